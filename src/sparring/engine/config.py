@@ -46,6 +46,16 @@ class Config(_Common, kw_only=True):
         """Each name as reports show it. A program never passes for a model."""
         return {name: name + " (program)" * (spec.provider == "baseline") for name, spec in self.models.items()}
 
+    def cast(self, names: Sequence[str] | None, key: str) -> list[str]:
+        """The ids of the models that the setting `key` names for a role, or of all if it is unset."""
+        ids = {name: player for player, name in self.names.items()}
+        for index, name in enumerate(names or ()):
+            if name not in ids:
+                raise InputError(f"{self.protocol}.{key}: there is no model '{name}'. {suggestion(name, ids)}")
+            if names and name in names[:index]:
+                raise InputError(f"{self.protocol}.{key}: '{name}' is named twice.")
+        return list(ids.values()) if names is None else [ids[name] for name in names]
+
     def as_table(self) -> dict[str, Any]:
         """The table that gives this config again."""
         table = msgspec.json.decode(msgspec.json.encode(self))

@@ -57,8 +57,6 @@ class Player:
             reply = Reply(Message("assistant", ""), outcome, kind, fault.usage, detail=detail)
             cost = self.pricing.cost(fault.usage) if fault.billed or fault.usage else 0.0
             return Attempt(reply, cost, time.monotonic() - started, kind, fault.retry_after)
-        if not reply.finish and reply.usage and self.cap and reply.usage.output >= self.cap:
-            reply = replace(reply, outcome=Outcome.TRUNCATED)
         reply = settled(reply, self.spec, self._secrets)
         if reply.outcome == Outcome.ANSWERED and read(answer_text(reply.message, self.spec)) is None:
             reply = replace(reply, outcome=Outcome.UNPARSED)
@@ -70,7 +68,9 @@ class Player:
         """Some servers refuse a cap that the context could not hold. That is no failure of the model's."""
         try:
             async with asyncio.timeout(self.spec.timeout):
-                return await self.model.complete(request)
+                reply = await self.model.complete(request)
+            filled = reply.usage and request.max_tokens and reply.usage.output >= request.max_tokens
+            return replace(reply, outcome=Outcome.TRUNCATED) if filled and not reply.finish else reply
         except TimeoutError:
             raise Fault("timeout", f"no reply within the timeout of {self.spec.timeout:g} s", billed=True) from None
         except Fault as fault:

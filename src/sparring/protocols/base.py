@@ -14,7 +14,7 @@ from sparring.engine.pins import Pin
 from sparring.engine.run import Run
 from sparring.errors import InputError
 from sparring.protocols.registry import PROTOCOLS
-from sparring.report.result import Findings
+from sparring.report.result import Anchor, Findings
 from sparring.sandbox import Sandbox
 
 Settings = TypeVar("Settings", bound=msgspec.Struct)
@@ -49,10 +49,10 @@ class Protocol(abc.ABC, Generic[Settings, Sources]):
     settings: type[Settings]
     sources: type[Sources]
     folder: ClassVar[Path]  # holds prompts/*.jinja
-    anchor: ClassVar[Literal["executed", "corpus", "judged"]]
+    anchor: ClassVar[Anchor]
     rules: ClassVar[int] = 1  # raised with any change to what is asked; older runs must still resume
     presets: ClassVar[Mapping[str, Mapping[str, Any]]] = {}
-    paths: ClassVar[tuple[str, ...]] = ()  # settings that name files
+    paths: ClassVar[tuple[str, ...]] = ()  # settings that name a file, or a list of them
 
     @abc.abstractmethod
     def read_sources(self, config: Config, settings: Settings, base: Path, stored: Sources | None) -> Sources:
@@ -85,6 +85,11 @@ class Protocol(abc.ABC, Generic[Settings, Sources]):
     def items(self, journal: Journal, job: Job[Settings, Sources]) -> dict[str, Items]:
         """Each model's items. Two runs give an item the same name only if it is the same task."""
         raise InputError(f"{journal.folder}: '{job.config.protocol}' runs have no scored items to compare.")
+
+    def named_files(self, settings: Settings) -> list[str]:
+        """The files and folders that the settings name. Agents are kept out of them."""
+        values = [getattr(settings, key) for key in self.paths]
+        return [path for value in values for path in ([value] if isinstance(value, str) else value or ()) if path]
 
     def packaged(self, name: str) -> Path:
         """The protocol's `starter.toml` or `demo.toml`."""

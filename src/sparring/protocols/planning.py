@@ -126,7 +126,7 @@ def make_plan(order: Order, journal: Journal | None, dry: bool = False) -> Plan:
     settings = schema.convert(origin.defaults | config.settings, protocol.settings, wishes.origin, order.protocol)
     config = msgspec.structs.replace(config, settings=msgspec.to_builtins(settings))
 
-    named = [wishes.base / Path(value).expanduser() for key in protocol.paths if (value := getattr(settings, key))]
+    named = [wishes.base / Path(value).expanduser() for value in protocol.named_files(settings)]
     own = order.folder.resolve()
     if inside := [
         path for path in named if path.resolve() == own or path.resolve().is_relative_to(own / "environments")

@@ -32,6 +32,7 @@ def build_result(journal: Journal, execution: Execution | None = None) -> Result
     config = job.config
     execution = execution or journal.meta("execution", Execution) or Execution()
     findings, accounts = protocol.score(journal, job), read_accounts(journal, config.names)
+    anchor = findings.anchor or protocol.anchor
     programs = [config.names[player] for player in config.programs]
 
     opening = []
@@ -50,14 +51,14 @@ def build_result(journal: Journal, execution: Execution | None = None) -> Result
             "If the weights behind a name have changed, give that model a new revision."
         )
     calls = f"{count_of(execution.made, 'call')} made and {execution.replayed:,} replayed"
-    closing = f"{calls}. Cost of the whole run: {price_tag(accounts.cost)}. {_ANCHORS[protocol.anchor]}"
+    closing = f"{calls}. Cost of the whole run: {price_tag(accounts.cost)}. {_ANCHORS[anchor]}"
 
     data = {
         "protocol": config.protocol,
         "complete": execution.complete,
         "stopped": execution.stopped,
         "faulty": findings.faulty,
-        "anchor": protocol.anchor,
+        "anchor": anchor,
         "summary": [*opening, *findings.summary, closing],
         "warnings": [*findings.warnings, *accounts.warnings],
         **findings.data,

@@ -4,16 +4,21 @@ import json
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import msgspec
 
 from sparring.report.sections import Section
 
+Anchor = Literal["executed", "corpus", "judged"]
+
 
 @dataclass
 class Findings:
-    """A protocol's own part of a result. `data` becomes JSON, and `faulty` exit status 1."""
+    """A protocol's own part of a result. `data` becomes JSON, and `faulty` exit status 1.
+
+    `anchor` is set where a run's differs from its protocol's usual one.
+    """
 
     title: str
     data: dict[str, Any]
@@ -21,6 +26,7 @@ class Findings:
     sections: list[Section]
     warnings: list[str] = field(default_factory=list)
     faulty: bool = False
+    anchor: Anchor | None = None
 
 
 class Result:

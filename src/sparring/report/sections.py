@@ -5,8 +5,17 @@ from dataclasses import dataclass
 
 from sparring.stats.intervals import Estimate
 
-# Numbers other than ints are shares, shown as percentages.
-Cell = str | int | float | Estimate | None
+
+@dataclass(frozen=True)
+class Amount:
+    """A number that is no share, such as a rating or a game's score."""
+
+    value: float | Estimate | None
+    digits: int = 1
+
+
+# Bare floats and estimates are shares, shown as percentages.
+Cell = str | int | float | Estimate | Amount | None
 
 
 @dataclass(frozen=True)
@@ -15,6 +24,17 @@ class Panel:
 
     title: str
     estimates: Sequence[tuple[str, Estimate]]
+    shares: bool = True
+
+
+@dataclass(frozen=True)
+class Curves:
+    """Named series of estimates, each at a place on the horizontal `axis`."""
+
+    title: str
+    axis: str
+    estimates: Sequence[tuple[str, Sequence[tuple[float, Estimate]]]]
+    shares: bool = True
 
 
 @dataclass(frozen=True)
@@ -25,7 +45,7 @@ class Section:
     note: str
     columns: Sequence[str]
     rows: Sequence[Sequence[Cell]]
-    panels: Sequence[Panel] = ()
+    panels: Sequence[Panel | Curves] = ()
     headline: bool = False
 
 
@@ -33,8 +53,17 @@ def percent(share: float) -> str:
     return f"{100 * share:.1f}".replace("-0.0", "0.0")
 
 
+def fixed(number: float, digits: int = 1) -> str:
+    return f"{number:z.{digits}f}"
+
+
 def parts(cell: Cell) -> tuple[str, str]:
     """A cell's value, and its interval if it has one."""
+    if isinstance(cell, Amount):
+        amount, digits = cell.value, cell.digits
+        if isinstance(amount, Estimate):
+            return fixed(amount.value, digits), f"[{fixed(amount.low, digits)}, {fixed(amount.high, digits)}]"
+        return "-" if amount is None else fixed(amount, digits), ""
     if isinstance(cell, Estimate):
         return percent(cell.value), f"[{round(100 * cell.low)}, {round(100 * cell.high)}]"
     if isinstance(cell, str) or cell is None:
