@@ -1,0 +1,1 @@
+"""Practice: whether an agent learns from its own experience."""
