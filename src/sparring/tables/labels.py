@@ -1,0 +1,48 @@
+"""Columns of names, as codes into a sorted list."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+_INVISIBLE = re.compile("[\u200b\u200e\u200f\u2060\ufeff\u00ad]")
+
+
+class Labels(NamedTuple):
+    """`names[codes[c, row]]` is the name in the c-th column that was asked for."""
+
+    names: list[str]
+    codes: NDArray[np.intp]
+
+
+def tidy(cell: str) -> str:
+    """A name without the space round it, invisible characters, or the `="007"` that protects it from Excel."""
+    if not cell.isascii():
+        cell = _INVISIBLE.sub("", unicodedata.normalize("NFC", cell)).replace("\u00a0", " ")
+    cell = cell.strip()
+    return cell[2:-1] if len(cell) > 3 and cell.startswith('="') and cell.endswith('"') else cell
+
+
+def encode(columns: Sequence[Sequence[str]]) -> Labels:
+    tidied = {cell: tidy(cell) for cell in set().union(*columns)}
+    names = sorted(set(tidied.values()))
+    position = {name: code for code, name in enumerate(names)}
+    code_of = {cell: position[name] for cell, name in tidied.items()}.__getitem__
+    return Labels(names, np.array([np.fromiter(map(code_of, column), np.intp, len(column)) for column in columns]))
+
+
+def folded(name: str) -> str:
+    """A name without its case and spaces."""
+    return "".join(name.casefold().split())
+
+
+def lookalikes(names: Iterable[str]) -> tuple[int, int] | None:
+    """The positions of two names that differ only by case or space."""
+    seen: dict[str, int] = {}
+    for at, name in enumerate(names):
+        if (first := seen.setdefault(folded(name), at)) != at:
+            return first, at
+    return None

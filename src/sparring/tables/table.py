@@ -1,0 +1,150 @@
+"""A table that has been read, and its columns as text, names, numbers or data."""
+
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sparring.errors import InputError
+from sparring.tables.columns import Column, matching, plain
+from sparring.tables.delimited import parse_delimited
+from sparring.tables.encoding import read_utf8
+from sparring.tables.grid import Grid
+from sparring.tables.labels import Labels, encode, lookalikes
+from sparring.tables.numbers import BadNumber, parse_numbers
+from sparring.tables.records import as_data, as_text, looks_like_json, parse_records
+from sparring.text import shorten
+
+T = TypeVar("T")
+
+
+def read_table(path: Path, columns: Sequence[Column | str]) -> "Table":
+    """Read a table that has at least one row and these columns. A bare string is a required column."""
+    wanted = [Column(column) if isinstance(column, str) else column for column in columns]
+    data, warnings = read_utf8(path)
+    if not data or data.isspace():
+        raise InputError(f"{path}: the file is empty.")
+    by_line = path.suffix.lower() in (".jsonl", ".ndjson")
+    if looks_like_json(data) or by_line or path.suffix.lower() == ".json":
+        grid = parse_records(str(path), data, wanted, by_line)
+    else:
+        grid = parse_delimited(str(path), data, wanted)
+    if not grid.columns or not grid.columns[0]:
+        raise InputError(f"{path}: the table has no rows.")
+    return Table(path, grid, wanted, warnings + grid.warnings)
+
+
+class Table:
+    """Columns go by the `name` that they were asked for, or by their header. Rows count from 0.
+
+    `warnings` says what was left out or assumed, and should be shown to the user.
+    """
+
+    def __init__(self, path: Path, grid: Grid, wanted: Sequence[Column], warnings: list[str]) -> None:
+        self.path, self.warnings, self._grid = path, warnings, grid
+        self._found = matching(grid.header, wanted)
+        self._absent = {column.name for column in wanted} - self._found.keys()
+        self.header = list(dict.fromkeys(cell.strip() for cell in grid.header if cell.strip()))
+        for name in self._found:
+            self._cells(name)
+
+    def __len__(self) -> int:
+        return len(self._grid.columns[0])
+
+    def __contains__(self, column: str) -> bool:
+        return bool(self._positions(column))
+
+    def heading(self, column: str) -> str:
+        """How the file heads a column."""
+        return self._grid.header[self._positions(column)[0]].strip()
+
+    def place(self, row: int) -> str:
+        """The file and the row, for a message."""
+        return f"{self.path}, {self._grid.place(row)}"
+
+    def error(self, row: int, column: str, cause: str) -> InputError:
+        """An error about one cell. `cause` goes on from its value, as in "is not a number"."""
+        value = shorten(self.text(column)[row].strip(), 60)
+        subject = f"{self.heading(column)} '{value}'" if value else f"'{self.heading(column)}'"
+        return InputError(f"{self.place(row)}: {subject} {cause}.")
+
+    def text(self, column: str) -> list[str]:
+        """Each cell verbatim. An absent column and JSON's null are empty, and nested JSON is spelled as JSON."""
+        cells = self._cells(column)
+        if self._grid.delimiter and column in self:
+            return cells
+        return self._converted(column, as_text)
+
+    def data(self, column: str) -> list[Any]:
+        """Each cell as JSON has it: lists, objects, numbers and None. The cells of a CSV file are text."""
+        return self._converted(column, as_data)
+
+    def rows(self) -> list[dict[str, str]]:
+        """Every row's text, under each header of the file and each name that was asked for and found."""
+        columns = {name: self.text(name) for name in (*self.header, *self._found)}
+        return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+
+    def labels(self, *columns: str, blank: bool = False, alike: bool = False) -> Labels:
+        """Columns that share one set of names, without the space round them.
+
+        Empty cells are refused unless `blank`, and names that differ only by case or space unless `alike`.
+        """
+        labels = encode([self.text(column) for column in columns])
+
+        def first(code: int) -> tuple[int, str]:
+            row, column = np.argwhere(code == labels.codes.T)[0]
+            return int(row), columns[column]
+
+        if not blank and not labels.names[0]:
+            raise self.error(*first(0), "is empty. Fill it in, or delete the row")
+        if not alike and (pair := lookalikes(labels.names)):
+            earlier, later = sorted(pair, key=first)
+            other = f"'{shorten(labels.names[earlier], 60)}' ({self._grid.place(first(earlier)[0])})"
+            fix = "Spell them alike if they are the same, and rename one if not"
+            raise self.error(*first(later), f"differs only by case or space from {other}. {fix}")
+        return labels
+
+    def numbers(self, column: str, words: Mapping[str, float] | None = None) -> NDArray[np.float64]:
+        """Each cell's value, or NaN if it is empty or `NA`. `words` gives values to `plain` words, such as `true`."""
+        cells = self.text(column)
+        distinct = dict.fromkeys(cells)
+        values = {cell: words[plain(cell)] for cell in distinct if plain(cell) in words} if words else {}
+        # A semicolon is the sign of a locale in which a point may group thousands.
+        usual_mark = None if self._grid.delimiter == ";" else "."
+        try:
+            values |= parse_numbers([cell for cell in distinct if cell not in values], usual_mark)
+        except BadNumber as error:
+            raise self.error(cells.index(error.cell), column, str(error)) from None
+        return np.fromiter(map(values.__getitem__, cells), np.float64, len(cells))
+
+    def _positions(self, column: str) -> list[int]:
+        if column in self._found or column in self._absent:
+            return self._found.get(column, [])
+        return matching(self._grid.header, [Column(column, chosen=column)]).get(column, [])
+
+    def _cells(self, column: str) -> list[Any]:
+        """Columns under one heading are one column, if no row fills two of them differently."""
+        positions = self._positions(column)
+        if not positions:
+            return [None] * len(self)
+        cells = self._grid.columns[positions[0]]
+        for at in positions[1:]:
+            pairs = list(zip(cells, self._grid.columns[at], strict=True))
+            for row, (one, other) in enumerate(pairs):
+                if one not in ("", None) and other not in ("", None, one):
+                    which = f"columns {positions[0] + 1} and {at + 1} are both headed '{self.heading(column)}'"
+                    raise InputError(f"{self.place(row)}: {which}, and they differ. Rename or delete one.")
+            cells = [other if one in ("", None) else one for one, other in pairs]
+        return cells
+
+    def _converted(self, column: str, convert: Callable[[Any], T]) -> list[T]:
+        cells = self._cells(column)
+        converted: list[T] = []
+        try:
+            converted.extend(map(convert, cells))
+        except ValueError as error:
+            cause = str(error).partition(";")[0]
+            raise InputError(f"{self.place(len(converted))}: '{self.heading(column)}': {cause}.") from None
+        return converted
