@@ -1,0 +1,158 @@
+"""Takes a subject and an object from an English sentence, by rules. Where it finds none, it says so."""
+
+import itertools
+import re
+from collections.abc import Callable, Iterable
+
+from sparring.grading.corpus import english
+from sparring.grading.corpus.phrases import Phrase, phrases
+from sparring.grading.corpus.tokens import tokens
+
+Pair = tuple[str, str]
+Extractor = Callable[[str], Pair | None]
+
+_LONGEST_SENTENCE = 1000
+_LONGEST_ANSWER = 8
+_COMMA, _POSSESSIVE = Phrase("mark", ","), Phrase("mark", "'s")
+_HEDGE = re.compile(
+    r"^.{0,30}?\b(?:I|[Ww]e) (?:\w+ )?(?:think|believe|know|recall|remember)(?: that)?\b,?|^It is \w+ that\b"
+    r"|^[\w *]{1,20}:"
+)
+_ASKS = re.compile(r"\?[\s\"'\u201d)*_]*$")
+_OPENS_CLAUSE = english.PREPOSITIONS | english.CONJUNCTIONS - {"and", "but", "or"}
+_MATHEMATICS = re.compile(r"[=^\\{}]")
+
+
+def sentence_pair(sentence: str) -> Pair | None:
+    """What a statement is about, and the first thing that it says of it. Questions and pronouns give no pair."""
+    if _ASKS.search(sentence):
+        return None
+    lead, clause = _without_lead(phrases(_HEDGE.sub("", sentence[:_LONGEST_SENTENCE])))
+    verb = _verb_place(clause)
+    subject = _subject(clause[:verb]) if verb else None
+    if verb is None or subject is None:
+        return None
+    predicate = [phrase for phrase in clause[verb:] if phrase.text != subject]
+    found = _agent(predicate) or _named(predicate) or _figure(predicate) or _noun_phrase(predicate[1:]) or _figure(lead)
+    return (subject, found) if found else None
+
+
+def question_pair(question: str, answer: str) -> Pair | None:
+    """The longest name in a question, with its answer. An answer that is long, or a formula, gives no pair."""
+    answer = answer.strip().rstrip(".")
+    given = tokens(answer)
+    if not 0 < len(given) <= _LONGEST_ANSWER or given[0] in ("yes", "no", "true", "false"):
+        return None
+    if _MATHEMATICS.search(answer):
+        return None
+    asked = [phrase for part in re.split(r"[.?!:]\s+(?=[A-Z][a-z]+ )", question) for phrase in _asked_about(part)]
+    names = [name for name in _names(asked) if len(name) > 1 and tokens(name) != given]
+    said = phrases(answer)
+    dated = any(phrase.text.lower() in english.MONTHS for phrase in said)
+    answer = (_figure(said) if dated else None) or re.sub(r"(?i)^(?:the|an?) ", "", answer)
+    return (max(reversed(names), key=lambda name: len(name.split())), answer) if names else None
+
+
+def _asked_about(sentence: str) -> list[Phrase]:
+    """An order such as "Name the..." opens with a capital letter and no name."""
+    found = phrases(sentence[:_LONGEST_SENTENCE])
+    ordered = len(found) > 1 and " " not in found[0].text and not _is_verb(found[1]) and found[1].kind != "mark"
+    return found[1:] if ordered else found
+
+
+def _without_lead(sentence: list[Phrase]) -> tuple[list[Phrase], list[Phrase]]:
+    """What comes before the main clause ("In 1969,", "However,", "Born in Ulm,"), and the rest."""
+    start = 0
+    while length := _lead_length(sentence[start:]):
+        start += length
+    return sentence[:start], sentence[start:]
+
+
+def _lead_length(clause: list[Phrase]) -> int:
+    if len(clause) < 3:
+        return 0
+    first, second = clause[:2]
+    opener = first.text.lower()
+    if first.kind == "mark" or first.word in english.ADVERBS | {"and", "but"} or first.is_year and second == _COMMA:
+        return 1
+    if opener.endswith("ly") and second == _COMMA and clause[2].word not in english.ARTICLES | english.PRONOUNS:
+        return 1
+    participle = opener in english.IRREGULAR_VERBS or opener.endswith(("ed", "ing"))
+    if first.word not in _OPENS_CLAUSE and not (participle and second.word in english.PREPOSITIONS | english.ARTICLES):
+        return 0
+    if first.word and second.kind == "number" and clause[2] != _COMMA and clause[2].text.lower() not in english.MONTHS:
+        return 2
+    return clause.index(_COMMA) + 1 if _COMMA in clause else 0
+
+
+def _is_verb(phrase: Phrase) -> bool:
+    word = phrase.word
+    stems = {word, word.removesuffix("s"), word.removesuffix("es"), re.sub("ies$", "y", word)}
+    past = len(word) > 3 and word.endswith("ed") and not word.endswith("eed")
+    return past or word in english.AUXILIARIES | english.IRREGULAR_VERBS or bool(stems & english.PRESENT_VERBS)
+
+
+def _verb_place(clause: list[Phrase]) -> int | None:
+    """The main verb: the first that is outside commas and follows something that can end a subject."""
+    aside = False
+    guess = None
+    for place, (before, phrase) in enumerate(itertools.pairwise(clause), start=1):
+        if phrase == _COMMA:
+            aside = _COMMA in clause[place + 1 :] and not (aside and _is_verb(clause[place + 1]))
+        elif aside or before == _POSSESSIVE or before.word in english.DETERMINERS | english.PREPOSITIONS:
+            continue
+        elif _is_verb(phrase):
+            return guess if guess and phrase.word not in english.AUXILIARIES else place
+        elif before.kind == "name" and phrase.word.endswith("s") and phrase.word not in english.FUNCTION_WORDS:
+            guess = guess or place
+    return guess
+
+
+def _subject(words: list[Phrase]) -> str | None:
+    words = list(itertools.takewhile(lambda phrase: phrase != _COMMA and phrase.word != "and", words))
+    if not words or (words[0].word in english.PRONOUNS and words[0].word != "one"):
+        return None
+    if names := _names(words):
+        return names[-1]
+    if words[0].word in english.POSSESSIVES:
+        return None
+    links = [place for place, phrase in enumerate(words) if phrase.word in ("of", "for")]
+    noun = _noun_phrase(words[links[-1] :] if links else words)
+    return None if noun is None or noun.split()[-1] in english.STAND_INS else noun
+
+
+def _names(words: Iterable[Phrase]) -> list[str]:
+    return [phrase.text for phrase in words if phrase.kind == "name" and phrase.text.lower() not in english.MONTHS]
+
+
+def _agent(predicate: list[Phrase]) -> str | None:
+    """Who did it, in a passive."""
+    for place, phrase in enumerate(predicate):
+        if phrase.word == "by":
+            return _named(predicate[place:])
+    return None
+
+
+def _named(predicate: list[Phrase]) -> str | None:
+    """The first name, unless it is the unit of a number."""
+    for before, phrase in itertools.pairwise(predicate):
+        if before.word != "degrees" and _names([phrase]) and (before.kind != "number" or len(phrase.text) > 2):
+            return phrase.text
+    return None
+
+
+def _figure(words: list[Phrase]) -> str | None:
+    """The first year, or else the first number."""
+    numbers = [phrase for phrase in words if phrase.kind == "number"]
+    return max(numbers, key=lambda number: number.is_year).text if numbers else None
+
+
+def _noun_phrase(words: list[Phrase]) -> str | None:
+    """The first run of words that carry meaning."""
+
+    def filler(phrase: Phrase) -> bool:
+        return not phrase.word or phrase.word in english.FUNCTION_WORDS or phrase.word == "place"
+
+    rest = itertools.dropwhile(lambda p: filler(p) or _is_verb(p) or p.word.endswith("ly"), words)
+    run = [phrase.text for phrase in itertools.takewhile(lambda p: not filler(p), rest)]
+    return " ".join(run[-2:]) or None
