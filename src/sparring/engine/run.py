@@ -61,13 +61,17 @@ class Tools:
 
 @dataclass(frozen=True)
 class Answer(Generic[T]):
-    """A reply. `value` is None unless the outcome is `answered`; `message` joins the conversation."""
+    """A reply. `value` is None unless the outcome is `answered`; `message` joins the conversation.
+
+    `bought` is false for a reply from the journal. It may only decide whether to try again.
+    """
 
     value: T | None
     outcome: Outcome
     text: str
     message: Message
     call: int
+    bought: bool
 
 
 class _Thread(NamedTuple):
@@ -131,6 +135,7 @@ class Run:
         request_digest = digest(asked.digest + stage.encode())
         call = Call(self.place.scope, position, request_digest, model, stage, player.cap or 0, before.call, added)
         stored = await self.ledger.recall(call)
+        bought = stored is None
         if stored is None:
             request = Request(
                 stage, asked.messages, player.cap, fingerprint(self.place.scope), continues, program=program
@@ -140,7 +145,7 @@ class Run:
         self._thread = model, asked.extended([stored.message], stored.call)
         text = answer_text(stored.message, player.spec)
         value = read(text) if stored.outcome == Outcome.ANSWERED else None
-        return Answer(value, stored.outcome, text, stored.message, stored.call)
+        return Answer(value, stored.outcome, text, stored.message, stored.call, bought)
 
     async def _buy(
         self, player: Player, call: Call, request: Request, words: int, read: Callable[[str], object]

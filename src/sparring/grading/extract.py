@@ -1,9 +1,11 @@
 """Finds the one place in a reply that counts. Nothing is guessed: a reply without it gives None."""
 
+import json
 import re
 import textwrap
 import unicodedata
 from collections.abc import Collection
+from typing import Any
 
 _BOX = re.compile(r"\\boxed\s*\{")
 _BRACE = re.compile(r"\\[\\{}]|[{}]")
@@ -13,6 +15,12 @@ _VERDICT = re.compile(r"(?<![a-z])verdict[*_` \t]*:", re.IGNORECASE)
 _VERDICT_WORD = re.compile(r"[\s*_`\"'<\[]*([a-z]+)(?![a-z0-9])([^\n]*)", re.IGNORECASE)
 _OR_WORD = re.compile(r"[\W_]*(?:or\b|/|\|)[\W_]*([a-z]+)", re.IGNORECASE)
 _WORD_OR = re.compile(r"[\W_]*[a-z]+[`*\"' ]+or[`*\"' ]+", re.IGNORECASE)
+_SCORE = re.compile(r"(?<![a-z])score[*_` \t]*:", re.IGNORECASE)
+_SCORE_VALUE = re.compile(r"[\s*_`\"'<\[]*([-+]?\d{1,9}(?:\.\d{1,20})?)(?![\d,.]?\d|\w)([^\n]*)", re.ASCII)
+_OUT_OF = re.compile(r"[*_`\]> ]*(?:/|out of) *(\d+(?:\.\d+)?)", re.IGNORECASE | re.ASCII)
+_RANGE = re.compile(r"[*_` ]*(?:%|(?:-|\u2013|to|or) *\d+(?![\w ]*[a-z]))", re.IGNORECASE)
+_OBJECT = re.compile(r'\{\s*"')
+_MOST_OBJECTS = 200
 _FENCED = re.compile(r"^[ \t]*(`{3,})[\w+-]*[ \t]*\n(.*)^[ \t]*\1[ \t]*$", re.DOTALL | re.MULTILINE)
 
 
@@ -35,9 +43,16 @@ def box(command: str) -> str:
     return f"\\boxed{{{command}}}"
 
 
+def visible(text: str) -> str:
+    """The text as a reader sees it: without invisible characters, and with look-alikes made plain."""
+    if text.isascii():
+        return text
+    return "".join(c for c in unicodedata.normalize("NFKC", text) if unicodedata.category(c) != "Cf")
+
+
 def verdict(reply: str, allowed: Collection[str]) -> str | None:
     """The word after the last `VERDICT:`, if it is exactly one of those allowed."""
-    text = "".join(c for c in unicodedata.normalize("NFKC", reply) if unicodedata.category(c) != "Cf")
+    text = visible(reply)
     markers = list(_VERDICT.finditer(text))
     found = _VERDICT_WORD.match(text, markers[-1].end()) if markers else None
     if not found or found[1].upper() not in allowed:
@@ -46,6 +61,32 @@ def verdict(reply: str, allowed: Collection[str]) -> str | None:
     following = _OR_WORD.match(found[2])
     echoed = len(markers) > 1 and _WORD_OR.fullmatch(text, markers[-2].end(), markers[-1].start())
     return None if echoed or (following and following[1].upper() in allowed) else found[1].upper()
+
+
+def score(reply: str, low: float, high: float) -> float | None:
+    """The number after the last `SCORE:`, if it is one number on this scale."""
+    text = visible(reply).replace("\u2212", "-")
+    markers = list(_SCORE.finditer(text))
+    found = _SCORE_VALUE.match(text, markers[-1].end()) if markers else None
+    if not found or _RANGE.match(found[2]) or not low <= float(found[1]) <= high:
+        return None
+    out_of = _OUT_OF.match(found[2])
+    return None if out_of and float(out_of[1]) != high else float(found[1])
+
+
+def json_object(reply: str, key: str, **options: Any) -> dict[str, Any] | None:
+    """The last JSON object that has this key, wherever it stands. `options` go to the decoder."""
+    decoder, last, position = json.JSONDecoder(strict=False, **options), None, 0
+    for _ in range(_MOST_OBJECTS):
+        if not (opening := _OBJECT.search(reply, position)):
+            break
+        try:
+            found, position = decoder.raw_decode(reply, opening.start())
+        except (ValueError, RecursionError):
+            position = opening.end()
+        else:
+            last = found if key in found else last
+    return last
 
 
 def element(reply: str, tag: str) -> str | None:
