@@ -45,9 +45,15 @@ PRESENT_VERBS = _set(
     flow form freeze give grow hold include lack lie live make mean measure melt need occur orbit own play produce reach
     remain require rise run serve sit speak stand surround take travel use weigh"""
 )
+ORDERS = _set(
+    """answer assume calculate check compute consider convert count define describe determine estimate evaluate explain
+    factor find give given identify imagine list name note prove recall remember simplify solve spell state suppose tell
+    translate write"""
+)
 # "The novel was..." points back to an earlier sentence, as a pronoun does.
 STAND_INS = _set(
-    """answer question problem result novel book film movie album song series show play work author writer company firm
-    city town country river team club band group man woman person war battle building name year date user latter former"""
+    """answer question problem result novel book film movie album song series show play work author writer company
+    firm city town country river team club band group man woman person war battle building name year date user
+    latter former"""
 )
 FUNCTION_WORDS = PRONOUNS | DETERMINERS | PREPOSITIONS | CONJUNCTIONS | ADVERBS | AUXILIARIES

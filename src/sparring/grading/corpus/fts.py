@@ -64,7 +64,7 @@ class FtsIndex(Index):
         for offset, word in others:
             wanted = starts + offset
             starts = starts[any_between(self._positions(word, wanted), wanted, wanted)]
-        return Mentions(starts, len(name))
+        return Mentions(name, starts)
 
     def _commonness(self, word: str) -> int:
         return int(self._db.execute("SELECT count(*) FROM runs WHERE term = ?", (word,)).fetchone()[0])

@@ -51,4 +51,6 @@ def packed(positions: Positions) -> bytes:
 
 
 def unpacked(first: int, gaps: bytes) -> Positions:
-    return np.frombuffer(gaps, f"<u{gaps[0]}", offset=1).cumsum(dtype=np.int64) + first
+    positions = np.frombuffer(gaps, f"<u{gaps[0]}", offset=1).astype(np.int64)
+    positions[0] = first
+    return positions.cumsum()

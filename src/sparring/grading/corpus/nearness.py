@@ -9,10 +9,10 @@ from sparring.grading.corpus.layout import Positions
 
 
 class Mentions(NamedTuple):
-    """Where each mention of a name starts, in order, and the name's length in tokens."""
+    """Where each mention of a name starts, in order."""
 
+    name: list[str]
     starts: Positions
-    length: int
 
 
 def any_between(positions: Positions, low: Positions, high: Positions) -> NDArray[np.bool_]:
@@ -25,24 +25,31 @@ def any_between(positions: Positions, low: Positions, high: Positions) -> NDArra
 
 def cooccurrences(first: Mentions, second: Mentions, boundaries: Positions, window: int) -> int:
     """The mentions of each name that have the other nearby: the smaller of the two numbers."""
-    rare, common = sorted((_outside(first, second), _outside(second, first)), key=lambda name: name.starts.size)
-    accompanied = _accompanied(rare, common, boundaries, window)
-    return min(accompanied.starts.size, _accompanied(common, accompanied, boundaries, window).starts.size)
-
-
-def _outside(name: Mentions, other: Mentions) -> Mentions:
-    """The "York" of "New York" is no mention of York."""
-    if name.length > other.length:
-        return name
-    inside = any_between(other.starts, name.starts - (other.length - name.length), name.starts)
-    return Mentions(name.starts[~inside], name.length)
-
-
-def _accompanied(name: Mentions, other: Mentions, boundaries: Positions, window: int) -> Mentions:
-    """The mentions of `name` that have `other` before or after them, within the window and the document."""
-    starts, ends = name.starts, name.starts + (name.length - 1)
+    rare, common = sorted((_outside(first, second), _outside(second, first)), key=lambda found: found.starts.size)
+    starts, ends, place = rare.starts, rare.starts + (len(rare.name) - 1), common.starts.searchsorted
     document = boundaries.searchsorted(starts)
-    earliest = np.maximum(starts - (window + other.length - 1), boundaries[document - 1])
-    latest = np.minimum(ends + window, boundaries[document])
-    near = any_between(other.starts, earliest, starts - other.length) | any_between(other.starts, ends + 1, latest)
-    return Mentions(starts[near], name.length)
+    # Each rare mention has the common ones from `low` up to `high` nearby, so the work follows the rarer name.
+    low = place(np.maximum(starts - (window + len(common.name) - 1), boundaries[document - 1]))
+    high = place(np.minimum(ends + window, boundaries[document]), side="right")
+    if set(rare.name).isdisjoint(common.name):
+        return min(int(np.count_nonzero(low < high)), _covered(low, high))
+    # Mentions that overlap it split that range in two.
+    before, after = place(starts - len(common.name), side="right"), place(ends, side="right")
+    lows, highs = np.concatenate([low, after]), np.concatenate([before, high])
+    order = lows.argsort(kind="stable")
+    return min(int(np.count_nonzero((low < before) | (after < high))), _covered(lows[order], highs[order]))
+
+
+def _outside(mentions: Mentions, others: Mentions) -> Mentions:
+    """The "York" of "New York" is no mention of York."""
+    if not set(mentions.name) <= set(others.name):
+        return mentions
+    spare = len(others.name) - len(mentions.name)
+    inside = any_between(others.starts, mentions.starts - spare, mentions.starts)
+    return Mentions(mentions.name, mentions.starts[~inside])
+
+
+def _covered(lows: Positions, highs: Positions) -> int:
+    """The size of a union of half-open ranges, which come in order of their starts."""
+    reached = np.maximum.accumulate(np.concatenate([[0], highs]))[:-1]
+    return int(np.maximum(highs - np.maximum(lows, reached), 0).sum())

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable
 
 from sparring.grading.corpus import english
 from sparring.grading.corpus.phrases import Phrase, phrases
+from sparring.grading.corpus.sentences import sentences
 from sparring.grading.corpus.tokens import tokens
 
 Pair = tuple[str, str]
@@ -45,19 +46,12 @@ def question_pair(question: str, answer: str) -> Pair | None:
         return None
     if _MATHEMATICS.search(answer):
         return None
-    asked = [phrase for part in re.split(r"[.?!:]\s+(?=[A-Z][a-z]+ )", question) for phrase in _asked_about(part)]
+    asked = [phrase for sentence in sentences(question) for phrase in phrases(sentence[:_LONGEST_SENTENCE])]
     names = [name for name in _names(asked) if len(name) > 1 and tokens(name) != given]
     said = phrases(answer)
     dated = any(phrase.text.lower() in english.MONTHS for phrase in said)
     answer = (_figure(said) if dated else None) or re.sub(r"(?i)^(?:the|an?) ", "", answer)
     return (max(reversed(names), key=lambda name: len(name.split())), answer) if names else None
-
-
-def _asked_about(sentence: str) -> list[Phrase]:
-    """An order such as "Name the..." opens with a capital letter and no name."""
-    found = phrases(sentence[:_LONGEST_SENTENCE])
-    ordered = len(found) > 1 and " " not in found[0].text and not _is_verb(found[1]) and found[1].kind != "mark"
-    return found[1:] if ordered else found
 
 
 def _without_lead(sentence: list[Phrase]) -> tuple[list[Phrase], list[Phrase]]:
@@ -73,7 +67,7 @@ def _lead_length(clause: list[Phrase]) -> int:
         return 0
     first, second = clause[:2]
     opener = first.text.lower()
-    if first.kind == "mark" or first.word in english.ADVERBS | {"and", "but"} or first.is_year and second == _COMMA:
+    if first.kind == "mark" or first.word in english.ADVERBS | {"and", "but"} or (first.is_year and second == _COMMA):
         return 1
     if opener.endswith("ly") and second == _COMMA and clause[2].word not in english.ARTICLES | english.PRONOUNS:
         return 1

@@ -19,7 +19,7 @@ _YEAR = re.compile(r"1\d{3}|20\d\d")
 
 
 class Phrase(NamedTuple):
-    """A name of any length, or one number, word or punctuation mark. Words are in lower case but for the first."""
+    """A name of any length, or one number, word or punctuation mark."""
 
     kind: Literal["name", "number", "word", "mark"]
     text: str
@@ -57,6 +57,7 @@ def _classified(piece: re.Match[str], opening: bool) -> Phrase:
     text = _CONTRACTED.sub("", piece[0]) or piece[0]
     lower = text.lower()
     ordinary = lower in english.FUNCTION_WORDS and (opening or lower in english.ARTICLES | english.PRONOUNS)
+    ordinary |= opening and lower in english.ORDERS
     acronym = len(text) > 1 and text.isupper()
     named = text != lower and (acronym or not ordinary)
     return Phrase("name" if named else "word", text)
@@ -68,7 +69,7 @@ def _name_length(grouped: list[Phrase]) -> int:
     if not before or last.text.lower() in english.MONTHS:
         return 0
     if before[0].kind == "name" and before[0].text.lower() not in english.MONTHS:
-        numbered = last.text == "I" or (last.kind == "number" and last.text.isdigit() and len(last.text) < 4)
+        numbered = last.text == "I" or (last.text.isdigit() and len(last.text) < 4 and not before[0].text[-1].isdigit())
         return 2 if last.kind == "name" or numbered else 0
     if last.kind != "name":
         return 0

@@ -31,7 +31,7 @@ def _blocks(text: str) -> list[str]:
 
 
 def _wrapped(line: str, following: str) -> bool:
-    hanging = line.endswith(",") or line.split()[-1] in english.FUNCTION_WORDS
+    hanging = line.endswith(",") or line.split()[-1] in english.FUNCTION_WORDS - english.ADVERBS
     return hanging or (following[0].islower() and line[-1] not in ".!?")
 
 
