@@ -1,0 +1,1 @@
+"""What lies between a table and the statistics: ratings, agreement and saturation."""
