@@ -1,5 +1,7 @@
 """`sparring corpus`."""
 
+import time
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -14,7 +16,7 @@ if TYPE_CHECKING:
     from sparring.grading.corpus.scoring import Calibration, Rewards, Scores
     from sparring.report.sections import Section
 
-_SHOWN = 10
+_SHOWN, _PROGRESS_SECONDS = 10, 10
 Window = Annotated[int, Parameter(help="How many tokens apart two names may be.")]
 Tokenizer = Annotated[str | None, Parameter(help="For an Infini-gram index, the tokenizer that built it.")]
 ExtractorName = Annotated[str | None, Parameter(help="MODULE:FUNCTION, from a sentence to (subject, object) or None.")]
@@ -57,7 +59,7 @@ def build(
         raise InputError("Name the text to index: sparring corpus index PATH... --out INDEX")
     collection = Collection(paths, text_column, encoding, lines, skip_unreadable)
     try:
-        built = build_index(collection, out)
+        built = build_index(_announced(iter(collection)), out)
     finally:
         _warn(collection.warnings)
         _warn([f"left out {skipped}" for skipped in collection.skipped])
@@ -86,7 +88,8 @@ def score(
     Parameters
     ----------
     inputs
-        The index, then sentences, `-` for standard input, text files or tables (`sentence`, and optionally `subject` and `object`).
+        The index, then sentences, text files, `-` for standard input, or tables with `sentence` and optionally
+        `subject` and `object`.
     index
         The index, if it does not come first.
     """
@@ -161,6 +164,15 @@ def reward(
     with open_index(index, tokenizer) as opened:
         found = reward_completions(opened, completions, checked_window(window), load_extractor(extractor))
     return _print(found, _reward_sections(found), opened, window, completions.warnings, json)
+
+
+def _announced(documents: Iterable[Iterable[str]]) -> Iterator[Iterable[str]]:
+    told = time.monotonic()
+    for number, document in enumerate(documents):
+        if time.monotonic() - told >= _PROGRESS_SECONDS:
+            say(f"{count_of(number, 'document')} read")
+            told = time.monotonic()
+        yield document
 
 
 def _score_sections(scores: "Scores") -> "list[Section]":

@@ -9,7 +9,7 @@ from sparring.grading.corpus.pairs import question_pair, sentence_pair
 from sparring.grading.corpus.sentences import sentences
 
 
-@pytest.mark.parametrize(("part", "least"), [("tuning", 1.0), ("held-out", 0.95)])
+@pytest.mark.parametrize(("part", "least"), [("tuning", 1.0), ("held-out", 0.95), ("later", 0.8), ("blind", 0.7)])
 def test_model_labelled_sentences(part, least):
     with Path(__file__).with_name("model-labelled-pairs.tsv").open(encoding="utf-8") as file:
         rows = [row for row in csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE) if row["part"] == part]
@@ -37,9 +37,7 @@ def test_lists_and_headings_end_sentences_and_wrapping_does_not():
     assert sentences(text) == ["Curie", "she was born in Warsaw and left it", "One fact", "Another fact", "A third"]
 
 
-PIECES = ("Paris", "Dr.", "I", "Born", "May", "In", "1900", "by", "of", "the", "was", "and", "'s", *",.()\"?:
-")
-
+PIECES = ("Paris", "Dr.", "I", "Born", "May", "In", "1900", "by", "of", "the", "was", "and", "'s", *',.()"?:\n')
 
 
 @given(st.lists(st.lists(st.sampled_from(PIECES), max_size=8).map(" ".join) | st.text(max_size=9), max_size=20))

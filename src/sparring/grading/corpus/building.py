@@ -37,7 +37,7 @@ def build_index(documents: Iterable[Document], out: Path) -> Built:
     """Index the documents at `out`, which must be new or an index."""
     if out.exists() and (not out.is_file() or layout.stored_format(out) is None):
         raise InputError(f"{out}: exists and is not a corpus index, so it was left alone. Name a new file with --out.")
-    target, documents = out.resolve(), iter(documents)
+    target = out.resolve()
     target.parent.mkdir(parents=True, exist_ok=True)
     partial = target.with_name(f".{target.name}.{os.getpid()}")
     try:

@@ -48,7 +48,7 @@ class Collection:
                 raise InputError(f"{path}: no such file or folder.")
 
     def __iter__(self) -> Iterator[Document]:
-        # Listed first, so that an index being written into one of the folders is not among them.
+        # Listed at once, before an index is begun, since it may be written into one of the folders.
         files = [file for path in self.paths for file in self._files(path, named=True)]
         return (document for file in files for document in self._documents(file))
 

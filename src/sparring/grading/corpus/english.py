@@ -26,11 +26,13 @@ PREPOSITIONS = _set(
     between beyond by despite during for from in inside into like near of off on onto out outside over per since through
     throughout to toward towards under unlike until up upon via with within without"""
 )
-CONJUNCTIONS = _set("and or but nor than although though because if once unless when whenever whereas while whose whom")
+CONJUNCTIONS = _set(
+    "and or but nor than although though having because if once unless when whenever whereas while whose whom"
+)
 ADVERBS = _set(
     """so then thus hence however therefore moreover meanwhile also today now later earlier first second third next
     finally actually indeed yes well okay ok wait hmm instead still yet already not never often always just only even
-    very too again perhaps maybe soon together best more less almost"""
+    very too again perhaps maybe soon together best more less almost alright oh nevertheless furthermore"""
 )
 AUXILIARIES = _set(
     "is are was were am be been being has have had does do did can could will would shall should may might must"
@@ -42,7 +44,7 @@ IRREGULAR_VERBS = _set(
 )
 PRESENT_VERBS = _set(
     """appear become begin belong border boil carry cause come consist contain convert cover cross eat end equal feed
-    flow form freeze give grow hold include lack lie live make mean measure melt need occur orbit own play produce reach
+    flow form freeze give grow hold include lack lead lie live make mean measure melt need occur orbit own play produce reach
     remain require rise run serve sit speak stand surround take travel use weigh"""
 )
 ORDERS = _set(
@@ -54,6 +56,6 @@ ORDERS = _set(
 STAND_INS = _set(
     """answer question problem result novel book film movie album song series show play work author writer company
     firm city town country river team club band group man woman person war battle building name year date user
-    latter former"""
+    latter former scholars historians sources people"""
 )
 FUNCTION_WORDS = PRONOUNS | DETERMINERS | PREPOSITIONS | CONJUNCTIONS | ADVERBS | AUXILIARIES

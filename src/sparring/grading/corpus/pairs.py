@@ -2,7 +2,7 @@
 
 import itertools
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 
 from sparring.grading.corpus import english
 from sparring.grading.corpus.phrases import Phrase, phrases
@@ -16,11 +16,13 @@ _LONGEST_SENTENCE = 1000
 _LONGEST_ANSWER = 8
 _COMMA, _POSSESSIVE = Phrase("mark", ","), Phrase("mark", "'s")
 _HEDGE = re.compile(
-    r"^.{0,30}?\b(?:I|[Ww]e) (?:\w+ )?(?:think|believe|know|recall|remember)(?: that)?\b,?|^It is \w+ that\b"
-    r"|^[\w *]{1,20}:"
+    r"^.{0,30}?\b(?:I|[Ww]e)\b\S* (?:\w+ ){0,2}(?:think|believe|know|recall|remember|sure|certain)(?: that)?\b,?"
+    r"|^It is \w+ that\b|^[\w *]{1,20}:(?!\d)"
 )
+_CLEFT = re.compile(r"^It (?:is|was) ([A-Z][^,]{0,60}?) who\b")
 _ASKS = re.compile(r"\?[\s\"'\u201d)*_]*$")
 _OPENS_CLAUSE = english.PREPOSITIONS | english.CONJUNCTIONS - {"and", "but", "or"}
+_OPENS_OBJECT = english.ARTICLES | english.POSSESSIVES
 _MATHEMATICS = re.compile(r"[=^\\{}]")
 
 
@@ -28,7 +30,8 @@ def sentence_pair(sentence: str) -> Pair | None:
     """What a statement is about, and the first thing that it says of it. Questions and pronouns give no pair."""
     if _ASKS.search(sentence):
         return None
-    lead, clause = _without_lead(phrases(_HEDGE.sub("", sentence[:_LONGEST_SENTENCE])))
+    direct = _CLEFT.sub(r"\1", _HEDGE.sub("", sentence[:_LONGEST_SENTENCE]))
+    lead, clause = _without_lead(phrases(direct))
     verb = _verb_place(clause)
     subject = _subject(clause[:verb]) if verb else None
     if verb is None or subject is None:
@@ -87,19 +90,24 @@ def _is_verb(phrase: Phrase) -> bool:
 
 
 def _verb_place(clause: list[Phrase]) -> int | None:
-    """The main verb: the first that is outside commas and follows something that can end a subject."""
+    """The main verb. A word that is on no list is taken for it by what stands round it."""
+    places = list(_verb_slots(clause))
+    following = [*clause[1:], _COMMA]
+    unlisted = [at for at in places if clause[at].word and clause[at].word not in english.FUNCTION_WORDS]
+    certain = [at for at in places if _is_verb(clause[at]) or (at in unlisted and following[at].word in _OPENS_OBJECT)]
+    likely = [at for at in unlisted if clause[at].word.endswith("s") or following[at].kind in ("name", "number")]
+    plural = clause and clause[0].kind == "name" and clause[0].text.endswith("s")
+    return next(iter(certain or (unlisted if plural else likely)), None)
+
+
+def _verb_slots(clause: list[Phrase]) -> Iterator[int]:
+    """The places that are outside commas and follow something that can end a subject."""
     aside = False
-    guess = None
     for place, (before, phrase) in enumerate(itertools.pairwise(clause), start=1):
         if phrase == _COMMA:
             aside = _COMMA in clause[place + 1 :] and not (aside and _is_verb(clause[place + 1]))
-        elif aside or before == _POSSESSIVE or before.word in english.DETERMINERS | english.PREPOSITIONS:
-            continue
-        elif _is_verb(phrase):
-            return guess if guess and phrase.word not in english.AUXILIARIES else place
-        elif before.kind == "name" and phrase.word.endswith("s") and phrase.word not in english.FUNCTION_WORDS:
-            guess = guess or place
-    return guess
+        elif not (aside or before == _POSSESSIVE or before.word in english.DETERMINERS | english.PREPOSITIONS):
+            yield place
 
 
 def _subject(words: list[Phrase]) -> str | None:
@@ -107,7 +115,7 @@ def _subject(words: list[Phrase]) -> str | None:
     if not words or (words[0].word in english.PRONOUNS and words[0].word != "one"):
         return None
     if names := _names(words):
-        return names[-1]
+        return names[-1] if words[-1].kind == "name" else names[0]
     if words[0].word in english.POSSESSIVES:
         return None
     links = [place for place, phrase in enumerate(words) if phrase.word in ("of", "for")]

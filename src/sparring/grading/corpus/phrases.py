@@ -5,6 +5,7 @@ from typing import Literal, NamedTuple
 
 from sparring.grading.corpus import english
 
+_ITALIC = re.compile(r"(?<![*\w])([*_])(?:The )?([A-Z][^*_]{0,80})\1(?![*\w])")
 _ASIDE = re.compile(r"\([^()]*\)|\[\d+\]|[*_`]|\\boxed")
 _ABBREVIATIONS = "|".join(sorted(word.title() for word in english.PREFIXES | english.SUFFIXES if word.isalpha()))
 _PIECE = re.compile(
@@ -36,7 +37,7 @@ class Phrase(NamedTuple):
 
 def phrases(sentence: str) -> list[Phrase]:
     """The sentence without its asides in brackets, its Markdown and people's titles."""
-    pieces = list(_PIECE.finditer(_ASIDE.sub(" ", sentence)))
+    pieces = list(_PIECE.finditer(_ASIDE.sub(" ", _ITALIC.sub(r'"\2"', sentence))))
     single = [_classified(piece, opening=place == 0) for place, piece in enumerate(pieces)]
     grouped: list[Phrase] = []
     for place, phrase in enumerate(single):
@@ -56,7 +57,7 @@ def _classified(piece: re.Match[str], opening: bool) -> Phrase:
         return Phrase("number", piece[0]) if piece["number"] else Phrase("mark", piece[0].replace("\u2019", "'"))
     text = _CONTRACTED.sub("", piece[0]) or piece[0]
     lower = text.lower()
-    ordinary = lower in english.FUNCTION_WORDS and (opening or lower in english.ARTICLES | english.PRONOUNS)
+    ordinary = lower in english.FUNCTION_WORDS and (opening or lower in ("the", "a", "an", "i"))
     ordinary |= opening and lower in english.ORDERS
     acronym = len(text) > 1 and text.isupper()
     named = text != lower and (acronym or not ordinary)
@@ -73,9 +74,11 @@ def _name_length(grouped: list[Phrase]) -> int:
         return 2 if last.kind == "name" or numbered else 0
     if last.kind != "name":
         return 0
+    if before[0].is_year and len(before) > 1 and before[1].word == "the":
+        return 2
     for between in (1, 2):
         if len(before) > between and before[between].kind == "name":
             first, *rest = (phrase.text for phrase in reversed(before[:between]))
             linked = first in english.PARTICLES and all(word in english.PARTICLES or word == "the" for word in rest)
-            return between + 2 if linked or (first == "the" and not rest and last.text == "Great") else 0
+            return between + 2 if linked or (first == "the" and not rest) else 0
     return 0
