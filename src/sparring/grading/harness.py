@@ -117,6 +117,7 @@ def load_script(source: str) -> None:
     vars(io).update(open=_open_stream)
     vars(atexit).update(register=_at_exit)
     vars(os).update(
+        _exit=sys.exit,
         read=lambda fd, size: _State.given.read(size) if fd == 0 else read(fd, size),
         write=lambda fd, data: _Stream(1).write(data) if fd == 1 else write(fd, data),
         fstat=lambda fd: os.stat_result([0] * 6 + [len(_State.given.getvalue()), 0, 0, 0]) if fd == 0 else _fstat(fd),

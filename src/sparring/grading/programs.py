@@ -13,6 +13,8 @@ CPU_SECONDS = 2.0
 TOLERANCE = 1e-6
 _HARNESS = (resources.files("sparring.grading") / "harness.py").read_text(encoding="utf-8")
 _HARNESS_TRACE = re.compile(r" \(<source>, line .*")
+# Earlier inputs or the machine may have caused these, so the input is tried once more, in a new process.
+_DOUBTFUL = ("died", "diverged", "stalled")
 _DECIMAL = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?", re.ASCII)
 
 
@@ -25,7 +27,7 @@ class Outcome(NamedTuple):
 
 
 class Program:
-    """Untrusted source in one process, which is replaced only when it passes a limit.
+    """Untrusted source in one process, which is replaced when it passes a limit or has used twice `cpu` in all.
 
     With `function`, `call` calls that function. Without, `feed` runs the source as a script. Loading and each input
     get `cpu` seconds of CPU time. Wall time is limited too, but so loosely that a busy machine changes no outcome.
@@ -62,20 +64,21 @@ class Program:
 
     async def _run(self, *order: Any) -> Outcome:
         outcome = await self._attempt(*order)
-        # An idle process was dropped and could not be rebuilt, which is no fault of this input.
-        return await self._attempt(*order) if outcome.failure == "diverged" else outcome
+        return await self._attempt(*order) if outcome.failure in _DOUBTFUL else outcome
 
     async def _attempt(self, *order: Any) -> Outcome:
         if not self._guest and not self._unloadable:
-            self._guest = Guest(self._box, _HARNESS)
+            # Code can switch off its own timer, but not the kernel's limit on the whole process.
+            self._guest = Guest(self._box, _HARNESS, cpu_seconds=2 * self._cpu)
             if (loaded := await self._send(*self._loading)).failure:
-                self._unloadable = loaded
+                self._unloadable = None if loaded.failure in _DOUBTFUL else loaded
+                return loaded
         return self._unloadable or await self._send(*order)
 
     async def _send(self, *order: Any) -> Outcome:
         assert self._guest
         try:
-            return Outcome(await self._guest.call(*order, timeout=30 + 40 * self._cpu, cpu=self._cpu))
+            return Outcome(await self._guest.call(*order, timeout=30 + 20 * self._cpu, cpu=self._cpu))
         except SandboxError as error:
             if error.kind != "exception":
                 self.close()

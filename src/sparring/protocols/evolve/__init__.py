@@ -1,0 +1,1 @@
+"""Renews a coding benchmark: solutions are mutated, and programs decide what is kept."""

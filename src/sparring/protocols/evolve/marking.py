@@ -1,0 +1,109 @@
+"""Decides whether code passes a problem. The code never shares a process with a test or an expected value."""
+
+import re
+import textwrap
+from importlib import resources
+from typing import Any
+
+from sparring.grading.programs import Outcome, Program, same_data, same_output
+from sparring.protocols.evolve.records import Case, Problem, Verdict
+from sparring.protocols.evolve.syntax import is_body, literal
+from sparring.sandbox import Sandbox
+from sparring.text import shorten
+
+_ASSERT_HARNESS = (resources.files("sparring.protocols.evolve") / "assert_harness.py").read_text(encoding="utf-8")
+_FUTURE = re.compile(r"^from __future__ import .*\n", re.MULTILINE)
+_ASSERTS_CPU = 10  # the limit for a whole script, in limits for one call
+_MOST_REPLAYS = 200
+_FAILURES = {"timeout": "timeout", "stalled": "timeout", "memory": "memory"}
+PASSED = Verdict()
+EXAMPLES_HEADING = "\n\nExamples:\n\n"
+
+
+async def run_on(program: Program, entry_point: str | None, given: str) -> Outcome:
+    return await (program.call(literal(given)) if entry_point else program.feed(given))
+
+
+def agrees(entry_point: str | None, outcome: Outcome, expected: str) -> bool:
+    if outcome.failure:
+        return False
+    return same_data(outcome.value, literal(expected)) if entry_point else same_output(outcome.value, expected)
+
+
+def failed(outcome: Outcome) -> Verdict:
+    return Verdict(_FAILURES.get(outcome.failure or "", "error"), shorten(outcome.detail, 300))
+
+
+def completed(problem: Problem, code: str) -> str:
+    """A solver's code after the problem's preamble. It may be the whole function, or only its body."""
+    if not problem.preamble:
+        return code
+    futures = "".join(_FUTURE.findall(problem.preamble + code))
+    preamble, code = _FUTURE.sub("", problem.preamble), _FUTURE.sub("", code)
+    return f"{futures}{preamble.rstrip()}\n{textwrap.indent(code, '    ') if is_body(code) else code}"
+
+
+async def mark(box: Sandbox, problem: Problem, source: str, cpu: float) -> Verdict:
+    """It stops at the first test that fails."""
+    with Program(box, source, problem.entry_point, cpu=cpu) as program:
+        if problem.asserts:
+            return await _mark_asserts(box, problem, program, cpu)
+        for number, case in enumerate(problem.tests, 1):
+            outcome = await run_on(program, problem.entry_point, case.input)
+            if not agrees(problem.entry_point, outcome, case.output):
+                return failed(outcome) if outcome.failure else Verdict("wrong", f"wrong answer on test {number}")
+    return PASSED
+
+
+async def _mark_asserts(box: Sandbox, problem: Problem, program: Program, cpu: float) -> Verdict:
+    """The solver answers the calls that the reference was asked, and any others that its own answers lead to."""
+    parts = problem.solution, problem.entry_point, problem.asserts
+    with Program(box, _ASSERT_HARNESS, "obey", cpu=_ASSERTS_CPU * cpu) as asserts:
+        recording = await asserts.call(["record", *parts])
+        if recording.failure:
+            return _broken(problem, recording)
+        script, answers = recording.value, dict[str, Any]()
+        calls = script.pop("calls")
+        for _ in range(_MOST_REPLAYS):
+            for key, (arguments, keywords) in calls.items():
+                outcome = await program.call(arguments, keywords)
+                raised = re.split("[: ]", outcome.detail)[0].rpartition(".")[2] if outcome.failure else None
+                if raised != script["raised"].get(key):
+                    return failed(outcome) if outcome.failure else Verdict("wrong", "it raised no exception")
+                answers[key] = outcome.value
+            replay = await asserts.call(["replay", *parts, answers, script])
+            if replay.failure:
+                return _broken(problem, replay)
+            if not (calls := replay.value):
+                return PASSED
+    return Verdict("error", "the tests make other calls each time that they run")
+
+
+def _broken(problem: Problem, outcome: Outcome) -> Verdict:
+    cause = outcome.detail.partition(" (<program>")[0]
+    return Verdict("wrong", shorten(f"the tests of {problem.entry_point} stop with {cause}", 300))
+
+
+def constant(entry_point: str | None, answer: str) -> str:
+    """Code that ignores its input. `answer` is spelled as a test's output is."""
+    return f"def {entry_point}(*_, **__):\n    return {answer.strip()}\n" if entry_point else f"print({answer!r})\n"
+
+
+async def first_answer(box: Sandbox, problem: Problem, cpu: float) -> str:
+    """The reference's answer on the first test."""
+    if not problem.asserts:
+        return problem.tests[0].output
+    with Program(box, _ASSERT_HARNESS, "obey", cpu=_ASSERTS_CPU * cpu) as asserts:
+        recording = await asserts.call(["first", problem.solution, problem.entry_point, problem.asserts])
+    return str(recording.value)
+
+
+def shown(entry_point: str | None, case: Case) -> str:
+    """A test as a statement shows it."""
+    if entry_point is None:
+        return f"Input:\n{case.input.rstrip()}\nOutput:\n{case.output.rstrip()}"
+    return f"{call_text(entry_point, case.input)} == {case.output}"
+
+
+def call_text(entry_point: str | None, given: str) -> str:
+    return f"{entry_point}({', '.join(map(repr, literal(given)))})" if entry_point else given.rstrip()

@@ -1,0 +1,155 @@
+"""What an evolve run stores. Fields may be added, with defaults, and never changed."""
+
+from typing import Literal
+
+import msgspec
+
+from sparring.text import fingerprint
+
+EXAMPLE = "example"  # the tier of the tests that a statement shows
+PARENT_TOO_HARD = "parent too hard"  # the fate of a candidate that was never asked for
+Checker = Literal["brute", "oracle"]
+# Attempts of the first two kinds select problems. Only the third is reported.
+Purpose = Literal["screen", "confirm", "score"]
+Blame = Literal["reference", "statement", "generator", "weak tests", "brute", "oracle"]
+
+
+class Case(msgspec.Struct, frozen=True):
+    """A test: standard input and output, or a function's arguments and result as Python literals."""
+
+    input: str
+    output: str
+    tier: str = ""
+
+
+class Step(msgspec.Struct, frozen=True):
+    """One mutation in a problem's lineage."""
+
+    parent: str
+    kind: str = ""
+    idea: str = ""
+    mutator: str = ""
+
+
+class Problem(msgspec.Struct, frozen=True):
+    """A function to write, or a program if there is no `entry_point`.
+
+    It is tested by `tests`, or else by `asserts`, a script. `preamble` goes before a solver's code.
+    """
+
+    name: str
+    statement: str
+    solution: str
+    entry_point: str | None = None
+    tests: tuple[Case, ...] = ()
+    asserts: str = ""
+    preamble: str = ""
+    lineage: tuple[Step, ...] = ()
+
+    @property
+    def version(self) -> str:
+        """Equal only for problems that are asked and marked alike."""
+        tests = [(case.input, case.output) for case in self.tests]
+        return fingerprint(self.statement, self.solution, self.entry_point, tests, self.asserts, self.preamble)
+
+    @property
+    def seed(self) -> str:
+        """The name of its first ancestor."""
+        return self.lineage[0].parent if self.lineage else self.name
+
+
+class Sources(msgspec.Struct):
+    """The problems as given. `faults` holds what trying each found, by name and version: nothing, if it is sound."""
+
+    file: str | None
+    problems: list[Problem]
+    faults: dict[str, str] = {}
+    warnings: list[str] = []
+
+
+class Fault(msgspec.Struct, frozen=True):
+    """Why a draft cannot stand. Two checkers that went wrong in the same way have the same `signature`."""
+
+    blame: Blame
+    detail: str
+    checker: Checker | None = None
+    signature: str = ""
+    if_repeated: Blame | None = None
+
+
+class Suite(msgspec.Struct):
+    """The tests that running a draft gave."""
+
+    tests: tuple[Case, ...] = ()
+    fault: Fault | None = None
+
+
+class Triangulation(msgspec.Struct):
+    fault: Fault | None = None
+
+
+class Verdict(msgspec.Struct, frozen=True):
+    """How some code did on a problem's tests. It passed if there is no `failure`."""
+
+    failure: str | None = None
+    detail: str = ""
+
+
+class Marked(msgspec.Struct):
+    """Code and its verdict. Attempts that send the same code share one."""
+
+    code: str
+    verdict: Verdict
+
+
+class Attempt(msgspec.Struct):
+    """`marked` is the key of its code's record, if the reply held code."""
+
+    failure: str | None
+    marked: str | None
+    call: int
+
+
+class Note(msgspec.Struct, frozen=True):
+    """What a mutator is told of an earlier mutation."""
+
+    kind: str
+    idea: str
+    fate: str
+
+
+class Brief(msgspec.Struct):
+    """Who works on a candidate, and the memory of mutations as it stood then."""
+
+    mutator: str
+    oracle: str
+    panel: list[str]
+    suggested: str
+    margins: dict[str, float]
+    tried: list[Note]
+    worked: list[Note]
+
+
+class Contest(msgspec.Struct, frozen=True):
+    """The panel's pass rates on a candidate and on its parent."""
+
+    child: float
+    parent: float
+
+
+class Candidate(msgspec.Struct):
+    """One mutation and its fate. It has a `problem`, and the checkers' code, once it is through triangulation."""
+
+    fate: str
+    kind: str = ""
+    idea: str = ""
+    faults: list[Fault] = []
+    problem: Problem | None = None
+    checkers: dict[Checker, str] = {}
+    panel: list[str] = []
+    margin: float = 0.0
+    contests: dict[Purpose, Contest] = {}
+
+    @property
+    def accepted(self) -> bool:
+        return self.fate == "accepted"
