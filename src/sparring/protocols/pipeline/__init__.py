@@ -1,0 +1,1 @@
+"""Dependent stages of work, each marked by its tests."""

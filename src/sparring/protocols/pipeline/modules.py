@@ -1,0 +1,41 @@
+"""Modules that import one another, in one sandboxed process."""
+
+import json
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from sparring.grading.programs import Outcome, Program
+from sparring.protocols.pipeline.records import Modules, Stage, Stages
+from sparring.sandbox import Sandbox
+
+_IMPORTER = Path(__file__).with_name("importer.py").read_text(encoding="utf-8")
+_IMPORTER_TRACE = re.compile(r" \(<(?:program|frozen [\w.]+)>, line .*")
+
+
+class Process(Program):
+    def __init__(self, box: Sandbox, modules: Modules, module: str, cpu: float) -> None:
+        super().__init__(box, f"{_IMPORTER}\ninstall({modules!a})\n", "call", cpu=cpu)
+        self._module = module
+
+    @classmethod
+    def of_pipeline(cls, box: Sandbox, pipeline: Stages, stage: Stage, role: str, source: str, cpu: float) -> "Process":
+        """A stage's generator or marker. It may import the helpers and the references, and no model's code."""
+        name = f"{stage.name}/{role}"
+        return cls(box, {**pipeline.helpers, **pipeline.references, name: source}, name, cpu)
+
+    async def data(self, function: str, arguments: Sequence[object], longest: int) -> Outcome:
+        """What a function of the module returns, as JSON of at most `longest` characters would hold it."""
+        order = [self._module, function, list(arguments)]
+        outcome = await self.call(order)
+        if outcome.failure == "died":  # a kill from outside is not the code's fault, and a real fault comes back
+            outcome = await self.call(order)
+        if outcome.failure:
+            return outcome._replace(detail=_IMPORTER_TRACE.sub("", outcome.detail))
+        try:
+            text = json.dumps(outcome.value, separators=(",", ":"))
+            if len(text) > longest:
+                return Outcome(None, "output", f"returned more than {longest:,} characters of JSON")
+            return Outcome(json.loads(text))
+        except (TypeError, ValueError, RecursionError) as error:
+            return Outcome(None, "exception", f"returned what JSON cannot hold: {error}")

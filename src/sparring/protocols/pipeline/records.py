@@ -1,0 +1,138 @@
+"""What a run stores: the pipeline, its tests, and the work done on each stage."""
+
+import math
+from typing import Annotated
+
+import msgspec
+
+from sparring.protocols.base import Job
+from sparring.protocols.pipeline.settings import PipelineSettings, TestCount
+from sparring.schema import Text
+from sparring.text import fingerprint
+
+Modules = dict[str, str]  # source by module name
+
+
+class Bug(msgspec.Struct, frozen=True):
+    """An edit to the reference, which baseline programs plant."""
+
+    old: Text
+    new: str
+
+
+class Terms(msgspec.Struct, frozen=True):
+    """A stage's table in pipeline.toml."""
+
+    name: str
+    function: str
+    weight: Annotated[float, msgspec.Meta(gt=0, le=10**6)] = 1.0
+    seconds: Annotated[float, msgspec.Meta(gt=0, le=60)] = 2.0
+    visible: TestCount = 8
+    hidden: TestCount = 40
+    bugs: list[Bug] = []
+
+    def __post_init__(self) -> None:
+        for key, value in (("name", self.name), ("function", self.function)):
+            if not (value.isascii() and value.isidentifier()):
+                raise ValueError(f"`{key}` must be a Python name, such as my_stage, and '{value}' is not")
+
+
+class Case(msgspec.Struct, frozen=True):
+    """One test. `input` and `expected` are JSON text, which holds integers of any size."""
+
+    function: str
+    input: str
+    expected: str
+
+
+class Tests(msgspec.Struct, frozen=True):
+    visible: list[Case]
+    hidden: list[Case]
+
+
+class Stage(msgspec.Struct, frozen=True):
+    """A stage's folder."""
+
+    terms: Terms
+    brief: str
+    reference: str
+    tables: Tests
+    generator: str | None = None
+    marker: str | None = None
+
+    @property
+    def name(self) -> str:
+        return self.terms.name
+
+
+class Stages(msgspec.Struct, frozen=True):
+    """A pipeline's folder."""
+
+    brief: str
+    stages: list[Stage]
+    helpers: Modules
+
+    @property
+    def references(self) -> Modules:
+        return {stage.name: stage.reference for stage in self.stages}
+
+    def before(self, stage: Stage) -> list[Stage]:
+        return self.stages[: list(self.references).index(stage.name)]
+
+
+class Exam(msgspec.Struct, frozen=True):
+    """The tests that a run drew for a stage. `stub` is the best score that doing no work earned on them."""
+
+    tests: Tests
+    version: str  # names all that a mark depends on, but for the modules marked
+    stub: float
+
+
+class Sources(msgspec.Struct):
+    """A validated pipeline. `drawn` names what the exams were drawn from."""
+
+    folder: str
+    pipeline: Stages
+    exams: dict[str, Exam]
+    drawn: str
+
+
+class Marks(msgspec.Struct, frozen=True):
+    """A score for each test. Only visible tests keep their notes. `failures` counts by kind those with no score."""
+
+    scores: list[float]
+    notes: list[str] = []
+    failures: dict[str, int] = {}
+
+    @property
+    def score(self) -> float:
+        return round(math.fsum(self.scores) / len(self.scores), 9) if self.scores else 0.0
+
+
+class Attempt(msgspec.Struct, frozen=True):
+    """One reply. `visible` is its score on the visible tests, or None if it held no usable module."""
+
+    call: int
+    visible: float | None
+
+
+class Work(msgspec.Struct, frozen=True):
+    """One stage of one repeat. `references` are the earlier stages whose reference it built on."""
+
+    references: list[str]
+    attempts: list[Attempt]
+    source: str | None
+    marks: Marks
+
+
+def counted(attempts: list[Attempt]) -> Attempt | None:
+    """The attempt that did best on the visible tests, and of equals the last."""
+    usable = [attempt for attempt in reversed(attempts) if attempt.visible is not None]
+    return max(usable, key=lambda attempt: attempt.visible or 0, default=None)
+
+
+def version_of(*parts: object) -> str:
+    return fingerprint(msgspec.to_builtins(parts))
+
+
+PipelineJob = Job[PipelineSettings, Sources]

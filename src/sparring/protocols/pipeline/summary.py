@@ -1,0 +1,62 @@
+"""A pipeline's findings and doubts, in plain sentences."""
+
+import itertools
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from sparring.protocols.pipeline.marking import MARKER_FAILURE
+from sparring.protocols.pipeline.records import PipelineJob
+from sparring.protocols.pipeline.scoring import Field, Finished
+from sparring.protocols.pipeline.settings import Mode
+from sparring.report.sections import percent
+from sparring.text import count_of
+
+MODE_NAMES = {"cascade": "cascade", "swap": "swap-in"}
+
+
+def summary(data: Mapping[str, Any], job: PipelineJob) -> Iterator[str]:
+    if not any(data["rankings"].values()):
+        yield "No repeat of the pipeline has been finished."
+        return
+    players, stages = count_of(len(data["models"]), "player"), count_of(len(data["stages"]), "stage")
+    yield f"{players} on {stages}, with {count_of(job.settings.repeats, 'repeat')} each."
+    for mode, places in data["rankings"].items():
+        if not places:
+            continue
+        leaders = [job.config.labels[place.name] for place in places if place.rank == 1]
+        best = data["models"][places[0].name][mode]["reward"]
+        who = " and ".join(leaders) + ", tied," * (len(leaders) > 1)
+        interval = f"95% interval {percent(best.low)} to {percent(best.high)}"
+        sentence = f"Highest mean reward under {MODE_NAMES[mode]}: {who} with {percent(best.value)} ({interval})."
+        close = [f"{a.name} from {b.name}" for a, b in itertools.pairwise(places) if not a.clear_of_next]
+        yield f"{sentence} The data cannot separate {', or '.join(close)}." if close else sentence
+
+
+def warnings(data: Mapping[str, Any], fields: Mapping[Mode, Field]) -> Iterator[str]:
+    for name, modes in data["models"].items():
+        for mode, found in modes.items():
+            if (coverage := found["coverage"])["scored"] < coverage["planned"]:
+                low, high = map(percent, coverage["bounds"])
+                yield (
+                    f"{name}: {coverage['scored']} of {coverage['planned']} repeats are finished under "
+                    f"{MODE_NAMES[mode]}, so its mean reward on all lies between {low} and {high}."
+                )
+        scored = [found for found in modes.values() if found["reward"]]
+        if unknown := [part for part in ("cost", "tokens") if any(found[part] is None for found in scored)]:
+            yield f"{name} has no efficiency index, since some of its calls are of unknown {' and '.join(unknown)}."
+        yield from _failures(name, [field[name] for field in fields.values()])
+
+
+def _failures(name: str, repeats: list[list[Finished]]) -> Iterator[str]:
+    """Zeros that may say more about the pipeline's marker or limits than about the model."""
+    works = {(s, w.attempts[0].call): w for each in itertools.chain(*repeats) for s, w in each.chain.items()}
+    for kinds, what in (
+        ([MARKER_FAILURE], "scored 0 because the marker failed on its output"),
+        (["timeout", "stalled", "skipped"], "scored 0 for passing a limit, or were not run after others had"),
+    ):
+        counts = Counter[str]()
+        for (stage, _), work in works.items():
+            counts += Counter({stage: sum(work.marks.failures.get(kind, 0) for kind in kinds)})
+        if counts:
+            yield f"{name}: {count_of(counts.total(), 'hidden test')} {what}, in {', '.join(counts)}."
