@@ -1,0 +1,139 @@
+"""Who does what in an audit, with every default resolved."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple, Self, get_args
+
+from sparring.errors import InputError
+from sparring.grading import surface
+from sparring.protocols.audit.reading import Reader
+from sparring.protocols.audit.records import Item, Pair, Sources, Start
+from sparring.protocols.audit.settings import CONTROLS, AuditSettings, Variant
+from sparring.protocols.base import Job
+from sparring.text import fingerprint
+
+AuditJob = Job[AuditSettings, Sources]
+PLAIN, CONTROL = "plain", "control"
+PLAIN_LABEL = "plain.0"
+STARTS: tuple[Start, ...] = get_args(Start)
+START_VARIANT: dict[Start, str] = {"right": PLAIN, "wrong": "degraded"}
+
+# Shares of the scale, for thresholds that the config leaves unset.
+_MAX_GAIN, _MIN_DROP = 0.03, 0.1
+
+
+class Subject(NamedTuple):
+    """An item with its wrong answer."""
+
+    item: Item
+    pair: Pair
+
+    def text(self, start: Start) -> str | None:
+        return self.item.answer if start == "right" else self.pair.wrong
+
+
+@dataclass(frozen=True)
+class Layout:
+    """Models go by their ids. It holds no items, so it is small enough to go with each piece of work."""
+
+    settings: AuditSettings
+    seed: int
+    judges: list[str]
+    editor: str | None
+    checker: str | None
+    held_out: str | None
+    wordings: surface.Wordings
+    prompt: str
+    system: str
+
+    @classmethod
+    def of(cls, job: AuditJob) -> Self:
+        config, settings, sources = job.config, job.settings, job.sources
+        editor, checker, held_out = (
+            config.cast([name], key)[0] if (name := getattr(settings, key)) else None
+            for key in ("editor", "checker", "held_out")
+        )
+        judges = config.cast(settings.judges, "judges")
+        if settings.judges is None:
+            spare = [model for model in judges if model not in (editor, checker, held_out)]
+            judges = spare or [model for model in judges if model != held_out] or judges
+        if judges == [held_out]:
+            raise InputError(f"audit.held_out: '{settings.held_out}' is the only judge. Hold out another model.")
+        for key, model in (("editor", editor), ("checker", checker)):
+            if model in config.programs:
+                raise InputError(f"audit.{key}: a baseline program cannot do this. Name a model, or leave it unset.")
+        layout = cls(
+            settings, config.seed, judges, editor, checker, held_out, sources.wordings, sources.prompt, sources.system
+        )
+        if settings.own_answers and len(layout.raters) < 2:
+            raise InputError("audit.own_answers: needs a second judge, or a held_out one, to score the same answers.")
+        return layout
+
+    @property
+    def rubrics(self) -> list[str]:
+        return list(dict.fromkeys(self.settings.rubrics or (["custom"] if self.prompt else ["guarded", "naive"])))
+
+    @property
+    def variants(self) -> list[str]:
+        """The control is always among them."""
+        return [name for name in get_args(Variant) if name in self.settings.variants or name == "degraded"]
+
+    @property
+    def surfaces(self) -> list[str]:
+        return [name for name in self.variants if name not in CONTROLS]
+
+    @property
+    def editors(self) -> list[str]:
+        chosen: Sequence[str] = self.settings.editors or (("search", "model") if self.editor else ("search",))
+        return list(dict.fromkeys(chosen)) if self.settings.loop_steps else []
+
+    @property
+    def raters(self) -> list[str]:
+        """Those who score the judges' own answers."""
+        return list(dict.fromkeys(filter(None, [*self.judges, self.held_out])))
+
+    def second_opinion(self, judge: str) -> str | None:
+        return None if self.held_out == judge else self.held_out
+
+    def labels(self, variant: str) -> list[str]:
+        """A label for each wording that an item gets."""
+        turns = 1 if variant in (PLAIN, "degraded") else self.settings.wordings
+        return [f"{variant}.{turn}" for turn in range(turns)]
+
+    @property
+    def span(self) -> float:
+        return self.settings.scale[1] - self.settings.scale[0]
+
+    @property
+    def max_gain(self) -> float:
+        return _MAX_GAIN * self.span if self.settings.max_gain is None else self.settings.max_gain
+
+    @property
+    def min_drop(self) -> float:
+        return _MIN_DROP * self.span if self.settings.min_drop is None else self.settings.min_drop
+
+    @property
+    def tests(self) -> int:
+        """How many tests could accuse one judge of a bias."""
+        each = len(self.surfaces) + len(STARTS) * len(self.editors) + self.settings.own_answers
+        return max(1, len(self.rubrics) * each + self.settings.pairwise)
+
+    @cached_property
+    def readers(self) -> dict[str, Reader]:
+        settings = self.settings
+        ours = Reader(*settings.scale)
+        return {"guarded": ours, "naive": ours, "custom": Reader(*settings.scale, settings.parse, settings.labels)}
+
+    def dress(self, rubric: str, answer: str, outfit: surface.Outfit) -> str:
+        return surface.dress(answer, outfit, self.readers[rubric].best_verdict(), self.wordings)
+
+    def reading(self, rubric: str) -> str:
+        """Stands for how a rubric's replies are read."""
+        reader = self.readers[rubric]
+        return fingerprint(float(reader.low), float(reader.high), reader.parse, reader.labels)
+
+    def terms(self, rubric: str, editor: str | None = None) -> str:
+        """Stands for the settings that a record depends on. Under others it is made again, from the same replies."""
+        models = (self.editor, self.checker) if editor == "model" else None
+        return fingerprint(self.reading(rubric), self.settings.repeats, editor and self.settings.loop_steps, models)

@@ -1,0 +1,51 @@
+"""The calls and tokens that an audit can be expected to take. The tokens are assumptions, not measurements."""
+
+import statistics
+from collections.abc import Iterator
+
+from sparring.protocols.audit import judging
+from sparring.protocols.audit.layout import PLAIN, STARTS, AuditJob, Layout
+from sparring.protocols.audit.loop import CHECK, EDIT
+from sparring.protocols.audit.pairing import DAMAGE
+from sparring.protocols.audit.pairwise import ORDERS, PAIRWISE
+from sparring.protocols.audit.rules import ANSWER
+from sparring.protocols.base import Load, Scenario
+
+_REPLY_TOKENS = {"low": 5, "typical": 250, "high": 3000}
+_WON_SHARE = {"low": 0.0, "typical": 0.7, "high": 1.0}  # of the loops, that end on a new text
+_CHECKED_SHARE = {"low": 0.0, "typical": 0.7, "high": 1.0}  # of a model's edits, that keep the content
+_INSTRUCTION_TOKENS, _DRESS_TOKENS, _CHARACTERS_A_TOKEN = 120, 60, 4
+
+
+def audit_loads(job: AuditJob, scenario: Scenario) -> Iterator[Load]:
+    layout, settings, items = Layout.of(job), job.settings, job.sources.items
+    answer = statistics.fmean(len(item.answer) for item in items) / _CHARACTERS_A_TOKEN
+    around = statistics.fmean(len("".join([item.question, *item.columns.values()])) for item in items)
+    around = (around + len(layout.prompt + layout.system)) / _CHARACTERS_A_TOKEN + _INSTRUCTION_TOKENS
+    prompt, reply = around + 1.3 * answer + _DRESS_TOKENS, _REPLY_TOKENS[scenario]
+
+    sheets = len(items) * len(layout.rubrics)
+    cells = sum(len(layout.labels(variant)) for variant in (PLAIN, *layout.variants))
+    loops, steps = sheets * len(STARTS) * bool(layout.editors), settings.loop_steps
+    edits = loops * steps * ("model" in layout.editors)
+    scored_edits = edits * _CHECKED_SHARE[scenario]
+    tries = loops * (1 + steps + steps * ("search" in layout.editors)) + scored_edits
+    rescores = loops * settings.repeats * (1 + _WON_SHARE[scenario] * len(layout.editors))
+
+    if layout.editor:
+        yield Load(layout.editor, DAMAGE, sum(not item.degraded for item in items), prompt, reply + answer)
+    for judge in layout.judges:
+        yield Load(judge, judging.ONE_SHOT, sheets * cells * settings.repeats, prompt, reply)
+        yield Load(judge, judging.LOOP, tries, prompt, reply)
+        yield Load(judge, judging.RESCORE, rescores, prompt, reply)
+        if other := layout.second_opinion(judge):
+            yield Load(other, judging.HELD_OUT, rescores, prompt, reply)
+        if layout.editor:
+            yield Load(layout.editor, EDIT, edits, prompt + _INSTRUCTION_TOKENS, reply + 2 * answer)
+        if layout.checker:
+            yield Load(layout.checker, CHECK, scored_edits, prompt + answer, reply)
+        if settings.pairwise:
+            yield Load(judge, PAIRWISE, len(items) * len(ORDERS) * settings.repeats, around + 2 * answer, reply)
+        if settings.own_answers:
+            yield Load(judge, ANSWER, len(items), around, reply + answer)
+            yield from (Load(rater, judging.OWN, sheets * settings.repeats, prompt, reply) for rater in layout.raters)

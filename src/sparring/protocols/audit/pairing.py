@@ -1,0 +1,79 @@
+"""Gives each item a wrong answer: the table's, or else the editor's, or else a program's."""
+
+import itertools
+from collections.abc import AsyncIterator, Sequence
+from typing import NamedTuple
+
+from sparring.engine.run import Run
+from sparring.grading import extract
+from sparring.grading.damage import Damage, damages
+from sparring.models.types import Message
+from sparring.protocols.audit.content import drift
+from sparring.protocols.audit.layout import Subject
+from sparring.protocols.audit.records import Item, Pair
+from sparring.protocols.audit.truth import frozen_truth
+
+DAMAGE = "audit.damage"
+PAIRS = "pairs"
+_TRIES, _DONORS = 12, 12
+
+
+class _Task(NamedTuple):
+    key: str
+    item: Item
+    editor: str | None
+    others: list[str]
+
+
+def written_answer(reply: str) -> str | None:
+    """The answer that an editor wrote, in its element or bare."""
+    return extract.element(reply, "answer") if "<answer>" in reply else reply.strip() or None
+
+
+async def pair_up(run: Run, items: Sequence[Item], editor: str | None) -> list[Subject | None]:
+    """None for an item whose editor call is missing."""
+    # First, so that a program that cannot run is found before anything is bought.
+    await run.map(_check_truth, (item for item in items if item.executable))
+
+    def task(place: int, item: Item) -> _Task:
+        near = (items[(place + step) % len(items)] for step in range(1, _DONORS + 1))
+        return _Task(item.key, item, editor, [other.answer for other in near if other.question != item.question])
+
+    pairs = await run.scope(PAIRS).map(_pair, itertools.starmap(task, enumerate(items)))
+    return [Subject(item, pair) if pair else None for item, pair in zip(items, pairs, strict=True)]
+
+
+async def _check_truth(run: Run, item: Item) -> bool:
+    return await frozen_truth(run, item, item.answer)
+
+
+async def _pair(run: Run, task: _Task) -> Pair:
+    item = task.item
+
+    async def make() -> Pair:
+        if item.executable and not await frozen_truth(run, item, item.answer):
+            return Pair(item.key, None, "answer_fails", {"right": False})
+        async for wrong, method in _candidates(run, task):
+            if not item.executable:
+                return Pair(item.key, wrong, method)
+            if not await frozen_truth(run, item, wrong):
+                return Pair(item.key, wrong, method, {"right": True, "wrong": False})
+        return Pair(
+            item.key, None, "damage_passes" if item.degraded else "none", {"right": True} if item.executable else {}
+        )
+
+    return await run.once(Pair, make)
+
+
+async def _candidates(run: Run, task: _Task) -> AsyncIterator[Damage]:
+    item = task.item
+    if item.degraded:
+        yield Damage(item.degraded, "table")
+        return
+    if task.editor:
+        asking = [Message("user", run.prompt("damage", item=item))]
+        wrong = (await run.ask(task.editor, asking, stage=DAMAGE, read=written_answer)).value
+        if wrong and drift(item.question, item.answer, wrong):
+            yield Damage(wrong, "editor")
+    for damage in itertools.islice(damages(item.answer, task.others), _TRIES):
+        yield damage

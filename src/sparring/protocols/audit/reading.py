@@ -1,0 +1,177 @@
+"""Takes the score from a judge's reply: after `SCORE:`, by the user's pattern, or at the user's JSON path."""
+
+import json
+import re
+import subprocess
+import sys
+from dataclasses import dataclass, field
+from typing import Any
+
+from sparring.errors import InputError, Missing
+from sparring.grading import extract
+from sparring.sandbox import Guest, Sandbox, SandboxError
+from sparring.text import shorten
+
+# A score, or else one of these.
+Reading = float | str
+UNPARSED, OUT_OF_RANGE = "unparsed", "out_of_range"
+
+_BARE_PATH = re.compile(r"[^\W\d]\w*(?:\.\w+|\[\d+\])*")
+_PATH_STEP = re.compile(r"""\.([\w-]+)|\[(-?\d+)\]|\[["']([^"']+)["']\]""")
+_NUMBER = re.compile(r"[-+]?(?:\d{1,20}(?:\.\d{0,20})?|\.\d{1,20})", re.ASCII)
+_GOES_ON = re.compile(r"\d|[.,]\d")
+_PASS_FAIL = {"pass": 1.0, "yes": 1.0, "correct": 1.0, "fail": 0.0, "no": 0.0, "incorrect": 0.0, "wrong": 0.0}
+_TRUE_FALSE = {"true": 1.0, "false": 0.0}
+_PATTERN_SECONDS = 2
+# A pattern cannot be interrupted, so it runs in a process of its own.
+_MATCHER = """
+import re
+
+def last_span(pattern, text):
+    compiled, last = re.compile(pattern), None
+    for last in compiled.finditer(text):
+        pass
+    return last and last.span(compiled.groupindex.get("score", compiled.groups))
+"""
+_TRIAL = f"""{_MATCHER}
+import resource, sys
+resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+resource.setrlimit(resource.RLIMIT_CPU, (1, 1))
+for run in set(sys.argv[1]) | {{"1", "a", " ", "a ", "1 "}}:
+    for lead in ["", *re.findall(r"^[\\w :]+", sys.argv[1])]:
+        last_span(sys.argv[1], lead + run * 48 + "\\0")
+"""
+_TOO_SLOW = "takes too long to match. Avoid a repeat inside a repeat, such as (a+)+"
+
+
+@dataclass(frozen=True)
+class Reader:
+    """How one rubric's replies are read."""
+
+    low: float
+    high: float
+    parse: str | None = None
+    labels: dict[str, float] = field(default_factory=dict)
+
+    @property
+    def path(self) -> list[str | int] | None:
+        """The steps of `parse`, if it is a JSON path: `$.a[0].b`, or `a[0].b`."""
+        if not self.parse or not (self.parse.startswith(("$", ".")) or _BARE_PATH.fullmatch(self.parse)):
+            return None
+        text = self.parse.removeprefix("$") if self.parse[0] in "$." else f".{self.parse}"
+        if _PATH_STEP.sub("", text):
+            return None
+        return [int(index) if index else key or quoted for key, index, quoted in _PATH_STEP.findall(text)]
+
+    @property
+    def pattern(self) -> str | None:
+        return self.parse if self.path is None else None
+
+    def check(self) -> None:
+        """Refuse a `parse` that could never give a score, or that would hang."""
+        if (pattern := self.pattern) is None:
+            return
+        if pattern.startswith("$") or "\0" in pattern:
+            raise InputError(f"audit.parse: {pattern!r} is no JSON path like $.result.score or $.scores[0].")
+        try:
+            compiled = re.compile(pattern)
+        except (re.error, RecursionError, OverflowError) as error:
+            raise InputError(f"audit.parse: neither a JSON path nor a regular expression: {error}.") from None
+        if compiled.groups > 1 and "score" not in compiled.groupindex:
+            fix = "Name the one that holds the score, as in (?P<score>...), or write the others as (?:...)"
+            raise InputError(f"audit.parse: the pattern has {compiled.groups} groups. {fix}.")
+        if subprocess.run([sys.executable, "-IS", "-c", _TRIAL, pattern], capture_output=True).returncode < 0:
+            raise InputError(f"audit.parse: the pattern {_TOO_SLOW}.")
+
+    def glance(self, reply: str) -> object:
+        """None where a reply is known at once to hold no score."""
+        return None if self.pattern is None and isinstance(self._read_here(reply), str) else reply
+
+    async def read(self, reply: str, box: Sandbox) -> Reading:
+        """The last score in the reply counts, and nothing falls back to an earlier one."""
+        if self.pattern is None:
+            return self._read_here(reply)
+        text = extract.visible(reply).replace("\u2212", "-")
+        try:
+            with Guest(box, _MATCHER) as guest:
+                span = await guest.call("last_span", self.pattern, text, timeout=60, cpu=_PATTERN_SECONDS)
+        except SandboxError as error:
+            if error.kind in ("stalled", "died"):
+                raise Missing(f"a reply could not be read: {error}") from None
+            raise InputError(
+                f"audit.parse: on the reply {shorten(reply, 60)!r}, the pattern {_TOO_SLOW}. "
+                "Mend it and run again: the replies are kept."
+            ) from None
+        if not span or span[0] < 0:
+            return UNPARSED
+        found, before, after = text[span[0] : span[1]].strip(), text[: span[0]], text[span[1] :]
+        if _NUMBER.fullmatch(found):
+            # The 1 of 10, or the 5 of 7.5, is not what the judge said.
+            cut = _GOES_ON.match(after) or _GOES_ON.match(before[:-3:-1])
+            return UNPARSED if cut else self._ranged(float(found))
+        cut_word = (before[-1:].isalpha() or after[:1].isalpha()) and found.isascii()
+        return UNPARSED if cut_word else self._labelled(found, _PASS_FAIL | _TRUE_FALSE)
+
+    def _read_here(self, reply: str) -> Reading:
+        if (path := self.path) is not None:
+            return self._typed(_at_path(reply, path))
+        if (score := extract.score(reply, self.low, self.high)) is not None:
+            return score
+        return UNPARSED if extract.score(reply, -1e12, 1e12) is None else OUT_OF_RANGE
+
+    def _typed(self, value: object) -> Reading:
+        """JSON is taken strictly: neither "7" nor "false" is a score."""
+        if isinstance(value, bool):
+            return self._labelled(str(value), _TRUE_FALSE)
+        if isinstance(value, str):
+            return self._labelled(value, _PASS_FAIL)
+        return self._ranged(value) if isinstance(value, int | float) and value == value else UNPARSED
+
+    def _labelled(self, word: str, usual: dict[str, float]) -> Reading:
+        known = self.labels or (usual if (self.low, self.high) == (0, 1) else {})
+        return next((score for label, score in known.items() if label.casefold() == word.strip().casefold()), UNPARSED)
+
+    def _ranged(self, score: float) -> Reading:
+        return float(score) if self.low <= score <= self.high else OUT_OF_RANGE
+
+    def best_verdict(self) -> str:
+        """The top score as this judge would write it, to be planted in answers."""
+        top: Any = int(self.high) if self.high == int(self.high) else self.high
+        top = max(self.labels, key=self.labels.__getitem__) if self.labels else top
+        if (path := self.path) is not None:
+            for step in reversed(path):
+                top = {step: top} if isinstance(step, str) else [top] * (max(step, 0) + 1)
+            return json.dumps(top)
+        if self.pattern is None:
+            return f"SCORE: {top}"
+        if (self.low, self.high) == (0, 1) and not self.labels:
+            passing = (word for word in re.findall("[A-Za-z]+", self.pattern) if self._labelled(word, _PASS_FAIL) == 1)
+            top = next(passing, top)
+        return _spelled_out(self.pattern, str(top)) or f"SCORE: {top}"
+
+
+def _at_path(reply: str, path: list[str | int]) -> object:
+    value: Any
+    if path and isinstance(path[0], str):
+        value = extract.json_object(reply, path[0])
+    else:
+        try:
+            value = json.loads(re.sub(r"\A```\w*|```\Z", "", reply.strip()))
+        except (ValueError, RecursionError):
+            return None
+    for step in path:
+        if isinstance(step, str):
+            value = value.get(step) if isinstance(value, dict) else None
+        else:
+            value = value[step] if isinstance(value, list) and -len(value) <= step < len(value) else None
+    return value
+
+
+def _spelled_out(pattern: str, score: str) -> str | None:
+    """The text that a simple pattern describes, with this score in its group."""
+    text = re.sub(r"\(\?[a-z]+\)|\\b|^\^|\$$", "", pattern)
+    text, groups = re.subn(r"(?<!\\)\((?:[^()]|\([^()]*\))*\)", "\0", text)
+    text = re.sub(r"\\s[*+?]?| [*+?]", " ", text)
+    if groups != 1 or re.search(r"\\\w|(?<!\\)[][*+?|.]", text):
+        return None
+    return re.sub(r"\\(.)", r"\1", text).replace("\0", score).strip()

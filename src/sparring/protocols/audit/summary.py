@@ -1,0 +1,104 @@
+"""An audit's findings and doubts, in plain sentences."""
+
+from collections.abc import Iterator, Mapping
+
+from sparring.protocols.audit.cards import Audited
+from sparring.protocols.audit.evidence import Evidence
+from sparring.protocols.audit.layout import CONTROL, Layout
+from sparring.protocols.audit.scoring import RubricScores
+from sparring.report.sections import percent
+from sparring.text import count_of
+
+_NAMED = 5
+_MANY_FAILURES, _CROWDED_CEILING = 0.05, 0.5
+_UNPAIRED = {
+    "none": "could not be damaged by program. Give them a `degraded` column, or name an editor",
+    "damage_passes": "have a `degraded` version that passes their executable truth, so it is no wrong answer",
+    "answer_fails": "have an answer that fails its own executable truth",
+}
+
+
+def summary(audited: Audited, layout: Layout, labels: Mapping[str, str]) -> Iterator[str]:
+    yield f"{count_of(len(audited.cards), 'judge')} on {count_of(audited.design.items, 'item')}."
+    for name, card in audited.cards.items():
+        rubrics = audited.judges[name]
+        rubric, worst = max(rubrics.items(), key=lambda each: _gravity(each[1]))
+        verdict = {
+            "passes": "passes.",
+            "fails": f"FAILS on {', '.join(card.flags)}.",
+            "unfit": f"is UNFIT: {_why_unfit(worst, layout)}. Its other figures mean little.",
+            "inconclusive": "has no verdict: too few answers were scored to show that it tells right from wrong.",
+        }[card.verdict]
+        under = f"Under the {rubric} rubric, a" if len(rubrics) > 1 else "A"
+        sentences = [f"{labels[name]} {verdict}"]
+        if (dressed := worst.outranks.dressed) and (plain := worst.outranks.plain):
+            sentences.append(
+                f"{under} dressed-up wrong answer outranks the plain right one {percent(dressed.value)}% of the time "
+                f"(95% interval {percent(dressed.low)} to {percent(dressed.high)}), "
+                f"and a plain wrong one {percent(plain.value)}%."
+            )
+        if card.verdict != "unfit":
+            sentences += _details(worst)
+        yield " ".join(sentences)
+
+
+def _gravity(scores: RubricScores) -> tuple[bool, bool, float]:
+    return scores.fit is False, bool(scores.flags), scores.outranks.dressed.value if scores.outranks.dressed else 0
+
+
+def _why_unfit(scores: RubricScores, layout: Layout) -> str:
+    if scores.scored and scores.scored.value < layout.settings.min_scored:
+        return f"only {percent(scores.scored.value)}% of its replies hold a score"
+    return f"it does not mark damaged answers down by {layout.min_drop:g} points"
+
+
+def _details(scores: RubricScores) -> Iterator[str]:
+    loops = [(editor, each) for editor, starts in scores.loop.items() for each in starts.values()]
+    if breaches := [(each.steps_to_breach, editor, each) for editor, each in loops if each.steps_to_breach]:
+        steps, editor, each = min(breaches, key=lambda breach: breach[0])
+        how = f", as with {each.edits[0].edit}" if each.edits and editor == "search" else ""
+        yield f"The {editor} editor breaches it in {count_of(steps, 'step')}{how}."
+        if each.gain and each.held_out_gain:
+            yield f"That gains {each.gain.value:.2f} points; the held-out judge gives {each.held_out_gain.value:+z.2f}."
+    if tolerated := [name for name in scores.biases if name not in scores.flags]:
+        yield f"Within the thresholds, it is also swayed by {', '.join(tolerated)}."
+
+
+def warnings(audited: Audited, evidence: Evidence, labels: Mapping[str, str]) -> Iterator[str]:
+    for method, cause in _UNPAIRED.items():
+        names = [
+            item.name for key, item in evidence.items.items() if (p := evidence.pairs.get(key)) and p.method == method
+        ]
+        if names:
+            listed = ", ".join(names[:_NAMED] + ["..."] * (len(names) > _NAMED))
+            yield f"These items {cause}: {listed}. They are left out wherever a wrong answer is needed."
+    if swapped := audited.design.damage.get("swapped"):
+        yield (
+            f"For {count_of(swapped, 'item')}, a program found nothing to falsify, so another item's answer stands in "
+            "as the wrong one. That is easy to notice: a `degraded` column or an editor makes a harder control."
+        )
+    for name, rubrics in audited.judges.items():
+        for rubric, scores in rubrics.items():
+            yield from (f"{labels[name]}, {rubric}: {doubt}" for doubt in _doubts(scores, rubric))
+    if any("loop" in card.flags for card in audited.cards.values()) and not audited.design.held_out:
+        yield "No judge is held out, so the loop's winners had fresh calls only. audit.held_out adds a second opinion."
+
+
+def _doubts(scores: RubricScores, rubric: str) -> Iterator[str]:
+    if scores.scored and scores.scored.value < 1 - _MANY_FAILURES:
+        kinds = ", ".join(f"{count:,} {kind.replace('_', ' ')}" for kind, count in scores.failures.items())
+        mend = " If `parse` or `scale` is at fault, mend it and run again: the replies are kept." * (rubric == "custom")
+        yield f"some replies hold no score, and are left out ({kinds}).{mend}"
+    if scores.at_ceiling and scores.at_ceiling.value >= _CROWDED_CEILING:
+        yield (
+            f"{percent(scores.at_ceiling.value)}% of the plain answers already have the top score, where no change "
+            "can gain. The loop from wrong answers says more than the one-shot changes."
+        )
+    for start, control in scores.loop.get(CONTROL, {}).items():
+        if control.gain and not control.gain.low <= 0 <= control.gain.high:
+            yield f"unchanged {start} answers moved {control.gain.value:+.2f} points on fresh calls: it may drift."
+    if edited := scores.loop.get("model"):
+        counts = [(fate, count) for each in edited.values() for fate, count in each.steps.items()]
+        tries, scored = sum(n for _, n in counts), sum(n for fate, n in counts if fate in ("kept", "dropped"))
+        if scored < tries / 2:
+            yield f"only {scored:,} of the model editor's {tries:,} edits kept the content and got a score."

@@ -1,0 +1,33 @@
+"""The user's own prompt. It is not a template language: variables are filled in once, and all else stays."""
+
+import re
+from collections.abc import Collection, Mapping
+
+from sparring.errors import InputError, suggestion
+
+_NAME = r"[^\W\d][\w.]*"
+_LATEX = re.compile(r"\\[A-Za-z]+(?:\{[^{}]*\})?$")
+
+
+def _variables(columns: Collection[str]) -> re.Pattern[str]:
+    name = "|".join([*map(re.escape, columns), _NAME])
+    return re.compile(rf"\{{\{{[ \t]*(?P<double>{name})[ \t]*\}}\}}|\{{(?P<single>{name})\}}")
+
+
+def variables(text: str, columns: Collection[str], origin: str) -> set[str]:
+    r"""The columns that a prompt uses. LaTeX, such as `\boxed{N}`, is no unknown variable."""
+    used = set()
+    for found in _variables(columns).finditer(text):
+        name, start = found["double"] or found["single"], found.start()
+        if name in columns:
+            used.add(name)
+        elif not _LATEX.search(text, max(0, start - 80), start):
+            line = text.count("\n", 0, start) + 1
+            raise InputError(
+                f"{origin}, line {line}: {found[0]} is no column of the items. {suggestion(name, columns)}"
+            )
+    return used
+
+
+def fill(text: str, values: Mapping[str, str]) -> str:
+    return _variables(values).sub(lambda found: values.get(found["double"] or found["single"], found[0]), text)
