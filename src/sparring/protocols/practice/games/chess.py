@@ -1,10 +1,10 @@
 """Not chess: predict where pieces go, each by a hidden rule."""
 
 import random
-import re
+from collections.abc import Iterator
 from functools import cache
-from itertools import cycle, islice
-from operator import eq, getitem
+from itertools import cycle, islice, pairwise, starmap
+from operator import eq
 
 RULES = """\
 CHESS (a prediction game: the rules of real chess do not apply)
@@ -16,40 +16,48 @@ row 0, and column 14 to column 0. Pieces never affect each other or share a cell
 You see 7 boards, oldest first. At each of {steps} steps you predict the next board, and are then shown it.
 
 Command: each piece's letter and predicted position, all on one line. Example: A:(3,14), B:(0,7), C:(12,5)
-A piece that you leave out, put off the board or give two different positions counts as wrong. A command with no \
-prediction in it is invalid: it uses the step, and the pieces still move.
+A piece that you leave out or put off the board counts as wrong. If you name a piece twice, only the last counts. A \
+command that puts no piece on the board is invalid: it uses the step, and the pieces still move.
 
 Reward for a step: the share of all the pieces whose position you predicted exactly, from 0 to 1.
 
 """
 SIZE, SHOWN = 15, 7
-LETTERS = "ABCDEFGHIJKLMNOPQRSTUV"
-PREDICTION = re.compile(r"\b([A-Z])[\s:=\"'(\[{]*([0-9]{1,2})[\s,]+([0-9]{1,2})(?!\.?\d)")
-
-# A board is one byte a cell, row by row, with the last digit of a label before each row: every third byte of PICTURE.
-HEADER = "   " + "".join(f"{column:3}" for column in range(SIZE))
-PICTURE = "".join(f"\n{row:2}" + "  ." * SIZE for row in range(SIZE)).encode()
-MARKS = PICTURE[2::3]
+LETTERS = b"ABCDEFGHIJKLMNOPQRSTUV"
+NAMES = [bytes([letter]) for letter in LETTERS]
+SEPARATORS = b":=,;()[]{}<>`*\"'"
+AS_SPACES = bytes.maketrans(SEPARATORS, b" " * len(SEPARATORS))
 Move = tuple[int, int]
 
 
+# An episode has twelve boards for its five steps, so the work is left to `bytes.translate`. A cell is one byte.
 def cell_at(row: int, column: int) -> int:
-    return row % SIZE * (SIZE + 1) + column % SIZE + 1
+    return row % SIZE * SIZE + column % SIZE
 
 
-CELLS = {
-    (f"{row:0{row_digits}}", f"{column:0{column_digits}}"): cell_at(row, column)
-    for row in range(SIZE)
-    for column in range(SIZE)
-    for row_digits in (1, 2)
-    for column_digits in (1, 2)
+POSITIONS = [divmod(cell, SIZE) for cell in range(SIZE * SIZE)]
+CELLS: dict[tuple[bytes, bytes] | None, int] = {
+    (row_form % row, column_form % column): cell
+    for cell, (row, column) in enumerate(POSITIONS)
+    for row_form in (b"%d", b"%02d")
+    for column_form in (b"%d", b"%02d")
 }
-# For `bytes.translate`: each table carries a path from (0,0) to one starting cell.
+# Each table carries a path from (0,0) to one starting cell.
 STARTS = [
-    bytes(cell_at(row + place // (SIZE + 1), column + place % (SIZE + 1) - 1) for place in range(256))
-    for row in range(SIZE)
-    for column in range(SIZE)
+    bytes(cell_at(row + down, column + across) for down, across in POSITIONS).ljust(256) for row, column in POSITIONS
 ]
+# The picture of a board holds each cell's own byte. Its labels and spacing take the bytes that no cell has.
+BLANK = b"." * len(POSITIONS) + b"0123456789 \n"
+CODES = bytes(range(len(BLANK)))
+HEADER = "  " + "".join(f"{column:3}" for column in range(SIZE))
+PICTURE = bytes(
+    code
+    for row in range(SIZE)
+    for code in [
+        *map(BLANK.index, b"\n%2d" % row),
+        *(code for column in range(SIZE) for code in (*map(BLANK.index, b"  "), cell_at(row, column))),
+    ]
+)
 
 
 def cycles() -> list[list[Move]]:
@@ -64,60 +72,76 @@ def cycles() -> list[list[Move]]:
     return found
 
 
+def visit(row: int, column: int, board: int, boards: int) -> int:
+    """The bit for one cell on one board, in a grid that is two boards wide and two high."""
+    return (row * 2 * SIZE + column) * boards + board
+
+
 @cache
-def paths_from_origin(boards: int) -> list[bytes]:
-    """For each rule, the cell on each board of a piece that starts at (0,0)."""
-    paths = []
+def traced_rules(boards: int) -> list[tuple[bytes, int]]:
+    """Each rule's path from (0,0), and its visits in all four quarters of the grid, so that a shift wraps them."""
+    quarters = sum(1 << visit(row, column, 0, boards) for row in (0, SIZE) for column in (0, SIZE))
+    traced = []
     for moves in cycles():
-        row, column, path = 0, 0, []
-        for down, across in islice(cycle(moves), boards):
-            path.append(cell_at(row, column))
-            row, column = row + down, column + across
-        paths.append(bytes(path))
-    return paths
+        path = [(0, 0)]
+        for down, across in islice(cycle(moves), boards - 1):
+            path.append(((path[-1][0] + down) % SIZE, (path[-1][1] + across) % SIZE))
+        visits = sum(1 << visit(row, column, board, boards) for board, (row, column) in enumerate(path))
+        traced.append((bytes(starmap(cell_at, path)), visits * quarters))
+    return traced
+
+
+@cache
+def traced_starts(boards: int) -> tuple[list[tuple[bytes, int]], int]:
+    """Each start's table with the shift that carries visits there, and the bits of the grid's first quarter."""
+    shifts = [visit(SIZE - row, SIZE - column, 0, boards) for row, column in POSITIONS]
+    quarter = sum(((1 << SIZE * boards) - 1) << visit(row, 0, 0, boards) for row in range(SIZE))
+    return list(zip(STARTS, shifts, strict=True)), quarter
+
+
+def separate_paths(boards: int, rng: random.Random) -> Iterator[bytes]:
+    """Paths by random rules from random cells, of which no two meet on any board."""
+    rules, (starts, quarter), draw = traced_rules(boards), traced_starts(boards), rng.random
+    taken = 0
+    while True:
+        path, visits = rules[int(draw() * len(rules))]
+        table, shift = starts[int(draw() * len(starts))]
+        if not (visits := visits >> shift) & taken:
+            taken |= visits & quarter
+            yield path.translate(table)
 
 
 class ChessEnv:
     """Strict rules have 22 pieces, and lenient ones 12."""
 
     def __init__(self, max_turns: int = 5, strict: bool = False) -> None:
-        self.max_turns = max_turns
+        self.max_turns, self.boards = max_turns, SHOWN + max_turns
         self.letters = LETTERS if strict else LETTERS[:12]
+        self.names = NAMES[: len(self.letters)]
 
     def reset(self, seed: int) -> tuple[str, dict[str, object]]:
         self.now = SHOWN - 1
-        self.boards = [bytearray(len(MARKS)) for _ in range(SHOWN + self.max_turns)]
-        rng = random.Random(f"chess {seed}")
-        self.paths = [self._add_piece(letter, rng) for letter in self.letters.encode()]
-        rules = RULES.format(pieces=len(self.letters), last=self.letters[-1], steps=self.max_turns)
+        self.paths = b"".join(islice(separate_paths(self.boards, random.Random(f"chess {seed}")), len(self.letters)))
+        rules = RULES.format(pieces=len(self.letters), last=chr(self.letters[-1]), steps=self.max_turns)
         return rules + "".join(map(self.render, range(SHOWN))) + f"Predict board {SHOWN + 1}.", {}
 
     def step(self, action: str) -> tuple[str, float, bool, bool, dict[str, object]]:
         self.now += 1
-        predicted: dict[str, int | None] = {}
-        for letter, row, column in PREDICTION.findall(action.upper()):
-            if predicted.setdefault(letter, cell := CELLS.get((row, column))) != cell:
-                predicted[letter] = None
-        right = sum(map(eq, map(predicted.get, self.letters), [path[self.now] for path in self.paths]))
-        over = self.now == len(self.boards) - 1
-        note = "" if predicted else "Invalid command.\n"
+        predicted = self._read(action)
+        right = sum(map(eq, predicted, self.paths[self.now :: self.boards]))
+        over = self.now == self.boards - 1
+        note = "Invalid command.\n" if predicted.count(None) == len(predicted) else ""
         status = "The game is over." if over else f"Predict board {self.now + 2}."
         return note + self.render(self.now) + status, right / len(self.letters), over, False, {}
 
     def render(self, index: int) -> str:
-        picture = bytearray(PICTURE)
-        marks = self.boards[index].replace(b"\0", b".")
-        marks[:: SIZE + 1] = MARKS[:: SIZE + 1]
-        picture[2::3] = marks
-        return f"Board {index + 1}\n{HEADER}{picture.decode()}\n"
+        marks = bytes.maketrans(CODES + self.paths[index :: self.boards], BLANK + self.letters)
+        return f"Board {index + 1}\n{HEADER}{PICTURE.translate(marks).decode()}\n"
 
-    def _add_piece(self, letter: int, rng: random.Random) -> bytes:
-        """Draw rules and starts until the piece meets no other on any board."""
-        rules = paths_from_origin(len(self.boards))
-        while True:
-            rule, start = divmod(int(rng.random() * len(rules) * len(STARTS)), len(STARTS))
-            path = rules[rule].translate(STARTS[start])
-            if not any(map(getitem, self.boards, path)):
-                for board, cell in zip(self.boards, path, strict=True):
-                    board[cell] = letter
-                return path
+    def _read(self, action: str) -> list[int | None]:
+        """The cell that a command gives to each piece."""
+        words = action.encode("ascii", "replace").upper().translate(AS_SPACES).rstrip(b". ").split()
+        if words[::3] == self.names:  # the usual case, which needs no search
+            return list(map(CELLS.get, zip(words[1::3], words[2::3], strict=False)))
+        after = dict(zip(words, pairwise(words[1:]), strict=False))
+        return list(map(CELLS.get, map(after.get, self.names)))

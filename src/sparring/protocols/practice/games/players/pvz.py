@@ -4,9 +4,6 @@ import random
 import re
 
 COSTS = {"sunflower": 50, "shooter": 100, "triple": 325, "wall": 50, "torch": 125, "chilli": 300}
-Plants = dict[int, tuple[str, int]]  # one row's, as kind and health by column
-Zombies = list[tuple[int, int, int]]  # one row's, as column, health and attack
-Placement = tuple[str, int]
 
 
 def read_lawn(observation: str) -> list[list[str]]:
@@ -17,37 +14,33 @@ def read_sun(observation: str) -> int:
     return int(re.findall(r"Sun: (\d+)", observation)[-1])
 
 
-def read_zombies(observation: str, row: int) -> Zombies:
-    found = re.findall(rf"\({row},(\d)\) (\d+)/(\d)", observation)
-    return [(int(column), int(health), int(attack)) for column, health, attack in found]
-
-
-def turns_to_breach(row: Plants, zombies: Zombies, horizon: int) -> int:
-    """How long a row holds if nothing more is planted, up to a horizon."""
-    plants, walkers = dict(row), [list(zombie) for zombie in zombies]
-    for turn in range(horizon):
-        for start in sorted((column for column in plants if plants[column][0] == "shooter"), reverse=True):
-            if target := next((walker for walker in walkers if walker[0] >= start and walker[1] > 0), None):
-                target[1] -= 1
-        walkers = [walker for walker in walkers if walker[1] > 0]
-        if not walkers:
-            break
-        for walker in walkers:
-            if plant := plants.pop(walker[0], None):
-                if plant[1] > walker[2]:
-                    plants[walker[0]] = (plant[0], plant[1] - walker[2])
-            elif not walker[0]:
-                return turn
-            else:
-                walker[0] -= 1
-    return horizon
+def read_fronts(observation: str) -> dict[int, int]:
+    """The column of the leading zombie in each row that has any."""
+    return {int(row): int(column) for row, column in reversed(re.findall(r"\((\d),(\d)\) \d", observation))}
 
 
 class Policy:
-    """Grows sunflowers, stalls zombies with walls, and burns a row once enough of them have piled up there."""
+    """Fills the lawn with sunflowers, stalls zombies with walls, and burns the rows where they get too far."""
 
     def act(self, observation: str) -> str:
-        return "pass"
+        lawn, sun, fronts = read_lawn(observation), read_sun(observation), read_fronts(observation)
+        threats = sorted(fronts, key=fronts.__getitem__)
+        wanted = [("chilli", row, 0) for row in threats if fronts[row] <= len(lawn[0]) - 3]
+        wanted += [("wall", row, fronts[row]) for row in threats if lawn[row][fronts[row]] == "."]
+        wanted += [
+            ("sunflower", row, column)
+            for column in range(len(lawn[0]) - 1)
+            for row, line in enumerate(lawn)
+            if line[column] == "." and column < fronts.get(row, len(line))
+        ]
+        placements, burnt = [], set()
+        for kind, row, column in wanted:
+            if COSTS[kind] <= sun and not (kind == "wall" and row in burnt):
+                sun -= COSTS[kind]
+                placements.append(f"{kind} {row} {column}")
+                if kind == "chilli":
+                    burnt.add(row)
+        return "; ".join(placements) or "pass"
 
 
 class RandomPolicy:
