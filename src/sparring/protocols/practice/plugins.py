@@ -1,0 +1,97 @@
+"""Loads users' memory classes. They are trusted code, and run in this process."""
+
+import contextlib
+import importlib
+import inspect
+import re
+import sys
+import traceback
+import types
+from collections.abc import Iterator
+from pathlib import Path
+
+from sparring.errors import InputError, Missing, Stopped, suggestion
+from sparring.protocols.practice.memory import Memory
+from sparring.protocols.practice.records import Plugin
+from sparring.protocols.practice.settings import PATHWAYS
+from sparring.text import digest, fingerprint, shorten, well_formed
+
+_METHODS = {"learn": ("episode", "ask"), "recall": ()}
+
+
+def read_plugins(pathways: list[str], base: Path) -> dict[str, Plugin]:
+    """Each pathway that is not ours is built once here, so that a fault shows before any call."""
+    plugins = {}
+    for pathway in pathways:
+        if pathway == "training":
+            raise InputError("practice.pathways: the 'training' pathway is not available in this release.")
+        if pathway in PATHWAYS:
+            continue
+        if not re.fullmatch(r".+:\w+", pathway):
+            own = "Name your own memory as package.module:Class or file.py:Class."
+            raise InputError(f"practice.pathways: unknown pathway '{pathway}'. {suggestion(pathway, PATHWAYS)} {own}")
+        folder = str(base.resolve())
+        memory = build_memory(pathway, folder)
+        file = getattr(sys.modules.get(type(memory).__module__), "__file__", None)
+        plugins[pathway] = Plugin(folder, _version(Path(file)) if file else "")
+    return plugins
+
+
+def build_memory(pathway: str, folder: str) -> Memory:
+    place, _, name = pathway.rpartition(":")
+    with blamed(pathway, "importing it"):
+        module = _import(place, Path(folder))
+    if not callable(kind := getattr(module, name, None)):
+        classes = [key for key, value in vars(module).items() if isinstance(value, type) and hasattr(value, "recall")]
+        hint = suggestion(name, classes) if classes else ""
+        raise InputError(f"practice.pathways: {pathway}: {place} has no class '{name}'. {hint}".rstrip())
+    with blamed(pathway, f"{name}()"):
+        memory: Memory = kind()
+    for method, arguments in _METHODS.items():
+        try:
+            inspect.signature(getattr(memory, method)).bind(*arguments)
+        except (AttributeError, TypeError):
+            wanted = f"{method}({', '.join(['self', *arguments])})"
+            raise InputError(f"practice.pathways: {pathway}: a memory needs the method {wanted}.") from None
+    return memory
+
+
+@contextlib.contextmanager
+def blamed(pathway: str, doing: str) -> Iterator[None]:
+    """Turns a failure of the user's code into a message that says where it was."""
+    try:
+        yield
+    except (Missing, Stopped):
+        raise
+    except (Exception, SystemExit) as error:
+        ours = (str(Path(__file__).parents[2]), "<frozen", importlib.__file__)
+        frames = [frame for frame in traceback.extract_tb(error.__traceback__) if not frame.filename.startswith(ours)]
+        where = f" ({frames[0].filename}, line {frames[0].lineno})" if frames else ""
+        cause = well_formed(shorten(f"{type(error).__name__}: {error}", 500)).rstrip(".")
+        raise InputError(f"practice.pathways: {pathway}: {doing} raised {cause}{where}.") from None
+
+
+def _import(place: str, folder: Path) -> types.ModuleType:
+    """A file beside the config comes first. It is named by its content, so that an edit shows in a notebook too."""
+    file = folder / (Path(place).expanduser() if place.endswith(".py") else f"{place}.py")
+    is_file = place.endswith(".py") or file.is_file()
+    # Last on the path, so that no neighbour of the config hides an installed module.
+    if (home := str(file.parent if is_file else folder)) not in sys.path:
+        sys.path.append(home)
+    importlib.invalidate_caches()
+    if not is_file:
+        return importlib.import_module(place)
+    name = f"sparring_memory_{fingerprint(str(file), _version(file))}"
+    if name not in sys.modules:
+        module = sys.modules[name] = types.ModuleType(name)
+        module.__file__ = str(file)
+        try:
+            exec(compile(file.read_bytes(), file, "exec", dont_inherit=True), vars(module))
+        except BaseException:
+            del sys.modules[name]
+            raise
+    return sys.modules[name]
+
+
+def _version(file: Path) -> str:
+    return digest(file.read_bytes()).hex()[:12]

@@ -1,0 +1,75 @@
+"""Practice, as the runner sees it."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, ClassVar
+
+from sparring.engine.config import Config
+from sparring.engine.journal import Journal
+from sparring.engine.pins import Pin, content
+from sparring.engine.run import Run
+from sparring.protocols.base import Items, Load, Protocol, Scenario
+from sparring.protocols.practice import baselines, scoring, summary, tables
+from sparring.protocols.practice.board import read_board
+from sparring.protocols.practice.games import GAMES
+from sparring.protocols.practice.layout import EXPLORE, REMEMBER, Arena, PracticeJob, arenas
+from sparring.protocols.practice.loads import practice_loads
+from sparring.protocols.practice.plugins import read_plugins
+from sparring.protocols.practice.records import Sources
+from sparring.protocols.practice.replaying import replay_all
+from sparring.protocols.practice.rules import practice
+from sparring.protocols.practice.settings import PUBLISHED, PracticeSettings, as_list
+from sparring.protocols.practice.sources import read_games
+from sparring.report.result import Findings
+from sparring.sandbox import Sandbox
+
+
+class Practice(Protocol[PracticeSettings, Sources]):
+    settings, sources = PracticeSettings, Sources
+    folder = Path(__file__).parent
+    anchor = "executed"
+    presets: ClassVar[dict[str, Any]] = {"published": PUBLISHED}
+    paths = ("games",)
+
+    def named_files(self, settings: PracticeSettings) -> list[str]:
+        return [entry for entry in as_list(settings.games) if entry not in GAMES]
+
+    def read_sources(self, config: Config, settings: PracticeSettings, base: Path, stored: Sources | None) -> Sources:
+        sources = Sources(read_games(settings, base, stored), read_plugins(as_list(settings.pathways), base))
+        for name in map(config.names.__getitem__, config.programs):
+            for game in sources.games:
+                baselines.check(name, config.models[name], Arena(game, settings, config.seed))
+        return sources
+
+    def pins(self, job: PracticeJob) -> Iterator[Pin]:
+        settings = job.settings
+        yield Pin("practice.", {"history_tokens": settings.history_tokens}, stage=EXPLORE)
+        yield Pin("practice.", {"summary_afresh": settings.summary_afresh}, stage=REMEMBER)
+        for arena in arenas(job):
+            game = arena.strict
+            played = {"env.py": content(game.source), "max_steps or max_turns": game.max_turns, "boxed": game.boxed}
+            yield Pin(f"practice.games: {game.name}: ", played, scope=arena.home)
+
+    async def play(self, run: Run, job: PracticeJob) -> bool:
+        return await practice(run, job)
+
+    def score(self, journal: Journal, job: PracticeJob) -> Findings:
+        board = read_board(journal, job)
+        data = scoring.score(board, job)
+        return Findings(
+            "Practice",
+            data,
+            list(summary.summary(data, job)),
+            tables.sections(data, job.config.labels),
+            list(summary.warnings(data, board, job)),
+            faulty=all(progress.by_seed and not progress.sound for progress in board),
+        )
+
+    async def verify(self, journal: Journal, job: PracticeJob, box: Sandbox) -> tuple[int, list[str]]:
+        return await replay_all(journal, job, box)
+
+    def loads(self, job: PracticeJob, scenario: Scenario) -> Iterator[Load]:
+        return practice_loads(job, scenario)
+
+    def items(self, journal: Journal, job: PracticeJob) -> dict[str, Items]:
+        return scoring.items(read_board(journal, job), job)

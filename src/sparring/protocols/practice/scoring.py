@@ -1,0 +1,159 @@
+"""Every measure of a practice run, from its records."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import Any, Literal
+
+import msgspec
+import numpy as np
+
+from sparring.protocols.base import Items
+from sparring.protocols.practice.board import Progress, Scale
+from sparring.protocols.practice.judging import self_judgement
+from sparring.protocols.practice.layout import PracticeJob
+from sparring.stats import means
+from sparring.stats.curves import Curve, direction
+from sparring.stats.intervals import Estimate, Floats
+from sparring.text import fingerprint
+
+Verdict = Literal["improved", "worsened", "cannot tell"]
+_VERDICTS: dict[int, Verdict] = {1: "improved", -1: "worsened", 0: "cannot tell"}
+_STANDINGS = {1: "ahead", -1: "behind", 0: "cannot tell"}
+
+
+class Learning(msgspec.Struct):
+    """What a curve shows. The defaults are those of a course with no whole checkpoint."""
+
+    curve: list[float] = []
+    checkpoints: list[int] = []
+    points: list[Estimate] = []
+    verdict: Verdict = "cannot tell"
+    signed_area: Estimate | None = None
+    avg: Estimate | None = None
+    max: Estimate | None = None
+    max_noise: Estimate | None = None
+    auc_plus: Estimate | None = None
+    auc_plus_noise: Estimate | None = None
+    naba: Estimate | None = None
+
+
+class Contrast(msgspec.Struct):
+    """One pathway less another, on the seeds and checkpoints that both have."""
+
+    signed_area: Estimate
+    naba: Estimate
+    verdict: str
+
+
+def score(board: Sequence[Progress], job: PracticeJob) -> dict[str, Any]:
+    groups: dict[str, dict[str, dict[str, Progress]]] = {name: {} for name in job.config.models}
+    for progress in board:
+        course = progress.course
+        groups[job.config.names[course.model]].setdefault(course.arena.game.name, {})[course.pathway] = progress
+    eps = job.settings.eps
+    return {
+        "models": {
+            name: {game: {key: _measures(each, eps) for key, each in group.items()} for game, group in games.items()}
+            for name, games in groups.items()
+        },
+        "contrasts": {
+            name: {game: dict(_contrasts(group, eps)) for game, group in games.items()}
+            for name, games in groups.items()
+        },
+        "games": {each.course.arena.game.name: _references(each.scale) for each in board},
+    }
+
+
+def learning(curve: Curve, eps: float) -> Learning:
+    start, gained = curve.points[0], curve.auc_plus
+    naba = (gained.value / max(start.value, eps), gained.low / max(start.high, eps), gained.high / max(start.low, eps))
+    return Learning(
+        curve=[point.value for point in curve.points],
+        checkpoints=[int(place) for place in curve.places],
+        points=curve.points,
+        verdict=_VERDICTS[direction(curve.area)],
+        signed_area=curve.area,
+        avg=curve.average(),
+        max=curve.best(),
+        max_noise=curve.best_noise(),
+        auc_plus=gained,
+        auc_plus_noise=curve.auc_plus_noise(),
+        naba=Estimate(*naba, curve.seeds),
+    )
+
+
+def contrast(first: Curve, second: Curve, eps: float) -> Contrast:
+    """Both share their start, which therefore cancels within each seed, and adds no noise."""
+
+    def naba_gap(both: Floats) -> float:
+        ours, theirs = first.positive_areas(both.reshape(2, -1))
+        return float((ours - theirs) / max(both[0], eps))
+
+    widest = max(first.reach, second.reach) * float(first.places[-1])
+    area = means.mean(first.areas(first.scores) - second.areas(second.scores), widest)
+    naba = means.jackknife(naba_gap, np.hstack([first.scores, second.scores]), widest / max(first.points[0].value, eps))
+    return Contrast(area, naba, _STANDINGS[direction(area)])
+
+
+def _measures(progress: Progress, eps: float) -> dict[str, Any]:
+    return {
+        **msgspec.structs.asdict(learning(progress.curve, eps) if progress.curve else Learning()),
+        **self_judgement(progress),
+        **_against_references(progress),
+        "coverage": {"planned": progress.planned, "played": progress.played, "seeds": len(progress.sound)},
+        "endings": dict(sorted(Counter(play.ending for play in progress.plays).items())),
+    }
+
+
+def _contrasts(group: dict[str, Progress], eps: float) -> Iterator[tuple[str, Contrast]]:
+    """Each pathway against no practice, and each other memory against the raw history."""
+    for base in ("none", "history"):
+        for name, progress in group.items():
+            if base not in group or name in (base, "none"):
+                continue
+            seeds = sorted(set(progress.sound) & set(group[base].sound))
+            checkpoints = min(len(progress.checkpoints), len(group[base].checkpoints))
+            first, second = (each.curve_on(seeds, checkpoints) for each in (progress, group[base]))
+            if first and second and checkpoints > 1:
+                yield f"{name} - {base}", contrast(first, second, eps)
+
+
+def _references(scale: Scale) -> dict[str, Estimate | None]:
+    reach = means.reach_of(list(scale.values()))
+    return {name: means.mean(scale[name], reach) if name in scale else None for name in ("random", "reference")}
+
+
+def _against_references(progress: Progress) -> dict[str, Estimate | None]:
+    """The last checkpoint less each reference player, seed by seed, and its place between the two."""
+    found: dict[str, Estimate | None] = dict.fromkeys(("over_random", "over_reference", "scaled"))
+    if (curve := progress.curve) is None:
+        return found
+    last, scale = curve.scores[:, -1], {name: scores[progress.sound] for name, scores in progress.scale.items()}
+    found |= {f"over_{name}": means.mean(last - scores, curve.reach) for name, scores in scale.items()}
+    if len(scale) == 2 and (gap := float((gaps := scale["reference"] - scale["random"]).mean())) > 0:
+        gains = last - scale["random"]
+        value = float(gains.mean()) / gap
+        found["scaled"] = means.mean(value + (gains - value * gaps) / gap, curve.reach / gap)  # the linearised ratio
+    return found
+
+
+def items(board: Sequence[Progress], job: PracticeJob) -> dict[str, Items]:
+    """Each seed at the last checkpoint, on a scale that depends on that seed alone, and so is the same in any run."""
+    found: dict[str, Items] = {name: {} for name in job.config.models}
+    for progress in board:
+        course, reference = progress.course, progress.scale.get("reference")
+        game = course.arena.strict
+        version = fingerprint(game.version(False), None if reference is None else game.policy)
+        for seed in progress.sound:
+            plays = [each[seed] for each in progress.checkpoints[-1]]
+            earned = float(np.mean([play.score for play in plays]))
+            unit = found[job.config.names[course.model]].setdefault(f"{game.name}@{version} seed {plays[0].seed}", {})
+            top = 0.0 if reference is None else float(reference[seed])
+            unit[f"{course.pathway} after {progress.places[-1]}"] = _as_share(earned, top)
+    return found
+
+
+def _as_share(earned: float, reference: float) -> float:
+    if reference > 0:
+        return min(1.0, max(0.0, earned / reference))
+    return (1 + earned / (1 + abs(earned))) / 2
