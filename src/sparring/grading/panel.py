@@ -80,20 +80,21 @@ async def poll(
     Raises:
         Missing: Fewer than `quorum` judges, by default all, gave a verdict.
     """
+    failures = []
 
-    async def vote(judge: str) -> tuple[Vote, str] | Missing:
+    async def vote(judge: str) -> tuple[Vote, str] | None:
         try:
             verdict, answer = await consult(
                 run, judge, messages, stage=stage, read=lambda reply: extract.verdict(reply, allowed), program=program
             )
         except Missing as missing:
-            return missing
+            failures.append(str(missing))
+            return None
         return Vote(judge, verdict, answer.call), answer.text
 
-    results = await run.gather(*map(vote, judges))
-    votes = [result for result in results if not isinstance(result, Missing)]
+    votes = [cast for cast in await run.gather(*map(vote, judges)) if cast]
     if len(votes) < min(quorum or len(judges), len(judges)):
-        raise Missing("; ".join(str(result) for result in results if isinstance(result, Missing)))
+        raise Missing("; ".join(sorted(failures)))
     return votes
 
 

@@ -1,7 +1,7 @@
 """What a protocol must offer."""
 
 import abc
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, ClassVar, Generic, Literal, NamedTuple, TypeVar
@@ -52,6 +52,7 @@ class Protocol(abc.ABC, Generic[Settings, Sources]):
     anchor: ClassVar[Anchor]
     rules: ClassVar[int] = 1  # raised with any change to what is asked; older runs must still resume
     presets: ClassVar[Mapping[str, Mapping[str, Any]]] = {}
+    formats: ClassVar[tuple[str, ...]] = ()  # that `sparring export` can write
     paths: ClassVar[tuple[str, ...]] = ()  # settings that name a file, or a list of them
 
     @abc.abstractmethod
@@ -85,6 +86,10 @@ class Protocol(abc.ABC, Generic[Settings, Sources]):
     def items(self, journal: Journal, job: Job[Settings, Sources]) -> dict[str, Items]:
         """Each model's items. Two runs give an item the same name only if it is the same task."""
         raise InputError(f"{journal.folder}: '{job.config.protocol}' runs have no scored items to compare.")
+
+    def export(self, journal: Journal, job: Job[Settings, Sources], format: str) -> Iterable[Mapping[str, Any]]:
+        """The rows of one of its `formats`."""
+        return ()
 
     def named_files(self, settings: Settings) -> list[str]:
         """The files and folders that the settings name. Agents are kept out of them."""

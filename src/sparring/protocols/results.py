@@ -51,7 +51,7 @@ def build_result(journal: Journal, execution: Execution | None = None) -> Result
             "If the weights behind a name have changed, give that model a new revision."
         )
     calls = f"{count_of(execution.made, 'call')} made and {execution.replayed:,} replayed"
-    closing = f"{calls}. Cost of the whole run: {price_tag(accounts.cost)}. {_ANCHORS[anchor]}"
+    closing = f"{calls}. Cost of the whole run: {price_tag(accounts.cost)}. {findings.anchoring or _ANCHORS[anchor]}"
 
     data = {
         "protocol": config.protocol,

@@ -30,7 +30,7 @@ def account_sections(accounts: Accounts, labels: dict[str, str]) -> list[Section
     return [
         Section(
             "Replies",
-            "Errors are the plumbing's and are never scored. Any other unusable reply costs the model its turn.",
+            "Errors are the plumbing's and are never scored. Any other unusable reply is the model's own.",
             ["Model", *(kind.replace("_", " ").capitalize() for kind in kinds)],
             [[labels[name], *(counts[kind] for kind in kinds)] for name, counts in accounts.outcomes.items()],
             headline=True,

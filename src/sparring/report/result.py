@@ -17,7 +17,8 @@ Anchor = Literal["executed", "corpus", "judged"]
 class Findings:
     """A protocol's own part of a result. `data` becomes JSON, and `faulty` exit status 1.
 
-    `anchor` is set where a run's differs from its protocol's usual one.
+    `anchor` is set where a run's differs from its protocol's usual one, and `anchoring` is the sentence that says
+    what decided the scores, where the anchor alone does not.
     """
 
     title: str
@@ -27,6 +28,7 @@ class Findings:
     warnings: list[str] = field(default_factory=list)
     faulty: bool = False
     anchor: Anchor | None = None
+    anchoring: str = ""
 
 
 class Result:

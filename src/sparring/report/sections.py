@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from sparring.stats.intervals import Estimate
+from sparring.stats.ranks import Place
 
 
 @dataclass(frozen=True)
@@ -51,6 +52,13 @@ class Section:
 
 def percent(share: float) -> str:
     return f"{100 * share:.1f}".replace("-0.0", "0.0")
+
+
+def rank_range(place: Place | None) -> str:
+    """A rank, and the ranks that the data allow if there are others."""
+    if place is None:
+        return "-"
+    return str(place.rank) if place.low == place.high else f"{place.rank} ({place.low}-{place.high})"
 
 
 def fixed(number: float, digits: int = 1) -> str:

@@ -24,6 +24,7 @@ from sparring.protocols.duel.rules import duel
 from sparring.protocols.duel.scoring import score
 from sparring.protocols.duel.settings import PUBLISHED, Authoring, DuelSettings
 from sparring.report.result import Findings
+from sparring.report.sentences import listed
 from sparring.sandbox import Sandbox
 
 
@@ -61,7 +62,7 @@ class Duel(Protocol[DuelSettings, Sources]):
                 raise InputError(f"models.{name}: {error}") from None
             lacking = [environment.name for environment in sources.pack if environment.policy is None]
             if lacking or not (sources.pack or settings.validity == "executed"):
-                where = summary.listed(lacking) or 'validity = "published"'
+                where = listed(lacking) or 'validity = "published"'
                 raise InputError(
                     f"models.{name}: a baseline plays from each environment's policy.py, and there is none in {where}."
                 )

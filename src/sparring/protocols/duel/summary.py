@@ -1,6 +1,5 @@
 """A duel's findings and doubts, in plain sentences."""
 
-import itertools
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
@@ -10,9 +9,9 @@ from sparring.protocols.duel.layout import Layout
 from sparring.protocols.duel.records import Review
 from sparring.protocols.duel.settings import Authoring
 from sparring.report.sections import percent
+from sparring.report.sentences import listed, separation
 from sparring.text import count_of, shorten
 
-_NAMED = 5
 _HEADLINES = (
     ("solve", "solvers", "Best solver", "% solved"),
     ("difficulty", "authors", "Hardest environments", "% failed"),
@@ -33,15 +32,7 @@ def summary(data: Mapping[str, Any], labels: Mapping[str, str]) -> Iterator[str]
         best = data[group][places[0].name][measure]
         interval = f"95% interval {percent(best.low)} to {percent(best.high)}"
         who = " and ".join(leaders) + ", tied," * (len(leaders) > 1)
-        sentence = f"{title}: {who} with {percent(best.value)}{unit} ({interval})."
-        close = [f"{a.name} from {b.name}" for a, b in itertools.pairwise(places) if not a.clear_of_next]
-        if len(close) == len(places) - 1 > 1:
-            sentence += " No two neighbours in this ranking can be separated."
-        elif close:
-            sentence += f" The data cannot separate {', or '.join(close)}."
-        elif len(places) > 1:
-            sentence += " Each place is clear of the next."
-        yield sentence
+        yield f"{title}: {who} with {percent(best.value)}{unit} ({interval}).{separation(places)}"
 
 
 def warnings(data: Mapping[str, Any], board: Board, layout: Layout) -> Iterator[str]:
@@ -88,7 +79,3 @@ def unreviewed(reviews: Mapping[str, Sequence[Review]], settings: Authoring) -> 
     names = [name for name, given in reviews.items() if not any(r.valid and r.model != given[0].model for r in given)]
     if names and settings.password_review:
         yield f"No model but the author gave a verdict on whether these hide a password: {listed(names)}."
-
-
-def listed(names: Sequence[str]) -> str:
-    return ", ".join(names[:_NAMED]) + (f" and {len(names) - _NAMED} more" if len(names) > _NAMED else "")

@@ -3,8 +3,7 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from sparring.report.sections import Cell, Panel, Section
-from sparring.stats.ranks import Place
+from sparring.report.sections import Cell, Panel, Section, rank_range
 
 Scores = Mapping[str, Any]
 
@@ -28,12 +27,6 @@ def productivity_row(author: Scores) -> list[Cell]:
 PRODUCTIVITY = ["Slots", "Admitted", "Yield", "Repairs", "Restarts"]
 
 
-def _rank(place: Place | None) -> str:
-    if place is None:
-        return "-"
-    return str(place.rank) if place.low == place.high else f"{place.rank} ({place.low}-{place.high})"
-
-
 class _Tables:
     def __init__(self, data: Scores, labels: Mapping[str, str], hinted: bool) -> None:
         self.data, self.labels, self.hinted = data, labels, hinted
@@ -54,13 +47,13 @@ class _Tables:
         def solver(name: str, s: Scores) -> list[Cell]:
             plays = f"{s['coverage']['scored']}/{s['coverage']['planned']}"
             effects = self.with_hints(s["hinted"], s["rescue"], s["harm"])
-            return [self.label(name), _rank(self.places["solve"].get(name)), s["solve"], *effects, plays]
+            return [self.label(name), rank_range(self.places["solve"].get(name)), s["solve"], *effects, plays]
 
         def author(name: str, a: Scores) -> list[Cell]:
-            lift = self.with_hints(_rank(self.places["lift"].get(name)), a["lift"], a["fixed"], a["broken"])
+            lift = self.with_hints(rank_range(self.places["lift"].get(name)), a["lift"], a["fixed"], a["broken"])
             return [
                 name,
-                _rank(self.places["difficulty"].get(name)),
+                rank_range(self.places["difficulty"].get(name)),
                 a["difficulty"],
                 *lift,
                 f"{a['admitted']}/{a['slots']}",

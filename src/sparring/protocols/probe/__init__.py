@@ -1,0 +1,1 @@
+"""Peer probing: models question each other."""

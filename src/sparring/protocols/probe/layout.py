@@ -1,0 +1,72 @@
+"""Who meets whom, who judges, and where it is in the journal."""
+
+import itertools
+import json
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from typing import NamedTuple, Self
+
+from sparring.engine.config import Config
+from sparring.engine.journal import Scope
+from sparring.grading import panel
+from sparring.protocols.base import Job
+from sparring.protocols.probe.records import Sources
+from sparring.protocols.probe.settings import ProbeSettings
+from sparring.text import derive_seed
+
+ProbeJob = Job[ProbeSettings, Sources]
+MATCHES, SUITE = "matches", "suite"
+
+
+class Match(NamedTuple):
+    questioner: str
+    answerer: str
+    matchup: int
+
+    @property
+    def key(self) -> str:
+        return json.dumps(list(self))
+
+    def scope(self, number: int) -> Scope:
+        return MATCHES, self.key, str(number)
+
+
+class Layout(NamedTuple):
+    """`programs` holds the name of each baseline player's program."""
+
+    settings: ProbeSettings
+    seed: int
+    players: Sequence[str]
+    judges: Sequence[str]
+    programs: Mapping[str, str]
+
+    @classmethod
+    def of(cls, config: Config, settings: ProbeSettings) -> Self:
+        """Models named as judges do not play, unless they are named as players too or too few would be left."""
+        judges, players = config.cast(settings.judges, "judges"), config.cast(settings.players, "players")
+        others = [player for player in players if player not in judges]
+        if settings.players is None and len(others) >= (1 if settings.questions else 2):
+            players = others
+        if settings.judges is None:
+            judges = [judge for judge in judges if judge not in config.programs] or judges
+        programs = {player: config.models[config.names[player]].remote_name for player in config.programs}
+        unjudged = settings.mode == "puzzle" and not settings.questions
+        return cls(settings, config.seed, players, [] if unjudged else judges, programs)
+
+    def matchups(self) -> Iterator[tuple[Match, Match]]:
+        """Every pair meets once before any meets again, so that a run which stops early is balanced."""
+        for matchup in () if self.settings.questions else range(1, self.settings.matchups + 1):
+            for first, second in itertools.combinations(self.players, 2):
+                yield Match(first, second, matchup), Match(second, first, matchup)
+
+    def matches(self) -> Iterator[Match]:
+        return itertools.chain.from_iterable(self.matchups())
+
+    def draw_panel(self, involved: Collection[str], seed: object) -> list[str]:
+        """Judges who do not play come first, then those who are not involved."""
+        drawn = panel.draw(self.judges, len(self.judges), last=involved, seed=[self.seed, seed])
+        return sorted(drawn, key=lambda judge: judge in self.players)[: self.settings.panel]
+
+    def is_sampled(self, match: Match, number: int) -> bool:
+        """Evenly spaced rounds, from a seeded start."""
+        place = derive_seed(self.seed, match.key, "sample") % 1000 + number
+        return int((place + 1) * self.settings.sample) > int(place * self.settings.sample)

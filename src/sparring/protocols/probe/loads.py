@@ -1,0 +1,53 @@
+"""The calls and tokens that a tournament can be expected to take. These are assumptions, not measurements."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from sparring.grading.spot_check import VARIANTS
+from sparring.protocols.base import Load, Scenario
+from sparring.protocols.probe.layout import Layout, ProbeJob
+
+
+class _Habits(NamedTuple):
+    question: int  # tokens of a question with its verification
+    writing: int  # tokens of a reply, reasoning included
+    solving: int
+    grading: int
+    valid: float
+    wrong: float
+    computed: float
+
+
+_HABITS: dict[Scenario, _Habits] = {
+    "low": _Habits(20, 30, 3, 3, 0.0, 0.0, 0.0),
+    "typical": _Habits(450, 4000, 2000, 300, 0.85, 0.2, 0.7),
+    "high": _Habits(2000, 16000, 12000, 2000, 1.0, 1.0, 0.0),
+}
+_RULES_TOKENS, _JUDGE_TOKENS, _FEEDBACK_TOKENS = 700, 300, 80
+
+
+def probe_loads(job: ProbeJob, scenario: Scenario) -> Iterator[Load]:
+    layout, settings, habits = Layout.of(job.config, job.settings), job.settings, _HABITS[scenario]
+    computed = {"judged": 0.0, "checked": habits.computed, "puzzle": 1.0}[settings.mode]
+    shown = _JUDGE_TOKENS + habits.question
+
+    def grading(judges: Sequence[str], answers: float) -> Iterator[Load]:
+        return (Load(judge, "probe.grade", answers, shown, habits.grading) for judge in judges)
+
+    for match in layout.matches():
+        rounds, judges = settings.rounds, layout.draw_panel([match.questioner, match.answerer], match.key)
+        so_far = _RULES_TOKENS + (rounds - 1) / 2 * (habits.question + _FEEDBACK_TOKENS)
+        valid = rounds * habits.valid
+        own = valid * (settings.sample + (1 - settings.sample) * habits.wrong * settings.confirms_hits)
+        yield Load(match.questioner, "probe.ask", rounds, so_far, habits.writing)
+        yield from (Load(judge, "probe.validate", rounds, shown, habits.solving) for judge in judges)
+        yield from (Load(judge, "probe.program", valid * computed, shown, habits.solving) for judge in judges[:1])
+        yield Load(match.answerer, "probe.answer", valid, habits.question, habits.solving)
+        yield Load(match.questioner, "probe.answer", own, habits.question, habits.solving)
+        yield from grading(judges, (valid + own) * (1 - computed) + valid * computed * settings.sample)
+    kinds = Counter(question.kind for question in job.sources.questions)
+    for player in layout.players if kinds else ():
+        yield Load(player, "probe.answer", kinds.total(), habits.question, habits.solving)
+        yield from grading(layout.draw_panel([player], player), kinds["judged"])
+    yield from grading(layout.judges, settings.audit_judges * len(VARIANTS))

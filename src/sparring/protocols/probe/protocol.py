@@ -1,0 +1,131 @@
+"""Peer probing, as the runner sees it."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+from statistics import fmean
+from typing import Any, ClassVar
+
+from sparring.engine.config import Config
+from sparring.engine.journal import Journal
+from sparring.engine.pins import Pin
+from sparring.engine.run import Run
+from sparring.errors import InputError, suggestion
+from sparring.grading.corpus.index import open_index
+from sparring.grading.spot_check import read_cards
+from sparring.protocols.base import Items, Load, Protocol, Scenario
+from sparring.protocols.probe import baselines, opinions, suite, summary, tables
+from sparring.protocols.probe.board import read_board
+from sparring.protocols.probe.layout import Layout, ProbeJob
+from sparring.protocols.probe.loads import probe_loads
+from sparring.protocols.probe.records import Sources
+from sparring.protocols.probe.replaying import replay_rounds
+from sparring.protocols.probe.rules import tournament
+from sparring.protocols.probe.scoring import score
+from sparring.protocols.probe.settings import PUBLISHED, ProbeSettings
+from sparring.report.result import Findings
+from sparring.report.spot_check import card_section, card_warnings
+from sparring.sandbox import Sandbox
+
+_PINNED = {
+    "probe.ask": ("mode", "rounds", "bonus_rounds", "decay", "sees", "distinct", "confirm_dimension", "sample"),
+    "probe.validate": ("panel",),
+    "probe.grade": ("panel", "wrong_by"),
+}
+
+
+class Probe(Protocol[ProbeSettings, Sources]):
+    settings, sources = ProbeSettings, Sources
+    folder = Path(__file__).parent
+    anchor = "executed"
+    presets: ClassVar[dict[str, Any]] = {"published": PUBLISHED}
+    paths = ("questions", "corpus")
+    formats = ("questions",)
+
+    def read_sources(self, config: Config, settings: ProbeSettings, base: Path, stored: Sources | None) -> Sources:
+        _check_roles(config, Layout.of(config, settings))
+        sources = Sources(questions_name=settings.questions)
+        if settings.questions:
+            path = base / Path(settings.questions).expanduser()
+            if stored and stored.questions_name == settings.questions and not path.exists():
+                sources.questions = stored.questions
+            else:
+                sources.questions, sources.warnings = suite.read_questions(path)
+        if settings.corpus:
+            sources.corpus = str((base / Path(settings.corpus).expanduser()).resolve())
+            with open_index(sources.corpus) as index:
+                sources.corpus_version = index.fingerprint
+        return sources
+
+    def pins(self, job: ProbeJob) -> Iterator[Pin]:
+        for stage, keys in _PINNED.items():
+            yield Pin("probe.", {key: getattr(job.settings, key) for key in keys}, stage=stage)
+        kind = "a suite of saved questions" if job.settings.questions else "a tournament"
+        yield Pin("probe.", {"questions: the run": kind})
+
+    async def play(self, run: Run, job: ProbeJob) -> bool:
+        layout, questions = Layout.of(job.config, job.settings), job.sources.questions
+        parts = await (suite.examine(run, layout, questions) if questions else tournament(run, layout))
+        exchanges = [exchange for part in parts for exchange in part or ()]
+        if job.sources.corpus:
+            await opinions.count_in_corpus(run, job.sources, exchanges)
+        if None in parts:
+            return False
+        return not job.settings.audit_judges or await opinions.audit_judges(run, layout, exchanges)
+
+    def score(self, journal: Journal, job: ProbeJob) -> Findings:
+        board, names, labels = read_board(journal, job), job.config.names, job.config.labels
+        data = score(board, names)
+        if job.sources.corpus:
+            data["corpus"] = opinions.corpus_opinion(journal, job.sources, board.exchanges)
+        audited = read_cards(journal, board.layout.judges, (opinions.JUDGE_AUDIT,))
+        cards = data["judge_cards"] = {names[judge]: card for judge, card in audited.items()}
+        first, *others = tables.sections(data, labels)
+        judged = data["anchors"]["judged"] if data["anchors"] else job.settings.mode == "judged"
+        return Findings(
+            "Saved questions" if job.sources.questions else "Peer probing",
+            data,
+            list(summary.summary(data, labels)),
+            [first, card_section({labels[name]: card for name, card in cards.items()}), *others],
+            [*job.sources.warnings, *summary.warnings(data, board), *card_warnings(cards)],
+            anchor="judged" if judged else "executed",
+            anchoring=summary.anchoring(data["anchors"]),
+        )
+
+    async def verify(self, journal: Journal, job: ProbeJob, box: Sandbox) -> tuple[int, list[str]]:
+        return await replay_rounds(journal, job, box)
+
+    def loads(self, job: ProbeJob, scenario: Scenario) -> Iterator[Load]:
+        return probe_loads(job, scenario)
+
+    def items(self, journal: Journal, job: ProbeJob) -> dict[str, Items]:
+        """A suite's questions. In a tournament, whose questions are always new, the accuracy in each match."""
+        board, names = read_board(journal, job), job.config.names
+        matches = {m.key: f"{names[m.questioner]} asking, matchup {m.matchup}" for m in board.matches}
+        marks: dict[str, dict[str, list[bool]]] = {player: defaultdict(list) for player in board.layout.players}
+        for exchange in board.exchanges:
+            marks[exchange.attempt.model][matches.get(exchange.unit, exchange.unit)].append(exchange.attempt.correct)
+        return {
+            names[player]: {unit: {"accuracy": fmean(each)} for unit, each in units.items()}
+            for player, units in marks.items()
+        }
+
+    def export(self, journal: Journal, job: ProbeJob, format: str) -> Iterable[Mapping[str, Any]]:
+        return suite.rows(read_board(journal, job).exchanges, job.config.names, job.config.programs)
+
+
+def _check_roles(config: Config, layout: Layout) -> None:
+    settings, names = layout.settings, [config.names[player] for player in layout.players]
+    if len(names) < 2 and not settings.questions:
+        raise InputError("A tournament needs two players or more. To test one model, give it probe.questions.")
+    if unknown := [name for name in settings.reference if name not in names]:
+        raise InputError(f"probe.reference: '{unknown[0]}' is no player. {suggestion(unknown[0], names)}")
+    if settings.audit_judges and not layout.judges:
+        raise InputError("probe.audit_judges: the puzzle mode has no judge to audit.")
+    for player, program in layout.programs.items():
+        try:
+            baselines.reach(program)
+        except InputError as error:
+            raise InputError(f"models.{config.names[player]}: {error}") from None
+    if set(layout.judges) & set(layout.programs) and not set(layout.players) <= set(layout.programs):
+        raise InputError("probe.judges: a baseline program cannot judge a model. Name a model as the judge.")

@@ -1,0 +1,85 @@
+"""A run's findings and doubts, in plain sentences."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from sparring.protocols.probe.board import Board
+from sparring.report.sections import fixed, percent
+from sparring.report.sentences import listed, separation
+from sparring.stats.intervals import Estimate
+from sparring.text import count_of, shorten
+
+_MANY_REPEATS = 0.1
+
+
+def summary(data: Mapping[str, Any], labels: Mapping[str, str]) -> Iterator[str]:
+    models, places, suite = data["models"], data["ranking"], data["mode"] == "suite"
+    if suite:
+        yield f"{count_of(len(models), 'model')} on {count_of(data['questions'], 'saved question')}."
+    else:
+        played = f"{data['matches']:,} of {data['planned']['matches']:,} matches ({data['rounds']:,} rounds)"
+        yield f"{count_of(len(models), 'player')} finished {played} in the {data['mode']} mode."
+    if places and len(data["groups"]) < 2:
+        leaders = [labels[place.name] for place in places if place.rank == 1]
+        best = models[places[0].name]["accuracy" if suite else "rating"]
+        value, low, high = (percent(x) + "%" if suite else fixed(x, 0) for x in (best.value, best.low, best.high))
+        who = " and ".join(leaders) + ", tied," * (len(leaders) > 1)
+        title = "Most accurate" if suite else "Highest rated"
+        yield f"{title}: {who} with {value} (95% interval {low} to {high}).{separation(places)}"
+    if weak := [
+        f"{labels[name]} in {model['weakest']}" + " (within noise)" * (model["weakest_gap"].low <= 0)
+        for name, model in models.items()
+        if model["weakest_gap"]
+    ]:
+        yield f"Weakest dimensions: {listed(weak)}."
+    stages = {"validate": "validity", "grade": "grades"}
+    if kappas := [f"{fixed(k.value, 2)} on {stages[stage]}" for stage, k in data["fleiss_kappa"].items() if k]:
+        yield f"The judges' agreement (Fleiss' kappa) is {' and '.join(kappas)}."
+    grades, refuted = data["against_execution"].values()
+    if grades:
+        yield f"On a sample of computed answers, judges disagreed with execution on {_of(grades)}."
+    if refuted:
+        yield f"Of the questions that execution refuted, judges had passed {_of(refuted)}."
+    if rho := data["spearman"]:
+        yield f"Spearman against the reference: {fixed(rho.value, 2)} ({fixed(rho.low, 2)} to {fixed(rho.high, 2)})."
+
+
+def _of(found: Estimate) -> str:
+    return f"{round(found.value * found.n):,} of {found.n:,}"
+
+
+def anchoring(anchors: Mapping[str, float] | None) -> str:
+    """Empty unless both kinds of anchor had a part."""
+    if not anchors or not all(anchors.values()):
+        return ""
+    return f"Programs decided {percent(anchors['executed'])}% of the points, and judges the rest."
+
+
+def warnings(data: Mapping[str, Any], board: Board) -> Iterator[str]:
+    if own := [name for name, judge in data["judges"].items() if judge["votes_in_own_matches"]]:
+        yield f"For want of other judges, {listed(own)} judged their own play. Name others in probe.judges."
+    if data["judges"] and len(board.layout.judges) == 1:
+        yield "There is one judge, so its agreement with others is unknown."
+    if board.stalls:
+        causes = listed([shorten(cause, 200) for cause, _ in Counter(board.stalls).most_common()])
+        yield (
+            f"{count_of(len(board.stalls), 'round')} stayed open: {causes}. A rerun asks again. "
+            "If a judge keeps failing, replace it, or set probe.quorum to go on without it."
+        )
+    for name, model in data["models"].items():
+        if (coverage := model["coverage"])["settled"] < coverage["planned"]:
+            low, high = map(percent, coverage["bounds"])
+            settled = f"{coverage['settled']:,} of the {coverage['planned']:,} questions for it are settled"
+            yield f"{name}: {settled}, so its accuracy on all lies between {low}% and {high}%."
+    if len(data["groups"]) > 1:
+        groups = "; ".join(map(listed, data["groups"]))
+        yield f"These groups have not met, so ratings compare only within each: {groups}."
+    if board.unsolvable:
+        yield f"Left out, since their own witnesses fail: the puzzles {listed([q.key for q in board.unsolvable])}."
+    met = {(exchange.attempt.model, exchange.question.question) for exchange in board.exchanges}
+    if (again := len(board.exchanges) - len(met)) > _MANY_REPEATS * len(board.exchanges):
+        yield (
+            f"{again:,} of {len(board.exchanges):,} questions had been put to the same model before, "
+            "which makes the intervals too narrow. A higher temperature may help."
+        )

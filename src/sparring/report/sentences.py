@@ -1,0 +1,22 @@
+"""Phrases that the summaries of all protocols share."""
+
+import itertools
+from collections.abc import Sequence
+
+from sparring.stats.ranks import Place
+
+_NAMED = 5
+
+
+def listed(names: Sequence[str]) -> str:
+    return ", ".join(names[:_NAMED]) + (f" and {len(names) - _NAMED} more" if len(names) > _NAMED else "")
+
+
+def separation(places: Sequence[Place]) -> str:
+    """Which neighbours in a ranking the data cannot tell apart, as a sentence to append."""
+    close = [f"{a.name} from {b.name}" for a, b in itertools.pairwise(places) if not a.clear_of_next]
+    if len(close) == len(places) - 1 > 1:
+        return " No two neighbours in this ranking can be separated."
+    if close:
+        return f" The data cannot separate {', or '.join(close)}."
+    return " Each place is clear of the next." * (len(places) > 1)
