@@ -88,8 +88,7 @@ def score(
     Parameters
     ----------
     inputs
-        The index, then sentences, text files, `-` for standard input, or tables with `sentence` and optionally
-        `subject` and `object`.
+        The index, then sentences, text files, tables with a `sentence` column, or `-` for standard input.
     index
         The index, if it does not come first.
     """

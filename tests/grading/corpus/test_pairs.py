@@ -11,6 +11,7 @@ from sparring.grading.corpus.sentences import sentences
 
 @pytest.mark.parametrize(("part", "least"), [("tuning", 1.0), ("held-out", 0.95), ("later", 0.8), ("blind", 0.7)])
 def test_model_labelled_sentences(part, least):
+    """Each part has since been seen while the rules were changed. To measure them, write a new one."""
     with Path(__file__).with_name("model-labelled-pairs.tsv").open(encoding="utf-8") as file:
         rows = [row for row in csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE) if row["part"] == part]
     wrong = [row for row in rows if (sentence_pair(row["sentence"]) or ("", "")) != (row["subject"], row["object"])]
@@ -30,6 +31,10 @@ def test_model_labelled_sentences(part, least):
 )
 def test_sentences(expected):
     assert sentences(" ".join(expected)) == expected
+
+
+def test_decomposed_accents_and_invisible_characters_do_not_split_a_name():
+    assert sentence_pair("\x1b[1mAntoni\u0301n Dvor\u030cák\x1b[0m visited Io\u00adwa.") == ("Antonín Dvořák", "Iowa")
 
 
 def test_lists_and_headings_end_sentences_and_wrapping_does_not():

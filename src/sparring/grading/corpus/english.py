@@ -32,7 +32,8 @@ CONJUNCTIONS = _set(
 ADVERBS = _set(
     """so then thus hence however therefore moreover meanwhile also today now later earlier first second third next
     finally actually indeed yes well okay ok wait hmm instead still yet already not never often always just only even
-    very too again perhaps maybe soon together best more less almost alright oh nevertheless furthermore"""
+    very too again perhaps maybe soon together best more less almost alright oh nevertheless
+    furthermore"""
 )
 AUXILIARIES = _set(
     "is are was were am be been being has have had does do did can could will would shall should may might must"

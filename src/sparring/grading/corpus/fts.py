@@ -29,7 +29,7 @@ class FtsIndex(Index):
         try:
             found = layout.stored_format(path)
         except OSError as error:
-            raise InputError(f"{path}: {error.strerror}. {_REBUILD}") from None
+            raise InputError(f"The index '{path}': {error.strerror}. {_REBUILD}") from None
         if found is None:
             raise InputError(f"{path}: not a corpus index. {_REBUILD}")
         if found > layout.FORMAT:
