@@ -45,8 +45,8 @@ IRREGULAR_VERBS = _set(
 )
 PRESENT_VERBS = _set(
     """appear become begin belong border boil carry cause come consist contain convert cover cross eat end equal feed
-    flow form freeze give grow hold include lack lead lie live make mean measure melt need occur orbit own play produce reach
-    remain require rise run serve sit speak stand surround take travel use weigh"""
+    flow form freeze give grow hold include lack lead lie live make mean measure melt need occur orbit own play
+    produce reach remain require rise run serve sit speak stand surround take travel use weigh"""
 )
 ORDERS = _set(
     """answer assume calculate check compute consider convert count define describe determine estimate evaluate explain
