@@ -85,7 +85,7 @@ class Protocol(abc.ABC, Generic[Settings, Sources]):
 
     def items(self, journal: Journal, job: Job[Settings, Sources]) -> dict[str, Items]:
         """Each model's items. Two runs give an item the same name only if it is the same task."""
-        raise InputError(f"{journal.folder}: '{job.config.protocol}' runs have no scored items to compare.")
+        return {}
 
     def export(self, journal: Journal, job: Job[Settings, Sources], format: str) -> Iterable[Mapping[str, Any]]:
         """The rows of one of its `formats`."""

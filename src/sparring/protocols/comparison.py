@@ -57,7 +57,9 @@ def _read(folder: Path) -> _Side:
         protocol, job = stored_job(journal)
         programs = [job.config.names[player] for player in job.config.programs]
         execution = journal.meta("execution", Execution) or Execution()
-        return _Side(job.config.protocol, protocol.items(journal, job), programs, execution)
+        if not (items := protocol.items(journal, job)):
+            raise InputError(f"{folder}: this '{job.config.protocol}' run has no scored items to compare.")
+        return _Side(job.config.protocol, items, programs, execution)
 
 
 def compare_runs(old_folder: Path, new_folder: Path, max_drop: float, pairs: Sequence[str]) -> Comparison:

@@ -3,6 +3,7 @@
 import msgspec
 
 from sparring import files
+from sparring.analyses.saturation import measure_saturation, saturation_section
 from sparring.engine.accounts import read_accounts
 from sparring.engine.journal import Journal
 from sparring.protocols.planning import stored_job
@@ -32,6 +33,7 @@ def build_result(journal: Journal, execution: Execution | None = None) -> Result
     config = job.config
     execution = execution or journal.meta("execution", Execution) or Execution()
     findings, accounts = protocol.score(journal, job), read_accounts(journal, config.names)
+    saturation = measure_saturation(protocol.items(journal, job))
     anchor = findings.anchor or protocol.anchor
     programs = [config.names[player] for player in config.programs]
 
@@ -61,6 +63,7 @@ def build_result(journal: Journal, execution: Execution | None = None) -> Result
         "anchor": anchor,
         "summary": [*opening, *findings.summary, closing],
         "warnings": [*findings.warnings, *accounts.warnings],
+        "saturation": saturation,
         **findings.data,
         "players": {
             name: {
@@ -76,7 +79,7 @@ def build_result(journal: Journal, execution: Execution | None = None) -> Result
         "calls": {"made": execution.made, "replayed": execution.replayed},
         "cost": accounts.cost,
     }
-    sections = [*findings.sections, *account_sections(accounts, config.labels)]
+    sections = [*findings.sections, saturation_section(saturation), *account_sections(accounts, config.labels)]
     return Result(journal.folder, findings.title, data, sections)
 
 

@@ -4,38 +4,12 @@ The replies are model-written, with no code run while writing. One model stood b
 between calls. They show that the prompts work, and are no result for any named model.
 """
 
-import json
-
 import pytest
 
-import sparring
 from sparring.protocols.duel.packs import BUNDLED
 from sparring.protocols.duel.settings import STOCK_DOMAINS
-from sparring.text import fingerprint
 from tests.support import authors, echo
-from tests.support.server import ChatServer, failure
-from tests.support.shared import ROOT
-
-
-def replay(name, protocol, table, out, models=("ash", "birch"), scripted=lambda asked: None):
-    """Every recorded exchange must be asked for, word for word, and no other."""
-    rows = map(json.loads, (ROOT / "tests/fixtures/exchanges" / f"{name}.jsonl").read_text().splitlines())
-    replies = [((row["model"], row["stage"], row["request"]), row["reply"]) for row in rows]
-    unknown = []
-
-    def script(asked):
-        key = asked.model, asked.stage, fingerprint([[m["role"], m["content"]] for m in asked.messages])
-        found = next((pair for pair in replies if pair[0] == key), None)
-        if found:
-            replies.remove(found)
-        elif not scripted(asked):
-            unknown.append(asked.stage)
-        return found[1] if found else scripted(asked) or failure(400, "not recorded")
-
-    with ChatServer(script) as server:
-        result = sparring.run(protocol, {"models": {m: server.model(m) for m in models}, protocol: table}, out=out)
-    assert (unknown, replies) == ([], []), "A prompt has changed. Try it on a capable model, and record it again."
-    return result
+from tests.support.exchanges import replay
 
 
 @pytest.fixture(scope="module")
