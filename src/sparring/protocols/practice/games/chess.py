@@ -120,19 +120,21 @@ class ChessEnv:
         self.names = NAMES[: len(self.letters)]
 
     def reset(self, seed: int) -> tuple[str, dict[str, object]]:
-        self.now = SHOWN - 1
+        self.now, self.over = SHOWN - 1, False
         self.paths = b"".join(islice(separate_paths(self.boards, random.Random(f"chess {seed}")), len(self.letters)))
         rules = RULES.format(pieces=len(self.letters), last=chr(self.letters[-1]), steps=self.max_turns)
         return rules + "".join(map(self.render, range(SHOWN))) + f"Predict board {SHOWN + 1}.", {}
 
     def step(self, action: str) -> tuple[str, float, bool, bool, dict[str, object]]:
+        if self.over:
+            return "The game is over.", 0.0, True, False, {}
         self.now += 1
         predicted = self._read(action)
         right = sum(map(eq, predicted, self.paths[self.now :: self.boards]))
-        over = self.now == self.boards - 1
+        self.over = self.now == self.boards - 1
         note = "Invalid command.\n" if predicted.count(None) == len(predicted) else ""
-        status = "The game is over." if over else f"Predict board {self.now + 2}."
-        return note + self.render(self.now) + status, right / len(self.letters), over, False, {}
+        status = "The game is over." if self.over else f"Predict board {self.now + 2}."
+        return note + self.render(self.now) + status, right / len(self.letters), self.over, False, {}
 
     def render(self, index: int) -> str:
         marks = bytes.maketrans(CODES + self.paths[index :: self.boards], BLANK + self.letters)

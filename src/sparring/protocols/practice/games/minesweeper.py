@@ -11,7 +11,7 @@ top, and columns from 0 at the left.
 exploded ones included, in the up to 8 cells around it. Some safe cells are uncovered at the start.
 
 Command: uncover, flag or unflag, then one position. Examples: uncover (3,4) or flag (0,8) or unflag (0,8)
-uncover opens a ? cell. Every ? cell around a 0 opens by itself. {lives}
+uncover opens a ? cell. When a 0 opens, so does every ? cell around it. {lives}
 flag marks a ? cell, and unflag turns an F cell back into ?. You have as many flags as there are mines.
 Any other command, such as one on the wrong kind of cell, is invalid: it uses a step and changes nothing.
 The game also ends once every unexploded mine is flagged, and no other cell is.
@@ -69,30 +69,32 @@ class MinesweeperEnv:
         self.lay(taken ^ safe)
         self._open(start)
         rules = RULES.format(mines=count, steps=self.max_turns, lives=STRICT if self.strict else LENIENT)
-        return rules + self.render(over=False), {}
+        return rules + self.render(), {}
 
     def lay(self, mines: int) -> None:
         """Start on a covered board with these mines."""
         self.mines, self.counts, self.zeros = mines, counts_around(mines), BOARD & ~around(mines)
         self.covered, self.flagged, self.exploded = BOARD, 0, 0
-        self.left, self.spare_lives = self.max_turns, 0 if self.strict else 2
+        self.left, self.spare_lives, self.over = self.max_turns, 0 if self.strict else 2, False
 
     def step(self, action: str) -> tuple[str, float, bool, bool, dict[str, object]]:
+        if self.over:
+            return "The game is over.", 0.0, True, False, {}
         self.left -= 1
         note, reward = "Invalid command.\n", 0.0
         if command := COMMAND.fullmatch(action.lower()):
             note, reward = self._play(command[1], CELLS[int(command[2]) * SIZE + int(command[3])])
         ended = self.spare_lives < 0 or self.flagged == self.mines ^ self.exploded
-        over = ended or self.left <= 0
-        return note + self.render(over), reward, ended, over and not ended, {}
+        self.over = ended or self.left <= 0
+        return note + self.render(), reward, ended, self.over and not ended, {}
 
-    def render(self, over: bool) -> str:
+    def render(self) -> str:
         opened = BOARD ^ self.covered ^ self.flagged ^ self.exploded
         codes = self.counts & opened * 15 | self.covered * COVERED | self.flagged * FLAGGED | self.exploded * EXPLODED
         picture = bytearray(PICTURE)
         picture[1::2] = (codes | LABELS).to_bytes(SIZE * (SIZE + 1), "little").translate(MARKS)
         status = f"Mines in all: {self.mines.bit_count()}. Spare lives: {self.spare_lives}. Steps left: {self.left}"
-        return f"{HEADER}{picture.decode()}\n{'The game is over.' if over else status}"
+        return f"{HEADER}{picture.decode()}\n{'The game is over.' if self.over else status}"
 
     def _play(self, verb: str, cell: int) -> tuple[str, float]:
         if not cell & (self.flagged if verb == "unflag" else self.covered):

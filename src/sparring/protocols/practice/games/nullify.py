@@ -118,23 +118,25 @@ class NullifyEnv:
 
     def reset(self, seed: int) -> tuple[str, dict[str, object]]:
         rng = random.Random(f"nullify {seed}")
-        self.left = self.max_turns
+        self.left, self.over = self.max_turns, False
         steps = rng.randint(5, 10) if self.strict else rng.randint(3, 7)
         self.solution = build(min(steps, self.max_turns), rng)
         self.units = self.solution.copy()
         rng.shuffle(self.units)
-        return RULES.format(steps=self.max_turns, limit=LIMIT) + self.render(over=False), {}
+        return RULES.format(steps=self.max_turns, limit=LIMIT) + self.render(), {}
 
     def step(self, action: str) -> tuple[str, float, bool, bool, dict[str, object]]:
+        if self.over:
+            return "The game is over.", 0.0, True, False, {}
         self.left -= 1
         note = self._play(action)
         ended = self._is_stuck()
-        over = ended or self.left <= 0
-        return note + self.render(over), float(not self.units), ended, over and not ended, {}
+        self.over = ended or self.left <= 0
+        return note + self.render(), float(not self.units), ended, self.over and not ended, {}
 
-    def render(self, over: bool) -> str:
+    def render(self) -> str:
         units = ", ".join([f"[{index}] {written(unit)}" for index, unit in enumerate(self.units)])
-        return f"Units: {units or 'none'}\n" + ("The game is over." if over else f"Steps left: {self.left}")
+        return f"Units: {units or 'none'}\n" + ("The game is over." if self.over else f"Steps left: {self.left}")
 
     def _play(self, action: str) -> str:
         if not (command := COMMAND.fullmatch(action.lower())):

@@ -2,7 +2,9 @@
 
 import random
 import re
+from bisect import insort
 from dataclasses import dataclass
+from operator import attrgetter
 
 RULES = """\
 PLANTS VERSUS ZOMBIES
@@ -24,32 +26,26 @@ Zombies enter on every fifth turn, each in a random row: 1 + turn // 10 of them.
 4/1; from turn 10 also 8/1; from turn 20 also 12/1 and 6/3. Each has 4 * (turn // 10) more health than that.
 
 A turn runs in this order: you plant; chillies burn; sunflowers give sun; plants fire, the rightmost first; each \
-zombie bites the plant in its own cell for its attack or, if there is none, moves one cell left; new zombies enter; \
-you get 25 sun.
+zombie, in the order listed, bites the plant in its own cell for its attack or, if there is none, moves one cell \
+left; new zombies enter; you get 25 sun.
 
 Command: placements of the form Type Row Col, split by semicolons, or the word pass to plant nothing. \
 Example: sunflower 0 0; shooter 2 1
-Placements are made in order, from the sun that you have. A cell holds one plant, and plants cannot be removed. A \
-placement is invalid if it is malformed, off the lawn, on another plant or too dear: it is skipped, and the turn still \
-runs.
+Placements are made in order, from the sun that you have. Plants cannot be removed. A \
+placement is invalid if it is malformed, off the lawn, too dear or (unless it is a chilli) on a cell with a plant or a \
+zombie: it is skipped, and the turn still runs.
 
 Reward for a step: 1 if no zombie walks off column 0 in that turn, otherwise 0.
 
-The lawn shows each plant as type:health, and . for none.
+Lawn {label} (the number tells nothing about the zombies). A cell shows its [column], then its plant as \
+type:health, or . for none.
 """
 COSTS = {"sunflower": 50, "shooter": 100, "triple": 325, "wall": 50, "torch": 125, "chilli": 300}
 ZOMBIES = [(0, 4, 1), (10, 8, 1), (20, 12, 1), (20, 6, 3)]  # first turn, health, attack
 PLACEMENT = re.compile(r"\W*(sunflower|shooter|triple|wall|torch|chill?i)[\s:,(\[]*([0-9])[\s,]+([0-9])\W*")
 PASS = re.compile(r"\W*(?:pass|wait|none|skip)\W*")
 MOST_NOTES = 5
-
-Cell = tuple[int, int]
-
-
-@dataclass(slots=True)
-class Plant:
-    kind: str
-    health: int
+COLUMN = attrgetter("column")
 
 
 @dataclass(slots=True)
@@ -59,115 +55,139 @@ class Zombie:
     attack: int
 
 
+class Lane:
+    """One row of the lawn."""
+
+    def __init__(self, row: int, columns: int) -> None:
+        self.row = row
+        self.kinds, self.healths = [""] * columns, [0] * columns
+        self.marks = [f"[{column}] ." for column in range(columns)]
+        self.shots: list[int] = []  # the sorted columns that shots start in, those from the next rows' triples too
+        self.zombies: list[Zombie] = []  # leftmost first
+
+    def put(self, column: int, kind: str, health: int) -> None:
+        self.kinds[column], self.healths[column] = kind, health
+        self.marks[column] = f"[{column}] {kind}:{health}" if kind else f"[{column}] ."
+
+    def fire(self) -> None:
+        for start in reversed(self.shots):
+            for index, zombie in enumerate(self.zombies):
+                if zombie.column >= start:
+                    zombie.health -= 2 if "torch" in self.kinds[start + 1 : zombie.column + 1] else 1
+                    if zombie.health <= 0:
+                        del self.zombies[index]
+                    break
+
+
 class PvzEnv:
     """The lawn is 3x7 under lenient rules, and 5x6 under strict ones."""
 
     def __init__(self, max_turns: int = 64, strict: bool = False) -> None:
         self.max_turns = max_turns
         self.rows, self.columns = (5, 6) if strict else (3, 7)
+        self.frame = "\n".join(f"row {row}: %s" for row in range(self.rows))
 
     def reset(self, seed: int) -> tuple[str, dict[str, object]]:
         self.rng = random.Random(f"pvz {seed}")
-        self.turn, self.sun = 0, 50
-        self.plants: dict[Cell, Plant] = {}
-        self.lanes: list[list[Zombie]] = [[] for _ in range(self.rows)]  # each row's zombies, leftmost first
-        self.lawn = ""  # the plants' picture, kept until one of them changes
-        rules = RULES.format(rows=self.rows, columns=self.columns, last=self.columns - 1, steps=self.max_turns)
-        return rules + self.render(over=False), {}
+        self.turn, self.sun, self.sunflowers = 0, 50, 0
+        self.lost = self.over = False
+        self.lanes = [Lane(row, self.columns) for row in range(self.rows)]
+        # Without the label every seed would open alike, and a player seeded by its observations would never vary.
+        last, label = self.columns - 1, self.rng.randrange(10**5, 10**6)
+        rules = RULES.format(rows=self.rows, columns=self.columns, last=last, steps=self.max_turns, label=label)
+        return rules + self.render(), {}
 
     def step(self, action: str) -> tuple[str, float, bool, bool, dict[str, object]]:
+        if self.over:
+            return "The game is over.", 0.0, True, False, {}
         self.turn += 1
-        notes = [] if PASS.fullmatch(action.lower()) else self._plant_all(action.lower())
-        self.sun += 10 * [plant.kind for plant in self.plants.values()].count("sunflower")
-        for row, lane in enumerate(self.lanes):
-            if lane:
-                self._fire(row, lane)
-        for row, lane in enumerate(self.lanes):
-            if lane:
-                self._walk(row, lane)
-        lost = any(lane and lane[0].column < 0 for lane in self.lanes)
-        if lost:
-            notes.append("A zombie walked off column 0.\n")
+        notes = "" if PASS.fullmatch(action := action.lower()) else self._plant_all(action)
+        self.sun += 10 * self.sunflowers
+        attacked = [lane for lane in self.lanes if lane.zombies]
+        for lane in attacked:
+            lane.fire()
+        for lane in attacked:
+            self._walk(lane)
+        if self.lost:
+            notes += "A zombie walked off column 0.\n"
         elif self.turn % 5 == 0:
             self._spawn()
         self.sun += 25
-        over = lost or self.turn >= self.max_turns
-        return "".join(notes) + self.render(over), float(not lost), lost, over and not lost, {}
+        self.over = self.lost or self.turn >= self.max_turns
+        return notes + self.render(), float(not self.lost), self.lost, self.over and not self.lost, {}
 
-    def render(self, over: bool) -> str:
-        self.lawn = self.lawn or self._draw_lawn()
-        zombies = "; ".join(
-            [
-                f"({row},{zombie.column}) {zombie.health}/{zombie.attack}"
-                for row, lane in enumerate(self.lanes)
-                for zombie in lane
-            ]
-        )
-        state = f"{self.lawn}Zombies, as (row,column) health/attack: {zombies or 'none'}\n"
-        if over:
+    def render(self) -> str:
+        lawn = self.frame % tuple([" ".join(lane.marks) for lane in self.lanes])
+        zombies = [
+            f"({lane.row},{zombie.column}) {zombie.health}/{zombie.attack}"
+            for lane in self.lanes
+            for zombie in lane.zombies
+        ]
+        state = f"{lawn}\nZombies, as (row,column) health/attack: {'; '.join(zombies) or 'none'}\n"
+        if self.over:
             return state + "The game is over."
         # The turn's number would be the running score, so only the next wave is told.
         wait = 5 - self.turn % 5
         return f"{state}Sun: {self.sun}. Turns until the next wave: {wait}. Its size: {1 + (self.turn + wait) // 10}"
 
-    def _draw_lawn(self) -> str:
-        marks = [["."] * self.columns for _ in range(self.rows)]
-        for (row, column), plant in self.plants.items():
-            marks[row][column] = f"{plant.kind}:{plant.health}"
-        header = "column " + " | ".join("0123456"[: self.columns])
-        return header + "".join([f"\nrow {row}: {' | '.join(line)}" for row, line in enumerate(marks)]) + "\n"
+    def plant(self, kind: str, row: int, column: int) -> None:
+        self.lanes[row].put(column, kind, 10 if kind == "wall" else 2)
+        self.sunflowers += kind == "sunflower"
+        for lane in self._covered_by(kind, row):
+            insort(lane.shots, column)
 
-    def _plant_all(self, action: str) -> list[str]:
-        placements = [part for part in action.split(";") if part.strip()] or [""]
-        faults = [(number, fault) for number, text in enumerate(placements, 1) if (fault := self._plant(text))]
-        return [f"Invalid placement {number}: {fault}.\n" for number, fault in faults[:MOST_NOTES]]
+    def _uproot(self, row: int, column: int) -> None:
+        kind = self.lanes[row].kinds[column]
+        self.lanes[row].put(column, "", 0)
+        self.sunflowers -= kind == "sunflower"
+        for lane in self._covered_by(kind, row):
+            lane.shots.remove(column)
 
-    def _plant(self, text: str) -> str | None:
+    def _covered_by(self, kind: str, row: int) -> list[Lane]:
+        if kind == "triple":
+            return self.lanes[max(row - 1, 0) : row + 2]
+        return [self.lanes[row]] if kind == "shooter" else []
+
+    def _plant_all(self, action: str) -> str:
+        notes = []
+        for number, text in enumerate(action.strip("; \t").split(";"), 1):
+            if fault := self._buy(text):
+                notes.append(f"Invalid placement {number}: {fault}.\n")
+        return "".join(notes[:MOST_NOTES])
+
+    def _buy(self, text: str) -> str | None:
         """Make one placement, or say why not."""
         if not (placement := PLACEMENT.fullmatch(text)):
             return "expected Type Row Col"
         kind, row, column = placement[1].replace("chili", "chilli"), int(placement[2]), int(placement[3])
         if row >= self.rows or column >= self.columns:
             return "that cell is off the lawn"
-        if kind != "chilli" and (row, column) in self.plants:
-            return "that cell has a plant"
         if COSTS[kind] > self.sun:
             return "not enough sun"
-        self.sun -= COSTS[kind]
+        lane = self.lanes[row]
         if kind == "chilli":
-            self.lanes[row].clear()
+            lane.zombies.clear()
+        elif lane.kinds[column] or column in map(COLUMN, lane.zombies):
+            return "that cell has a plant or a zombie"
         else:
-            self.plants[row, column], self.lawn = Plant(kind, 10 if kind == "wall" else 2), ""
+            self.plant(kind, row, column)
+        self.sun -= COSTS[kind]
         return None
 
-    def _fire(self, row: int, lane: list[Zombie]) -> None:
-        starts, torches = [], []
-        for (at, column), plant in self.plants.items():
-            if (plant.kind == "shooter" and at == row) or (plant.kind == "triple" and abs(at - row) <= 1):
-                starts.append(column)
-            elif plant.kind == "torch" and at == row:
-                torches.append(column)
-        for start in sorted(starts, reverse=True):
-            for index, zombie in enumerate(lane):
-                if zombie.column >= start:
-                    zombie.health -= 2 if torches and any(start < torch <= zombie.column for torch in torches) else 1
-                    if zombie.health <= 0:
-                        del lane[index]
-                    break
-
-    def _walk(self, row: int, lane: list[Zombie]) -> None:
-        for zombie in lane:
-            if plant := self.plants.get((row, zombie.column)):
-                plant.health -= zombie.attack
-                self.lawn = ""
-                if plant.health <= 0:
-                    del self.plants[row, zombie.column]
+    def _walk(self, lane: Lane) -> None:
+        for zombie in lane.zombies:
+            if lane.healths[zombie.column] > zombie.attack:
+                lane.put(zombie.column, lane.kinds[zombie.column], lane.healths[zombie.column] - zombie.attack)
+            elif lane.kinds[zombie.column]:
+                self._uproot(lane.row, zombie.column)
             else:
                 zombie.column -= 1
-        lane.sort(key=lambda zombie: zombie.column)
+                self.lost |= zombie.column < 0
+        lane.zombies.sort(key=COLUMN)
 
     def _spawn(self) -> None:
         kinds = [kind for kind in ZOMBIES if kind[0] <= self.turn]
         for _ in range(1 + self.turn // 10):
             _, health, attack = self.rng.choice(kinds)
-            self.rng.choice(self.lanes).append(Zombie(self.columns - 1, health + 4 * (self.turn // 10), attack))
+            zombie = Zombie(self.columns - 1, health + 4 * (self.turn // 10), attack)
+            self.rng.choice(self.lanes).zombies.append(zombie)

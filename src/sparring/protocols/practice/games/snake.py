@@ -50,7 +50,7 @@ class SnakeEnv:
 
     def reset(self, seed: int) -> tuple[str, dict[str, object]]:
         self.rng = random.Random(f"snake {seed}")
-        self.left = self.max_turns
+        self.left, self.over = self.max_turns, False
         self.board = bytearray(PICTURE, "ascii")
         head, self.heading = self.rng.choice(INNER), self.rng.choice(list(MOVES))
         self.body = deque([head - MOVES[self.heading], head])  # tail first
@@ -59,9 +59,11 @@ class SnakeEnv:
         for _ in range(APPLES):
             self._add_apple()
         collision = "A collision ends the game." if self.strict else "A collision uses a step and changes nothing."
-        return RULES.format(steps=self.max_turns, collision=collision) + self.render(over=False), {}
+        return RULES.format(steps=self.max_turns, collision=collision) + self.render(), {}
 
     def step(self, action: str) -> tuple[str, float, bool, bool, dict[str, object]]:
+        if self.over:
+            return "The game is over.", 0.0, True, False, {}
         self.left -= 1
         note, reward, crashed = "", 0.0, False
         command = COMMAND.fullmatch(action.lower())
@@ -73,12 +75,12 @@ class SnakeEnv:
             reward = self._advance(command[1], target)
         else:
             note, crashed = "Collision.\n", self.strict
-        over = crashed or self.left <= 0
-        return note + self.render(over), reward, crashed, over and not crashed, {}
+        self.over = crashed or self.left <= 0
+        return note + self.render(), reward, crashed, self.over and not crashed, {}
 
-    def render(self, over: bool) -> str:
+    def render(self) -> str:
         line, place = divmod(self.body[-1], LINE)
-        status = "The game is over." if over else f"Steps left: {self.left}"
+        status = "The game is over." if self.over else f"Steps left: {self.left}"
         return (
             f"{self.board.decode()}Head at row {line - 1}, column {place // 2 - 1}, heading {self.heading}.\n{status}"
         )

@@ -74,22 +74,24 @@ class TetrisEnv:
 
     def reset(self, seed: int) -> tuple[str, dict[str, object]]:
         self.rng = random.Random(f"tetris {seed}")
-        self.left, self.overflowed = self.max_turns, False
+        self.left, self.overflowed, self.over = self.max_turns, False, False
         self.rows = [0] * self.size  # from the bottom up
         self.piece, self.next_piece = self.rng.choice(NAMES), self.rng.choice(NAMES)
-        return RULES.format(size=self.size, steps=self.max_turns) + self.render(over=False), {}
+        return RULES.format(size=self.size, steps=self.max_turns) + self.render(), {}
 
     def step(self, action: str) -> tuple[str, float, bool, bool, dict[str, object]]:
+        if self.over:
+            return "The game is over.", 0.0, True, False, {}
         self.left -= 1
         note, cleared = "Invalid command.\n", 0
         if command := COMMAND.fullmatch(action.lower()):
             note, cleared = self._play(int(command[1]), piece_rows(self.piece, int(command[2])))
-        over = self.overflowed or self.left <= 0
-        return note + self.render(over), float(cleared), self.overflowed, over and not self.overflowed, {}
+        self.over = self.overflowed or self.left <= 0
+        return note + self.render(), float(cleared), self.overflowed, self.over and not self.overflowed, {}
 
-    def render(self, over: bool) -> str:
+    def render(self) -> str:
         well = self.frame % tuple([row_picture(row, self.size) for row in reversed(self.rows)])
-        if over:
+        if self.over:
             return f"{well}\nThe game is over."
         piece = f"Piece: {self.piece}\n{piece_picture(self.piece)}"
         return f"{well}\n{piece}\nNext piece: {self.next_piece}. Steps left: {self.left}"

@@ -65,12 +65,15 @@ class TrustEnv:
         self.player_cheated: list[bool] = []
         self.opponent_cheated: list[bool] = []
         self.rounds: list[str] = []
+        self.over = False
         opponents = "Each possible strategy is equally likely." if self.strict else "Easier strategies are likelier."
         # Without the label every seed would open alike, and a player seeded by its observations would never vary.
         rules = RULES.format(rounds=self.max_turns, opponents=opponents, label=self.rng.randrange(10**5, 10**6))
         return rules + self.render(), {}
 
     def step(self, action: str) -> tuple[str, float, bool, bool, dict[str, object]]:
+        if self.over:
+            return "The game is over.", 0.0, True, False, {}
         reward, outcome = 0.0, "wasted by an invalid command"
         if command := COMMAND.fullmatch(action.lower()):
             mine = command[1] == "cheat"
@@ -79,8 +82,9 @@ class TrustEnv:
             self.opponent_cheated.append(theirs)
             reward, outcome = PAYOFFS[mine][theirs], f"you {WORDS[mine]}, opponent {WORDS[theirs]}"
         self.rounds.append(f"Round {len(self.rounds) + 1}: {outcome}\n")
-        return self.render(), reward, len(self.rounds) >= self.max_turns, False, {}
+        self.over = len(self.rounds) >= self.max_turns
+        return self.render(), reward, self.over, False, {}
 
     def render(self) -> str:
-        left = self.max_turns - len(self.rounds)
-        return "".join(self.rounds) + (f"Rounds left: {left}" if left > 0 else "The game is over.")
+        status = "The game is over." if self.over else f"Rounds left: {self.max_turns - len(self.rounds)}"
+        return "".join(self.rounds) + status

@@ -1,0 +1,91 @@
+"""The practice games and their players, run outside the sandbox, since they are our own code."""
+
+import importlib
+import re
+from typing import NamedTuple
+
+from sparring.protocols.practice.games import game
+
+PACKAGE = "sparring.protocols.practice.games"
+
+
+class Episode(NamedTuple):
+    commands: list
+    observations: list
+    rewards: list
+
+    @property
+    def score(self):
+        return sum(self.rewards)
+
+
+def new_game(name, strict=False, max_turns=None):
+    kind = getattr(importlib.import_module(f"{PACKAGE}.{name}"), f"{name.title()}Env")
+    return kind(max_turns=max_turns or game(name, strict=strict).max_turns, strict=strict)
+
+
+def started(name, strict=False, seed=0, max_turns=None):
+    env = new_game(name, strict, max_turns)
+    env.reset(seed)
+    return env
+
+
+def reference(name):
+    return importlib.import_module(f"{PACKAGE}.players.{name}").Policy().act
+
+
+def at_random(name):
+    return importlib.import_module(f"{PACKAGE}.players.{name}").RandomPolicy().act
+
+
+def play(env, seed, act):
+    episode, over = Episode([], [env.reset(seed)[0]], []), False
+    while not over:
+        episode.commands.append(act(episode.observations[-1]))
+        observation, reward, terminated, truncated, _ = env.step(episode.commands[-1])
+        episode.observations.append(observation)
+        episode.rewards.append(reward)
+        over = terminated or truncated
+    return episode
+
+
+def repeat(command):
+    return lambda observation: command
+
+
+def on_first_covered_cell(verb):
+    def act(observation):
+        place = "".join(re.findall(r"^\d (.{17})$", observation, re.MULTILINE)).replace(" ", "").find("?")
+        return f"{verb} {divmod(place, 9)}"
+
+    return act
+
+
+def no_movement(observation):
+    rows = re.findall(r"^ ?\d+((?:  \S){15})$", observation, re.MULTILINE)[-15:]
+    marks = "".join(rows).split()
+    return ", ".join(f"{mark}:{divmod(place, 15)}" for place, mark in enumerate(marks) if mark != ".")
+
+
+def everywhere(kind, columns=range(7)):
+    return "; ".join(f"{kind} {row} {column}" for column in columns for row in range(5))
+
+
+def _repeats(*commands):
+    return {f"always {command}": repeat(command) for command in commands}
+
+
+TRIVIAL = {
+    "chess": {"no movement": no_movement},
+    "minesweeper": {f"{verb} everything": on_first_covered_cell(verb) for verb in ("flag", "uncover")},
+    "nullify": _repeats("0 1"),
+    "tetris": _repeats("1 0", "4 90"),
+    "snake": _repeats("up", "right"),
+    "pvz": {
+        **_repeats("pass", "chilli 1 0"),
+        **{f"{kind}s everywhere": repeat(everywhere(kind)) for kind in ("sunflower", "shooter", "wall")},
+        "walls from the right": repeat(everywhere("wall", range(6, -1, -1))),
+        "sunflowers and chillies": repeat(everywhere("sunflower") + "; " + everywhere("chilli", [0])),
+    },
+    "trust": _repeats("collaborate", "cheat"),
+}
