@@ -1,11 +1,12 @@
 """How well a set of items still tells models apart."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import msgspec
 import numpy as np
 
+from sparring.analyses.wording import listing
 from sparring.report.sections import Amount, Cell, Section
 from sparring.stats.agreement import spearman
 from sparring.stats.intervals import Estimate, Floats, Share, bounded_mean, contrast, share
@@ -14,6 +15,7 @@ from sparring.stats.separation import Ints, discoveries, item_rest, paired_p_val
 # Scores from 0 to 1 by model, sampling unit and item.
 ModelItems = Mapping[str, Mapping[str, Mapping[str, float]]]
 _TINY = 1e-9
+_FEWEST_UNITS = 6  # five wins in five come by chance more than once in twenty
 _NOTE = (
     "Percent, with 95% intervals. Separated: pairs of models that a paired test tells apart, at a 5% false discovery "
     "rate. Ceiling: items on which every model has full marks. Headroom: what the best model still misses. "
@@ -78,6 +80,7 @@ class Saturation(msgspec.Struct, frozen=True):
     units: int = 0
     missing: int = 0
     separating: int = 0
+    inverted: int = 0  # items on which weaker models do better: noise alone makes about as many as `separating`
     separating_items: list[Item] = []
 
 
@@ -87,6 +90,7 @@ class Renewal(msgspec.Struct, frozen=True):
     old: Saturation
     renewed: Saturation
     shared_models: list[str]
+    unshared_models: list[str]
     pairs_separated_change: float | None
     ceiling_change: Estimate | None
     headroom_change: Estimate | None
@@ -137,6 +141,7 @@ def measure_saturation(scores: ModelItems | Scores, listed: int | None = 10, cei
         units=len(starts),
         missing=int((~seen).sum()),
         separating=len(separating),
+        inverted=int(np.count_nonzero(correlation < -_TINY)),
         separating_items=[
             Item(table.items[at], float(item_means[at]), float(correlation[at])) for at in separating[:listed]
         ],
@@ -155,11 +160,35 @@ def compare_saturation(
         before,
         after,
         shared,
+        unshared_models=sorted(set(sets[0].models) ^ set(sets[1].models)),
         pairs_separated_change=None if was is None or now is None else now - was,
         ceiling_change=contrast(after.ceiling, before.ceiling) if before.ceiling and after.ceiling else None,
         headroom_change=contrast(after.headroom, before.headroom) if before.headroom and after.headroom else None,
         rank_correlation=spearman(*([round(s.means[name].value, 12) for name in shared] for s in (before, after))),
     )
+
+
+def cautions(found: Saturation) -> Iterator[str]:
+    """What limits these figures."""
+    if not found.pairs:
+        yield "No two models share an item, so there is no pair to separate."
+    elif found.units < _FEWEST_UNITS:
+        yield f"No test can separate two models on fewer than {_FEWEST_UNITS} independent items."
+    if found.missing:
+        total = len(found.means) * found.items
+        yield f"{found.missing:,} of {total:,} scores are missing. Each pair is tested on the items that both have."
+
+
+def renewal_cautions(found: Renewal) -> Iterator[str]:
+    for name, each in (("Old", found.old), ("Renewed", found.renewed)):
+        yield from (f"{name}: {caution}" for caution in cautions(each))
+    if len(found.shared_models) < 2:
+        yield "The sets share fewer than two models, so a change may come from the models and not from the items."
+    elif found.unshared_models:
+        yield f"Left out, for being in one set only: {listing(found.unshared_models)}."
+    if max(found.old.units, found.renewed.units) > 1.5 * min(found.old.units, found.renewed.units):
+        sizes = f"{found.old.units:,} and {found.renewed.units:,} independent items"
+        yield f"The sets have {sizes}. A larger set separates more pairs by its size alone."
 
 
 def _scores(scores: ModelItems | Scores) -> Scores:
@@ -198,8 +227,8 @@ def renewal_section(found: Renewal) -> Section:
 def separating_section(found: Saturation, most: int = 10) -> Section:
     return Section(
         "Items that still tell models apart",
-        f"Stronger models do better on {found.separating:,} of {found.items:,} items. With few models, some of "
-        "these are luck: confirm them on other models before you cut the rest.",
+        f"Stronger models do better on {found.separating:,} of {found.items:,} items, and worse on "
+        f"{found.inverted:,}. Noise alone makes the two about equal. Confirm items on other models before you cut any.",
         ["Item", "Mean", "Discrimination"],
         [[each.item[:80], each.mean, Amount(each.discrimination, 2)] for each in found.separating_items[:most]],
     )

@@ -139,7 +139,9 @@ class Group:
         below = above = most if units == 1 else min(most, reach)
         if units > 1 and model > self._profiled_above:
             own = np.eye(len(self.names))
-            contrast, deviance = own[a] - (own.mean(axis=0) if b is None else own[b]), reach**2 / model
+            contrast = own[a] - (own.mean(axis=0) if b is None else own[b])
+            # Bartlett's correction, as for a binomial. Without it, four wins in four could separate two models.
+            deviance = reach**2 / model * (1 + min(model, 3.0) / 6)
             if sign_only:
                 below = 0.0 if bt.rules_out_zero(self._wins, self._strengths, contrast, deviance) else most
             else:

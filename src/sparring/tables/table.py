@@ -1,6 +1,6 @@
 """A table that has been read, and its columns as text, names, numbers or data."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -12,7 +12,7 @@ from sparring.tables.columns import Column, matching, plain
 from sparring.tables.delimited import parse_delimited
 from sparring.tables.encoding import read_utf8
 from sparring.tables.grid import Grid
-from sparring.tables.labels import Labels, encode, lookalikes
+from sparring.tables.labels import Labels, encode, folded, lookalikes
 from sparring.tables.numbers import BadNumber, parse_numbers
 from sparring.tables.records import as_data, as_text, looks_like_json, parse_records
 from sparring.text import shorten
@@ -106,11 +106,14 @@ class Table:
             raise self.error(*first(later), f"differs only by case or space from {other}. {fix}")
         return labels
 
-    def numbers(self, column: str, words: Mapping[str, float] | None = None) -> NDArray[np.float64]:
-        """Each cell's value, or NaN if it is empty or `NA`. `words` gives values to `plain` words, such as `true`."""
+    def numbers(
+        self, column: str, words: Mapping[str, float] | None = None, missing: Iterable[str] = ()
+    ) -> NDArray[np.float64]:
+        """Each cell's value, or NaN if it is empty, `NA` or in `missing`. `words` gives values to `plain` words."""
         cells = self.text(column)
-        distinct = dict.fromkeys(cells)
+        distinct, absent = dict.fromkeys(cells), set(map(folded, missing))
         values = {cell: words[plain(cell)] for cell in distinct if plain(cell) in words} if words else {}
+        values |= {cell: np.nan for cell in distinct if absent and folded(cell) in absent}
         # A semicolon is the sign of a locale in which a point may group thousands.
         usual_mark = None if self._grid.delimiter == ";" else "."
         try:

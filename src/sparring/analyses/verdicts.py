@@ -1,0 +1,213 @@
+"""A user's table of judges' verdicts."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sparring.analyses.wording import listing
+from sparring.errors import InputError
+from sparring.stats.agreement import Ints
+from sparring.stats.intervals import Floats
+from sparring.tables import Column, Table, is_missing, is_number, plain, read_table
+from sparring.tables.labels import folded
+from sparring.text import count_of
+
+MAX_VERDICTS = 20_000_000  # items times orders times repeats times judges
+Kind = Literal["labels", "scores"]
+
+_TRUTH = {"true": 1.0, "false": 0.0}
+# Spellings of the first and the second of two orders, and of two sides. The last pair of sides may be wrong and right.
+_ORDERS = (("ab", "ba"), ("0", "1"), ("1", "2"), ("12", "21"), ("false", "true"), ("no", "yes"), ("first", "second"))
+_SWAPPED = ("swap", "revers", "flip", "backward")
+_SIDES = (("a", "b"), ("1", "2"), ("first", "second"), ("left", "right"), ("modela", "modelb"), ("0", "1"))
+
+
+@dataclass(frozen=True)
+class VerdictColumns:
+    """The headers that the user named, and how to read them."""
+
+    item: str | None = None
+    judge: str | None = None
+    verdict: str | None = None
+    order: str | None = None
+    repeat: str | None = None
+    gold: str | None = None
+    kind: Kind | None = None
+    missing: tuple[str, ...] = ()
+    by_position: bool = False
+
+
+@dataclass(frozen=True)
+class Verdicts:
+    """`values[item, order, repeat, judge]` is a number or a label's code, or NaN. `asked` marks the table's rows.
+
+    `first_shown` has, for each order, the verdict that picks the answer shown first, where that can be told.
+    """
+
+    judges: list[str]
+    values: Floats
+    asked: NDArray[np.bool_]
+    gold: Floats
+    kind: Kind
+    first_shown: Floats | None
+    warnings: list[str]
+
+
+def read_verdicts(path: Path, named: VerdictColumns) -> Verdicts:
+    table = read_table(path, _columns(named))
+    warnings = list(table.warnings)
+    judges, (judge,) = table.labels("judge")
+    items, (item,) = table.labels("item", alike=True)
+    orders, order = _orders(table)
+    repeat = _repeats(table, (item * len(orders) + order) * len(judges) + judge, warnings)
+    shape = len(items), len(orders), int(repeat.max()) + 1, len(judges)
+    if np.prod(shape, dtype=float) > MAX_VERDICTS:
+        sizes = "{:,} items, {:,} orders, {:,} repeats and {:,} judges".format(*shape)
+        raise InputError(f"{path}: {sizes}. Their product may be at most {MAX_VERDICTS:,}.")
+    verdict, gold, spelled, numeric = _values(table, named)
+    kind = named.kind or ("scores" if numeric and not _are_choices(spelled, len(orders)) else "labels")
+    if kind == "labels":
+        _check_labels(table, verdict, gold, spelled, warnings)
+
+    sides, swapped = _sides(spelled, named.by_position) if kind == "labels" else None, _swapped(orders)
+    first_shown = None if sides is None or swapped is None else sides[[1 - swapped, swapped]]
+    if named.by_position:
+        if sides is None or swapped is None:
+            needs = "two orders, such as ab and ba or original and swapped, and verdicts such as A and B or 1 and 2"
+            raise InputError(f"{path}: --by-position needs {needs}.")
+        verdict = _exchanged(verdict, sides, order == swapped)
+        if _conflict(gold, item) is not None:
+            gold = _exchanged(gold, sides, order == swapped)
+    values, asked = np.full(shape, np.nan), np.zeros(shape, dtype=bool)
+    values[item, order, repeat, judge], asked[item, order, repeat, judge] = verdict, True
+    return Verdicts(judges, values, asked, _gold(table, gold, item, len(orders)), kind, first_shown, warnings)
+
+
+def _columns(named: VerdictColumns) -> list[Column]:
+    return [
+        Column("item", ("item_id", "question_id", "pair_id", "question"), chosen=named.item, flag="--item"),
+        Column("judge", ("rater", "annotator", "grader"), chosen=named.judge, flag="--judge"),
+        Column("verdict", ("score", "rating"), chosen=named.verdict, flag="--verdict"),
+        Column("order", ("swapped",), optional=True, chosen=named.order, flag="--order"),
+        Column("repeat", ("trial",), optional=True, chosen=named.repeat, flag="--repeat"),
+        Column("gold", ("gold_label", "truth", "ground_truth"), optional=True, chosen=named.gold, flag="--gold"),
+    ]
+
+
+def _orders(table: Table) -> tuple[list[str], Ints]:
+    spellings, (codes,) = table.labels("order", blank=True, alike=True)
+    if len(spellings) > 1 and not spellings[0]:
+        raise table.error(int(codes.argmin()), "order", "is empty, though other rows have an order. Fill it in")
+    orders, merged = np.unique([folded(spelling) for spelling in spellings], return_inverse=True)
+    return orders.tolist(), merged[codes]
+
+
+def _swapped(orders: list[str]) -> int | None:
+    """Which of two orders shows the answers the other way round."""
+    if len(orders) != 2:
+        return None
+    words = [plain(order) for order in orders]
+    marked = [word.startswith(_SWAPPED) for word in words]
+    return marked.index(True) if sum(marked) == 1 else 1 if tuple(words) in _ORDERS else None
+
+
+def _repeats(table: Table, cell: Ints, warnings: list[str]) -> Ints:
+    """Each row's turn among the rows with its item, order and judge."""
+    labels, (label,) = table.labels("repeat", blank=True, alike=True)
+    rows = np.lexsort((label, cell))
+    again = np.r_[False, cell[rows][1:] == cell[rows][:-1]]
+    twins = rows[again & np.r_[False, label[rows][1:] == label[rows][:-1]]]
+    if twins.size and len(labels) > 1:
+        raise table.error(
+            int(twins.min()), "repeat", "comes twice for this item, judge and order. Renumber or delete it"
+        )
+    if twins.size:
+        count, place = count_of(twins.size, "row"), table.place(int(twins.min()))
+        warnings.append(f"Took {count} with an earlier row's item, judge and order as repeats, the first at {place}.")
+    turns = np.empty_like(rows)
+    turns[rows] = np.arange(len(rows)) - np.maximum.accumulate(np.where(again, 0, np.arange(len(rows))))
+    # Labels such as 1, 2, 3 say which repeats belong together. Labels such as times do not.
+    return label if len(labels) == turns.max() + 1 else turns
+
+
+def _values(table: Table, named: VerdictColumns) -> tuple[Floats, Floats, dict[float, str], bool]:
+    """Verdicts and gold as numbers or codes, how each value is spelled, and whether they are numbers."""
+    words, codes = table.labels("verdict", "gold", blank=True, alike=True)
+    failed = {folded(word) for word in named.missing}
+    labelled = any(folded(words[code]) == "none" for code in np.unique(codes[1]))  # then it is a class, as gold has it
+    absent = [
+        folded(word) in failed or (is_missing(word) and not (labelled and folded(word) == "none")) for word in words
+    ]
+    given = [word for word, gone in zip(words, absent, strict=True) if not gone]
+    if np.array(absent)[codes[0]].all():
+        raise InputError(f"{table.path}: the column '{table.heading('verdict')}' holds no verdict.")
+    numbers = [word for word in given if is_number(word)]
+    if named.kind == "scores" or (named.kind is None and len(set(numbers)) > 3):
+        stray = [at for at, word in enumerate(words) if not (absent[at] or is_number(word) or plain(word) in _TRUTH)]
+        for column, cells in zip(("verdict", "gold"), np.isin(codes, stray), strict=True):
+            if cells.any():
+                fix = "Give it to --missing if it marks a failure, or give --kind labels"
+                raise table.error(int(cells.argmax()), column, f"is not a number, as others are. {fix}")
+    if numbers and all(is_number(word) or plain(word) in _TRUTH for word in given):
+        verdict, gold = (table.numbers(column, _TRUTH, missing=named.missing) for column in ("verdict", "gold"))
+        found = np.unique(np.r_[verdict, gold])
+        return verdict, gold, {value: f"{value:g}" for value in found[~np.isnan(found)].tolist()}, True
+    labels = {label: float(code) for code, label in enumerate(sorted({_label(word) for word in given}))}
+    verdict, gold = np.array([np.nan if gone else labels[_label(w)] for w, gone in zip(words, absent, strict=True)])[
+        codes
+    ]
+    return verdict, gold, {code: label for label, code in labels.items()}, False
+
+
+def _label(word: str) -> str:
+    """Beside a word such as `tie`, a data frame may still write 1 as 1.0."""
+    return folded(word).removesuffix(".0") if is_number(word) else " ".join(word.casefold().split())
+
+
+def _are_choices(spelled: dict[float, str], orders: int) -> bool:
+    """Two values are labels, and so are three where answers come in pairs: one side, the other, or a tie."""
+    return len(spelled) <= 2 + (orders > 1) and all(value * 2 % 1 == 0 for value in spelled)
+
+
+def _check_labels(table: Table, verdict: Floats, gold: Floats, spelled: dict[float, str], warnings: list[str]) -> None:
+    said, true = (np.unique(values[~np.isnan(values)]).tolist() for values in (verdict, gold))
+    strays = [spelled[value] for value in said if value not in true]
+    if len(true) > 1 and len(strays) == len(said):
+        both = f"Verdicts are {listing(strays)}, and gold is {listing([spelled[value] for value in true])}"
+        raise InputError(f"{table.path}: no verdict could be right. {both}. Spell them alike.")
+    if len(true) > 1 and strays:
+        warnings.append(
+            f"Gold is never {listing(strays)}, so that counts as wrong. Give --missing any word for a failure."
+        )
+
+
+def _sides(spelled: dict[float, str], by_position: bool) -> Floats | None:
+    """The verdicts for the first and the second answer. Only --by-position says that 0 and 1 are sides."""
+    values = {plain(word): value for value, word in spelled.items() if not word.startswith("-")}
+    pairs = _SIDES if by_position else _SIDES[:-1]
+    return next((np.array([values[a], values[b]]) for a, b in pairs if a in values and b in values), None)
+
+
+def _exchanged(values: Floats, sides: Floats, where: NDArray[np.bool_]) -> Floats:
+    return np.where(where & np.isin(values, sides), sides.sum() - values, values)
+
+
+def _conflict(gold: Floats, item: Ints) -> int | None:
+    """The first row whose gold differs from an earlier row's for its item."""
+    rows = np.flatnonzero(~np.isnan(gold))
+    _, first, inverse = np.unique(item[rows], return_index=True, return_inverse=True)
+    differing = rows[gold[rows] != gold[rows][first][inverse]]
+    return int(differing[0]) if differing.size else None
+
+
+def _gold(table: Table, gold: Floats, item: Ints, orders: int) -> Floats:
+    """Each item's gold, from whichever of its rows give it."""
+    if (row := _conflict(gold, item)) is not None:
+        hint = ", or give --by-position if it names a side as shown" * (orders == 2)
+        raise table.error(row, "gold", f"differs from an earlier row's for this item. Give each item one gold{hint}")
+    by_item = np.full(item.max() + 1, np.nan)
+    by_item[item[~np.isnan(gold)]] = gold[~np.isnan(gold)]
+    return by_item

@@ -1,0 +1,53 @@
+"""`sparring rate`."""
+
+from pathlib import Path
+from typing import Literal
+
+from sparring.cli.findings import present
+from sparring.cli.output import JsonFlag
+
+
+def rate(
+    file: Path,
+    /,
+    *,
+    model_a: str | None = None,
+    model_b: str | None = None,
+    winner: str | None = None,
+    item: str | None = None,
+    independent: bool = False,
+    winners: Literal["sides", "names", "scores"] | None = None,
+    no_prior: bool = False,
+    sequential: bool = False,
+    json: JsonFlag = False,
+) -> int:
+    """Ratings, with intervals, ranks and tiers, from a table of matches.
+
+    Parameters
+    ----------
+    file
+        CSV, TSV, JSON or JSON Lines, with model_a, model_b (or left, right) and winner.
+    model_a
+        The column of the first model.
+    model_b
+        The column of the second model.
+    winner
+        The column of the winner: a side, a model's name or a tie.
+    item
+        The column of the prompt or question. Intervals allow for matches that share one.
+    independent
+        Count every match as independent, even where the table has such a column.
+    winners
+        What the winner column holds, where that is unclear. Scores are the first model's, from 0 to 1.
+    no_prior
+        Fit by plain maximum likelihood, without the weak prior.
+    sequential
+        Also give sequential Elo (K 32, from 1500), which depends on the order of the rows.
+    """
+    from sparring.analyses.leaderboard import leaderboard_sections, rate_file
+    from sparring.analyses.matches import MatchColumns
+
+    named = MatchColumns(model_a, model_b, winner, item, winners, independent)
+    board = rate_file(file, named, prior=not no_prior, sequential=sequential)
+    present(board, leaderboard_sections(board), board.warnings, json)
+    return 0

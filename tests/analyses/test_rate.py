@@ -1,0 +1,96 @@
+import math
+
+import pytest
+
+from sparring.errors import InputError
+from tests.support.command import sparring
+from tests.support.shared import shared
+
+HEADER = "model_a,model_b,winner"
+
+
+def records(result):
+    return {name: (s["wins"], s["ties"], s["losses"]) for name, s in result["standings"].items()}
+
+
+@pytest.mark.parametrize(("flags", "within"), [(["--no-prior"], 0.05), ([], 2.5)])
+def test_llmfao(command, flags, within):
+    result = command("rate", shared("data/llmfao/crowd-comparisons.csv"), *flags)
+    published = {"GPT 4": 172.1, "Platypus-2 Instruct (70B)": 112.4, "command": 110.2, "Dolly v2 (3B)": -154.3}
+    names = list(result["ratings"])
+    assert [*names[:3], names[-1]] == list(published)
+    assert {name: result["ratings"][name]["value"] for name in published} == pytest.approx(published, abs=within)
+    assert (len(names), result["matches"], result["clustered_by"]) == (59, 8931, "prompt")
+
+
+@pytest.mark.parametrize(
+    ("winners", "flags"),
+    [
+        (["model_a", "model_b", "model_a", "tie (bothbad)"], []),
+        (["LEFT", " Right", "Model A", "Draw"], []),
+        (["NA", "na", "1.50", "tie"], []),
+        (["a", "NA", "first", "both bad"], []),
+        (["1", "0", "1.0", "0.5"], ["--winners", "scores"]),
+    ],
+)
+def test_ways_to_name_the_winner(command, table, winners, flags):
+    rows = zip(["NA", "1.50", "1.50", "NA"], ["1.50", "NA", "NA", "1.50"], winners, strict=True)
+    result = command("rate", table(HEADER, *rows), *flags)
+    assert records(result) == {"NA": (2, 1, 1), "1.50": (1, 1, 2)}
+    assert result["standings"]["NA"]["lead"]["value"] == pytest.approx(400 * math.log10(3 / 2))
+
+
+def test_a_winner_that_is_a_side_and_a_name(command, table):
+    rows = [HEADER, "A,B,A", "B,A,A"]
+    with pytest.raises(InputError, match=r"row 3: winner 'A' is both .* --winners"):
+        command("rate", table(*rows))
+    assert records(command("rate", table(*rows), "--winners", "sides"))["A"] == (1, 0, 1)
+    assert records(command("rate", table(*rows), "--winners", "names"))["A"] == (2, 0, 0)
+    assert records(command("rate", table(*rows, "B,C,C")))["A"] == (2, 0, 0)
+    assert records(command("rate", table(*rows, "B,C,A")))["A"] == (1, 0, 1)
+
+
+@pytest.mark.parametrize(
+    ("rows", "flags", "message"),
+    [
+        (["x,y,x", "x,y,z"], [], "row 3: winner 'z' is no outcome of this match. Write .*'x', 'y' or tie"),
+        (["x,y,1"], [], "row 2: .*--winners scores"),
+        (["x,y,2"], ["--winners", "scores"], "row 2: winner '2' is not the first model's score"),
+        (["x,y,x", "X,y,y"], [], "row 3: model_a 'X' differs only by case"),
+        (["x,tie,tie", "x,y,x"], [], "row 2: winner 'tie' is both"),
+        (["x,,x", "x,y,x"], [], "row 2: 'model_b' is empty"),
+        (["x,y,", "x,x,x"], [], "no row has two different models and a winner"),
+        (["x,y,x"], ["--no-prior"], "'x' never lost"),
+        (["x,y,x"], ["--item", "task"], "no column 'task'"),
+        ([f"m{n},y,y" for n in range(1000)], [], "1,001 models"),
+    ],
+)
+def test_bad_tables(command, table, rows, flags, message):
+    with pytest.raises(InputError, match=message):
+        command("rate", table(HEADER, *rows), *flags)
+
+
+def test_groups_and_rows_left_out_are_reported(command, table):
+    path = table("p,q,won", "x,y,p", "x,y,q", "u,v,u", "u,v,u", "x,u,", "w,w,tie")
+    flags = ["--model-a", "p", "--model-b", "q", "--winner", "won", "--sequential"]
+    result = command("rate", path, *flags)
+    assert result["groups"] == [["u", "v"], ["x", "y"]] and result["left_out"] == 2
+    assert result["standings"]["v"]["lead"] is None and result["sequential_elo"]["x"] == pytest.approx(
+        1498.53, abs=0.01
+    )
+    for warning, part in zip(result["warnings"], ["row 6", "row 7", "never met", "'w'", "'u' never lost"], strict=True):
+        assert part in warning
+    assert "Ratings within group 2" in command("rate", path, *flags, text=True)
+
+
+def test_items_are_clusters_unless_the_user_says_not(command, table):
+    path = table(
+        f"Question ID,{HEADER}", *[f"{n},x,y,{'x' if n < 6 else 'y'}" for n in range(10)] * 30, ",x,y,tie", ",x,y,tie"
+    )
+    clustered, independent = (command("rate", path, *flags)["ratings"]["x"] for flags in ([], ["--independent"]))
+    assert (clustered["n"], independent["n"]) == (12, 302) and clustered["low"] < 0 < independent["low"]
+
+
+def test_bad_input_has_status_2(table):
+    done = sparring("rate", table("a,b", "1,2"), "--json", status=2)
+    assert "no column 'model_a'" in done.stderr and not done.stdout
