@@ -1,0 +1,76 @@
+"""`sparring generate`."""
+
+import os
+import sys
+from pathlib import Path
+from typing import Literal
+
+from sparring.cli.output import JsonFlag, show, show_json
+from sparring.errors import InputError
+from sparring.text import count_of
+
+_MOST_WORKERS = 8  # by default; each holds about 50 MB
+
+
+def generate(
+    *,
+    count: int,
+    out: Path,
+    tier: list[int] | None = None,
+    world: list[str] | None = None,
+    split: Literal["train", "test"] = "train",
+    seed: int = 0,
+    hold_out: list[str] | None = None,
+    events: int | None = None,
+    workers: int | None = None,
+    json: JsonFlag = False,
+) -> int:
+    """Write event-history samples as JSON Lines.
+
+    Parameters
+    ----------
+    count
+        How many samples. A larger count begins with the samples of a smaller one.
+    out
+        The file to write. It is replaced only when the new one is whole.
+    tier
+        1 to 5, for about 7, 25, 90, 330 or 1,200 events. May be repeated; all by default.
+    world
+        A world's name, or a folder that holds world.py. May be repeated; all installed worlds by default.
+    split
+        Train and test never share a sample.
+    seed
+        Two seeds never share a sample.
+    hold_out
+        A world to keep out of train. Test then holds only such worlds. May be repeated.
+    events
+        An exact number of events for every sample, up to 12,000, in place of tiers.
+    workers
+        How many processes to use. The output does not depend on it.
+    """
+    import asyncio
+    from itertools import islice
+
+    import msgspec
+
+    from sparring.protocols.history.generation import choose_worlds, write_samples
+    from sparring.protocols.history.schedule import schedule
+
+    for flag, value in (("--count", count), ("--workers", workers)):
+        if value is not None and not 1 <= value <= sys.maxsize:
+            raise InputError(f"{flag} must be a positive whole number, not {value}.")
+    worlds = choose_worlds(world or (), hold_out or (), split)
+    orders = islice(schedule([source.name for source in worlds], tier or (), split, seed, events), count)
+
+    def progress(done: int) -> None:
+        if sys.stderr.isatty():
+            print(f"{done:,} of {count:,}", end="\r" if done < count else "\n", file=sys.stderr, flush=True)
+
+    workers = workers or min(_MOST_WORKERS, os.cpu_count() or 1)
+    written = asyncio.run(write_samples(out, worlds, orders, workers, progress))
+    if json:
+        sorts = {"worlds": dict(sorted(written.worlds.items())), "tiers": dict(sorted(written.tiers.items()))}
+        show_json({"out": str(out), "split": split, "seed": seed, **msgspec.structs.asdict(written), **sorts})
+    else:
+        show(f"Wrote {count_of(written.samples, f'{split} sample')} ({written.events:,} events) to {out}.")
+    return 0

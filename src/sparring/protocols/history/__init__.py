@@ -1,0 +1,1 @@
+"""Event histories: long, self-correcting logs whose answers come from replaying code."""

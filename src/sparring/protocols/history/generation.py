@@ -1,0 +1,147 @@
+"""Streams samples to a JSON Lines file, on several cores."""
+
+import asyncio
+import contextlib
+import gc
+import multiprocessing
+import os
+import signal
+import threading
+from collections import Counter, deque
+from collections.abc import AsyncGenerator, Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Executor, ProcessPoolExecutor
+from concurrent.futures.process import BrokenProcessPool
+from pathlib import Path
+
+import msgspec
+
+from sparring.errors import InputError, Stopped
+from sparring.protocols.history.samples import make_samples
+from sparring.protocols.history.schedule import Order
+from sparring.protocols.history.sources import WorldSource, find_worlds, installed
+from sparring.sandbox import Sandbox
+
+_BATCH_EVENTS = 30_000
+_SAMPLE_COST = 40  # what a sample's opening and question weigh, in events
+
+
+class Written(msgspec.Struct):
+    """How many samples a file holds, in all and of each sort."""
+
+    samples: int = 0
+    events: int = 0
+    worlds: Counter[str] = msgspec.field(default_factory=Counter)
+    tiers: Counter[int] = msgspec.field(default_factory=Counter)
+
+
+def choose_worlds(named: Sequence[str], held_out: Sequence[str], split: str, base: Path = Path()) -> list[WorldSource]:
+    """The worlds of a split. Those that are held out are never in train, and are the whole of test."""
+    worlds = find_worlds(named or installed(), base)
+    held = find_worlds(held_out, base)
+    if held and split == "test":
+        return held
+    return [world for world in worlds if all(world.name != h.name and world.text != h.text for h in held)]
+
+
+async def write_samples(
+    path: Path,
+    worlds: Sequence[WorldSource],
+    orders: Iterable[Order],
+    workers: int = 1,
+    progress: Callable[[int], None] = lambda done: None,
+) -> Written:
+    """Write a row for each order. The file is replaced only when it is whole."""
+    if path.exists() and not path.is_file():
+        raise InputError(f"{path}: not a file that can be replaced. Name one, such as samples.jsonl.")
+    path = path.resolve()  # a link stays a link
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial, written = path.with_name(f".{path.name}.{os.getpid()}"), Written()
+    try:
+        with partial.open("wb") as file:
+            async with contextlib.aclosing(_stream(worlds, orders, workers)) as batches:
+                async for batch, rows in batches:
+                    file.writelines(rows)
+                    written.samples += len(batch)
+                    written.events += sum(order.events for order in batch)
+                    written.worlds.update(order.world for order in batch)
+                    written.tiers.update(order.tier for order in batch)
+                    progress(written.samples)
+        partial.replace(path)
+    except BrokenProcessPool:
+        raise Stopped("A worker was ended from outside, perhaps for want of memory. Try fewer --workers.") from None
+    finally:
+        partial.unlink(missing_ok=True)
+    return written
+
+
+async def _stream(
+    worlds: Sequence[WorldSource], orders: Iterable[Order], workers: int
+) -> AsyncGenerator[tuple[list[Order], list[bytes]], None]:
+    """Each batch with its rows, in order. Only a few are under way at once, so memory stays flat."""
+    async with contextlib.AsyncExitStack() as stack:
+        box = None if all(world.trusted for world in worlds) else await stack.enter_async_context(Sandbox())
+        pool = None
+        pending: deque[tuple[list[Order], asyncio.Task[list[bytes]]]] = deque()
+        try:
+            for index, batch in enumerate(_batches(orders)):
+                if index == 1 and workers > 1:  # a single batch is done before a pool could start
+                    pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _start_worker)
+                    stack.callback(pool.shutdown, cancel_futures=True)
+                pending.append((batch, asyncio.create_task(_batch_rows(box, pool, worlds, batch))))
+                if len(pending) > workers:
+                    done, task = pending.popleft()
+                    yield done, await task
+            while pending:
+                done, task = pending.popleft()
+                yield done, await task
+        finally:
+            for _, task in pending:
+                task.cancel()
+            await asyncio.gather(*(task for _, task in pending), return_exceptions=True)
+
+
+def _batches(orders: Iterable[Order]) -> Iterator[list[Order]]:
+    batch, weight = [], 0
+    for order in orders:
+        batch.append(order)
+        weight += order.events + _SAMPLE_COST
+        if weight >= _BATCH_EVENTS:
+            yield batch
+            batch, weight = [], 0
+    if batch:
+        yield batch
+
+
+async def _batch_rows(
+    box: Sandbox | None, pool: Executor | None, worlds: Sequence[WorldSource], batch: list[Order]
+) -> list[bytes]:
+    rows = {}
+    for world in worlds:
+        if not (orders := [order for order in batch if order.world == world.name]):
+            continue
+        if pool and world.trusted:
+            rows[world.name] = iter(await asyncio.wrap_future(pool.submit(_rows_in_worker, world, orders)))
+        else:
+            rows[world.name] = iter(await _rows(box, world, orders))
+    return [next(rows[order.world]) for order in batch]
+
+
+async def _rows(box: Sandbox | None, world: WorldSource, orders: list[Order]) -> list[bytes]:
+    return [msgspec.json.encode(sample) + b"\n" for sample in await make_samples(box, world, orders)]
+
+
+def _rows_in_worker(world: WorldSource, orders: list[Order]) -> list[bytes]:
+    return asyncio.run(_rows(None, world, orders))
+
+
+def _start_worker() -> None:
+    """Ctrl-C is the parent's to handle, and a worker must not outlive it."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    gc.set_threshold(_BATCH_EVENTS)  # histories hold no cycles, so looking often is wasted
+    threading.Thread(target=_leave_with_parent, daemon=True).start()
+
+
+def _leave_with_parent() -> None:
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)

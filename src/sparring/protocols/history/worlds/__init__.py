@@ -1,0 +1,1 @@
+"""The bundled worlds. Every other file in this folder is one; see docs/worlds.md."""

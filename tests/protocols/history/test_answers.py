@@ -1,0 +1,59 @@
+import pytest
+
+from sparring.protocols.history.simulator.answers import same_answer
+
+FORMS = {
+    "olive oil, 1250": "product, margin",
+    "-12": "net change",
+    "12": "net change",
+    "lower, 14": "higher or lower, difference",
+    "#28, 26": "#record, quantity",
+    "3, 450": "day number, free stock",
+    "3, 8": "sum of rises, sum of falls",
+    "honey, Luigi's, 5": "first product, second product, gap",
+    "paid, 5": "status, balance",
+}
+RIGHT = {
+    "olive oil, 1250": [
+        *("Olive Oil,1250", "olive oil; 1,250 cases", r"\text{olive oil},\ 1{,}250", "olive oil by +1250.0"),
+        *("(olive oil, $1250)", "product: olive oil, margin: 1250", "olive oil - 1250", "**olive oil**, 1250."),
+    ],
+    "-12": ["-12", "\u221212 cases", "net change = -12", "-$12", "$-12$"],
+    "12": ["+12", "12 cases", " 12 "],
+    "lower, 14": ["Lower by 14", "lower (14)"],
+    "#28, 26": [r"\#28, 26", "28, 26", "record 28, 26 cases", "entry #28 with 26"],
+    "3, 450": ["day 3, 450", "3,450", "Day 3: 450 cases", "3rd, 450"],
+    "3, 8": ["rises 3, falls 8", "3 and 8"],
+    "honey, Luigi's, 5": ["honey > Luigi\u2019s, 5"],
+}
+WRONG = {
+    "olive oil, 1250": [
+        *("olive oil", "1250", "honey, 1250", "olive oil, 125", "olive oil, 12500", "olive oil, -1250"),
+        *("olive oil, 1250.5", "olive oil, 1.250", "olive oil or honey, 1250", "not olive oil, 1250"),
+        *("olive oil, 1250 or 1251", "olive oil, 1250 thousand", "olive oil, 1250k", "olive oil, 1250 honey"),
+    ],
+    "-12": ["12", "+12", "--12", "-112"],
+    "12": ["-12", "112", "0.12", "12%", "12 decrease", ">12", r"\sqrt{12}", "12^2", "net change - 12", "", "12, 13"],
+    "lower, 14": ["higher, 14", "higher or lower, 14", "higher lower 14"],
+    "#28, 26": ["#26, 28", "#2826", "#128, 26"],
+    "3, 450": ["3450", "3.450", "450, 3"],
+    "3, 8": ["falls 3, rises 8", "38", "of " * 130],
+    "honey, Luigi's, 5": ["Luigi's, honey, 5"],
+    "paid, 5": ["partly paid, 5", "unpaid, 5"],
+}
+
+
+def marked(given, answer):
+    opening = "Opening position\nProducts:\n- olive oil: free stock = 1\n- honey: free stock = 2"
+    question = f"Which?\nEnd your reply with the answer in the form \\boxed{{{FORMS[answer]}}}, with numbers in digits."
+    return same_answer(given, answer, [{"role": "system", "content": opening}, {"role": "user", "content": question}])
+
+
+@pytest.mark.parametrize("answer", RIGHT)
+def test_any_spelling_of_the_right_value_passes(answer):
+    assert [given for given in RIGHT[answer] if not marked(given, answer)] == []
+
+
+@pytest.mark.parametrize("answer", WRONG)
+def test_no_other_value_passes(answer):
+    assert [given for given in WRONG[answer] if marked(given, answer)] == []
