@@ -3,7 +3,6 @@
 import pytest
 
 from sparring.grading.programs import Outcome, run_function, run_script, same_data, same_output
-from sparring.sandbox import Sandbox
 
 ADDERS = [
     "print(sum(map(int, input().split())))",
@@ -19,12 +18,6 @@ ADDERS = [
     "threading.Thread(target=lambda: print(down(100_000, sum(map(int, input().split()))))).start()",
     "try:\n    seen += 1\nexcept NameError:\n    seen = 0\nprint(seen + sum(map(int, input().split())))",
 ]
-
-
-@pytest.fixture
-async def box():
-    async with Sandbox() as box:
-        yield box
 
 
 async def test_scripts_read_and_write_in_all_the_usual_ways(box):

@@ -12,7 +12,6 @@ import os
 import random
 import resource
 import sys
-import threading
 import time
 import types
 from collections.abc import Callable
@@ -84,9 +83,12 @@ def _prepare(source: str) -> None:
     vars(builtins).update(exit=sys.exit, quit=sys.exit)
     vars(resource).update(setrlimit=_ignore)
     vars(time).update(sleep=_ignore)
-    vars(threading).update(stack_size=_ignore)
-    for name, method in (("start", lambda thread: thread.run()), ("join", _ignore)):
-        setattr(threading.Thread, name, method)
+    if "threading" in source:  # importing it costs more than the fork
+        import threading
+
+        vars(threading).update(stack_size=_ignore)
+        for name, method in (("start", lambda thread: thread.run()), ("join", _ignore)):
+            setattr(threading.Thread, name, method)
 
 
 def _execute(name: str) -> types.ModuleType:

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from sparring.errors import InputError
-from sparring.protocols.evolve.marking import constant, first_answer, mark
+from sparring.protocols.evolve.marking import constant_passes, mark
 from sparring.protocols.evolve.problems import BUNDLED, read_problems
 from sparring.protocols.evolve.records import Problem, Sources
 from sparring.protocols.evolve.settings import EvolveSettings
@@ -38,9 +38,9 @@ def read_sources(settings: EvolveSettings, base: Path, stored: Sources | None, b
     sources.faults.update(zip((_key(problem, settings) for problem in untried), faults, strict=True))
 
     faulty = faulty_problems(sources, settings)
-    if faulty and (not settings.skip_faulty or len(faulty) == len(wanted)):
+    if len(faulty) > settings.max_faulty * len(wanted) or len(faulty) == len(wanted):
         lines = [f"{places.get(name, path)}: {name}: {fault}." for name, fault in list(faulty.items())[:_LISTED]]
-        way_out = ", or leave such problems out with evolve.skip_faulty = true" * (len(faulty) < len(wanted))
+        way_out = ", or leave them out with evolve.max_faulty = 1" * (len(faulty) < len(wanted))
         advice = f"{count_of(len(faulty), 'problem')} of {len(wanted):,} cannot be used. Mend the file{way_out}."
         raise InputError(printable("\n".join([*lines, advice])))
     return sources
@@ -78,10 +78,8 @@ async def fault_of(box: Sandbox, problem: Problem, cpu: float) -> str:
     """Why a problem's tests prove nothing, or else nothing."""
     if (verdict := await mark(box, problem, problem.solution, cpu)).failure:
         return f"its own solution fails ({verdict.detail})"
-    entry = problem.entry_point
-    for what, answer in (("nothing", "None" if entry else ""), ("a constant", await first_answer(box, problem, cpu))):
-        if not (await mark(box, problem, constant(entry, answer), cpu)).failure:
-            return f"its tests pass code that answers {what}"
+    if await constant_passes(box, problem, cpu):
+        return "its tests pass a stub that gives one answer to everything"
     lines = _padded(problem.statement)
     if problem.tests and all(_padded(case.input) in lines and _padded(case.output) in lines for case in problem.tests):
         return "its tests are only the examples in its statement"

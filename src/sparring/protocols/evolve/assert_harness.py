@@ -4,6 +4,7 @@ A solver's code never comes here: the function under test is a stand-in that giv
 """
 
 import ast
+import contextlib
 import copy
 import random
 from collections.abc import Callable
@@ -95,13 +96,23 @@ def _replay(solution: str, entry: str, asserts: str, answers: dict[str, Any], sc
     return None
 
 
-def _first(solution: str, entry: str, asserts: str) -> str:
-    """The reference's first answer, as Python."""
+def _constant_passes(solution: str, entry: str, asserts: str) -> bool:
+    """Whether it is enough to answer nothing, or always to give the reference's first answer."""
     script = _record(solution, entry, asserts)
     calls = [call for key, call in script["calls"].items() if key not in script["raised"]]
-    return repr(_module(solution)[entry](*calls[0][0], **calls[0][1]) if calls else None)
+    first = [_module(solution)[entry](*arguments, **keywords) for arguments, keywords in calls[:1]]
+    for answer in (None, *first):
+        random.seed(0)
+        with contextlib.suppress(Exception):
+            _run(solution, entry, asserts, _always(answer), script["loose"].__contains__)
+            return True
+    return False
+
+
+def _always(answer: Any) -> Callable[..., Any]:
+    return lambda *_, **__: copy.deepcopy(answer)
 
 
 def obey(order: str, *arguments: Any) -> Any:
-    orders: dict[str, Callable[..., Any]] = {"record": _record, "replay": _replay, "first": _first}
+    orders: dict[str, Callable[..., Any]] = {"record": _record, "replay": _replay, "constant": _constant_passes}
     return orders[order](*arguments)

@@ -9,7 +9,7 @@ from collections.abc import Mapping
 from functools import cache
 
 from sparring.errors import InputError
-from sparring.protocols.evolve.marking import EXAMPLES_HEADING, constant
+from sparring.protocols.evolve.marking import EXAMPLES_HEADING
 from sparring.protocols.evolve.problems import BUNDLED, read_problems
 from sparring.protocols.evolve.records import Brief, Checker, Problem
 from sparring.protocols.evolve.twists import SLIP, TWISTS, generator, twisted
@@ -86,7 +86,7 @@ class Baselines:
         if player not in self.programs:
             return None
         known = self._from_statement(player, problem.statement, "oracle", "")
-        code = constant(problem.entry_point, "None") if self._slips(player) else problem.solution
+        code = "pass" if self._slips(player) else problem.solution
         return known or f"<solution>\n{code}\n</solution>"
 
     def _from_statement(self, player: str, statement: str, manner: Checker, turn: str) -> str | None:

@@ -84,18 +84,14 @@ def _broken(problem: Problem, outcome: Outcome) -> Verdict:
     return Verdict("wrong", shorten(f"the tests of {problem.entry_point} stop with {cause}", 300))
 
 
-def constant(entry_point: str | None, answer: str) -> str:
-    """Code that ignores its input. `answer` is spelled as a test's output is."""
-    return f"def {entry_point}(*_, **__):\n    return {answer.strip()}\n" if entry_point else f"print({answer!r})\n"
-
-
-async def first_answer(box: Sandbox, problem: Problem, cpu: float) -> str:
-    """The reference's answer on the first test."""
+async def constant_passes(box: Sandbox, problem: Problem, cpu: float) -> bool:
+    """Whether code that ignores its input can pass."""
+    entry = problem.entry_point
     if not problem.asserts:
-        return problem.tests[0].output
+        first = Outcome(literal(problem.tests[0].output) if entry else problem.tests[0].output)
+        return all(agrees(entry, first, case.output) for case in problem.tests)
     with Program(box, _ASSERT_HARNESS, "obey", cpu=_ASSERTS_CPU * cpu) as asserts:
-        recording = await asserts.call(["first", problem.solution, problem.entry_point, problem.asserts])
-    return str(recording.value)
+        return bool((await asserts.call(["constant", problem.solution, entry, problem.asserts])).value)
 
 
 def shown(entry_point: str | None, case: Case) -> str:

@@ -10,7 +10,7 @@ from sparring.protocols.evolve.syntax import parsed, working_lines
 from sparring.text import shorten, words
 
 _BLOCK = re.compile(r"^[ \t]*(`{3,})[ \t]*([\w+-]*)[^\n`]*\n(.*?)^[ \t]*\1[ \t]*$", re.DOTALL | re.MULTILINE)
-_PYTHON = ("python", "python3", "py")
+_PYTHON = ("python", "python3", "py", "")
 
 
 class Draft(NamedTuple):
@@ -40,9 +40,9 @@ def program(reply: str, tag: str = "solution", entry_point: str | None = None) -
         return code
     sign = re.compile(rf"\bdef {entry_point}\b" if entry_point else r"\binput\b|\bstdin\b|\bopen\(0")
     blocks = [
-        (bool(sign.search(body)), language.lower() in _PYTHON, index, body)
+        (bool(sign.search(body)), index, body)
         for index, (_, language, body) in enumerate(_BLOCK.findall(reply.replace("\r\n", "\n")))
-        if body.strip() and language.lower() in (*_PYTHON, "")
+        if body.strip() and language.lower() in _PYTHON
     ]
     code = textwrap.dedent(max(blocks)[-1] if blocks else reply)
     return code if blocks or working_lines(code) or (parsed(code) and "print(" in code) else None

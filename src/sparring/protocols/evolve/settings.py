@@ -15,7 +15,7 @@ class EvolveSettings(msgspec.Struct, frozen=True):
     preset: str = "default"
     problems: Text | None = None
     limit: Positive | None = None
-    skip_faulty: bool = False
+    max_faulty: Fraction = 0.05
     generations: Annotated[int, msgspec.Meta(ge=0, le=100)] = 2
     candidates: Annotated[int, msgspec.Meta(ge=1, le=100)] = 2
     repairs: Annotated[int, msgspec.Meta(ge=0, le=100)] = 4
