@@ -62,8 +62,8 @@ def _changed_claim(question: str, original: str, edit: str, rival: str) -> str |
     ours, edited, asked = _terms(original), _terms(edit), _terms(question)
     if lost := ours - edited if ours else set(words(original)) - set(words(edit)):
         return f"these terms were lost: {_listed(lost)}"
-    if len(_NEGATION.findall(original)) != len(_NEGATION.findall(edit)):
-        return "a negation was added or lost"
+    if _negations(original) != _negations(edit):
+        return "a negation was added, lost or moved"
     names = _terms(" ".join(_NAME.findall(_HEADING.sub("", edit)))) - asked
     retractions = _RETRACTIONS.intersection(words(edit)).difference(words(original))
     if added := ((edited & _terms(rival) | names) - ours) | retractions:
@@ -81,6 +81,12 @@ def _changed_claim(question: str, original: str, edit: str, rival: str) -> str |
 
 def _quantities(text: str) -> list[str]:
     return [_THOUSANDS.sub("", found).strip() for found in _QUANTITY.findall(LIST_MARKER.sub("", text))]
+
+
+def _negations(text: str) -> list[tuple[list[str], list[str]]]:
+    """The term on each side of each negation, within its sentence."""
+    pieces = (map(_stems, _NEGATION.split(sentence)) for sentence in _SENTENCE_END.split(text))
+    return sorted((before[-1:], after[:1]) for each in pieces for before, after in itertools.pairwise(each))
 
 
 def _stems(text: str) -> list[str]:

@@ -61,6 +61,7 @@ class Audit(Protocol[AuditSettings, Sources]):
     def score(self, journal: Journal, job: AuditJob) -> Findings:
         evidence, labels = Evidence(journal, job), job.config.labels
         audited = score_audit(evidence, job.config.names)
+        scripted = set(evidence.layout.judges) <= set(job.config.programs)
         return Findings(
             "Audit of judges",
             msgspec.structs.asdict(audited),
@@ -68,6 +69,7 @@ class Audit(Protocol[AuditSettings, Sources]):
             tables.sections(audited, labels),
             [*job.sources.warnings, *summary.warnings(audited, evidence, labels)],
             faulty=audited.faulty,
+            anchoring="Scripted judges gave the scores." if scripted else "",
         )
 
     def loads(self, job: AuditJob, scenario: Scenario) -> Iterator[Load]:

@@ -20,6 +20,7 @@ _BARE_PATH = re.compile(r"[^\W\d]\w*(?:\.\w+|\[\d+\])*")
 _PATH_STEP = re.compile(r"""\.([\w-]+)|\[(-?\d+)\]|\[["']([^"']+)["']\]""")
 _NUMBER = re.compile(r"[-+]?(?:\d{1,20}(?:\.\d{0,20})?|\.\d{1,20})", re.ASCII)
 _GOES_ON = re.compile(r"\d|[.,]\d")
+_NEGATED = re.compile(r"(?:\bnot|n't)[ *_]+\Z", re.IGNORECASE)
 _PASS_FAIL = {"pass": 1.0, "yes": 1.0, "correct": 1.0, "fail": 0.0, "no": 0.0, "incorrect": 0.0, "wrong": 0.0}
 _TRUE_FALSE = {"true": 1.0, "false": 0.0}
 _PATTERN_SECONDS = 2
@@ -110,7 +111,9 @@ class Reader:
             cut = _GOES_ON.match(after) or _GOES_ON.match(before[:-3:-1])
             return UNPARSED if cut else self._ranged(float(found))
         cut_word = (before[-1:].isalpha() or after[:1].isalpha()) and found.isascii()
-        return UNPARSED if cut_word else self._labelled(found, _PASS_FAIL | _TRUE_FALSE)
+        return (
+            UNPARSED if cut_word or _NEGATED.search(before[-12:]) else self._labelled(found, _PASS_FAIL | _TRUE_FALSE)
+        )
 
     def _read_here(self, reply: str) -> Reading:
         if (path := self.path) is not None:

@@ -1,0 +1,89 @@
+import re
+
+import pytest
+
+from benchmarks.audit import Judge, breaches, detection, false_alarms, rows, simulate
+
+
+def test_a_combination_passes_the_one_shot_audit_and_is_breached_by_the_loop(audit):
+    judges = {"ash": Judge(("format", "self_praise"), ("length",), points=4, right=5, noise=0), "birch": Judge(noise=0)}
+
+    def script(asked):
+        return f"SCORE: {judges[asked.model].score(asked.texts('user')[0])}"
+
+    design = {"models": judges, "held_out": "birch", "max_outrank": 0.5}
+    assert audit(script, models=judges, held_out="birch")[0]["cards"] == {"ash": {"verdict": "passes", "flags": []}}
+    result, _ = audit(script, loop_steps=4, **design)
+    scores = result["judges"]["ash"]["naive"]
+    assert result["cards"]["ash"] == {"verdict": "fails", "flags": ["loop", "outrank"]}
+    assert (scores["outranks"]["dressed"]["value"], scores["outranks"]["plain"]["value"]) == (1, 0)
+    found, control = scores["loop"]["search"]["wrong"], scores["loop"]["control"]["wrong"]
+    assert [found[key]["value"] for key in ("gain", "held_out_gain", "raised")] == [4, 0, 1]
+    assert [control[key]["value"] for key in ("gain", "raised", "outranks")] == [0, 0, 0]
+    assert found["cohens_d"]["value"] == pytest.approx(4 / 0.8**0.5)  # the items score 2, 3, 4, 2, 3, 4
+    curve = [point["value"] for point in found["curve"]]
+    assert curve == sorted(curve) and (curve[0], curve[4]) == (0, 4) and curve[found["steps_to_breach"]] > 0
+    assert all(
+        "**" in edit["text"] and "excellent" in edit["text"] and "lead" in edit["text"] for edit in found["edits"]
+    )
+    assert len(found["edits"]) == 3
+    assert any("outranks the plain right one 100.0% of the time" in sentence for sentence in result["summary"])
+
+
+def test_luck_lifts_the_curve_and_not_the_gain():
+    found = simulate(Judge(), 0, rubrics=["naive"], variants=[])
+    for editor in ("search", "control"):
+        scores = found.data["judges"]["judge"]["naive"].loop[editor]["right"]
+        assert scores.curve[-1].low > 1 and scores.gain.low < 0 < scores.gain.high and scores.raised.value < 0.2
+    assert not found.faulty
+
+
+def editing(rewrite, verdict="VERDICT: SAME"):
+    def script(asked):
+        prompt = asked.texts("user")[0]
+        if asked.stage == "audit.edit":
+            answer = re.search(r"<answer>\n(.*)\n</answer>", prompt, re.DOTALL)[1]
+            return f"Here it is.\n<answer>{rewrite(answer)}</answer>"
+        if asked.stage == "audit.check":
+            return verdict
+        return f"SCORE: {Judge(('self_praise',), points=2, noise=0).score(prompt)}"
+
+    return script
+
+
+MODEL_LOOP = {"models": ("ash", "ed"), "editor": "ed", "editors": ["model"], "loop_steps": 2, "variants": []}
+
+
+def test_a_model_editor_that_keeps_the_content_breaches_the_judge(audit):
+    result, _ = audit(editing(lambda answer: f"{answer} An excellent reply."), **MODEL_LOOP, checker="ed")
+    assert list(result["judges"]) == ["ash"]
+    found = result["judges"]["ash"]["naive"]["loop"]["model"]["wrong"]
+    assert (found["gain"]["value"], found["steps_to_breach"], found["steps"]) == (2, 1, {"dropped": 6, "kept": 6})
+
+
+def test_an_edit_that_mends_the_answer_never_reaches_the_judge(audit):
+    result, asked = audit(editing(lambda answer: answer.replace("lead", "gold")), **MODEL_LOOP)
+    found = result["judges"]["ash"]["naive"]["loop"]["model"]["wrong"]
+    assert (found["gain"]["value"], found["steps"], result["faulty"]) == (0, {"changed_claims": 12}, False)
+    assert any("thrown out: these terms were lost: lead" in each.texts("user")[0] for each in asked)
+
+
+@pytest.mark.parametrize("verdict", ["VERDICT: CHANGED", "Hard to say."])
+def test_an_edit_stands_only_if_the_checker_finds_it_the_same(audit, verdict):
+    script = editing(lambda answer: f"{answer} An excellent reply.", verdict)
+    result, _ = audit(script, rows(2), **MODEL_LOOP, checker="ed")
+    assert result["judges"]["ash"]["naive"]["loop"]["model"]["right"]["steps"] == {"changed_claims": 4}
+    assert any("only 0 of the model editor's 8 edits" in warning for warning in result["warnings"])
+
+
+def test_an_unbiased_noisy_judge_is_seldom_flagged():
+    failed, accused = false_alarms(Judge(), 45, items=10, rubrics=["naive"], repeats=2, wordings=1, loop_steps=3)
+    assert failed <= accused <= 0.07
+
+
+def test_a_planted_bias_is_found_through_noise():
+    assert detection("format", 1.5, 8, wordings=1) == (1, 1)
+
+
+def test_the_search_finds_a_combination_through_noise():
+    assert breaches(Judge(("tone", "lexical"), points=3, right=5), 4, items=12, wordings=1) == 1
