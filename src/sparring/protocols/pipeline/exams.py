@@ -138,7 +138,8 @@ class _Examiner(NamedTuple):
             marks = await marking.judge(self.box, self.pipeline, self.stage, cases, _each(map(Outcome, values)))
             if marks.score >= self.draw.pass_mark:
                 cause = f"a stub that always returns {name} scores {100 * marks.score:.4g} of 100, which passes"
-                mend = "Add hidden tests with other answers" + ", or make marker.py stricter" * bool(self.stage.marker)
+                mend = "Raise pipeline.hidden" if self.draw.hidden else "Add hidden tests with other answers"
+                mend += ", or make marker.py stricter" * bool(self.stage.marker)
                 raise _Unsound("stub", f"{self.folder}: {cause}. {mend}.")
             best = max(best, marks.score)
         return best

@@ -1,6 +1,7 @@
 """Runs a stage's module on tests, and marks what it returns in another process."""
 
 import json
+import reprlib
 from collections import Counter
 from collections.abc import AsyncIterable, AsyncIterator, Sequence
 from typing import Any
@@ -11,7 +12,7 @@ from sparring.protocols.pipeline.records import Case, Marks, Modules, Stage, Sta
 from sparring.sandbox import Sandbox
 from sparring.text import shorten, well_formed
 
-MARKER_FAILURE, PATIENCE, LONGEST_OUTPUT = "marker", 3, 1_000_000
+MARKER_FAILURE, LONGEST_OUTPUT = "marker", 1_000_000
 _MARKER_SLACK, _LONGEST_NOTE = 5, 1200
 
 
@@ -21,15 +22,9 @@ async def mark(box: Sandbox, pipeline: Stages, stage: Stage, cases: Sequence[Cas
 
 async def outcomes(box: Sandbox, stage: Stage, cases: Sequence[Case], modules: Modules) -> AsyncIterator[Outcome]:
     """What the stage's module returns for each test. Its process is given the modules and the inputs, no more."""
-    breaches = 0
     with Process(box, modules, stage.name, stage.terms.seconds) as process:
         for case in cases:
-            if breaches == PATIENCE:
-                yield Outcome(None, "skipped", f"not run, since {PATIENCE} tests in a row passed a limit")
-                continue
-            outcome = await process.data(case.function, json.loads(case.input), LONGEST_OUTPUT)
-            breaches = 0 if outcome.failure in (None, "exception") else breaches + 1
-            yield outcome
+            yield await process.data(case.function, json.loads(case.input), LONGEST_OUTPUT)
 
 
 async def judge(
@@ -81,4 +76,7 @@ def _difference(given: Any, expected: Any) -> str:
 
 
 def _shown(value: object) -> str:
-    return shorten(repr(value), 400)
+    """A model's value may be nested too deeply for `repr`."""
+    spelling = reprlib.Repr()
+    spelling.maxlevel, spelling.maxlist, spelling.maxdict, spelling.maxstring = 12, 40, 20, 200
+    return shorten(spelling.repr(value), 400)

@@ -9,14 +9,17 @@ from sparring.grading.programs import Outcome, Program
 from sparring.protocols.pipeline.records import Modules, Stage, Stages
 from sparring.sandbox import Sandbox
 
+PATIENCE, SKIPPED = 3, "skipped"
 _IMPORTER = Path(__file__).with_name("importer.py").read_text(encoding="utf-8")
 _IMPORTER_TRACE = re.compile(r" \(<(?:program|frozen [\w.]+)>, line .*")
 
 
 class Process(Program):
+    """Calls one of the modules. It gives up on code that keeps passing limits, which could otherwise take hours."""
+
     def __init__(self, box: Sandbox, modules: Modules, module: str, cpu: float) -> None:
         super().__init__(box, f"{_IMPORTER}\ninstall({modules!a})\n", "call", cpu=cpu)
-        self._module = module
+        self._module, self._breaches = module, 0
 
     @classmethod
     def of_pipeline(cls, box: Sandbox, pipeline: Stages, stage: Stage, role: str, source: str, cpu: float) -> "Process":
@@ -26,7 +29,13 @@ class Process(Program):
 
     async def data(self, function: str, arguments: Sequence[object], longest: int) -> Outcome:
         """What a function of the module returns, as JSON of at most `longest` characters would hold it."""
-        order = [self._module, function, list(arguments)]
+        if self._breaches == PATIENCE:
+            return Outcome(None, SKIPPED, f"not run, since {PATIENCE} tests in a row passed a limit")
+        outcome = await self._data([self._module, function, list(arguments)], longest)
+        self._breaches = 0 if outcome.failure in (None, "exception") else self._breaches + 1
+        return outcome
+
+    async def _data(self, order: list[object], longest: int) -> Outcome:
         outcome = await self.call(order)
         if outcome.failure == "died":  # a kill from outside is not the code's fault, and a real fault comes back
             outcome = await self.call(order)

@@ -12,6 +12,7 @@ from sparring.models.types import Message, Outcome
 from sparring.protocols.pipeline import marking
 from sparring.protocols.pipeline.baselines import Baseline
 from sparring.protocols.pipeline.chains import WORK, Chain, branch, modules_of, repeat_key, repeats_of
+from sparring.protocols.pipeline.modules import PATIENCE, SKIPPED
 from sparring.protocols.pipeline.records import Attempt, Case, Marks, Modules, PipelineJob, Stage, Work, counted
 from sparring.protocols.pipeline.replies import module_in
 from sparring.protocols.pipeline.settings import Mode
@@ -128,7 +129,7 @@ def _opening(run: Run, job: PipelineJob, stage: Stage, modules: Modules, referen
         visible=len(visible),
         attempts=job.settings.attempts,
         seconds=stage.terms.seconds,
-        patience=marking.PATIENCE,
+        patience=PATIENCE,
         longest=marking.LONGEST_OUTPUT,
     )
 
@@ -144,9 +145,10 @@ def _examples(cases: Sequence[Case], answered: bool) -> Iterator[str]:
 
 
 def _shortfalls(cases: Sequence[Case], marks: Marks) -> dict[str, object]:
-    """The worst tests, and of equals the shortest."""
+    """The worst tests, and of equals the shortest. Those that were skipped have nothing to teach."""
     short = [each for each in zip(marks.scores, cases, marks.notes, strict=True) if each[0] < 1]
-    worst = sorted(short, key=lambda each: (each[0], each[2].startswith("not run"), len(each[1].input)))
+    tried = short[: len(short) - marks.failures.get(SKIPPED, 0)]
+    worst = sorted(tried, key=lambda each: (each[0], len(each[1].input)))
     shown = [
         {"call": shorten(_call(case), _LONGEST_CALL), "score": score, "note": note}
         for score, case, note in worst[:_FAILURES_SHOWN]

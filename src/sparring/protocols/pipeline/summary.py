@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from sparring.protocols.pipeline.marking import MARKER_FAILURE
+from sparring.protocols.pipeline.modules import SKIPPED
 from sparring.protocols.pipeline.records import PipelineJob
 from sparring.protocols.pipeline.scoring import Field, Finished
 from sparring.protocols.pipeline.settings import Mode
@@ -53,7 +54,7 @@ def _failures(name: str, repeats: list[list[Finished]]) -> Iterator[str]:
     works = {(s, w.attempts[0].call): w for each in itertools.chain(*repeats) for s, w in each.chain.items()}
     for kinds, what in (
         ([MARKER_FAILURE], "scored 0 because the marker failed on its output"),
-        (["timeout", "stalled", "skipped"], "scored 0 for passing a limit, or were not run after others had"),
+        (["timeout", "stalled", SKIPPED], "scored 0 for passing a limit, or were not run after others had"),
     ):
         counts = Counter[str]()
         for (stage, _), work in works.items():

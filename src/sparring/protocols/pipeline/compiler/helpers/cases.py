@@ -27,7 +27,7 @@ def broken(rng: random.Random, kind: str) -> Test:
         text = rng.choice([rng.choice(BAD_NUMBERS), rng.choice('&|$#@."[\u00e9\u0663'), "/* /* */ "])
         words.insert(index, printing.Word(text))
         del words[index + 1 : len(words) if text.startswith("/*") else 0]
-    source, places = printing.write(words, rng)
+    source, places = printing.write(words, rng, oddness=0.3)
     return {"input": [source], "expected": {"error": kind, "line": places[index][0], "column": places[index][1]}}
 
 

@@ -8,6 +8,7 @@ import cases  # type: ignore[import-not-found]
 import printing  # type: ignore[import-not-found]
 import trees  # type: ignore[import-not-found]
 
+_FEWEST = 15  # on fewer, one constant for each of the three functions could pass
 _CHARACTERS = {
     "letter": string.ascii_letters + "_" * 9,
     "digit": string.digits,
@@ -18,8 +19,8 @@ _CHARACTERS = {
 
 
 def generate(seed: int, count: int) -> list[dict[str, Any]]:
-    rng, makers = random.Random(seed), (_position, _literal, _position, _character)
-    return [makers[index % len(makers)](rng) for index in range(count)]
+    rng, makers = random.Random(seed), (_position, _literal, _position, _character, _position)
+    return [makers[index % len(makers)](rng) for index in range(max(count, _FEWEST))]
 
 
 def _position(rng: random.Random) -> dict[str, Any]:
