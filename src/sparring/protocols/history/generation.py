@@ -54,6 +54,8 @@ async def write_samples(
     if path.exists() and not path.is_file():
         raise InputError(f"{path}: not a file that can be replaced. Name one, such as samples.jsonl.")
     path = path.resolve()  # a link stays a link
+    if path.parent.is_file():
+        raise InputError(f"{path.parent}: a file, so it cannot hold {path.name}.")
     path.parent.mkdir(parents=True, exist_ok=True)
     partial, written = path.with_name(f".{path.name}.{os.getpid()}"), Written()
     try:

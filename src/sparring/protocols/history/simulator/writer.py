@@ -104,8 +104,8 @@ class _Writer:
                 floor = max(place, floor)
                 self._post_real(entry, fate, floor)
                 self.simulation.apply(entry)
-        for _ in range(self.size - len(self.records)):
-            self.records.append(Record("chatter", self.rng.uniform(1, len(self.fates))))
+        for _ in range(self.size - len(self.records)):  # never first, since it may cite an earlier record
+            self.records.append(Record("chatter", self.rng.uniform(self.records[0].place, len(self.fates))))
         self._number()
         return self.records, self.books
 

@@ -42,8 +42,8 @@ def knock_on(view: View, q: Question) -> Parts:
     "{kind}, lead",
     "Had the {event} in {record} never happened, which {kind} would have the highest {measure} at the end of {time}, "
     "and by how much would it lead the next?",
-    "Leave out the {event} in {record} and replay. Which {kind} then ranks first by {measure} at the end of {time}, "
-    "highest first, and how far ahead of the second?",
+    "Leave out the {event} in {record} and replay. Which {kind} then has the highest {measure} at the end of "
+    "{time}, and how far ahead of the second is it?",
 )
 def other_leader(view: View, q: Question) -> Parts:
     imagined = view.winner(_without(view, q).standings(q.measure, q.time))
