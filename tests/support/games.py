@@ -4,9 +4,10 @@ import importlib
 import re
 from typing import NamedTuple
 
-from sparring.protocols.practice.games import game
+from sparring.protocols.practice.games import GAMES, game
 
 PACKAGE = "sparring.protocols.practice.games"
+STEPS = {name: game(name, strict=False).max_turns for name in GAMES}
 
 
 class Episode(NamedTuple):
@@ -21,7 +22,7 @@ class Episode(NamedTuple):
 
 def new_game(name, strict=False, max_turns=None):
     kind = getattr(importlib.import_module(f"{PACKAGE}.{name}"), f"{name.title()}Env")
-    return kind(max_turns=max_turns or game(name, strict=strict).max_turns, strict=strict)
+    return kind(max_turns=max_turns or STEPS[name], strict=strict)
 
 
 def started(name, strict=False, seed=0, max_turns=None):
