@@ -9,7 +9,7 @@ PROMPT = '  Grade {{ answer }} for {Ref text}.\nReply {"r": {"score": N}}, {{"x"
 
 def test_the_prompt_goes_verbatim_and_variables_are_filled_once(audit, tmp_path):
     (tmp_path / "judge.txt").write_text(PROMPT)
-    table = [row | {"Ref text": "{answer}", "answer": row["answer"] + " {question}"} for row in rows(6)]
+    table = [row | {"REF TEXT": "{answer}", "answer": row["answer"] + " {question}"} for row in rows(6)]
 
     def script(asked):
         prompt = asked.texts("user")[0]

@@ -41,30 +41,32 @@ def read_sources(settings: AuditSettings, base: Path, stored: Sources | None) ->
         texts[key] = getattr(stored, key) if is_gone(key) else files.read_text(paths[key])
     origins = {key: str(paths.get(key, f"audit.{key}")) for key in texts}
 
-    def used(columns: set[str]) -> set[str]:
-        found = set().union(*(template.variables(texts[key], columns, origins[key]) for key in texts))
+    def used(columns: list[str]) -> dict[str, str]:
+        found: dict[str, str] = {}
+        for key, text in texts.items():
+            found |= template.variables(text, columns, origins[key])
         if settings.prompt and not any(name.casefold() == "answer" for name in found):
             raise InputError(f"{origins['prompt']}: the judge would never see the answer. Add {{answer}}.")
         return found
 
     if stored and is_gone("items"):
         items, warnings = stored.items, stored.warnings
-        used({"question", "answer", *items[0].columns})
+        used(["question", "answer", *items[0].columns])
     else:
         ours = settings.items == BUNDLED and not paths["items"].exists()
         table = read_table(_BUNDLED_TABLE if ours else paths["items"], _COLUMNS)
-        items, warnings = _items(table, used({"question", "answer", *table.header})), table.warnings
+        items, warnings = _items(table, used(["question", "answer", *table.header])), table.warnings
     return Sources(items, stored.wordings if stored else WORDINGS, texts["prompt"], texts["system"], named, warnings)
 
 
-def _items(table: Table, variables: set[str]) -> list[Item]:
+def _items(table: Table, variables: dict[str, str]) -> list[Item]:
     items, seen = [], Counter[str]()
     for number, row in enumerate(table.rows()):
         for column in ("question", "answer"):
             if not row[column].strip():
                 raise table.error(number, column, "is empty. Fill it in, or delete the row")
         optional = {name: row[name] for name in _OPTIONAL if row.get(name, "").strip()}
-        columns = {name: row[name] for name in sorted(variables - {"question", "answer"})}
+        columns = {name: row[column] for name, column in variables.items() if name not in ("question", "answer")}
         content = fingerprint(row["question"], row["answer"], optional, columns)
         seen[content] += 1
         key, name = f"{content}.{seen[content]}", row.get("id", "").strip() or str(number + 1)

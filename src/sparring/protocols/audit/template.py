@@ -11,16 +11,16 @@ _LATEX = re.compile(r"\\[A-Za-z]+(?:\{[^{}]*\})?$")
 
 def _variables(columns: Collection[str]) -> re.Pattern[str]:
     name = "|".join([*map(re.escape, columns), _NAME])
-    return re.compile(rf"\{{\{{[ \t]*(?P<double>{name})[ \t]*\}}\}}|\{{(?P<single>{name})\}}")
+    return re.compile(rf"\{{\{{[ \t]*(?P<double>{name})[ \t]*\}}\}}|\{{(?P<single>{name})\}}", re.IGNORECASE)
 
 
-def variables(text: str, columns: Collection[str], origin: str) -> set[str]:
-    r"""The columns that a prompt uses. LaTeX, such as `\boxed{N}`, is no unknown variable."""
-    used = set()
+def variables(text: str, columns: Collection[str], origin: str) -> dict[str, str]:
+    r"""The column of each variable, whatever its case. LaTeX, such as `\boxed{N}`, is no unknown variable."""
+    used, folded = {}, {column.casefold(): column for column in columns}
     for found in _variables(columns).finditer(text):
         name, start = found["double"] or found["single"], found.start()
-        if name in columns:
-            used.add(name)
+        if name.casefold() in folded:
+            used[name] = name if name in columns else folded[name.casefold()]
         elif not _LATEX.search(text, max(0, start - 80), start):
             line = text.count("\n", 0, start) + 1
             raise InputError(
