@@ -183,7 +183,7 @@ def test_numbers(read, cells, delimiter, expected):
 
 def test_names_that_nearly_match_are_refused_unless_allowed(read):
     table = read("model,item,score\ngpt 4,a,1\nGPT4,A,1\nx,,1\ny,b,1\n")
-    with pytest.raises(InputError, match=r"row 3: model 'GPT4' differs only by case or space from 'gpt 4' \(row 2\)"):
+    with pytest.raises(InputError, match=r"row 3: model 'GPT4' differs only by case.* from 'gpt 4' \(row 2\)"):
         table.labels("model")
     with pytest.raises(InputError, match="row 4: 'item' is empty"):
         table.labels("item", alike=True)
@@ -230,3 +230,9 @@ def test_answers_come_back_verbatim(tmp_path_factory, answers, delimiter):
     rows = [["question", "answer"], *(["q", f"{answer}x{answer}"] for answer in answers)]
     path.write_bytes(delimited(rows, delimiter, lineterminator="\r\n").encode())
     assert read_table(path, rows[0]).text("answer") == [row[1] for row in rows[1:]]
+
+
+def test_a_long_table_keeps_every_row_and_its_place(read):
+    table = read("Title\n" + delimited([[*HEADER, "note"], *(["a", n, n % 7, ""] for n in range(12_000))]))
+    assert table.text("item") == [str(n) for n in range(12_000)]
+    assert table.place(11_999).endswith("row 12002")

@@ -164,7 +164,7 @@ def _values(table: Table, named: VerdictColumns) -> tuple[Floats, Floats, dict[f
 
 def _label(word: str) -> str:
     """Beside a word such as `tie`, a data frame may still write 1 as 1.0."""
-    return folded(word).removesuffix(".0") if is_number(word) else " ".join(word.casefold().split())
+    return folded(word).removesuffix(".0") if is_number(word) else folded(word)
 
 
 def _are_choices(spelled: dict[float, str], orders: int) -> bool:

@@ -4,6 +4,7 @@ import contextlib
 import csv
 import io
 import itertools
+import operator
 import re
 from array import array
 from collections.abc import Sequence
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
 
 _DELIMITERS = ",\t;|"
 _TITLE_LINES, _TITLE_BYTES = 100, 2**18
+_BATCH = 20_000
 _DECLARED = re.compile(rb'"?sep=([^\r\n"])"?[,;\t]*[\r\n]', re.IGNORECASE)
 _TOTAL = re.compile(r"(grand |sub-?)?(totals?|sum|summe|gesamt|average|avg|mean|overall|count)( \w+)?[:\d., ]*", re.I)
 
@@ -116,17 +118,19 @@ class _Body:
 
     def _take(self, reader: "Reader") -> bool:
         """Keep the rows of data, and say whether the last had too few cells."""
-        width, titles, most = self.width, self.layout.titles, most_rows(self.source, self.width)
+        width, titles = self.width, self.layout.titles
+        last = titles + 1 + most_rows(self.source, width)
         anchor = self.required[0] if self.required else 0
+        needed = operator.itemgetter(anchor, anchor, *self.required)  # two or more, to get a tuple
         ordinary: set[str] = set()  # values of the anchor column that are known not to start a header
-        shared = dict[str, str]().setdefault  # equal cells share one string
+        batch: list[str] = []
         number, line, short = titles, titles + 1, False
         try:
             next(reader, None)
             number, line = number + 1, titles + reader.line_num + 1
             for row in reader:
                 number += 1
-                if len(row) == width and row[anchor] in ordinary and "" not in row:
+                if len(row) == width and row[anchor] in ordinary and "" not in needed(row):
                     keep, short = True, False
                 elif keep := self._is_data(row, number, line):
                     short = len(row) < width
@@ -135,17 +139,25 @@ class _Body:
                     if row[anchor] not in ordinary and plain(row[anchor]) not in ("", self.names[anchor]):
                         ordinary.add(row[anchor])
                 if keep:
-                    self.cells.extend(map(shared, row, row))
+                    batch += row
                     self.rows.append(number)
                     self.lines.append(line)
-                if number > most + titles + 1:
+                    if len(batch) > _BATCH:
+                        self._store(batch)
+                if number > last:
                     raise too_long(self.source)
                 line = titles + reader.line_num + 1
         except csv.Error as error:
             cause = "a quote is never closed" if "end of data" in str(error) else "text follows a closing quote"
             fix = 'Put the whole cell in quotes, and double each quote inside it ("").'
             raise _BadQuote(f"{self.source}, {_place(number + 1, line)}: {cause}. {fix}") from None
+        self._store(batch)
         return short
+
+    def _store(self, batch: list[str]) -> None:
+        """Equal cells share one string, which saves most of the memory."""
+        self.cells += map(dict[str, str]().setdefault, batch, batch)
+        batch.clear()
 
     def _is_data(self, row: list[str], number: int, line: int) -> bool:
         filled = [cell for cell in map(str.strip, row) if cell]

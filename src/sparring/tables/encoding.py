@@ -30,7 +30,7 @@ def read_utf8(path: Path) -> tuple[bytes, list[str]]:
         else:
             text = _windows_text(path, data, error)
             warnings.append(f"{path}: not UTF-8, so it was read as Windows-1252. Check that names look right.")
-    if "\0" in text[:4096]:
+    if text.count("\0", 0, 4096) > min(len(text), 4096) / 50:
         raise InputError(f"{path}: holds NUL bytes, so it is not a text table. Save it as 'CSV UTF-8'.")
     # Joined files keep their BOMs, and DOS tools end a file with Ctrl-Z.
     return text.lstrip("\ufeff").replace("\n\ufeff", "\n").removesuffix("\x1a").encode(), warnings

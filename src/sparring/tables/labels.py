@@ -22,7 +22,7 @@ def tidy(cell: str) -> str:
     """A name without the space round it, invisible characters, or the `="007"` that protects it from Excel."""
     if not cell.isascii():
         cell = _INVISIBLE.sub("", unicodedata.normalize("NFC", cell)).replace("\u00a0", " ")
-    cell = cell.strip()
+    cell = cell.replace("\0", "").strip()
     return cell[2:-1] if len(cell) > 3 and cell.startswith('="') and cell.endswith('"') else cell
 
 
@@ -35,12 +35,12 @@ def encode(columns: Sequence[Sequence[str]]) -> Labels:
 
 
 def folded(name: str) -> str:
-    """A name without its case and spaces."""
-    return "".join(name.casefold().split())
+    """A name without its case, its spaces, the width of its letters and a closing full stop."""
+    return "".join(unicodedata.normalize("NFKC", name).casefold().split()).removesuffix(".")
 
 
 def lookalikes(names: Iterable[str]) -> tuple[int, int] | None:
-    """The positions of two names that differ only by case or space."""
+    """The positions of two names that are the same once `folded`."""
     seen: dict[str, int] = {}
     for at, name in enumerate(names):
         if (first := seen.setdefault(folded(name), at)) != at:

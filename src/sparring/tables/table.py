@@ -73,7 +73,7 @@ class Table:
     def text(self, column: str) -> list[str]:
         """Each cell verbatim. An absent column and JSON's null are empty, and nested JSON is spelled as JSON."""
         cells = self._cells(column)
-        if self._grid.delimiter and column in self:
+        if column in self and (self._grid.delimiter or all(type(cell) is str and cell.isascii() for cell in cells)):
             return cells
         return self._converted(column, as_text)
 
@@ -103,7 +103,7 @@ class Table:
             earlier, later = sorted(pair, key=first)
             other = f"'{shorten(labels.names[earlier], 60)}' ({self._grid.place(first(earlier)[0])})"
             fix = "Spell them alike if they are the same, and rename one if not"
-            raise self.error(*first(later), f"differs only by case or space from {other}. {fix}")
+            raise self.error(*first(later), f"differs only by case, space or a full stop from {other}. {fix}")
         return labels
 
     def numbers(
