@@ -131,7 +131,9 @@ def test_a_users_file_in_the_run_folder_is_never_overwritten(tmp_path):
 @pytest.fixture(scope="module")
 def demo(tmp_path_factory):
     folder = tmp_path_factory.mktemp("evolve") / "demo"
-    return folder, sparring.run("evolve", Evolve().packaged("demo"), out=folder)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("sparring.report.page.render_page", lambda result: "")
+        return folder, sparring.run("evolve", Evolve().packaged("demo"), out=folder)
 
 
 async def test_the_demo_renews_the_bundled_problems_and_verifies(demo):
