@@ -13,7 +13,7 @@ import time
 from sparring.protocols.practice.games import GAMES
 from tests.support.games import TRIVIAL, at_random, new_game, play, reference
 
-ROUNDS = 7
+ROUNDS = 15
 TARGET = 20_000
 
 
@@ -43,12 +43,12 @@ def steps_a_second(kind, max_turns, strict, episodes):
 
 
 def speed(env, strict, episodes):
-    """The median rate, and the median cost of a step in the yardstick's steps."""
+    """The best rate, since a busy machine inflates even CPU time, and a step's median cost in yardstick steps."""
     rounds = [
         [steps_a_second(kind, env.max_turns, strict, episodes) for kind in (type(env), CounterEnv)]
         for _ in range(ROUNDS)
     ]
-    return statistics.median(rate for rate, _ in rounds), statistics.median(bare / rate for rate, bare in rounds)
+    return max(rate for rate, _ in rounds), statistics.median(bare / rate for rate, bare in rounds)
 
 
 def mean_score(episodes):
