@@ -33,7 +33,6 @@ class Progress:
     played: int
     planned: int
     scale: Scale
-    last_lesson: Lesson | None
     versions: set[str]
     blank_lessons: int
 
@@ -70,12 +69,8 @@ class Progress:
         return Curve(places, scores[:, :starts], scores[:, starts : starts + checkpoints - 1], reach)
 
 
-def read_scales(journal: Journal, job: PracticeJob) -> dict[str, Scale]:
-    return {arena.game.name: _scale(journal, arena) for arena in arenas(job)}
-
-
 def read_board(journal: Journal, job: PracticeJob) -> list[Progress]:
-    scales = read_scales(journal, job)
+    scales = {arena.game.name: _scale(journal, arena) for arena in arenas(job)}
     return [_progress(journal, course, scales[course.arena.game.name]) for course in courses(job)]
 
 
@@ -110,7 +105,6 @@ def _progress(journal: Journal, course: Course, scale: Scale) -> Progress:
         played=len(explored) + sum(map(len, passes)),
         planned=len(course.explorations) + settings.seeds * len(passes),
         scale=scale,
-        last_lesson=lessons[-1] if lessons else None,
         versions={lesson.version for lesson in lessons},
         blank_lessons=sum(not lesson.memory for lesson in lessons),
     )

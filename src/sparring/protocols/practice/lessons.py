@@ -1,5 +1,6 @@
 """Feeds exploration episodes to a memory, and freezes what it recalls."""
 
+import asyncio
 import inspect
 from collections import Counter
 from collections.abc import Awaitable, Sequence
@@ -56,12 +57,13 @@ class Tutor:
         try:
             with blamed(course.pathway, f"learning episode {episode.number} of {episode.game}"):
                 await _settled(self._memory.learn(episode, desk.ask))
-            with blamed(course.pathway, "recall"):
-                recalled: object = await _settled(self._memory.recall())
+            if desk.waiting:
+                cause = "learn did not await ask(...). Use `async def learn`"
+                raise InputError(f"practice.pathways: {course.pathway}: {cause}.")
         finally:
-            # The memory may have caught it, and an outage must not be frozen as something learnt.
-            if desk.failure:
-                raise desk.failure
+            await desk.close()
+        with blamed(course.pathway, "recall"):
+            recalled: object = await _settled(self._memory.recall())
         if not isinstance(recalled, str):
             raise InputError(f"practice.pathways: {course.pathway}: recall returned {recalled!r:.80}, not a str.")
         return Lesson(well_formed(recalled).strip(), desk.exchanges, course.plugin.version if course.plugin else "")
@@ -77,24 +79,32 @@ class _Desk:
     def __init__(self, run: Run, model: str, earlier: Sequence[Exchange]) -> None:
         self._run, self._model, self._earlier = run, model, list(earlier)
         self._asked: Counter[str] = Counter()
+        self._questions: list[asyncio.Task[str]] = []
         self.exchanges: list[Exchange] = []
-        self.failure: Exception | None = None
 
-    async def ask(self, prompt: str) -> str:
+    async def close(self) -> None:
+        """Let every call land. A failed one is raised again, since the memory may have caught it and gone on."""
+        await self._run.gather(*(question for question in self._questions if not question.cancelled()))
+
+    @property
+    def waiting(self) -> bool:
+        return not all(question.done() for question in self._questions)
+
+    def ask(self, prompt: str) -> Awaitable[str]:
         if not isinstance(prompt, str) or not prompt.strip():
             raise TypeError(f"ask takes a prompt as text, but was given {prompt!r:.80}")
+        self._questions.append(asyncio.create_task(self._answer(well_formed(prompt))))
+        return self._questions[-1]
+
+    async def _answer(self, prompt: str) -> str:
         key = fingerprint(prompt)
         if self._earlier:
             # A memory that words its questions differently each time gets the old replies in their order.
             index = next((index for index, old in enumerate(self._earlier) if old.prompt == key), 0)
             return self._earlier.pop(index).reply
         self._asked[key] += 1
-        run, messages = self._run.scope(f"{key}/{self._asked[key]}"), [Message("user", well_formed(prompt))]
+        run = self._run.scope(f"{key}/{self._asked[key]}")
         own = baselines.notes(run.tools.players[self._model].spec, prompt)
-        try:
-            answer = await run.ask(self._model, messages, stage=REMEMBER, read=str, program=own)
-        except Exception as error:
-            self.failure = error
-            raise
+        answer = await run.ask(self._model, [Message("user", prompt)], stage=REMEMBER, read=str, program=own)
         self.exchanges.append(Exchange(key, answer.value or ""))
         return answer.value or ""

@@ -44,7 +44,7 @@ def build_memory(pathway: str, folder: str) -> Memory:
     if not callable(kind := getattr(module, name, None)):
         classes = [key for key, value in vars(module).items() if isinstance(value, type) and hasattr(value, "recall")]
         hint = suggestion(name, classes) if classes else ""
-        raise InputError(f"practice.pathways: {pathway}: {place} has no class '{name}'. {hint}".rstrip())
+        raise InputError(f"practice.pathways: {pathway}: there is no class '{name}'. {hint}".rstrip())
     with blamed(pathway, f"{name}()"):
         memory: Memory = kind()
     for method, arguments in _METHODS.items():
@@ -66,7 +66,8 @@ def blamed(pathway: str, doing: str) -> Iterator[None]:
     except (Exception, SystemExit) as error:
         ours = (str(Path(__file__).parents[2]), "<frozen", importlib.__file__)
         frames = [frame for frame in traceback.extract_tb(error.__traceback__) if not frame.filename.startswith(ours)]
-        where = f" ({frames[0].filename}, line {frames[0].lineno})" if frames else ""
+        own = [frame for frame in frames if frame.filename == frames[0].filename]
+        where = f" ({own[-1].filename}, line {own[-1].lineno})" if own else ""
         cause = well_formed(shorten(f"{type(error).__name__}: {error}", 500)).rstrip(".")
         raise InputError(f"practice.pathways: {pathway}: {doing} raised {cause}{where}.") from None
 

@@ -23,6 +23,7 @@ _NUMBER = re.compile(
 _DASHES = dict.fromkeys(map(ord, "\u2212\u2013\u2010"), "-")
 _WRAPPED = re.compile(r"([*_$\"'])(?P<a>(?:(?!\1).)+)\1|<(?P<b>[^<>]+)>|\u201c(?P<c>[^\u201d]+)\u201d")
 _FENCE = re.compile(r"```\w*\n")
+_LEAD_IN = re.compile(r"(?<=\S) [(\[\u2013\u2014]$")  # as in "up (Score: 1)"
 _STOP = re.compile(r"(?<=[\w)\]>*`\"'}])\.$")
 
 
@@ -38,7 +39,7 @@ def read_move(reply: str) -> Move | None:
     if not markers:
         return None
     said, *scores = _SCORE.split(text[markers[-1].end() :], maxsplit=1)
-    action = _bare(_first_line(said))
+    action = _bare(_LEAD_IN.sub("", _first_line(said)) if scores else _first_line(said))
     # "<action>" repeats the instructions, and decides nothing.
     if not action or said.strip(" ,`*").lower() == "<action>":
         return None

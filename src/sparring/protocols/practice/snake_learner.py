@@ -25,13 +25,13 @@ Tally = dict[str, tuple[int, float]]
 
 
 def move(messages: Sequence[Message], rng: random.Random, remembers: bool) -> str:
-    """The kind of move that has paid best, with a doubt that fades as the kind is tried."""
+    """The kind of move that has paid best. Hope and doubt fade as a kind is tried, so each gets its chance."""
     known = _tally(messages[0].content if remembers else "")
     kinds = _kinds(messages[-1].content)
 
     def hope(action: str) -> float:
         count, worth = known[kinds[action]]
-        return worth / (count + 1) + rng.gauss(0, _DOUBT / math.sqrt(count + 1))
+        return (worth + 1) / (count + 1) + rng.gauss(0, _DOUBT / math.sqrt(count + 1))
 
     action = max(kinds, key=hope)
     return write_move(action, float(kinds[action] == _KINDS[0]))

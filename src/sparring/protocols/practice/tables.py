@@ -17,6 +17,7 @@ def sections(data: Mapping[str, Any], labels: Mapping[str, str]) -> list[Section
         _contrasts(rows(data["contrasts"], labels)),
         _published(found),
         _judging(found),
+        _self_scores(found),
         _scale(found, data["games"]),
     ]
 
@@ -80,18 +81,27 @@ def _published(found: Sequence[Row]) -> Section:
 
 
 def _judging(found: Sequence[Row]) -> Section:
-    def cells(row: Row) -> list[Cell]:
-        steps = row.measures["self_scores"]
-        shares = ("agreement", "agreement_by_chance", "over_confidence", "under_confidence", "nmae")
-        scored = f"{steps['scored']:,} of {steps['steps']:,} in {steps['phase']}"
-        return [*row[:3], scored, *(row.measures[key] for key in shares), *_amounts(row, "coupling", digits=2)]
-
+    shares = ("agreement", "agreement_by_chance", "over_confidence", "under_confidence")
     return Section(
         "Can it tell when it did well?",
-        "Percent of self-scored steps on which the self-score and the reward agree on being positive. Over: it "
-        "expected a reward and got none. Under: the reverse. Coupling is the rank correlation of a block's agreement "
-        "with the gain over it.",
-        [*_WHO, "Steps scored", "Agreement", "By chance", "Over", "Under", "NMAE", "Coupling"],
+        "Percent of self-scored steps on which the self-score and the reward agree on being positive, and what the "
+        "same scores would get on random steps. Over: it expected a reward and got none. Under: the reverse.",
+        [*_WHO, "Agreement", "Chance", "Over", "Under"],
+        [[*row[:3], *(row.measures[key] for key in shares)] for row in found],
+        headline=True,
+    )
+
+
+def _self_scores(found: Sequence[Row]) -> Section:
+    def cells(row: Row) -> list[Cell]:
+        counts = [row.measures["self_scores"][key] for key in ("phase", "steps", "scored")]
+        return [*row[:3], *counts, row.measures["nmae"], *_amounts(row, "coupling", digits=2)]
+
+    return Section(
+        "Self-scores",
+        "NMAE is the mean gap between self-score and reward, in percent, once each is scaled from 0 to 1. Coupling is "
+        "the rank correlation of a block's agreement with the gain over that block.",
+        [*_WHO, "Phase", "Steps", "Self-scored", "NMAE", "Coupling"],
         [cells(row) for row in found],
     )
 

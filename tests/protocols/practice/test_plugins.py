@@ -1,0 +1,92 @@
+"""Users' own memories."""
+
+import sys
+
+import pytest
+
+import sparring
+from sparring import InputError
+from tests.support.command import write_config
+from tests.support.practice import grower, practise, write_game
+from tests.support.server import ChatServer, failure
+
+pytestmark = pytest.mark.usefixtures("no_page")
+DIARY = """
+import asyncio, dataclasses, uuid
+
+@dataclasses.dataclass
+class Diary:
+    pages: list = dataclasses.field(default_factory=list)
+
+    async def learn(self, episode, ask):
+        try:
+            self.pages += await asyncio.gather(ask(f"{episode.closing} {uuid.uuid4()}"), ask("Anything else?"))
+        except Exception:
+            self.pages.append("an outage")
+
+    def recall(self):
+        return f"{uuid.uuid4()} {self.pages}"
+"""
+PLAIN = "class Mine:\n    def learn(self, episode, ask): pass\n    async def recall(self): return 'Table 1 turn'\n"
+
+
+@pytest.fixture(autouse=True)
+def own_path(monkeypatch):
+    monkeypatch.setattr(sys, "path", list(sys.path))
+
+
+def test_a_memory_that_is_not_deterministic_resumes_and_extends_exactly(tmp_path):
+    (tmp_path / "diary.py").write_text(DIARY)
+    pathway = f"{tmp_path}/diary.py:Diary"
+    settings = {"pathways": [pathway], "checkpoint_every": 1, "seeds": 1}
+    with ChatServer(lambda asked: failure(500) if asked.stage == "practice.remember" else grower(asked)) as server:
+        assert not practise(server, tmp_path, **settings).complete  # although the memory caught the failure
+        server.script = grower
+        first = practise(server, tmp_path, **settings)
+        assert practise(server, tmp_path, **settings)["calls"]["made"] == 0
+        memories = {each.messages[0]["content"] for each in server.asked}
+        server.asked.clear()
+        assert practise(server, tmp_path, **settings | {"seeds": 2})["calls"]["made"] == 3 * (2 + 2)
+        assert {each.messages[0]["content"] for each in server.asked} <= memories
+        longer = practise(server, tmp_path, **settings, episodes=3)
+        assert longer["calls"]["made"] == 3 + 2 + 3 and not longer["warnings"][:-1]
+        (tmp_path / "diary.py").write_text(DIARY + "# edited\n")
+        assert "The memory's code has changed" in str(practise(server, tmp_path, **settings)["warnings"])
+    assert longer["models"]["ash"]["take"][pathway]["curve"] == [0, 3, 6, 9]
+    assert first["cost"]["by_stage"]["practice.remember"]["calls"] >= 4
+
+
+@pytest.mark.parametrize("pathway", ["mine:Mine", "mine.py:Mine", "kit_for_practice.inner:Mine"])
+def test_memories_and_games_are_found_beside_the_config(tmp_path, pathway):
+    (tmp_path / "kit_for_practice").mkdir()
+    for name in ("mine.py", "kit_for_practice/inner.py"):
+        (tmp_path / name).write_text(PLAIN, encoding="utf-8-sig")
+    write_game(tmp_path / "pack" / "take")
+    table = {"games": ["pack"], "pathways": [pathway], "episodes": 1, "seeds": 1}
+    with ChatServer(grower) as server:
+        config = write_config(tmp_path / "a.toml", {"models": {"ash": server.model("ash")}, "practice": table})
+        result = sparring.run("practice", config, out=tmp_path / "run")
+    assert result["models"]["ash"]["take"][pathway]["curve"] == [0, 3]
+
+
+@pytest.mark.parametrize(
+    ("source", "message", "early"),
+    [
+        ("import nowhere_at_all", r"importing it raised ModuleNotFoundError.*mine\.py, line 1", True),
+        ("def (", "importing it raised SyntaxError", True),
+        (PLAIN.replace("Mine", "Mina"), "no class 'Mine'.*Mina", True),
+        (PLAIN + "    def __init__(self, size): pass", r"Mine\(\) raised TypeError.*size", True),
+        (PLAIN.replace("recall", "remind"), r"needs the method recall\(self\)", True),
+        (PLAIN.replace(", ask", ""), r"needs the method learn\(self, episode, ask\)", True),
+        (PLAIN.replace("pass", "episode.reward"), r"episode 1 of take raised AttributeError.*mine\.py, line 2", False),
+        (PLAIN.replace("pass", "raise SystemExit(0)"), "raised SystemExit", False),
+        (PLAIN.replace("pass", "return ask([])"), "ask takes a prompt as text", False),
+        (PLAIN.replace("pass", "ask('Why?')"), "did not await", False),
+        (PLAIN.replace("'Table 1 turn'", "None"), "recall returned None, not a str", False),
+    ],
+)
+def test_a_faulty_memory_gets_a_clear_message(tmp_path, source, message, early):
+    (tmp_path / "mine.py").write_text(source)
+    with ChatServer(grower) as server, pytest.raises(InputError, match=message):
+        practise(server, tmp_path, pathways=[f"{tmp_path}/mine.py:Mine"], seeds=1, start_plays=1)
+    assert (server.preflights == 0) == early

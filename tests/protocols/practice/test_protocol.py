@@ -1,0 +1,117 @@
+"""Settings, baselines, the demo, and the simulation behind the verdict."""
+
+import random
+import tomllib
+from pathlib import Path
+
+import pytest
+
+import sparring
+from benchmarks.practice_verdicts import measure
+from sparring import InputError
+from sparring.models.types import Message
+from sparring.protocols.forecast import forecast
+from sparring.protocols.planning import Order
+from sparring.protocols.practice import snake_learner
+from sparring.protocols.practice.games import GAMES
+from sparring.protocols.practice.protocol import Practice
+from tests.support.practice import grower, practise, write_game
+from tests.support.server import ChatServer
+
+pytestmark = pytest.mark.usefixtures("no_page")
+EXAMPLES = sorted((Path(__file__).parents[3] / "examples").glob("practice-*.toml"))
+
+
+def programs(folder, *names, **table):
+    return sparring.run(
+        "practice", {"practice": table}, models=[f"{name}=baseline/{name}" for name in names], out=folder
+    )
+
+
+def test_the_demo_tells_the_learner_from_its_forgetful_twin(tmp_path):
+    config = tomllib.loads(Practice().packaged("demo").read_text())
+    config["practice"] |= {"episodes": 6, "seeds": 6}  # benchmarks/practice_demo.py runs it at full size
+    result = sparring.run("practice", config, out=tmp_path)
+    verdicts = {name: [each["verdict"] for each in games["snake"].values()] for name, games in result["models"].items()}
+    assert verdicts == {"learner": ["improved", "cannot tell"], "forgetful": ["cannot tell"] * 2}
+    assert len(set(result["models"]["learner"]["snake"]["none"]["curve"])) > 1  # it is asked afresh
+    assert "not language models" in result["summary"][0] and not result["warnings"]
+
+
+def test_the_learner_follows_the_scores_in_its_memory_wherever_they_lead():
+    board = "0 # # # # # #\n1 # A . H . #\n2 # . . ^ . #\n3 # # # # # #\n"
+    for praised in ("left", "right"):
+        steps = (
+            f"<observation>\n{board}</observation>\nAction: {a}\nScore: {int(a == praised)}"
+            for a in ("left", "right", "up")
+        )
+        history = "".join(f"## Episode 1\n{step}\n" for step in steps) * 20
+        for memory in (history, snake_learner.notes(history)):
+            messages = [Message("system", memory), Message("user", board)]
+            assert snake_learner.move(messages, random.Random(0), True) == f"Answer: {praised}, Score: 0"
+
+
+def test_the_reference_players_mark_the_ends_of_the_scale_on_every_game(tmp_path):
+    table = {"episodes": 0, "seeds": 1, "start_plays": 1, "pathways": "none", "max_steps": 8}
+    result = programs(tmp_path, "random", "reference", **table)
+    for game in GAMES:
+        for name, place in (("random", 0), ("reference", 1)):
+            found = result["models"][name][game]["none"]
+            assert found["curve"] == [result["games"][game][name]["value"]] and found["agreement"] is None
+            assert found["scaled"]["value"] == place if found["scaled"] else game != "snake"
+
+
+@pytest.mark.parametrize(
+    ("baseline", "table", "message"),
+    [
+        ("random", {"games": ["snak"]}, "no built-in game.*Did you mean 'snake'"),
+        ("random", {"games": []}, "practice.games"),
+        ("random", {"games": ["trust", "trust"]}, "names 'trust' twice"),
+        ("random", {"pathways": ["histroy"]}, "Did you mean 'history'"),
+        ("random", {"pathways": ["training"]}, "'training' pathway is not available"),
+        ("random", {"pathways": ["absent.py:Mine"]}, "No such file"),
+        ("random", {"episodes": -1}, "practice.episodes"),
+        ("random", {"checkpoint_every": 0}, "practice.checkpoint_every"),
+        ("random", {"eps": 0}, "practice.eps"),
+        ("random", {"games": ["take"]}, "only the built-in games have a random player"),
+        ("reference", {"games": ["take"]}, "no policy.py"),
+        ("reference", {"games": ["take", "./take"]}, "both give a game named 'take'"),
+        ("learner", {"games": ["trust"]}, "plays only the built-in snake"),
+        ("lerner", {}, "Did you mean 'learner'"),
+    ],
+)
+def test_bad_input_is_refused_before_a_folder_is_made(tmp_path, monkeypatch, baseline, table, message):
+    monkeypatch.chdir(write_game(tmp_path / "take", policy=None).parent)
+    with pytest.raises(InputError, match=message):
+        programs(tmp_path / "run", baseline, **table)
+    assert not (tmp_path / "run").exists()
+
+
+def test_a_game_that_does_not_start_is_refused_before_any_episode(tmp_path):
+    write_game(tmp_path / "take", worth="1 / 0")
+    with ChatServer(grower) as server, pytest.raises(InputError, match=r"take does not start.*ZeroDivisionError"):
+        practise(server, tmp_path)
+    assert not server.asked
+
+
+def test_the_published_design_has_its_size(tmp_path):
+    config = {"practice": {"preset": "published", "games": "trust"}}
+    calls = forecast(Order("practice", config, tmp_path, ["baseline/random"])).calls["high"]
+    assert calls == 10 * (3 + 2 * (30 + 10 * 3)) + 30
+
+
+@pytest.mark.parametrize("config", [Practice().packaged("starter"), *EXAMPLES], ids=lambda path: path.stem)
+def test_shipped_configs_are_valid(tmp_path, config):
+    calls = forecast(Order("practice", config, tmp_path)).calls
+    assert 0 < calls["low"] < calls["typical"] <= calls["high"]
+
+
+@pytest.mark.parametrize("scores", ["normal", "lognormal", "0/1 at 30%"])
+def test_verdicts_in_simulation(scores):
+    flat, rising = measure(scores, False, 100), measure(scores, True, 40)
+    assert flat.improved <= 0.07 and flat.worsened <= 0.07 and rising.improved >= 0.8
+    assert min(flat.area_covered, flat.auc_plus_covered, rising.area_covered, rising.auc_plus_covered) >= 0.9
+
+
+def test_a_memory_that_changes_play_without_helping_is_not_called_learning():
+    assert measure("persistent", False, 100).improved <= 0.07
