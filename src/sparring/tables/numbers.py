@@ -7,6 +7,7 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 _MISSING = {"", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", "-", "\u2013", "\u2014"}
+_LARGEST = 1e50  # so that sums of squares stay finite
 _SPACED_THOUSANDS = re.compile(r"(?<=\d)[ '\u2019](?=\d{3}(?!\d))")
 # For each decimal mark, the numbers that can be written with it.
 _PATTERNS = {
@@ -49,7 +50,7 @@ def _read(cell: str) -> _Reading:
             digits = text.replace(other, "").replace(mark, ".")
             # Moving the point gives 7.3% the very float that 0.073 has.
             value = float(f"{digits}e-2") if percent and "e" not in digits.lower() else float(digits) / 100**percent
-            if math.isfinite(value):
+            if abs(value) < _LARGEST:
                 by_mark[mark] = value
     return _Reading(by_mark, percent)
 
