@@ -3,6 +3,7 @@
 import hashlib
 import importlib.util
 import inspect
+import sys
 
 import pytest
 
@@ -147,3 +148,9 @@ def test_bad_settings() -> None:
         Sandbox(memory_mb=0)
     with pytest.raises(SandboxUnavailable, match="wasm"):
         Sandbox("wasm")
+
+
+async def test_memoised_recursion_may_go_deep(box) -> None:
+    source = "import functools, sys\nsys.setrecursionlimit(10**6)\nf = functools.cache(lambda n: n and f(n - 1) + 1)"
+    depth = 50_000 if sys.version_info < (3, 12) else 200  # later releases bound C recursion themselves
+    assert await box.call(source, "f", depth, timeout=30) == depth

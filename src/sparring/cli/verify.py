@@ -26,7 +26,7 @@ def verify(run: Path, /, *, json: JsonFlag = False) -> int:
         show_json(msgspec.to_builtins(found))
     elif found.ok:
         unfinished = "" if found.complete else " The run is incomplete."
-        show(f"Verified: {found.replayed:,} plays replay as recorded, and result.json follows from them.{unfinished}")
+        show(f"Verified: {found.replayed:,} results replay as recorded, and result.json follows from them.{unfinished}")
     else:
         more = [f"... and {len(found.problems) - _SHOWN:,} more; --json lists all."] * (len(found.problems) > _SHOWN)
         show("\n".join(["Not verified:", *found.problems[:_SHOWN], *more]))

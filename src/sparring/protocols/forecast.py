@@ -84,8 +84,8 @@ def forecast_section(expected: Forecast) -> Section:
         ]
 
     note = (
-        "Typical (low to high), before any saving from prompt caching. Low: one short turn an episode, and no "
-        "repair. High: every turn, repair and audit, with long reasoning. These are assumptions; --budget is the cap."
+        "Typical (low to high), before any saving from prompt caching. Low: short replies, and no "
+        "repair. High: every turn and repair, with long reasoning. These are assumptions; --budget is the cap."
     )
     if expected.spent:
         note += f" The run folder has so far paid for {expected.spent.calls:,} calls ({price_tag(expected.spent)})."

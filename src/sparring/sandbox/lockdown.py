@@ -15,6 +15,8 @@ _CREATE_RULESET, _ADD_RULE, _RESTRICT_SELF = 444, 445, 446
 READ_FILE, READ_DIR = 1 << 2, 1 << 3
 _PR_SET_PDEATHSIG, _PR_SET_DUMPABLE, _PR_SET_SECCOMP, _PR_SET_NO_NEW_PRIVS = 1, 4, 22, 38
 _NOT_STANDARD = ("site-packages", "dist-packages", "sitecustomize.")
+# Memoised recursion uses the C stack. The kernel leaves every process 128 MB of room for it.
+_STACK_BYTES = 120 * 2**20
 
 _libc = ctypes.CDLL(None, use_errno=True)
 _FUNCTIONS = {name: _libc[name] for name in ("syscall", "prctl", "capset")} if sys.platform == "linux" else {}
@@ -78,6 +80,7 @@ class Lockdown:
             (resource.RLIMIT_AS, memory_bytes),
             (resource.RLIMIT_CPU, cpu_seconds),
             (resource.RLIMIT_CORE, 0),
+            (resource.RLIMIT_STACK, _STACK_BYTES),
             (resource.RLIMIT_FSIZE, 0),
             (resource.RLIMIT_NOFILE, 64),
         ):
