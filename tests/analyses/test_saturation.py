@@ -67,12 +67,14 @@ def test_equal_models_are_seldom_separated_and_items_do_not_discriminate():
     found = [measured((rng.random((8, 60)) < rng.random(60)).astype(float)) for _ in range(200)]
     assert np.mean([each.pairs_separated > 0 for each in found]) <= 0.07
     assert abs(np.mean([each.discrimination.value for each in found])) < 0.03
+    assert np.mean([each.discrimination.low > 0 for each in found]) <= 0.05
 
 
 def test_items_of_one_unit_count_once():
     values = np.repeat([[1.0] * 4, [0.0] * 4], 25, axis=1)
     assert measured(values).pairs_separated == 1
-    assert measured(values, np.arange(100) // 25).pairs_separated == 0
+    clustered = measured(values, np.arange(100) // 25)
+    assert clustered.pairs_separated == 0 and clustered.discrimination.low < 0.5 < clustered.discrimination.value
 
 
 def test_no_item_one_model_and_missing_cells():

@@ -9,7 +9,7 @@ import numpy as np
 from sparring.analyses.wording import listing
 from sparring.report.sections import Amount, Cell, Section
 from sparring.stats.agreement import spearman
-from sparring.stats.intervals import Estimate, Floats, Share, bounded_mean, contrast, share
+from sparring.stats.intervals import Estimate, Floats, Share, contrast, paired_change, share
 from sparring.stats.separation import Ints, discoveries, item_rest, paired_p_values, unit_means
 
 # Scores from 0 to 1 by model, sampling unit and item.
@@ -135,7 +135,8 @@ def measure_saturation(scores: ModelItems | Scores, listed: int | None = 10, cei
         scores_at_ceiling=pooled(full, takers),
         best=best,
         headroom=Estimate(1 - top.value, 1 - top.high, 1 - top.low, top.n),
-        discrimination=bounded_mean(by_unit[~np.isnan(by_unit)], -1.0, 1.0),
+        # The positive part less the negative one, which keeps a width where all units agree.
+        discrimination=paired_change(np.zeros_like(by_unit), by_unit),
         means=means,
         items=len(table.items),
         units=len(starts),
