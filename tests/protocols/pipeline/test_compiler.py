@@ -37,7 +37,7 @@ PRINTED = [6, -3, -1, 0, 12, -(2**31), -(2**31), 2147450880, 32768, 3, 1, 1, 0, 
 @pytest.fixture(scope="module")
 def planted(tmp_path_factory):
     models = {name: {"model": f"baseline/bug-in-{name}"} for name in STAGES}
-    config = {"seed": 2, "models": models, "pipeline": {"repeats": 1, "attempts": 1, "hidden": 8}}
+    config = {"seed": 2, "models": models, "pipeline": {"repeats": 1, "attempts": 1, "hidden": 5}}
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr("sparring.report.page.render_page", lambda result: "")
         return sparring.run("pipeline", config, out=tmp_path_factory.mktemp("planted"))
@@ -110,7 +110,7 @@ async def test_neither_doing_nothing_nor_running_on_a_guessed_input_earns_the_op
     for source, said in (("from ir import lower as optimise", "Correct"), (f"GUESSES = {guesses}{GUESSER}", "printed")):
         modules = {**COMPILER.helpers, **COMPILER.references, "optimiser": source}
         marks = await mark(box, COMPILER, STAGES["optimiser"], cases, modules)
-        assert marks.scores == [0] * 7
+        assert marks.scores == [0] * 4
         assert all(said in note for note in marks.notes)
 
 

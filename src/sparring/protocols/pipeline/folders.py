@@ -74,7 +74,8 @@ def _stage(root: Path, terms: Terms) -> Stage:
 
 def _table(folder: Path, kind: str, terms: Terms, marked: bool) -> list[Case]:
     cases = []
-    for path in filter(Path.exists, (folder / f"{kind}{suffix}" for suffix in (*_JSON, *_DELIMITED))):
+    names = [f"{kind}{suffix}" for suffix in (*_JSON, *_DELIMITED)]
+    for path in sorted(path for path in folder.iterdir() if path.name.lower() in names):
         table = read_table(path, ["input", Column("expected", optional=marked), Column("function", optional=True)])
         if table.warnings:  # a test that was left out would change every score
             raise InputError(f"{table.warnings[0]} Mend the file.")
@@ -88,7 +89,7 @@ def _table(folder: Path, kind: str, terms: Terms, marked: bool) -> list[Case]:
 
 def _values(table: Table, column: str) -> list[Any]:
     """A column's data. In CSV and TSV, each cell is spelled as JSON."""
-    if table.path.suffix in _JSON or column not in table:
+    if table.path.suffix.lower() in _JSON or column not in table:
         return table.data(column)
     values = []
     for row, cell in enumerate(table.text(column)):

@@ -27,7 +27,10 @@ def broken(rng: random.Random, kind: str) -> Test:
         text = rng.choice([rng.choice(BAD_NUMBERS), rng.choice('&|$#@."[\u00e9\u0663'), "/* /* */ "])
         words.insert(index, printing.Word(text))
         del words[index + 1 : len(words) if text.startswith("/*") else 0]
-    source, places = printing.write(words, rng, oddness=0.3)
+    # From the IR on, these are the only positions tested, so each rests on every rule of lines and columns.
+    gap = "\r\n" + " " * rng.choice([4, 8]) + "\t/* \u00e9 */\t" + " " * rng.randint(0, 3)
+    words[index : index + 1] = [word._replace(gap=gap) for word in words[index : index + 1]]
+    source, places = printing.write(words, rng, oddness=0.06)
     return {"input": [source], "expected": {"error": kind, "line": places[index][0], "column": places[index][1]}}
 
 

@@ -8,14 +8,15 @@ Node = list[Any]
 KEYWORDS = ("fn", "let", "if", "else", "while", "break", "continue", "return", "print", "input")
 PAIRS = ("==", "!=", "<=", ">=", "&&", "||")
 _LEVELS = (("||",), ("&&",), ("==", "!="), ("<", "<=", ">", ">="), ("+", "-"), ("*", "/", "%"))
-_ODD_GAPS = ("\t", "  ", "\r\n", "\n\n\t", " // let x = 1; /* $\n", " /* é\t#\n*/", " /*/* a */ // */", " /**/")
+_ODD_GAPS = ("\t", "  ", "\r\n", "\n\n\t", " // let x = 1; /* $\n", " /* é\t#\n*/", " /*/* a */ // */", " /*/ **/")
 
 
 class Word(NamedTuple):
-    """A token's text, and the node that carries its position, if any."""
+    """A token's text, the node that carries its position, and the space before it if that is not left to chance."""
 
     text: str
     node: Node | None = None
+    gap: str = ""
 
 
 def words(tree: Node, rng: random.Random) -> list[Word]:
@@ -27,8 +28,8 @@ def write(written: list[Word], rng: random.Random, oddness: float = 0.03) -> tup
     text, places, line, column, depth, last = "", [], 1, 1, 0, ""
     for word in [*written, Word("")]:
         depth += (last == "{") - (word.text == "}")
-        if rng.random() < oddness:
-            gap = rng.choice(_ODD_GAPS)
+        if word.gap or rng.random() < oddness:
+            gap = word.gap or rng.choice(_ODD_GAPS)
         else:
             gap = _gap(last, word.text, depth, rng) if word.text else rng.choice(["", "\n", " \t", " // end"])
         for character in gap:

@@ -141,11 +141,14 @@ class _Writer:
         if depth == 0:
             return self.leaf(scope)
         optional = {"again": 1.5 * bool(scope.earlier), "call": 1.3 * bool(self.functions)}
-        kind = self.pick(arithmetic=7, leaf=0.7, idle=0.6, truth=0.6, minus=0.5, input=0.25, **optional)
+        kind = self.pick(arithmetic=7, leaf=0.7, idle=0.6, truth=0.6, minus=0.5, input=0.25, corner=0.6, **optional)
         if kind == "again":
             return rng.choice(scope.earlier[-4:])
         if kind == "truth":
             return self.condition(scope, 1)
+        if kind == "corner":  # constants on which Python's arithmetic differs from the language's
+            dividend = ["unary", "-", ["number", rng.choice([rng.randint(5, 99), *_EDGES[-2:]])]]
+            return _binary(rng.choice("//%%*-"), dividend, rng.choice([0, 2, 3, 7, 10]))
         if kind == "call":
             name, arity, recursive = rng.choice(self.functions)
             arguments = [self.expression(scope, depth - 1) for _ in range(arity)]
