@@ -1,6 +1,6 @@
 import pytest
 
-from sparring.protocols.history.simulator.answers import same_answer
+from sparring.protocols.history.samples import same_answer
 
 FORMS = {
     "olive oil, 1250": "product, margin",

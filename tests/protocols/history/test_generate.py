@@ -111,7 +111,7 @@ async def test_stored_messages_and_source_are_enough_to_read_and_diagnose(box, t
     assert is_correct(await read(box, world, sample.messages), sample)
     credulous = await read(box, world, sample.messages, "amendments_ignored")
     assert not is_correct(credulous, sample)
-    assert (await diagnose(box, world, sample.messages, credulous)).failure == "invalid_records"
+    assert (await diagnose(box, world, sample.messages, [credulous]))[0].failure == "invalid_records"
 
 
 def test_an_exact_size(rows):

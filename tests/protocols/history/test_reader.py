@@ -148,7 +148,7 @@ def test_each_wording_of_each_operator(operator):
 )
 def test_a_mistake_gives_its_own_answer_and_is_found_from_it(mistake, operator, details, answer):
     assert reader(operator, **details).answer(mistake) == answer
-    assert reader(operator, **details).diagnose(answer) == (mistake, 0)
+    assert (answer, mistake, 0) in reader(operator, **details).slips()
 
 
 @pytest.mark.parametrize(
@@ -162,7 +162,7 @@ def test_a_mistake_gives_its_own_answer_and_is_found_from_it(mistake, operator, 
     ],
 )
 def test_a_mistake_in_one_record_is_traced_to_it(answer, found):
-    assert reader("combined").diagnose(answer) == found
+    assert {slip[0]: slip[1:] for slip in reader("combined").slips()}.get(answer) == found
 
 
 def test_the_seed_picks_which_retraction_is_missed():

@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from sparring.protocols.history.samples import Sample
-from sparring.protocols.history.simulator.prose import QUESTION
 from sparring.protocols.history.sources import WorldError, WorldSource, call
 from sparring.sandbox import Sandbox
 
@@ -50,7 +49,7 @@ async def read_samples(box: Sandbox | None, world: WorldSource, samples: Sequenc
     return [
         Reading(
             *(sample.id, sample.world, sample.tier, sample.family, sample.events, sample.invalid_events),
-            question=sample.messages[-1]["content"].rpartition(QUESTION)[2],
+            question=sample.question,
             answer=sample.answer,
             read_answer=answer,
             same_checklist=checklist == sample.checklist,

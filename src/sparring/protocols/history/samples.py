@@ -1,14 +1,17 @@
 """Samples, and what can be done with one: make it, mark an answer to it, read it, and explain a wrong answer."""
 
+import re
 from collections.abc import Sequence
 from typing import Any, Literal, NamedTuple, cast
 
 import msgspec
 
+from sparring.grading.parts import same_parts
 from sparring.protocols.history.schedule import Order
-from sparring.protocols.history.simulator.answers import same_answer
 from sparring.protocols.history.simulator.mistakes import MISTAKES
 from sparring.protocols.history.simulator.operators import OPERATORS
+from sparring.protocols.history.simulator.prose import POSITION, QUESTION
+from sparring.protocols.history.simulator.question import FORMAT
 from sparring.protocols.history.sources import WorldError, WorldSource, call
 from sparring.sandbox import Sandbox
 
@@ -29,6 +32,10 @@ class Sample(msgspec.Struct, frozen=True):
     messages: Messages
     answer: str
     checklist: list[str]
+
+    @property
+    def question(self) -> str:
+        return self.messages[-1]["content"].rpartition(QUESTION)[2]
 
 
 class Diagnosis(NamedTuple):
@@ -79,6 +86,13 @@ def is_correct(given: str, sample: Sample) -> bool:
     return same_answer(given, sample.answer, sample.messages)
 
 
+def same_answer(given: str, answer: str, messages: Messages) -> bool:
+    """Whether `given` has the value of one possible answer to the question in these messages."""
+    labels = messages[-1]["content"].rpartition(FORMAT)[2].partition("}")[0].split(", ")
+    names = re.findall(r"^- ([^:\n]+)", messages[0]["content"].rpartition(POSITION)[2], re.MULTILINE)
+    return same_parts(given, answer.split(", "), labels, names)
+
+
 async def read(
     box: Sandbox | None, world: WorldSource, messages: Messages, mistake: str | None = None, seed: int = 0
 ) -> str | None:
@@ -86,7 +100,22 @@ async def read(
     return cast(str | None, await call(box, world, cast(Any, str | None), "read", messages, mistake, seed))
 
 
-async def diagnose(box: Sandbox | None, world: WorldSource, messages: Messages, given: str) -> Diagnosis | None:
-    """Explain a wrong answer by replaying with each known mistake. None if no single mistake yields it."""
-    found = await call(box, world, cast(Any, tuple[str, int] | None), "diagnose", messages, given)
-    return Diagnosis(found[0], MISTAKES[found[0]], found[1]) if found and found[0] in MISTAKES else None
+async def diagnose(
+    box: Sandbox | None, world: WorldSource, messages: Messages, answers: Sequence[str]
+) -> list[Diagnosis | None]:
+    """Explain wrong answers by replaying with each known mistake. None where no single mistake yields the answer."""
+    slips = await call(box, world, list[tuple[str, str, int]], "slips", messages)
+    figures = [_digits(answer.rpartition(", ")[2]) for answer, _, _ in slips]
+
+    def explain(given: str) -> Diagnosis | None:
+        digits = _digits(given)  # spares hundreds of full comparisons
+        for figure, (answer, mistake, record) in zip(figures, slips, strict=True):
+            if figure in digits and mistake in MISTAKES and same_answer(given, answer, messages):
+                return Diagnosis(mistake, MISTAKES[mistake], record)
+        return None
+
+    return [explain(given) for given in answers]
+
+
+def _digits(text: str) -> str:
+    return "".join(filter(str.isdecimal, text))

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from random import Random
 
-from sparring.protocols.history.simulator.answers import same_answer
 from sparring.protocols.history.simulator.checklist import bears_on, checklist
 from sparring.protocols.history.simulator.mistakes import MISTAKES, OF_ONE_RECORD
 from sparring.protocols.history.simulator.parsing import Statement, parse, spelling
@@ -28,7 +27,7 @@ class Reader:
     """One sample's messages, parsed once."""
 
     def __init__(self, world: World, messages: list[dict[str, str]]) -> None:
-        self._world, self._messages, self._text = world, messages, parse(world, messages)
+        self._world, self._text = world, parse(world, messages)
 
     def solution(self) -> tuple[str, list[str]]:
         """The right answer, and its checklist."""
@@ -43,13 +42,12 @@ class Reader:
         suspects = self._suspects(mistake) if mistake in OF_ONE_RECORD else []
         return self._answer(mistake, Random(seed).choice(suspects) if suspects else 0)
 
-    def diagnose(self, given: str) -> tuple[str, int] | None:
-        """The first mistake that yields a wrong answer, and the record that it befalls (0 for all or none)."""
+    def slips(self) -> list[tuple[str, str, int]]:
+        """Each answer that one mistake can yield, with the first such mistake and its record (0 for all or none)."""
+        found: dict[str | None, tuple[str, int]] = {}
         for mistake, record in self._trials():
-            answer = self._answer(mistake, record)
-            if answer is not None and same_answer(given, answer, self._messages):
-                return mistake, record
-        return None
+            found.setdefault(self._answer(mistake, record), (mistake, record))
+        return [(answer, *cause) for answer, cause in found.items() if answer is not None]
 
     def _trials(self) -> Iterator[tuple[str, int]]:
         """Mistakes that can give only one answer come first, since they are the least likely to fit by chance."""

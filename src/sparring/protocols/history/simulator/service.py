@@ -1,5 +1,6 @@
 """What the host may ask of the simulator, in process or in the sandbox. Only plain data goes in and out."""
 
+import functools
 from typing import Any
 
 from sparring.protocols.history.simulator.contract import load
@@ -29,9 +30,15 @@ def solutions(source: str, conversations: list[Messages]) -> list[tuple[str, lis
 
 def read(source: str, messages: Messages, mistake: str | None, seed: int) -> str | None:
     """The reader's answer."""
-    return Reader(load(source), messages).answer(mistake, seed)
+    return _reader(source, tuple((m["role"], m["content"]) for m in messages)).answer(mistake, seed)
 
 
-def diagnose(source: str, messages: Messages, given: str) -> tuple[str, int] | None:
-    """The mistake that yields a wrong answer, and its record."""
-    return Reader(load(source), messages).diagnose(given)
+def slips(source: str, messages: Messages) -> list[tuple[str, str, int]]:
+    """The answers that known mistakes yield, each with its mistake and its record."""
+    return Reader(load(source), messages).slips()
+
+
+@functools.lru_cache(maxsize=8)
+def _reader(source: str, messages: tuple[tuple[str, str], ...]) -> Reader:
+    """Several readers in a row often get one sample, and parsing it is most of their work."""
+    return Reader(load(source), [{"role": role, "content": content} for role, content in messages])

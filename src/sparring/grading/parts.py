@@ -2,16 +2,16 @@
 
 import re
 import unicodedata
+from collections.abc import Iterable, Sequence
 
-from sparring.protocols.history.simulator.prose import POSITION
-from sparring.protocols.history.simulator.question import FORMAT
+from sparring.grading.numerals import unstyled
 
 _LONGEST = 400
-_LATEX = re.compile(r"\\(?:text\w*|math\w+|mbox|operatorname|left|right|q?quad)\b|\\[,;:! ]|[{}~*`\"\\]")
+_LATEX = re.compile(r"\\(?:text\w*|math\w+|mbox|operatorname)\b|[{}~*`\"\\]")
 _GAP = r"[\s,;:=|/()\[\]]"
 _LINKS = ("and", "by", "with", "at", "on", "in", "of", "the", "is", "record", "entry", "rank", "no\\.")
 _ORDINAL = "(?:st|nd|rd|th)?"
-_UNIT = r"((?:\s*[a-z%$€£][a-z.]*(?![a-z.])){0,3})(?=\s*(?:[,;|/)\]]|$))"
+_UNIT = r"((?:\s*[a-z%][a-z.]*(?![a-z.])){0,3})(?=\s*(?:[,;|/)\]]|$))"
 # After a number, any few words pass for its unit, unless they would change its value or hedge it.
 _NO_UNIT = re.compile(
     r"\b(?:k|m|b|bn|e|x|pi|or|no|not|yes|to|maybe|perhaps|approx\w*|about|roughly|more|less|fewer|least|most|higher"
@@ -21,12 +21,15 @@ _NO_UNIT = re.compile(
 )
 
 
-def same_answer(given: str, answer: str, messages: list[dict[str, str]]) -> bool:
-    """Whether `given` has every part of `answer`, in order, and nothing else but separators, labels and units."""
+def same_parts(given: str, parts: Sequence[str], labels: Sequence[str] = (), names: Iterable[str] = ()) -> bool:
+    """Whether `given` has every part, in order, and nothing else but separators, labels and units.
+
+    A part is a whole number, a reference such as `#12`, or words. `labels` are what the question calls the parts,
+    and `names` are other possible answers, which never pass for a unit. The parts decide how `given` is read, so
+    `3,450` is one number or two as they require.
+    """
     if len(given) > _LONGEST:
         return False
-    parts = answer.split(", ")
-    labels = messages[-1]["content"].rpartition(FORMAT)[2].partition("}")[0].split(", ")
     # A part may only be labelled with its own words: "falls 3, rises 8" is not "3, 8".
     pattern = f"{_filler(labels[:1])}*{_part(parts[0])}"
     for index, part in enumerate(parts[1:], 1):
@@ -37,22 +40,18 @@ def same_answer(given: str, answer: str, messages: list[dict[str, str]]) -> bool
     if not found:
         return False
     units = " ".join(unit for unit in found.groups() if unit)
-    position = messages[0]["content"].rpartition(POSITION)[2]
-    names = [_plain(name) for name in re.findall(r"^- ([^:\n]+)", position, re.MULTILINE)]
-    return not _NO_UNIT.search(units) and not any(re.search(rf"\b{re.escape(name)}\b", units) for name in names)
+    return not _NO_UNIT.search(units) and not any(re.search(rf"\b{re.escape(_plain(n))}\b", units) for n in names)
 
 
-def _filler(labels: list[str]) -> str:
+def _filler(labels: Sequence[str]) -> str:
     named = " ".join(label for label in labels if " or " not in label)  # the words of a verdict are values
     words = {*re.findall(r"[^\W\d]+", _plain(named)), *_LINKS}
     return rf"(?:{_GAP}|(?<![^\W\d])(?:{'|'.join(sorted(words))})(?![^\W\d]))"
 
 
 def _plain(text: str) -> str:
-    text = unicodedata.normalize("NFKC", text).casefold().replace("{,}", ",").replace("\u2019", "'")
-    text = _LATEX.sub(" ", re.sub("[\u2010-\u2015\u2212]", "-", text).replace("\\$", "$").replace("\\#", "#"))
-    text = " ".join(text.split())
-    return text[1:-1] if len(text) > 1 and text[0] == text[-1] == "$" else text
+    text = unicodedata.normalize("NFKC", unstyled(text)).casefold().replace("\u2019", "'")
+    return " ".join(_LATEX.sub(" ", re.sub("[\u2010-\u2015]", "-", text).replace("\\#", "#")).split())
 
 
 def _part(part: str) -> str:
@@ -61,6 +60,5 @@ def _part(part: str) -> str:
     if not re.fullmatch(r"-?\d+", part):
         return r"[\s,_-]*".join(map(re.escape, re.findall(r"[^\s,-]+", _plain(part)))) + r"(?!\w)"
     digits = f"{abs(int(part)):,}".replace(",", "[, ]?")
-    money = "[$€£]? ?"
-    sign = f"(?:- ?{money}|{money}- ?)" if part.startswith("-") else rf"\+? ?{money}"
+    sign = "- ?" if part.startswith("-") else r"\+? ?"
     return rf"{sign}{digits}(?:\.0+)?(?!\d){_ORDINAL}(?:{_UNIT})?"

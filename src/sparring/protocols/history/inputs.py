@@ -1,0 +1,97 @@
+"""Turns the settings into a run's sources, keeping what an earlier execution chose."""
+
+import asyncio
+import concurrent.futures
+import itertools
+from collections.abc import Iterable
+from pathlib import Path
+
+from sparring.engine.config import Config
+from sparring.errors import InputError
+from sparring.grading.panel import draw
+from sparring.protocols.history import baselines, layout
+from sparring.protocols.history.records import Sources
+from sparring.protocols.history.sample_file import index_samples
+from sparring.protocols.history.samples import make_samples
+from sparring.protocols.history.schedule import schedule
+from sparring.protocols.history.settings import HistorySettings
+from sparring.protocols.history.sources import WorldSource, find_worlds, installed
+from sparring.sandbox import Sandbox
+
+_ALL = ""  # stands for every installed world
+_LARGEST_PANEL = 3
+
+
+def read_sources(config: Config, settings: HistorySettings, base: Path, stored: Sources | None) -> Sources:
+    stored = stored or Sources()
+    sources = Sources(panels=_panels(config, settings, stored))
+    for entry in settings.world_names or ([] if settings.samples else [_ALL]):
+        _add_worlds(sources, entry, base, stored)
+    if settings.samples:
+        _add_file(sources, base / Path(settings.samples).expanduser(), settings, stored)
+    for player in config.programs:
+        try:
+            baselines.habit(config.models[config.names[player]].remote_name)
+        except InputError as error:
+            raise InputError(f"models.{config.names[player]}: {error}") from None
+    new = [world for name, world in layout.worlds(sources).items() if world.text != stored.worlds.get(name)]
+    if untried := [world for world in new if not world.trusted]:
+        with concurrent.futures.ThreadPoolExecutor(1) as thread:  # planning may run inside a loop
+            thread.submit(asyncio.run, _try_out(untried, config.sandbox)).result()
+    return sources
+
+
+def _add_worlds(sources: Sources, entry: str, base: Path, stored: Sources) -> None:
+    """A run outlives a world's folder, and any world that a release adds or changes."""
+    on_disk = entry != _ALL and entry not in installed() and (base / Path(entry).expanduser()).exists()
+    if entry in stored.found and not on_disk:
+        texts = {name: stored.worlds[name] for name in stored.found[entry]}
+    else:
+        texts = {world.name: world.text for world in find_worlds([entry] if entry else installed(), base)}
+    sources.found[entry] = list(texts)
+    for name, text in texts.items():
+        if sources.worlds.setdefault(name, text) != text:
+            raise InputError(f"history.worlds: two different worlds are named '{name}'. Rename the folder of one.")
+
+
+def _add_file(sources: Sources, path: Path, settings: HistorySettings, stored: Sources) -> None:
+    sources.file = str(path.resolve())
+    names: Iterable[str]
+    if stored.rows and not path.exists() and path.name == Path(stored.file or "").name:
+        sources.rows, names = stored.rows, stored.worlds
+    else:
+        sources.rows, names = index_samples(path)
+    if not any(row.tier in settings.tiers for row in sources.rows):
+        raise InputError(f"{path}: holds no sample of history.tiers, which is {settings.tiers}.")
+    known = {name: world.text for name, world in installed().items()} | stored.worlds
+    sources.worlds = {name: known[name] for name in sorted(names) if name in known} | sources.worlds
+
+
+def _panels(config: Config, settings: HistorySettings, stored: Sources) -> dict[str, list[str]]:
+    """Named judges all sit. Otherwise other models do, and a player keeps its panel when more are added."""
+    players, judges = layout.players(config, settings), config.cast(settings.judges, "judges")
+    if not settings.judged:
+        if settings.audit_judges:
+            raise InputError('history.audit_judges: there is no judge to audit, unless history.scoring = "checklist".')
+        return stored.panels
+    models = [judge for judge in judges if judge not in config.programs]
+    if not models or (settings.judges and models != judges):
+        raise InputError("history.judges: a baseline program cannot judge. Name a model as the judge.")
+
+    def panel(player: str) -> list[str]:
+        if settings.judges:
+            return sorted(models)
+        if player in stored.panels and set(stored.panels[player]) <= set(models):
+            return stored.panels[player]
+        others = len(set(models) - {player})
+        size = _LARGEST_PANEL if others >= _LARGEST_PANEL else 1  # two could tie
+        return sorted(draw(models, size, last=[player], seed=config.seed))
+
+    return stored.panels | {player: panel(player) for player in players}
+
+
+async def _try_out(worlds: list[WorldSource], backend: str) -> None:
+    """A world that cannot make a few samples is bad input, and must fail before any call."""
+    async with Sandbox(backend) as box:
+        for world in worlds:
+            await make_samples(box, world, list(itertools.islice(schedule([world.name], [1, 2]), 4)))

@@ -1,0 +1,75 @@
+"""Which samples a run plays, who plays them, and where their records lie in the journal."""
+
+import itertools
+from typing import NamedTuple
+
+from sparring.engine.config import Config
+from sparring.engine.journal import Scope
+from sparring.protocols.base import Job
+from sparring.protocols.history.records import Row, Sources
+from sparring.protocols.history.schedule import TIERS
+from sparring.protocols.history.settings import DEFAULT_COUNT, HistorySettings
+from sparring.protocols.history.sources import WorldSource, stored
+from sparring.text import fingerprint
+
+HistoryJob = Job[HistorySettings, Sources]
+SAMPLES, ANSWERS, CAUSES, JUDGE_AUDIT = "samples", "answers", "causes", "judge audit"
+FACTS, JUDGING = "facts", "judging"
+
+
+class Slot(NamedTuple):
+    """The place of one sample. `number` counts from 0 in its tier, and `row` is set if it comes from a file."""
+
+    key: str
+    tier: int
+    number: int
+    row: Row | None = None
+
+
+def slots(job: HistoryJob) -> list[Slot]:
+    """The tiers take turns, so that a run that stops early has some of each."""
+    settings, sources = job.settings, job.sources
+    stream = fingerprint(job.config.seed, sources.worlds)
+
+    def of_tier(tier: int) -> list[Slot]:
+        if settings.samples:
+            rows = [row for row in sources.rows if row.tier == tier][: settings.count]
+            return [Slot(row.digest, tier, number, row) for number, row in enumerate(rows)]
+        return [Slot(f"{stream}/{tier}/{number}", tier, number) for number in range(settings.count or DEFAULT_COUNT)]
+
+    turns = itertools.zip_longest(*map(of_tier, sorted(set(settings.tiers))))
+    return [slot for turn in turns for slot in turn if slot]
+
+
+def is_classified(slot: Slot, settings: HistorySettings) -> bool:
+    """Replaying costs time in step with a log's length, so only each tier's first samples are replayed."""
+    return (slot.number + 1) * TIERS[slot.tier] <= settings.classify_events
+
+
+def players(config: Config, settings: HistorySettings) -> list[str]:
+    """Those named, or else all but the named judges, or else all."""
+    cast = config.cast(settings.players, "players")
+    judges = config.cast(settings.judges, "judges") if settings.judges and not settings.players else []
+    return [player for player in cast if player not in judges] or cast
+
+
+def panels(job: HistoryJob) -> dict[str, list[str]]:
+    """Each player with its judges, of whom there are none when scoring by value."""
+    chosen = job.sources.panels if job.settings.judged else {}
+    return {player: chosen.get(player, []) for player in players(job.config, job.settings)}
+
+
+def judges(job: HistoryJob) -> list[str]:
+    return sorted({judge for panel in panels(job).values() for judge in panel})
+
+
+def worlds(sources: Sources) -> dict[str, WorldSource]:
+    return {name: stored(name, text) for name, text in sources.worlds.items()}
+
+
+def attempt_key(sample: str, repeat: int) -> str:
+    return f"{sample}/{repeat}"
+
+
+def ruling_scope(player: str, sample: str, repeat: int) -> Scope:
+    return ANSWERS, player, attempt_key(sample, repeat), JUDGING

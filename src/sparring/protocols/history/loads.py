@@ -1,0 +1,96 @@
+"""The calls and tokens to expect. Prompts are measured on the run's own samples; replies are assumptions."""
+
+import asyncio
+import contextlib
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from statistics import fmean
+from typing import NamedTuple
+
+from sparring.grading.spot_check import VARIANTS
+from sparring.models.spec import ModelSpec
+from sparring.protocols.base import Load, Scenario
+from sparring.protocols.history import judging, layout, rules
+from sparring.protocols.history.freezing import samples_of
+from sparring.protocols.history.layout import HistoryJob
+from sparring.protocols.history.sample_file import size_of
+from sparring.protocols.history.schedule import TIERS
+from sparring.sandbox import Sandbox
+
+Sizes = dict[int, list[int]]  # prompts' characters, by tier
+
+
+class _Habits(NamedTuple):
+    characters_a_token: float
+    reply: int  # tokens, reasoning included
+    reply_an_event: int
+    shown: int  # tokens of a reply that a judge sees
+    grading: int
+
+
+_HABITS: dict[Scenario, _Habits] = {
+    "low": _Habits(4.5, 3, 0, 3, 3),
+    "typical": _Habits(3.6, 1000, 12, 500, 300),
+    "high": _Habits(2.8, 6000, 50, 4000, 2000),
+}
+_MEASURED = 24  # samples of each tier
+_JUDGE_TOKENS = 600
+
+
+def prompt_sizes(job: HistoryJob) -> Sizes:
+    """Those of all of a file's rows, or of each tier's first samples."""
+    slots, sizes = layout.slots(job), defaultdict(list)
+
+    async def measure() -> None:
+        trusted = all(world.trusted for world in layout.worlds(job.sources).values())
+        async with contextlib.nullcontext() if trusted else Sandbox(job.config.sandbox) as box:
+            async for slot, sample in samples_of(box, job, [slot for slot in slots if slot.number < _MEASURED]):
+                sizes[slot.tier].append(size_of(sample))
+
+    if not job.settings.samples:
+        asyncio.run(measure())
+    for slot in slots:
+        if slot.row:
+            sizes[slot.tier].append(slot.row.size)
+    return sizes
+
+
+def history_loads(job: HistoryJob, sizes: Sizes, scenario: Scenario) -> Iterator[Load]:
+    habits, repeats = _HABITS[scenario], job.settings.repeats
+    counts = Counter(slot.tier for slot in layout.slots(job))
+    shown = _JUDGE_TOKENS + habits.shown
+    for player, panel in layout.panels(job).items():
+        for tier, count in counts.items():
+            reply = habits.reply + habits.reply_an_event * TIERS[tier]
+            yield Load(player, rules.STAGE, count * repeats, fmean(sizes[tier]) / habits.characters_a_token, reply)
+        yield from (Load(judge, judging.STAGE, counts.total() * repeats, shown, habits.grading) for judge in panel)
+    audits = min(job.settings.audit_judges, counts.total()) * len(VARIANTS)
+    yield from (Load(judge, judging.STAGE, audits, _JUDGE_TOKENS, habits.grading) for judge in layout.judges(job))
+
+
+def overflows(job: HistoryJob, sizes: Sizes) -> Iterator[str]:
+    """A sentence for each player whose context is known, and smaller than some prompt."""
+    tokens = {tier: round(max(each) / _HABITS["typical"].characters_a_token) for tier, each in sorted(sizes.items())}
+    for player in layout.players(job.config, job.settings):
+        name = job.config.names[player]
+        context = _context(job.config.models[name])
+        if context and (tiers := [str(tier) for tier, longest in tokens.items() if longest > context]):
+            yield (
+                f"{name} has a context of {context:,} tokens, and prompts of tier {', '.join(tiers)} reach about "
+                f"{max(tokens.values()):,}. One that does not fit is never cut, and scores 0."
+            )
+
+
+def _context(spec: ModelSpec) -> int | None:
+    """What the user set for Ollama, or else what the offline price list says."""
+    if isinstance(window := spec.options.get("num_ctx"), int):
+        return window
+    import genai_prices  # slow to import
+
+    try:
+        listed = genai_prices.calc_price(
+            genai_prices.Usage(input_tokens=1), spec.remote_name, provider_id=spec.provider
+        )
+    except LookupError:
+        return None
+    return listed.model.context_window

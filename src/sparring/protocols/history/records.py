@@ -1,0 +1,62 @@
+"""What a history run keeps. Fields may be added, with defaults, and never removed."""
+
+import msgspec
+
+from sparring.grading.panel import Vote
+from sparring.models.types import Outcome
+
+
+class Row(msgspec.Struct, frozen=True, array_like=True):
+    """Where a sample lies in the user's file. `size` is its prompt's, in characters."""
+
+    digest: str
+    tier: int
+    offset: int
+    size: int
+
+
+class Sources(msgspec.Struct):
+    """The worlds' text, the names of those that each entry of `worlds` gave, and each player's judges."""
+
+    worlds: dict[str, str] = {}
+    found: dict[str, list[str]] = {}
+    file: str | None = None
+    rows: list[Row] = []
+    panels: dict[str, list[str]] = {}
+
+
+class Facts(msgspec.Struct, frozen=True):
+    """All that scoring needs of a sample, so that it never loads a log."""
+
+    id: str
+    digest: str
+    world: str
+    family: str
+    events: int
+
+
+class Attempt(msgspec.Struct, frozen=True, array_like=True):
+    """One reply to one sample. `given` is its boxed answer, and `correct` is by value."""
+
+    sample: str
+    repeat: int
+    outcome: Outcome
+    given: str | None
+    correct: bool
+    call: int
+
+
+class Ruling(msgspec.Struct, frozen=True):
+    """A panel on one attempt. `failure` is the class that most of those who found it wrong named."""
+
+    votes: list[Vote]
+    failure: str | None
+
+
+class Cause(msgspec.Struct, frozen=True):
+    """The mistake that reproduces a wrong answer, if any, and whether one also reproduces that answer's decoy."""
+
+    mistake: str | None = None
+    failure: str | None = None
+    record: int = 0
+    decoy_matched: bool = False

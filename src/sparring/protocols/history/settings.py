@@ -1,0 +1,36 @@
+"""The [history] table."""
+
+from typing import Annotated, Literal
+
+import msgspec
+
+from sparring.schema import Count, Text
+
+Names = Annotated[list[Text], msgspec.Meta(min_length=1)]
+Tier = Annotated[int, msgspec.Meta(ge=1, le=5)]
+DEFAULT_COUNT = 42  # each operator once in a tier
+
+
+class HistorySettings(msgspec.Struct, frozen=True):
+    preset: str = "default"
+    tiers: Annotated[list[Tier], msgspec.Meta(min_length=1)] = msgspec.field(default_factory=lambda: [1, 2, 3, 4, 5])
+    count: Annotated[int, msgspec.Meta(ge=1, le=10**5)] | None = None
+    repeats: Annotated[int, msgspec.Meta(ge=1, le=1000)] = 3
+    worlds: Names | Text | None = None
+    samples: Text | None = None
+    players: Names | None = None
+    scoring: Literal["value", "checklist"] = "value"
+    judges: Names | None = None
+    audit_judges: Count = 0
+    classify_events: Count = 150_000
+
+    @property
+    def world_names(self) -> list[str]:
+        return [self.worlds] if isinstance(self.worlds, str) else self.worlds or []
+
+    @property
+    def judged(self) -> bool:
+        return self.scoring == "checklist"
+
+
+PUBLISHED = {"tiers": [1, 2, 3, 4, 5], "count": 117, "repeats": 5, "scoring": "checklist"}

@@ -1,0 +1,70 @@
+"""A history run's findings in sentences."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from sparring.protocols.history.scoring import UNEXPLAINED
+from sparring.report.sections import percent
+from sparring.report.sentences import listed, separation
+from sparring.text import count_of
+
+Data = Mapping[str, Any]
+_NAMED = 5
+_LEAST_AGREEMENT = 0.9
+
+
+def summary(data: Data, labels: Mapping[str, str]) -> Iterator[str]:
+    models, places, k = data["models"], data["ranking"], data["repeats"]
+    if places:
+        best = models[places[0].name]["avg"]
+        verb = "ranks first, with" if len(places) > 1 and places[1].rank > 1 else "has"
+        score = f"avg@{k} of {percent(best.value)}% on {count_of(best.n, 'sample')}"
+        yield f"{labels[places[0].name]} {verb} an {score}.{separation(places)}"
+    for place in places[:_NAMED]:
+        if clauses := [*_curve(models[place.name]), *_commonest(models[place.name]["failures"])]:
+            yield f"{labels[place.name]}: {'; '.join(clauses)}."
+    for name, model in models.items():
+        if tiers := [tier for tier, tally in model["tiers"].items() if tally["too_long"]]:
+            fitting = f" On the others it scores {percent(e.value)}%." if (e := model["avg_fitting"]) else ""
+            yield (
+                f"{labels[name]}: {count_of(model['too_long'], 'prompt')} did not fit its context (tier "
+                f"{', '.join(tiers)}). None was cut. They score 0, and are counted apart from wrong answers.{fitting}"
+            )
+        if model["scored"] < model["planned"]:
+            low, high = map(percent, model["bounds"])
+            yield (
+                f"{labels[name]}: {model['scored']:,} of {count_of(model['planned'], 'answer')} scored. "
+                f"With the rest, its avg@{k} will lie between {low}% and {high}%."
+            )
+
+
+def _curve(model: Data) -> Iterator[str]:
+    points = [f"{percent(t['avg'].value)}% at tier {tier}" for tier, t in model["tiers"].items() if t["avg"]]
+    if len(points) > 1:
+        yield f"{points[0]} and {points[-1]}"
+
+
+def _commonest(failures: Data) -> Iterator[str]:
+    shares = {name: e.value for name, e in failures["classes"].items() if e and e.value and name != UNEXPLAINED}
+    if shares:
+        name = max(shares, key=shares.__getitem__)
+        yield (
+            f"of {count_of(failures['examined'], 'wrong answer')} examined, {shares[name]:.0%} are consistent with a "
+            f"mistake in {name.replace('_', ' ')} (known mistakes reproduce {failures['by_execution'].value:.0%}, "
+            f"against {failures['by_chance'].value:.0%} by chance)"
+        )
+
+
+def anchoring(judging: Data | None) -> str:
+    if not judging or not (agreement := judging["agrees_with_value"]):
+        return ""
+    kappa = judging["fleiss_kappa"]
+    among = f", and with each other at a kappa of {kappa.value:.2f}" if kappa else ""
+    return f"Models decided the scores. They agree with scoring by value on {percent(agreement.value)}%{among}."
+
+
+def warnings(judging: Data | None) -> Iterator[str]:
+    if judging and judging["self_judged"]:
+        yield f"{listed(judging['self_judged'])}: judged its own answers. Name other models in history.judges."
+    if judging and (agreement := judging["agrees_with_value"]) and agreement.value < _LEAST_AGREEMENT:
+        yield f"The judges agree with scoring by value on only {percent(agreement.value)}% of answers."
