@@ -26,11 +26,11 @@ class _Habits(NamedTuple):
 
 _SIZES = {
     "chess": _Size(5, 5, 2200, 280, 135),
-    "minesweeper": _Size(38, 26, 430, 125, 6),
+    "minesweeper": _Size(36, 26, 430, 125, 6),
     "nullify": _Size(5, 9, 335, 30, 2),
     "tetris": _Size(37, 36, 420, 155, 2),
     "snake": _Size(64, 34, 375, 150, 1),
-    "pvz": _Size(40, 40, 640, 135, 3),
+    "pvz": _Size(40, 38, 710, 230, 5),
     "trust": _Size(10, 10, 155, 65, 2),
 }
 _HABITS: dict[Scenario, _Habits] = {

@@ -74,8 +74,9 @@ def blamed(pathway: str, doing: str) -> Iterator[None]:
 
 def _import(place: str, folder: Path) -> types.ModuleType:
     """A file beside the config comes first. It is named by its content, so that an edit shows in a notebook too."""
-    file = folder / (Path(place).expanduser() if place.endswith(".py") else f"{place}.py")
-    is_file = place.endswith(".py") or file.is_file()
+    is_path = place.lower().endswith(".py")
+    file = folder / (Path(place).expanduser() if is_path else f"{place}.py")
+    is_file = is_path or file.is_file()
     # Last on the path, so that no neighbour of the config hides an installed module.
     if (home := str(file.parent if is_file else folder)) not in sys.path:
         sys.path.append(home)
