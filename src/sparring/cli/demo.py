@@ -26,4 +26,4 @@ def demo(protocol: str = "duel", /, *, out: Path | None = None, json: JsonFlag =
         "\nWith real models (drop --dry-run once you have seen the cost):\n"
         f"  sparring {protocol} -m chat/MODEL_A -m chat/MODEL_B --base-url http://127.0.0.1:8000/v1 --dry-run"
     )
-    return status
+    return 0 if status == 1 else status  # finding the faults that were planted is what a demo is for

@@ -1,6 +1,9 @@
 """From a file's bytes to UTF-8."""
 
+import gzip
+import io
 import json
+import zlib
 from pathlib import Path
 
 from sparring.errors import InputError
@@ -10,7 +13,6 @@ _OTHER_FORMATS = {
     b"PK\x03\x04": "an Excel workbook or another zip file. Save the sheet as 'CSV UTF-8'",
     b"\xd0\xcf\x11\xe0": "an old Excel workbook. Save the sheet as 'CSV UTF-8'",
     b"PAR1\x15": "a Parquet file. Write it as CSV or JSON Lines",
-    b"\x1f\x8b": "a gzip file. Unpack it first",
     b"SQLite format 3\0": "an SQLite database. Write its table as CSV or JSON Lines",
 }
 
@@ -18,6 +20,8 @@ _OTHER_FORMATS = {
 def read_utf8(path: Path) -> tuple[bytes, list[str]]:
     """The file's text in UTF-8, without a BOM, and any warnings."""
     data = _read(path)
+    if data.startswith(b"\x1f\x8b"):
+        data = _unpacked(path, data)
     for signature, advice in _OTHER_FORMATS.items():
         if data.startswith(signature):
             raise InputError(f"{path}: this is {advice}.")
@@ -44,7 +48,22 @@ def _read(path: Path) -> bytes:
                 return data
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}.") from None
-    raise InputError(f"{path}: larger than {MAX_BYTES // 2**20} MB. Drop the columns that are not needed.")
+    raise _too_large(path)
+
+
+def _unpacked(path: Path, packed: bytes) -> bytes:
+    try:
+        with gzip.open(io.BytesIO(packed)) as file:
+            data = file.read(MAX_BYTES + 1)
+    except (OSError, EOFError, zlib.error) as error:
+        raise InputError(f"{path}: cannot be unpacked: {error}.") from None
+    if len(data) > MAX_BYTES:
+        raise _too_large(path)
+    return data
+
+
+def _too_large(path: Path) -> InputError:
+    return InputError(f"{path}: larger than {MAX_BYTES // 2**20} MB. Drop the columns that are not needed.")
 
 
 def _windows_text(path: Path, data: bytes, error: UnicodeDecodeError) -> str:

@@ -26,8 +26,9 @@ def read_table(path: Path, columns: Sequence[Column | str]) -> "Table":
     data, warnings = read_utf8(path)
     if not data or data.isspace():
         raise InputError(f"{path}: the file is empty.")
-    by_line = path.suffix.lower() in (".jsonl", ".ndjson")
-    if looks_like_json(data) or by_line or path.suffix.lower() == ".json":
+    name = path.name.lower().removesuffix(".gz")
+    by_line = name.endswith((".jsonl", ".ndjson"))
+    if looks_like_json(data) or by_line or name.endswith(".json"):
         grid = parse_records(str(path), data, wanted, by_line)
     else:
         grid = parse_delimited(str(path), data, wanted)

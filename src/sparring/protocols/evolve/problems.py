@@ -1,11 +1,8 @@
 """Reads a file of problems: HumanEval's layout, MBPP's, standard input and output, or our own."""
 
 import ast
-import gzip
 import json
 import keyword
-import tempfile
-import zlib
 from collections import Counter
 from pathlib import Path
 from typing import Any
@@ -15,8 +12,7 @@ import msgspec
 from sparring.errors import InputError
 from sparring.protocols.evolve.records import Case, Problem, Step
 from sparring.protocols.evolve.syntax import functions, literal, parsed, spelled
-from sparring.tables import Column, Table, read_table
-from sparring.tables.grid import MAX_BYTES
+from sparring.tables import Column, read_table
 from sparring.text import shorten
 
 BUNDLED = sorted((Path(__file__).parent / "bundled").glob("*.jsonl"))
@@ -38,7 +34,7 @@ Row = dict[str, list[Any]]
 
 def read_problems(path: Path) -> tuple[list[tuple[str, Problem]], list[str]]:
     """Each problem with its place in the file, and the reader's warnings."""
-    table = _table(path)
+    table = read_table(path, [Column(name, optional=True) for names in _SPELLINGS.values() for name in names])
     columns = {
         field: [table.text(name) if field == "name" else table.data(name) for name in names if name in table]
         for field, names in _SPELLINGS.items()
@@ -55,24 +51,6 @@ def read_problems(path: Path) -> tuple[list[tuple[str, Problem]], list[str]]:
             raise InputError(f"{place}: the id '{shorten(problem.name, 60)}' is also that of {found[problem.name][0]}.")
         found[problem.name] = place, problem
     return list(found.values()), table.warnings
-
-
-def _table(path: Path) -> Table:
-    wanted = [Column(name, optional=True) for names in _SPELLINGS.values() for name in names]
-    if path.suffix.lower() != ".gz":
-        return read_table(path, wanted)
-    with tempfile.TemporaryDirectory() as folder:
-        unpacked = Path(folder, path.stem)
-        try:
-            with gzip.open(path) as file:
-                unpacked.write_bytes(file.read(MAX_BYTES + 1))
-            table = read_table(unpacked, wanted)
-        except (OSError, EOFError, zlib.error) as error:
-            raise InputError(f"{path}: cannot be unpacked: {getattr(error, 'strerror', None) or error}.") from None
-        except InputError as error:
-            raise InputError(str(error).replace(str(unpacked), str(path))) from None
-    table.path, table.warnings = path, [warning.replace(str(unpacked), str(path)) for warning in table.warnings]
-    return table
 
 
 def _filled(cell: Any) -> bool:
