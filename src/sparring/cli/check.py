@@ -7,12 +7,12 @@ from sparring.errors import InputError
 
 
 def check(*paths: Path, seed: int = 0, json: JsonFlag = False) -> int:
-    """Check that environments are sound, by running them.
+    """Check that environments, worlds and pipelines are sound, by running them.
 
     Parameters
     ----------
     paths
-        Environments' folders, or folders of them; `bundled` is ours.
+        Their folders, or folders of them. `bundled` is our environments, and an installed world goes by its name.
     seed
         Draws another sample of seeds and commands.
     """
@@ -20,18 +20,16 @@ def check(*paths: Path, seed: int = 0, json: JsonFlag = False) -> int:
 
     import msgspec
 
-    from sparring.play.checks.folders import check_folders
-    from sparring.play.environment import folder_name
-    from sparring.protocols.duel.packs import pack_folders
+    from sparring.protocols.checking import check_paths
 
     if not paths:
-        raise InputError("Name the folder of an environment, or a folder of them: sparring check PATH...")
-    folders = [folder for path in paths for folder in pack_folders(str(path), Path())]
-    checked = list(zip(map(folder_name, folders), asyncio.run(check_folders(folders, seed)), strict=True))
+        raise InputError("Name the folder of an environment, a world or a pipeline: sparring check PATH...")
+    checked = asyncio.run(check_paths(paths, seed))
     if json:
-        show_json({"checked": [{"name": name, "ok": v.ok, **msgspec.to_builtins(v)} for name, v in checked]})
+        rows = [{"name": s.name, "kind": s.kind, "ok": v.ok, **msgspec.to_builtins(v)} for s, v in checked]
+        show_json({"checked": rows})
     else:
-        for name, verdict in checked:
+        for (name, *_), verdict in checked:
             shares = (("the policy", verdict.policy_wins), ("blind play", verdict.blind_wins))
             wins = [f"{player} wins {share:.0%}" for player, share in shares if share is not None]
             show(f"{'ok  ' if verdict.ok else 'FAIL'} {name}" + (f" ({', '.join(wins)})" if wins else ""))

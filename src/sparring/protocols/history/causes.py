@@ -38,7 +38,7 @@ async def explain(box: Sandbox, world: WorldSource | None, sample: Sample, answe
     except WorldError:  # a file's sample may come from another version of its world
         return [Cause() for _ in answers]
     return [
-        Cause(*(real or (None, None, 0)), decoy_matched=chance is not None)
+        Cause(**(real._asdict() if real else {}), decoy_matched=chance is not None)
         for real, chance in zip(found[: len(answers)], found[len(answers) :], strict=True)
     ]
 

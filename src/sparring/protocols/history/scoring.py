@@ -24,8 +24,8 @@ def score(board: Board) -> dict[str, Any]:
     settings, names = board.job.settings, board.job.config.names
     groups = {
         "tiers": _places(str(slot.tier) for slot in board.slots),
-        "families": _places(facts and facts.family for facts in board.facts),
-        "worlds": _places(facts and facts.world for facts in board.facts),
+        "families": _places(facts.family if facts else None for facts in board.facts),
+        "worlds": _places(facts.world if facts else None for facts in board.facts),
     }
     classified = [place for place, slot in enumerate(board.slots) if layout.is_classified(slot, settings)]
 

@@ -133,7 +133,7 @@ def _breakdown(models: Models, by: str, title: str, k: int) -> Section:
 def _outcomes(models: Models) -> Section:
     return Section(
         "Replies by tier",
-        "Only right ones score, and missing ones are left out. The last column also leaves out prompts that did not fit.",
+        "Only right ones score, and missing ones are left out. Here, avg also leaves out prompts that did not fit.",
         ["Model", "Tier", "Right", "Wrong", "Did not fit", "Cut off", "Refused", "Empty", "No box", "Missing", "avg"],
         [
             [label, tier, *(t[key] for key in _OUTCOMES), t["planned"] - t["scored"], t["avg_fitting"]]

@@ -1,0 +1,91 @@
+"""`sparring check`: finds the environments, worlds and pipelines at some paths, and gives each to its own checks."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from sparring.errors import InputError
+from sparring.play.checks.folders import check_folders
+from sparring.play.checks.verdict import Problem, Verdict
+from sparring.play.environment import FILES, folder_name
+from sparring.protocols.duel.artefacts import PACK
+from sparring.protocols.duel.packs import pack_folders
+from sparring.protocols.history.checks import check_world
+from sparring.protocols.history.sources import WORLD_FILE, find_worlds, installed
+from sparring.protocols.pipeline.exams import check_pipeline
+from sparring.protocols.pipeline.folders import MANIFEST, is_pipeline
+from sparring.sandbox import Sandbox
+
+Kind = Literal["environment", "world", "pipeline"]
+
+
+class Subject(NamedTuple):
+    """Something to check. An installed world has no path."""
+
+    name: str
+    kind: Kind
+    path: Path | None
+
+
+async def check_paths(paths: Sequence[Path], seed: int) -> list[tuple[Subject, Verdict]]:
+    """Every path is resolved before anything runs. One subject's failure never hides another's verdict."""
+    subjects = [subject for path in paths for subject in _subjects(path)]
+    folders = [subject.path for subject in subjects if subject.kind == "environment" and subject.path]
+    environments = iter(await check_folders(folders, seed) if folders else ())
+    return [(s, next(environments) if s.kind == "environment" else await _verdict(s, seed)) for s in subjects]
+
+
+def _subjects(given: Path) -> list[Subject]:
+    path = given.expanduser()
+    if not path.exists() and str(given) in installed():
+        return [Subject(str(given), "world", None)]
+    if path.is_file() and path.name == WORLD_FILE:
+        return [Subject(folder_name(path.parent), "world", path)]
+    if not path.is_dir():
+        return [Subject(folder_name(folder), "environment", folder) for folder in pack_folders(str(given), Path())]
+    try:
+        found = _held(path)
+    except OSError as error:
+        raise InputError(f"{error.filename}: {error.strerror}.") from None
+    if not found:
+        raise InputError(
+            f"{path}: neither this folder nor any folder in it holds an env.py, a {WORLD_FILE} or a {MANIFEST}."
+        )
+    return found
+
+
+def _held(folder: Path) -> list[Subject]:
+    """The folder itself, or else those in it, with the pack of a run folder."""
+    if kind := _kind(folder):
+        return [Subject(folder_name(folder), kind, folder)]
+    children = sorted(child for child in folder.iterdir() if child.is_dir() and not child.name.startswith("."))
+    found = [Subject(folder_name(child), kind, child) for child in children if (kind := _kind(child))]
+    packed = (folder / PACK).is_dir() and all(subject.kind != "environment" for subject in found)
+    return found + (_held(folder / PACK) if packed else [])
+
+
+def _kind(folder: Path) -> Kind | None:
+    """A half-written environment counts, so that it gets an error and is not passed over."""
+    if any((folder / name).exists() for name in FILES):
+        return "environment"
+    if (folder / WORLD_FILE).exists():
+        return "world"
+    return "pipeline" if is_pipeline(folder) else None
+
+
+async def _verdict(subject: Subject, seed: int) -> Verdict:
+    """A world's text-only reader, like a pipeline's reference, proves that it can be solved."""
+    if subject.kind == "pipeline" and subject.path:
+        problems = await check_pipeline(subject.path, seed)
+    else:
+        problems = await _world_problems(subject, seed)
+    return Verdict(problems, "unproven" if problems else "proven")
+
+
+async def _world_problems(subject: Subject, seed: int) -> list[Problem]:
+    try:
+        (world,) = find_worlds([str(subject.path.absolute()) if subject.path else subject.name])
+    except InputError as error:
+        return [Problem("files", str(error))]
+    async with Sandbox() as box:
+        return await check_world(box, world, seed)

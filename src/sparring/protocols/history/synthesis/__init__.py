@@ -1,0 +1,1 @@
+"""A model writes a world from a specification."""
