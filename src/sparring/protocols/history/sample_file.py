@@ -17,7 +17,7 @@ _ROLES = ("system", "user", "assistant")
 
 def digest_of(sample: Sample) -> str:
     """Equal only for the same task."""
-    return fingerprint(sample.messages, sample.answer, sample.checklist)
+    return fingerprint([(m["role"], m["content"]) for m in sample.messages], sample.answer, sample.checklist)
 
 
 def size_of(sample: Sample) -> int:
@@ -68,7 +68,8 @@ def _sample(line: bytes, place: str) -> Sample:
         raise InputError(f"{place}: there is no tier {sample.tier}. Tiers run from 1 to {len(TIERS)}.")
     shaped = all(message.get("role") in _ROLES and "content" in message for message in sample.messages)
     if not (shaped and sample.messages and sample.messages[-1]["role"] == "user"):
-        raise InputError(f"{place}: each message needs a role and content, and the last must be the user's.")
+        needs = f"each message needs content and a role ({', '.join(_ROLES)})"
+        raise InputError(f"{place}: {needs}, and the last must be the user's.")
     if not sample.answer.strip() or not is_correct(sample.answer, sample):
         raise InputError(f"{place}: the answer {sample.answer!r:.80} cannot be marked.")
     return sample
