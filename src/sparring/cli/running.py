@@ -70,6 +70,8 @@ def _estimate(order: "Order", as_json: bool) -> int:
     from sparring.report.terminal import console, print_section
 
     expected = forecast(order)
+    for warning in expected.warnings:
+        say(f"warning: {warning}")
     if as_json:
         show_json(msgspec.to_builtins(expected))
     else:

@@ -79,6 +79,10 @@ class Protocol(abc.ABC, Generic[Settings, Sources]):
     async def verify(self, journal: Journal, job: Job[Settings, Sources], box: Sandbox) -> tuple[int, list[str]]:
         """Run again what programs decided. Returns how many things were run, and the faults found."""
 
+    def cautions(self, job: Job[Settings, Sources]) -> Iterable[str]:
+        """What a dry run should warn of."""
+        return ()
+
     def save(self, journal: Journal, job: Job[Settings, Sources]) -> None:
         """Write the protocol's own files into the run folder."""
         return

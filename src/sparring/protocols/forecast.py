@@ -32,6 +32,7 @@ class Forecast(Expected):
     by_model: dict[str, Expected]
     spent: Spend | None
     dry_run: bool = True
+    warnings: list[str] = []
 
 
 def forecast(order: Order) -> Forecast:
@@ -50,7 +51,8 @@ def forecast(order: Order) -> Forecast:
         for model, name in config.names.items()
     }
     whole = msgspec.structs.asdict(_expected(plan, loads))
-    return Forecast(**whole, protocol=config.protocol, by_model=by_model, spent=spent)
+    warnings = list(plan.protocol.cautions(plan.job))
+    return Forecast(**whole, protocol=config.protocol, by_model=by_model, spent=spent, warnings=warnings)
 
 
 def _expected(plan: Plan, loads: dict[str, list[Load]]) -> Expected:

@@ -27,7 +27,7 @@ ConfigSource = str | os.PathLike[str] | Mapping[str, Any] | None
 # Entered while calls are being made, to show progress and to take signals.
 Watch = Callable[[Bookkeeper], contextlib.AbstractAsyncContextManager[object]]
 
-_OUR_NAMES = ("result.json", "report.html", "environments", "drafts")
+_OUR_NAMES = ("result.json", "report.html", "environments", "drafts", "modules")
 
 
 class Ended(NamedTuple):

@@ -216,15 +216,15 @@ def test_a_folders_world_is_tried_first_and_then_kept(tmp_path):
         shutil.rmtree(folder, ignore_errors=True)
 
 
-def test_a_dry_run_measures_prompts_and_warns_of_a_small_context(tmp_path, rows, oracle, caplog):
+def test_a_dry_run_measures_prompts_and_warns_of_a_small_context(tmp_path, rows, oracle):
     table = config(oracle, tiers=[1, 2], count=10, repeats=2)
     expected = forecast(Order("history", table, tmp_path / "run"))
     characters = 2 * sum(len(message["content"]) for row in rows for message in row["messages"])
     assert (expected.calls["typical"], expected.input_tokens["typical"]) == (41, pytest.approx(characters / 3.6, 0.01))
-    assert not caplog.text
+    assert not expected.warnings
     table = {"models": {"old": {"model": "openai/gpt-4"}}, "history": {"tiers": [1, 5], "count": 1}}
-    forecast(Order("history", table, tmp_path / "run"))
-    assert "old has a context of 8,192 tokens, and prompts of tier 5 reach" in caplog.text
+    (warning,) = forecast(Order("history", table, tmp_path / "run")).warnings
+    assert "old has a context of 8,192 tokens, and prompts of tier 5 reach" in warning
 
 
 def test_the_published_design_has_585_samples_answered_and_judged_five_times(tmp_path, monkeypatch):

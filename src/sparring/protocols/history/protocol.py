@@ -1,6 +1,5 @@
 """Event histories, as the runner sees them."""
 
-import logging
 from collections.abc import Iterator
 from pathlib import Path
 from statistics import fmean
@@ -65,12 +64,16 @@ class History(Protocol[HistorySettings, Sources]):
         return await replay(journal, read_board(journal, job), box)
 
     def loads(self, job: HistoryJob, scenario: Scenario) -> Iterator[Load]:
+        return history_loads(job, self._sizes(job), scenario)
+
+    def cautions(self, job: HistoryJob) -> Iterator[str]:
+        return overflows(job, self._sizes(job))
+
+    def _sizes(self, job: HistoryJob) -> Sizes:
         """Prompts are measured once for all scenarios."""
         if self._measured is None or self._measured[0] is not job:
             self._measured = job, prompt_sizes(job)
-            for sentence in overflows(*self._measured):
-                logging.getLogger(__name__).warning("warning: %s", sentence)
-        return history_loads(job, self._measured[1], scenario)
+        return self._measured[1]
 
     def items(self, journal: Journal, job: HistoryJob) -> dict[str, Items]:
         """A sample's id says how it was drawn, and its digest that the world has not changed since."""
