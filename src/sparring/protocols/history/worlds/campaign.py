@@ -176,7 +176,7 @@ class Poisoning:
     NOUN = "poisoning", "poisonings"
     SAY = (
         "{hero} was poisoned by a needle trap",
-        "{hero} drank from the wrong well and is poisoned",
+        "{hero} drank from the wrong well and was poisoned",
         "{hero} failed the save against poison",
         "the swamp fumes left {hero} poisoned",
     )
@@ -206,7 +206,7 @@ class Healing:
         "{hero} saw the village healer, who rolled {points}",
         "a healer patched {hero} up with a roll of {points}",
         "{hero} paid for healing and the dice gave {points}",
-        "the herbalist treated {hero}, healing roll {points}",
+        "the herbalist treated {hero} with a healing roll of {points}",
     )
     PLAN = "send {hero} to a healer for {points} health", "buy {hero} a healing worth {points}"
 
@@ -238,8 +238,8 @@ class Victory:
     SAY = (
         "{hero} felled the {foe} for {xp} XP and {loot} gold",
         "{hero} beat the {foe}, looting {loot} gold and earning {xp} XP",
-        "the {foe} fled from {hero}, who gets {xp} XP and the {loot} gold it left behind",
-        "{hero} won the fight with the {foe}: {xp} XP, {loot} gold",
+        "the {foe} fled from {hero}, who got {xp} XP and the {loot} gold it left behind",
+        "{hero} won the fight with the {foe}, taking {xp} XP and {loot} gold",
     )
     PLAN = (
         "let {hero} beat the {foe} for {xp} XP and {loot} gold",

@@ -150,7 +150,7 @@ class Delivery:
     NOUN = "delivery", "deliveries"
     SAY = (
         "{cases} cases of {product} came in from the supplier",
-        "signed for a delivery of {product}, {cases} cases",
+        "we signed for a delivery of {product}, {cases} cases",
         "the supplier's truck dropped off {cases} cases of {product}",
         "unloaded {cases} cases of {product} at goods-in",
         "our {product} delivery arrived, {cases} cases in all",
@@ -184,9 +184,9 @@ class Order:
     NOUN = "order", "orders"
     SAY = (
         "{customer} ordered {cases} cases of {product}",
-        "took an order from {customer} for {cases} cases of {product}",
-        "new order in: {product}, {cases} cases, for {customer}",
-        "set aside {cases} cases of {product} for a firm order from {customer}",
+        "we took an order from {customer} for {cases} cases of {product}",
+        "a new order came in from {customer} for {cases} cases of {product}",
+        "we set aside {cases} cases of {product} for a firm order from {customer}",
         "{customer} phoned through an order for {cases} cases of {product}",
     )
     PLAN = (
@@ -253,7 +253,7 @@ class Cancellation:
     SAY = (
         "the customer cancelled what's left of order {order}",
         "the buyer rang to cancel the balance of order {order}",
-        "closed order {order} at the customer's request, with the rest unshipped",
+        "we closed order {order} at the customer's request, with the rest unshipped",
         "the remainder of order {order} was called off by the customer",
     )
     PLAN = "cancel what's left of order {order}", "ask the customer to drop the rest of order {order}"
@@ -280,7 +280,7 @@ class WriteOff:
 
     NOUN = "write-off", "write-offs"
     SAY = (
-        "wrote off {cases} cases of {product} with water damage",
+        "we wrote off {cases} cases of {product} with water damage",
         "{cases} cases of {product} were past their date and went in the skip",
         "a pallet tipped and we had to write off {cases} cases of {product}",
         "binned {cases} crushed cases of {product}",
@@ -307,7 +307,7 @@ class YardSale:
 
     NOUN = "yard sale", "yard sales"
     SAY = (
-        "sold {cases} cases of {product} straight from the yard",
+        "we sold {cases} cases of {product} straight from the yard",
         "a market trader bought {cases} cases of {product} out of the yard",
         "cleared {cases} cases of {product} in a yard sale",
         "{cases} cases of {product} in the yard went to a cash buyer",
