@@ -336,7 +336,7 @@ class Assay:
 
     def guard(self, state: State) -> bool:
         usable = state.status[self.flask] == "clean" and self.ml < state.volume[self.flask]
-        return usable and state.share(self.flask, self.ml) <= state.stock[self.reagent]
+        return bool(usable and state.share(self.flask, self.ml) <= state.stock[self.reagent])
 
     def apply(self, state: State) -> None:
         state.stock[self.reagent] -= state.take(self.flask, self.ml)
