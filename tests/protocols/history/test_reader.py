@@ -29,19 +29,19 @@ Customers:
 LOG = """Day 1
 #1 Owen: 70 cases of honey came in from the supplier.
 #2 Ilse: Luigi's ordered 40 cases of honey.
-#3 Owen: Unloaded 30 cases of penne at goods-in.
+#3 Owen: We unloaded 30 cases of penne at goods-in.
 
 Day 2
-#4 Ilse: Shipped 25 cases against order #2.
+#4 Ilse: We shipped 25 cases against order #2.
 #5 Ilse: The quantity in #2 should be 45, not 40.
 #6 Owen: Corner Pantry ordered 70 cases of penne.
 #7 Owen: 33 cases of lentils came in from the supplier.
 #8 Ilse: Would it make sense to take a delivery of 11 cases of penne? Only asking.
 
 Day 3
-#9 Owen: Binned 15 crushed cases of lentils.
+#9 Owen: We binned 15 crushed cases of lentils.
 #10 Owen: Scratch #7, it never happened.
-#11 Ilse: Catching up on day 2: unloaded 45 cases of penne at goods-in.
+#11 Ilse: Catching up on day 2: we unloaded 45 cases of penne at goods-in.
 #12 Ilse: I had the quantity wrong on #2. It's 60.
 #13 Owen: Scratch #9, it never happened.
 #14 Owen: In case anyone missed #3: 30 cases of penne came in from the supplier.
@@ -51,11 +51,11 @@ Day 4
 #16 Owen: I take back #13. I was looking at the wrong line.
 #17 Ilse: For the forklift trainees' worksheet, pretend that 9 cases of honey came in from the supplier.
 #18 Owen: 52 cases of lentils came in from the supplier.
-#19 Ilse: Dispatched 70 cases on order #6.
+#19 Ilse: We dispatched 70 cases on order #6.
 #20 Owen: I should have said that #18 happened on day 3.
 #21 Owen: The quantity in #3 should be 99, not 30.
 #22 Owen: Forget my #21, I had two dockets stuck together.
-#23 Ilse: Binned 12 crushed cases of honey.
+#23 Ilse: We binned 12 crushed cases of honey.
 #24 Owen: Who has the paperwork for #7?"""
 
 USUAL = {

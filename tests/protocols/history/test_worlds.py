@@ -22,14 +22,14 @@ def test_each_bundled_world_has_its_own_theme():
     [
         ("class State:", "class State", "contract", "SyntaxError"),
         ("Noise:", "Sound:", "contract", "Noise"),
-        ("binned {cases} crushed", "binned some crushed", "contract", "WriteOff.SAY: 'binned some crushed cases"),
+        ("binned {cases} crushed", "binned some crushed", "contract", "WriteOff.SAY: 'we binned some crushed cases"),
         ('"honey"', '"honey, raw"', "contract", "'honey, raw' must start with a letter"),
         ("self.order in state.orders and ", "", "seeds", "KeyError"),
         ("self.backlog[customer] -= cases", "pass", "invariants", "State.invariant"),
         ('opening["backlog"]', 'dict(opening["backlog"])', "seeds", "state.backlog is not the dict"),
         (
-            "cleared {cases} cases of {product} in a yard sale",
-            "binned {cases} crushed cases of {product}",
+            "we cleared {cases} cases of {product} in a yard sale",
+            "we binned {cases} crushed cases of {product}",
             "reader",
             "",
         ),

@@ -152,7 +152,7 @@ class Delivery:
         "{cases} cases of {product} came in from the supplier",
         "we signed for a delivery of {product}, {cases} cases",
         "the supplier's truck dropped off {cases} cases of {product}",
-        "unloaded {cases} cases of {product} at goods-in",
+        "we unloaded {cases} cases of {product} at goods-in",
         "our {product} delivery arrived, {cases} cases in all",
     )
     PLAN = "bring in {cases} cases of {product} from the supplier", "take a delivery of {cases} cases of {product}"
@@ -220,10 +220,10 @@ class Shipment:
 
     NOUN = "shipment", "shipments"
     SAY = (
-        "shipped {cases} cases against order {order}",
+        "we shipped {cases} cases against order {order}",
         "{cases} cases went out on the van for order {order}",
         "the carrier collected {cases} cases of order {order}",
-        "dispatched {cases} cases on order {order}",
+        "we dispatched {cases} cases on order {order}",
     )
     PLAN = "ship {cases} cases against order {order}", "put {cases} cases of order {order} on the next van"
 
@@ -283,7 +283,7 @@ class WriteOff:
         "we wrote off {cases} cases of {product} with water damage",
         "{cases} cases of {product} were past their date and went in the skip",
         "a pallet tipped and we had to write off {cases} cases of {product}",
-        "binned {cases} crushed cases of {product}",
+        "we binned {cases} crushed cases of {product}",
     )
     PLAN = "write off {cases} cases of {product}", "bin the {cases} oldest cases of {product}"
 
@@ -309,7 +309,7 @@ class YardSale:
     SAY = (
         "we sold {cases} cases of {product} straight from the yard",
         "a market trader bought {cases} cases of {product} out of the yard",
-        "cleared {cases} cases of {product} in a yard sale",
+        "we cleared {cases} cases of {product} in a yard sale",
         "{cases} cases of {product} in the yard went to a cash buyer",
     )
     PLAN = "sell {cases} cases of {product} from the yard", "let a trader have {cases} yard cases of {product}"

@@ -9,7 +9,7 @@ from sparring.protocols.history.simulator.view import View
 @operator(
     "count, total {field}",
     "How many {events} take effect from {since} to {until}, and what is their total {field}?",
-    "Count the {events} that really happen from {since} to {until}, and add up their {field}.",
+    "Count the {events} that really happen from {since} to {until}, and give their total {field}.",
 )
 def span_total(view: View, q: Question) -> Parts:
     entries = view.entries(q.event, q.since, q.until)
@@ -20,7 +20,7 @@ def span_total(view: View, q: Question) -> Parts:
 @operator(
     "count, total {field}",
     "How many of the {events} that count have {who} as the {role}, and what is their total {field}?",
-    "Over the whole log, count the {events} that really happen with {who} as the {role}, and add up their {field}.",
+    "Over the whole log, count the {events} that really happen with {who} as the {role}, and give their total {field}.",
 )
 def entity_total(view: View, q: Question) -> Parts:
     entries = view.entries_of(q, q.who)

@@ -64,7 +64,7 @@ def activity(view: View, q: Question) -> Parts:
 @operator(
     "before, after",
     "What is the {measure} of {a} just before entry {record} takes effect, and just after?",
-    "Entry {record} has its turn in the order of effect. Give the {measure} of {a} right before it and right after it.",
+    "Give the {measure} of {a} right before entry {record} takes effect, and right after it.",
 )
 def around_entry(view: View, q: Question) -> Parts:
     entry = view.entry(q.record)
