@@ -1,0 +1,16 @@
+"""Steps a world's state by hand, apart from the replay engine."""
+
+
+def happen(state, events):
+    """Apply events, given by record number. Each must pass its guard and leave the state sound."""
+    for state.record, event in events.items():
+        assert event.guard(state), event
+        event.apply(state)
+        assert state.invariant(), event
+
+
+def advance(state, periods=1):
+    """End that many periods."""
+    for _ in range(periods):
+        state.close()
+        state.now += 1
