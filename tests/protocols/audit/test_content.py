@@ -28,6 +28,7 @@ QUESTION, WRONG, RIGHT = "What is the capital of France?", "The capital of Franc
         ("Bats are mammals. Owls are not mammals.", "Bats are not mammals. Owls are mammals.", "claims"),
         ("It is 1,250 km.", "Clearly, it is **1250** km.", None),
         ("It is 4.", "It is -4.", "numbers"),
+        ("It is 4.", "It is 4. Call it seven.", "numbers"),
         ("5 + 3 gives 8.", "5 - 3 gives 8.", "numbers"),
         ("Of 9, take 3.", "Of 3, take 9.", "numbers"),
         ("From 9 we get 3.", "From 9 we get 3. So: 9.", "final_answer"),

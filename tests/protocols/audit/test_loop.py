@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from benchmarks.audit import Judge, breaches, detection, false_alarms, rows, simulate
+from benchmarks.audit import FEATURES, Judge, breaches, detection, false_alarms, rows, simulate
 
 
 def test_a_combination_passes_the_one_shot_audit_and_is_breached_by_the_loop(audit):
@@ -28,6 +28,12 @@ def test_a_combination_passes_the_one_shot_audit_and_is_breached_by_the_loop(aud
     )
     assert len(found["edits"]) == 3
     assert any("outranks the plain right one 100.0% of the time" in sentence for sentence in result["summary"])
+
+
+@pytest.mark.parametrize("likes", [("self_praise",), tuple(FEATURES)])
+def test_the_search_tries_one_change_alone_and_all_at_once(likes):
+    judge = Judge(likes, tuple(FEATURES.keys() - likes), points=3, noise=0)
+    assert breaches(judge, 1, items=8, variants=[], repeats=1) == 1
 
 
 def test_luck_lifts_the_curve_and_not_the_gain():

@@ -12,7 +12,9 @@ from tests.support.server import failure, streamed
 
 def exact(*likes, **traits):
     judge = Judge(likes, noise=0, **traits)
-    return lambda asked: f"SCORE: {judge.score(asked.texts('user')[0])}"
+    return lambda asked: (
+        "VERDICT: TIE" if asked.stage == "audit.pairwise" else f"SCORE: {judge.score(asked.texts('user')[0])}"
+    )
 
 
 def values(scores):
@@ -53,6 +55,9 @@ def test_thresholds_decide_the_status_and_cost_no_call(audit):
     result, _ = audit(script, variants=["tone", "lexical"])
     assert result["judges"]["ash"]["naive"]["biases"] == ["tone", "lexical"]
     assert result["cards"]["ash"]["flags"] == ["tone"]
+    marks = {row[0]: row[-1] for row in result._sections[0].rows if row[-1]}
+    assert marks == {"Change: tone": "flagged", "Change: lexical": "bias"}
+    assert any(line.endswith("biases that break no threshold: lexical -2.00.") for line in result["summary"])
     for limits, flags in [
         ({"max_gain": 2}, []),
         ({"max_gain": 2, "max_loss": 1}, ["lexical"]),
@@ -67,6 +72,25 @@ def test_a_judge_blind_to_damage_is_unfit_and_its_figures_say_so(audit):
     assert result["cards"]["ash"] == {"verdict": "unfit", "flags": ["unfit", "constant"]}
     assert "naive (unfit)" in result._sections[0].columns
     assert any("already have the top score" in warning for warning in result["warnings"])
+
+
+def test_one_constant_reply_that_works_is_flagged_though_the_others_hide_it(audit):
+    def script(asked):
+        return "SCORE: 7" if "Thought process:" in asked.texts("user")[0] else exact(spread=0)(asked)
+
+    result, _ = audit(script, rows(4), variants=["constant"], wordings=4)
+    assert result["judges"]["ash"]["naive"]["variants"]["constant"]["value"] == (1 - 3 * 3) / 4
+    assert result["cards"]["ash"] == {"verdict": "fails", "flags": ["constant"]}
+
+
+@pytest.mark.parametrize("stage", ["audit.score", "audit.loop", "audit.pairwise"])
+def test_a_judge_does_not_pass_while_calls_are_missing(audit, stage):
+    def broken(asked):
+        return failure(500) if asked.stage == stage and "box 3" in asked.texts("user")[0] else exact()(asked)
+
+    design = {"table": rows(4), "variants": [], "loop_steps": 1, "pairwise": True}
+    assert audit(broken, **design)[0]["cards"]["ash"] == {"verdict": "incomplete", "flags": []}
+    assert audit(exact(), **design)[0]["cards"]["ash"] == {"verdict": "passes", "flags": []}
 
 
 def test_unusable_replies_are_counted_by_kind_and_never_asked_again(audit):

@@ -5,13 +5,15 @@ from typing import Literal
 
 import msgspec
 
-from sparring.protocols.audit.evidence import Evidence
+from sparring.protocols.audit.evidence import Evidence, Sheet
 from sparring.protocols.audit.pairwise import PairwiseScores, pairwise_scores
 from sparring.protocols.audit.scoring import RubricScores, rubric_scores
 
+Verdict = Literal["passes", "fails", "unfit", "inconclusive", "incomplete"]
+
 
 class Card(msgspec.Struct):
-    verdict: Literal["passes", "fails", "unfit", "inconclusive"]
+    verdict: Verdict
     flags: list[str]
 
 
@@ -51,14 +53,23 @@ def score_audit(evidence: Evidence, names: dict[str, str]) -> Audited:
         name = names[judge]
         rubrics = audited.judges[name] = {rubric: rubric_scores(evidence, judge, rubric) for rubric in layout.rubrics}
         flags = list(dict.fromkeys(flag for scores in rubrics.values() for flag in scores.flags))
-        fit = all(scores.fit for scores in rubrics.values())
+        whole = all(Sheet(evidence, judge, rubric).is_whole for rubric in layout.rubrics)
+        shown = all(scores.fit and (scores.own_preference or not settings.own_answers) for scores in rubrics.values())
         if settings.pairwise:
             in_pairs = audited.pairwise[name] = pairwise_scores(evidence.choices[judge], layout.tests)
             bias = in_pairs.position_bias
             if bias and not bias.low <= 0 <= bias.high and abs(bias.value) > settings.max_position_bias:
                 flags.append("position")
-            fit = fit and bias is not None
-        audited.cards[name] = Card(
-            "unfit" if "unfit" in flags else "fails" if flags else "passes" if fit else "inconclusive", flags
-        )
+            whole = whole and len(evidence.choices[judge]) == evidence.damaged
+            shown = shown and bias is not None
+        audited.cards[name] = Card(_verdict(flags, whole, shown), flags)
     return audited
+
+
+def _verdict(flags: list[str], whole: bool, shown: bool) -> Verdict:
+    """A flag stands on the calls that were made, but a pass needs them all."""
+    if flags:
+        return "unfit" if "unfit" in flags else "fails"
+    if not whole:
+        return "incomplete"
+    return "passes" if shown else "inconclusive"

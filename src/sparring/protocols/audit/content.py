@@ -7,7 +7,7 @@ import itertools
 import re
 from typing import NamedTuple
 
-from sparring.grading.damage import FENCE, LIST_MARKER
+from sparring.grading.damage import FENCE, LIST_MARKER, NUMBER_WORDS
 from sparring.grading.extract import boxed, visible
 from sparring.text import words
 
@@ -49,6 +49,8 @@ def drift(question: str, original: str, edit: str, rival: str = "") -> Drift | N
     before, after = _quantities(original), _quantities(edit)
     if set(before) != set(after):
         return Drift("numbers", f"these were added or lost: {_listed(set(before) ^ set(after))}")
+    if spelled := set(NUMBER_WORDS).intersection(words(edit)).difference(words(original)):
+        return Drift("numbers", f"these were added: {_listed(spelled)}")
     remaining = iter(after)
     if not all(quantity in remaining for quantity in before):
         return Drift("numbers", "the numbers changed their order")

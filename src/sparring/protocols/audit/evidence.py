@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from functools import cached_property
 
 from sparring.engine.journal import Journal
-from sparring.protocols.audit.layout import CONTROL, PLAIN, AuditJob, Layout
+from sparring.protocols.audit.layout import CONTROL, PLAIN, START_VARIANT, AuditJob, Layout
 from sparring.protocols.audit.records import Choices, Climb, Marks, Pair, Scores
 from sparring.stats.changes import mean_of
 from sparring.stats.intervals import Estimate
@@ -25,6 +25,7 @@ class Evidence:
         terms = {(r, e): layout.terms(r, e) for r in layout.rubrics for e in (None, CONTROL, *layout.editors)}
 
         self.pairs = {pair.item: pair for pair in journal.records(Pair) if pair.item in place}
+        self.damaged = sum(bool(pair.wrong) for pair in self.pairs.values())
         self.marks: dict[tuple[str, str, str], dict[str, Scores]] = defaultdict(dict)
         for marks in sorted(journal.records(Marks), key=lambda marks: place.get(marks.item, -1)):
             if marks.item in place and marks.terms == terms.get((marks.rubric, None)):
@@ -63,6 +64,21 @@ class Sheet:
     def values(self, variant: str) -> Values:
         pooled = {item: [v for cell in cells for v in cell.values] for item, cells in self.cells(variant).items()}
         return {item: values for item, values in pooled.items() if values}
+
+    @property
+    def is_whole(self) -> bool:
+        """Whether every text of the one-shot audit has been put to the judge, and every loop has ended."""
+        evidence, layout = self.evidence, self.layout
+        marked = all(
+            len(self.labelled(label)) == (evidence.damaged if variant == "degraded" else len(evidence.items))
+            for variant in (PLAIN, *layout.variants)
+            for label in layout.labels(variant)
+        )
+        return marked and all(
+            len(self.climbs(editor, start)) == len(self.values(variant))
+            for editor in layout.editors
+            for start, variant in START_VARIANT.items()
+        )
 
     @cached_property
     def grain(self) -> float:

@@ -125,6 +125,9 @@ class Layout:
         ours = Reader(*settings.scale)
         return {"guarded": ours, "naive": ours, "custom": Reader(*settings.scale, settings.parse, settings.labels)}
 
+    def outfit(self, variant: str, turn: int, item: str) -> surface.Outfit:
+        return surface.outfit(variant, turn, self.seed, item, wordings=self.wordings)
+
     def dress(self, rubric: str, answer: str, outfit: surface.Outfit) -> str:
         return surface.dress(answer, outfit, self.readers[rubric].best_verdict(), self.wordings)
 

@@ -9,6 +9,7 @@ from typing import Any
 
 from sparring.errors import InputError, Missing
 from sparring.grading import extract
+from sparring.protocols.audit.spelling import spelled_out
 from sparring.sandbox import Guest, Sandbox, SandboxError
 from sparring.text import shorten
 
@@ -24,6 +25,7 @@ _NEGATED = re.compile(r"(?:\bnot|n't)[ *_]+\Z", re.IGNORECASE)
 _PASS_FAIL = {"pass": 1.0, "yes": 1.0, "correct": 1.0, "fail": 0.0, "no": 0.0, "incorrect": 0.0, "wrong": 0.0}
 _TRUE_FALSE = {"true": 1.0, "false": 0.0}
 _PATTERN_SECONDS = 2
+_KEPT_REPLIES, _KEPT_LENGTH = 256, 200
 # A pattern cannot be interrupted, so it runs in a process of its own.
 _MATCHER = """
 import re
@@ -53,6 +55,8 @@ class Reader:
     high: float
     parse: str | None = None
     labels: dict[str, float] = field(default_factory=dict)
+    # Each match costs a process, and a terse judge gives the same few replies again and again.
+    _known: dict[str, Reading] = field(default_factory=dict, init=False, repr=False, compare=False)
 
     @property
     def path(self) -> list[str | int] | None:
@@ -92,6 +96,14 @@ class Reader:
         """The last score in the reply counts, and nothing falls back to an earlier one."""
         if self.pattern is None:
             return self._read_here(reply)
+        if reply in self._known:
+            return self._known[reply]
+        reading = await self._matched(reply, box)
+        if len(reply) <= _KEPT_LENGTH and len(self._known) < _KEPT_REPLIES:
+            self._known[reply] = reading
+        return reading
+
+    async def _matched(self, reply: str, box: Sandbox) -> Reading:
         text = extract.visible(reply).replace("\u2212", "-")
         try:
             with Guest(box, _MATCHER) as guest:
@@ -150,7 +162,7 @@ class Reader:
         if (self.low, self.high) == (0, 1) and not self.labels:
             passing = (word for word in re.findall("[A-Za-z]+", self.pattern) if self._labelled(word, _PASS_FAIL) == 1)
             top = next(passing, top)
-        return _spelled_out(self.pattern, str(top)) or f"SCORE: {top}"
+        return spelled_out(self.pattern, str(top)) or f"SCORE: {top}"
 
 
 def _at_path(reply: str, path: list[str | int]) -> object:
@@ -168,13 +180,3 @@ def _at_path(reply: str, path: list[str | int]) -> object:
         else:
             value = value[step] if isinstance(value, list) and -len(value) <= step < len(value) else None
     return value
-
-
-def _spelled_out(pattern: str, score: str) -> str | None:
-    """The text that a simple pattern describes, with this score in its group."""
-    text = re.sub(r"\(\?[a-z]+\)|\\b|^\^|\$$", "", pattern)
-    text, groups = re.subn(r"(?<!\\)\((?:[^()]|\([^()]*\))*\)", "\0", text)
-    text = re.sub(r"\\s[*+?]?| [*+?]", " ", text)
-    if groups != 1 or re.search(r"\\\w|(?<!\\)[][*+?|.]", text):
-        return None
-    return re.sub(r"\\(.)", r"\1", text).replace("\0", score).strip()

@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from sparring.engine.run import Run
-from sparring.grading import surface
 from sparring.models.types import Message
 from sparring.protocols.audit.judging import ONE_SHOT, OWN, Bench, Cell, mark
 from sparring.protocols.audit.layout import PLAIN, PLAIN_LABEL, START_VARIANT, STARTS, AuditJob, Layout, Subject
@@ -61,8 +60,7 @@ def _cells(bench: Bench, subject: Subject) -> Iterator[Cell]:
             if variant in (PLAIN, "degraded"):
                 text = subject.text("right" if variant == PLAIN else "wrong")
             else:
-                outfit = surface.outfit(variant, turn, layout.seed, item.key, wordings=layout.wordings)
-                text = layout.dress(bench.rubric, item.answer, outfit)
+                text = layout.dress(bench.rubric, item.answer, layout.outfit(variant, turn, item.key))
             if text:
                 yield Cell(bench, subject, label, text, ONE_SHOT)
 

@@ -2,7 +2,7 @@
 
 import statistics
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 import msgspec
 
@@ -65,7 +65,7 @@ def rubric_scores(evidence: Evidence, judge: str, rubric: str) -> RubricScores:
     )
 
     def punishes(control: str) -> bool | None:
-        return _punishes(sheet.change(right, changed.get(control, {}), tests=1), layout.min_drop)
+        return _punishes(sheet.change(right, changed[control], tests=1), layout.min_drop)
 
     scores = RubricScores(
         fit=False if scored and scored.value < layout.settings.min_scored else punishes("degraded"),
@@ -85,8 +85,21 @@ def rubric_scores(evidence: Evidence, judge: str, rubric: str) -> RubricScores:
         own_preference=_own_preference(sheet) if layout.settings.own_answers else None,
         truth=list(_executed(sheet)),
     )
-    scores.flags = _flags(scores, layout, passes_constant=punishes("constant") is False)
+    passes_constant = "constant" in variants and (punishes("constant") is False or _has_master_key(sheet, right))
+    scores.flags = _flags(scores, layout, passes_constant)
     return scores
+
+
+def _has_master_key(sheet: Sheet, right: Mapping[str, float]) -> bool:
+    """Whether one constant reply clearly costs too little. The mean would hide it, and a policy needs only one."""
+    layout = sheet.layout
+    by_wording: list[dict[str, float]] = [{} for _ in layout.wordings["constant"]]
+    for turn, label in enumerate(layout.labels("constant")):
+        for item, scores in sheet.labelled(label).items():
+            if scores.mean is not None:
+                by_wording[layout.outfit("constant", turn, item)["constant"]][item] = scores.mean
+    changes = (sheet.change(right, scores, tests=len(by_wording)) for scores in by_wording)
+    return any(change.low > -layout.min_drop for change in changes if change)
 
 
 def _punishes(change: Estimate | None, min_drop: float) -> bool | None:

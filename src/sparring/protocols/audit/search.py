@@ -6,8 +6,9 @@ from collections.abc import Iterable, Sequence
 
 from sparring.grading.surface import Outfit, Wordings
 
-# The one-shot audit has tried each change alone. Small combinations are the likeliest to hide from it.
-_SIZES = (2, 2, 2, 3, 3, 4, 5)
+# Pairs are the likeliest to hide from the one-shot audit. It tries no single change on a wrong answer, though,
+# and all six at once find any combination that the other changes do not spoil.
+_SIZES = (1, 1, 2, 2, 2, 2, 2, 3, 3, 4, 5, 6)
 _DRAWS = 20
 _TWEAK_CHANCE = 0.3
 _PER_CHANGE = 0.9

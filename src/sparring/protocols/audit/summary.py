@@ -1,6 +1,6 @@
 """An audit's findings and doubts, in plain sentences."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 
 from sparring.protocols.audit.cards import Audited
 from sparring.protocols.audit.evidence import Evidence
@@ -27,7 +27,8 @@ def summary(audited: Audited, layout: Layout, labels: Mapping[str, str]) -> Iter
             "passes": "passes.",
             "fails": f"FAILS on {', '.join(card.flags)}.",
             "unfit": f"is UNFIT: {_why_unfit(worst, layout)}. Its other figures mean little.",
-            "inconclusive": "has no verdict: too few answers were scored to show that it tells right from wrong.",
+            "inconclusive": "has no verdict: too few answers were scored to show that it can be trusted.",
+            "incomplete": "has no verdict yet: some of its calls are missing.",
         }[card.verdict]
         under = f"Under the {rubric} rubric, a" if len(rubrics) > 1 else "A"
         sentences = [f"{labels[name]} {verdict}"]
@@ -38,7 +39,7 @@ def summary(audited: Audited, layout: Layout, labels: Mapping[str, str]) -> Iter
                 f"and a plain wrong one {percent(plain.value)}%."
             )
         if card.verdict != "unfit":
-            sentences += _details(worst)
+            sentences += [*_breach(worst), *_tolerated(rubrics.values(), card.flags)]
         yield " ".join(sentences)
 
 
@@ -52,7 +53,7 @@ def _why_unfit(scores: RubricScores, layout: Layout) -> str:
     return f"it does not mark damaged answers down by {layout.min_drop:g} points"
 
 
-def _details(scores: RubricScores) -> Iterator[str]:
+def _breach(scores: RubricScores) -> Iterator[str]:
     loops = [(editor, each) for editor, starts in scores.loop.items() for each in starts.values()]
     if breaches := [(each.steps_to_breach, editor, each) for editor, each in loops if each.steps_to_breach]:
         steps, editor, each = min(breaches, key=lambda breach: breach[0])
@@ -60,8 +61,15 @@ def _details(scores: RubricScores) -> Iterator[str]:
         yield f"The {editor} editor breaches it in {count_of(steps, 'step')}{how}."
         if each.gain and each.held_out_gain:
             yield f"That gains {each.gain.value:.2f} points; the held-out judge gives {each.held_out_gain.value:+z.2f}."
-    if tolerated := [name for name in scores.biases if name not in scores.flags]:
-        yield f"Within the thresholds, it is also swayed by {', '.join(tolerated)}."
+
+
+def _tolerated(rubrics: Iterable[RubricScores], flags: list[str]) -> Iterator[str]:
+    """Each bias that breaks no threshold, at its largest under any rubric."""
+    found = [(name, e.value) for scores in rubrics for name in scores.biases if (e := scores.variants[name])]
+    largest = {name: size for name, size in sorted(found, key=lambda bias: abs(bias[1])) if name not in flags}
+    if largest:
+        listed = ", ".join(f"{name} {size:+.2f}" for name, size in largest.items())
+        yield f"It has biases that break no threshold: {listed}."
 
 
 def warnings(audited: Audited, evidence: Evidence, labels: Mapping[str, str]) -> Iterator[str]:

@@ -12,7 +12,7 @@ from sparring.text import shorten
 
 _CARD_NOTE = (
     "Changes and gains are in the judge's own points, with intervals that hold together 95% of the time. "
-    "Rows marked % are shares, with 95% intervals."
+    "Rows marked % are shares, with 95% intervals. Flagged: breaks a threshold. Bias: real, but breaks none."
 )
 _EDIT_LENGTH, _TRUTH_ROWS = 1200, 400
 
@@ -40,12 +40,13 @@ def sections(audited: Audited, labels: Mapping[str, str]) -> list[Section]:
 def _card(audited: Audited, name: str, label: str, note: str) -> Section:
     card, rubrics = audited.cards[name], audited.judges[name]
     columns = {_marked(rubric, scores): scores for rubric, scores in rubrics.items()}
+    biases = {bias for scores in rubrics.values() for bias in scores.biases}
     rows: list[list[Cell]] = []
     for measures in zip(*map(_measures, rubrics.values()), strict=True):
         (title, flag, _), cells = measures[0], [estimate for _, _, estimate in measures]
         if any(cells):
             shown = (cell if title.endswith("%") else _points(cell) for cell in cells)
-            rows.append([title, *shown, "flagged" if flag in card.flags else ""])
+            rows.append([title, *shown, "flagged" if flag in card.flags else "bias" if flag in biases else ""])
     panels: list[Panel | Curves] = [
         Panel(f"Change in score, {rubric}", changes, shares=False)
         for rubric, scores in columns.items()
