@@ -1,6 +1,7 @@
 """The `sparring` command. Each command's file imports what it needs only when it runs."""
 
 import contextlib
+import importlib
 import io
 import os
 import sys
@@ -8,11 +9,19 @@ from typing import NoReturn
 
 from cyclopts import App, CycloptsError, Parameter
 
-from sparring.cli import author, check, compare, demo, doctor, init, play, protocol, report, verify
+from sparring.cli import protocol
 from sparring.cli.output import say
 from sparring.errors import SparringError
 from sparring.protocols.registry import PROTOCOLS, PURPOSES
 from sparring.version import __version__
+
+# Each is the function, or the group of commands, of that name in the file of that name.
+_COMMANDS = (
+    *("demo", "init", "doctor"),
+    *("author", "check", "play", "generate", "synthesize"),
+    *("rate", "agree", "saturation", "corpus"),
+    *("report", "verify", "compare", "export"),
+)
 
 
 def build_app() -> App:
@@ -25,8 +34,8 @@ def build_app() -> App:
         default_parameter=Parameter(negative=()),
         result_action="return_value",
     )
-    for module in (demo, init, author, check, play, report, verify, compare, doctor):
-        app.command(getattr(module, module.__name__.rpartition(".")[2]))
+    for name in _COMMANDS:
+        app.command(getattr(importlib.import_module(f"sparring.cli.{name}"), name))
     # Finding other packages' protocols is slow, so it is done only for a name that we do not know.
     for name in [*PURPOSES, *(word for word in sys.argv[1:2] if not word.startswith("-"))]:
         if name not in app and name in PROTOCOLS:

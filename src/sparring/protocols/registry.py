@@ -7,6 +7,13 @@ _BUILT_IN = {
         "duel.protocol:Duel",
         "Run or resume a duel: models write environments, and solve each other's.",
     ),
+    "probe": ("probe.protocol:Probe", "Run or resume a tournament in which models question each other."),
+    "history": ("history.protocol:History", "Run or resume questions on long, self-correcting event logs."),
+    "practice": ("practice.protocol:Practice", "Run or resume a test of whether agents learn from their own play."),
+    "audit": ("audit.protocol:Audit", "Run or resume a test of whether judges can be gamed."),
+    "evolve": ("evolve.protocol:Evolve", "Run or resume the renewal of a coding benchmark, or score models on one."),
+    "pipeline": ("pipeline.protocol:Pipeline", "Run or resume dependent stages of work, marked by their tests."),
+    "synthesize": ("history.synthesis.protocol:Synthesize", "Write an event-history world from a specification."),
     "author": ("duel.pack_writer:PackWriter", "Write a pack of admitted environments, without playing them."),
 }
 
