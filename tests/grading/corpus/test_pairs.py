@@ -37,6 +37,10 @@ def test_decomposed_accents_and_invisible_characters_do_not_split_a_name():
     assert sentence_pair("\x1b[1mAntoni\u0301n Dvor\u030cák\x1b[0m visited Io\u00adwa.") == ("Antonín Dvořák", "Iowa")
 
 
+def test_a_name_may_end_in_the_letter_a():
+    assert sentence_pair("Hepatitis A causes jaundice.") == ("Hepatitis A", "jaundice")
+
+
 def test_lists_and_headings_end_sentences_and_wrapping_does_not():
     text = "# Curie\nshe was born in\nWarsaw and\r\nleft it\n\n- One fact\n2. Another fact\nA third\n---"
     assert sentences(text) == ["Curie", "she was born in Warsaw and left it", "One fact", "Another fact", "A third"]

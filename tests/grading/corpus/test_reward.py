@@ -4,6 +4,7 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 
+import numpy as np
 import pytest
 
 from sparring import InputError
@@ -30,6 +31,7 @@ def one(reward, completion=TRUE + BOX, answer="Warsaw"):
         (TRUE + BOX, 0.1 + 0.6 + 1),
         (f"<think>{TRUE}</think><answer>warsaw</answer>", 0.1 + 0.6 + 1),
         (BOX, 0.6 + 1),
+        (r"With no \boxed command: <answer>Warsaw</answer>", 0.6 + 1),
         (FALSE + BOX, -0.3 + 0.6 + 1),
         (TRUE + FALSE + "It is cold. " + BOX, (0.1 - 0.3) / 2 + 0.6 + 1),
         (FALSE + r"\boxed{Lima}", -0.3 - 0.3 + 1),
@@ -60,6 +62,7 @@ def test_only_the_assistant_is_scored_and_its_reasoning_holds_no_answer(reward):
 
 def test_answers_may_be_numbers_or_aliases(reward):
     assert one(reward, r"\boxed{1,867}", 1867) == one(reward, BOX, ["Warszawa", "Warsaw"]) == 1.6
+    assert one(reward, BOX, np.array(["Warszawa", "Warsaw"])) == 1.6
     with pytest.raises(InputError, match="one length"):
         reward(completions=["a", "b"], answer=["a"])
 
@@ -85,6 +88,16 @@ def test_a_failure_is_none_and_spares_the_rest_of_the_group(facts, caplog):
     answers = ["Warsaw", "Warsaw", None, float("nan")]
     rewards = CorpusReward(facts, extractor=extractor)(completions=[BOX, FALSE + BOX, BOX, BOX], answer=answers)
     assert rewards == [1.7, None, None, None] and "out of memory" in caplog.text
+
+
+def test_a_malformed_row_is_none_and_never_a_wrong_answer(reward):
+    answers = [{"value": "Warsaw"}, "Warsaw", "Warsaw"]
+    assert reward(completions=[BOX, None, BOX], answer=answers) == [None, None, 1.6]
+
+
+def test_an_extractor_of_triples_is_a_failure_and_not_an_absence_of_pairs(facts, caplog):
+    assert one(CorpusReward(facts, extractor=lambda _: ("Marie Curie", "born in", "Warsaw"))) is None
+    assert "two strings" in caplog.text
 
 
 def test_a_lost_or_replaced_index_gives_none(tmp_path):

@@ -8,6 +8,7 @@ from sparring.grading.corpus import english
 from sparring.grading.corpus.phrases import Phrase, phrases
 from sparring.grading.corpus.sentences import sentences
 from sparring.grading.corpus.tokens import tokens
+from sparring.text import shorten
 
 Pair = tuple[str, str]
 Extractor = Callable[[str], Pair | None]
@@ -39,6 +40,17 @@ def sentence_pair(sentence: str) -> Pair | None:
     predicate = [phrase for phrase in clause[verb:] if phrase.text != subject]
     found = _agent(predicate) or _named(predicate) or _figure(predicate) or _noun_phrase(predicate[1:]) or _figure(lead)
     return (subject, found) if found else None
+
+
+def extracted(extractor: Extractor, sentence: str) -> Pair | None:
+    """What a user's extractor finds. A triple or a bare name would otherwise pass for no pair, and score 0."""
+    found: object = extractor(sentence)
+    match found:
+        case None:
+            return None
+        case (str() as subject, str() as object_):
+            return subject, object_
+    raise TypeError(f"an extractor must return two strings or None, not {shorten(repr(found), 60)}")
 
 
 def question_pair(question: str, answer: str) -> Pair | None:

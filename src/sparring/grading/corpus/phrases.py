@@ -73,7 +73,9 @@ def _name_length(grouped: list[Phrase]) -> int:
     if not before or last.text.lower() in english.MONTHS:
         return 0
     if before[0].kind == "name" and before[0].text.lower() not in english.MONTHS:
-        numbered = last.text == "I" or (last.text.isdigit() and len(last.text) < 4 and not before[0].text[-1].isdigit())
+        numbered = last.text in ("A", "I") or (
+            last.text.isdigit() and len(last.text) < 4 and not before[0].text[-1].isdigit()
+        )
         return 2 if last.kind == "name" or numbered else 0
     if last.kind != "name":
         return 0

@@ -13,12 +13,13 @@ from sparring.errors import InputError
 from sparring.grading import extract, values
 from sparring.grading.corpus.grades import grade_pair, pair_key
 from sparring.grading.corpus.index import WINDOW, Index, checked_window, open_index
-from sparring.grading.corpus.pairs import Extractor, sentence_pair
+from sparring.grading.corpus.pairs import Extractor, extracted, sentence_pair
 from sparring.grading.corpus.sentences import sentences
 from sparring.models.reading import outside_reasoning
 
 ANSWER_WEIGHT, RIGHT, WRONG = 0.3, 2.0, -1.0
 FORMATTED, UNFORMATTED = 1.0, -1.0
+NO_ANSWER = "is empty, or is neither a value nor a list of aliases"
 
 Completion = str | Sequence[Mapping[str, Any]]
 
@@ -42,22 +43,23 @@ def completion_terms(
     index: Index, text: str, golds: Sequence[str], window: int = WINDOW, extractor: Extractor = sentence_pair
 ) -> Terms:
     """Sentences count wherever they stand. The answer counts only outside the reasoning."""
-    found = map(extractor, sentences(_TAG.sub("\n\n", text)))
+    found = (extracted(extractor, sentence) for sentence in sentences(_TAG.sub("\n\n", text)))
     # A mean over different pairs: a sum would pay for length, and counting repeats would drown out a bad sentence.
     pairs = {key: pair for pair in found if (key := pair_key(pair))}
     corpus = statistics.fmean([grade_pair(index, pair, window).reward for pair in pairs.values()] or [0.0])
     reply = outside_reasoning(text, _REASONING)
-    final = extract.boxed(reply) if "\\boxed" in reply else extract.element(reply, "answer")
+    final = extract.boxed(reply) or extract.element(reply, "answer")
     answer = RIGHT if final and any(values.same(final, gold) for gold in golds) else WRONG
     form = FORMATTED if final else UNFORMATTED
     return Terms(round(corpus + ANSWER_WEIGHT * answer + form, 12), round(corpus, 12), answer, form, len(pairs))
 
 
 def accepted_answers(answer: object) -> list[str]:
-    """One answer, or a list of its aliases. None, NaN and blanks are no answer."""
-    aliases = answer if isinstance(answer, list | tuple) else [answer]
-    spelled = (values.spelled(alias) for alias in aliases if alias is not None and alias == alias)
-    return [alias for alias in spelled if alias.strip()]
+    """One answer, or a list of its aliases. None, NaN and blanks are no answer, and nor is a record that holds one."""
+    answer = answer.tolist() if hasattr(answer, "tolist") else answer  # Parquet's lists come as arrays
+    aliases = answer if isinstance(answer, list | tuple | set) else [answer]
+    given = (alias for alias in aliases if alias is not None and alias == alias and not isinstance(alias, Mapping))
+    return [alias for alias in map(values.spelled, given) if alias.strip()]
 
 
 def completion_text(completion: Completion) -> str:
@@ -100,15 +102,16 @@ class CorpusReward:
     ) -> list[float | None]:
         if isinstance(completions, str) or isinstance(answer, str) or len(answer) != len(completions):
             raise InputError("`completions` and `answer` must be lists of one length, with an answer a completion.")
-        return [self._reward(*row) for row in zip(map(completion_text, completions), answer, strict=True)]
+        return [self._reward(*row) for row in zip(completions, answer, strict=True)]
 
     def __getstate__(self) -> dict[str, object]:
         return vars(self) | {"_index": None}
 
-    def _reward(self, text: str, answer: object) -> float | None:
+    def _reward(self, completion: Completion, answer: object) -> float | None:
         try:
             if not (golds := accepted_answers(answer)):
-                raise InputError("its row has no answer.")
+                raise InputError(f"its row's answer {NO_ANSWER}.")
+            text = completion_text(completion)
             return completion_terms(self._opened(), text, golds, self._window, self._extractor).reward
         except Exception as error:  # a user's extractor can raise anything, and none of it is the model's fault
             _log.warning("A completion got no corpus reward: %s: %s", type(error).__name__, error)

@@ -93,7 +93,7 @@ def reward_completions(index: Index, table: Table, window: int, extractor: Extra
     terms = []
     for row, (completion, answer) in enumerate(zip(table.data("completion"), table.data("answer"), strict=True)):
         if not (golds := reward.accepted_answers(answer)):
-            raise table.error(row, "answer", "is empty")
+            raise table.error(row, "answer", reward.NO_ANSWER)
         try:
             text = reward.completion_text(completion or "")
         except (TypeError, AttributeError):

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from sparring.errors import InputError
 from sparring.grading.corpus.collection import JSON_LINES, TABLES, TEXTS
-from sparring.grading.corpus.pairs import Extractor, Pair, sentence_pair
+from sparring.grading.corpus.pairs import Extractor, Pair, extracted, sentence_pair
 from sparring.grading.corpus.sentences import sentences
 from sparring.grading.corpus.textfiles import WINDOWS, TextFile, kind_of
 from sparring.tables import Column, Table, is_missing, read_table
@@ -116,14 +116,8 @@ def load_extractor(name: str | None) -> Extractor:
 
     def extractor(sentence: str) -> Pair | None:
         try:
-            found = function(sentence)
+            return extracted(function, sentence)
         except Exception as error:
             raise InputError(f"--extractor {name} failed on '{shorten(sentence, 60)}': {error!r}.") from None
-        match found:
-            case None:
-                return None
-            case (str() as subject, str() as object_):
-                return subject, object_
-        raise InputError(f"--extractor {name} must return two strings or None, not {shorten(repr(found), 60)}.")
 
     return extractor
