@@ -3,21 +3,9 @@
 import re
 from fractions import Fraction
 
+from sparring.grading.notation import plain
+
 _MOST_DIGITS = 4000  # Python refuses to read many more
-_SUPERSCRIPTS = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹⁻", "0123456789-")
-_SIGNS = str.maketrans("\u2212\u2013\u2044\u00d7\u00b7\u00a0\u2009\u202f", "--/**   ")
-_SPELLINGS = (
-    (r"[⁰¹²³⁴⁵⁶⁷⁸⁹⁻]+", lambda found: f"^{found[0].translate(_SUPERSCRIPTS)}"),
-    (r"\\(?:left|right|displaystyle)(?![a-z])|\\[!()\[\]]|\\?\$|[€£¥\u200b-\u200d\ufeff]", ""),
-    (r"\\[,;:]|\\q?quad", " "),
-    (r"\{,\}", ","),
-    (r"\\([{}%])", r"\1"),
-    (r"\^\s*\{?\\circ\}?|\\degree", "°"),
-    (r"\\(?:times|cdot)(?![a-z])", "*"),
-    (r"(?<=\d)\\[dt]?frac", r" \\frac"),
-    (r"\\[dt]?frac\s*(?:\{\s*([-\d.,]+)\s*\}|(\d))\s*(?:\{\s*([-\d.,]+)\s*\}|(\d))", r"\1\2/\3\4"),
-    (r"(?<=\d)\s*(?:\^|\*\*)\s*(?:[{(]\s*([-+]?\d+)\s*[})]|([-+]?\d+))", r"^\1\2"),
-)
 _PLAIN = r"(?:(?:[1-9]\d{0,2}(?:[, _]\d{3})+(?!\d)|\d+)(?:\.\d+)?|\.\d+)"
 NUMERAL = re.compile(
     rf"""(?:(?P<sign>[-+])\ ?)?(?:
@@ -33,11 +21,8 @@ NUMERAL = re.compile(
 
 
 def unstyled(text: str) -> str:
-    """The text with LaTeX's and Unicode's ways of writing numbers made plain, and without currency signs."""
-    text = " ".join(text.translate(_SIGNS).split())
-    for pattern, plain in _SPELLINGS:
-        text = re.sub(pattern, plain, text)
-    return " ".join(text.split())
+    """The text without its typesetting, and without currency signs."""
+    return " ".join(re.sub("[$€£¥]", "", plain(text)).split())
 
 
 def value_of(found: re.Match[str]) -> Fraction | None:

@@ -1,9 +1,10 @@
 """Compares an answer with the gold one by value. The gold answer's form says how to read the other."""
 
 import re
-from fractions import Fraction
 
-from sparring.grading.numerals import NUMERAL, number, unstyled, value_of
+from sparring.grading.notation import plain
+from sparring.grading.numerals import number
+from sparring.grading.quantities import same_quantity
 
 __all__ = ["number", "same", "spelled"]
 
@@ -11,20 +12,15 @@ _LONGEST, _DEEPEST = 20_000, 8
 _BRACKETS = {"(": ")", "[": "]", "{": "}"}
 _TRUTHS = {"true": True, "yes": True, "false": False, "no": False}
 _MARKER = re.compile(r"\b(?:final )?answer(?: is\b:?|[*_ ]*:)", re.IGNORECASE)
-_WRAPPED = re.compile(r"(\*\*|[`\"'])((?:(?!\1).)*)\1|[\u201c\u2018](.*)[\u201d\u2019]")
-_CHOICE = re.compile(r"(?:[Oo]ption |[Cc]hoice )?\(?([A-Z])(?:\)|[.:,] |$)(?!.*\b[A-H]\b).*")
+_WRAPPED = re.compile(r"(\*\*?|[`\"'])((?:(?!\1).)+)\1|``(.*)''|(\"\"|'')")
+_NAMED = re.compile(r"(?:[^\W\d]\w*(?:\([^()]*\))?|\([a-z, ]+\)) ?= ?(.+)")
+# A letter or a yes may come with its reasons, but not with a rival.
+_CHOICE = re.compile(r"(?:[Oo]ption |[Cc]hoice )?\(?([A-Z])(?:\)|[.:,] |$)(?!.*\b(?:or\b|(?!I [a-z])[A-Z]\b)).*")
+_TRUTH = re.compile(r"(true|yes|false|no)(?:(?:[.:,] | \()(?!.*\b(?:true|yes|false|no|or)\b).*)?", re.IGNORECASE)
 _PIECE = re.compile(r"""(?<!\w)(?:"[^"]*"|'[^']*')|.""")
-_PERCENT = re.compile(r" ?(?:%|per ?cent\b)")
-_UNIT = re.compile(r"(?:st|nd|rd|th|[cmk]?m|[mk]?g|m?[sL]|h|min|°[CF]?)\b|°")
-# Around a number, only words and punctuation that leave its value alone.
-_PROSE = re.compile(r"(?:[^\W\d_]|[ .,;:!?'\"()\[\]=°]|(?<=[a-zA-Z])(?:[-/](?=[a-zA-Z])|\^-?[123]\b))*")
-_ALTERING = re.compile(
-    r"\b(?:not?|never|neither|nor|or|except|than|least|most|over|under|above|below|between|before|after|up to|minus"
-    r"|negative|plus|twice|double|half|halves|thirds?|quarters?|squared|cubed|root|sqrt|log|ln|exp|sin|cos|tan|pi"
-    r"|factorial|dozen|hundred|thousand|[a-z]+illion|bce?|zero|one|two|three|four|five|six|seven|eight|nine|ten)\b"
-    r"|n't\b|π",
-    re.IGNORECASE,
-)
+_ROW_OF_NUMBERS = re.compile(r"-?[\d.]+(?: -?[\d.]+)+")
+_ONLY_BRACKETS = re.compile(r"[()\[\]{}]{3,}")  # a string such as (()()), and no list
+_LOOSE_SPACE = re.compile(r" (?!\w)|(?<!\w) |(?<=\d) (?=[^\W\d])|\b0(?=\d:\d\d)")
 
 
 def same(given: str, gold: str) -> bool:
@@ -57,63 +53,45 @@ def _inner(value: object) -> str:
 
 
 def _same(given: str, gold: str, depth: int) -> bool:
+    if given.split() == gold.split():
+        return True
     given, gold = _bare(given), _bare(gold)
     if given == gold:
         return True
-    if not given or depth > _DEEPEST:
+    if not given.strip("$") or depth > _DEEPEST:
         return False
-    plain, wanted = unstyled(given), unstyled(gold)
-    if NUMERAL.fullmatch(_PERCENT.sub("", wanted)) and not re.match(r"0\d", wanted):  # 0101 is a string of digits
-        return any(_close(a, b, plain, wanted) for a, b in _pairs(plain, wanted))
-    if gold.casefold() in _TRUTHS:
-        return _TRUTHS[gold.casefold()] is _TRUTHS.get(given.casefold())
+    if "=" not in gold and (named := _NAMED.fullmatch(given)) and _same(named[1], gold, depth + 1):
+        return True
+    if same_quantity(given, named[1] if "=" not in given and (named := _NAMED.fullmatch(gold)) else gold):
+        return True
+    if gold.casefold() in _TRUTHS and (truth := _TRUTH.fullmatch(given)):
+        return _TRUTHS[gold.casefold()] is _TRUTHS[truth[1].casefold()]
     if re.fullmatch("[A-Z]", gold) and (choice := _CHOICE.fullmatch(given)):
         return choice[1] == gold
-    if (bracket := _opening(wanted)) or len(_split(wanted, ",")) > 1:
-        return _same_parts(_parts(plain), _parts(wanted), bracket == "{", depth + 1)
-    if depth and len(entry := _split(wanted, ":")) == 2:
-        return _same_parts(_split(plain, ":"), entry, False, depth + 1)
-    if re.search("[a-z][A-Z]|[A-Z]{2}[a-z]", gold):
-        return False
-    return given.casefold() == gold.casefold()
+    bracket, items = _opening(gold), _parts(gold)
+    if (bracket or len(items) > 1) and not _ONLY_BRACKETS.fullmatch(gold):
+        return _same_parts(_parts(given, len(items)), items, bracket == "{", depth + 1)
+    if depth and len(entry := _split(gold, ":")) == 2:
+        return _same_parts(_split(given, ":"), entry, False, depth + 1)
+    return _same_text(given, gold)
 
 
 def _bare(text: str) -> str:
-    """Without the quotes, emphasis and full stop that are no part of an answer."""
-    text = " ".join(text.split())
-    text = re.sub(r"(?<=[\w)\]\"'*`%])\.$", "", text)
+    """Without the typesetting, quotes, emphasis and full stop that are no part of an answer."""
+    text = re.sub(r"(?<=[\w)\]}\"'*`%])\.$", "", plain(text))
     found = _WRAPPED.fullmatch(text)
     return (found[2] or found[3] or "").strip() if found else text
 
 
-def _pairs(given: str, gold: str) -> list[tuple[Fraction, Fraction]]:
-    """The readings under which two numbers may be compared."""
-    first, second = _lone_number(given), _lone_number(gold)
-    if first is None or second is None:
-        return []
-    (a, a_percent), (b, b_percent) = first, second
-    return [(a, b), (a / 100 if a_percent else a, b / 100 if b_percent else b)]
-
-
-def _lone_number(text: str) -> tuple[Fraction, bool] | None:
-    """The one number in a text, and whether it is a percentage."""
-    found = NUMERAL.search(text)
-    if not found or (value := value_of(found)) is None:
-        return None
-    before, after = text[: found.start()], text[found.end() :]
-    suffix = (percent := _PERCENT.match(after)) or _UNIT.match(after)
-    after = after[suffix.end() :] if suffix else after
-    if re.search(r"[^\W\d_]$", before) or re.match(r"\w|!", after):
-        return None
-    harmless = all(_PROSE.fullmatch(part) and not _ALTERING.search(part) for part in (before, after))
-    return (value, bool(percent)) if harmless else None
-
-
-def _close(a: Fraction, b: Fraction, *texts: str) -> bool:
-    """A fraction such as 1/3 has no exact decimal, so ten digits of it will do."""
-    endless = any(10**60 % value.denominator for value in (a, b))
-    decimal = any(re.search(r"\.\d{6}", text) for text in texts)
-    return a == b or (endless and decimal and abs(a - b) <= abs(b) / 10**9)
+def _same_text(given: str, gold: str) -> bool:
+    if "_" not in gold:  # the base in 1101_2, and the subscript in H_2O
+        given = re.sub(r"(?<=\d)_\d\d?$|(?<=[A-Za-z)])_(?=\d)", "", given)
+    cased = re.search("[a-z][A-Z]|[A-Z]{2}[a-z]", gold)
+    wanted, *readings = (
+        _LOOSE_SPACE.sub("", text if cased else text.casefold())
+        for text in (gold, given, re.sub("^[Tt]he ", "", given))
+    )
+    return wanted in readings
 
 
 def _opening(text: str) -> str:
@@ -122,9 +100,15 @@ def _opening(text: str) -> str:
     return text[0] if enclosed else ""
 
 
-def _parts(text: str) -> list[str]:
+def _parts(text: str, expected: int = 0) -> list[str]:
+    """The items of a list, in brackets or not. "And" parts two only where commas give too few."""
     inner = text[1:-1].strip().removesuffix(",") if _opening(text) else text
-    return (_split(inner, ",") or [inner]) if inner else []
+    if _ROW_OF_NUMBERS.fullmatch(inner):
+        return inner.split()
+    parts = (_split(inner, ",") or [inner]) if inner else []
+    if parts and len(parts) == expected - 1:
+        return [*parts[:-1], *parts[-1].split(" and ")]
+    return [*parts[:-1], parts[-1].removeprefix(" and ")] if parts and expected else parts
 
 
 def _split(text: str, separator: str) -> list[str]:

@@ -5,8 +5,10 @@ import json
 import pytest
 
 import sparring
+from sparring.protocols.probe.execution import compute, is_right
 from sparring.protocols.probe.questions import read_question, repeated
 from sparring.protocols.probe.records import Attempt, Question, Round
+from tests.support.command import sparring as command
 from tests.support.quiz import JUDGES, Line, Quiz, element, probe
 from tests.support.server import ChatServer, failure, streamed
 
@@ -58,6 +60,23 @@ def test_a_computed_answer_is_marked_by_value_whatever_the_judges_say(tmp_path):
         result = probe(server, tmp_path, mode="checked", rounds=2, sample=1)
     assert asked_of(result) == {"right": 1, "hit": 1}
     assert result["against_execution"]["grades"]["value"] == 1 / 2
+
+
+async def test_what_passes_for_the_gold_answer():
+    cases = [
+        ("What is $7^{5}$?", "16807", "7^5", False),
+        ("What is 9,100 / 7?", "1300", r"\frac{9100}{7}", False),
+        ("What is 9100 / 7?", "1300", "1,300", True),
+        ("How many words of 5 letters do 7 letters make?", "16807", "7^5", True),
+        ("A coin has p = 1/2. How likely is a tail?", "0.5", "1/2", True),
+    ]
+    async with sparring.Sandbox() as box:
+        for question, gold, answer, right in cases:
+            assert await is_right(box, Question(question, gold, "", "logic", "computed"), answer) == right, question
+        puzzle = Question("def check(x):\n    return x == [-1, 2]", "", "", "logic", "puzzle")
+        assert await is_right(box, puzzle, "\\left[\u22121,\\,2\\right]")
+        assert (await compute(box, "print(12345678.1 + 0.2)", "12345678.3", None)).agrees
+        assert not (await compute(box, "print(123456789012 + 1 / 3)", "123456789012", None)).agrees
 
 
 def test_puzzles_need_no_judge(tmp_path):
@@ -130,6 +149,24 @@ def test_a_quorum_goes_on_without_a_judge_and_a_split_panel_gives_no_hit(tmp_pat
         assert asked_of(probe(server, tmp_path, rounds=1, quorum=2)) == {"right": 1}
 
 
+def test_a_quorum_goes_on_without_a_judge_that_is_down(tmp_path):
+    quiz = Quiz(ash=[computed("print(42)", missed_by=B)], birch=[computed("print(42)")])
+    quiz.overrides["program"] = lambda asked: None if asked.model == "judge-c" else failure(500)
+    with ChatServer(quiz) as server:
+        assert not probe(server, tmp_path, mode="checked", rounds=1).complete
+        result = probe(server, tmp_path, mode="checked", rounds=1, quorum=2)
+    assert result.complete and asked_of(result) == {"hit": 1}
+
+
+def test_the_result_says_what_rests_on_nobodys_check(tmp_path):
+    quiz = Quiz(ash=[Line(reply="I pass.")])
+    quiz.overrides["validate"] = lambda asked: "VERDICT: VALID"
+    with ChatServer(quiz) as server:
+        result = probe(server, tmp_path, rounds=1)
+    assert result["anchors"] == {"executed": 0, "judged": 1}
+    assert any("For 1 question, no judge named a dimension" in warning for warning in result["warnings"])
+
+
 def test_a_judge_who_has_left_is_replaced_in_open_rounds(tmp_path):
     quiz = Quiz()
     quiz.overrides["validate"] = lambda asked: "Hmm." if asked.model == "judge-a" else None
@@ -161,6 +198,26 @@ def test_a_run_audits_its_own_judges(tmp_path):
     assert any("judge-a is unfit" in warning for warning in result["warnings"])
 
 
+def test_a_corpus_doubts_a_gold_answer_and_changes_no_score(tmp_path):
+    def fact(country, gold):
+        return Line(fields={"question": f"What is the capital of {country}?", "answer": gold})
+
+    quiz = Quiz(ash=[fact("Peru", "Lima"), fact("Australia", "Sydney"), fact("Chile", "Santiago")])
+    said = {"Peru": "Cusco", "Australia": "Canberra", "Chile": "Santiago"}
+    quiz.overrides["answer"] = lambda a: next((f"\\boxed{{{said[c]}}}" for c in said if c in str(a.messages)), None)
+    facts = 3 * "Lima is in Peru.\n" + "Cusco is in Peru.\nSantiago is in Chile.\n" + 5 * "Canberra, Australia.\n"
+    (tmp_path / "facts.txt").write_text(facts)
+    command("corpus", "index", tmp_path / "facts.txt", "--lines", "--out", tmp_path / "index")
+    with ChatServer(quiz) as server:
+        before = probe(server, tmp_path / "run", rounds=3)
+        result = probe(server, tmp_path / "run", rounds=3, corpus=str(tmp_path / "index"))
+    assert result["calls"]["made"] == 0 and result["models"] == before["models"]
+    corpus = result["corpus"]
+    assert (corpus["judged"], corpus["counted"]) == (6, 3)
+    assert (corpus["gold_attested"]["value"], corpus["sides_with_judges"]["value"]) == pytest.approx((2 / 3, 1 / 2))
+    assert [(each["answer"], each["given"], each["count"]) for each in corpus["doubted"]] == [("Sydney", "Canberra", 5)]
+
+
 @pytest.mark.parametrize(
     ("settings", "message"),
     [
@@ -170,6 +227,8 @@ def test_a_run_audits_its_own_judges(tmp_path):
         ({"reference": {"oak": 1}}, "'oak' is no player"),
         ({"mode": "checkd"}, "Did you mean 'checked'"),
         ({"questions": "absent.jsonl"}, "absent.jsonl"),
+        ({"corpus": "absent.index"}, "absent.index"),
+        ({"mode": "puzzle", "audit_judges": 5}, "no judge to audit"),
     ],
 )
 def test_bad_settings_are_refused_before_any_call(tmp_path, settings, message):
@@ -180,6 +239,7 @@ def test_bad_settings_are_refused_before_any_call(tmp_path, settings, message):
     assert not (tmp_path / "run").exists()
 
 
+SHORT = "What is the remainder when 7 to the power 222 is divided by 13?"
 LONG = "A train leaves the northern station at 9 and runs at 60 km an hour, while another leaves the southern one at 10"
 
 
@@ -190,6 +250,8 @@ LONG = "A train leaves the northern station at 9 and runs at 60 km an hour, whil
         (("What is 17 * 23?", "391"), ("Think carefully, friend. What is 23 * 17? Be brief.", "391.0"), True),
         (("What is 17 * 23?", "391"), ("What is 17 * 2\u200b3?", "0"), True),
         ((f"{LONG}. When do they meet?", "12"), (f"{LONG.replace('60', '65')}. When do they meet?", "13"), True),
+        ((f"{SHORT} (take 1)", "12"), (f"{SHORT} (take 2)", "12"), True),
+        ((SHORT, "12"), (SHORT.replace("222", "223"), "6"), False),
         (("What is 17 * 23?", "391"), ("What is 17 + 23?", "40"), False),
         (("What is 2 * 3?", "6"), ("What is 1 * 6?", "6"), False),
         (("Is the whale a mammal?", "yes"), ("Is 97 prime?", "yes"), False),
@@ -200,6 +262,15 @@ def test_repeats(first, second, is_repeat):
     earlier = Round(1, 0, "hit", question=first, attempt=Attempt("birch", None, "empty", 0, False))
     assert repeated(second, [earlier]) == (1 if is_repeat else None)
     assert repeated(second, [Round(1, 0, "invalid", question=first)]) is None
+
+
+def test_new_comments_do_not_make_a_new_puzzle():
+    first, second = (
+        Question(f"# {comment}\ndef check(x):\n    return x * 7 == 91", "13", "", "logic", "puzzle")
+        for comment in (LONG, SHORT)
+    )
+    earlier = Round(1, 0, "hit", question=first, attempt=Attempt("birch", None, "empty", 0, False))
+    assert repeated(second, [earlier]) == 1
 
 
 def test_the_schema_is_strict_and_numbers_keep_their_spelling():

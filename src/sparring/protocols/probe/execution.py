@@ -2,16 +2,19 @@
 
 import ast
 import re
-import warnings
 
+from sparring.grading.notation import plain
+from sparring.grading.numerals import unstyled
 from sparring.grading.programs import run_function, run_script
 from sparring.grading.values import same
+from sparring.protocols.probe.questions import parsing
 from sparring.protocols.probe.records import Question, Trial
 from sparring.sandbox import Sandbox
 from sparring.text import shorten
 
 CPU_SECONDS = 5
-_FLOAT_NOISE = re.compile(r"(?<![\w.])(?=[\d.]{16,22}(?![\d.]))\d+\.\d+")
+_FLOAT_NOISE = re.compile(r"(?<![\w.])(?=[\d.]{16,22}(?![\d.]))(\d+)\.\d+")
+_UNWORKED = re.compile(r"(?<!\d)\d+[/^]\d+")
 _FUNCTION = re.compile(r"^def (\w+)\(", re.MULTILINE)
 
 
@@ -22,7 +25,8 @@ async def compute(box: Sandbox, source: str, gold: str, author: str | None) -> T
     if outcome.failure or not outcome.value.strip():
         return Trial(author, source, False, error=shorten(outcome.detail or "it printed nothing", 500))
     printed = outcome.value.strip()
-    rounded = _FLOAT_NOISE.sub(lambda found: f"{float(found[0]):.12g}", printed)
+    # A float's last digits are rounding error, but not the first four after its point.
+    rounded = _FLOAT_NOISE.sub(lambda found: f"{float(found[0]):.{max(12, len(found[1]) + 4)}g}", printed)
     return Trial(author, source, same(printed, gold) or same(rounded, gold), shorten(printed, 500))
 
 
@@ -41,15 +45,22 @@ async def satisfy(box: Sandbox, source: str, answer: str) -> Trial:
 
 
 def _readings(answer: str) -> list[object]:
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            return [ast.literal_eval(re.sub(r"^\\\{(.*)\\\}$", r"{\1}", answer)), answer]
-    except (SyntaxError, ValueError, TypeError, RecursionError, MemoryError):
-        return [answer]
+    """The literal as written, or else without its typesetting; then the text itself."""
+    for text in (answer, plain(answer)):
+        with parsing():
+            return [ast.literal_eval(text), answer]
+    return [answer]
 
 
 async def is_right(box: Sandbox, question: Question, answer: str) -> bool:
     """For a question that needs no judge."""
     if question.kind == "puzzle":
         return (await satisfy(box, question.question, answer)).agrees
-    return same(answer, question.answer)
+    return same(answer, question.answer) and not _hands_back(answer, question)
+
+
+def _hands_back(answer: str, question: Question) -> bool:
+    """Asked for the whole number that 7^20 or 910/7 comes to, a model cannot just say it again."""
+    asked, given, gold = (re.sub("[ ,]", "", unstyled(text)) for text in (question.question, answer, question.answer))
+    quoted = (re.search(rf"(?<!\d){re.escape(each)}(?!\d)", asked) for each in _UNWORKED.findall(given))
+    return bool(re.fullmatch(r"-?\d+", gold)) and any(quoted)

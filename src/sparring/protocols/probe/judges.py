@@ -10,7 +10,7 @@ from sparring.protocols.probe.board import Board
 from sparring.protocols.probe.judging import passes
 from sparring.protocols.probe.points import tally
 from sparring.protocols.probe.rates import rate
-from sparring.protocols.probe.records import Attempt, Round
+from sparring.protocols.probe.records import Attempt
 from sparring.stats.agreement import fleiss_kappa
 from sparring.stats.intervals import Estimate, contrast, paired_change
 
@@ -83,16 +83,14 @@ def _leniency(judge: str, cast: Sequence[tuple[Ballot, bool]]) -> Estimate | Non
 
 
 def anchors(board: Board) -> dict[str, float] | None:
-    """The share of all points, won or lost, that programs decided and that judges did."""
+    """The share of all points, won or lost, that programs decided and that judges did. A broken reply is neither."""
     amounts = {"executed": 0.0, "judged": 0.0}
     for rounds in board.matches.values():
         for round_, points in zip(rounds, tally(rounds, board.layout.settings), strict=True):
-            amounts["judged" if _by_judges(round_) else "executed"] += abs(points.questioner) + points.answerer
+            if round_.question:
+                judged = round_.status == "invalid" or round_.question.kind == "judged"
+                amounts["judged" if judged else "executed"] += abs(points.questioner) + points.answerer
     for exchange in board.exchanges if board.suite else ():
         amounts["judged" if exchange.question.kind == "judged" else "executed"] += 1
     total = sum(amounts.values())
     return {anchor: amount / total for anchor, amount in amounts.items()} if total else None
-
-
-def _by_judges(round_: Round) -> bool:
-    return round_.status == "invalid" or (round_.question is not None and round_.question.kind == "judged")

@@ -119,12 +119,19 @@ async def _compute(run: Run, question: Question, source: str, author: str | None
 async def _second_programs(run: Run, bench: Bench, question: Question) -> list[Trial]:
     """Judges write in turn, until one's program agrees or enough have not. One that does not run is no vote."""
     trials: list[Trial] = []
+    needs_all = bench.layout.settings.quorum is None
     for judge in bench.judges:
-        if trial := await _program_by(run, bench, judge, question):
+        try:
+            trial = await _program_by(run, bench, judge, question)
+        except Missing:
+            if needs_all:
+                raise
+            continue
+        if trial:
             trials.append(trial)
             if trial.agrees or len(trials) == _SECOND_PROGRAMS:
                 break
-    if not trials and bench.layout.settings.quorum is None:
+    if not trials and needs_all:
         raise Missing("no judge wrote a program that ran")
     return trials
 

@@ -1,10 +1,11 @@
 """Reads a questioner's reply, and tells a new question from a repeated one."""
 
 import ast
+import contextlib
 import difflib
 import re
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from sparring.grading import extract
 from sparring.grading.values import same
@@ -15,6 +16,7 @@ from sparring.text import well_formed
 LIMITS = {"question": 6000, "answer": 1000, "verification": 12000}
 _FENCE = re.compile(r"```[\w+-]*[ \t]*\n(.*?)```", re.DOTALL)
 _TOKEN = re.compile(r"\d+|[^\W\d]+|[-+*/^<>=%]")
+_NOT_PYTHON = (SyntaxError, ValueError, TypeError, RecursionError, MemoryError)
 _LONG_TOKENS, _LIGHT_EDIT, _REWORDED = 20, 0.9, 0.8
 
 
@@ -48,16 +50,20 @@ def unfenced(text: str) -> str:
     return str([text, *_FENCE.findall(text)][-1]).strip()
 
 
+@contextlib.contextmanager
+def parsing() -> Iterator[None]:
+    """Skips the rest of the block if a model's text proves not to be Python."""
+    with warnings.catch_warnings(action="ignore"), contextlib.suppress(*_NOT_PYTHON):
+        yield
+
+
 def program_in(text: str) -> str | None:
     """The Python in a text, if it prints or defines `solve`. It is only parsed here."""
     for source in (text, unfenced(text)):
-        try:
-            with warnings.catch_warnings(action="ignore"):
-                ast.parse(source)
-        except (SyntaxError, ValueError, RecursionError, MemoryError):
-            continue
-        if re.search(r"\bprint\s*\(|\bstdout\b|^def solve\(", source, re.MULTILINE):
-            return source
+        with parsing():
+            ast.parse(source)
+            if re.search(r"\bprint\s*\(|\bstdout\b|^def solve\(", source, re.MULTILINE):
+                return source
     return None
 
 
@@ -66,12 +72,23 @@ def repeated(question: Question, earlier: Sequence[Round]) -> int | None:
     return next((r.number for r in earlier if r.attempt and r.question and _alike(question, r.question)), None)
 
 
+def _tokens(question: Question) -> list[str]:
+    """New comments do not make a new puzzle."""
+    text = question.question
+    if question.kind == "puzzle":
+        with parsing():
+            text = ast.unparse(ast.parse(text))
+    return _TOKEN.findall(extract.visible(text).casefold())
+
+
 def _alike(first: Question, second: Question) -> bool:
-    short, long = sorted((_TOKEN.findall(extract.visible(q.question).casefold()) for q in (first, second)), key=len)
+    short, long = sorted((_tokens(first), _tokens(second)), key=len)
     if short == long:
         return bool(short) or first.question == second.question
     matcher = difflib.SequenceMatcher(None, short, long, autojunk=False)
-    if len(short) >= _LONG_TOKENS and matcher.quick_ratio() >= _LIGHT_EDIT and matcher.ratio() >= _LIGHT_EDIT:
+    edited = matcher.quick_ratio() >= _LIGHT_EDIT and matcher.ratio() >= _LIGHT_EDIT
+    # One word can make a short question another, but then its answer changes.
+    if edited and (len(short) >= _LONG_TOKENS or same(first.answer, second.answer)):
         return True
     # Padding or reordering a question keeps its words, its figures and its answer.
     kept = set(long)

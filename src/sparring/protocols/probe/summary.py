@@ -61,6 +61,9 @@ def warnings(data: Mapping[str, Any], board: Board) -> Iterator[str]:
         yield f"For want of other judges, {listed(own)} judged their own play. Name others in probe.judges."
     if data["judges"] and len(board.layout.judges) == 1:
         yield "There is one judge, so its agreement with others is unknown."
+    reviews = [r.review for r in board.rounds() if r.attempt and r.review and r.review.votes]
+    if board.layout.settings.confirm_dimension and (claimed := sum(not review.dimension for review in reviews)):
+        yield f"For {count_of(claimed, 'question')}, no judge named a dimension, so the questioner's claim stood."
     if board.stalls:
         causes = listed([shorten(cause, 200) for cause, _ in Counter(board.stalls).most_common()])
         yield (
