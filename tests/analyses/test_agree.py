@@ -121,3 +121,21 @@ def test_scores(command, table):
 def test_bad_tables(command, table, rows, flags, message):
     with pytest.raises(InputError, match=message):
         command("agree", table(*rows), *flags)
+
+
+def test_a_minus_is_a_verdict_beside_a_plus(command, table):
+    judge = command("agree", table("item,judge,verdict,gold", "1,j,+,+", "2,j,-,-", "3,j,-,+", "4,j,,-"))["judges"]["j"]
+    assert (judge["accuracy"]["value"], judge["missing"]) == (pytest.approx(2 / 3), 1)
+
+
+def test_verdicts_that_never_are_the_one_gold_class_get_a_warning(command, table):
+    (warning,) = command("agree", table("item,judge,verdict,gold", "1,j,yes,correct", "2,j,no,correct"))["warnings"]
+    assert "Gold is never 'no', 'yes'" in warning
+
+
+def test_a_few_exact_scores_prove_no_exact_judge_and_may_be_classes(command, table):
+    result = command("agree", table("item,judge,verdict,gold", *([n, "j", n % 3, n % 3] for n in range(10))))
+    error = result["judges"]["j"]["mean_error"]
+    # Clopper and Pearson's bound for none in ten, times the span of 2.
+    assert [error["low"], error["value"], error["high"]] == pytest.approx([-0.617, 0, 0.617], abs=1e-3)
+    assert "--kind labels" in result["warnings"][0]

@@ -91,6 +91,19 @@ def test_items_are_clusters_unless_the_user_says_not(command, table):
     assert (clustered["n"], independent["n"]) == (12, 302) and clustered["low"] < 0 < independent["low"]
 
 
+def test_models_named_by_letters_win_by_name_where_every_row_fits(command, table):
+    result = command("rate", table(HEADER, "a,b,a", "b,c,b", "a,c,a"))
+    assert records(result) == {"a": (2, 0, 0), "b": (1, 0, 1), "c": (0, 0, 2)}
+    assert "row 3: the winner could be a side" in result["warnings"][0]
+    with pytest.raises(InputError, match="row 2: winner 'right' is both"):
+        command("rate", table(HEADER, "right,c,right"))
+
+
+def test_matches_with_no_item_in_a_file_from_r_are_no_cluster(command, table):
+    path = table('"","item","model_a","model_b","winner"', *(f'"{n}",NA,"x","y","tie"' for n in range(3)))
+    assert command("rate", path)["ratings"]["x"]["n"] == 3
+
+
 def test_bad_input_has_status_2(table):
     done = sparring("rate", table("a,b", "1,2"), "--json", status=2)
     assert "no column 'model_a'" in done.stderr and not done.stdout

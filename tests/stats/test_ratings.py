@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from scipy.optimize import brentq
 from scipy.stats import chi2
+from statsmodels.discrete.discrete_model import Logit
 
 from benchmarks.ratings_coverage import DESIGNS, Design, measure, simulate
 from sparring.stats.ratings import Matches, Ratings, Unbounded, sequential_elo
@@ -110,3 +111,17 @@ def test_sequential_elo_by_arithmetic():
 def test_intervals_on_differences_cover_the_truth(name):
     coverage, width = measure(DESIGNS[name], trials=130)
     assert coverage >= 0.92 and width < 1.7
+
+
+@pytest.mark.parametrize("per_item", [1, 40])
+def test_the_clustered_interval_equals_statsmodels_sandwich(per_item):
+    rng, items, models = np.random.default_rng(0), 2400 // per_item, 30
+    a = np.repeat(rng.integers(0, models, items * per_item), 4)  # copies, so that the sandwich is the wider
+    b = (a + np.repeat(rng.integers(1, models, items * per_item), 4)) % models
+    scores, clusters = np.repeat(rng.integers(0, 2, items * per_item), 4) * 1.0, np.arange(len(a)) // (4 * per_item)
+    design = (np.eye(models)[a] - np.eye(models)[b])[:, 1:]
+    theirs = Logit(scores, design).fit(disp=0, cov_type="cluster", cov_kwds={"groups": clusters})
+    gap = Ratings(Matches([str(n) for n in range(models)], a, b, scores, clusters), prior=False).gap("1", "0")
+    assert gap.value == pytest.approx(theirs.params[0] * 400 / np.log(10), abs=1e-3)
+    # Ours is a little wider, for its t quantile and its correction for few clusters.
+    assert 1 < (gap.high - gap.value) / (1.96 * theirs.bse[0] * 400 / np.log(10)) < 1.06

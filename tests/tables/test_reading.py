@@ -236,3 +236,59 @@ def test_a_long_table_keeps_every_row_and_its_place(read):
     table = read("Title\n" + delimited([[*HEADER, "note"], *(["a", n, n % 7, ""] for n in range(12_000))]))
     assert table.text("item") == [str(n) for n in range(12_000)]
     assert table.place(11_999).endswith("row 12002")
+
+
+@pytest.mark.parametrize("twin", ["\uff47\uff50\uff54\uff14", "gpt4.", "GPT4"])
+def test_full_width_letters_and_a_closing_full_stop_make_no_second_model(read, twin):
+    with pytest.raises(InputError, match=f"row 3: model '{twin}' differs only by .* from 'gpt4'"):
+        read(f"model,item,score\ngpt4,a,1\n{twin},b,1\n").labels("model")
+
+
+def test_a_stray_nul_is_no_part_of_a_name(read):
+    assert_clean(read(CLEAN.replace("007", "007\0")))
+    assert_clean(read(LINES.replace("007", "0\\u000007")))
+
+
+def test_odd_rows_far_down_a_table_keep_their_places(read):
+    rows = [["a", n, 1] for n in range(700)]
+    rows[249:252] = [["a", "two\nlines", 1], [], HEADER]
+    text = delimited([HEADER, *rows])
+    table = read(text)
+    assert table.text("item")[248:251] == ["248", "two\nlines", "252"] and len(table) == 698
+    assert table.place(697).endswith("row 701 (line 702)")
+    with pytest.raises(InputError, match=r"row 702 \(line 703\): a quote is never closed"):
+        read(text + 'a,"q,1\n')
+
+
+@pytest.mark.parametrize(
+    ("odd", "message"),
+    [
+        ('{"model": "a", "item": 0, "score": NaN, "late": "a: b"}', None),
+        ('{"model": "a", "item": 0, "score": 1, "score": 0}', "line 3001: an object has two values"),
+        ('{"model": "a", "item": 0, "score": 1, "score": 0, "x": "\\u003a"}', "line 3001: an object has two values"),
+        ('{"model": a}', "line 3001, column 11: not valid JSON"),
+        ("7", "line 3001: expected an object"),
+    ],
+)
+def test_an_odd_line_far_down_a_json_lines_file(read, odd, message):
+    lines = [f'{{"model": 1.50, "item": {n}, "score": 1}}\n' for n in range(5000)]
+    lines[10], lines[1999], lines[3000] = "\n", "{}\n", f"{odd}\n"
+    if message:
+        with pytest.raises(InputError, match=message):
+            read("".join(lines))
+        return
+    table = read("".join(lines))
+    assert table.labels("model").names == ["1.50", "a"] and table.data("item")[-1] == 4999
+    assert table.text("late") == [""] * 2998 + ["a: b"] + [""] * 1999
+    assert [table.place(row).split()[-1] for row in (10, 2998, 4997)] == ["12", "3001", "5000"]
+
+
+def test_pandas_columns_are_joined_by_id(read):
+    columns = {name: dict(enumerate(cells)) for name, cells in COLUMNS.items()}
+    assert_clean(read(json.dumps(columns | {"score": dict(reversed(columns["score"].items()))})))
+
+
+def test_pandas_split_layout(read):
+    assert_clean(read(json.dumps({"columns": HEADER, "index": list(range(5)), "data": ROWS})))
+    with pytest.raises(InputError, match="row 2: expected a list of 3 cells"):
+        read(json.dumps({"columns": HEADER, "data": [ROWS[0], ["a"]]}))

@@ -10,7 +10,7 @@ from sparring.errors import InputError
 from sparring.stats.intervals import Floats
 from sparring.stats.ratings import Ints, Matches
 from sparring.tables import Column, Labels, Table, is_missing, is_number, plain, read_table
-from sparring.tables.labels import folded
+from sparring.tables.labels import folded, numbered
 from sparring.text import count_of, shorten
 
 MAX_MODELS = 1_000
@@ -61,8 +61,8 @@ def read_matches(path: Path, named: MatchColumns) -> MatchTable:
     if len(models.names) > MAX_MODELS:
         raise InputError(f"{path}: {len(models.names):,} models, and the limit is {MAX_MODELS:,}.")
     first, second = models.codes
-    scores = _shares(table) if named.winners == "scores" else _outcomes(table, models, named.winners)
     warnings = list(table.warnings)
+    scores = _shares(table) if named.winners == "scores" else _outcomes(table, models, named.winners, warnings)
     for lost, cause in ((np.isnan(scores), "with no winner"), (first == second, "of a model against itself")):
         if lost.any():
             count, place = count_of(int(lost.sum()), "row"), table.place(int(lost.argmax()))
@@ -77,10 +77,10 @@ def read_matches(path: Path, named: MatchColumns) -> MatchTable:
 
 
 def _clusters(table: Table) -> Ints:
-    """A match with no item stands alone."""
-    items = table.labels("item", blank=True, alike=True)
-    codes: Ints = items.codes[0]
-    return codes if items.names[0] else np.where(codes, codes, len(items.names) + np.arange(len(codes)))
+    """A match with no item stands alone. R writes NA for that."""
+    items, (codes,) = numbered(table.text("item"))
+    alone = np.isin(codes, [items.index(blank) for blank in ("", "NA") if blank in items])
+    return np.where(alone, len(items) + np.arange(len(codes)), codes)
 
 
 def _shares(table: Table) -> Floats:
@@ -90,7 +90,7 @@ def _shares(table: Table) -> Floats:
     return scores
 
 
-def _outcomes(table: Table, models: Labels, asked: Winners | None) -> Floats:
+def _outcomes(table: Table, models: Labels, asked: Winners | None, warnings: list[str]) -> Floats:
     """The first model's score in each row, or NaN where there is no winner."""
     words, (codes,) = table.labels("winner", blank=True, alike=True)
     position = {folded(name): code for code, name in enumerate(models.names)}
@@ -107,6 +107,12 @@ def _outcomes(table: Table, models: Labels, asked: Winners | None) -> Floats:
         by_side, by_name = (is_word & ~is_name & ~is_tie).any(), (is_name & ~is_word).any()
         winners = None if by_side == by_name else "sides" if by_side else "names"
         torn = is_word & is_name & (as_word != as_name) & (models.codes[0] != models.codes[1])
+        if torn.any() and not (by_side or by_name) and _lettered(models.names, models.codes[:, is_name & ~is_tie]):
+            winners = "names"
+            warnings.append(
+                f"{table.place(int(torn.argmax()))}: the winner could be a side. It was taken as a model's name, since "
+                "every winner names a model in its row. If they are sides, give --winners sides."
+            )
         torn &= (winners is None) | (is_tie & (winners == "names"))
         if torn.any():
             fix = "Rename that model, or say which with --winners sides or --winners names"
@@ -125,3 +131,9 @@ def _outcomes(table: Table, models: Labels, asked: Winners | None) -> Floats:
         hint = ", or give --winners scores if it is the first model's score" * is_number(words[codes[row]])
         raise table.error(row, "winner", f"is no outcome of this match. Write {options} or tie{hint}")
     return scores
+
+
+def _lettered(names: list[str], players: Ints) -> bool:
+    """Whether A and B are the only names like sides, and others played too, so that sides would rarely fit as names."""
+    spelled = {plain(names[code]) for code in np.unique(players)}
+    return bool(spelled - {"a", "b"}) and spelled & _SIDES.keys() <= {"a", "b"}

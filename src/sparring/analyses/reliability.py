@@ -117,9 +117,17 @@ def _with_errors(judge: Judge, values: Floats, gold: Floats) -> Judge:
         judge,
         pearson=pearson(means, gold),
         spearman=spearman(means, gold),
-        mean_error=bounded_mean(means - gold, -span, span),
-        mean_absolute_error=bounded_mean(distances, 0.0, span),
+        mean_error=_mean_within(means - gold, -span, span),
+        mean_absolute_error=_mean_within(distances, 0.0, span),
     )
+
+
+def _mean_within(errors: Floats, low: float, high: float) -> Estimate | None:
+    """Equal errors have no spread, yet a share of other items, too small to have shown up, could have any error."""
+    if np.ptp(errors) > 1e-12 * high or len(errors) < 2:
+        return bounded_mean(errors, low, high)
+    mean, unseen = float(errors.mean()), 1 - 0.025 ** (1 / len(errors))
+    return Estimate(mean, mean - unseen * (mean - low), mean + unseen * (high - mean), len(errors))
 
 
 def _pairs(verdicts: Verdicts, item: Ints) -> Iterator[Pair]:

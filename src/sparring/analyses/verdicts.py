@@ -18,6 +18,7 @@ from sparring.text import count_of
 MAX_VERDICTS = 20_000_000  # items times orders times repeats times judges
 Kind = Literal["labels", "scores"]
 
+_FEW_CLASSES = 4  # so few whole numbers may as well be classes
 _TRUTH = {"true": 1.0, "false": 0.0}
 # Spellings of the first and the second of two orders, and of two sides. The last pair of sides may be wrong and right.
 _ORDERS = (("ab", "ba"), ("0", "1"), ("1", "2"), ("12", "21"), ("false", "true"), ("no", "yes"), ("first", "second"))
@@ -71,6 +72,8 @@ def read_verdicts(path: Path, named: VerdictColumns) -> Verdicts:
     kind = named.kind or ("scores" if numeric and not _are_choices(spelled, len(orders)) else "labels")
     if kind == "labels":
         _check_labels(table, verdict, gold, spelled, warnings)
+    elif named.kind is None and len(spelled) <= _FEW_CLASSES and all(value % 1 == 0 for value in spelled):
+        warnings.append(f"Took {listing(list(spelled.values()))} as scores. If they are classes, give --kind labels.")
 
     sides, swapped = _sides(spelled, named.by_position) if kind == "labels" else None, _swapped(orders)
     first_shown = None if sides is None or swapped is None else sides[[1 - swapped, swapped]]
@@ -137,10 +140,9 @@ def _values(table: Table, named: VerdictColumns) -> tuple[Floats, Floats, dict[f
     """Verdicts and gold as numbers or codes, how each value is spelled, and whether they are numbers."""
     words, codes = table.labels("verdict", "gold", blank=True, alike=True)
     failed = {folded(word) for word in named.missing}
-    labelled = any(folded(words[code]) == "none" for code in np.unique(codes[1]))  # then it is a class, as gold has it
-    absent = [
-        folded(word) in failed or (is_missing(word) and not (labelled and folded(word) == "none")) for word in words
-    ]
+    # These stand for no verdict, unless gold has the class `none`, or a minus has its plus.
+    classes = ({"none"} & {folded(words[code]) for code in np.unique(codes[1])}) | ({"-"} if "+" in words else set())
+    absent = [folded(word) in failed or (is_missing(word) and folded(word) not in classes) for word in words]
     given = [word for word, gone in zip(words, absent, strict=True) if not gone]
     if np.array(absent)[codes[0]].all():
         raise InputError(f"{table.path}: the column '{table.heading('verdict')}' holds no verdict.")
@@ -178,7 +180,7 @@ def _check_labels(table: Table, verdict: Floats, gold: Floats, spelled: dict[flo
     if len(true) > 1 and len(strays) == len(said):
         both = f"Verdicts are {listing(strays)}, and gold is {listing([spelled[value] for value in true])}"
         raise InputError(f"{table.path}: no verdict could be right. {both}. Spell them alike.")
-    if len(true) > 1 and strays:
+    if strays and (len(true) > 1 or (true and len(strays) == len(said))):
         warnings.append(
             f"Gold is never {listing(strays)}, so that counts as wrong. Give --missing any word for a failure."
         )

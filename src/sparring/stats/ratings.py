@@ -13,7 +13,7 @@ from functools import cached_property, lru_cache
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from scipy.sparse import coo_array
+from scipy.sparse import coo_array, csr_array
 from scipy.sparse.csgraph import connected_components
 from scipy.special import ndtri, stdtrit
 
@@ -28,6 +28,7 @@ WHOLE_RANGE = 4000.0  # no interval reaches further than this from its value
 _DIGITS = 6  # hides the rounding noise by which the order of matches and of names would show
 _PARABOLA = 0.3  # the standard error, in log-odds, under which a profile is not worth its cost
 _PROFILE_WORK = 500_000  # pairs to profile, times the square of the number of models
+_BLOCK = 8192  # clusters
 _DECISIVE = 4  # virtual decisive matches for each rating, so that a few ties do not pass for certainty
 
 
@@ -158,7 +159,8 @@ class Ratings:
 
     def __init__(self, matches: Matches, prior: bool = True) -> None:
         count = len(matches.names)
-        met = coo_array((np.ones(len(matches.first)), (matches.first, matches.second)), shape=(count, count))
+        met = np.zeros((count, count), dtype=bool)
+        met[matches.first, matches.second] = True
         labels = connected_components(met, directed=False)[1] if count else np.zeros(0, dtype=np.intp)
         members = sorted((np.flatnonzero(labels == label) for label in np.unique(labels)), key=len, reverse=True)
         self.groups = [Group(matches.among(each), prior) for each in members if len(each) > 1]
@@ -210,19 +212,30 @@ def _covariances(matches: Matches, strengths: Floats, padded: Floats) -> tuple[l
     independent = model @ bt.laplacian(weights - trust * tied) @ model
 
     cluster = np.unique(matches.clusters, return_inverse=True)[1]
-    cells = np.tile(cluster, 2), np.concatenate([matches.first, matches.second])
+    players = np.concatenate([matches.first, matches.second])
     shape = int(cluster.max()) + 1, len(strengths)
-    played = coo_array((np.ones(2 * len(scores)), cells), shape=shape).tocsr()
-    units = np.bincount(played.indices, minlength=len(strengths))
-    # Kish's count: clusters of uneven size tell less than their number.
-    effective = np.bincount(played.indices, played.data) ** 2 / np.bincount(played.indices, played.data**2)
     clustered = np.zeros_like(model)
+    units = np.bincount(players)
+    effective = units.astype(float)
     if shape[0] < len(scores):
         surprise = scores - p[matches.first, matches.second]
-        pulls = coo_array((np.concatenate([surprise, -surprise]), cells), shape=shape).tocsr()
+        # One sort serves both sums: the real part adds up surprises, and the imaginary part counts matches.
+        sums = coo_array((np.r_[surprise, -surprise] + 1j, (np.tile(cluster, 2), players)), shape=shape).tocsr()
+        # Kish's count: clusters of uneven size tell less than their number.
+        effective = effective**2 / np.bincount(sums.indices, sums.data.imag**2)
+        units = np.bincount(sums.indices)
         scaled = model * np.sqrt(effective / np.maximum(effective - 1, 0.5))
-        clustered = scaled @ (pulls.T @ pulls).toarray() @ scaled.T
+        clustered = scaled @ _gram(sums.real) @ scaled.T
     return [model, independent, clustered], units.tolist(), np.maximum(1, np.rint(effective) - 1).astype(int).tolist()
+
+
+def _gram(rows: "csr_array[np.float64]") -> Floats:
+    """`rows.T @ rows`, which is far quicker in dense blocks once the rows are well filled."""
+    count, width = rows.shape
+    if rows.nnz < count * width / 10:
+        return np.asarray((rows.T @ rows).toarray())
+    blocks = (rows[start : start + _BLOCK].toarray() for start in range(0, count, _BLOCK))
+    return sum((block.T @ block for block in blocks), np.zeros((width, width)))
 
 
 @lru_cache(maxsize=4096)

@@ -7,7 +7,7 @@ import itertools
 import operator
 import re
 from array import array
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from sparring.errors import InputError
@@ -20,7 +20,8 @@ if TYPE_CHECKING:
 
 _DELIMITERS = ",\t;|"
 _TITLE_LINES, _TITLE_BYTES = 100, 2**18
-_BATCH = 20_000
+_BATCH = 250  # rows: few enough that the garbage collector never wakes
+_FEW = 4_000
 _DECLARED = re.compile(rb'"?sep=([^\r\n"])"?[,;\t]*[\r\n]', re.IGNORECASE)
 _TOTAL = re.compile(r"(grand |sub-?)?(totals?|sum|summe|gesamt|average|avg|mean|overall|count)( \w+)?[:\d., ]*", re.I)
 
@@ -93,10 +94,12 @@ class _Body:
         self.names = [plain(cell) for cell in layout.header]
         found = matching(layout.header, wanted)
         self.required = [found[column.name][0] for column in wanted if column.required]
-        self.cells: list[str] = []
+        self.columns: list[list[str]] = [[] for _ in layout.header]
         self.rows, self.lines = array("q"), array("q")
         self.skipped: list[tuple[int, str]] = []
-        self.short_rows = 0
+        self.short_rows, self.last_was_short = 0, False
+        self.ordinary: set[str] = set()  # first required cells that are known not to start a header
+        self.shared: list[dict[str, str]] = [{} for _ in layout.header]
 
     def read(self, data: bytes, quoting: Literal[0, 3]) -> Grid:
         layout = self.layout
@@ -107,61 +110,68 @@ class _Body:
             quoting=quoting,
             strict=True,
         )
-        last_was_short = self._take(reader)
-        if last_was_short and self.short_rows == 1 and len(self.rows) > 1 and not data.endswith((b"\n", b"\r")):
+        for batch in self._batches(reader):
+            self._take(*batch)
+        if self.last_was_short and self.short_rows == 1 and len(self.rows) > 1 and not data.endswith((b"\n", b"\r")):
             self._drop_last()
-        while self.rows and self._is_note(self.cells[-self.width :]):
+        while self.rows and self._is_note([column[-1] for column in self.columns]):
             self._drop_last()
-        columns = [self.cells[at :: self.width] for at in range(self.width)]
-        rows, lines = self.rows, self.lines
+        columns, rows, lines = self.columns, self.rows, self.lines
         return Grid(layout.header, columns, lambda at: _place(rows[at], lines[at]), layout.delimiter, self._warnings())
 
-    def _take(self, reader: "Reader") -> bool:
-        """Keep the rows of data, and say whether the last had too few cells."""
-        width, titles = self.width, self.layout.titles
-        last = titles + 1 + most_rows(self.source, width)
-        anchor = self.required[0] if self.required else 0
-        needed = operator.itemgetter(anchor, anchor, *self.required)  # two or more, to get a tuple
-        ordinary: set[str] = set()  # values of the anchor column that are known not to start a header
-        batch: list[str] = []
-        number, line, short = titles, titles + 1, False
+    def _batches(self, reader: "Reader") -> Iterator[tuple[list[list[str]], int, list[int]]]:
+        """Rows under the header, with the number of the first and the line on which each starts."""
+        top = self.layout.titles + 1
+        number, lines = top, [top]
+        rows: list[list[str]] = []
         try:
             next(reader, None)
-            number, line = number + 1, titles + reader.line_num + 1
-            for row in reader:
-                number += 1
-                if len(row) == width and row[anchor] in ordinary and "" not in needed(row):
-                    keep, short = True, False
-                elif keep := self._is_data(row, number, line):
-                    short = len(row) < width
-                    self.short_rows += short
-                    row = (row + [""] * width)[:width]
-                    if row[anchor] not in ordinary and plain(row[anchor]) not in ("", self.names[anchor]):
-                        ordinary.add(row[anchor])
-                if keep:
-                    batch += row
-                    self.rows.append(number)
-                    self.lines.append(line)
-                    if len(batch) > _BATCH:
-                        self._store(batch)
-                if number > last:
+            while True:
+                number, rows, lines = number + (len(rows) or 1), [], [top + reader.line_num]
+                for row in itertools.islice(reader, _BATCH):
+                    rows.append(row)
+                    lines.append(top + reader.line_num)
+                if not rows:
+                    return
+                if number + len(rows) - 1 - top > most_rows(self.source, self.width):
                     raise too_long(self.source)
-                line = titles + reader.line_num + 1
+                yield rows, number, lines[:-1]
         except csv.Error as error:
             cause = "a quote is never closed" if "end of data" in str(error) else "text follows a closing quote"
             fix = 'Put the whole cell in quotes, and double each quote inside it ("").'
-            raise _BadQuote(f"{self.source}, {_place(number + 1, line)}: {cause}. {fix}") from None
-        self._store(batch)
-        return short
+            raise _BadQuote(f"{self.source}, {_place(number + len(rows), lines[-1])}: {cause}. {fix}") from None
 
-    def _store(self, batch: list[str]) -> None:
-        """Equal cells share one string, which saves most of the memory."""
-        self.cells += map(dict[str, str]().setdefault, batch, batch)
-        batch.clear()
+    def _take(self, rows: list[list[str]], first: int, lines: list[int]) -> None:
+        """Keep the rows of data."""
+        columns = list(zip(*rows, strict=True)) if set(map(len, rows)) == {self.width} else []
+        if columns and self._all_plain(columns):
+            self._store(columns, list(range(first, first + len(rows))), lines)
+            self.last_was_short = False
+        elif kept := [at for at, row in enumerate(rows) if self._is_data(row, first + at, lines[at])]:
+            short = [len(rows[at]) < self.width for at in kept]
+            self.short_rows, self.last_was_short = self.short_rows + sum(short), short[-1]
+            padded = ((rows[at] + [""] * self.width)[: self.width] for at in kept)
+            self._store(zip(*padded, strict=True), [first + at for at in kept], [lines[at] for at in kept])
+
+    def _all_plain(self, columns: Sequence[Sequence[str]]) -> bool:
+        """Whether no row needs a closer look: none lacks a required cell, or starts like the header."""
+        anchor, *others = self.required or [0]
+        fresh = set(columns[anchor]) - self.ordinary
+        if any(plain(cell) in ("", self.names[anchor]) for cell in fresh):
+            return False
+        self.ordinary |= fresh
+        return all(all(columns[at]) for at in others)
+
+    def _store(self, columns: Iterable[Sequence[str]], numbers: list[int], lines: list[int]) -> None:
+        """In a column of few values, equal cells share one string, which saves most of the memory."""
+        for column, shared, cells in zip(self.columns, self.shared, columns, strict=True):
+            column += map(shared.setdefault, cells, cells) if len(shared) < _FEW else cells
+        self.rows.fromlist(numbers)
+        self.lines.fromlist(lines)
 
     def _is_data(self, row: list[str], number: int, line: int) -> bool:
-        filled = [cell for cell in map(str.strip, row) if cell]
-        if not filled or all(plain(cell) == name for cell, name in zip(row, self.names, strict=False)):
+        filled = list(filter(None, map(str.strip, row)))
+        if not filled or all(map(operator.eq, map(plain, row), self.names)):
             return False
         lacking = any(at >= len(row) or not row[at].strip() for at in self.required)
         if lacking and (filled[0].startswith("# ") or (_TOTAL.fullmatch(filled[0]) and not self._lacks_one_value(row))):
@@ -183,9 +193,9 @@ class _Body:
         return lone and any(not row[at].strip() for at in self.required) and len(self.rows) > 1
 
     def _drop_last(self) -> None:
-        self.skipped.append((self.lines.pop(), next(cell for cell in self.cells[-self.width :] if cell.strip())))
+        row = [column.pop() for column in self.columns]
+        self.skipped.append((self.lines.pop(), next(filter(str.strip, row))))
         self.rows.pop()
-        del self.cells[-self.width :]
 
     def _warnings(self) -> list[str]:
         if not self.skipped:

@@ -25,6 +25,8 @@ def read_utf8(path: Path) -> tuple[bytes, list[str]]:
     for signature, advice in _OTHER_FORMATS.items():
         if data.startswith(signature):
             raise InputError(f"{path}: this is {advice}.")
+    if data.isascii() and b"\0" not in data:
+        return data.removesuffix(b"\x1a"), []
     encoding, warnings = json.detect_encoding(data), []
     try:
         text = data.decode(encoding)

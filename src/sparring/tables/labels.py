@@ -1,7 +1,9 @@
-"""Columns of names, as codes into a sorted list."""
+"""Columns of names, as codes into a list."""
 
+import itertools
 import re
 import unicodedata
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
@@ -26,12 +28,24 @@ def tidy(cell: str) -> str:
     return cell[2:-1] if len(cell) > 3 and cell.startswith('="') and cell.endswith('"') else cell
 
 
+def numbered(*columns: Sequence[str]) -> Labels:
+    """Tidy names, in the order in which they first come."""
+    cells, codes = _distinct(itertools.chain(*columns))
+    names, merged = _distinct(map(tidy, cells))
+    return Labels(names, merged[codes].reshape(len(columns), -1))
+
+
 def encode(columns: Sequence[Sequence[str]]) -> Labels:
-    tidied = {cell: tidy(cell) for cell in set().union(*columns)}
-    names = sorted(set(tidied.values()))
-    position = {name: code for code, name in enumerate(names)}
-    code_of = {cell: position[name] for cell, name in tidied.items()}.__getitem__
-    return Labels(names, np.array([np.fromiter(map(code_of, column), np.intp, len(column)) for column in columns]))
+    """Tidy names, sorted."""
+    names, codes = numbered(*columns)
+    order = sorted(range(len(names)), key=names.__getitem__)
+    return Labels([names[at] for at in order], np.argsort(order)[codes])
+
+
+def _distinct(cells: Iterable[str]) -> tuple[list[str], NDArray[np.intp]]:
+    code_of: dict[str, int] = defaultdict(itertools.count().__next__)
+    codes = np.fromiter(map(code_of.__getitem__, cells), np.intp)
+    return list(code_of), codes
 
 
 def folded(name: str) -> str:

@@ -12,9 +12,10 @@ from sparring.tables.columns import Column, matching, plain
 from sparring.tables.delimited import parse_delimited
 from sparring.tables.encoding import read_utf8
 from sparring.tables.grid import Grid
+from sparring.tables.json_values import as_data, as_text
 from sparring.tables.labels import Labels, encode, folded, lookalikes
 from sparring.tables.numbers import BadNumber, parse_numbers
-from sparring.tables.records import as_data, as_text, looks_like_json, parse_records
+from sparring.tables.records import looks_like_json, parse_records
 from sparring.text import shorten
 
 T = TypeVar("T")
@@ -74,7 +75,9 @@ class Table:
     def text(self, column: str) -> list[str]:
         """Each cell verbatim. An absent column and JSON's null are empty, and nested JSON is spelled as JSON."""
         cells = self._cells(column)
-        if column in self and (self._grid.delimiter or all(type(cell) is str and cell.isascii() for cell in cells)):
+        if column in self and (
+            self._grid.delimiter or (set(map(type, cells)) == {str} and all(map(str.isascii, cells)))
+        ):
             return cells
         return self._converted(column, as_text)
 
