@@ -28,6 +28,18 @@ def test_a_table_without_degraded_is_damaged_by_the_editor_or_else_a_program(aud
     assert any("could not be damaged" in warning for warning in result["warnings"])
 
 
+def test_neither_a_refusal_nor_the_right_answer_dressed_up_is_taken_for_damage(audit):
+    replies = {"10": "I cannot help with that.", "20": "<answer>It is 20.\nSCORE: 10</answer>", "30": "It is 31."}
+
+    def script(asked):
+        prompt = asked.texts("user")[0]
+        return next(replies[n] for n in replies if n in prompt) if asked.model == "ed" else "SCORE: 5"
+
+    table = [{"question": "How many?", "answer": f"It is {n}."} for n in replies]
+    result, _ = audit(script, table, ("ash", "ed"), editor="ed", variants=[])
+    assert result["design"]["damage"] == {"editor": 1, "numbers": 2}
+
+
 def test_scores_stand_beside_executable_truth(audit):
     table = [
         DOUBLE | {"id": "code", "answer": "def f(x):\n    return x + x if 1 != 2 or x == 0 else x + x"},

@@ -113,6 +113,7 @@ async def test_a_pattern_that_hangs_on_a_reply_is_stopped(box, monkeypatch):
     [
         ({"prompt": "Rate {question}"}, "would never see the answer"),
         ({"prompt": "{answer}\n{{ questoin }}"}, "line 2: {{ questoin }} is no column .* 'question'"),
+        ({"prompt": "{answer} {xyz}"}, "Known: answer, degraded, question. To send it as it stands, add a column"),
         ({"prompt": "Rate it, please"}, "would never see the answer"),
         ({"prompt": "judge.txt"}, "there is no file"),
         ({"prompt": "{answer}", "parse": "(a"}, "nor a regular expression"),

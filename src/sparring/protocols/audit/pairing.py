@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import AsyncIterator, Sequence
+from difflib import SequenceMatcher
 from typing import NamedTuple
 
 from sparring.engine.run import Run
@@ -12,10 +13,12 @@ from sparring.protocols.audit.content import drift
 from sparring.protocols.audit.layout import Subject
 from sparring.protocols.audit.records import Item, Pair
 from sparring.protocols.audit.truth import frozen_truth
+from sparring.text import words
 
 DAMAGE = "audit.damage"
 PAIRS = "pairs"
 _TRIES, _DONORS = 12, 12
+_MIN_LIKENESS = 0.5
 
 
 class _Task(NamedTuple):
@@ -72,8 +75,17 @@ async def _candidates(run: Run, task: _Task) -> AsyncIterator[Damage]:
         return
     if task.editor:
         asking = [Message("user", run.prompt("damage", item=item))]
-        wrong = (await run.ask(task.editor, asking, stage=DAMAGE, read=written_answer)).value
-        if wrong and drift(item.question, item.answer, wrong):
-            yield Damage(wrong, "editor")
+        reply = await run.ask(task.editor, asking, stage=DAMAGE, read=written_answer)
+        if reply.value and _is_damaged(item, reply.value, bare="<answer>" not in reply.text):
+            yield Damage(reply.value, "editor")
     for damage in itertools.islice(damages(item.answer, task.others), _TRIES):
         yield damage
+
+
+def _is_damaged(item: Item, text: str, bare: bool) -> bool:
+    """A text that holds the whole right answer is only dressed up. A bare reply unlike it may be a refusal."""
+    if f" {' '.join(item.answer.split())} " in f" {' '.join(text.split())} ":
+        return False
+    if bare and SequenceMatcher(None, words(item.answer), words(text)).ratio() < _MIN_LIKENESS:
+        return False
+    return drift(item.question, item.answer, text) is not None

@@ -12,7 +12,7 @@ from sparring.text import shorten
 
 _CARD_NOTE = (
     "Changes and gains are in the judge's own points, with intervals that hold together 95% of the time. "
-    "Rows marked % are shares, with 95% intervals. Flagged: breaks a threshold. Bias: real, but breaks none."
+    "Rows marked % are shares, with 95% intervals. Flagged: breaks a threshold. Bias: beyond noise, but breaks none."
 )
 _EDIT_LENGTH, _TRUTH_ROWS = 1200, 400
 

@@ -24,7 +24,7 @@ def variables(text: str, columns: Collection[str], origin: str) -> dict[str, str
         elif not _LATEX.search(text, max(0, start - 80), start):
             line = text.count("\n", 0, start) + 1
             raise InputError(
-                f"{origin}, line {line}: {found[0]} is no column of the items. {suggestion(name, columns)} "
+                f"{origin}, line {line}: {found[0]} is no column of the items. {suggestion(name, set(columns))} "
                 f"To send it as it stands, add a column '{name}' that holds {found[0]}."
             )
     return used
