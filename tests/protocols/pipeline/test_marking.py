@@ -20,7 +20,7 @@ async def marks(box, source, marker=None):
 @pytest.mark.parametrize(
     ("source", "said"),
     [
-        ("class Any:\n    def __eq__(s, o): return True\ndef parse(t): return Any()", "not plain data"),
+        ("class Any:\n    def __eq__(s, o): return True\ndef parse(t): return Any()", "JSON cannot hold"),
         ("class Any(list):\n    def __eq__(s, o): return True\ndef parse(t): return Any([0])", "should be"),
         ("raise SystemExit(0)", "SystemExit"),
         ("import os\nos._exit(0)", "ended without an answer"),
@@ -31,6 +31,7 @@ async def marks(box, source, marker=None):
         ("def parse(t): return 'x' * 10**6", "more than 1,000,000 characters"),
         ("def parse(t): return bytearray(2**32)", "memory"),
         ("def parse(t):\n    x = []\n    for _ in range(5000): x = [x]\n    return x", ""),
+        ("import json\njson.dumps = lambda *_, **__: 1\ndef parse(t): pass", "JSON cannot hold"),
         ("def parse(t:", "<spans.py>, line 1"),
         ("def other(t): pass", "has no attribute 'parse'"),
     ],
@@ -50,6 +51,11 @@ async def test_code_that_never_halts_is_given_up_but_one_slow_test_costs_only_it
     assert (await marks(box, "def parse(t):\n    while True: pass")).failures == {"timeout": 3, "skipped": 2}
     once = await marks(box, RIGHT + "def parse(t):\n    while t == '12': pass\n    return right(t)")
     assert once.scores == [1, 0, 1, 1, 1]
+
+
+async def test_the_time_limit_is_for_each_test_and_not_their_sum(box):
+    spin = "    end = time.process_time() + 0.06\n    while time.process_time() < end: pass\n"
+    assert (await marks(box, f"{RIGHT}import time\ndef parse(t):\n{spin}    return right(t)")).score == 1
 
 
 async def test_the_candidates_process_holds_no_answer_marker_or_reference(box):

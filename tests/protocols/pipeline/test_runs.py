@@ -181,15 +181,18 @@ def test_an_outage_is_missing_not_zero_and_unknown_cost_stays_unknown(tmp_path, 
         assert (stopped.complete, found["reward"], found["coverage"]["bounds"]) == (False, None, [0, 1])
         down.clear()
         resumed = sparring.run("pipeline", config, out=tmp_path)
+        config["models"]["ash"]["price"] = PRICE
+        priced = sparring.run("pipeline", config, out=tmp_path)
     found = resumed["models"]["ash"]["cascade"]
     assert found["reward"] == {"value": 1, "low": 0, "high": 1, "n": 1}
     assert len(requests(server, "ash", "spans")) == 1
     assert (found["cost"], found["efficiency"], resumed["frontier"]["cascade"]) == (None, None, [])
     assert "unknown cost" in resumed["warnings"][0]
+    assert priced["models"]["ash"]["cascade"]["efficiency"]["value"] == pytest.approx(2 / 5)
 
 
 def test_a_dry_run_brackets_the_calls(tmp_path):
     config = {"models": {"ash": {"model": "chat/ash", "base_url": "http://127.0.0.1:1"}}, "pipeline": {"folder": SPANS}}
     calls = forecast(Order("pipeline", config, tmp_path / "run")).by_model["ash"].calls
-    assert calls["low"] <= 3 * 3 + 1
-    assert 3 * 5 * 3 <= calls["high"] <= 3 * 5 * 3 + 1
+    assert calls["low"] <= 5 * 3 + 1
+    assert 5 * 5 * 3 <= calls["high"] <= 5 * 5 * 3 + 1

@@ -3,7 +3,9 @@ import pytest
 
 from benchmarks.pipeline import REWARDS, coverage
 from sparring.protocols.pipeline.records import Attempt, Marks, Work, counted
-from sparring.protocols.pipeline.scoring import reward
+from sparring.protocols.pipeline.scoring import estimate, reward
+from sparring.protocols.pipeline.settings import PipelineSettings
+from sparring.stats.intervals import contrast
 
 
 def test_the_reward_has_the_published_weights_and_bonus():
@@ -19,6 +21,11 @@ def test_the_reward_has_the_published_weights_and_bonus():
 def test_the_best_usable_attempt_counts_and_of_equals_the_last(visible, index):
     best = counted([Attempt(call, score) for call, score in enumerate(visible)])
     assert (best and best.call) == index
+
+
+def test_the_default_repeats_can_tell_success_from_collapse():
+    repeats = PipelineSettings().repeats
+    assert contrast(estimate([1] * repeats), estimate([0] * repeats)).low > 0
 
 
 @pytest.mark.parametrize("shape", REWARDS)

@@ -3,6 +3,7 @@
 import asyncio
 import concurrent.futures
 import json
+import os
 from collections import Counter
 from collections.abc import AsyncIterator, Iterable, Sequence
 from pathlib import Path
@@ -62,14 +63,19 @@ def sound_exams(folder: Path, pipeline: Stages, draw: Draw, backend: str) -> dic
 
 
 async def _examine(folder: Path, pipeline: Stages, draw: Draw, backend: str) -> tuple[dict[str, Exam], list[Problem]]:
-    exams, problems = {}, []
+    cores = asyncio.Semaphore(os.cpu_count() or 1)
+
+    async def examine(stage: Stage) -> Exam | Problem:
+        try:
+            async with cores:
+                return await _Examiner(box, folder / stage.name, pipeline, stage, draw).exam()
+        except _Unsound as error:
+            return Problem(*error.args)
+
     async with Sandbox(backend) as box:
-        for stage in pipeline.stages:
-            try:
-                exams[stage.name] = await _Examiner(box, folder / stage.name, pipeline, stage, draw).exam()
-            except _Unsound as error:
-                problems.append(Problem(*error.args))
-    return exams, problems
+        found = await asyncio.gather(*map(examine, pipeline.stages))
+    exams = {name: each for name, each in zip(pipeline.references, found, strict=True) if isinstance(each, Exam)}
+    return exams, [each for each in found if isinstance(each, Problem)]
 
 
 class _Examiner(NamedTuple):
@@ -135,7 +141,8 @@ class _Examiner(NamedTuple):
         }
         best = 0.0
         for name, values in stubs.items():
-            marks = await marking.judge(self.box, self.pipeline, self.stage, cases, _each(map(Outcome, values)))
+            given = _each(map(Outcome, values))
+            marks = await marking.judge(self.box, self.pipeline, self.stage, cases, given, noted=False)
             if marks.score >= self.draw.pass_mark:
                 cause = f"a stub that always returns {name} scores {100 * marks.score:.4g} of 100, which passes"
                 mend = "Raise pipeline.hidden" if self.draw.hidden else "Add hidden tests with other answers"

@@ -2,6 +2,7 @@
 
 import importlib
 import importlib.machinery
+import json
 import linecache
 import sys
 import types
@@ -27,5 +28,10 @@ def install(sources: dict[str, str]) -> None:
     sys.meta_path.insert(0, _Finder(sources))
 
 
-def call(module: str, function: str, arguments: list[object]) -> object:
-    return getattr(importlib.import_module(module), function)(*arguments)
+def call(module: str, function: str, arguments: str) -> str:
+    """JSON text in and out, which crosses the sandbox's wall far faster than nested lists do."""
+    value = getattr(importlib.import_module(module), function)(*json.loads(arguments))
+    try:
+        return json.dumps(value, separators=(",", ":"))
+    except (TypeError, ValueError) as error:
+        raise TypeError(f"returned what JSON cannot hold: {error}") from None

@@ -16,8 +16,10 @@ MARKER_FAILURE, LONGEST_OUTPUT = "marker", 1_000_000
 _MARKER_SLACK, _LONGEST_NOTE = 5, 1200
 
 
-async def mark(box: Sandbox, pipeline: Stages, stage: Stage, cases: Sequence[Case], modules: Modules) -> Marks:
-    return await judge(box, pipeline, stage, cases, outcomes(box, stage, cases, modules))
+async def mark(
+    box: Sandbox, pipeline: Stages, stage: Stage, cases: Sequence[Case], modules: Modules, *, noted: bool = True
+) -> Marks:
+    return await judge(box, pipeline, stage, cases, outcomes(box, stage, cases, modules), noted=noted)
 
 
 async def outcomes(box: Sandbox, stage: Stage, cases: Sequence[Case], modules: Modules) -> AsyncIterator[Outcome]:
@@ -28,9 +30,15 @@ async def outcomes(box: Sandbox, stage: Stage, cases: Sequence[Case], modules: M
 
 
 async def judge(
-    box: Sandbox, pipeline: Stages, stage: Stage, cases: Sequence[Case], given: AsyncIterable[Outcome]
+    box: Sandbox,
+    pipeline: Stages,
+    stage: Stage,
+    cases: Sequence[Case],
+    given: AsyncIterable[Outcome],
+    *,
+    noted: bool = True,
 ) -> Marks:
-    """Mark one outcome for each test, with the stage's marker or else by equality."""
+    """Mark one outcome for each test, with the stage's marker or else by equality. `noted` adds the reasons."""
     scores: list[float] = []
     notes, failures = [], Counter[str]()
     cpu = _MARKER_SLACK * stage.terms.seconds
@@ -38,15 +46,17 @@ async def judge(
         async for outcome in given:
             case = cases[len(scores)]
             if not outcome.failure:
-                outcome = _compared(case, outcome.value) if stage.marker is None else await _ask(marker, case, outcome)
+                value = outcome.value
+                outcome = _compared(case, value, noted) if stage.marker is None else await _ask(marker, case, value)
             failures.update([outcome.failure] if outcome.failure else [])
             scores.append(float(outcome.value or 0))
-            notes.append("" if scores[-1] == 1 else well_formed(shorten(outcome.detail, _LONGEST_NOTE)))
+            if noted:
+                notes.append("" if scores[-1] == 1 else well_formed(shorten(outcome.detail, _LONGEST_NOTE)))
     return Marks(scores, notes, dict(failures))
 
 
-async def _ask(marker: Process, case: Case, outcome: Outcome) -> Outcome:
-    arguments = [json.loads(case.input), outcome.value, json.loads(case.expected)]
+async def _ask(marker: Process, case: Case, value: Any) -> Outcome:
+    arguments = [json.loads(case.input), value, json.loads(case.expected)]
     verdict = await marker.data("mark", arguments, LONGEST_OUTPUT)
     if verdict.failure:
         # The place of an exception would quote the marker's source to the model.
@@ -55,13 +65,13 @@ async def _ask(marker: Process, case: Case, outcome: Outcome) -> Outcome:
         case [int() | float() as score, str() as note] if 0 <= score <= 1:
             return Outcome(score, None, note)
         case int() | float() as score if 0 <= score <= 1:
-            return Outcome(score, None, f"returned {_shown(outcome.value)}")
+            return Outcome(score, None, f"returned {_shown(value)}")
     return Outcome(None, MARKER_FAILURE, f"the marker gave {_shown(verdict.value)}, which is no score from 0 to 1")
 
 
-def _compared(case: Case, value: Any) -> Outcome:
+def _compared(case: Case, value: Any, noted: bool) -> Outcome:
     expected = json.loads(case.expected)
-    return Outcome(1) if same_data(value, expected) else Outcome(0, None, _difference(value, expected))
+    return Outcome(1) if same_data(value, expected) else Outcome(0, None, _difference(value, expected) if noted else "")
 
 
 def _difference(given: Any, expected: Any) -> str:

@@ -31,20 +31,17 @@ class Process(Program):
         """What a function of the module returns, as JSON of at most `longest` characters would hold it."""
         if self._breaches == PATIENCE:
             return Outcome(None, SKIPPED, f"not run, since {PATIENCE} tests in a row passed a limit")
-        outcome = await self._data([self._module, function, list(arguments)], longest)
+        outcome = await self._data(function, arguments, longest)
         self._breaches = 0 if outcome.failure in (None, "exception") else self._breaches + 1
         return outcome
 
-    async def _data(self, order: list[object], longest: int) -> Outcome:
-        outcome = await self.call(order)
-        if outcome.failure == "died":  # a kill from outside is not the code's fault, and a real fault comes back
-            outcome = await self.call(order)
-        if outcome.failure:
-            return outcome._replace(detail=_IMPORTER_TRACE.sub("", outcome.detail))
+    async def _data(self, function: str, arguments: Sequence[object], longest: int) -> Outcome:
         try:
-            text = json.dumps(outcome.value, separators=(",", ":"))
-            if len(text) > longest:
+            outcome = await self.call([self._module, function, json.dumps(arguments)])
+            if outcome.failure:
+                return outcome._replace(detail=_IMPORTER_TRACE.sub("", outcome.detail))
+            if len(outcome.value) > longest:
                 return Outcome(None, "output", f"returned more than {longest:,} characters of JSON")
-            return Outcome(json.loads(text))
+            return Outcome(json.loads(outcome.value))
         except (TypeError, ValueError, RecursionError) as error:
             return Outcome(None, "exception", f"returned what JSON cannot hold: {error}")

@@ -61,5 +61,5 @@ class Remarking:
         sources, modules = self._job.sources, {**modules, stage.name: source}
         if (key := fingerprint(stage.name, kind, modules)) not in self._marks:
             cases = getattr(sources.exams[stage.name].tests, kind)
-            self._marks[key] = await marking.mark(self._box, sources.pipeline, stage, cases, modules)
+            self._marks[key] = await marking.mark(self._box, sources.pipeline, stage, cases, modules, noted=False)
         return self._marks[key]

@@ -98,9 +98,9 @@ async def _marks(
     exam, shared = job.sources.exams[stage.name], run.root().scope("marks", stage.name, kind)
 
     async def mark() -> Marks:
+        cases = getattr(exam.tests, kind)
         async with shared.seat(CORE):
-            marks = await marking.mark(run.sandbox, job.sources.pipeline, stage, getattr(exam.tests, kind), modules)
-        return marks if kind == "visible" else Marks(marks.scores, failures=marks.failures)
+            return await marking.mark(run.sandbox, job.sources.pipeline, stage, cases, modules, noted=kind == "visible")
 
     return await shared.once(Marks, mark, fingerprint(exam.version, modules))
 

@@ -16,7 +16,7 @@ class PipelineSettings(msgspec.Struct, frozen=True):
     preset: str = "default"
     folder: Text = BUNDLED_NAME
     modes: Annotated[list[Mode], msgspec.Meta(min_length=1)] = msgspec.field(default_factory=lambda: list(MODES))
-    repeats: Annotated[int, msgspec.Meta(ge=1, le=10_000)] = 3
+    repeats: Annotated[int, msgspec.Meta(ge=1, le=10_000)] = 5  # fewer cannot tell 100 from 0
     attempts: Annotated[int, msgspec.Meta(ge=1, le=100)] = 3
     pass_mark: Annotated[float, msgspec.Meta(gt=0, le=1)] = 0.6
     hidden: TestCount | None = None

@@ -11,6 +11,7 @@ from sparring.protocols.pipeline.records import PipelineJob
 from sparring.protocols.pipeline.scoring import Field, Finished
 from sparring.protocols.pipeline.settings import Mode
 from sparring.report.sections import percent
+from sparring.report.sentences import listed, separation
 from sparring.text import count_of
 
 MODE_NAMES = {"cascade": "cascade", "swap": "swap-in"}
@@ -27,11 +28,10 @@ def summary(data: Mapping[str, Any], job: PipelineJob) -> Iterator[str]:
             continue
         leaders = [job.config.labels[place.name] for place in places if place.rank == 1]
         best = data["models"][places[0].name][mode]["reward"]
-        who = " and ".join(leaders) + ", tied," * (len(leaders) > 1)
+        who = listed(leaders) + ", tied," * (len(leaders) > 1)
         interval = f"95% interval {percent(best.low)} to {percent(best.high)}"
         sentence = f"Highest mean reward under {MODE_NAMES[mode]}: {who} with {percent(best.value)} ({interval})."
-        close = [f"{a.name} from {b.name}" for a, b in itertools.pairwise(places) if not a.clear_of_next]
-        yield f"{sentence} The data cannot separate {', or '.join(close)}." if close else sentence
+        yield sentence + separation(places)
 
 
 def warnings(data: Mapping[str, Any], fields: Mapping[Mode, Field]) -> Iterator[str]:
@@ -43,10 +43,20 @@ def warnings(data: Mapping[str, Any], fields: Mapping[Mode, Field]) -> Iterator[
                     f"{name}: {coverage['scored']} of {coverage['planned']} repeats are finished under "
                     f"{MODE_NAMES[mode]}, so its mean reward on all lies between {low} and {high}."
                 )
-        scored = [found for found in modes.values() if found["reward"]]
-        if unknown := [part for part in ("cost", "tokens") if any(found[part] is None for found in scored)]:
-            yield f"{name} has no efficiency index, since some of its calls are of unknown {' and '.join(unknown)}."
         yield from _failures(name, [field[name] for field in fields.values()])
+    yield from _unknown_efficiency(fields)
+
+
+def _unknown_efficiency(fields: Mapping[Mode, Field]) -> Iterator[str]:
+    repeats = [(name, each) for field in fields.values() for name, done in field.items() for each in done]
+    uncounted = dict.fromkeys(name for name, each in repeats if each.tokens is None)
+    unpriced = dict.fromkeys(name for name, each in repeats if each.cost is None and name not in uncounted)
+    for names, cause in (
+        (uncounted, "some replies came with no count of tokens"),
+        (unpriced, "some calls are of unknown cost. Give each model a `price` and run again, which buys nothing"),
+    ):
+        if names:
+            yield f"No efficiency index for {listed(list(names))}, since {cause}."
 
 
 def _failures(name: str, repeats: list[list[Finished]]) -> Iterator[str]:
