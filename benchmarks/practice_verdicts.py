@@ -44,7 +44,8 @@ class Rates(NamedTuple):
     auc_plus_noise: float
 
 
-def measure(kind, learns, curves, settings=None, seed=0):
+def measure(kind, learns, curves, settings=None, seed=0, greedy=False):
+    """A greedy player scores the same at each play of a seed before practice."""
     settings, rng = settings or PracticeSettings(), np.random.default_rng(seed)
     draw, deviation = SCORES[kind]
     places, lift = np.array(settings.checkpoints, dtype=float), deviation * learns
@@ -52,6 +53,7 @@ def measure(kind, learns, curves, settings=None, seed=0):
     rows = []
     for _ in range(curves):
         starts = draw(rng, (settings.seeds, settings.start_plays), 0)
+        starts[:] = starts[:, :1] if greedy else starts
         later = draw(rng, (settings.seeds, len(places) - 1), lift)
         found = learning(Curve(places, starts, later, reach_of(np.hstack([starts, later]))), settings.eps)
         covered = [estimate.low <= truth <= estimate.high for estimate in (found.signed_area, found.auc_plus)]
@@ -62,10 +64,10 @@ def measure(kind, learns, curves, settings=None, seed=0):
 
 if __name__ == "__main__":
     count = int(sys.argv[1]) if sys.argv[1:] else 1000
-    for plays in (2, 1):
-        print(f"start_plays = {plays}, {count} curves a cell")
+    for greedy in (False, True):
+        print(f"{'A greedy player, or start_plays = 1' if greedy else 'Two starts that differ'}: {count} curves a cell")
         for name in SCORES:
-            flat, rising = (measure(name, learns, count, PracticeSettings(start_plays=plays)) for learns in (0, 1))
+            flat, rising = (measure(name, learns, count, greedy=greedy) for learns in (0, 1))
             print(
                 f"  {name:12} no learning: improved {flat.improved:5.1%}, worsened {flat.worsened:5.1%}"
                 f" | learner: improved {rising.improved:6.1%}"

@@ -78,6 +78,12 @@ def test_rare_wins_that_the_start_missed_are_no_rise():
     assert direction(curve(scores).area) == 0
 
 
+def test_a_start_played_again_with_the_same_scores_adds_no_evidence():
+    scores = np.random.default_rng(0).exponential(5, (12, 11))
+    once, twice = curve(scores), curve(np.hstack([scores[:, :1], scores]), starts=2)
+    assert (twice.area, twice.auc_plus_noise()) == (once.area, once.auc_plus_noise())
+
+
 @given(
     arrays(float, st.tuples(st.integers(1, 6), st.integers(1, 5)), elements=st.integers(-3, 3).map(lambda n: n / 10))
 )

@@ -44,6 +44,10 @@ def _orders(row: int, plays: int) -> NDArray[np.int16]:
     return np.random.RandomState(row).random_sample((_SHUFFLES, plays)).argsort(axis=1).astype(np.int16)
 
 
+def _by_place(plays: Floats, starts: int) -> Floats:
+    return np.hstack([plays[:, :starts].mean(axis=1, keepdims=True), plays[:, starts:]])
+
+
 class _Shuffled(NamedTuple):
     """For each shuffle and column: the mean score, and the share of its plays that came from after the start."""
 
@@ -70,7 +74,12 @@ class Curve:
     @cached_property
     def scores(self) -> Floats:
         """One row a seed, and one column a place."""
-        return self._by_place(np.hstack([self.starts, self.later]))
+        return _by_place(np.hstack([self.starts, self.later]), self.starts.shape[1])
+
+    @property
+    def replays_its_start(self) -> bool:
+        """Whether every seed scored the same at every play."""
+        return not np.ptp(np.hstack([self.starts, self.later]), axis=1).any()
 
     @cached_property
     def points(self) -> list[Estimate]:
@@ -124,19 +133,17 @@ class Curve:
         value, (low, high) = float(values.mean()), map(float, np.quantile(values, [0.025, 0.975]))
         return Estimate(value, min(low, value), max(high, value), self.seeds)
 
-    def _by_place(self, plays: Floats) -> Floats:
-        starts = self.starts.shape[1]
-        return np.hstack([plays[:, :starts].mean(axis=1, keepdims=True), plays[:, starts:]])
-
     @cached_property
     def _shuffled(self) -> _Shuffled:
-        plays = np.hstack([self.starts, self.later])
+        # Starts that never differ are copies, as a greedy model's are. Counting each would hide the start's noise.
+        starts = self.starts.shape[1] if np.ptp(self.starts, axis=1).any() else 1
+        plays = np.hstack([self.starts[:, :starts], self.later])
         scores, from_later = np.zeros((2, _SHUFFLES, plays.shape[1]))
         for row, own in enumerate(plays):
             orders = _orders(row, len(own))
             scores += own[orders]
-            from_later += orders >= self.starts.shape[1]
-        return _Shuffled(self._by_place(scores / self.seeds), self._by_place(from_later / self.seeds))
+            from_later += orders >= starts
+        return _Shuffled(_by_place(scores / self.seeds, starts), _by_place(from_later / self.seeds, starts))
 
     def _unrefuted_areas(self, observed: float, widest: float) -> tuple[float, float]:
         """The shuffling test, inverted: the lifts of all later plays that it does not reject, as areas.

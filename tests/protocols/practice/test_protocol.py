@@ -4,6 +4,7 @@ import random
 import tomllib
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import sparring
@@ -15,6 +16,8 @@ from sparring.protocols.planning import Order
 from sparring.protocols.practice import snake_learner
 from sparring.protocols.practice.games import GAMES
 from sparring.protocols.practice.protocol import Practice
+from sparring.protocols.practice.scoring import contrast, learning
+from sparring.stats.curves import Curve
 from tests.support.practice import grower, practise, write_game
 from tests.support.server import ChatServer
 
@@ -111,6 +114,22 @@ def test_verdicts_in_simulation(scores):
     flat, rising = measure(scores, False, 100), measure(scores, True, 40)
     assert flat.improved <= 0.07 and flat.worsened <= 0.07 and rising.improved >= 0.8
     assert min(flat.area_covered, flat.auc_plus_covered, rising.area_covered, rising.auc_plus_covered) >= 0.9
+
+
+def test_verdicts_on_a_player_that_repeats_its_start():
+    assert measure("0/1 at 10%", False, 100, greedy=True).improved <= 0.05
+    assert measure("normal", True, 60, greedy=True).improved >= 0.8
+
+
+def test_a_learner_that_is_deterministic_on_each_seed_is_called_improved():
+    starts = np.random.default_rng(0).normal(10, 5, (12, 1))
+    curve = Curve(np.arange(0.0, 31, 3), starts.repeat(2, axis=1), (starts + 5).repeat(10, axis=1), 25)
+    assert learning(curve, 1).verdict == "improved"
+
+
+def test_rare_wins_are_not_ahead_of_a_control_that_replays_the_start():
+    places, starts, later = np.arange(0.0, 31, 3), np.zeros((12, 2)), np.eye(10)[np.arange(12) % 10]
+    assert contrast(Curve(places, starts, later, 1), Curve(places, starts, 0 * later, 1), 1).verdict == "cannot tell"
 
 
 def test_a_memory_that_changes_play_without_helping_is_not_called_learning():

@@ -65,8 +65,6 @@ def score(board: Sequence[Progress], job: PracticeJob) -> dict[str, Any]:
 
 
 def learning(curve: Curve, eps: float) -> Learning:
-    start, gained = curve.points[0], curve.auc_plus
-    naba = (gained.value / max(start.value, eps), gained.low / max(start.high, eps), gained.high / max(start.low, eps))
     return Learning(
         curve=[point.value for point in curve.points],
         checkpoints=[int(place) for place in curve.places],
@@ -76,14 +74,22 @@ def learning(curve: Curve, eps: float) -> Learning:
         avg=curve.average(),
         max=curve.best(),
         max_noise=curve.best_noise(),
-        auc_plus=gained,
+        auc_plus=curve.auc_plus,
         auc_plus_noise=curve.auc_plus_noise(),
-        naba=Estimate(*naba, curve.seeds),
+        naba=_naba(curve, eps),
     )
+
+
+def _naba(curve: Curve, eps: float) -> Estimate:
+    start, gained = curve.points[0], curve.auc_plus
+    naba = (gained.value / max(start.value, eps), gained.low / max(start.high, eps), gained.high / max(start.low, eps))
+    return Estimate(*naba, curve.seeds)
 
 
 def contrast(first: Curve, second: Curve, eps: float) -> Contrast:
     """Both share their start, which therefore cancels within each seed, and adds no noise."""
+    if second.replays_its_start:  # as `none` does for a greedy model, where a t test alone would cry wolf
+        return Contrast(first.area, _naba(first, eps), _STANDINGS[direction(first.area)])
 
     def naba_gap(both: Floats) -> float:
         ours, theirs = first.positive_areas(both.reshape(2, -1))
