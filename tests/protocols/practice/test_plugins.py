@@ -27,6 +27,19 @@ class Diary:
     def recall(self):
         return f"{uuid.uuid4()} {self.pages}"
 """
+CARELESS = """
+print("loaded")
+
+class Careless:
+    pages = []
+
+    async def learn(self, episode, ask):
+        print("learning")
+        self.pages.append(episode.closing)
+
+    def recall(self):
+        return " ".join(self.pages)
+"""
 PLAIN = "class Mine:\n    def learn(self, episode, ask): pass\n    async def recall(self): return 'Table 1 turn'\n"
 
 
@@ -54,6 +67,16 @@ def test_a_memory_that_is_not_deterministic_resumes_and_extends_exactly(tmp_path
         assert "The memory's code has changed" in str(practise(server, tmp_path, **settings)["warnings"])
     assert longer["models"]["ash"]["take"][pathway]["curve"] == [0, 3, 6, 9]
     assert first["cost"]["by_stage"]["practice.remember"]["calls"] >= 4
+
+
+def test_a_careless_memory_neither_joins_two_models_nor_prints_into_the_result(tmp_path, capsys):
+    (tmp_path / "careless.py").write_text(CARELESS)
+    with ChatServer(grower) as server:
+        settings = {"pathways": [f"{tmp_path}/careless.py:Careless"], "episodes": 1, "seeds": 1, "start_plays": 1}
+        practise(server, tmp_path, models=("ash", "elm"), **settings)
+    assert {asked.texts("system")[0].count("Table") for asked in server.asked} == {0, 1}
+    printed = capsys.readouterr()
+    assert not printed.out and "loaded" in printed.err and "learning" in printed.err
 
 
 @pytest.mark.parametrize("pathway", ["mine:Mine", "mine.py:Mine", "kit_for_practice.inner:Mine"])

@@ -55,7 +55,7 @@ class Summary:
 
 def new_memory(course: Course, render: Render) -> Memory:
     if course.plugin:
-        return build_memory(course.pathway, course.plugin.folder)
+        return build_memory(course.pathway, course.plugin.folder, course.key)
     settings = course.arena.settings
     history = History(render, settings.history_tokens, true_rewards=course.pathway == "oracle")
     return Summary(render, history if settings.summary_afresh else None) if course.pathway == "summary" else history

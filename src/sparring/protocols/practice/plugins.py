@@ -31,16 +31,17 @@ def read_plugins(pathways: list[str], base: Path) -> dict[str, Plugin]:
             own = "Name your own memory as package.module:Class or file.py:Class."
             raise InputError(f"practice.pathways: unknown pathway '{pathway}'. {suggestion(pathway, PATHWAYS)} {own}")
         folder = str(base.resolve())
-        memory = build_memory(pathway, folder)
+        with printing_aside():
+            memory = build_memory(pathway, folder)
         file = getattr(sys.modules.get(type(memory).__module__), "__file__", None)
         plugins[pathway] = Plugin(folder, _version(Path(file)) if file else "")
     return plugins
 
 
-def build_memory(pathway: str, folder: str) -> Memory:
+def build_memory(pathway: str, folder: str, owner: str = "") -> Memory:
     place, _, name = pathway.rpartition(":")
     with blamed(pathway, "importing it"):
-        module = _import(place, Path(folder))
+        module = _import(place, Path(folder), owner)
     if not callable(kind := getattr(module, name, None)):
         classes = [key for key, value in vars(module).items() if isinstance(value, type) and hasattr(value, "recall")]
         hint = suggestion(name, classes) if classes else ""
@@ -72,8 +73,13 @@ def blamed(pathway: str, doing: str) -> Iterator[None]:
         raise InputError(f"practice.pathways: {pathway}: {doing} raised {cause}{where}.") from None
 
 
-def _import(place: str, folder: Path) -> types.ModuleType:
-    """A file beside the config comes first. It is named by its content, so that an edit shows in a notebook too."""
+def printing_aside() -> contextlib.AbstractContextManager[object]:
+    """Sends what a memory prints to standard error, where it cannot spoil `--json`."""
+    return contextlib.nullcontext() if sys.stdout is sys.stderr else contextlib.redirect_stdout(sys.stderr)
+
+
+def _import(place: str, folder: Path, owner: str) -> types.ModuleType:
+    """A file beside the config comes first. It runs afresh for each memory, so that no global joins two of them."""
     is_path = place.lower().endswith(".py")
     file = folder / (Path(place).expanduser() if is_path else f"{place}.py")
     is_file = is_path or file.is_file()
@@ -83,16 +89,11 @@ def _import(place: str, folder: Path) -> types.ModuleType:
     importlib.invalidate_caches()
     if not is_file:
         return importlib.import_module(place)
-    name = f"sparring_memory_{fingerprint(str(file), _version(file))}"
-    if name not in sys.modules:
-        module = sys.modules[name] = types.ModuleType(name)
-        module.__file__ = str(file)
-        try:
-            exec(compile(file.read_bytes(), file, "exec", dont_inherit=True), vars(module))
-        except BaseException:
-            del sys.modules[name]
-            raise
-    return sys.modules[name]
+    name = f"sparring_memory_{fingerprint(str(file), owner)}"
+    module = sys.modules[name] = types.ModuleType(name)
+    module.__file__ = str(file)
+    exec(compile(file.read_bytes(), file, "exec", dont_inherit=True), vars(module))
+    return module
 
 
 def _version(file: Path) -> str:

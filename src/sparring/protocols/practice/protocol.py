@@ -1,6 +1,7 @@
 """Practice, as the runner sees it."""
 
 from collections.abc import Iterator
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -14,7 +15,7 @@ from sparring.protocols.practice.board import read_board
 from sparring.protocols.practice.games import GAMES
 from sparring.protocols.practice.layout import EXPLORE, REMEMBER, Arena, PracticeJob, arenas
 from sparring.protocols.practice.loads import practice_loads
-from sparring.protocols.practice.plugins import read_plugins
+from sparring.protocols.practice.plugins import printing_aside, read_plugins
 from sparring.protocols.practice.records import Sources
 from sparring.protocols.practice.replaying import replay_all
 from sparring.protocols.practice.rules import practice
@@ -51,7 +52,8 @@ class Practice(Protocol[PracticeSettings, Sources]):
             yield Pin(f"practice.games: {game.name}: ", played, scope=arena.home)
 
     async def play(self, run: Run, job: PracticeJob) -> bool:
-        return await practice(run, job)
+        with printing_aside() if job.sources.plugins else nullcontext():
+            return await practice(run, job)
 
     def score(self, journal: Journal, job: PracticeJob) -> Findings:
         board = read_board(journal, job)
