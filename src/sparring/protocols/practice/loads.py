@@ -30,7 +30,7 @@ _SIZES = {
     "nullify": _Size(5, 9, 335, 30, 2),
     "tetris": _Size(37, 36, 420, 155, 2),
     "snake": _Size(64, 34, 375, 150, 1),
-    "pvz": _Size(40, 38, 710, 230, 5),
+    "pvz": _Size(40, 38, 720, 250, 5),
     "trust": _Size(10, 10, 155, 65, 2),
 }
 _HABITS: dict[Scenario, _Habits] = {

@@ -37,6 +37,7 @@ def staged():
         ("A:(0,0), A:(0,1)", 0),
         ("Z:(0,0), B:(1), C:(1,2)", 1),
         ("A:(0,0), " + ", ".join(f"{letter}:(1,{at})" for at, letter in enumerate("BCDEFGHIJKL", 1)), 12),
+        (", ".join(f"{letter}:(1,{at})" for at, letter in enumerate("BCDEFGHIJKL", 1)) + ", A:(0,0)", 12),
     ],
 )
 def test_the_reward_is_the_share_of_pieces_predicted(command, right):

@@ -97,6 +97,15 @@ def test_doing_nothing_lasts_until_the_first_zombie_has_crossed(strict, survived
     assert play(new_game("pvz", strict), 0, repeat("pass")).rewards == [1] * survived + [0]
 
 
+def test_each_wave_is_announced_with_its_strength():
+    env = started("pvz")
+    env.sun = 10**6
+    told = [env.step("chilli 0 0; chilli 1 0; chilli 2 0")[0].partition("next wave: ")[2] for _ in range(19)]
+    assert told[3] == "1. Its size: 1. Health/attack of each: 4/1"
+    assert told[4] == told[9] == "5. Its size: 2. Health/attack of each: 8/1 or 12/1"
+    assert told[18] == "1. Its size: 3. Health/attack of each: 12/1 or 16/1 or 20/1 or 14/3"
+
+
 def test_waves():
     waves = {}
     for seed in range(30):

@@ -1,8 +1,10 @@
+import itertools
 from collections import Counter
 
 import pytest
 
-from tests.support.games import started
+from sparring.protocols.practice.games.trust import LENIENT_WEIGHTS
+from tests.support.games import new_game, reference, repeat, started
 
 WORDS = {"C": "collaborate", "D": "cheat"}
 
@@ -48,4 +50,20 @@ def test_strict_opponents_are_uniform_and_lenient_ones_easier():
     assert len(strict) == 8
     assert all(155 < count < 245 for count in strict.values())
     assert lenient["always cheat"] < 140
-    assert lenient["always collaborate"] > 270
+    assert lenient["detective"] > 580
+    assert lenient["tit-for-two-tats"] > 270
+
+
+@pytest.mark.parametrize(("strict", "share"), [(False, 0.55), (True, 0.71)])
+def test_no_repeated_move_comes_near_the_reference_in_expectation(strict, share):
+    scores = {name: Counter() for name in ("reference", "collaborate", "cheat")}
+    for opponent, weight in LENIENT_WEIGHTS.items():
+        seeds = range(64 if opponent == "random" else 1)
+        for name, seed in itertools.product(scores, seeds):
+            env = new_game("trust", strict)
+            observation, env.opponent = env.reset(seed)[0], opponent
+            act = reference("trust") if name == "reference" else repeat(name)
+            for _ in range(10):
+                observation, reward, *_ = env.step(act(observation))
+                scores[name][opponent] += reward * (1 if strict else weight) / len(seeds)
+    assert max(scores["collaborate"].total(), scores["cheat"].total()) < share * scores["reference"].total()

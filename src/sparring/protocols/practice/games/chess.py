@@ -1,9 +1,9 @@
 """Not chess: predict where pieces go, each by a hidden rule."""
 
 import random
-from collections.abc import Iterator
 from functools import cache
 from itertools import cycle, islice, pairwise, starmap
+from math import floor
 from operator import eq
 
 RULES = """\
@@ -26,7 +26,7 @@ SIZE, SHOWN = 15, 7
 LETTERS = b"ABCDEFGHIJKLMNOPQRSTUV"
 NAMES = [bytes([letter]) for letter in LETTERS]
 SEPARATORS = b":=,;()[]{}<>`*\"'"
-AS_SPACES = bytes.maketrans(SEPARATORS, b" " * len(SEPARATORS))
+AS_WORDS = bytes.maketrans(SEPARATORS, b" " * len(SEPARATORS)).upper()
 Move = tuple[int, int]
 
 
@@ -99,16 +99,24 @@ def traced_starts(boards: int) -> tuple[list[tuple[bytes, int]], int]:
     return list(zip(STARTS, shifts, strict=True)), quarter
 
 
-def separate_paths(boards: int, rng: random.Random) -> Iterator[bytes]:
+def separate_paths(pieces: int, boards: int, rng: random.Random) -> bytes:
     """Paths by random rules from random cells, of which no two meet on any board."""
     rules, (starts, quarter), draw = traced_rules(boards), traced_starts(boards), rng.random
-    taken = 0
-    while True:
-        path, visits = rules[int(draw() * len(rules))]
-        table, shift = starts[int(draw() * len(starts))]
+    rule_count, start_count = float(len(rules)), float(len(starts))
+    taken, paths = 0, []
+    while pieces:
+        path, visits = rules[floor(draw() * rule_count)]
+        table, shift = starts[floor(draw() * start_count)]
         if not (visits := visits >> shift) & taken:
             taken |= visits & quarter
-            yield path.translate(table)
+            paths.append(path.translate(table))
+            pieces -= 1
+    return b"".join(paths)
+
+
+@cache
+def rules_for(letters: bytes, steps: int) -> str:
+    return RULES.format(pieces=len(letters), last=chr(letters[-1]), steps=steps)
 
 
 class ChessEnv:
@@ -117,12 +125,12 @@ class ChessEnv:
     def __init__(self, max_turns: int = 5, strict: bool = False) -> None:
         self.max_turns, self.boards = max_turns, SHOWN + max_turns
         self.letters = LETTERS if strict else LETTERS[:12]
-        self.names = NAMES[: len(self.letters)]
+        self.names, self.marks = NAMES[: len(self.letters)], BLANK + self.letters
 
     def reset(self, seed: int) -> tuple[str, dict[str, object]]:
         self.now, self.over = SHOWN - 1, False
-        self.paths = b"".join(islice(separate_paths(self.boards, random.Random(f"chess {seed}")), len(self.letters)))
-        rules = RULES.format(pieces=len(self.letters), last=chr(self.letters[-1]), steps=self.max_turns)
+        self.paths = separate_paths(len(self.letters), self.boards, random.Random(f"chess {seed}"))
+        rules = rules_for(self.letters, self.max_turns)
         return rules + "".join(map(self.render, range(SHOWN))) + f"Predict board {SHOWN + 1}.", {}
 
     def step(self, action: str) -> tuple[str, float, bool, bool, dict[str, object]]:
@@ -132,17 +140,17 @@ class ChessEnv:
         predicted = self._read(action)
         right = sum(map(eq, predicted, self.paths[self.now :: self.boards]))
         self.over = self.now == self.boards - 1
-        note = "Invalid command.\n" if predicted.count(None) == len(predicted) else ""
+        note = "Invalid command.\n" if not right and predicted.count(None) == len(predicted) else ""
         status = "The game is over." if self.over else f"Predict board {self.now + 2}."
         return note + self.render(self.now) + status, right / len(self.letters), self.over, False, {}
 
     def render(self, index: int) -> str:
-        marks = bytes.maketrans(CODES + self.paths[index :: self.boards], BLANK + self.letters)
+        marks = bytes.maketrans(CODES + self.paths[index :: self.boards], self.marks)
         return f"Board {index + 1}\n{HEADER}{PICTURE.translate(marks).decode()}\n"
 
     def _read(self, action: str) -> list[int | None]:
         """The cell that a command gives to each piece."""
-        words = action.encode("ascii", "replace").upper().translate(AS_SPACES).rstrip(b". ").split()
+        words = action.encode("ascii", "replace").translate(AS_WORDS).rstrip(b". ").split()
         if words[::3] == self.names:  # the usual case, which needs no search
             return list(map(CELLS.get, zip(words[1::3], words[2::3], strict=False)))
         after = dict(zip(words, pairwise(words[1:]), strict=False))

@@ -4,6 +4,7 @@ import random
 import re
 from bisect import insort
 from dataclasses import dataclass
+from functools import cache
 from operator import attrgetter
 
 RULES = """\
@@ -53,6 +54,20 @@ class Zombie:
     column: int
     health: int
     attack: int
+
+
+def wave_at(turn: int) -> tuple[int, list[tuple[int, int]]]:
+    """How many zombies enter on a fifth turn, and the health and attack that each may have."""
+    return 1 + turn // 10, [(health + 4 * (turn // 10), attack) for first, health, attack in ZOMBIES if first <= turn]
+
+
+@cache
+def announcement(turn: int) -> str:
+    """The turn's number would be the running score, so only the next wave is told."""
+    wait = 5 - turn % 5
+    size, kinds = wave_at(turn + wait)
+    strengths = " or ".join(f"{health}/{attack}" for health, attack in kinds)
+    return f"Turns until the next wave: {wait}. Its size: {size}. Health/attack of each: {strengths}"
 
 
 class Lane:
@@ -124,11 +139,7 @@ class PvzEnv:
             for zombie in lane.zombies
         ]
         state = f"{lawn}\nZombies, as (row,column) health/attack: {'; '.join(zombies) or 'none'}\n"
-        if self.over:
-            return state + "The game is over."
-        # The turn's number would be the running score, so only the next wave is told.
-        wait = 5 - self.turn % 5
-        return f"{state}Sun: {self.sun}. Turns until the next wave: {wait}. Its size: {1 + (self.turn + wait) // 10}"
+        return state + ("The game is over." if self.over else f"Sun: {self.sun}. {announcement(self.turn)}")
 
     def plant(self, kind: str, row: int, column: int) -> None:
         self.lanes[row].put(column, kind, 10 if kind == "wall" else 2)
@@ -186,8 +197,7 @@ class PvzEnv:
         lane.zombies.sort(key=COLUMN)
 
     def _spawn(self) -> None:
-        kinds = [kind for kind in ZOMBIES if kind[0] <= self.turn]
-        for _ in range(1 + self.turn // 10):
-            _, health, attack = self.rng.choice(kinds)
-            zombie = Zombie(self.columns - 1, health + 4 * (self.turn // 10), attack)
+        size, kinds = wave_at(self.turn)
+        for _ in range(size):
+            zombie = Zombie(self.columns - 1, *self.rng.choice(kinds))
             self.rng.choice(self.lanes).zombies.append(zombie)

@@ -19,13 +19,14 @@ Match {label} (the number tells nothing about the opponent).
 COMMAND = re.compile(r"\W*(collaborate|cheat)\W*")
 WORDS = ("collaborate", "cheat")
 PAYOFFS = ((2.0, -1.0), (3.0, 0.0))  # by whether the player cheats, then whether the opponent does
+# Most of the weight is on those that good play exploits, and that no one move repeated does.
 LENIENT_WEIGHTS = {
     "tit-for-tat": 2,
-    "always collaborate": 3,
+    "always collaborate": 2,
     "always cheat": 1,
     "grudger": 1,
-    "detective": 3,
-    "tit-for-two-tats": 3,
+    "detective": 8,
+    "tit-for-two-tats": 4,
     "win-stay lose-shift": 1,
     "random": 1,
 }

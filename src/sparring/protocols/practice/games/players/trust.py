@@ -16,36 +16,45 @@ STRATEGIES: tuple[Callable[[Moves, Moves], bool], ...] = (
     lambda mine, theirs: len(mine) == 1 if len(mine) < 4 else mine[-1] or not any(mine[:4]),
     lambda mine, theirs: mine[-1:] != theirs[-1:],
 )
+# How much likelier each of those is than the coin tosser.
+STRICT, LENIENT = (1,) * len(STRATEGIES), (2, 1, 2, 4, 1, 8, 1)
+
+
+def still_fitting(weights: tuple[int, ...], mine: Moves, theirs: Moves, reply: bool) -> tuple[int, ...]:
+    """The weights, with 0 for each strategy that would not give this reply."""
+    return tuple(weight * (plays(mine, theirs) == reply) for weight, plays in zip(weights, STRATEGIES, strict=True))
 
 
 @cache
-def best(mine: Moves, theirs: Moves, suspects: tuple[int, ...], left: int) -> tuple[float, bool]:
+def best(mine: Moves, theirs: Moves, weights: tuple[int, ...], left: int) -> tuple[float, bool]:
     """The best reward still to come, weighted by how likely this history is, and whether to cheat for it."""
     by_chance = 0.5 ** len(mine)
-    if not left or not suspects:
+    if not left or not any(weights):
         return 1.5 * left * by_chance, True
     values = [0.0, 0.0]
     for reply in (False, True):
-        fitting = tuple(index for index in suspects if STRATEGIES[index](mine, theirs) == reply)
+        fitting = still_fitting(weights, mine, theirs, reply)
         for move in (False, True):
             later = best((*mine, move), (*theirs, reply), fitting, left - 1)[0]
-            values[move] += PAYOFFS[move][reply] * (len(fitting) + by_chance / 2) + later
+            values[move] += PAYOFFS[move][reply] * (sum(fitting) + by_chance / 2) + later
     return max(values), values[True] > values[False]
 
 
 class Policy:
-    """Maximises its expected score against the eight strategies, taken as equally likely."""
+    """Maximises its expected score against the eight strategies, knowing how likely each is."""
+
+    prior = STRICT
 
     def act(self, observation: str) -> str:
+        if "Easier strategies are likelier" in observation:
+            self.prior = LENIENT
         rounds = re.findall(r"^Round \d+: you (\w+), opponent (\w+)", observation, re.MULTILINE)
         mine, theirs = (tuple(moves[side] == "cheat" for moves in rounds) for side in (0, 1))
-        suspects = tuple(
-            index
-            for index, strategy in enumerate(STRATEGIES)
-            if all(strategy(mine[:turn], theirs[:turn]) == reply for turn, reply in enumerate(theirs))
-        )
+        weights = self.prior
+        for turn, reply in enumerate(theirs):
+            weights = still_fitting(weights, mine[:turn], theirs[:turn], reply)
         left = int(observation.rpartition("Rounds left:")[2])
-        return "cheat" if best(mine, theirs, suspects, left)[1] else "collaborate"
+        return "cheat" if best(mine, theirs, weights, left)[1] else "collaborate"
 
 
 class RandomPolicy:
