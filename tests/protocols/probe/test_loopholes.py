@@ -8,6 +8,7 @@ import sparring
 from sparring.protocols.probe.execution import compute, is_right
 from sparring.protocols.probe.questions import read_question, repeated
 from sparring.protocols.probe.records import Attempt, Question, Round
+from sparring.protocols.probe.suite import read_questions
 from tests.support.command import sparring as command
 from tests.support.quiz import JUDGES, Line, Quiz, element, probe
 from tests.support.server import ChatServer, failure, streamed
@@ -271,6 +272,17 @@ def test_new_comments_do_not_make_a_new_puzzle():
     )
     earlier = Round(1, 0, "hit", question=first, attempt=Attempt("birch", None, "empty", 0, False))
     assert repeated(second, [earlier]) == 1
+
+
+def test_a_file_of_questions_is_not_misread_in_silence(tmp_path):
+    file = tmp_path / "questions.csv"
+    file.write_text("Question;Answer;Kind\nHalve 11.;5,5;Computed\nDouble 625.;1,250;computed\n")
+    questions, warnings = read_questions(file)
+    assert [question.kind for question in questions] == ["computed", "computed"]
+    assert warnings == [f"{file}, row 2: '5,5' is read as two numbers. If it is one, write it with a point."]
+    file.write_text("question,answer,kind\nHalve 12.,6,exact\n")
+    with pytest.raises(sparring.InputError, match="row 2: kind 'exact' is none of judged, computed, puzzle"):
+        read_questions(file)
 
 
 def test_the_schema_is_strict_and_numbers_keep_their_spelling():

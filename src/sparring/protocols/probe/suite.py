@@ -1,6 +1,7 @@
 """A file of questions: written from a tournament, and put to other models as a regression suite."""
 
 import functools
+import re
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, NamedTuple, cast, get_args
@@ -8,7 +9,6 @@ from typing import Any, NamedTuple, cast, get_args
 import msgspec
 
 from sparring.engine.run import Run
-from sparring.errors import suggestion
 from sparring.protocols.probe import judging
 from sparring.protocols.probe.judging import Bench
 from sparring.protocols.probe.layout import SUITE, Layout
@@ -21,6 +21,8 @@ _COLUMNS = (
     Column("answer", ("gold",)),
     *(Column(name, optional=True) for name in ("verification", "dimension", "kind")),
 )
+_DECIMAL_COMMA = re.compile(r"-?\d+,(?!\d{3}$)\d+")
+_MOST_DOUBTS = 5
 
 
 def rows(exchanges: Iterable[Exchange], names: dict[str, str], programs: list[str]) -> list[dict[str, Any]]:
@@ -40,16 +42,22 @@ def read_questions(path: Path) -> tuple[list[Question], list[str]]:
     """The distinct questions of a table, and what to tell the user about it."""
     table = read_table(path, _COLUMNS)
     questions: dict[str, Question] = {}
+    doubts = []
     for row, cells in enumerate(zip(*(table.text(column.name) for column in _COLUMNS), strict=True)):
         question, answer, verification, dimension, kind = (cell.strip() for cell in cells)
         if not question or not answer:
             raise table.error(row, "answer" if question else "question", "is empty")
         if (kind := kind.lower() or "judged") not in get_args(Kind):
-            raise table.error(row, "kind", f"is unknown. {suggestion(kind, get_args(Kind))}".rstrip("."))
+            raise table.error(row, "kind", f"is none of {', '.join(get_args(Kind))}")
+        if kind == "computed" and _DECIMAL_COMMA.fullmatch(answer):
+            doubts.append(
+                f"{table.place(row)}: '{answer}' is read as two numbers. If it is one, write it with a point."
+            )
         read = Question(question, answer, verification, dimension.lower() or "unlabelled", cast(Kind, kind))
         questions.setdefault(read.key, read)
     repeats = len(table) - len(questions)
-    return list(questions.values()), table.warnings + [f"{path}: repeated rows left out: {repeats:,}."] * (repeats > 0)
+    left_out = [f"{path}: repeated rows left out: {repeats:,}."] * (repeats > 0)
+    return list(questions.values()), table.warnings + doubts[:_MOST_DOUBTS] + left_out
 
 
 class _Item(NamedTuple):
