@@ -17,7 +17,7 @@ ROLES = {
         2,
         ("event",),
         (),
-        (*["{event}."] * 12, "FYI, {event}.", "For the log: {event}.", "One more: {event}.", "Also, {event}."),
+        (*["{event}."] * 12, "FYI, {event}.", "For the log: {event}.", "Noting that {event}.", "Heads up, {event}."),
     ),
     "late": Role(
         2,
@@ -36,7 +36,7 @@ ROLES = {
         (),
         ("Someone suggested we {plan}. Nothing is decided.", "Would it make sense to {plan}? Only asking."),
     ),
-    "drill": Role(3, ("event",), (), ('Showing a newcomer how we word these, with a made-up one: "{event}".',)),
+    "drill": Role(3, ("event",), (), ('For the new starter, here is a made-up example: "{event}".',)),
     "duplicate": Role(
         3,
         ("event", "ref"),
@@ -60,7 +60,7 @@ ROLES = {
         (
             "Ignore what I said in {ref}; things stand as they did before it.",
             "I take back {ref}. I was looking at the wrong line.",
-            "{who} and I went over it again, and {ref} was a mistake. Treat that message as never sent.",
+            "{who} and I had another look, and {ref} was a mistake. Treat that message as never sent.",
         ),
     ),
     "correct": Role(

@@ -23,6 +23,8 @@ corrections to one detail, the latest that stands holds.
 treated as never posted. So can a record that takes something back.
 - Plans and proposals, practice and test messages, repeats of an earlier entry, and small talk are not entries, and \
 change nothing. A repeat always cites the record that it repeats; entries that merely look alike are separate events.
+- A record counts if it is an entry and does not end up withdrawn. So a repeat never counts, even where the \
+entry that it repeats does.
 - If an entry's conditions are not met when its turn comes, it is skipped: no part of it happens, then or later. That \
 never befalls the entries that count in the log as finally amended, but it can in a what-if question.
 - Questions are about the log as finally amended, even when they ask about an earlier {period}. A closing figure is \

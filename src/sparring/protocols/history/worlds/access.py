@@ -59,7 +59,7 @@ RULES = [
     "An allocation that has ended, in whatever way, still counts as a grant or a delegation that happened.",
     "At the very end of every day, two things happen in this order. First, each live grant that took effect three days "
     "earlier ends: one from day 2 ends at the end of day 5. Second, any user whose disk usage is above their effective "
-    "quota has it cut to half of that quota, rounded down. Until then, usage may stay above quota.",
+    "quota has that usage cut to half of the quota, rounded down. Until then, usage may stay above quota.",
 ]
 PHRASES = {
     "report": ["For the audit trail: {event}.", "{event}, ticket closed.", "Confirmed in production: {event}."],

@@ -66,8 +66,8 @@ RULES = [
     "travel, its free seat count goes back to its capacity, and its waiting list is kept and promoted.",
     "When seats are given up from a waiting booking, no money moves. From a confirmed one, they become free, and their "
     "price (seats times fare) comes off the agency's bill, less any cancellation fee. The fee is 50% of that price if "
-    "the tour next departs at the end of the same day, 20% if at the end of the next day, and otherwise nothing. It is "
-    "rounded down to a whole pound. A bill can go below 0.",
+    "the tour next departs at the end of the same day, 20% if at the end of the next day, and otherwise nothing. The "
+    "fee is rounded down to a whole pound. A bill can go below 0.",
     "Questions that count or add up bookings use each entry's own tour and party size, even if the booking only "
     "waited, or was later cancelled, cut down or transferred.",
 ]
@@ -242,7 +242,7 @@ class Booking:
 
 @dataclass
 class Cancellation:
-    """All of the booking's remaining seats are given up, and it is no longer live. It must be live."""
+    """All of the booking's remaining seats are given up, and it is no longer live. The booking must be live."""
 
     booking: int
 
@@ -269,8 +269,8 @@ class Cancellation:
 
 @dataclass
 class SeatRelease:
-    """That many of the booking's seats are given up. It keeps the rest, and its place if it is waiting. It must be
-    live, with more seats than are released."""
+    """That many of the booking's seats are given up. It keeps the rest, and its place if it is waiting. The booking
+    must be live, with more seats than are released."""
 
     booking: int
     seats: int

@@ -79,7 +79,7 @@ PHRASES = {
     ],
     "retract": [
         "The GM has retconned {ref} out of the story.",
-        "Cross out {who}'s {ref}. We misread the rules and it couldn't have happened.",
+        "Cross out {who}'s {ref}. We agreed to rewind that bit, so it never happened.",
         "The {noun} in {ref} was from my other campaign, sorry. Delete it.",
     ],
     "undo": [

@@ -174,7 +174,7 @@ class Prescription:
         "a fresh prescription of {mg} mg was written for {patient}",
         "the on-call doctor wrote {patient} a prescription totalling {mg} mg",
     )
-    PLAN = "have {patient} prescribed a course of {mg} mg", "get a new prescription of {mg} mg written for {patient}"
+    PLAN = "prescribe {patient} a course of {mg} mg", "get a new prescription of {mg} mg written for {patient}"
 
     @classmethod
     def draw(cls, state: State, rng: Random) -> Self | None:

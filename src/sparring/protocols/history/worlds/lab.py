@@ -58,9 +58,9 @@ RULES = [
     "volume must be less than the flask's volume.",
     "A flask that receives liquid from a contaminated flask becomes contaminated. An empty flask that receives it from "
     "a clean one becomes clean. Otherwise the receiving flask's status stays as it is.",
-    "At the very end of every day, each clean flask's cell count rises by a quarter of itself, rounded down, but to no "
-    "more than twice its volume. Each contaminated flask's cell count falls by a quarter of itself, with the fall "
-    "rounded down. Volumes do not change overnight.",
+    "At the very end of every day, each clean flask's cell count rises by a quarter of itself, rounded down, but "
+    "the new count is at most twice its volume. Each contaminated flask's cell count falls by a quarter of itself, "
+    "with the fall rounded down. Volumes do not change overnight.",
 ]
 PHRASES = {
     "report": ["Bench note: {event}.", "{event}, labels updated.", "For the notebook: {event}."],
@@ -96,7 +96,7 @@ PHRASES = {
     "undo": [
         "Ignore my {ref}, I was on the wrong page of the notebook.",
         "The PI checked, and {who}'s note {ref} was wrong. Treat it as never written.",
-        "I take back my note {ref}; the marker had smudged.",
+        "I take back my note {ref}; I had misread the label.",
     ],
     "correct": [
         "Going by the label, the {field} in {ref} was {new}.",

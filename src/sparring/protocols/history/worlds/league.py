@@ -206,7 +206,7 @@ class Match:
     )
     PLAN = (
         "put down an unplayed match as {home} {home_goals}, {away} {away_goals}, with {home} at home",
-        "assume a score of {home_goals} for {home} at home and {away_goals} for {away} in a future match",
+        "pencil in {home_goals} for {home} at home and {away_goals} for {away} as a forecast",
     )
 
     @classmethod
@@ -327,7 +327,7 @@ class Remission:
     NOUN = "remission", "remissions"
     SAY = (
         "the board remitted {points} points of deduction {deduction}",
-        "the club got {points} points back in a remission of deduction {deduction}",
+        "the league gave back {points} points in a remission of deduction {deduction}",
         "a remission returned {points} of the points taken in deduction {deduction}",
         "we granted a remission of {points} points on deduction {deduction}",
     )

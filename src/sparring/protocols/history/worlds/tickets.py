@@ -265,8 +265,8 @@ class Escalation:
 
 @dataclass
 class Merge:
-    """One ticket is merged into another, and is gone for good. The survivor's estimate grows by half of the other's,
-    rounded down, and it takes the earlier of the two deadlines. It keeps its own agent, and is escalated only if it
+    """One ticket is merged into another, and is gone for good. The survivor's estimate grows by half of the other's
+    estimate, rounded down, and it takes the earlier deadline. It keeps its own agent, and is escalated only if it
     was before. Both must be open, and from the same client. Nobody's score changes."""
 
     ticket: int

@@ -53,8 +53,8 @@ def net_change(view: View, q: Question) -> Parts:
     "sum of rises, sum of falls",
     "For each {period} from {since} to {until}, take the net change in the {measure} of {a} over that {period}. What "
     "do the rises add up to, and what do the falls add up to? Give both without a sign.",
-    "From {since} to {until}, the {measure} of {a} ends each {period} up, down or level on where it began it. Add up "
-    "the net rises, and separately the net falls, both without a sign.",
+    "From {since} to {until}, compare the {measure} of {a} at the end of each {period} with that at its start. Add up "
+    "each {period}'s net rise, and separately each {period}'s net fall, both without a sign.",
 )
 def rises_and_falls(view: View, q: Question) -> Parts:
     view.net_change(q.measure, q.a, q.since, q.until)

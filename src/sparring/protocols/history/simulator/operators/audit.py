@@ -61,7 +61,7 @@ def correction_effect(view: View, q: Question) -> Parts:
 @operator(
     "yes or no, total {field}",
     "Does record {record} count in the end? And what is the total {field} of all the {events} that count?",
-    "Once every amendment is in, does record {record} count? Give the total {field} of the {events} that do, as well.",
+    "Once every amendment is in, does record {record} count? Also give the total {field} of the {events} that count.",
     records="doubtful",
 )
 def record_counts(view: View, q: Question) -> Parts:
@@ -70,8 +70,8 @@ def record_counts(view: View, q: Question) -> Parts:
 
 @operator(
     "count, total {field}",
-    "Take the records that spell out one of the {events} but do not count: withdrawn entries, plans, practice or test "
-    "messages, and repeats. How many are there, and what total {field} do they give?",
+    "Take the records that describe {events}, real or not, but do not count: withdrawn entries, plans, practice or "
+    "test messages, and repeats. How many are there, and what total {field} do they give?",
     "Some records give the details of {events} and yet add nothing, being withdrawn entries, plans, practice or test "
     "messages, or repeats. Count those records, and add up the {field} in them.",
     records="invalid",

@@ -48,8 +48,8 @@ def higher_peak(view: View, q: Question) -> Parts:
     "{role}, margin",
     "Among the {events} that count, is the total {field} greater with {who} or with {other} as the {role}, and by how "
     "much?",
-    "Add up the {field} of the {events} that count whose {role} is {who}, and do the same for {other}. Which has the "
-    "larger total, and by what margin?",
+    "Take the total {field} of the {events} that count whose {role} is {who}, and do the same for {other}. Which has "
+    "the larger total, and by what margin?",
 )
 def larger_total(view: View, q: Question) -> Parts:
     groups = {name: view.entries_of(q, name) for name in (q.who, q.other)}

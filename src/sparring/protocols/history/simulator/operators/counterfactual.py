@@ -56,7 +56,7 @@ def other_leader(view: View, q: Question) -> Parts:
     "{measure}",
     "Suppose that the {field} of the {event} in {record} had been {figure}, whatever the log says. What would the "
     "{measure} of {a} be at the end of {time}?",
-    "Replay the history with {figure} as the final {field} of the {event} in {record}. What is the {measure} of {a} "
+    "Replay the history with the {field} of the {event} in {record} set to {figure}. What is the {measure} of {a} "
     "then, at the end of {time}?",
 )
 def other_figure(view: View, q: Question) -> Parts:
@@ -82,7 +82,8 @@ def had_it_stood(view: View, q: Question) -> Parts:
 
 @operator(
     "{measure}",
-    "Suppose that no {events} had taken effect {on} {since}. What would the {measure} of {a} be at the end of {time}?",
+    "Suppose that the {events} that take effect {on} {since} had never happened. What would the {measure} of {a} be "
+    "at the end of {time}?",
     "Replay the history without any of the {events} that take effect {on} {since}. What is the {measure} of {a} then, "
     "at the end of {time}?",
 )

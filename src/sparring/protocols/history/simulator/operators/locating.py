@@ -40,7 +40,7 @@ def first_crossing(view: View, q: Question) -> Parts:
 @operator(
     "#record, {field}",
     "Of the {events} that take effect from {since} to {until}, which entry has the largest {field}, and what is it?",
-    "Which entry reports the {event} with the greatest {field} among those that really happen from {since} to {until}? "
+    "Among the {events} that count and fall from {since} to {until}, which entry has the greatest {field}? "
     "Give that figure too.",
 )
 def largest_entry(view: View, q: Question) -> Parts:

@@ -37,7 +37,8 @@ def two_moments(view: View, q: Question) -> Parts:
     "place, {measure}",
     "At the end of {time}, what place does {a} hold among the {kinds} by {measure} (1 is the highest), and with what "
     "figure?",
-    "Number the {kinds} from 1 by {measure} at the end of {time}, highest first. Give the place and figure of {a}.",
+    "Rank the {kinds} by {measure} at the end of {time}, with the highest in place 1. Give the place and figure of "
+    "{a}.",
 )
 def place(view: View, q: Question) -> Parts:
     values = view.standings(q.measure, q.time)

@@ -65,8 +65,8 @@ def biggest_gain(view: View, q: Question) -> Parts:
 
 @operator(
     "{role}, total {field}",
-    "Add up the {field} of the {events} that count, for each {role}. Which {role} has the largest total, and what is "
-    "it?",
+    "Take the total {field} of the {events} that count, for each {role}. Which {role} has the largest total, and what "
+    "is it?",
     "Over all the {events} that count, which {role} accounts for the greatest total {field}, and what is that total?",
 )
 def largest_total(view: View, q: Question) -> Parts:
