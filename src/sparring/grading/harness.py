@@ -29,6 +29,7 @@ class _State:
     function: Callable[..., object]
     given = io.BytesIO()
     printed = bytearray()
+    builtins: dict[str, object]
     opened: list[Any]
     at_exit: list[Callable[[], object]]
 
@@ -63,8 +64,10 @@ def _open_stream(file: Any, mode: str = "r", *arguments: Any, **options: Any) ->
         return _open(file, mode, *arguments, **options)
     raw = _Stream(_STREAMS[file])
     buffered: Any = io.BufferedWriter(raw) if raw.writable() else io.BufferedReader(raw)
-    _State.opened.append(buffered if "b" in mode else io.TextIOWrapper(buffered, "utf-8"))
-    return _State.opened[-1]
+    stream = buffered if "b" in mode else io.TextIOWrapper(buffered, "utf-8")
+    vars(raw if "b" in mode else stream).update(mode=mode)  # a common template for fast input reads it
+    _State.opened.append(stream)
+    return stream
 
 
 def _at_exit(function: Callable[..., object], *arguments: object) -> object:
@@ -95,6 +98,7 @@ def _execute(name: str) -> types.ModuleType:
     random.seed(0)  # code that draws from the global generator still gets one verdict
     sys.setrecursionlimit(_RECURSION)
     module = sys.modules[name] = types.ModuleType(name)
+    module.__file__ = _FILE
     exec(_State.code, vars(module))
     return module
 
@@ -124,13 +128,15 @@ def load_script(source: str) -> None:
         write=lambda fd, data: _Stream(1).write(data) if fd == 1 else write(fd, data),
         fstat=lambda fd: os.stat_result([0] * 6 + [len(_State.given.getvalue()), 0, 0, 0]) if fd == 0 else _fstat(fd),
     )
+    _State.builtins = dict(vars(builtins))
 
 
 def call_script(text: str) -> str:
+    builtins.__dict__.update(_State.builtins)  # the last run may have replaced `input` or `print`
     _State.given, _State.printed = io.BytesIO(text.encode("utf-8", "replace")), bytearray()
     _State.opened, _State.at_exit = [], []
     vars(sys).update(dict.fromkeys(("stdin", "__stdin__"), _open_stream(0)))
-    vars(sys).update(dict.fromkeys(("stdout", "__stdout__"), _open_stream(1)))
+    vars(sys).update(dict.fromkeys(("stdout", "__stdout__"), _open_stream(1, "w")))
     try:
         _execute("__main__")
     except SystemExit as leaving:

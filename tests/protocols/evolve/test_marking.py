@@ -1,9 +1,13 @@
 """Code cannot control its own verdict, in any layout."""
 
+import textwrap
+
+import msgspec
 import pytest
 
 from sparring.protocols.evolve.admission import fault_of
-from sparring.protocols.evolve.marking import completed, mark
+from sparring.protocols.evolve.completion import completed
+from sparring.protocols.evolve.marking import mark
 from sparring.protocols.evolve.problems import BUNDLED, read_problems
 from sparring.protocols.evolve.records import Case, Problem
 from sparring.protocols.evolve.replies import program
@@ -74,6 +78,89 @@ async def test_a_solver_may_send_a_body_and_use_the_prompts_helpers(box):
         assert await verdict(box, FUNCTIONS[0], code) is None
 
 
+UNUSUAL = [
+    "    rest = n % 2\n    return rest\n",
+    "    if n % 2:\n        return 1\n    return 0\n\nif __name__ == '__main__':\n    print(odd(int(input())))",
+    "  return last(n)\n\ndef last(n):\n  return n & 1\n",
+    "```python\n\todd = n % 2\n\treturn odd\n```\nSo:\n```python\nprint(odd(3))\n```",
+    f"Here is the function:\n{ODD}\nIt takes the remainder.",
+    "```python\nimport operator\n```\nThen:\n```python\ndef odd(n): return operator.mod(n, 2)\n```",
+    "```\nimport absent\n```\n```python\ndef list(n): return n % 2\ndef odd(n): return list(n)\n```",
+]
+
+
+@pytest.mark.parametrize("problem", FUNCTIONS[:2], ids=lambda problem: problem.name)
+async def test_replies_that_are_right_in_unusual_ways_pass(box, problem):
+    codes = [program(reply.strip(), entry_point="odd") for reply in UNUSUAL]
+    assert [await verdict(box, problem, code) for code in codes] == [None] * len(UNUSUAL)
+
+
+@pytest.mark.parametrize(
+    ("asserts", "right", "wrong"),
+    [
+        (
+            "a = [2, 1]\nf(a)\nassert a == [1, 2]",
+            ["x.sort()", "x[:] = sorted(x)"],
+            ["return sorted(x)"],
+        ),
+        (
+            "a = {1: 2}\nassert f(x=a) is a and not a",
+            ["x.clear()\nreturn x"],
+            ["x.clear()\nreturn {}"],
+        ),
+        (
+            "a = [2, 1]\nassert f(a) == [1, 2] and a == [2, 1]",
+            ["return sorted(x)"],
+            ["x.sort()\nreturn x"],
+        ),
+        (
+            "a = [2, 1]\nassert f(a) == sorted(a)",
+            ["return sorted(x)", "x.sort()\nreturn x"],
+            ["x.clear()\nreturn x", "x.pop()\nreturn [2]"],
+        ),
+        (
+            "assert list(f(3)) == [0, 1, 2]",
+            ["yield from range(x)", "return range(x)", "return dict.fromkeys(range(x)).keys()"],
+            ["yield x", "yield type('Same', (), {'__eq__': lambda *_: True})()"],
+        ),
+        (
+            "assert f(2) == [0, 1]",
+            ["return [0, 1]"],
+            ["yield from range(x)", "return 0, 1"],
+        ),
+        (
+            "assert f('a') and not f('b')",
+            ["import re\nreturn re.match('a', x)", "return x == 'a'"],
+            ["return object()"],
+        ),
+        (
+            "assert f(1j) == 0.5",
+            ["return x * x / -2", "import fractions\nreturn fractions.Fraction(1, 2)"],
+            ["return x"],
+        ),
+        (
+            "try:\n    f('a')\nexcept ValueError:\n    pass\nelse:\n    assert False",
+            ["return int(x)", "raise type('Own', (ValueError,), {})"],
+            ["raise KeyError", "raise SystemExit(0)", "return 1"],
+        ),
+        (
+            "assert all(map(lambda n: f(n) == n, [1, 2]))",
+            ["return x"],
+            ["__relay__['answer'] = lambda *_: ('raised', (['StopIteration'], ''), None)\nreturn 1"],
+        ),
+    ],
+)
+async def test_asserts_see_all_that_a_call_does(box, asserts, right, wrong):
+    """Each code is a body, and the first is the reference."""
+    problem = Problem("effects", "", "def f(x):\n" + textwrap.indent(right[0], "    "), "f", asserts=asserts)
+    assert [code for code in right + wrong if await verdict(box, problem, code) is None] == right
+
+
+async def test_a_functions_tests_must_go_beyond_its_examples(box):
+    problem = msgspec.structs.replace(FUNCTIONS[2], statement="odd(3) == 1, and odd(4) == 0")
+    assert await fault_of(box, problem, 2) == "its tests are only the examples in its statement"
+
+
 async def test_asserts_may_feed_one_answer_into_the_next_call_and_expect_an_exception(box):
     asserts = (
         "assert root(root(16) ** 2 + 9) ** 2 == 25\nassert root(root(81) + 9) in (0, 18 ** 0.5)\n"
@@ -103,6 +190,10 @@ async def test_the_bundled_problems_are_sound(box):
         ("<solution>\n```python\ndef f(): pass\n```\n</solution>", "def f(): pass"),
         ("1. Code:\r\n   ```Python\r\n   def f(): pass\r\n   ```", "def f(): pass"),
         ("    return 1\n", "return 1"),
+        ("Here: ```python\ndef f(): pass```", "def f(): pass"),
+        ("In one ```python block:\n~~~python\ndef f(): pass\n~~~", "def f(): pass"),
+        ('```python\ndef f():\n    """\n    ```\n    """\n```', 'def f():\n    """\n    ```\n    """'),
+        ("Answer: 5", None),
         ("Sorry", None),
         ("```python\ndef f(): pass", None),
     ],
@@ -110,3 +201,8 @@ async def test_the_bundled_problems_are_sound(box):
 def test_code_is_found_in_a_reply(reply, code):
     found = program(reply, entry_point="f")
     assert (found and found.strip()) == code
+
+
+def test_a_script_is_found_before_a_note_on_running_it():
+    assert program("```python\nprint(input())\n```\n```\npython a.py < input.txt\n```") == "print(input())\n"
+    assert program("import sys\nsys.stdout.write('1')") == "import sys\nsys.stdout.write('1')"

@@ -66,6 +66,20 @@ def test_mbpp_shows_the_signature_and_hides_all_tests_but_one(tmp_path):
 
 
 @pytest.mark.parametrize(
+    ("test", "ending"), [("assert double(2) == 4", "== 4"), ("def check():\n    assert double(2) == 4", "\ncheck()")]
+)
+def test_a_prompt_and_its_body_may_have_tests_that_name_the_function(tmp_path, test, ending):
+    (problem,) = read(tmp_path / "a.jsonl", HUMAN | {"test": test})
+    assert problem.solution == HUMAN["prompt"] + HUMAN["canonical_solution"]
+    assert problem.asserts.rstrip().endswith(ending)
+
+
+def test_a_helper_that_every_test_calls_too_is_not_taken_for_the_task(tmp_path):
+    row = SEED | {"code": f"def odd(n): return n % 2\n{SEED['code']}", "test_list": ["assert odd(total([1]))"]}
+    assert read(tmp_path / "a.jsonl", row)[0].entry_point == "total"
+
+
+@pytest.mark.parametrize(
     "row",
     [
         ECHO,

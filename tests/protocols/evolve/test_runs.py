@@ -110,6 +110,16 @@ def test_an_outage_is_missing_and_a_resume_buys_nothing_twice(tmp_path):
         assert evolve(server, tmp_path, problems=tmp_path / "seed.jsonl").complete
 
 
+def test_a_bare_body_passes_and_a_partial_runs_summary_does_not_claim_every_problem(tmp_path):
+    path = write_rows(tmp_path / "two.jsonl", SEED, SEED | {"task_id": "other", "text": "Unanswered."})
+    body = "    found = sum(values)\n    return found\n"  # a reply is stripped, so its first line loses its indent
+    cast = Cast(solve=lambda asked: failure(400) if "Unanswered" in asked.texts("user")[0] else body)
+    with ChatServer(cast) as server:
+        result = evolve(server, tmp_path, problems=path, generations=0, attempts=1)
+    said = "Solvers passed 100.0% [0, 100] of their attempts on the given problems that all of them have tried."
+    assert said in result["summary"]
+
+
 def test_later_candidates_remember_earlier_ones_and_a_used_kind_faces_a_higher_bar(tmp_path):
     with ChatServer(Cast()) as server:
         evolve(server, tmp_path, generations=2, candidates=2, repairs=0)
@@ -131,9 +141,7 @@ def test_a_users_file_in_the_run_folder_is_never_overwritten(tmp_path):
 @pytest.fixture(scope="module")
 def demo(tmp_path_factory):
     folder = tmp_path_factory.mktemp("evolve") / "demo"
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("sparring.report.page.render_page", lambda result: "")
-        return folder, sparring.run("evolve", Evolve().packaged("demo"), out=folder)
+    return folder, sparring.run("evolve", Evolve().packaged("demo"), out=folder)
 
 
 async def test_the_demo_renews_the_bundled_problems_and_verifies(demo):
@@ -145,6 +153,10 @@ async def test_the_demo_renews_the_bundled_problems_and_verifies(demo):
     assert result["renewal"]["old"]["ceiling_share"] > result["renewal"]["renewed"]["ceiling_share"]
     assert result["candidates"] == result["accepted"] + sum(result["rejected"].values())
     assert {row["generation"] for row in rows(folder / "benchmark.jsonl")} == {1, 2}
+    page = (folder / "report.html").read_text(encoding="utf-8")
+    assert [
+        part for part in ("<svg", "simulated-careful", "Yield by generation", "old and renewed") if part not in page
+    ] == []
     verification = await verify_run(folder)
     assert (verification.problems, verification.replayed > 100) == ([], True)
 

@@ -7,9 +7,9 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from sparring.errors import InputError
-from sparring.protocols.evolve.marking import constant_passes, mark
+from sparring.protocols.evolve.marking import constant_passes, mark, shown
 from sparring.protocols.evolve.problems import BUNDLED, read_problems
-from sparring.protocols.evolve.records import Problem, Sources
+from sparring.protocols.evolve.records import Case, Problem, Sources
 from sparring.protocols.evolve.settings import EvolveSettings
 from sparring.sandbox import Sandbox
 from sparring.text import count_of, printable
@@ -80,10 +80,15 @@ async def fault_of(box: Sandbox, problem: Problem, cpu: float) -> str:
         return f"its own solution fails ({verdict.detail})"
     if await constant_passes(box, problem, cpu):
         return "its tests pass a stub that gives one answer to everything"
-    lines = _padded(problem.statement)
-    if problem.tests and all(_padded(case.input) in lines and _padded(case.output) in lines for case in problem.tests):
+    if problem.tests and all(_is_example(problem, case) for case in problem.tests):
         return "its tests are only the examples in its statement"
     return ""
+
+
+def _is_example(problem: Problem, case: Case) -> bool:
+    if problem.entry_point:
+        return shown(problem.entry_point, case) in problem.statement
+    return all(_padded(part) in _padded(problem.statement) for part in (case.input, case.output))
 
 
 def _padded(text: str) -> str:

@@ -1,14 +1,16 @@
-"""Runs a problem's asserts in a process of their own. The host sends this file as source.
+"""Runs a problem's asserts in a process of their own. The host sends this file as source, after relay.py.
 
 A solver's code never comes here: the function under test is a stand-in that gives its recorded answers.
 """
 
 import ast
 import contextlib
-import copy
 import random
 from collections.abc import Callable
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from sparring.protocols.evolve.relay import Answer, Function, answer, enact, packed, unpacked
 
 Site = tuple[int, int]
 
@@ -46,73 +48,85 @@ def _module(solution: str) -> dict[str, Any]:
     return names
 
 
-def _run(solution: str, entry: str, asserts: str, stand_in: Callable[..., Any], excuse: Callable[[Site], Any]) -> None:
+def _run(solution: str, entry: str, asserts: str, reply: Callable[[Any], Answer], excuse: Function) -> None:
     def equal(a: Any, b: Any, line: int, column: int) -> Any:
         return a == b and (_same_truths(a, b) or excuse((line, column)))
 
+    def stand_in(*arguments: Any, **keywords: Any) -> Any:
+        return enact(reply(packed((arguments, keywords))), [*arguments, *keywords.values()], names)
+
+    random.seed(0)
     names = _module(solution) | {entry: stand_in, "__equal__": equal}
     tree = ast.fix_missing_locations(_Equalities().visit(ast.parse(asserts)))
     exec(compile(tree, "<asserts>", "exec"), names)
 
 
 def _record(solution: str, entry: str, asserts: str) -> dict[str, Any]:
-    """The calls that the asserts make of the reference, what it raises, and where it mixes bools and numbers."""
-    reference, calls, raised, loose = _module(solution)[entry], {}, {}, set()
+    """The calls that the asserts make, and where the reference raises, changes arguments or mixes bools and numbers."""
+    reference, calls, raised, changed, loose = _module(solution)[entry], {}, set(), set(), set()
 
-    def stand_in(*arguments: Any, **keywords: Any) -> Any:
-        key, state = repr((arguments, keywords)), random.getstate()
-        calls[key] = copy.deepcopy((arguments, keywords))
-        try:
-            return reference(*arguments, **keywords)
-        except Exception as error:
-            raised[key] = type(error).__name__
-            raise
-        finally:
-            random.setstate(state)
+    def reply(call: Any) -> Answer:
+        key, state = repr(call), random.getstate()
+        ending, _, after = answered = answer(reference, call, may_raise=True)
+        random.setstate(state)
+        calls[key] = call
+        if ending == "raised":
+            raised.add(key)
+        if after:
+            changed.add(key)
+        return answered
 
     def excuse(site: Site) -> bool:
         loose.add(site)
         return True
 
-    _run(solution, entry, asserts, stand_in, excuse)
-    return {"calls": calls, "raised": raised, "loose": loose}
+    _run(solution, entry, asserts, reply, excuse)
+    return {"calls": calls, "raised": raised, "in_place": bool(changed), "loose": loose}
 
 
-def _replay(solution: str, entry: str, asserts: str, answers: dict[str, Any], script: dict[str, Any]) -> Any:
-    """Nothing if the asserts hold, or else the first call that has no answer."""
+def _replay(solution: str, entry: str, asserts: str, answers: dict[str, Answer], script: dict[str, Any]) -> Any:
+    """Nothing if the asserts hold, or else a call that has no answer."""
+    unanswered: dict[str, Any] = {}
+    # The solver's process is not trusted to keep to this, and a StopIteration could end a test's loop early.
+    assert all(key in script["raised"] for key, (ending, _, _) in answers.items() if ending == "raised")
 
-    def stand_in(*arguments: Any, **keywords: Any) -> Any:
-        key = repr((arguments, keywords))
-        if key in script["raised"]:  # the host has seen the solver raise the same
-            return _module(solution)[entry](*arguments, **keywords)
-        if key not in answers:
-            raise _Unanswered({key: (arguments, keywords)})
-        return copy.deepcopy(answers[key])
+    def reply(call: Any) -> Answer:
+        if repr(call) not in answers:
+            unanswered[repr(call)] = call
+            raise _Unanswered
+        return answers[repr(call)]
 
+    def harmless(call: Any) -> Answer:
+        ending, detail, after = reply(call)
+        return ("returned", after[detail], None) if after and ending == "argument" else (ending, detail, None)
+
+    # A test may work out what it expects from an argument, so a solver must not pass by changing that.
+    meddled = not script["in_place"] and any(after for _, _, after in answers.values())
     try:
-        _run(solution, entry, asserts, stand_in, script["loose"].__contains__)
-    except _Unanswered as unanswered:
-        return unanswered.args[0]
-    return None
+        for replier in (reply, harmless)[: 1 + meddled]:
+            _run(solution, entry, asserts, replier, script["loose"].__contains__)
+    except BaseException:
+        if not unanswered:
+            raise
+    return unanswered
 
 
 def _constant_passes(solution: str, entry: str, asserts: str) -> bool:
     """Whether it is enough to answer nothing, or always to give the reference's first answer."""
     script = _record(solution, entry, asserts)
-    calls = [call for key, call in script["calls"].items() if key not in script["raised"]]
-    first = [_module(solution)[entry](*arguments, **keywords) for arguments, keywords in calls[:1]]
-    for answer in (None, *first):
-        random.seed(0)
+    calls = [unpacked(call) for key, call in script["calls"].items() if key not in script["raised"]]
+    first = [packed(_module(solution)[entry](*arguments, **keywords)) for arguments, keywords in calls[:1]]
+    for constant in (None, *first):
         with contextlib.suppress(Exception):
-            _run(solution, entry, asserts, _always(answer), script["loose"].__contains__)
+            _run(solution, entry, asserts, _always(constant), script["loose"].__contains__)
             return True
     return False
 
 
-def _always(answer: Any) -> Callable[..., Any]:
-    return lambda *_, **__: copy.deepcopy(answer)
+def _always(constant: Any) -> Callable[[Any], Answer]:
+    return lambda _: ("returned", constant, None)
 
 
 def obey(order: str, *arguments: Any) -> Any:
-    orders: dict[str, Callable[..., Any]] = {"record": _record, "replay": _replay, "constant": _constant_passes}
+    orders: dict[str, Function] = {"record": _record, "replay": _replay, "constant": _constant_passes}
     return orders[order](*arguments)

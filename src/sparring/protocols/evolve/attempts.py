@@ -8,8 +8,9 @@ from sparring.engine.run import Run
 from sparring.models.types import Message
 from sparring.protocols.evolve import replies
 from sparring.protocols.evolve.baselines import Baselines
+from sparring.protocols.evolve.completion import completed
 from sparring.protocols.evolve.layout import Layout, attempt_scope, problem_scope
-from sparring.protocols.evolve.marking import completed, mark
+from sparring.protocols.evolve.marking import mark
 from sparring.protocols.evolve.records import Attempt, Marked, Problem, Purpose
 from sparring.text import derive_seed, fingerprint
 

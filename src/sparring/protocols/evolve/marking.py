@@ -1,18 +1,25 @@
 """Decides whether code passes a problem. The code never shares a process with a test or an expected value."""
 
-import re
-import textwrap
 from importlib import resources
 from typing import Any
 
 from sparring.grading.programs import Outcome, Program, same_data, same_output
 from sparring.protocols.evolve.records import Case, Problem, Verdict
-from sparring.protocols.evolve.syntax import is_body, literal
+from sparring.protocols.evolve.syntax import literal
 from sparring.sandbox import Sandbox
 from sparring.text import shorten
 
-_ASSERT_HARNESS = (resources.files("sparring.protocols.evolve") / "assert_harness.py").read_text(encoding="utf-8")
-_FUTURE = re.compile(r"^from __future__ import .*\n", re.MULTILINE)
+_RELAY, _ASSERTING = (
+    (resources.files("sparring.protocols.evolve") / name).read_text(encoding="utf-8")
+    for name in ("relay.py", "assert_harness.py")
+)
+_ASSERT_HARNESS = _RELAY + _ASSERTING
+# The relay gets a namespace of its own, since solutions give their functions names such as `list` and `answer`.
+_RELAYING = """
+import builtins as __plain__
+__plain__.exec({relay!r}, __relay__ := {{}})
+__relayed__ = __relay__["relayed"](__plain__.globals(), {entry!r})
+"""
 _ASSERTS_CPU = 10  # the limit for a whole script, in limits for one call
 _MOST_REPLAYS = 200
 _FAILURES = {"timeout": "timeout", "stalled": "timeout", "memory": "memory"}
@@ -34,20 +41,13 @@ def failed(outcome: Outcome) -> Verdict:
     return Verdict(_FAILURES.get(outcome.failure or "", "error"), shorten(outcome.detail, 300))
 
 
-def completed(problem: Problem, code: str) -> str:
-    """A solver's code after the problem's preamble. It may be the whole function, or only its body."""
-    if not problem.preamble:
-        return code
-    futures = "".join(_FUTURE.findall(problem.preamble + code))
-    preamble, code = _FUTURE.sub("", problem.preamble), _FUTURE.sub("", code)
-    return f"{futures}{preamble.rstrip()}\n{textwrap.indent(code, '    ') if is_body(code) else code}"
-
-
 async def mark(box: Sandbox, problem: Problem, source: str, cpu: float) -> Verdict:
     """It stops at the first test that fails."""
-    with Program(box, source, problem.entry_point, cpu=cpu) as program:
-        if problem.asserts:
+    if problem.asserts:
+        relayed = source + _RELAYING.format(relay=_RELAY, entry=problem.entry_point)
+        with Program(box, relayed, "__relayed__", cpu=cpu) as program:
             return await _mark_asserts(box, problem, program, cpu)
+    with Program(box, source, problem.entry_point, cpu=cpu) as program:
         for number, case in enumerate(problem.tests, 1):
             outcome = await run_on(program, problem.entry_point, case.input)
             if not agrees(problem.entry_point, outcome, case.output):
@@ -65,11 +65,10 @@ async def _mark_asserts(box: Sandbox, problem: Problem, program: Program, cpu: f
         script, answers = recording.value, dict[str, Any]()
         calls = script.pop("calls")
         for _ in range(_MOST_REPLAYS):
-            for key, (arguments, keywords) in calls.items():
-                outcome = await program.call(arguments, keywords)
-                raised = re.split("[: ]", outcome.detail)[0].rpartition(".")[2] if outcome.failure else None
-                if raised != script["raised"].get(key):
-                    return failed(outcome) if outcome.failure else Verdict("wrong", "it raised no exception")
+            for key, call in calls.items():
+                outcome = await program.call([call, key in script["raised"]])
+                if outcome.failure:
+                    return failed(outcome)
                 answers[key] = outcome.value
             replay = await asserts.call(["replay", *parts, answers, script])
             if replay.failure:

@@ -32,14 +32,16 @@ def _said(cell: Cell) -> str:
 def summary(data: Data, generations: int) -> Iterator[str]:
     overall, given = data["overall"], count_of(len(data["problems"]), "problem")
     if overall["pass_rate"]:
-        yield f"Solvers passed {_said(overall['pass_rate'])} of their attempts on the {given} given."
+        whole = all(model["coverage"]["scored"] == model["coverage"]["planned"] for model in data["models"].values())
+        which = f"the {given} given" if whole else "the given problems that all of them have tried"
+        yield f"Solvers passed {_said(overall['pass_rate'])} of their attempts on {which}."
     if generations and data["candidates"]:
         evolved = sum(bool(problem["renewed"]) for problem in data["problems"].values())
-        funnel = f"{data['triangulated']:,} came through triangulation and {data['accepted']:,} were accepted"
+        funnel = f"{data['triangulated']:,} came through triangulation and {data['accepted']:,} through selection"
         yield f"{evolved:,} of {given} evolved. Of {count_of(data['candidates'], 'candidate')}, {funnel}."
     if drop := overall["drop"]:
         change = f"from {percent(overall['before'].value)}% to {percent(overall['after'].value)}%"
-        noise = "" if drop.low > 0 else ", which noise could explain"
+        noise = ", which noise could explain" * (drop.low <= 0 <= drop.high)
         yield "On fresh attempts, their pass rate went {}: a drop of {} points {}{}.".format(
             change, *parts(drop), noise
         )
@@ -100,9 +102,9 @@ def sections(data: Data, labels: Mapping[str, str]) -> Iterator[Section]:
 
 
 def _solvers(data: Data, labels: Mapping[str, str]) -> Section:
-    columns, note = {"pass_rate": "Given"}, "Percent of attempts that pass, with 95% intervals over seed problems."
+    columns, note = {"pass_rate": "Passed"}, "Percent of attempts that pass, with 95% intervals over seed problems."
     if data["overall"]["after"]:
-        columns |= {"before": "Before", "after": "After", "drop": "Drop"}
+        columns = {"pass_rate": "Given", "before": "Before", "after": "After", "drop": "Drop"}
         note += (
             " Given: all problems. Before and after: those that evolved, on attempts that played no part in selection."
         )

@@ -87,11 +87,11 @@ def _problem(row: Row, default_name: str) -> Problem:
     tests = [test for cell in row["tests"] or row["test"] for test in _listed(_nested(cell))]
     if not tests:
         raise ValueError("it has no tests, so any code would pass. Give test, test_list or tests")
+    prompt = next((cell for cell in row["statement"] if isinstance(cell, str) and functions(cell)), statement)
     if not all(isinstance(test, str) for test in tests):
         cases = tuple(_case(test, number, entry) for number, test in enumerate(tests, 1))
         problem = Problem(name, statement, solution, entry, cases)
-    elif "check" in functions("\n".join(tests)):
-        prompt = next((cell for cell in row["statement"] if isinstance(cell, str) and functions(cell)), statement)
+    elif "check" in functions("\n".join(tests)) or (functions(prompt) and not functions(solution)):
         problem = _human_eval(name, prompt, solution, entry, "\n".join(tests))
     else:
         setup = [str(line) for cell in row["setup"] for line in _listed(_nested(cell))]
@@ -155,7 +155,9 @@ def _human_eval(name: str, prompt: str, solution: str, entry: str | None, test: 
     if entry is None:
         raise ValueError("it has no entry_point, and neither its prompt nor its solution defines a function")
     whole = f"{preamble}\n{solution}" if entry in functions(solution) else f"{prompt.rstrip()}\n{solution}"
-    return Problem(name, prompt, whole, entry, asserts=f"{test}\ncheck({entry})\n", preamble=preamble)
+    check = functions(test).get("check")
+    call = f"check({entry if check.args.args else ''})" if check else ""
+    return Problem(name, prompt, whole, entry, asserts=f"{test}\n{call}\n", preamble=preamble)
 
 
 def _mbpp(name: str, text: str, solution: str, entry: str | None, setup: list[str], tests: list[str]) -> Problem:
@@ -164,7 +166,7 @@ def _mbpp(name: str, text: str, solution: str, entry: str | None, setup: list[st
     if tree is None or parsed(solution) is None:
         raise ValueError(f"its {'solution is' if tree else 'tests are'} not valid Python")
     used = Counter(node.id for node in ast.walk(tree) if isinstance(node, ast.Name) and node.id in defined)
-    entry = entry or next((called for called, _ in used.most_common(1)), "")
+    entry = entry or max(used, key=lambda called: (used[called], defined[called].lineno), default="")
     if entry not in defined:
         raise ValueError("its tests call no function that its solution defines")
     shown = [f"def {entry}({ast.unparse(defined[entry].args)}): ...", *tests[: len(tests) > 1]]

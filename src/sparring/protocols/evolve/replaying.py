@@ -3,9 +3,10 @@
 from collections.abc import AsyncIterator, Iterator
 
 from sparring.engine.journal import Journal
+from sparring.protocols.evolve.completion import completed
 from sparring.protocols.evolve.history import History, attempts, histories, rate
 from sparring.protocols.evolve.layout import EvolveJob, home, problem_scope
-from sparring.protocols.evolve.marking import completed, mark
+from sparring.protocols.evolve.marking import mark
 from sparring.protocols.evolve.records import Attempt, Candidate, Contest, Marked, Problem
 from sparring.protocols.evolve.replies import Check
 from sparring.protocols.evolve.selection import fate_of

@@ -1,15 +1,22 @@
 """Reads the replies of mutators, checkers and solvers."""
 
+import ast
 import re
 import textwrap
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from sparring.grading import extract
+from sparring.protocols.evolve.completion import DEFINITIONS, bound, is_body, statements
 from sparring.protocols.evolve.memory import KINDS, OTHER
-from sparring.protocols.evolve.syntax import parsed, working_lines
+from sparring.protocols.evolve.syntax import parsed
 from sparring.text import shorten, words
 
-_BLOCK = re.compile(r"^[ \t]*(`{3,})[ \t]*([\w+-]*)[^\n`]*\n(.*?)^[ \t]*\1[ \t]*$", re.DOTALL | re.MULTILINE)
+_OPENING = re.compile(
+    r"(?P<indent>[ \t]*+)(?P<prose>[^`~]++)?(?P<fence>`{3,}+|~{3,}+)\s*+(?P<language>[\w+-]*+)(?(prose)\s*|[^`]*)"
+)
+_PROSE = re.compile(r"^(?:</?\w+>|\**[A-Z][a-z']*(?:,? (?!if |or |and )[\w`].*|[.:!]))\**$", re.MULTILINE)
+_READS = re.compile(r"\binput\(|\bstdin\b|\bopen\(0|\bos\.read\(")
 _PYTHON = ("python", "python3", "py", "")
 
 
@@ -32,20 +39,62 @@ class Check(NamedTuple):
 
 
 def program(reply: str, tag: str = "solution", entry_point: str | None = None) -> str | None:
-    """The code in an element, or else the last Python block, or else a reply that is all code.
-
-    A block that defines `entry_point`, or that reads input, comes before a later one that shows its use.
-    """
-    if code := extract.code(reply, tag):
+    """The code in an element, or else in the last Python block, or else all of the reply that is not prose."""
+    if code := extract.code(reply, tag) or _fenced(reply.replace("\r\n", "\n"), entry_point):
         return code
-    sign = re.compile(rf"\bdef {entry_point}\b" if entry_point else r"\binput\b|\bstdin\b|\bopen\(0")
-    blocks = [
-        (bool(sign.search(body)), index, body)
-        for index, (_, language, body) in enumerate(_BLOCK.findall(reply.replace("\r\n", "\n")))
-        if body.strip() and language.lower() in _PYTHON
-    ]
-    code = textwrap.dedent(max(blocks)[-1] if blocks else reply)
-    return code if blocks or working_lines(code) or (parsed(code) and "print(" in code) else None
+    return next((code for code in (textwrap.dedent(reply), _PROSE.sub("", reply)) if _does_something(code)), None)
+
+
+def _fenced(reply: str, entry_point: str | None) -> str | None:
+    """A block that holds a solution comes before a later one that shows its use. It takes the helpers that it names."""
+    blocks = [(code, language) for code, language in _blocks(reply) if code.strip() and language.lower() in _PYTHON]
+    if not blocks:
+        return None
+
+    def standing(block: tuple[str, str]) -> tuple[bool, bool]:
+        code, language = block
+        if not entry_point:
+            return bool(_READS.search(code)), bool(language)
+        outermost = _outermost(code)
+        solves = bool(re.search(rf"\bdef {entry_point}\b", code)) or entry_point in bound(outermost)
+        return solves or is_body(outermost), solves or bool(language)
+
+    chosen, _ = max(reversed(blocks), key=standing)
+    lacking = set(re.findall(r"\w+", chosen)) - bound(_outermost(chosen)) - {entry_point}
+    helpers = [code for code, _ in blocks if _only_defines(code, lacking)] if parsed(chosen) else []
+    return "".join([*helpers, chosen])
+
+
+def _blocks(reply: str) -> Iterator[tuple[str, str]]:
+    """Code and language. A fence may open after prose, and close straight after code, but not within a docstring."""
+    opening, lines, quotes = None, list[str](), 0
+    for line in reply.split("\n"):
+        if not opening:
+            opening, lines, quotes = _OPENING.fullmatch(line), [], 0
+            continue
+        quotes += line.count('"""')
+        in_docstring = quotes % 2 and line.startswith(f"{opening['indent']}    ")
+        if in_docstring or not line.rstrip().endswith(opening["fence"]):
+            lines.append(line)
+            continue
+        code = "\n".join([*lines, line.rstrip().rstrip(opening["fence"])])
+        yield textwrap.dedent(code).rstrip() + "\n", opening["language"]
+        opening = None
+
+
+def _outermost(code: str) -> list[ast.stmt]:
+    return [statement for part in statements(code) or () for statement in part]
+
+
+def _only_defines(code: str, wanted: set[str]) -> bool:
+    block = _outermost(code)
+    return all(isinstance(statement, DEFINITIONS) for statement in block) and bool(bound(block) & wanted)
+
+
+def _does_something(code: str) -> bool:
+    """`Sorry` and `Answer: 5` are valid Python too."""
+    kinds = ast.Call | ast.Assign | ast.Return | ast.Yield | ast.FunctionDef | ast.Raise
+    return any(isinstance(node, kinds) for statement in _outermost(code) for node in ast.walk(statement))
 
 
 def read_mutation(reply: str) -> Draft | None:

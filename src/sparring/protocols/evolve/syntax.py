@@ -24,14 +24,6 @@ def functions(source: str) -> dict[str, ast.FunctionDef]:
     return {node.name: node for node in (tree.body if tree else ()) if isinstance(node, ast.FunctionDef)}
 
 
-def is_body(source: str) -> bool:
-    """Whether code returns from outside any function."""
-    pending: list[ast.AST] = [tree] if (tree := parsed(source)) else []
-    while pending and not isinstance(node := pending.pop(), ast.Return):
-        pending += [child for child in ast.iter_child_nodes(node) if not isinstance(child, ast.FunctionDef)]
-    return bool(tree) and isinstance(node, ast.Return)
-
-
 def working_lines(source: str) -> set[str]:
     """The first line of each statement that computes: no signature, import, comment or docstring."""
     tree, lines = parsed(source), re.split(r"\r\n?|\n", source)
