@@ -292,3 +292,8 @@ def test_pandas_split_layout(read):
     assert_clean(read(json.dumps({"columns": HEADER, "index": list(range(5)), "data": ROWS})))
     with pytest.raises(InputError, match="row 2: expected a list of 3 cells"):
         read(json.dumps({"columns": HEADER, "data": [ROWS[0], ["a"]]}))
+
+
+def test_a_file_with_no_header_has_no_rows_even_if_no_column_is_required(read):
+    with pytest.raises(InputError, match="no rows"):
+        read("sep=;\n\n\n", [Column("text", optional=True)])

@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
+from sparring.report.sentences import listed
 from sparring.text import shorten
 
 
-def listing(names: Sequence[str], most: int = 5) -> str:
-    """The first few, in quotes, and how many more there are."""
-    more = f" and {len(names) - most:,} more" * (len(names) > most)
-    return ", ".join(f"'{shorten(name, 60)}'" for name in names[:most]) + more
+def listing(names: Sequence[str]) -> str:
+    """Names from a user's file may hold commas or be very long, so they are quoted and cut."""
+    return listed([f"'{shorten(name, 60)}'" for name in names])

@@ -8,6 +8,7 @@ import operator
 import re
 from array import array
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from sparring.errors import InputError
@@ -42,6 +43,8 @@ def parse_delimited(source: str, data: bytes, wanted: Sequence[Column]) -> Grid:
     layout = _layout(data, wanted)
     most_rows(source, len(layout.header))
     require(source, layout.header, wanted)
+    if not layout.header:
+        raise InputError(f"{source}: the table has no rows.")
     try:
         return _Body(source, layout, wanted).read(data, csv.QUOTE_MINIMAL)
     except _BadQuote:
@@ -94,11 +97,14 @@ class _Body:
         self.names = [plain(cell) for cell in layout.header]
         found = matching(layout.header, wanted)
         self.required = [found[column.name][0] for column in wanted if column.required]
+        self.anchor = self.required[0] if self.required else 0
+        self.needed = operator.itemgetter(self.anchor, self.anchor, *self.required)  # two or more, to get a tuple
+        suspects = ("", self.names[self.anchor])
+        self.suspect = cache(lambda cell: plain(cell) in suspects)  # whether it may start a header or an empty row
         self.columns: list[list[str]] = [[] for _ in layout.header]
         self.rows, self.lines = array("q"), array("q")
         self.skipped: list[tuple[int, str]] = []
         self.short_rows, self.last_was_short = 0, False
-        self.ordinary: set[str] = set()  # first required cells that are known not to start a header
         self.shared: list[dict[str, str]] = [{} for _ in layout.header]
 
     def read(self, data: bytes, quoting: Literal[0, 3]) -> Grid:
@@ -155,12 +161,7 @@ class _Body:
 
     def _all_plain(self, columns: Sequence[Sequence[str]]) -> bool:
         """Whether no row needs a closer look: none lacks a required cell, or starts like the header."""
-        anchor, *others = self.required or [0]
-        fresh = set(columns[anchor]) - self.ordinary
-        if any(plain(cell) in ("", self.names[anchor]) for cell in fresh):
-            return False
-        self.ordinary |= fresh
-        return all(all(columns[at]) for at in others)
+        return all(map(all, self.needed(columns))) and not any(map(self.suspect, set(columns[self.anchor])))
 
     def _store(self, columns: Iterable[Sequence[str]], numbers: list[int], lines: list[int]) -> None:
         """In a column of few values, equal cells share one string, which saves most of the memory."""
@@ -170,6 +171,8 @@ class _Body:
         self.lines.fromlist(lines)
 
     def _is_data(self, row: list[str], number: int, line: int) -> bool:
+        if len(row) == self.width and all(self.needed(row)) and not self.suspect(row[self.anchor]):
+            return True
         filled = list(filter(None, map(str.strip, row)))
         if not filled or all(map(operator.eq, map(plain, row), self.names)):
             return False

@@ -31,8 +31,10 @@ def tidy(cell: str) -> str:
 def numbered(*columns: Sequence[str]) -> Labels:
     """Tidy names, in the order in which they first come."""
     cells, codes = _distinct(itertools.chain(*columns))
-    names, merged = _distinct(map(tidy, cells))
-    return Labels(names, merged[codes].reshape(len(columns), -1))
+    if (names := list(map(tidy, cells))) != cells:
+        names, merged = _distinct(names)
+        codes = merged[codes]
+    return Labels(names, codes.reshape(len(columns), -1))
 
 
 def encode(columns: Sequence[Sequence[str]]) -> Labels:
