@@ -98,11 +98,17 @@ def _strictly(piece: bytes) -> list[Any] | None:
     """The values in flawless JSON, or None."""
     try:
         values: list[Any] = msgspec.json.Decoder(float_hook=Numeral).decode_lines(piece)
-        # msgspec keeps the last of two values for a key, and the other's colon is then lost.
-        whole = msgspec.json.encode(values, enc_hook=len).count(b":") == piece.count(b":")
+        return values if _has_every_key(values, piece) else None
     except (msgspec.DecodeError, ValueError, RecursionError):
         return None
-    return values if whole and not _ESCAPED_COLON.search(piece) else None
+
+
+def _has_every_key(values: list[Any], piece: bytes) -> bool:
+    """msgspec keeps the last of two values for a key. The other's colon is then not accounted for."""
+    colons = piece.count(b":")
+    if set(map(type, values)) == {dict} and sum(map(len, values)) == colons:
+        return True
+    return msgspec.json.encode(values, enc_hook=len).count(b":") == colons and not _ESCAPED_COLON.search(piece)
 
 
 def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
