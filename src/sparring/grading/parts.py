@@ -2,63 +2,95 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Sequence
 
 from sparring.grading.numerals import unstyled
 
-_LONGEST = 400
-_LATEX = re.compile(r"\\(?:text\w*|math\w+|mbox|operatorname)\b|[{}~*`\"\\]")
-_GAP = r"[\s,;:=|/()\[\]]"
-_LINKS = ("and", "by", "with", "at", "on", "in", "of", "the", "is", "record", "entry", "rank", "no\\.")
-_ORDINAL = "(?:st|nd|rd|th)?"
-_UNIT = r"((?:\s*[a-z%][a-z.]*(?![a-z.])){0,3})(?=\s*(?:[,;|/)\]]|$))"
+_LONGEST, _LONGEST_UNIT = 400, 3  # characters, and words
+_MARKUP = re.compile(r"\\(?:text\w*|math\w+|mbox|operatorname)\b|[{}~*`\"\\_]")
+_WORD = re.compile(r"[^\W\d]+")
+# What may surround words: quotes, brackets, separators, and the marks in "on-call", "sq. ft." and "#record".
+_GAP = re.compile(r"(?:[^\W\d]|[\s,;:=|/()\[\]']|(?<=[^\W\d])(?:\.|-(?=[^\W\d]))|#(?=[^\W\d]))*")
+_SEPARATOR = re.compile("[,;|]")
+_LINKS = frozenset(_WORD.findall("a an and answer at by entry final from in is of on rank record the to with"))
 # After a number, any few words pass for its unit, unless they would change its value or hedge it.
 _NO_UNIT = re.compile(
-    r"\b(?:k|m|b|bn|e|x|pi|or|no|not|yes|to|maybe|perhaps|approx\w*|about|roughly|more|less|fewer|least|most|higher"
-    r"|lower|earlier|later|minus|plus|negative|down|los[st]|fall|drop\w*|decreas\w*|declin\w*|half|squared|times"
+    r"k|m|b|bn|e|x|pi|or|no|not|yes|wrong|maybe|perhaps|probably|approx\w*|about|roughly|more|less|fewer|least|most"
+    r"|higher|lower|earlier|later|minus|plus|negative|down|los[st]|fall|drop\w*|decreas\w*|declin\w*|half|squared|times"
     r"|dozens?|tens?|hundred\w*|thousand\w*|[mb]illion\w*|percent"
-    r"|one|two|three|four|five|six|seven|eight|nine)\b|%"
+    r"|one|two|three|four|five|six|seven|eight|nine|eleven|twelve|\w+teen|(?:twen|thir|for|fif|six|seven|eigh|nine)ty"
 )
 
 
-def same_parts(given: str, parts: Sequence[str], labels: Sequence[str] = (), names: Iterable[str] = ()) -> bool:
+def same_parts(
+    given: str, parts: Sequence[str], labels: Sequence[str] = (), names: Collection[str] = (), scale: str = ""
+) -> bool:
     """Whether `given` has every part, in order, and nothing else but separators, labels and units.
 
     A part is a whole number, a reference such as `#12`, or words. `labels` are what the question calls the parts,
-    and `names` are other possible answers, which never pass for a unit. The parts decide how `given` is read, so
-    `3,450` is one number or two as they require.
+    and `names` are other possible answers, which never pass for a unit. `scale` is a suffix that the figures are
+    already in, such as `k`. The parts decide how `given` is read, so `3,450` is one number or two as they require.
     """
     if len(given) > _LONGEST:
         return False
-    # A part may only be labelled with its own words: "falls 3, rises 8" is not "3, 8".
-    pattern = f"{_filler(labels[:1])}*{_part(parts[0])}"
-    for index, part in enumerate(parts[1:], 1):
-        pattern += f"(?:>|{_filler(labels[index - 1 : index + 1])})+{_part(part)}"
     text = _plain(given).rstrip(". ")
-    text = re.sub(r"(?<=\w) - (?=\w)", ", ", text) if parts[1:] else text
-    found = re.fullmatch(f"{pattern}{_filler(labels[-1:])}*", text)
-    if not found:
-        return False
-    units = " ".join(unit for unit in found.groups() if unit)
-    return not _NO_UNIT.search(units) and not any(re.search(rf"\b{re.escape(_plain(n))}\b", units) for n in names)
+    for choice in filter(_is_choice, labels):  # its words are values, so it is a label only when whole
+        text = text.replace(choice.casefold(), " ")
+    if scale:
+        text = re.sub(rf"(?<=\d) ?{re.escape(scale)}\b", "", text)
+    if parts[1:]:
+        text = re.sub(r"(?<=\w) - (?=\w)|(?<=\w) ?-> ?|(?<=[^\W\d]) ?> ?(?=[^\W\d])", ", ", text)
+    own = [set() if _is_choice(label) else set(_WORD.findall(_folded(label))) for label in labels]
+
+    def fills(gap: str, index: int) -> bool:
+        """Whether the text before a part holds only its label and the last part's: "falls 3, rises 8" is no "3, 8"."""
+        if not _GAP.fullmatch(gap) or (not gap and 0 < index < len(parts)):
+            return False
+        known = _LINKS.union(*own[max(0, index - 1) : index + 1])
+        head, *rest = _SEPARATOR.split(gap)
+        if not known.issuperset(_WORD.findall(" ".join(rest))):
+            return False
+        unit = [word for word in _WORD.findall(head) if word not in known]
+        after_number = index > 0 and parts[index - 1].lstrip("-").isdecimal()
+        return not unit or (after_number and _is_unit(unit, set().union(*own)) and not _holds_any(head, names))
+
+    def reads(start: int, index: int) -> bool:
+        if index == len(parts):
+            return fills(text[start:], index)
+        places = re.compile(_spellings(parts[index])).finditer(text, start)
+        return any(fills(text[start : found.start()], index) and reads(found.end(), index + 1) for found in places)
+
+    return reads(0, 0)
 
 
-def _filler(labels: Sequence[str]) -> str:
-    named = " ".join(label for label in labels if " or " not in label)  # the words of a verdict are values
-    words = {*re.findall(r"[^\W\d]+", _plain(named)), *_LINKS}
-    return rf"(?:{_GAP}|(?<![^\W\d])(?:{'|'.join(sorted(words))})(?![^\W\d]))"
+def _is_choice(label: str) -> bool:
+    return " or " in label
+
+
+def _is_unit(words: Sequence[str], labels: Collection[str]) -> bool:
+    return len(words) <= _LONGEST_UNIT and not any(word in labels or _NO_UNIT.fullmatch(word) for word in words)
+
+
+def _holds_any(text: str, names: Collection[str]) -> bool:
+    return any(re.search(_spellings(name), text) for name in names)
+
+
+def _folded(text: str) -> str:
+    """Without case or accents."""
+    return "".join(c for c in unicodedata.normalize("NFKD", text.casefold()) if not unicodedata.combining(c))
 
 
 def _plain(text: str) -> str:
-    text = unicodedata.normalize("NFKC", unstyled(text)).casefold().replace("\u2019", "'")
-    return " ".join(_LATEX.sub(" ", re.sub("[\u2010-\u2015]", "-", text).replace("\\#", "#")).split())
+    text = re.sub(r"(?<=\w)\u2014(?=\w)", ", ", _folded(unstyled(text)).replace("\\#", "#"))
+    return " ".join(_MARKUP.sub(" ", re.sub("[\u2010-\u2015]", "-", text)).split())
 
 
-def _part(part: str) -> str:
+def _spellings(part: str) -> str:
+    """A pattern for the ways to write one part."""
     if re.fullmatch(r"#\d+", part):
-        return rf"#? ?{part[1:]}(?!\d)"
+        return rf"(?:(?:#|no\.) ?)?{part[1:]}(?!\d)"
     if not re.fullmatch(r"-?\d+", part):
-        return r"[\s,_-]*".join(map(re.escape, re.findall(r"[^\s,-]+", _plain(part)))) + r"(?!\w)"
-    digits = f"{abs(int(part)):,}".replace(",", "[, ]?")
-    sign = "- ?" if part.startswith("-") else r"\+? ?"
-    return rf"{sign}{digits}(?:\.0+)?(?!\d){_ORDINAL}(?:{_UNIT})?"
+        return r"(?<!\w)" + r"[\s,-]*".join(map(re.escape, re.findall(r"[^\s,-]+", _plain(part)))) + r"(?!\w)"
+    digits = re.sub(r"\B(?=(?:\d{3})+$)", "[, ]?", part.lstrip("-"))
+    sign = "- ?" if part.startswith("-") else r"(?:\+ ?)?"
+    return rf"{sign}{digits}(?:\.0+)?(?!\d)"

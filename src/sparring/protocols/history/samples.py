@@ -16,6 +16,7 @@ from sparring.protocols.history.sources import WorldError, WorldSource, call
 from sparring.sandbox import Sandbox
 
 Messages = list[dict[str, str]]
+_SCALED = re.compile(r"[$£€]\d+([km])\b")  # an opening that writes £40k counts in thousands
 
 
 class Sample(msgspec.Struct, frozen=True):
@@ -90,7 +91,8 @@ def same_answer(given: str, answer: str, messages: Messages) -> bool:
     """Whether `given` has the value of one possible answer to the question in these messages."""
     labels = messages[-1]["content"].rpartition(FORMAT)[2].partition("}")[0].split(", ")
     names = re.findall(r"^- ([^:\n]+)", messages[0]["content"].rpartition(POSITION)[2], re.MULTILINE)
-    return same_parts(given, answer.split(", "), labels, names)
+    scaled = _SCALED.search(messages[0]["content"])
+    return same_parts(given, answer.split(", "), labels, names, scaled[1] if scaled else "")
 
 
 async def read(
