@@ -4,7 +4,7 @@ import json
 import re
 import textwrap
 import unicodedata
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from typing import Any
 
 _BOX = re.compile(r"\\boxed\s*\{")
@@ -21,6 +21,9 @@ _OUT_OF = re.compile(r"[*_`\]> ]*(?:/|out of) *(\d+(?:\.\d+)?)", re.IGNORECASE |
 _RANGE = re.compile(r"[*_` ]*(?:%|(?:-|\u2013|to|or) *\d+(?![\w ]*[a-z]))", re.IGNORECASE)
 _OBJECT = re.compile(r'\{\s*"')
 _MOST_OBJECTS = 200
+_OPENING = re.compile(
+    r"(?P<indent>[ \t]*+)(?P<prose>[^`~]++)?(?P<fence>`{3,}+|~{3,}+)\s*+(?P<language>[\w+-]*+)(?(prose)\s*|[^`]*)"
+)
 _FENCED = re.compile(r"^[ \t]*(`{3,})[\w+-]*[ \t]*\n(.*)^[ \t]*\1[ \t]*$", re.DOTALL | re.MULTILINE)
 
 
@@ -116,3 +119,28 @@ def code(reply: str, tag: str) -> str | None:
     indented = content.lstrip("\n").startswith((" ", "\t"))
     source = (textwrap.dedent(content) if indented else content).strip()
     return f"{source}\n" if source else None
+
+
+def blocks(reply: str) -> Iterator[tuple[str, str]]:
+    """The code and language of each fenced block.
+
+    A fence may open after prose, and close straight after code or with the reply, but not within a docstring.
+    """
+    opening, lines, quotes = None, list[str](), 0
+    for line in reply.replace("\r\n", "\n").split("\n"):
+        if not opening:
+            opening, lines, quotes = _OPENING.fullmatch(line), [], 0
+            continue
+        quotes += line.count('"""')
+        in_docstring = quotes % 2 and line.startswith(f"{opening['indent']}    ")
+        closing = not in_docstring and line.rstrip().endswith(opening["fence"])
+        lines.append(line.rstrip().rstrip(opening["fence"]) if closing else line)
+        if closing:
+            yield _block(lines), opening["language"]
+            opening = None
+    if opening and "".join(lines).strip():
+        yield _block(lines), opening["language"]
+
+
+def _block(lines: list[str]) -> str:
+    return textwrap.dedent("\n".join(lines)).rstrip() + "\n"

@@ -195,7 +195,7 @@ async def test_the_bundled_problems_are_sound(box):
         ('```python\ndef f():\n    """\n    ```\n    """\n```', 'def f():\n    """\n    ```\n    """'),
         ("Answer: 5", None),
         ("Sorry", None),
-        ("```python\ndef f(): pass", None),
+        ("```python\ndef f(): pass", "def f(): pass"),
     ],
 )
 def test_code_is_found_in_a_reply(reply, code):

@@ -3,7 +3,6 @@
 import ast
 import re
 import textwrap
-from collections.abc import Iterator
 from typing import NamedTuple
 
 from sparring.grading import extract
@@ -12,9 +11,6 @@ from sparring.protocols.evolve.memory import KINDS, OTHER
 from sparring.protocols.evolve.syntax import parsed
 from sparring.text import shorten, words
 
-_OPENING = re.compile(
-    r"(?P<indent>[ \t]*+)(?P<prose>[^`~]++)?(?P<fence>`{3,}+|~{3,}+)\s*+(?P<language>[\w+-]*+)(?(prose)\s*|[^`]*)"
-)
 _PROSE = re.compile(r"^(?:</?\w+>|\**[A-Z][a-z']*(?:,? (?!if |or |and )[\w`].*|[.:!]))\**$", re.MULTILINE)
 _READS = re.compile(r"\binput\(|\bstdin\b|\bopen\(0|\bos\.read\(")
 _PYTHON = ("python", "python3", "py", "")
@@ -40,14 +36,16 @@ class Check(NamedTuple):
 
 def program(reply: str, tag: str = "solution", entry_point: str | None = None) -> str | None:
     """The code in an element, or else in the last Python block, or else all of the reply that is not prose."""
-    if code := extract.code(reply, tag) or _fenced(reply.replace("\r\n", "\n"), entry_point):
+    if code := extract.code(reply, tag) or _fenced(reply, entry_point):
         return code
     return next((code for code in (textwrap.dedent(reply), _PROSE.sub("", reply)) if _does_something(code)), None)
 
 
 def _fenced(reply: str, entry_point: str | None) -> str | None:
     """A block that holds a solution comes before a later one that shows its use. It takes the helpers that it names."""
-    blocks = [(code, language) for code, language in _blocks(reply) if code.strip() and language.lower() in _PYTHON]
+    blocks = [
+        (code, language) for code, language in extract.blocks(reply) if code.strip() and language.lower() in _PYTHON
+    ]
     if not blocks:
         return None
 
@@ -63,23 +61,6 @@ def _fenced(reply: str, entry_point: str | None) -> str | None:
     lacking = set(re.findall(r"\w+", chosen)) - bound(_outermost(chosen)) - {entry_point}
     helpers = [code for code, _ in blocks if _only_defines(code, lacking)] if parsed(chosen) else []
     return "".join([*helpers, chosen])
-
-
-def _blocks(reply: str) -> Iterator[tuple[str, str]]:
-    """Code and language. A fence may open after prose, and close straight after code, but not within a docstring."""
-    opening, lines, quotes = None, list[str](), 0
-    for line in reply.split("\n"):
-        if not opening:
-            opening, lines, quotes = _OPENING.fullmatch(line), [], 0
-            continue
-        quotes += line.count('"""')
-        in_docstring = quotes % 2 and line.startswith(f"{opening['indent']}    ")
-        if in_docstring or not line.rstrip().endswith(opening["fence"]):
-            lines.append(line)
-            continue
-        code = "\n".join([*lines, line.rstrip().rstrip(opening["fence"])])
-        yield textwrap.dedent(code).rstrip() + "\n", opening["language"]
-        opening = None
 
 
 def _outermost(code: str) -> list[ast.stmt]:

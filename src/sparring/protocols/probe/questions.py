@@ -14,7 +14,6 @@ from sparring.text import well_formed
 
 # In characters. A question must not win by overflowing the answerer's context.
 LIMITS = {"question": 6000, "answer": 1000, "verification": 12000}
-_FENCE = re.compile(r"```[\w+-]*[ \t]*\n(.*?)```", re.DOTALL)
 _TOKEN = re.compile(r"\d+|[^\W\d]+|[-+*/^<>=%]")
 _NOT_PYTHON = (SyntaxError, ValueError, TypeError, RecursionError, MemoryError)
 _LONG_TOKENS, _LIGHT_EDIT, _REWORDED = 20, 0.9, 0.8
@@ -47,7 +46,7 @@ def read_question(reply: str, mode: str) -> Question | None:
 
 def unfenced(text: str) -> str:
     """The last block of code in a text, or else all of it."""
-    return str([text, *_FENCE.findall(text)][-1]).strip()
+    return [text, *(code for code, _ in extract.blocks(text))][-1].strip()
 
 
 @contextlib.contextmanager
