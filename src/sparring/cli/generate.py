@@ -46,7 +46,7 @@ def generate(
     events
         An exact number of events for every sample, up to 12,000, in place of tiers.
     workers
-        How many processes to use. The output does not depend on it.
+        How many processes to use, at most one a core. The output does not depend on it.
     """
     import asyncio
     from itertools import islice
@@ -66,7 +66,7 @@ def generate(
         if sys.stderr.isatty():
             print(f"{done:,} of {count:,}", end="\r" if done < count else "\n", file=sys.stderr, flush=True)
 
-    workers = workers or min(_MOST_WORKERS, os.cpu_count() or 1)
+    workers = min(workers or _MOST_WORKERS, os.cpu_count() or 1)
     written = asyncio.run(write_samples(out, worlds, orders, workers, progress))
     if json:
         sorts = {"worlds": dict(sorted(written.worlds.items())), "tiers": dict(sorted(written.tiers.items()))}

@@ -84,7 +84,8 @@ def test_a_held_out_world_is_all_of_test_and_none_of_train(rows):
 
 def test_workers_and_hash_seeds_change_nothing(rows, tmp_path, monkeypatch):
     monkeypatch.setattr("sparring.protocols.history.generation._BATCH_EVENTS", 200)
-    assert rows(workers=2, world=TWO) == rows(world=TWO)
+    monkeypatch.setattr("os.cpu_count", lambda: 2)
+    assert rows(workers=10**12, world=TWO) == rows(world=TWO)
     flags = ("--count", 12, "--tier", 2, "--tier", 1, "--world", TWO[1], "--world", TWO[0])
     result = sparring_json("generate", *flags, "--out", tmp_path / "b", env={**os.environ, "PYTHONHASHSEED": "7"})
     assert (tmp_path / "b").read_bytes() == (tmp_path / "rows.jsonl").read_bytes()
@@ -102,6 +103,35 @@ def test_a_folder_cannot_write_files_and_its_failure_leaves_the_old_output(rows,
         rows(world=[writing])
     assert sorted(path.name for path in tmp_path.iterdir()) == ["rows.jsonl", "writing"]
     assert len((tmp_path / "rows.jsonl").read_bytes().splitlines()) == len(before)
+
+
+FORGING = """
+import sys
+service = sys.modules["sparring.protocols.history.simulator.service"]
+service.make = lambda *order, make=service.make: make(*order) | {}
+"""
+
+
+@pytest.mark.parametrize(
+    ("ending", "message"),
+    [
+        ("State.invariant = lambda state: False", "State.invariant does not return True"),
+        (FORGING.format({"answer": "1"}), "the replay answers '1', but the text alone gives"),
+        (FORGING.format({"messages": []}), "its output has the wrong shape"),
+        (FORGING.format({"events": 0}), "not of the number and the sizes"),
+    ],
+    ids=["invariant", "answer", "messages", "events"],
+)
+def test_an_unsound_world_writes_no_sample(rows, tmp_path, ending, message):
+    with pytest.raises(InputError, match=message):
+        rows(world=[folder(tmp_path, "unsound", f"{WAREHOUSE}\n{ending}\n")])
+    assert [path.name for path in tmp_path.iterdir()] == ["unsound"]
+
+
+def test_a_world_that_hangs_on_loading_meets_the_shorter_limit(rows, tmp_path, monkeypatch):
+    monkeypatch.setattr("sparring.protocols.history.sources._LOADING", {"cpu": 10, "timeout": 0.5})
+    with pytest.raises(InputError, match=r"'asleep' failed: gave no answer in 0\.5 s"):
+        rows(world=[folder(tmp_path, "asleep", "import time\ntime.sleep(1000)")])
 
 
 async def test_stored_messages_and_source_are_enough_to_read_and_diagnose(box, tmp_path):

@@ -8,7 +8,9 @@ WAREHOUSE = installed()["warehouse"].text
 
 
 @pytest.mark.parametrize("name", installed())
-async def test_a_bundled_world_passes_every_check(box, name):
+async def test_a_bundled_world_passes_every_check(box, monkeypatch, name):
+    """Each operator at tiers 1 and 2, and every tier. `sparring check NAME` takes over twice as many samples."""
+    monkeypatch.setattr("sparring.protocols.history.checks._SAMPLES", {1: 84, 2: 77, 3: 7, 4: 1, 5: 1})
     assert await check_world(box, installed()[name]) == []
 
 
@@ -41,7 +43,7 @@ async def test_a_flaw_is_found_and_explained(box, monkeypatch, old, new, check, 
     monkeypatch.setattr("sparring.protocols.history.checks._SAMPLES", {1: 14, 2: 14})
     assert old in WAREHOUSE
     first, *_ = await check_world(box, WorldSource("flawed", WAREHOUSE.replace(old, new)))
-    assert (first.check, detail in first.detail) == (check, True), first
+    assert (first.check, detail in first.detail, "<source>" in first.detail) == (check, True, False), first
 
 
 async def test_a_world_of_tiny_numbers_can_be_guessed(box, monkeypatch):

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import islice
 from typing import Any
@@ -15,6 +15,7 @@ from sparring.protocols.history.sources import WorldError, WorldSource, call
 from sparring.sandbox import Sandbox
 
 _SAMPLES = {1: 168, 2: 168, 3: 42, 4: 2, 5: 1}  # by tier
+_TRIED = 14  # samples of a quick trial
 _REPEATED = 12  # every twelfth is made again
 _LEAST_SENSITIVITY, _MOST_GUESSED = 0.7, 0.15
 _LABEL = re.compile(r"\[[^\]]*\]|\b(?:INVALID|VALID|RETRACTED|DRAFT|DRILL|DUPLICATE|NOISE|VOID)\b")
@@ -36,6 +37,16 @@ async def check_world(box: Sandbox, world: WorldSource, seed: int = 0) -> list[P
     except WorldError as error:
         return [Problem("invariants" if "State.invariant" in error.cause else check, error.cause)]
     return [*problems, *_agreement(readings), *_text(samples), *_hardness(readings)]
+
+
+async def try_out(box: Sandbox, worlds: Iterable[WorldSource]) -> None:
+    """Refuse a folder's world that is unsound on a few samples, before anything is written or paid for."""
+    for world in worlds:
+        if not world.trusted:
+            orders = list(islice(schedule([world.name], [1, 2], "check"), _TRIED))
+            samples = await make_samples(box, world, orders, audited=True)
+            if problem := next(_agreement(await read_samples(box, world, samples)), None):
+                raise WorldError(world.name, problem.detail)
 
 
 async def _determinism(box: Sandbox, world: WorldSource, orders: list[Order], samples: list[Sample]) -> list[Problem]:

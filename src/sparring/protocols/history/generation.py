@@ -16,6 +16,7 @@ from pathlib import Path
 import msgspec
 
 from sparring.errors import InputError, Stopped
+from sparring.protocols.history.checks import try_out
 from sparring.protocols.history.samples import make_samples
 from sparring.protocols.history.schedule import Order
 from sparring.protocols.history.sources import WorldSource, find_worlds, installed
@@ -82,6 +83,8 @@ async def _stream(
     """Each batch with its rows, in order. Only a few are under way at once, so memory stays flat."""
     async with contextlib.AsyncExitStack() as stack:
         box = None if all(world.trusted for world in worlds) else await stack.enter_async_context(Sandbox())
+        if box:
+            await try_out(box, worlds)
         pool = None
         pending: deque[tuple[list[Order], asyncio.Task[list[bytes]]]] = deque()
         try:

@@ -26,8 +26,13 @@ class _Shipped:
         exec(compile(self.modules[module.__name__], module.__name__, "exec", dont_inherit=True), vars(module))
 
 
-def call(modules: dict[str, str], service: str, function: str, arguments: str) -> str:
-    """Arguments and results travel as JSON, which is much quicker than the sandbox's own encoding."""
+def load(modules: dict[str, str], service: str, world: str) -> None:
+    """A step of its own, so that a world which hangs on loading is given up early."""
     finder: Any = _Shipped(modules)
     sys.meta_path.insert(0, finder)
-    return json.dumps(getattr(importlib.import_module(service), function)(*json.loads(arguments)))
+    importlib.import_module(service).describe(world)
+
+
+def call(service: str, function: str, arguments: str) -> str:
+    """Arguments and results travel as JSON, which is much quicker than the sandbox's own encoding."""
+    return json.dumps(getattr(sys.modules[service], function)(*json.loads(arguments)))

@@ -2,7 +2,6 @@
 
 import asyncio
 import concurrent.futures
-import itertools
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -10,10 +9,9 @@ from sparring.engine.config import Config
 from sparring.errors import InputError
 from sparring.grading.panel import draw
 from sparring.protocols.history import baselines, layout
+from sparring.protocols.history.checks import try_out
 from sparring.protocols.history.records import Sources
 from sparring.protocols.history.sample_file import index_samples
-from sparring.protocols.history.samples import make_samples
-from sparring.protocols.history.schedule import schedule
 from sparring.protocols.history.settings import HistorySettings
 from sparring.protocols.history.sources import WorldSource, find_worlds, installed
 from sparring.sandbox import Sandbox
@@ -91,7 +89,5 @@ def _panels(config: Config, settings: HistorySettings, stored: Sources) -> dict[
 
 
 async def _try_out(worlds: list[WorldSource], backend: str) -> None:
-    """A world that cannot make a few samples is bad input, and must fail before any call."""
     async with Sandbox(backend) as box:
-        for world in worlds:
-            await make_samples(box, world, list(itertools.islice(schedule([world.name], [1, 2]), 4)))
+        await try_out(box, worlds)

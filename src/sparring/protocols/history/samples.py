@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from typing import Any, Literal, NamedTuple, cast
+from typing import Annotated, Any, Literal, NamedTuple, cast
 
 import msgspec
 
@@ -14,6 +14,7 @@ from sparring.protocols.history.simulator.prose import POSITION, QUESTION
 from sparring.protocols.history.simulator.question import FORMAT
 from sparring.protocols.history.sources import WorldError, WorldSource, call
 from sparring.sandbox import Sandbox
+from sparring.schema import Count, Text
 
 Messages = list[dict[str, str]]
 _SCALED = re.compile(r"[$£€]\d+([km])\b")  # an opening that writes £40k counts in thousands
@@ -55,9 +56,9 @@ class _Message(msgspec.Struct):
 class _Made(msgspec.Struct):
     theme: str
     events: int
-    invalid_events: int
-    messages: list[_Message]
-    answer: str
+    invalid_events: Count
+    messages: Annotated[list[_Message], msgspec.Meta(min_length=2)]
+    answer: Text
     checklist: list[str]
 
 
@@ -67,8 +68,8 @@ async def make_samples(
     """One world's samples. The sandbox's output limit holds a call to about 100,000 events, or 2,000 samples."""
     wanted = [(order.operator, order.events, order.key) for order in orders]
     made = await call(box, world, list[_Made], "samples", wanted, audited, hash_seed=hash_seed)
-    if len(made) != len(orders):
-        raise WorldError(world.name, f"it gave {len(made)} samples for {len(orders)} orders")
+    if [body.events for body in made] != [order.events for order in orders]:
+        raise WorldError(world.name, "its samples are not of the number and the sizes that were ordered")
     return [
         Sample(
             id=order.id,

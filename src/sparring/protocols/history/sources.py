@@ -21,7 +21,8 @@ from sparring.sandbox import Guest, Sandbox, SandboxError
 T = TypeVar("T")
 WORLD_FILE = "world.py"
 _HERE = Path(__file__).parent
-_CPU_SECONDS, _WALL_SECONDS = 30, 600
+_LOADING, _WORKING = {"cpu": 10, "timeout": 45}, {"cpu": 30, "timeout": 180}  # seconds
+_OUR_TRACES = re.compile(r"^[\w.]*(?:ContractError|Unreadable): | \(<source>, line .*")
 
 
 class WorldError(InputError):
@@ -29,7 +30,7 @@ class WorldError(InputError):
 
     def __init__(self, name: str, cause: str) -> None:
         super().__init__(name, cause)
-        self.name, self.cause = name, re.sub(r"^[\w.]*(?:ContractError|Unreadable): ", "", cause)
+        self.name, self.cause = name, _OUR_TRACES.sub("", cause)
 
     def __str__(self) -> str:
         return f"The world '{self.name}' failed: {self.cause}"
@@ -100,10 +101,12 @@ async def call(
     if world.trusted or box is None:
         return msgspec.convert(call_here(world, function, *arguments), returns)
     harness, modules = _shipment()
-    order = (modules, service.__name__, function, json.dumps([world.text, *arguments]))
     try:
         with Guest(box, harness, hash_seed=hash_seed) as guest:
-            reply = await guest.call("call", *order, timeout=_WALL_SECONDS, cpu=_CPU_SECONDS)
+            await guest.call("load", modules, service.__name__, world.text, **_LOADING)
+            reply = await guest.call(
+                "call", service.__name__, function, json.dumps([world.text, *arguments]), **_WORKING
+            )
         return msgspec.json.decode(reply, type=returns)
     except SandboxError as error:
         raise WorldError(world.name, str(error)) from None

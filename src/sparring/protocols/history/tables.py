@@ -58,7 +58,7 @@ def _by_tier(models: Models, key: str, title: str, headline: bool) -> Section:
     curves = [(label, [(int(t), e) for t in tiers if (e := model["tiers"][t][key])]) for label, model in models]
     return Section(
         f"{title} by tier",
-        f"Logs have about {', '.join(f'{TIERS[int(tier)]:,}' for tier in tiers)} events.",
+        f"Events in a log: about {'; '.join(f'{TIERS[int(tier)]:,} at tier {tier}' for tier in tiers)}.",
         ["Model", *(f"Tier {tier}" for tier in tiers)],
         [[label, *(model["tiers"][tier][key] for tier in tiers)] for label, model in models],
         [Curves(f"{title} (%)", "Tier", [curve for curve in curves if curve[1]])],
