@@ -11,7 +11,7 @@ from sparring.play.environment import FILES, folder_name
 from sparring.protocols.duel.artefacts import PACK
 from sparring.protocols.duel.packs import pack_folders
 from sparring.protocols.history.checks import check_world
-from sparring.protocols.history.sources import WORLD_FILE, find_worlds, installed
+from sparring.protocols.history.sources import WORLD_FILE, find_worlds, installed, world_name
 from sparring.protocols.pipeline.exams import check_pipeline
 from sparring.protocols.pipeline.folders import MANIFEST, is_pipeline
 from sparring.sandbox import Sandbox
@@ -39,8 +39,8 @@ def _subjects(given: Path) -> list[Subject]:
     path = given.expanduser()
     if not path.exists() and str(given) in installed():
         return [Subject(str(given), "world", None)]
-    if path.is_file() and path.name == WORLD_FILE:
-        return [Subject(folder_name(path.parent), "world", path)]
+    if path.is_file() and path.suffix == ".py" and path.name not in FILES:
+        return [Subject(world_name(path), "world", path)]
     if not path.is_dir():
         return [Subject(folder_name(folder), "environment", folder) for folder in pack_folders(str(given), Path())]
     try:

@@ -96,6 +96,14 @@ def test_a_folder_gives_the_same_samples_from_the_sandbox(rows, tmp_path):
     assert rows(world=[folder(tmp_path, "warehouse", WAREHOUSE), "campaign"]) == rows(world=TWO)
 
 
+def test_a_folder_with_a_bundled_worlds_name_is_never_passed_over(rows, tmp_path, monkeypatch):
+    folder(tmp_path, "clinic", WAREHOUSE)
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(InputError, match=r"both an installed world and a folder\. Write clinic/world\.py"):
+        rows(world=["clinic"])
+    assert len({row["theme"] for row in rows(tier=[1])}) == 12
+
+
 def test_a_folder_cannot_write_files_and_its_failure_leaves_the_old_output(rows, tmp_path):
     before = rows()
     writing = folder(tmp_path, "writing", f"{WAREHOUSE}\nopen({str(tmp_path / 'mark')!r}, 'w')\n")

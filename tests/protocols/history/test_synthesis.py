@@ -102,7 +102,8 @@ async def test_check_takes_any_mix(tmp_path):
     (tmp_path / "d_half").mkdir()
     (tmp_path / "d_half/hint.txt").write_text("A hint.")
     shutil.copytree(ROOT / "examples/pipeline-spans", tmp_path / "e_spans")
-    checked = await check_paths([tmp_path, tmp_path / "b_broken/world.py"], 0)
+    (tmp_path / "f_loose.py").write_text(BROKEN)
+    checked = await check_paths([tmp_path, tmp_path / "b_broken/world.py", tmp_path / "f_loose.py"], 0)
     assert [(s.name, s.kind, [problem.check for problem in verdict.problems]) for s, verdict in checked] == [
         ("a_sound", "world", []),
         ("b_broken", "world", ["contract"]),
@@ -110,6 +111,7 @@ async def test_check_takes_any_mix(tmp_path):
         ("d_half", "environment", ["files"]),
         ("e_spans", "pipeline", []),
         ("b_broken", "world", ["contract"]),
+        ("f_loose", "world", ["contract"]),
     ]
     with pytest.raises(sparring.InputError, match=r"holds an env\.py, a world\.py or a pipeline\.toml"):
         await check_paths([tmp_path / "e_spans/spans"], 0)

@@ -37,7 +37,7 @@ class Written(msgspec.Struct):
 
 def choose_worlds(named: Sequence[str], held_out: Sequence[str], split: str, base: Path = Path()) -> list[WorldSource]:
     """The worlds of a split. Those that are held out are never in train, and are the whole of test."""
-    worlds = find_worlds(named or installed(), base)
+    worlds = find_worlds(named, base) or installed().values()
     held = find_worlds(held_out, base)
     if held and split == "test":
         return held

@@ -45,7 +45,7 @@ def _add_worlds(sources: Sources, entry: str, base: Path, stored: Sources) -> No
     if entry in stored.found and not on_disk:
         texts = {name: stored.worlds[name] for name in stored.found[entry]}
     else:
-        texts = {world.name: world.text for world in find_worlds([entry] if entry else installed(), base)}
+        texts = {world.name: world.text for world in (find_worlds([entry], base) if entry else installed().values())}
     sources.found[entry] = list(texts)
     for name, text in texts.items():
         if sources.worlds.setdefault(name, text) != text:

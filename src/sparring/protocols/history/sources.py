@@ -66,20 +66,30 @@ def find_worlds(names: Iterable[str], base: Path = Path()) -> list[WorldSource]:
     """Each is an installed world, a folder that holds world.py, that file, or a folder of such folders."""
     found: dict[str, WorldSource] = {}
     for name in names:
-        for world in [installed()[name]] if name in installed() else _read_worlds(name, base):
+        for world in _worlds_at(name, base):
             if found.setdefault(world.name, world).text != world.text:
                 raise InputError(f"Two different worlds are named '{world.name}'. Rename the folder of one.")
     return [found[name] for name in sorted(found)]
 
 
-def _read_worlds(name: str, base: Path) -> list[WorldSource]:
+def _worlds_at(name: str, base: Path) -> list[WorldSource]:
     path = base / Path(name).expanduser()
+    if name in installed():
+        if (path / WORLD_FILE).exists():
+            advice = f"Write {name}/{WORLD_FILE}, or rename the folder."
+            raise InputError(f"'{name}' is both an installed world and a folder. {advice}")
+        return [installed()[name]]
     if not name or not path.exists():
         raise InputError(f"'{name}' is neither a world nor a folder. {suggestion(name, installed())}")
     files = [path] if path.is_file() else [*path.glob(WORLD_FILE)] or sorted(path.glob(f"*/{WORLD_FILE}"))
     if not files:
         raise InputError(f"{path}: holds no {WORLD_FILE}, and no folder that does.")
-    return [WorldSource(f.resolve().parent.name if f.name == WORLD_FILE else f.stem, read_text(f)) for f in files]
+    return [WorldSource(world_name(file), read_text(file)) for file in files]
+
+
+def world_name(file: Path) -> str:
+    """A world.py goes by its folder's name, and any other file by its own."""
+    return file.resolve().parent.name if file.name == WORLD_FILE else file.stem
 
 
 def call_here(world: WorldSource, function: str, *arguments: object) -> Any:
