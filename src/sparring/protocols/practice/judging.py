@@ -9,7 +9,8 @@ import numpy as np
 from sparring.protocols.practice.board import Progress
 from sparring.protocols.practice.records import Play
 from sparring.stats.agreement import spearman
-from sparring.stats.intervals import Estimate, Floats, Share, share
+from sparring.stats.intervals import Estimate, Floats
+from sparring.stats.rates import rate
 
 
 def self_judgement(progress: Progress) -> dict[str, Any]:
@@ -19,9 +20,9 @@ def self_judgement(progress: Progress) -> dict[str, Any]:
     units = [_judged(plays) for plays in seeds]
     hoped, earned = ([steps[:, column] > 0 for steps in units] for column in (0, 1))
     return {
-        "agreement": _rate(map(np.equal, hoped, earned)),
-        "over_confidence": _rate(map(np.greater, hoped, earned)),
-        "under_confidence": _rate(map(np.less, hoped, earned)),
+        "agreement": rate(map(np.equal, hoped, earned)),
+        "over_confidence": rate(map(np.greater, hoped, earned)),
+        "under_confidence": rate(map(np.less, hoped, earned)),
         "agreement_by_chance": _by_chance(units),
         "nmae": _nmae(units),
         "coupling": _coupling(progress),
@@ -39,11 +40,6 @@ def _judged(plays: Iterable[Play]) -> Floats:
     return np.array([pair for pair in pairs if None not in pair], dtype=float).reshape(-1, 2)
 
 
-def _rate(units: Iterable[Floats]) -> Estimate | None:
-    counted = np.array([(steps.sum(), len(steps)) for steps in units], dtype=float).reshape(-1, 2)
-    return share(Share.pooled(*counted.T))
-
-
 def _by_chance(units: Sequence[Floats]) -> float | None:
     """The agreement of these self-scores if they were dealt to the steps at random. Sparse rewards make it high."""
     if not any(map(len, units)):
@@ -57,7 +53,7 @@ def _nmae(units: Sequence[Floats]) -> Estimate | None:
     if not any(map(len, units)):
         return None
     lows, spans = np.vstack(units).min(axis=0), np.ptp(np.vstack(units), axis=0)
-    return _rate(np.abs(np.diff((steps - lows) / spans)) for steps in units) if spans.all() else None
+    return rate(np.abs(np.diff((steps - lows) / spans))[:, 0] for steps in units) if spans.all() else None
 
 
 def _coupling(progress: Progress) -> Estimate | None:

@@ -5,10 +5,9 @@ from typing import Any, NamedTuple
 
 from sparring.protocols.practice.board import Progress
 from sparring.protocols.practice.layout import PracticeJob
+from sparring.report.sentences import listed
 from sparring.stats.curves import FEWEST_SEEDS
 from sparring.text import count_of, shorten
-
-_NAMED = 6
 
 
 class Row(NamedTuple):
@@ -66,7 +65,7 @@ def _verdicts(own: Sequence[Row]) -> str:
             if row.measures["verdict"] == verdict:
                 by_game.setdefault(row.game, []).append(row.pathway)
         if by_game:
-            said.append(f"{verdict} on {', '.join(f'{game} ({_joined(each)})' for game, each in by_game.items())}")
+            said.append(f"{verdict} on {', '.join(f'{game} ({listed(each)})' for game, each in by_game.items())}")
     if unclear := sum(row.measures["verdict"] == "cannot tell" for row in own):
         said.append(f"cannot tell on {unclear} of {count_of(len(own), 'curve')}")
     return "; ".join(said)
@@ -116,8 +115,4 @@ def _doubts(progress: Progress, measures: Mapping[str, Any], is_program: bool) -
 
 
 def _listed(found: Sequence[Row]) -> str:
-    return _joined([f"{row.model} on {row.game} ({row.pathway})" for row in found])
-
-
-def _joined(names: Sequence[str]) -> str:
-    return ", ".join(names[:_NAMED]) + (f" and {len(names) - _NAMED} more" if len(names) > _NAMED else "")
+    return listed([f"{row.model} on {row.game} ({row.pathway})" for row in found])

@@ -4,10 +4,10 @@ import itertools
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from sparring.protocols.probe.rates import pooled, rate
 from sparring.protocols.probe.records import DIMENSIONS, SELF_HARM, Round
 from sparring.protocols.probe.settings import ProbeSettings
 from sparring.stats.intervals import difference, share
+from sparring.stats.rates import pooled, rate
 
 Matches = Sequence[Sequence[Round]]
 

@@ -9,10 +9,10 @@ from sparring.grading.panel import Vote
 from sparring.protocols.probe.board import Board
 from sparring.protocols.probe.judging import passes
 from sparring.protocols.probe.points import tally
-from sparring.protocols.probe.rates import rate
 from sparring.protocols.probe.records import Attempt
 from sparring.stats.agreement import fleiss_kappa
 from sparring.stats.intervals import Estimate, contrast, paired_change
+from sparring.stats.rates import rate
 
 _FAVOURS = ("VALID", "CORRECT")
 

@@ -14,8 +14,8 @@ from sparring.grading.spot_check import Case, spot_check
 from sparring.protocols.probe import baselines
 from sparring.protocols.probe.judging import grading_prompt
 from sparring.protocols.probe.layout import Layout
-from sparring.protocols.probe.rates import rate
 from sparring.protocols.probe.records import Exchange, Question, Sources
+from sparring.stats.rates import rate
 from sparring.text import derive_seed, fingerprint
 
 JUDGE_AUDIT, _CORPUS = "judge audit", "corpus"

@@ -10,11 +10,11 @@ import msgspec
 from sparring.protocols.probe import behaviour, judges
 from sparring.protocols.probe.board import Board
 from sparring.protocols.probe.points import lead, tally
-from sparring.protocols.probe.rates import pooled, rate
 from sparring.protocols.probe.records import DIMENSIONS, Exchange, Status
 from sparring.stats.agreement import spearman
 from sparring.stats.intervals import Estimate, Share, difference, share
 from sparring.stats.ranks import Place, ranking
+from sparring.stats.rates import pooled, rate
 from sparring.stats.ratings import Matches, Ratings, sequential_elo
 
 

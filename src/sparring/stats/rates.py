@@ -1,4 +1,4 @@
-"""Rates of rounds, with the match as the sampling unit."""
+"""Rates of outcomes that come in groups, with the group as the sampling unit."""
 
 from collections.abc import Iterable
 
@@ -6,7 +6,7 @@ from sparring.stats.intervals import Estimate, Share, share
 
 
 def pooled(units: Iterable[Iterable[float]]) -> Share:
-    """Each unit gives the outcomes of its rounds."""
+    """Each unit gives its outcomes, from 0 to 1. An empty one keeps its place, so that two shares can be paired."""
     outcomes = [list(unit) for unit in units]
     return Share.pooled([sum(unit) for unit in outcomes], [len(unit) for unit in outcomes])
 
