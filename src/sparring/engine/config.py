@@ -105,7 +105,8 @@ class Wishes:
         except (ValueError, RecursionError):
             value = text
         if key.strip() in paths and isinstance(value, str) and Path(value).exists():
-            value = value if Path(value).is_absolute() else os.path.relpath(value, self.base)
+            lead = "./" * value.startswith("./")  # it tells a folder from a bundled game or world of that name
+            value = value if Path(value).is_absolute() else lead + os.path.relpath(value, self.base)
         *parents, last = self._split(key.strip())
         _table_at(self.table, parents, f"--set {key}")[last] = value
 

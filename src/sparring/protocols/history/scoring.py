@@ -14,6 +14,7 @@ from sparring.protocols.history.simulator.mistakes import CLASSES
 from sparring.stats.agreement import fleiss_kappa
 from sparring.stats.intervals import Estimate, Share, difference, share
 from sparring.stats.ranks import ranking
+from sparring.stats.rates import rate
 
 Units = Sequence[Sequence[Mark]]
 UNEXPLAINED = "unexplained"
@@ -61,7 +62,7 @@ def _average(units: Units) -> Share:
 
 
 def _rate(units: Units, holds: Callable[[Mark], object]) -> Estimate | None:
-    return share(Share.pooled([sum(bool(holds(mark)) for mark in unit) for unit in units], [len(u) for u in units]))
+    return rate((bool(holds(mark)) for mark in unit) for unit in units)
 
 
 def _tally(units: Units, repeats: int) -> dict[str, Any]:

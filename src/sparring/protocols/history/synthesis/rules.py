@@ -16,7 +16,6 @@ from sparring.protocols.history.synthesis.records import Brief, Draft
 from sparring.text import shorten, well_formed
 
 STAGE = "synthesize.write"
-_FENCED = re.compile(r"^```[\w+-]*[ \t]*\n(.*?)^```[ \t]*$", re.DOTALL | re.MULTILINE)
 _WORLD = re.compile(r"^class State\b", re.MULTILINE)
 _LONGEST_PROBLEM = 2000
 
@@ -29,7 +28,7 @@ def read_world(reply: str) -> str | None:
     """The <world> element. Failing that, the last fenced block that is a world, or a reply that is nothing else."""
     if "<world>" in reply:
         return extract.code(reply, "world")
-    blocks = _FENCED.findall(reply.replace("\r\n", "\n")) or [reply]
+    blocks = [code for code, _ in extract.blocks(reply)] or [reply.replace("\r\n", "\n")]
     return next((f"{block.strip()}\n" for block in reversed(blocks) if _WORLD.search(block)), None)
 
 
