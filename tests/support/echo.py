@@ -1,4 +1,4 @@
-"""A tiny model-written environment, with scripted players whose results can be worked out by hand.
+"""A tiny model-written environment, with scripted players whose results can be worked out separately.
 
 The environment shows a number, and wants it back `steps` times, one higher each time. Its opening also
 carries a name and the seed, so that a scripted player can tell which play it is in.

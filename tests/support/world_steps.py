@@ -1,4 +1,4 @@
-"""Steps a world's state by hand, apart from the replay engine."""
+"""Steps a world's state directly, apart from the replay engine."""
 
 
 def happen(state, events):

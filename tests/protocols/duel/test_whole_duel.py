@@ -1,4 +1,4 @@
-"""One duel over HTTP with every turn of the method in it, against scores worked out by hand.
+"""One duel over HTTP with every turn of the method in it, against scores worked out separately.
 
 Scripted authors, two slots each:
 

@@ -1,4 +1,4 @@
-"""Whole runs against scripted players, with every number worked out by hand."""
+"""Whole runs against scripted players, with every number worked out separately."""
 
 import asyncio
 import json
