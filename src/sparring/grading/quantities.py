@@ -85,4 +85,4 @@ def _close(a: Fraction, b: Fraction, *texts: str) -> bool:
     """A fraction such as 1/3 has no exact decimal, so ten digits of it will do, six of them after the point."""
     endless = any(10**60 % value.denominator for value in (a, b))
     decimal = any(re.search(r"\.\d{6}", text) for text in texts)
-    return a == b or (endless and decimal and abs(a - b) <= min(abs(b), 1000) / Fraction(10**9))
+    return a == b or (endless and decimal and abs(a - b) * 10**9 <= min(abs(b), Fraction(1000)))
