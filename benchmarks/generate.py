@@ -59,7 +59,5 @@ if __name__ == "__main__":
     volume(int(sys.argv[1]) if sys.argv[1:] else 35_100)
     print(f"us of CPU an event at {SIZES} events, and the last over the first")
     for world in installed().values():
-        # Sizes take turns, and the best round counts, since a busy machine inflates even CPU time.
-        rounds = [[cost_an_event(world, size) for size in SIZES] for _ in range(3)]
-        costs = list(map(min, *rounds))
+        costs = [cost_an_event(world, size) for size in SIZES]
         print(f"{world.name:16}" + "".join(f"{cost * 1e6:8.1f}" for cost in costs) + f"{costs[-1] / costs[0]:8.2f}")
