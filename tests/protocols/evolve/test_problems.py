@@ -41,7 +41,11 @@ def test_human_eval_is_read_packed(tmp_path):
     assert problem.solution == HUMAN["prompt"] + HUMAN["canonical_solution"]
 
 
-@pytest.mark.parametrize("data", [b"not gzip", gzip.compress(b"{}" * 99)[:-9], gzip.compress(b'{"a": \n\n')])
+@pytest.mark.parametrize(
+    "data",
+    [b"not gzip", gzip.compress(b"{}" * 99)[:-9], gzip.compress(b'{"a": \n\n')],
+    ids=["plain", "cut off", "bad JSON"],
+)
 def test_a_broken_packed_file_is_named(tmp_path, data):
     (tmp_path / "set.jsonl.gz").write_bytes(data)
     with pytest.raises(InputError, match=r"set\.jsonl\.gz[:,]"):
