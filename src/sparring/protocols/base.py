@@ -53,6 +53,7 @@ class Protocol(abc.ABC, Generic[Settings, Sources]):
     rules: ClassVar[int] = 1  # raised with any change to what is asked; older runs must still resume
     presets: ClassVar[Mapping[str, Mapping[str, Any]]] = {}
     formats: ClassVar[tuple[str, ...]] = ()  # that `sparring export` can write
+    writes: ClassVar[tuple[str, ...]] = ()  # names in the run folder that only this protocol overwrites
     paths: ClassVar[tuple[str, ...]] = ()  # settings that name a file, or a list of them
 
     @abc.abstractmethod

@@ -27,7 +27,7 @@ ConfigSource = str | os.PathLike[str] | Mapping[str, Any] | None
 # Entered while calls are being made, to show progress and to take signals.
 Watch = Callable[[Bookkeeper], contextlib.AbstractAsyncContextManager[object]]
 
-_OUR_NAMES = ("result.json", "report.html", "environments", "drafts", "modules")
+_OUR_NAMES = ("result.json", "report.html", "environments", "drafts")
 
 
 class Ended(NamedTuple):
@@ -92,7 +92,7 @@ async def execute(order: Order, watch: Watch | None = None, executor: Executor =
     plan = None
     if not (folder / FILE_NAME).exists():
         plan = make_plan(order, None)
-        _make_folder(folder)
+        _make_folder(folder, plan.protocol.writes)
     with contextlib.closing(Writer(folder)) as journal:
         plan = plan or make_plan(order, journal)
         job = plan.job
@@ -137,8 +137,8 @@ async def _play(plan: Plan, run: Run, keeper: Bookkeeper, watch: Watch | None) -
     return complete, Stopped(f"{'; '.join(down).rstrip('.')}.") if down and not complete else None
 
 
-def _make_folder(folder: Path) -> None:
-    if taken := [name for name in _OUR_NAMES if (folder / name).exists()]:
+def _make_folder(folder: Path, writes: Sequence[str]) -> None:
+    if taken := [name for name in (*_OUR_NAMES, *writes) if (folder / name).exists()]:
         raise InputError(f"{folder}: is no run folder, and its '{taken[0]}' would be overwritten. Use another --out.")
     try:
         folder.mkdir(parents=True, exist_ok=True)

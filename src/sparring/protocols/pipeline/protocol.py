@@ -31,6 +31,7 @@ class Pipeline(Protocol[PipelineSettings, Sources]):
     folder = Path(__file__).parent
     anchor = "executed"
     presets: ClassVar[dict[str, Any]] = {"published": PUBLISHED}
+    writes = ("modules",)
     paths = ("folder",)
 
     def read_sources(self, config: Config, settings: PipelineSettings, base: Path, stored: Sources | None) -> Sources:
