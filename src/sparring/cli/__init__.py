@@ -17,10 +17,11 @@ from sparring.version import __version__
 
 # Each is the function, or the group of commands, of that name in the file of that name.
 _COMMANDS = (
-    *("demo", "init", "doctor"),
+    *("demo", "init", "plan", "doctor"),
     *("author", "check", "play", "generate", "synthesize"),
     *("rate", "agree", "saturation", "corpus"),
-    *("report", "verify", "compare", "export"),
+    *("report", "view", "verify", "compare"),
+    *("export", "import_", "train", "teach", "onset"),
 )
 
 

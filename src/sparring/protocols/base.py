@@ -14,6 +14,7 @@ from sparring.engine.pins import Pin
 from sparring.engine.run import Run
 from sparring.errors import InputError
 from sparring.protocols.registry import PROTOCOLS
+from sparring.report.evidence import Case
 from sparring.report.result import Anchor, Findings
 from sparring.sandbox import Sandbox
 
@@ -91,6 +92,10 @@ class Protocol(abc.ABC, Generic[Settings, Sources]):
     def items(self, journal: Journal, job: Job[Settings, Sources]) -> dict[str, Items]:
         """Each model's items. Two runs give an item the same name only if it is the same task."""
         return {}
+
+    def cases(self, journal: Journal, job: Job[Settings, Sources]) -> Iterable[Case]:
+        """The evidence so far, from records alone. Conversations are named by their last call, and not read."""
+        return ()
 
     def export(self, journal: Journal, job: Job[Settings, Sources], format: str) -> Iterable[Mapping[str, Any]]:
         """The rows of one of its `formats`."""

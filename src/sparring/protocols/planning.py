@@ -31,6 +31,7 @@ class Order:
     overrides: Sequence[str] = ()
     budget: float | None = None
     base_url: str | None = None
+    executor: str = "local"
 
     @property
     def folder(self) -> Path:
@@ -45,6 +46,7 @@ class Origin(msgspec.Struct):
     rules: int
     defaults: dict[str, Any]
     templates: dict[str, str]
+    sizing: str = ""  # how the defaults were cut down to fit a budget
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from sparring import files
 from sparring.analyses.saturation import measure_saturation, saturation_section
 from sparring.engine.accounts import read_accounts
 from sparring.engine.journal import Journal
-from sparring.protocols.planning import stored_job
+from sparring.protocols.planning import Origin, stored_job
 from sparring.report.accounts import account_sections, price_tag
 from sparring.report.result import Result
 from sparring.text import count_of
@@ -44,6 +44,8 @@ def build_result(journal: Journal, execution: Execution | None = None) -> Result
     if not execution.complete:
         cause = execution.stopped or "Some work is missing."
         opening.append(f"INCOMPLETE. {cause} Run the same command again to resume; nothing is bought twice.")
+    if (origin := journal.meta("origin", Origin)) and origin.sizing:
+        opening.append(origin.sizing)
     answered = [player for player, name in config.names.items() if any(accounts.outcomes[name].values())]
     stored = [config.names[p] for p in answered if execution.complete and p not in execution.asked]
     if stored:
@@ -75,6 +77,7 @@ def build_result(journal: Journal, execution: Execution | None = None) -> Result
             }
             for name, spec in config.models.items()
         },
+        "sandbox": journal.meta("sandbox", dict[str, str]),
         "outcomes": accounts.outcomes,
         "calls": {"made": execution.made, "replayed": execution.replayed},
         "cost": accounts.cost,

@@ -101,6 +101,7 @@ async def execute(order: Order, watch: Watch | None = None, executor: Executor =
         async with Sandbox(job.config.sandbox) as box:
             base = well_formed(os.path.relpath(plan.base.resolve(), folder.resolve()))
             stored = {"config": job.config, "sources": job.sources, "origin": plan.origin, "pins": pins}
+            stored["sandbox"] = {"backend": box.backend, "python": box.python}
             journal.set_meta({**stored, "base": base, "from_file": plan.from_file, "execution": Execution()})
             journal.keep_spare_space()
             tools = Tools(plan.players, box, Prompts(plan.origin.templates), executor)

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from sparring.report.evidence import Where
 from sparring.stats.intervals import Estimate
 from sparring.stats.ranks import Place
 
@@ -40,7 +41,10 @@ class Curves:
 
 @dataclass(frozen=True)
 class Section:
-    """A table, with a sentence on how to read it. The terminal shows only `headline` sections."""
+    """A table, with a sentence on how to read it. The terminal shows only `headline` sections.
+
+    `links` has the shape of `rows`, and says which cases each cell rests on.
+    """
 
     title: str
     note: str
@@ -48,6 +52,7 @@ class Section:
     rows: Sequence[Sequence[Cell]]
     panels: Sequence[Panel | Curves] = ()
     headline: bool = False
+    links: Sequence[Sequence[Where | None]] = ()
 
 
 def percent(share: float) -> str:

@@ -7,8 +7,8 @@ from typing import Any, Self
 
 from sparring.errors import InputError, Stopped
 from sparring.sandbox import wire
-from sparring.sandbox.errors import SandboxError, SandboxUnavailable
-from sparring.sandbox.linux import Child, Helper
+from sparring.sandbox.backends import Child, Helper, choose
+from sparring.sandbox.errors import SandboxError
 from sparring.text import digest, shorten, well_formed
 
 _FAILURES = ("exception", "timeout", "memory", "output")
@@ -20,20 +20,16 @@ class Sandbox:
     """Runs untrusted Python with no files, network, processes or environment variables.
 
     Args:
-        backend: `auto` or `linux`.
+        backend: `linux`, `wasm`, or `auto` for the first of these that works here.
         memory_mb: Address space for each process, the interpreter included.
         output_mb: The most that one call may return or print.
         processes: The most processes alive at once.
     """
 
     def __init__(self, backend: str = "auto", *, memory_mb: int = 512, output_mb: int = 16, processes: int = 256):
-        if backend == "wasm":
-            raise SandboxUnavailable("This release has no 'wasm' sandbox. Use 'auto' or 'linux'.")
-        if backend not in ("auto", "linux"):
-            raise InputError(f"Unknown sandbox '{backend}'. Use 'auto' or 'linux'.")
+        self.backend, self.python, self._helper = choose(backend)
         if min(memory_mb, output_mb, processes) <= 0:
             raise InputError("The sandbox's limits must be positive.")
-        self.backend = "linux"
         self._memory_bytes, self._output_bytes = memory_mb * 2**20, output_mb * 2**20
         self._processes = processes
         self._closed = False
@@ -79,7 +75,7 @@ class Sandbox:
         if self._closed:
             raise Stopped("The sandbox is closed.")
         if hash_seed not in self._helpers:
-            self._helpers[hash_seed] = Helper(hash_seed)
+            self._helpers[hash_seed] = self._helper(hash_seed)
         return await self._helpers[hash_seed].spawn(self._memory_bytes, math.ceil(cpu_seconds) + 1, self._output_bytes)
 
     def _make_room(self, guest: "Guest") -> None:

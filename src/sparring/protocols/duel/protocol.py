@@ -13,16 +13,17 @@ from sparring.engine.pins import Pin, content
 from sparring.engine.run import Run
 from sparring.errors import InputError
 from sparring.protocols.base import Items, Load, Protocol, Scenario
-from sparring.protocols.duel import artefacts, baselines, exclusions, packs, summary, tables
-from sparring.protocols.duel.board import Board, lay_out
+from sparring.protocols.duel import artefacts, baselines, exclusions, packs
+from sparring.protocols.duel.cases import cases
+from sparring.protocols.duel.findings import findings, read_board
 from sparring.protocols.duel.history import histories
 from sparring.protocols.duel.layout import ENVIRONMENTS, DuelJob, Layout, home
 from sparring.protocols.duel.loads import duel_loads
 from sparring.protocols.duel.records import Sources
 from sparring.protocols.duel.replaying import replay_plays
 from sparring.protocols.duel.rules import duel
-from sparring.protocols.duel.scoring import score
 from sparring.protocols.duel.settings import PUBLISHED, Authoring, DuelSettings
+from sparring.report.evidence import Case
 from sparring.report.result import Findings
 from sparring.report.sentences import listed
 from sparring.sandbox import Sandbox
@@ -89,22 +90,11 @@ class Duel(Protocol[DuelSettings, Sources]):
     async def play(self, run: Run, job: DuelJob) -> bool:
         return await duel(run, job)
 
-    def _board(self, journal: Journal, job: DuelJob) -> tuple[Board, list[tuple[str, int]], list[str]]:
-        stories = list(histories(journal, job))
-        excluded, warnings = exclusions.excluded_instances(journal.folder, stories)
-        return lay_out(stories, job, excluded), excluded, warnings
-
     def score(self, journal: Journal, job: DuelJob) -> Findings:
-        board, excluded, audit_warnings = self._board(journal, job)
-        data, labels = score(board, job.settings, excluded), job.config.labels
-        return Findings(
-            "Environment duel",
-            data,
-            list(summary.summary(data, labels)),
-            tables.sections(data, labels, job.settings.hinted),
-            [*summary.warnings(data, board, Layout.of(job)), *audit_warnings],
-            faulty=all(history.status == "rejected" for history in board.histories),
-        )
+        return findings(journal, job)
+
+    def cases(self, journal: Journal, job: DuelJob) -> Iterator[Case]:
+        return cases(journal, job)
 
     def save(self, journal: Journal, job: DuelJob) -> None:
         stories = list(histories(journal, job))
@@ -126,7 +116,7 @@ class Duel(Protocol[DuelSettings, Sources]):
 
     def items(self, journal: Journal, job: DuelJob) -> dict[str, Items]:
         """Unhinted plays, named by the environment, its code and the seed."""
-        board, seeds = self._board(journal, job)[0], Layout.of(job).seeds
+        board, seeds = read_board(journal, job)[0], Layout.of(job).seeds
         items: dict[str, Items] = {solver: {} for solver in board.solvers}
         for round_, plays in zip(board.rounds, board.played, strict=True):
             unit = f"{round_.environment.name}@{round_.environment.version(False)}"

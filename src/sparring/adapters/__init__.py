@@ -1,0 +1,1 @@
+"""Sparring's tasks inside other tools."""

@@ -1,0 +1,3 @@
+def import_() -> int:
+    """Placeholder."""
+    return 2

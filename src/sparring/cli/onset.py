@@ -1,0 +1,3 @@
+def onset() -> int:
+    """Placeholder."""
+    return 2

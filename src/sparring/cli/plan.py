@@ -1,0 +1,3 @@
+def plan() -> int:
+    """Placeholder."""
+    return 2

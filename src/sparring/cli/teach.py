@@ -1,0 +1,3 @@
+def teach() -> int:
+    """Placeholder."""
+    return 2

@@ -1,0 +1,3 @@
+def train() -> int:
+    """Placeholder."""
+    return 2

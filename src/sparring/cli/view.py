@@ -1,0 +1,3 @@
+def view() -> int:
+    """Placeholder."""
+    return 2

@@ -1,0 +1,33 @@
+"""What a score rests on, as data. Protocols list their cases; the report and the viewer show them."""
+
+from collections.abc import Mapping, Sequence
+from typing import Literal, NamedTuple
+
+# Selects the cases that have all of these facets.
+Where = Mapping[str, str]
+
+
+class Pane(NamedTuple):
+    """One part of a case: the conversation that ends with the reply to `call`, or else `text`.
+
+    `verdict` says in a few words how this part ended, such as `lost after 24 turns`.
+    """
+
+    title: str
+    call: int | None = None
+    text: str = ""
+    form: Literal["text", "code", "diff"] = "text"
+    verdict: str = ""
+
+
+class Case(NamedTuple):
+    """One piece of evidence, such as an instance played without and with its hint, or an environment.
+
+    `key` is unique in the run, and stays the same as the run grows. Every case has the facets `kind`, `model` (its
+    name in results) and `outcome`; a protocol adds its own. Neighbouring conversations are shown side by side.
+    """
+
+    key: str
+    title: str
+    facets: Where
+    panes: Sequence[Pane]

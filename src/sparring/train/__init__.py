@@ -1,0 +1,1 @@
+"""Training data, SFT and GRPO, and what is built on them."""
