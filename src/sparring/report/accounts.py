@@ -1,8 +1,24 @@
-"""The sections that every report ends with: how calls ended, and what they cost."""
+"""The sections that every report has: score against cost, how calls ended, and what they cost."""
+
+from collections.abc import Mapping, Sequence
+from statistics import fmean
+from typing import NamedTuple
 
 from sparring.engine.accounts import Accounts, Spend
-from sparring.report.sections import Cell, Section
+from sparring.engine.config import Config
+from sparring.engine.journal import PREFLIGHT, Journal
+from sparring.report.result import Headline
+from sparring.report.sections import Amount, Cell, Scatter, Section, frontier
+from sparring.stats.intervals import Estimate, Share, share
 from sparring.text import count_of
+
+
+class _Outlay(NamedTuple):
+    """What one model's replies took. `dollars` is None if any has no price."""
+
+    dollars: float | None = 0.0
+    tokens: int = 0
+    calls: int = 0
 
 
 def dollars(amount: float) -> str:
@@ -48,3 +64,62 @@ def account_sections(accounts: Accounts, labels: dict[str, str]) -> list[Section
             [spending(*each) for each in accounts.cost.by_stage.items()],
         ),
     ]
+
+
+def score_against_cost(
+    journal: Journal, config: Config, headline: Headline | None, items: Mapping[str, Mapping[str, Mapping[str, float]]]
+) -> Section:
+    """Each model's headline score, or else the mean of its `Protocol.items`, against what its replies took."""
+    headline = headline or Headline("Mean score (%)", {name: _mean(units) for name, units in items.items()})
+    outlays = _outlays(journal, config.names, headline.stages)
+    scored = [(name, score, outlays.get(name, _Outlay())) for name, score in headline.scores.items() if score]
+    scored.sort(key=lambda each: -each[1].value)
+    measure, axis, reason = _yardstick([outlay for _, _, outlay in scored])
+    points = [(config.labels[name], getattr(outlay, measure), score) for name, score, outlay in scored]
+    best = frontier(points)
+
+    def row(name: str, score: Estimate, outlay: _Outlay) -> list[Cell]:
+        label, cost = config.labels[name], "unknown" if outlay.dollars is None else dollars(outlay.dollars)
+        shown = score if headline.shares else Amount(score)
+        return [label, shown, cost, outlay.tokens, outlay.calls, "yes" if label in best else "no"]
+
+    counted = f"calls in {' and '.join(headline.stages)}" if headline.stages else "calls, in every role"
+    return Section(
+        "Score against cost",
+        f"Up and to the left is better. Cost counts each model's own {counted}.{reason} On the frontier, no other "
+        "model scores more for as little; it goes by the values, so mind the 95% intervals.",
+        ["Model", headline.title, "Cost", "Tokens", "Calls", "On the frontier"],
+        [row(*each) for each in scored],
+        [Scatter(headline.title, axis, points, headline.shares, "frontier")] if len(points) > 1 else [],
+        links=[[None, {"model": name}, None, None, None, None] for name, _, _ in scored],
+    )
+
+
+def _mean(units: Mapping[str, Mapping[str, float]]) -> Estimate | None:
+    return share(
+        Share.of_units([fmean(unit.values()) for unit in units.values() if unit], sum(map(len, units.values())))
+    )
+
+
+def _outlays(journal: Journal, names: Mapping[str, str], stages: Sequence[str]) -> dict[str, _Outlay]:
+    chosen = f"IN ({', '.join('?' * len(stages))})" if stages else "!= ?"
+    rows = journal.db.execute(
+        f"""SELECT model, iif(count(cost) = count(*), total(cost), NULL),
+                   total(input_tokens) + total(output_tokens), count(*)
+            FROM calls JOIN kinds ON kinds.id = kind WHERE content IS NOT NULL AND stage {chosen} GROUP BY model""",
+        stages or [PREFLIGHT],
+    )
+    return {names[model]: _Outlay(cost, int(tokens), calls) for model, cost, tokens, calls in rows if model in names}
+
+
+def _yardstick(outlays: Sequence[_Outlay]) -> tuple[str, str, str]:
+    """The first measure that all models can be compared by, its axis, and why it is not money."""
+    if any(outlay.dollars is None for outlay in outlays):
+        why = "Some calls have no price"
+    elif not any(outlay.dollars for outlay in outlays):
+        why = "No model charged anything"
+    else:
+        return "dollars", "Cost in US dollars", ""
+    if any(outlay.tokens for outlay in outlays):
+        return "tokens", "Tokens read and written", f" {why}, so tokens stand in for money."
+    return "calls", "Calls", f" {why} and no tokens were counted, so calls stand in for money."

@@ -1,7 +1,7 @@
 """What a run found."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
@@ -9,8 +9,19 @@ from typing import Any, Literal
 import msgspec
 
 from sparring.report.sections import Section
+from sparring.stats.intervals import Estimate
 
 Anchor = Literal["executed", "corpus", "judged"]
+
+
+@dataclass(frozen=True)
+class Headline:
+    """Each model's main score, by name, to set against what it spent in `stages` (in all of them, if none is named)."""
+
+    title: str
+    scores: Mapping[str, Estimate | None]
+    stages: Sequence[str] = ()
+    shares: bool = True
 
 
 @dataclass
@@ -29,6 +40,7 @@ class Findings:
     faulty: bool = False
     anchor: Anchor | None = None
     anchoring: str = ""
+    headline: Headline | None = None
 
 
 class Result:

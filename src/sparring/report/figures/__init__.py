@@ -1,0 +1,64 @@
+"""Figures, laid out by hand as plain shapes, and written as SVG or PDF."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from sparring import files
+from sparring.report.figures import heat, planes, rows, svg
+from sparring.report.figures.canvas import Canvas
+from sparring.report.sections import Curves, Figure, Pairs, Panel, Scatter, Section, Stacks, Timeline, Tree
+
+__all__ = ["draw", "plot", "save_figures"]
+
+
+def draw(figure: Figure) -> Canvas:
+    """The shapes of one of `Section.figures`."""
+    match figure:
+        case Panel():
+            return rows.intervals(figure)
+        case Pairs():
+            return rows.pairs(figure)
+        case Stacks():
+            return rows.stacks(figure)
+        case Timeline():
+            return rows.timeline(figure)
+        case Tree():
+            return rows.tree(figure)
+        case Curves():
+            return planes.curves(figure)
+        case Scatter():
+            return planes.scatter(figure)
+
+
+def plot(figure: Figure) -> str:
+    """An `<svg>` element for a page, with no id, style or script, that reads well from 350 to 520 pixels wide.
+
+    It takes the page's text colour and, where they are set, its `--paper`, `--faint`, `--line` and `--mark`.
+    """
+    return svg.element(draw(figure), themed=True)
+
+
+def save_figures(sections: Iterable[Section], folder: Path) -> list[Path]:
+    """Write every figure and shaded table as SVG and PDF, in colours for print. Equal sections give equal bytes."""
+    from sparring.report.figures import pdf  # matplotlib is slow to import
+
+    folder.mkdir(parents=True, exist_ok=True)
+    saved, taken = [], Counter[str]()
+    for title, canvas in _drawings(sections):
+        name = "-".join(re.findall("[a-z0-9]+", title.lower()))[:80].rstrip("-") or "figure"
+        taken[name] += 1
+        path = folder / f"{name}{f'_{taken[name]}' * (taken[name] > 1)}.svg"
+        files.write_text(path, svg.element(canvas, themed=False) + "\n")
+        path.with_suffix(".pdf").write_bytes(pdf.document(canvas))
+        saved += [path, path.with_suffix(".pdf")]
+    return saved
+
+
+def _drawings(sections: Iterable[Section]) -> Iterator[tuple[str, Canvas]]:
+    for section in sections:
+        for figure in section.figures:
+            yield section.title if len(section.panels) == 1 else f"{section.title} {figure.title}", draw(figure)
+        if section.shaded and section.rows:
+            yield section.title, heat.matrix(section)
