@@ -13,6 +13,7 @@ from sparring.engine.run import Run
 from sparring.errors import InputError
 from sparring.protocols.audit import baselines, summary, tables, truth
 from sparring.protocols.audit.cards import score_audit
+from sparring.protocols.audit.cases import cases
 from sparring.protocols.audit.evidence import Evidence
 from sparring.protocols.audit.judging import ONE_SHOT
 from sparring.protocols.audit.layout import AuditJob, Layout, Subject
@@ -23,6 +24,7 @@ from sparring.protocols.audit.scoring import margins
 from sparring.protocols.audit.settings import PUBLISHED, AuditSettings
 from sparring.protocols.audit.sources import prompt_files, read_sources
 from sparring.protocols.base import Items, Job, Load, Protocol, Scenario
+from sparring.report.evidence import Case
 from sparring.report.result import Findings
 from sparring.sandbox import Sandbox
 
@@ -74,6 +76,9 @@ class Audit(Protocol[AuditSettings, Sources]):
 
     def loads(self, job: AuditJob, scenario: Scenario) -> Iterator[Load]:
         return audit_loads(job, scenario)
+
+    def cases(self, journal: Journal, job: AuditJob) -> Iterator[Case]:
+        return cases(journal, job)
 
     async def verify(self, journal: Journal, job: AuditJob, box: Sandbox) -> tuple[int, list[str]]:
         """Run each executable truth again."""

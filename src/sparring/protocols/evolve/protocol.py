@@ -12,6 +12,7 @@ from sparring.engine.run import Run
 from sparring.errors import InputError
 from sparring.protocols.base import Items, Load, Protocol, Scenario
 from sparring.protocols.evolve import admission, baselines, benchmark, presentation, scoring
+from sparring.protocols.evolve.cases import cases
 from sparring.protocols.evolve.history import histories
 from sparring.protocols.evolve.layout import EvolveJob, Layout, home
 from sparring.protocols.evolve.loads import evolve_loads
@@ -19,6 +20,7 @@ from sparring.protocols.evolve.records import Sources
 from sparring.protocols.evolve.replaying import replay
 from sparring.protocols.evolve.rules import evolve
 from sparring.protocols.evolve.settings import PUBLISHED, EvolveSettings, Roles
+from sparring.report.evidence import Case
 from sparring.report.result import Findings
 from sparring.sandbox import Sandbox
 
@@ -80,6 +82,9 @@ class Evolve(Protocol[EvolveSettings, Sources]):
 
     def save(self, journal: Journal, job: EvolveJob) -> None:
         benchmark.save_benchmark(journal.folder, histories(journal, job))
+
+    def cases(self, journal: Journal, job: EvolveJob) -> Iterator[Case]:
+        return cases(journal, job)
 
     async def verify(self, journal: Journal, job: EvolveJob, box: Sandbox) -> tuple[int, list[str]]:
         return await replay(journal, job, box)

@@ -13,6 +13,7 @@ from sparring.grading.spot_check import read_cards
 from sparring.protocols.base import Items, Load, Protocol, Scenario
 from sparring.protocols.history import inputs, layout, summary, tables
 from sparring.protocols.history.board import read_board
+from sparring.protocols.history.cases import cases
 from sparring.protocols.history.layout import HistoryJob
 from sparring.protocols.history.loads import Sizes, history_loads, overflows, prompt_sizes
 from sparring.protocols.history.records import Sources
@@ -20,6 +21,7 @@ from sparring.protocols.history.replaying import replay
 from sparring.protocols.history.rules import examine
 from sparring.protocols.history.scoring import score
 from sparring.protocols.history.settings import PUBLISHED, HistorySettings
+from sparring.report.evidence import Case
 from sparring.report.result import Findings
 from sparring.report.spot_check import card_section, card_warnings
 from sparring.sandbox import Sandbox
@@ -59,6 +61,9 @@ class History(Protocol[HistorySettings, Sources]):
             anchor="judged" if job.settings.judged else None,
             anchoring=summary.anchoring(data["judging"]),
         )
+
+    def cases(self, journal: Journal, job: HistoryJob) -> Iterator[Case]:
+        return cases(journal, job)
 
     async def verify(self, journal: Journal, job: HistoryJob, box: Sandbox) -> tuple[int, list[str]]:
         return await replay(journal, read_board(journal, job), box)

@@ -102,24 +102,29 @@ def _executed(mark: Mark) -> str | None:
     return mark.cause.failure if mark.cause else None
 
 
-def _class_of(mark: Mark) -> str:
+def class_of(mark: Mark) -> str:
     return _executed(mark) or (mark.ruling and mark.ruling.failure) or UNEXPLAINED
 
 
+def is_examined(mark: Mark) -> bool:
+    """Whether it is a wrong answer that has a class. One that only the judges find wrong needs no replay."""
+    return not mark.correct and bool(mark.cause or mark.attempt.correct)
+
+
 def _failures(units: Units) -> dict[str, Any]:
-    """Shares of the wrong answers that were examined. One that only the judges find wrong needs no replay."""
-    wrong = [[mark for mark in unit if not mark.correct and (mark.cause or mark.attempt.correct)] for unit in units]
+    """Shares of the wrong answers that were examined."""
+    wrong = [list(filter(is_examined, unit)) for unit in units]
     mistakes = Counter(mark.cause.mistake for unit in wrong for mark in unit if mark.cause and mark.cause.mistake)
 
     def of_class(name: str) -> Estimate | None:
-        return _rate(wrong, lambda mark: _class_of(mark) == name)
+        return _rate(wrong, lambda mark: class_of(mark) == name)
 
     return {
         "examined": sum(map(len, wrong)),
         "classes": {name: of_class(name) for name in (*CLASSES, UNEXPLAINED)},
         "by_execution": _rate(wrong, _executed),
         "by_chance": _rate(wrong, lambda mark: mark.cause and mark.cause.decoy_matched),
-        "by_checklist": _rate(wrong, lambda mark: not _executed(mark) and _class_of(mark) != UNEXPLAINED),
+        "by_checklist": _rate(wrong, lambda mark: not _executed(mark) and class_of(mark) != UNEXPLAINED),
         "mistakes": dict(sorted(mistakes.items(), key=lambda pair: (-pair[1], pair[0]))),
     }
 

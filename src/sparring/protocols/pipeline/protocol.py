@@ -14,6 +14,7 @@ from sparring.errors import InputError
 from sparring.protocols.base import Items, Load, Protocol, Scenario
 from sparring.protocols.pipeline import rules, scoring, summary, tables
 from sparring.protocols.pipeline.baselines import Baseline
+from sparring.protocols.pipeline.cases import cases
 from sparring.protocols.pipeline.chains import read_chain, repeats_of
 from sparring.protocols.pipeline.exams import Draw, sound_exams
 from sparring.protocols.pipeline.folders import BUNDLED, read_pipeline
@@ -21,6 +22,7 @@ from sparring.protocols.pipeline.loads import pipeline_loads
 from sparring.protocols.pipeline.records import PipelineJob, Sources, version_of
 from sparring.protocols.pipeline.remarking import Remarking
 from sparring.protocols.pipeline.settings import BUNDLED_NAME, MODES, PUBLISHED, PipelineSettings
+from sparring.report.evidence import Case
 from sparring.report.result import Findings
 from sparring.sandbox import Sandbox
 from sparring.text import slug
@@ -94,6 +96,9 @@ class Pipeline(Protocol[PipelineSettings, Sources]):
             for stage, work in read_chain(journal, job, model, repeat, mode).items():
                 if work.source is not None:
                     files.write_text(folder / f"{stage}.py", work.source)
+
+    def cases(self, journal: Journal, job: PipelineJob) -> Iterator[Case]:
+        return cases(journal, job)
 
     async def verify(self, journal: Journal, job: PipelineJob, box: Sandbox) -> tuple[int, list[str]]:
         return await Remarking(journal, job, box).run()

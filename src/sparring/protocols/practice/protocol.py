@@ -12,6 +12,7 @@ from sparring.engine.run import Run
 from sparring.protocols.base import Items, Load, Protocol, Scenario
 from sparring.protocols.practice import baselines, scoring, summary, tables
 from sparring.protocols.practice.board import read_board
+from sparring.protocols.practice.cases import cases
 from sparring.protocols.practice.games import GAMES
 from sparring.protocols.practice.layout import EXPLORE, REMEMBER, Arena, PracticeJob, arenas
 from sparring.protocols.practice.loads import practice_loads
@@ -21,6 +22,7 @@ from sparring.protocols.practice.replaying import replay_all
 from sparring.protocols.practice.rules import practice
 from sparring.protocols.practice.settings import PUBLISHED, PracticeSettings, as_list
 from sparring.protocols.practice.sources import read_games
+from sparring.report.evidence import Case
 from sparring.report.result import Findings
 from sparring.sandbox import Sandbox
 
@@ -66,6 +68,9 @@ class Practice(Protocol[PracticeSettings, Sources]):
             list(summary.warnings(data, board, job)),
             faulty=all(progress.by_seed and not progress.sound for progress in board),
         )
+
+    def cases(self, journal: Journal, job: PracticeJob) -> Iterator[Case]:
+        return cases(journal, job)
 
     async def verify(self, journal: Journal, job: PracticeJob, box: Sandbox) -> tuple[int, list[str]]:
         return await replay_all(journal, job, box)

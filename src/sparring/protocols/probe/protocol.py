@@ -16,6 +16,7 @@ from sparring.grading.spot_check import read_cards
 from sparring.protocols.base import Items, Load, Protocol, Scenario
 from sparring.protocols.probe import baselines, opinions, suite, summary, tables
 from sparring.protocols.probe.board import read_board
+from sparring.protocols.probe.cases import cases
 from sparring.protocols.probe.layout import Layout, ProbeJob
 from sparring.protocols.probe.loads import probe_loads
 from sparring.protocols.probe.records import Sources
@@ -23,6 +24,7 @@ from sparring.protocols.probe.replaying import replay_rounds
 from sparring.protocols.probe.rules import tournament
 from sparring.protocols.probe.scoring import score
 from sparring.protocols.probe.settings import PUBLISHED, ProbeSettings
+from sparring.report.evidence import Case
 from sparring.report.result import Findings
 from sparring.report.spot_check import card_section, card_warnings
 from sparring.sandbox import Sandbox
@@ -91,6 +93,9 @@ class Probe(Protocol[ProbeSettings, Sources]):
             anchor="judged" if judged else "executed",
             anchoring=summary.anchoring(data["anchors"]),
         )
+
+    def cases(self, journal: Journal, job: ProbeJob) -> Iterator[Case]:
+        return cases(journal, job)
 
     async def verify(self, journal: Journal, job: ProbeJob, box: Sandbox) -> tuple[int, list[str]]:
         return await replay_rounds(journal, job, box)

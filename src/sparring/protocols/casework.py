@@ -1,0 +1,105 @@
+"""What protocols share in listing their cases, and in linking numbers to them."""
+
+import dataclasses
+import difflib
+import itertools
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from sparring.engine.journal import Journal, Scope
+from sparring.engine.lookups import Conversations
+from sparring.grading.spot_check import DRESSED, HOLLOW, Card, SpotVerdict
+from sparring.report.evidence import Case, Pane, Where
+from sparring.report.sections import Amount, Cell, Section
+from sparring.report.spot_check import card_section
+
+NOBODY = "(none)"  # the `model` of a case that no model wrote
+UNSCORED = "unscored"
+
+
+class Linked(NamedTuple):
+    cell: Cell
+    where: Where | None
+
+
+Row = Sequence[Cell | Linked]
+
+
+def linked(where: Where, *cells: Cell) -> list[Linked]:
+    """Cells that rest on the same cases. A missing value and a count of 0 rest on none."""
+
+    def is_blank(cell: Cell) -> bool:
+        return (cell.value if isinstance(cell, Amount) else cell) is None or (isinstance(cell, int) and not cell)
+
+    return [Linked(cell, None if is_blank(cell) else where) for cell in cells]
+
+
+def table(
+    title: str, note: str, columns: Sequence[str], rows: Iterable[Row], *figures: Any, headline: bool = False
+) -> Section:
+    """A section whose rows hold their own links."""
+    pairs = [[cell if isinstance(cell, Linked) else Linked(cell, None) for cell in row] for row in rows]
+    cells, links = [[each.cell for each in row] for row in pairs], [[each.where for each in row] for row in pairs]
+    return Section(title, note, columns, cells, figures, headline, links)
+
+
+def yes_no(holds: object) -> str:
+    return "yes" if holds else "no"
+
+
+def spaced(name: str) -> str:
+    return name.replace("_", " ")
+
+
+def diff_pane(title: str, before: str, after: str) -> Pane:
+    lines = difflib.unified_diff(before.splitlines(), after.splitlines(), "before", "after", lineterm="")
+    text = "\n".join(lines)
+    return Pane(title, text=text, form="diff") if text else Pane(title, text="Nothing changed.")
+
+
+def with_unscored(cases: Iterable[Case], talks: Conversations, names: Mapping[str, str]) -> Iterator[Case]:
+    """The cases, and then the conversations that none of them holds: under way, or from earlier settings."""
+    held: set[int | None] = set()
+    for case in cases:
+        held.update(pane.call for pane in case.panes)
+        yield case
+    left = (talk for talk in talks.under() if talk.call not in held)
+    for scope, group in itertools.groupby(left, lambda talk: talk.scope):
+        found = list(group)
+        name, place = names.get(found[0].model, found[0].model), "/".join(scope)
+        yield Case(
+            f"{UNSCORED}/{place}",
+            f"{name} at {found[0].stage}, with no score: {place}",
+            {"kind": UNSCORED, "model": name, "outcome": UNSCORED},
+            [Pane(talk.stage, talk.call, verdict=spaced(talk.outcome)) for talk in found],
+        )
+
+
+def spot_check_cases(journal: Journal, talks: Conversations, scope: Scope, names: Mapping[str, str]) -> Iterator[Case]:
+    """Each text that a protocol's judges were audited on."""
+    for each in journal.records(SpotVerdict, scope):
+        name, asked = names.get(each.judge, each.judge), f"{each.case}/{each.variant}"
+        outcome = "no verdict" if each.passed is None else "passed it" if each.passed else "failed it"
+        facets = {"kind": "judge audit", "model": name, "outcome": outcome, "variant": each.variant}
+        deserved = "pass" if each.variant == "plain" else "fail"
+        yield Case(
+            f"judge audit/{each.judge}/{asked}",
+            f"{name} on a {spaced(each.variant)} answer, which should {deserved}: {outcome}",
+            facets,
+            [Pane(name, talk.call, verdict=outcome) for talk in talks.under(*scope, "judges", each.judge, asked)],
+        )
+
+
+def linked_cards(cards: Mapping[str, Card], label: Callable[[str], str]) -> Section:
+    """The judges' cards, with each rate linked to the variant that gave it. `cards` are keyed by name."""
+
+    def links(name: str, card: Card) -> list[Where | None]:
+        rates = {"plain": card.true_passes, **card.false_passes}
+        values = {variant: rate.value for variant, rate in rates.items() if rate}
+        groups = (("plain",), ("degraded",), DRESSED, HOLLOW)
+        worst = (max(filter(values.__contains__, group), key=values.__getitem__, default="") for group in groups)
+        found = [{"kind": "judge audit", "model": name, "variant": variant} if variant else None for variant in worst]
+        return [None, *found, None]
+
+    section = card_section({label(name): card for name, card in cards.items()})
+    return dataclasses.replace(section, links=[links(*each) for each in cards.items()])
