@@ -81,6 +81,10 @@ class Protocol(abc.ABC, Generic[Settings, Sources]):
     async def verify(self, journal: Journal, job: Job[Settings, Sources], box: Sandbox) -> tuple[int, list[str]]:
         """Run again what programs decided. Returns how many things were run, and the faults found."""
 
+    def chosen_defaults(self, config: Config) -> Mapping[str, Any]:
+        """Defaults for a new run alone. Those in `Settings` are also what older runs get for a newer key."""
+        return {}
+
     def cautions(self, job: Job[Settings, Sources]) -> Iterable[str]:
         """What a dry run should warn of."""
         return ()
