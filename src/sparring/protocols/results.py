@@ -7,7 +7,7 @@ from sparring.analyses.saturation import measure_saturation, saturation_section
 from sparring.engine.accounts import read_accounts
 from sparring.engine.journal import Journal
 from sparring.protocols.planning import Origin, stored_job
-from sparring.report.accounts import account_sections, price_tag
+from sparring.report.accounts import account_sections, price_tag, score_against_cost
 from sparring.report.result import Result
 from sparring.text import count_of
 
@@ -33,7 +33,8 @@ def build_result(journal: Journal, execution: Execution | None = None) -> Result
     config = job.config
     execution = execution or journal.meta("execution", Execution) or Execution()
     findings, accounts = protocol.score(journal, job), read_accounts(journal, config.names)
-    saturation = measure_saturation(protocol.items(journal, job))
+    items = protocol.items(journal, job)
+    saturation = measure_saturation(items)
     anchor = findings.anchor or protocol.anchor
     programs = [config.names[player] for player in config.programs]
 
@@ -82,7 +83,12 @@ def build_result(journal: Journal, execution: Execution | None = None) -> Result
         "calls": {"made": execution.made, "replayed": execution.replayed},
         "cost": accounts.cost,
     }
-    sections = [*findings.sections, saturation_section(saturation), *account_sections(accounts, config.labels)]
+    sections = [
+        score_against_cost(journal, config, findings.headline, items),
+        *findings.sections,
+        saturation_section(saturation),
+        *account_sections(accounts, config.labels),
+    ]
     return Result(journal.folder, findings.title, data, sections)
 
 
@@ -92,6 +98,7 @@ def save_result(journal: Journal, result: Result) -> None:
     protocol, job = stored_job(journal)
     protocol.save(journal, job)
 
-    from sparring.report.page import render_page  # matplotlib is slow to import
+    from sparring.report.page import Report, render_page  # Jinja and the figures are not needed to score
 
-    files.write_text(journal.folder / "report.html", render_page(result))
+    report = Report(result, journal, lambda: protocol.cases(journal, job))
+    files.write_text(journal.folder / "report.html", render_page(report))

@@ -5,6 +5,7 @@ from typing import Literal, NamedTuple
 
 # Selects the cases that have all of these facets.
 Where = Mapping[str, str]
+_SUCCESSES = frozenset({"accepted", "admitted", "answered", "correct", "passed", "solved", "won"})
 
 
 class Pane(NamedTuple):
@@ -31,3 +32,8 @@ class Case(NamedTuple):
     title: str
     facets: Where
     panes: Sequence[Pane]
+
+    @property
+    def failed(self) -> bool:
+        """Failures are listed first, and are the first to enter a sample."""
+        return self.facets.get("outcome") not in _SUCCESSES

@@ -1,23 +1,82 @@
-"""A result as one HTML file that needs no network and runs no script."""
+"""A result and its evidence as one HTML file that needs no network."""
 
-from importlib import resources
+import shlex
+from collections.abc import Callable, Iterable, Sequence
+from typing import NamedTuple
+from urllib.parse import urlencode
 
-from jinja2 import Environment, StrictUndefined
+import msgspec
 
-from sparring.report.figures import plot
+from sparring.engine.journal import Journal
+from sparring.report.bundle import embeddable, printable_facets
+from sparring.report.evidence import Case, Where
+from sparring.report.markup import render
 from sparring.report.result import Result
-from sparring.report.sections import is_numeric, parts
-from sparring.text import printable
+from sparring.report.sampling import Catalogue, sample
+from sparring.report.sections import Section
+from sparring.text import printable, words
+
+MAX_BYTES = 14_900_000
+_EVIDENCE_BYTES = 10_000_000  # more makes a page slow to open and too large to mail
+_ROWS = 1000
 
 
-def render_page(result: Result) -> str:
-    jinja = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
-    jinja.filters.update(parts=parts, plot=plot)
-    template = (resources.files("sparring.report") / "page.html.jinja").read_text(encoding="utf-8")
-    page = jinja.from_string(template).render(
-        title=result._title,
-        result=result.to_dict(),
-        sections=[section for section in result._sections if section.rows],
-        is_numeric=is_numeric,
-    )
-    return printable(page)
+class Report(NamedTuple):
+    """What a page is made of. `cases` is read only when the page is drawn."""
+
+    result: Result
+    journal: Journal
+    cases: Callable[[], Iterable[Case]]
+
+
+class _Link(NamedTuple):
+    query: str
+    places: set[int]
+
+
+class _Part(NamedTuple):
+    """A section as the page lays it out."""
+
+    section: Section
+    anchor: str
+    links: dict[tuple[int, int], _Link]
+    folded: bool
+
+
+def render_page(report: Report) -> str:
+    result, catalogue = report.result, Catalogue(report.cases())
+    parts = _parts([section for section in result._sections if section.rows], catalogue)
+    links = {link.query: link.places for part in parts for link in part.links.values()}
+    totals = embeddable({query: len(places) for query, places in links.items()})
+    values = {
+        "title": result._title,
+        "result": result.to_dict(),
+        "parts": parts,
+        "body": render("sections.html.jinja", parts=parts, most=_ROWS),
+        "command": f"sparring view {shlex.quote(result.folder.absolute().name)}",
+        "total": len(catalogue.cases),
+    }
+    bare = render("page.html.jinja", **values, held=0, evidence=totals.decode())
+    room = min(_EVIDENCE_BYTES, MAX_BYTES - len(bare.encode()))
+    bundle = sample(report.journal, catalogue.cases, list(links.values()), room)
+    held = [bundle.cases[case.key] for case in catalogue.cases if case.key in bundle.cases]
+    evidence = msgspec.json.encode({"totals": msgspec.Raw(totals), "cases": held, "texts": bundle.texts})
+    return render("page.html.jinja", **values, held=len(held), evidence=evidence.decode())
+
+
+def _parts(sections: Sequence[Section], catalogue: Catalogue) -> list[_Part]:
+    parts: list[_Part] = []
+    for number, section in enumerate(sections, 1):
+        links = {
+            (row, column): link
+            for row, wheres in enumerate(section.links[:_ROWS])
+            for column, where in enumerate(wheres)
+            if where is not None and (link := _link(where, catalogue)).places
+        }
+        anchor = "-".join([str(number), *words(printable(section.title))[:6]])
+        parts.append(_Part(section, anchor, links, folded=not (section.headline or section.shaded or section.figures)))
+    return parts
+
+
+def _link(where: Where, catalogue: Catalogue) -> _Link:
+    return _Link(urlencode(sorted(printable_facets(where).items())), catalogue.select(where))

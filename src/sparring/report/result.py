@@ -1,15 +1,21 @@
 """What a run found."""
 
+import importlib.util
 import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import msgspec
 
+from sparring.errors import InputError
+from sparring.report.frames import tables
 from sparring.report.sections import Section
 from sparring.stats.intervals import Estimate
+
+if TYPE_CHECKING:
+    import pandas
 
 Anchor = Literal["executed", "corpus", "judged"]
 
@@ -69,6 +75,23 @@ class Result:
     def to_json(self) -> str:
         """The text of `result.json`."""
         return json.dumps(self._data, indent=2, allow_nan=False) + "\n"
+
+    def frames(self) -> dict[str, "pandas.DataFrame"]:
+        """The report's tables by name. Shares are fractions, and an estimate `X` has `X_low`, `X_high` and `X_n`."""
+        if importlib.util.find_spec("pandas") is None:
+            raise InputError(
+                "Data frames need pandas, which comes with Sparring's `frames` extra. "
+                "In Sparring's folder, run: pip install '.[frames]'"
+            )
+        import pandas
+
+        return {name: pandas.DataFrame(rows) for name, rows in tables(self._sections).items()}
+
+    def _repr_html_(self) -> str:
+        from sparring.report.markup import render
+
+        sections = [section for section in self._sections if section.headline and section.rows]
+        return render("notebook.html.jinja", title=self._title, result=self, sections=sections)
 
     def __repr__(self) -> str:
         return "\n".join([f"<Result of {self._title}, in {self.folder}>", *self["summary"]])
