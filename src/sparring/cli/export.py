@@ -1,28 +1,61 @@
 """`sparring export`."""
 
 from pathlib import Path
+from typing import Annotated
 
-from sparring.cli.output import JsonFlag, show, show_json
+from cyclopts import Parameter
+
+from sparring.cli.output import JsonFlag, say, show, show_json
 from sparring.text import count_of
 
 
-def export(run: Path, /, *, format: str, out: Path, json: JsonFlag = False) -> int:
-    """Save what a run produced, as JSON Lines.
+def export(
+    run: Path,
+    /,
+    *,
+    format: str,
+    out: Path,
+    model: Annotated[list[str] | None, Parameter(name=["--model", "-m"])] = None,
+    held_out: float | None = None,
+    reasoning: bool = False,
+    min_pass: float | None = None,
+    max_pass: float | None = None,
+    min_lift: float | None = None,
+    json: JsonFlag = False,
+) -> int:
+    """Save a run's training data, environments, tables or figures.
 
     Parameters
     ----------
     run
         The run folder.
     format
-        questions: a probe run's validated questions.
+        A file of JSON Lines: sft (won plays, without the hint), preference (won against lost), rl (each call, with
+        its reward) or questions (a probe's validated ones). A folder: environments (a pack), csv, parquet or figures.
     out
-        The file to write.
+        The file or folder to write. One .csv or .parquet file gets each item's score.
+    model
+        Only this model's plays. For environments, the learner whose plays the filters read. May be repeated.
+    held_out
+        The share of tasks to hold out, such as 0.2. A pack is split into train/ and test/, and rows leave them out.
+    reasoning
+        Keep the reasoning in sft and preference rows, in <think> tags.
+    min_pass
+        Only environments that the learner passes at least this often without the hint, from 0 to 1.
+    max_pass
+        Only environments that the learner passes at most this often without the hint, from 0 to 1.
+    min_lift
+        Only environments whose hint raises the learner's pass rate by at least this much, such as 0.1.
     """
-    from sparring.protocols.exporting import export_run
+    from sparring.train.export.formats import export_run
+    from sparring.train.export.request import Options
 
-    rows = export_run(run, format, out)
+    options = Options(tuple(model or ()), held_out, reasoning or None, min_pass, max_pass, min_lift)
+    done = export_run(run, format, out, options)
+    for warning in done.warnings:
+        say(f"warning: {warning}")
     if json:
-        show_json({"format": format, "out": str(out), "rows": rows})
+        show_json({"format": format, "out": str(out), "rows": done.count, **done.details, "warnings": done.warnings})
     else:
-        show(f"Wrote {count_of(rows, 'row')} to {out}.")
+        show(f"Wrote {count_of(done.count, done.noun)} to {out}.")
     return 0

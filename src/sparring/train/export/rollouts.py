@@ -1,0 +1,83 @@
+"""A scored conversation, in the one shape that every protocol's training data is made from."""
+
+import re
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, NamedTuple
+
+from sparring.engine.journal import Journal
+from sparring.engine.prompts import Prompts
+from sparring.models.types import Message, Outcome
+from sparring.protocols.base import Job
+from sparring.protocols.planning import Origin
+
+
+class Aid(NamedTuple):
+    """Help in a player's system message, which a learner will not have.
+
+    `system` is that message without it, `mention` matches a reply that speaks of it, and `text` is what a reply
+    might quote. `moves` holds each turn's reply, cut down to its move.
+    """
+
+    system: str
+    mention: re.Pattern[str]
+    text: str
+    moves: Sequence[str]
+
+
+class Rollout(NamedTuple):
+    """`call` is the conversation's last. The reward was earned by its first `counted` turns, or else by all."""
+
+    call: int
+    reward: float | None
+    won: bool
+    aid: Aid | None = None
+    counted: int | None = None
+
+
+class Group(NamedTuple):
+    """The rollouts on one instance of a task, such as one seed of one version of an environment."""
+
+    task: str
+    instance: str
+    rollouts: Sequence[Rollout]
+
+
+class Reader(NamedTuple):
+    """`plays` says whether the calls of a stage are attempts at a task, and not its writing or its judging."""
+
+    groups: Callable[[Journal, Job[Any, Any]], Iterable[Group]]
+    plays: Callable[[str], bool]
+
+
+class Turn(NamedTuple):
+    """One call. `shown` are the messages that it added before the reply."""
+
+    call: int
+    player: str
+    stage: str
+    outcome: Outcome
+    shown: Sequence[Message]
+    reply: Message
+
+
+def passed_or_not(call: int, passed: bool) -> Rollout:
+    return Rollout(call, float(passed), passed)
+
+
+def read_turns(journal: Journal, last: int) -> list[Turn]:
+    messages, turns = journal.transcript(last), []
+    query = """SELECT parent, model, stage, outcome, json_array_length(prompt)
+               FROM calls JOIN kinds ON kinds.id = kind WHERE calls.id = ?"""
+    call, end = last, len(messages)
+    while call is not None:
+        parent, player, stage, outcome, added = journal.db.execute(query, (call,)).fetchone()
+        *shown, reply = messages[end - added - 1 : end]
+        turns.append(Turn(call, player, stage, Outcome(outcome), shown, reply))
+        call, end = parent, end - added - 1
+    return turns[::-1]
+
+
+def stored_prompts(journal: Journal) -> Prompts:
+    """The templates that the run's players saw, whatever this release's are."""
+    origin = journal.meta("origin", Origin)
+    return Prompts(origin.templates if origin else {})
