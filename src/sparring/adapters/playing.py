@@ -1,0 +1,107 @@
+"""A duel's rules for one episode, for harnesses that make the model calls themselves."""
+
+import contextlib
+import functools
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple, Self
+
+from sparring.engine.prompts import Prompts, read_templates
+from sparring.errors import InputError
+from sparring.grading import extract
+from sparring.models.reading import outside_reasoning
+from sparring.models.types import Outcome
+from sparring.play.environment import Environment, read_environment
+from sparring.play.instance import Instance, Step
+from sparring.protocols.duel import packs
+from sparring.protocols.duel.layout import played_seeds
+from sparring.sandbox import Sandbox
+
+_REASONING_TAGS = ("<think>", "</think>")
+
+
+class Reply(NamedTuple):
+    """What a model said, and how its call ended."""
+
+    text: str
+    outcome: Outcome = Outcome.ANSWERED
+
+    @property
+    def answer(self) -> str | None:
+        """The last box outside the reasoning. A reply that was cut off or refused is never searched for one."""
+        return (
+            extract.boxed(outside_reasoning(self.text, _REASONING_TAGS)) if self.outcome == Outcome.ANSWERED else None
+        )
+
+
+class Episode:
+    """One play in the sandbox. Its methods raise SandboxError if the environment fails, which is never a loss."""
+
+    def __init__(self, box: Sandbox, environment: Environment) -> None:
+        self._instance, self._left = Instance(box, environment), environment.max_turns
+        self.over = self.won = False
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self._instance.__exit__(*error)
+
+    async def start(self, seed: int) -> str:
+        return await self._instance.reset(seed)
+
+    async def command(self, command: str) -> Step:
+        self._left -= 1
+        return self._settled(await self._instance.step(command))
+
+    async def reply(self, reply: Reply) -> Step:
+        """An unusable reply costs its turn, and the environment never sees it."""
+        if (command := reply.answer) is not None:
+            return await self.command(command)
+        self._left -= 1
+        reminder = _prompts().render("unusable", outcome=reply.outcome.value, left=self._left)
+        return self._settled(Step(reminder, 0.0, False, reply.outcome == Outcome.TOO_LONG))
+
+    def _settled(self, step: Step) -> Step:
+        step = step._replace(truncated=not step.terminated and (step.truncated or self._left <= 0))
+        self.over, self.won = step.over, step.won
+        return step
+
+
+class SharedSandbox:
+    """One sandbox for all the episodes under way. It closes with the last, so a harness needs no hook for that."""
+
+    _box: Sandbox
+
+    def __init__(self) -> None:
+        self._users = 0
+
+    @contextlib.contextmanager
+    def episode(self, environment: Environment) -> Iterator[Episode]:
+        if not self._users:
+            self._box = Sandbox()
+        self._users += 1
+        try:
+            with Episode(self._box, environment) as episode:
+                yield episode
+        finally:
+            self._users -= 1
+            if not self._users:
+                self._box.close()
+
+
+def system_prompt(environment: Environment, hinted: bool) -> str:
+    return _prompts().render("play", max_turns=environment.max_turns, hint=environment.hint if hinted else None)
+
+
+def pack_instances(pack: str, seeds: int, seed: int) -> list[tuple[Environment, int]]:
+    """Each environment with each seed that a duel of this `seed` would play."""
+    if seeds < 1:
+        raise InputError(f"seeds must be a positive whole number, not {seeds}.")
+    environments = [read_environment(folder) for folder in packs.pack_folders(pack, Path())]
+    return [(environment, played) for played in played_seeds(seed, seeds) for environment in environments]
+
+
+@functools.cache
+def _prompts() -> Prompts:
+    return Prompts(read_templates(Path(packs.__file__).with_name("prompts")))

@@ -1,0 +1,1 @@
+"""Turns a published duel export into a pack."""
