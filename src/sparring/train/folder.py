@@ -1,0 +1,136 @@
+"""A training run's folder. Whatever is in it under its own name is whole, however the last process ended."""
+
+import contextlib
+import json
+import re
+import shutil
+import sqlite3
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import msgspec
+
+from sparring import files
+from sparring.errors import InputError
+from sparring.models.tuning import OPTIMIZER_FILE, whole_folder
+from sparring.train.steps import Step
+
+if TYPE_CHECKING:
+    from sparring.models.learner import Learner
+
+T = TypeVar("T")
+_FORMAT = 1
+_MANIFEST, _LOG, _CHECKPOINTS, EVALUATIONS = "training.json", "steps.jsonl", "checkpoints", "evaluations"
+
+
+class Manifest(msgspec.Struct):
+    """What a run's work rests on. A resumed run must have the same `pins`, and uses these prompts and questions."""
+
+    command: str
+    pins: dict[str, Any] = {}
+    prompts: dict[str, str] = {}
+    questions: dict[str, list[tuple[str, str]]] = {}
+    format: int = _FORMAT
+
+
+def read_json(path: Path, kind: type[T]) -> T | None:
+    """A file that a run wrote, or None if it has not."""
+    try:
+        return msgspec.json.decode(path.read_bytes(), type=kind)
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+    except msgspec.DecodeError as error:
+        raise InputError(f"{path}: damaged: {error}. Restore it, or give another --out.") from None
+
+
+def write_json(path: Path, value: object) -> None:
+    files.write_text(path, msgspec.json.encode(value).decode() + "\n")
+
+
+def stored_manifest(folder: Path, command: str) -> Manifest | None:
+    """None until some work is saved, so that a run that never started can be mended in place."""
+    if folder.exists() and not folder.is_dir():
+        raise InputError(f"{folder}: not a folder. Give another --out.")
+    manifest = read_json(folder / _MANIFEST, Manifest)
+    if manifest is None:
+        taken = ("journal.sqlite", "result.json", "adapter", _CHECKPOINTS, EVALUATIONS)
+        if found := [name for name in taken if (folder / name).exists()]:
+            raise InputError(f"{folder} holds a {found[0]} that is no training run's. Give another --out.")
+        return None
+    if manifest.format > _FORMAT:
+        raise InputError(f"{folder} was made by a later release of Sparring. Upgrade to resume it.")
+    if manifest.command != command:
+        raise InputError(f"{folder} holds a run of `sparring {manifest.command}`. Give another --out.")
+    return manifest if checkpoints(folder) or any((folder / EVALUATIONS).glob("[!.]*")) else None
+
+
+def check_unchanged(folder: Path, was: Mapping[str, Any], now: Mapping[str, Any]) -> None:
+    """Refuse to mix two runs. A setting that a later release adds is not in `was`, and is let through."""
+    if changed := [key for key in was if was[key] != now.get(key)]:
+        settings = [key for key in changed if " " not in key]
+        told = [f"{key} was {json.dumps(was[key])} and is now {json.dumps(now.get(key))}" for key in settings]
+        told = told or [f"{key} changed" for key in changed]
+        raise InputError(f"{folder} cannot resume: {'; '.join(told)}. Undo that, or give another --out.")
+
+
+@contextlib.contextmanager
+def claimed(folder: Path, manifest: Manifest) -> Iterator[None]:
+    """Keep other runs out of the folder, with SQLite's lock, which ends with the process however that ends."""
+    folder.mkdir(parents=True, exist_ok=True)
+    with contextlib.ExitStack() as stack:
+        try:
+            lock = sqlite3.connect(folder / ".lock", timeout=0, isolation_level=None)
+            stack.callback(lock.close)
+            lock.executescript("PRAGMA journal_mode = MEMORY; BEGIN EXCLUSIVE")
+        except sqlite3.Error as error:
+            cause = "another run is using it" if "locked" in str(error) else f"cannot be written to: {error}"
+            raise InputError(f"{folder}: {cause}.") from None
+        write_json(folder / _MANIFEST, manifest)
+        yield
+
+
+def checkpoints(folder: Path) -> list[int]:
+    """The steps that have one, in order."""
+    names = (re.fullmatch(r"step-([1-9]\d*)", path.name) for path in (folder / _CHECKPOINTS).glob("step-*"))
+    return sorted(int(name[1]) for name in names if name)
+
+
+def checkpoint(folder: Path, step: int) -> Path:
+    return folder / _CHECKPOINTS / f"step-{step}"
+
+
+def saved_steps(folder: Path) -> list[Step]:
+    """The records up to the last checkpoint."""
+    if not (steps := checkpoints(folder)):
+        return []
+    last = checkpoint(folder, steps[-1])
+    if (log := read_json(last / "steps.json", list[Step])) is None:
+        raise InputError(f"{last}: only a run's last checkpoint can be resumed. Restore that, or give another --out.")
+    return log
+
+
+def save_checkpoint(folder: Path, learner: "Learner", log: Sequence[Step]) -> None:
+    """Earlier checkpoints keep their adapters, and give up what only resuming needs."""
+    earlier = checkpoints(folder)
+    with whole_folder(checkpoint(folder, len(log))) as partial:
+        learner.save_state(partial)
+        write_json(partial / "steps.json", log)
+    for step in earlier:
+        for name in (OPTIMIZER_FILE, "steps.json"):
+            (checkpoint(folder, step) / name).unlink(missing_ok=True)
+    for leftover in (folder / _CHECKPOINTS).glob(".step-*"):
+        shutil.rmtree(leftover, ignore_errors=True)
+
+
+def publish_adapter(folder: Path, step: int) -> None:
+    """Copy a checkpoint's adapter to `adapter/`."""
+    with whole_folder(folder / "adapter") as partial:
+        for path in checkpoint(folder, step).glob("adapter_*"):
+            shutil.copy(path, partial)
+
+
+def log_steps(folder: Path, steps: Sequence[Step], afresh: bool = False) -> None:
+    """The log is for watching. Resuming writes it afresh from the checkpoint, so a torn line does no harm."""
+    with (folder / _LOG).open("wb" if afresh else "ab") as file:
+        file.writelines(msgspec.json.encode(step) + b"\n" for step in steps)

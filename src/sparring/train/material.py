@@ -1,0 +1,131 @@
+"""What a run trains on, as a stream in which each position always holds the same item."""
+
+import itertools
+import json
+import random
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Generic, TypeVar
+
+from sparring.errors import InputError
+from sparring.models.types import Message
+from sparring.play.environment import Environment, read_environment
+from sparring.protocols.duel.packs import pack_folders
+from sparring.protocols.history.generation import choose_worlds
+from sparring.protocols.history.schedule import schedule
+from sparring.protocols.history.sources import WorldSource
+from sparring.tables import read_table
+from sparring.text import derive_seed, fingerprint, shorten
+from sparring.train.tasks import TRAINING_SEEDS, History, Instance, Task, nth_seed
+
+T = TypeVar("T")
+Conversation = Sequence[Message]
+_ROLES = ("system", "user", "assistant")
+
+
+@dataclass(frozen=True)
+class Material(Generic[T]):
+    """`size` items make an epoch, and `digest` changes when any of them does."""
+
+    size: int
+    digest: str
+    at: Callable[[int], T]
+
+    def batch(self, step: int, size: int) -> list[T]:
+        """The items of a step, counted from 1."""
+        return [self.at(position) for position in range((step - 1) * size, step * size)]
+
+
+def read_pack(name: str, base: Path) -> list[Environment]:
+    return [read_environment(folder) for folder in pack_folders(name, base)]
+
+
+def pack_digest(pack: Sequence[Environment], hinted: bool = False) -> str:
+    return fingerprint([(environment.name, environment.version(hinted)) for environment in pack])
+
+
+def from_pack(pack: Sequence[Environment], seeds: int, seed: int) -> Material[Task]:
+    """The environments in turn, with no hint, and never twice on one seed."""
+    turn = _in_rounds(pack, seed)
+
+    def at(position: int) -> Task:
+        return Instance(turn(position), nth_seed(TRAINING_SEEDS, position, "train", seed))
+
+    return Material(len(pack) * seeds, pack_digest(pack), at)
+
+
+def histories(worlds: Sequence[WorldSource], tiers: Sequence[int], count: int, split: str, seed: int) -> list[Task]:
+    """The tiers in turn, so one that is listed twice comes twice as often."""
+    named = {world.name: world for world in worlds}
+    # Each tier has its own stream, and its own key: the same key would give two tiers the same opening.
+    orders = {tier: schedule(list(named), [tier], split, derive_seed(seed, tier)) for tier in tiers}
+    drawn = (next(orders[tier]) for tier in itertools.islice(itertools.cycle(tiers), count))
+    return [History(named[order.world], order) for order in drawn]
+
+
+def worlds_digest(worlds: Sequence[WorldSource]) -> str:
+    return fingerprint([(world.name, world.text) for world in worlds])
+
+
+def training_worlds(named: Sequence[str], held_out: Sequence[str], base: Path) -> list[WorldSource]:
+    if not (worlds := choose_worlds(named, held_out, "train", base)):
+        raise InputError("train.evaluate.worlds holds out every world, so none is left to train on.")
+    return worlds
+
+
+def from_histories(worlds: Sequence[WorldSource], tiers: Sequence[int], count: int, seed: int) -> Material[Task]:
+    samples = histories(worlds, tiers, count, "train", seed)
+    return Material(count, worlds_digest(worlds), lambda position: samples[position % count])
+
+
+def from_conversations(conversations: Sequence[Conversation], seed: int) -> Material[Conversation]:
+    digest = fingerprint([fingerprint([(m.role, m.content) for m in messages]) for messages in conversations])
+    return Material(len(conversations), digest, _in_rounds(conversations, seed))
+
+
+def _in_rounds(items: Sequence[T], seed: int) -> Callable[[int], T]:
+    """Every item once in each round, in a new order."""
+    orders: dict[int, list[T]] = {}
+
+    def at(position: int) -> T:
+        round_, place = divmod(position, len(items))
+        if round_ not in orders:
+            orders.clear()
+            orders[round_] = random.Random(derive_seed("order", seed, round_)).sample(items, len(items))
+        return orders[round_][place]
+
+    return at
+
+
+def read_conversations(path: Path) -> tuple[list[Conversation], list[str]]:
+    """The `messages` of each row of a table, and any warnings about the file."""
+    table = read_table(path, ["messages"])
+    return [_conversation(cell, table.place(row)) for row, cell in enumerate(table.data("messages"))], table.warnings
+
+
+def _conversation(cell: Any, place: str) -> Conversation:
+    try:
+        cell = json.loads(cell) if isinstance(cell, str) else cell
+    except (ValueError, RecursionError):
+        cell = None
+    if not isinstance(cell, list):
+        raise InputError(f"{place}: messages must be a JSON list, in which each has a role and content.")
+    messages = [_message(message, f"{place}, message {number}") for number, message in enumerate(cell, 1)]
+    roles = [message.role for message in messages]
+    if "user" not in roles or "assistant" not in roles[roles.index("user") :]:
+        raise InputError(f"{place}: no assistant's message follows a user's, so there is nothing to learn.")
+    return messages
+
+
+def _message(message: Any, place: str) -> Message:
+    if not isinstance(message, dict):
+        raise InputError(f"{place}: expected an object with a role and content.")
+    role, content = message.get("role"), message.get("content")
+    if role not in _ROLES:
+        raise InputError(f"{place}: the role {shorten(json.dumps(role), 40)} is none of {', '.join(_ROLES)}.")
+    if isinstance(content, list) and all(isinstance(p, dict) and isinstance(p.get("text"), str) for p in content):
+        content = "".join(part["text"] for part in content)
+    if not isinstance(content, str) or message.get("tool_calls"):
+        raise InputError(f"{place}: its content must be text, with no tool calls or images.")
+    return Message(role, content)

@@ -1,0 +1,213 @@
+"""From a config to all that a training run needs, with every mistake found before the model is loaded."""
+
+import hashlib
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from sparring import schema
+from sparring.engine.config import Config, Wishes
+from sparring.engine.prompts import Prompts, read_templates
+from sparring.errors import InputError
+from sparring.models.provider import Site, connect
+from sparring.models.spec import ModelSpec
+from sparring.models.tuning import locate, require_extra
+from sparring.play.environment import Environment
+from sparring.protocols import duel
+from sparring.protocols.history.generation import choose_worlds
+from sparring.protocols.history.sources import WorldSource
+from sparring.protocols.planning import Order
+from sparring.protocols.registry import PURPOSES
+from sparring.text import fingerprint
+from sparring.train import gym, material, suites
+from sparring.train.folder import Manifest, check_unchanged, stored_manifest
+from sparring.train.material import Material
+from sparring.train.sampling import check_vllm, temperature_of
+from sparring.train.settings import FREE_TO_CHANGE, PUBLISHED, TrainSettings, listed
+from sparring.train.suites import Suite
+
+_TABLES = ("train", "teach", *PURPOSES)
+_PATHS = ("train.environments", "train.conversations", "train.evaluate.environments", "teach.environments")
+_MODEL_OPTIONS = ("device", "dtype", "revision", "chat_template_kwargs")
+_OWN_SAMPLES = "training learns from the model's plain samples, so only temperature may shape them"
+
+
+@dataclass
+class Setup:
+    """A valid config, whose paths start from `base`. `environments` and `worlds` are the untrusted code it names."""
+
+    folder: Path
+    base: Path
+    origin: str
+    config: Config
+    settings: TrainSettings
+    manifest: Manifest
+    stored: Manifest | None
+    environments: list[Environment] = field(default_factory=list)
+    worlds: list[WorldSource] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+
+    @property
+    def name(self) -> str:
+        return next(iter(self.config.models))
+
+    @property
+    def spec(self) -> ModelSpec:
+        return self.config.models[self.name]
+
+    def pin(self, more: dict[str, Any]) -> None:
+        """Settle what the run's work rests on, and refuse a folder whose work rests on anything else."""
+        model = msgspec.structs.asdict(self.spec)
+        named = ("model", "revision", "max_tokens", "temperature", "reasoning_effort", "options", "reasoning_tags")
+        train = msgspec.structs.asdict(self.settings) | {"learning_rate": self.settings.lora.learning_rate}
+        evaluate = msgspec.structs.asdict(train.pop("evaluate"))
+        model["options"] = {key: value for key, value in self.spec.options.items() if key != "device"}
+        pins = {
+            "seed": self.config.seed,
+            **{f"models.*.{key}": model[key] for key in (*named, "stop")},
+            "the adapter that it started from": _adapter_digest(locate(self.spec, self.base)[1]),
+            **{f"train.{key}": value for key, value in train.items() if key not in FREE_TO_CHANGE},
+            **{f"train.evaluate.{key}": value for key, value in evaluate.items()},
+            **more,
+        }
+        # What a path holds is pinned in its place, so a pack may be moved.
+        self.manifest.pins = msgspec.json.decode(msgspec.json.encode({k: pins[k] for k in pins if k not in _PATHS}))
+        if self.stored:
+            check_unchanged(self.folder, self.stored.pins, self.manifest.pins)
+
+
+@dataclass(frozen=True)
+class Plan:
+    """One adapter to train. `seed` decides its start, its tasks and its samples."""
+
+    setup: Setup
+    folder: Path
+    seed: int
+    material: Material[Any]
+    steps: int
+    suites: Sequence[Suite]
+
+    @property
+    def work(self) -> dict[str, int]:
+        """What the whole run takes."""
+        settings = self.setup.settings
+        items = self.steps * settings.batch
+        trained = {"conversations": items} if settings.method == "sft" else {"training_plays": items * settings.group}
+        return {"steps": self.steps, **trained, "evaluation_plays": 2 * sum(len(suite.tasks) for suite in self.suites)}
+
+
+def read_order(order: Order) -> tuple[Setup, dict[str, Any]]:
+    """What `train` and `teach` share, and the table of the command itself."""
+    wishes = Wishes() if order.config is None else Wishes.read(order.config)
+    wishes.add_models(order.models, None)
+    for assignment in order.overrides:
+        wishes.override(assignment, _PATHS)
+    origin = wishes.origin
+    if not wishes.table.get("models"):
+        example = 'a [models.NAME] table with model = "local/Qwen/Qwen3-4B"'
+        raise InputError(f"{origin}: no model is named. Give {example}. `sparring init {order.protocol}` writes one.")
+    config = wishes.resolve("train", _TABLES)
+    preset = PUBLISHED if config.settings.get("preset") == "published" else {}
+    settings = schema.convert(preset | config.settings, TrainSettings, origin, "train")
+    _check_model(config, settings, wishes)
+    check_vllm(settings, origin)
+    stored = stored_manifest(order.folder, order.protocol)
+    manifest = Manifest(order.protocol, prompts=stored.prompts if stored else _prompts())
+    setup = Setup(order.folder, wishes.base, origin, config, settings, manifest, stored)
+    return setup, wishes.table.get(order.protocol, {})
+
+
+def plan_training(order: Order) -> Plan:
+    setup, _ = read_order(order)
+    settings, seed = setup.settings, setup.config.seed
+    if len(settings.sources) != 1:
+        choice = "environments (GRPO on a pack), tiers (GRPO on event histories) or conversations (SFT)"
+        raise InputError(f"{setup.origin}: train: give exactly one of {choice}.")
+    if settings.worlds and not settings.tiers:
+        raise InputError(f"{setup.origin}: train.worlds: event histories need train.tiers too.")
+    pack: list[Environment] = []
+    taught: Material[Any]
+    if settings.environments:
+        setup.environments += (pack := material.read_pack(settings.environments, setup.base))
+        taught = material.from_pack(pack, settings.seeds, seed)
+    elif settings.tiers:
+        worlds = material.training_worlds(listed(settings.worlds), listed(settings.evaluate.worlds), setup.base)
+        setup.worlds += worlds
+        taught = material.from_histories(worlds, settings.tiers, settings.count, seed)
+    else:
+        path = setup.base / Path(settings.conversations or "").expanduser()
+        conversations, warnings = material.read_conversations(path)
+        setup.warnings += warnings
+        taught = material.from_conversations(conversations, seed)
+    count = settings.evaluate.count
+    held_out = [*([suites.new_seeds(pack, count, seed)] if pack and count else []), *held_out_suites(setup, pack)]
+    setup.pin({"what it trains on": taught.digest, **suite_pins(held_out)})
+    return Plan(setup, setup.folder, seed, taught, steps_for(settings, taught.size), held_out)
+
+
+def steps_for(settings: TrainSettings, epoch: int) -> int:
+    return settings.steps or math.ceil(settings.epochs * epoch / settings.batch)
+
+
+def suite_pins(held_out: Sequence[Suite]) -> dict[str, str]:
+    return {"the held-out tasks": fingerprint([(suite.name, suite.digest) for suite in held_out])}
+
+
+def held_out_suites(setup: Setup, trained: Sequence[Environment]) -> Iterator[Suite]:
+    """Those that [train.evaluate] names, and the test split of any histories that are trained on."""
+    settings, wanted, seed = setup.settings, setup.settings.evaluate, setup.config.seed
+    if not wanted.count:
+        return
+    if wanted.environments:
+        setup.environments += (pack := material.read_pack(wanted.environments, setup.base))
+        sources = {environment.source for environment in trained}
+        if seen := [environment.name for environment in pack if environment.source in sources]:
+            raise InputError(f"{setup.origin}: train.evaluate.environments: '{seen[0]}' is trained on, not held out.")
+        yield suites.other_environments(pack, wanted.count, seed)
+    if tiers := wanted.tiers or settings.tiers:
+        setup.worlds += (worlds := choose_worlds(listed(settings.worlds), listed(wanted.worlds), "test", setup.base))
+        for tier in sorted(set(tiers)):
+            samples = material.histories(worlds, [tier], wanted.count, "test", seed)
+            yield Suite(f"history/{tier}", samples, material.worlds_digest(worlds))
+    elif wanted.worlds:
+        raise InputError(f"{setup.origin}: train.evaluate.worlds: event histories need train.evaluate.tiers too.")
+    for name in dict.fromkeys(wanted.reasoning_gym):
+        try:
+            pairs = (setup.stored and setup.stored.questions.get(name)) or gym.draw(name, wanted.count, seed)
+        except InputError as error:
+            raise InputError(f"{setup.origin}: train.evaluate.reasoning_gym: {error}") from None
+        setup.manifest.questions[name] = pairs
+        tasks = gym.questions(name, pairs, Prompts(setup.manifest.prompts))
+        yield Suite(f"reasoning_gym/{name}", tasks, fingerprint(pairs))
+
+
+def _check_model(config: Config, settings: TrainSettings, wishes: Wishes) -> None:
+    if len(config.models) > 1:
+        raise InputError(f"{wishes.origin}: models: one model learns at a time, and {len(config.models)} are named.")
+    ((name, spec),) = config.models.items()
+    place = f"{wishes.origin}: models.{name}"
+    if spec.provider != "local":
+        raise InputError(f"{place}.model: only weights on this machine can learn. Write local/NAME or local/FOLDER.")
+    if shaping := [*(["top_p"] * (spec.top_p not in (None, 1))), *(k for k in spec.options if k not in _MODEL_OPTIONS)]:
+        raise InputError(f"{place}: '{shaping[0]}' cannot be set: {_OWN_SAMPLES}.")
+    if settings.method == "grpo" and not temperature_of(spec):
+        raise InputError(f"{place}.temperature: at 0 all plays of a task are the same, and GRPO learns nothing.")
+    require_extra("torch", "transformers", "peft")
+    connect(name, spec, Site(wishes.base))
+
+
+def _prompts() -> dict[str, str]:
+    played = read_templates(Path(duel.__file__).parent / "prompts")
+    return {name: played[name] for name in ("play", "unusable")} | read_templates(Path(__file__).parent / "prompts")
+
+
+def _adapter_digest(folder: Path | None) -> list[str]:
+    digests = []
+    for path in sorted(folder.glob("adapter_model*")) if folder else ():
+        with path.open("rb") as file:
+            digests.append(hashlib.file_digest(file, "sha256").hexdigest())
+    return digests

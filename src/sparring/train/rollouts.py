@@ -1,0 +1,138 @@
+"""Plays many tasks at once on one model, and keeps the very token ids that it read and wrote."""
+
+import asyncio
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Protocol
+
+import jinja2
+
+from sparring.engine.prompts import Prompts
+from sparring.engine.run import Answer
+from sparring.errors import InputError
+from sparring.models.reading import answer_text
+from sparring.models.spec import ModelSpec
+from sparring.models.tuning import Passage, add_turn
+from sparring.models.types import Message, Outcome
+from sparring.play.episode import Ending
+from sparring.sandbox import Sandbox
+from sparring.text import derive_seed
+from sparring.train.tasks import Task
+
+# From prompts and a seed to each prompt's reply, which ends with a stop token unless it was cut off.
+Sampler = Callable[[list[list[int]], int], list[list[int]]]
+
+
+class Reader(Protocol):
+    """A model's tokenizer and chat template."""
+
+    window: int
+    stops: frozenset[int]
+
+    def encode(self, messages: Sequence[Message]) -> list[int]: ...
+
+    def decode(self, tokens: list[int]) -> str: ...
+
+
+@dataclass
+class Rollout:
+    """One play of a task. `messages` ends with the model's last reply, and `outcomes` has one for each reply."""
+
+    task: Task
+    ending: Ending = "crashed"
+    error: str = ""
+    messages: list[Message] = field(default_factory=list)
+    outcomes: list[Outcome] = field(default_factory=list)
+    passages: list[Passage] = field(default_factory=list)
+
+    @property
+    def passed(self) -> float | None:
+        """1 or 0, or None if the task crashed, which says nothing about the model."""
+        return None if self.ending == "crashed" else float(self.ending == "won")
+
+    @property
+    def tokens(self) -> int:
+        """How many the model wrote."""
+        return sum(sum(passage.own) for passage in self.passages)
+
+
+@dataclass(frozen=True)
+class Arena:
+    """All that a play needs but its task."""
+
+    spec: ModelSpec
+    reader: Reader
+    sampler: Sampler
+    sandbox: Sandbox
+    prompts: Prompts
+
+    async def play(self, tasks: Sequence[Task], seed: int) -> list[Rollout]:
+        """A play of each task. They move turn by turn together, so the order in which steps return changes nothing."""
+        seats = [_Seat(self, Rollout(task)) for task in tasks]
+        plays = [asyncio.create_task(seat.play()) for seat in seats]
+        try:
+            turn = 0
+            while asking := [(seat, prompt) for seat in seats if (prompt := await seat.next_prompt())]:
+                replies = self.sampler([prompt for _, prompt in asking], derive_seed(seed, turn))
+                for (seat, _), reply in zip(asking, replies, strict=True):
+                    seat.replies.put_nowait(reply)
+                turn += 1
+            return await asyncio.gather(*plays)
+        finally:
+            for play in plays:
+                play.cancel()
+            await asyncio.gather(*plays, return_exceptions=True)
+
+
+class _Seat:
+    """Stands in for a `Run`, for one play."""
+
+    def __init__(self, arena: Arena, rollout: Rollout) -> None:
+        self._arena, self._rollout, self.sandbox = arena, rollout, arena.sandbox
+        self._prompts: asyncio.Queue[list[int] | None] = asyncio.Queue()
+        self.replies: asyncio.Queue[list[int]] = asyncio.Queue()
+        self._over = False
+
+    async def play(self) -> Rollout:
+        try:
+            episode = await self._rollout.task.play(self)
+        finally:
+            self._prompts.put_nowait(None)
+        self._rollout.ending, self._rollout.error = episode.ending, episode.error
+        return self._rollout
+
+    async def next_prompt(self) -> list[int] | None:
+        """None once the play is over."""
+        prompt = None if self._over else await self._prompts.get()
+        self._over = prompt is None
+        return prompt
+
+    def prompt(self, name: str, **values: object) -> str:
+        return self._arena.prompts.render(name, **values)
+
+    async def ask(
+        self, model: str, messages: Sequence[Message], *, read: Callable[[str], str | None], **_: Any
+    ) -> Answer[str]:
+        message, outcome = await self._reply(messages)
+        text = answer_text(message, self._arena.spec)
+        value = read(text) if outcome == Outcome.ANSWERED else None
+        if outcome == Outcome.ANSWERED and value is None:
+            outcome = Outcome.UNPARSED if text else Outcome.EMPTY
+        self._rollout.messages = [*messages, message]
+        self._rollout.outcomes.append(outcome)
+        return Answer(value, outcome, text, message, 0, True)
+
+    async def _reply(self, messages: Sequence[Message]) -> tuple[Message, Outcome]:
+        reader = self._arena.reader
+        try:
+            prompt = reader.encode(messages)
+        except jinja2.TemplateError as error:
+            raise InputError(f"The model's chat template failed on {self._rollout.task.name}: {error}") from None
+        if len(prompt) >= reader.window:
+            return Message("assistant", ""), Outcome.TOO_LONG
+        self._prompts.put_nowait(prompt)
+        reply = await self.replies.get()
+        add_turn(self._rollout.passages, prompt, reply)
+        if reply and reply[-1] in reader.stops:
+            return Message("assistant", reader.decode(reply[:-1])), Outcome.ANSWERED
+        return Message("assistant", reader.decode(reply)), Outcome.TRUNCATED

@@ -1,0 +1,82 @@
+"""The [train] and [teach] tables."""
+
+from typing import Annotated, Any, Literal
+
+import msgspec
+
+from sparring.models.tuning import Lora
+from sparring.protocols.history.settings import Names, Tier
+from sparring.schema import Text
+
+Size = Annotated[int, msgspec.Meta(ge=1, le=10**6)]
+Tiers = Annotated[list[Tier], msgspec.Meta(min_length=1)]
+_LEARNING_RATES = {"grpo": 1e-5, "sft": 1e-4}
+
+
+class EvaluateSettings(msgspec.Struct, frozen=True):
+    count: Annotated[int, msgspec.Meta(ge=0, le=10**5)] = 100
+    environments: Text | None = None
+    tiers: Tiers | None = None
+    worlds: Names | Text | None = None
+    reasoning_gym: list[Text] = []
+
+
+class TrainSettings(msgspec.Struct, frozen=True):
+    preset: Literal["default", "published"] = "default"
+
+    environments: Text | None = None
+    seeds: Size = 8
+    tiers: Tiers | None = None
+    worlds: Names | Text | None = None
+    count: Size = 600
+    conversations: Text | None = None
+
+    epochs: Size = 1
+    steps: Size | None = None
+    batch: Size = 8
+    group: Annotated[int, msgspec.Meta(ge=2, le=1024)] = 8
+    learning_rate: Annotated[float, msgspec.Meta(gt=0, le=1)] | None = None
+    lora_rank: Annotated[int, msgspec.Meta(ge=1, le=1024)] = 16
+    lora_alpha: Annotated[float, msgspec.Meta(gt=0, le=10**4)] = 32
+    save_every: Size = 10
+    vllm: bool | None = None
+
+    evaluate: EvaluateSettings = EvaluateSettings()
+
+    @property
+    def sources(self) -> list[str]:
+        """The keys that are set, of those that say what to train on."""
+        return [key for key in ("environments", "tiers", "conversations") if getattr(self, key)]
+
+    @property
+    def method(self) -> str:
+        return "sft" if self.conversations else "grpo"
+
+    @property
+    def lora(self) -> Lora:
+        return Lora(self.lora_rank, self.lora_alpha, self.learning_rate or _LEARNING_RATES[self.method])
+
+
+class TeachSettings(msgspec.Struct, frozen=True):
+    environments: Names | Text
+    by: Literal["author", "environment"] = "author"
+    sets: Annotated[int, msgspec.Meta(ge=2, le=100)] = 2
+    seeds: Size = 4
+    repeats: Annotated[int, msgspec.Meta(ge=1, le=100)] = 1
+
+
+PUBLISHED: dict[str, Any] = {
+    "lora_rank": 32,
+    "lora_alpha": 64,
+    "learning_rate": 5e-6,
+    "epochs": 1,
+    "seeds": 1,
+    "count": 6000,
+}
+# These change how far a run goes and how it gets there, but not what any of its steps is.
+FREE_TO_CHANGE = ("epochs", "steps", "save_every", "vllm")
+
+
+def listed(names: list[str] | str | None) -> list[str]:
+    """A setting that takes one name or a list of them."""
+    return [names] if isinstance(names, str) else names or []
