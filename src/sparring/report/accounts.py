@@ -83,7 +83,7 @@ def score_against_cost(
         shown = score if headline.shares else Amount(score)
         return [label, shown, cost, outlay.tokens, outlay.calls, "yes" if label in best else "no"]
 
-    counted = f"calls in {' and '.join(headline.stages)}" if headline.stages else "calls, in every role"
+    counted = f"calls at the stage {' or '.join(headline.stages)}" if headline.stages else "calls, in every role"
     return Section(
         "Score against cost",
         f"Up and to the left is better. Cost counts each model's own {counted}.{reason} On the frontier, no other "
@@ -91,7 +91,7 @@ def score_against_cost(
         ["Model", headline.title, "Cost", "Tokens", "Calls", "On the frontier"],
         [row(*each) for each in scored],
         [Scatter(headline.title, axis, points, headline.shares, "frontier")] if len(points) > 1 else [],
-        links=[[None, {"model": name}, None, None, None, None] for name, _, _ in scored],
+        links=[[None, {**headline.evidence, "model": name}, None, None, None, None] for name, _, _ in scored],
     )
 
 

@@ -22,12 +22,16 @@ Anchor = Literal["executed", "corpus", "judged"]
 
 @dataclass(frozen=True)
 class Headline:
-    """Each model's main score, by name, to set against what it spent in `stages` (in all of them, if none is named)."""
+    """Each model's main score, by name, to set against what it spent in `stages` (in all of them, if none is named).
+
+    `evidence` narrows a model's cases to those behind its score.
+    """
 
     title: str
     scores: Mapping[str, Estimate | None]
     stages: Sequence[str] = ()
     shares: bool = True
+    evidence: Mapping[str, str] = field(default_factory=dict)
 
 
 @dataclass

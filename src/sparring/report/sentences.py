@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from sparring.stats.ranks import Place
 
 _NAMED = 5
+_NAMED_PAIRS = 2
 
 
 def listed(names: Sequence[str]) -> str:
@@ -17,6 +18,10 @@ def separation(places: Sequence[Place]) -> str:
     close = [f"{a.name} from {b.name}" for a, b in itertools.pairwise(places) if not a.clear_of_next]
     if len(close) == len(places) - 1 > 1:
         return " No two neighbours in this ranking can be separated."
+    if len(close) > _NAMED_PAIRS:
+        lead = "is clear of" if places[0].clear_of_next else "cannot be separated from"
+        others = len(close) - (not places[0].clear_of_next)
+        return f" The leader {lead} {places[1].name}; further down, {others} pairs of neighbours cannot be separated."
     if close:
         return f" The data cannot separate {', or '.join(close)}."
     return " Each place is clear of the next." * (len(places) > 1)

@@ -12,7 +12,7 @@ import numpy as np
 
 from sparring.protocols.duel.board import Board
 from sparring.protocols.duel.history import History
-from sparring.stats.intervals import Floats, bounded_mean
+from sparring.stats.intervals import Estimate, Floats, Share, bounded_mean, difference
 from sparring.stats.likeness import centred, tfidf_cosines
 from sparring.text import words
 
@@ -29,6 +29,14 @@ def margins(board: Board) -> dict[str, Any]:
     pairs = {a: {b: found for b in names if b != a and (found := margin(a, b))} for a in names}
     means = {a: statistics.fmean(m.value for m in row.values()) for a, row in pairs.items() if row}
 
+    def overall(a: str) -> Estimate | None:
+        """The mean margin. Each rival's environments weigh the same in all, however many they are."""
+        rivals, passes = list(pairs[a]), board.solver(a).passes()
+        weights = sum((met := passes.weights * board.by(b)) / met.sum() for b in rivals)
+        plays = int((~np.isnan(board.solver(a).plain[np.asarray(weights) > 0])).sum())
+        theirs = board.grid.only(board.by(a), [board.solvers.index(b) for b in rivals]).passes()
+        return difference(Share(passes.values, np.asarray(weights), plays), theirs)
+
     def beats(a: str, b: str) -> bool:
         return bool(pairs[a][b].value > 1e-12)
 
@@ -39,6 +47,7 @@ def margins(board: Board) -> dict[str, Any]:
     return {
         "pairs": pairs,
         "mean": means,
+        "overall": {name: overall(name) for name in means},
         "order": sorted(means, key=lambda name: (-means[name], name)),
         "triples": len(triples),
         "cycles": [[a, b, c] for a, b, c in turns if beats(a, b) and beats(b, c) and beats(c, a)],

@@ -1,11 +1,105 @@
-"""The evidence of a duel."""
+"""The evidence of a duel: each environment, and each instance that a solver played."""
 
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+
+import numpy as np
 
 from sparring.engine.journal import Journal
-from sparring.protocols.duel.layout import DuelJob
-from sparring.report.evidence import Case
+from sparring.engine.lookups import Conversations
+from sparring.protocols.casework import spaced, with_unscored, yes_no
+from sparring.protocols.duel.board import Board
+from sparring.protocols.duel.dossiers import audit_cases, environment_case
+from sparring.protocols.duel.findings import read_board
+from sparring.protocols.duel.history import CONDITIONS, History
+from sparring.protocols.duel.layout import PLAYS, SCOUTS, DuelJob, Layout, home
+from sparring.protocols.duel.records import Condition, Play
+from sparring.report.evidence import Case, Pane
+from sparring.text import count_of
+
+_TITLES = {"plain": "Without the hint", "hinted": "With the hint", "placebo": "Without it again (placebo)"}
+_ENDINGS = {
+    "won": "won in {}",
+    "lost": "lost after {}",
+    "too_long": "lost after {}, with its context full",
+    "crashed": "the environment crashed after {}",
+}
+_Plays = dict[Condition, Play]
 
 
 def cases(journal: Journal, job: DuelJob) -> Iterator[Case]:
-    yield from ()
+    board, layout, names = read_board(journal, job)[0], Layout.of(job), job.config.names
+    talks = Conversations(journal)
+
+    def known() -> Iterator[Case]:
+        for history in board.histories:
+            yield environment_case(journal, talks, history, names)
+            yield from audit_cases(talks, history, names)
+            yield from _play_cases(journal, layout, board, history, names)
+
+    return with_unscored(known(), talks, names)
+
+
+def _play_cases(
+    journal: Journal, layout: Layout, board: Board, history: History, names: Mapping[str, str]
+) -> Iterator[Case]:
+    """The sample that an author saw before a countermove, if there was one, and the plays of the full rounds."""
+    versions = {
+        number: {condition: layout.version(round_.environment, condition, number - 1) for condition in CONDITIONS}
+        for number, round_ in enumerate(history.rounds, 1)
+    }
+    last, counted = _counted(layout, board, history)
+    sampled = 0 if history.scouted is None else layout.rounds(history.environment)
+    for scope, rounds in ((SCOUTS, list(versions)[:sampled]), (PLAYS, list(versions)[sampled:])):
+        instances: defaultdict[tuple[str, int], dict[tuple[Condition, str], Play]] = defaultdict(dict)
+        for play in journal.records(Play, (*home(history.name), scope)) if rounds else ():
+            if play.solver in names:
+                instances[play.solver, play.seed][play.condition, play.version] = play
+        for (solver, seed), stored in sorted(instances.items()):
+            found = {n: {c: stored[c, v] for c, v in versions[n].items() if (c, v) in stored} for n in rounds}
+            for number, plays in found.items():
+                # Plays that a countermove left as they were stay one case, under the round that first had them.
+                if plays and plays != found.get(number - 1):
+                    scored = (solver, seed) in counted and plays == found.get(last)
+                    yield _play_case(history, names[solver], number, plays, scored)
+
+
+def _counted(layout: Layout, board: Board, history: History) -> tuple[int, set[tuple[str, int]]]:
+    """The round, from 1, whose plays are in the scores, and the solvers and seeds of those that are."""
+    for other, standing, plays in zip(board.scored, board.rounds, board.grid.plain, strict=True):
+        if other is history:
+            number = next(number for number, round_ in enumerate(history.rounds, 1) if round_ is standing)
+            seeds = layout.seeds
+            return number, {(layout.solvers[row], seeds[column]) for row, column in np.argwhere(~np.isnan(plays))}
+    return 0, set()
+
+
+def _play_case(history: History, name: str, round_: int, plays: _Plays, scored: bool) -> Case:
+    plain, some = plays.get("plain"), next(iter(plays.values()))
+    facets = {
+        "kind": "play",
+        "model": name,
+        "outcome": spaced(plain.ending) if plain else "missing",
+        "author": history.author,
+        "domain": history.domain,
+        "environment": history.name,
+        "seed": str(some.seed),
+        "round": str(round_),
+        "scored": yes_no(scored),
+        "own": yes_no(name == history.author),
+    }
+    for facet, second in (("hint", plays.get("hinted")), ("placebo", plays.get("placebo"))):
+        if plain and second:
+            facets[facet] = "no change" if plain.passed == second.passed else "fixed" if second.passed else "broken"
+    story = f"{facets['hint']} by the hint" if facets.get("hint") in ("fixed", "broken") else facets["outcome"]
+    return Case(
+        f"play/{history.name}/{round_}/{some.solver}/{some.seed}",
+        f"{name} on {history.name}, seed {some.seed}{f', round {round_}' * (round_ > 1)}: {story}",
+        facets,
+        [_pane(play) for play in plays.values()],
+    )
+
+
+def _pane(play: Play) -> Pane:
+    verdict = _ENDINGS[play.ending].format(count_of(len(play.actions), "turn"))
+    return Pane(_TITLES[play.condition], play.call, "" if play.call else "No reply was asked for.", verdict=verdict)

@@ -6,7 +6,8 @@ from sparring.protocols.duel.board import Board, lay_out
 from sparring.protocols.duel.history import histories
 from sparring.protocols.duel.layout import DuelJob, Layout
 from sparring.protocols.duel.scoring import score
-from sparring.report.result import Findings
+from sparring.protocols.duel.standings import SCORED
+from sparring.report.result import Findings, Headline
 
 
 def read_board(journal: Journal, job: DuelJob) -> tuple[Board, list[tuple[str, int]], list[str]]:
@@ -19,6 +20,7 @@ def read_board(journal: Journal, job: DuelJob) -> tuple[Board, list[tuple[str, i
 def findings(journal: Journal, job: DuelJob) -> Findings:
     board, excluded, audit_warnings = read_board(journal, job)
     data, labels = score(board, job.settings, excluded), job.config.labels
+    solve = {name: scores["solve"] for name, scores in data["solvers"].items()}
     return Findings(
         "Environment duel",
         data,
@@ -26,4 +28,5 @@ def findings(journal: Journal, job: DuelJob) -> Findings:
         tables.sections(data, labels, job.settings.hinted),
         [*summary.warnings(data, board, Layout.of(job)), *audit_warnings],
         faulty=all(history.status == "rejected" for history in board.histories),
+        headline=Headline("Solve rate (%)", solve, stages=["duel.play"], evidence=SCORED),
     )

@@ -11,8 +11,10 @@ from sparring.engine.run import Run
 from sparring.errors import InputError, Stopped
 from sparring.play.checks import play_policy
 from sparring.protocols.base import Job, Load, Protocol, Scenario
+from sparring.protocols.casework import table
 from sparring.protocols.duel import artefacts, packs
 from sparring.protocols.duel.authoring import author_slot
+from sparring.protocols.duel.dossiers import written_cases
 from sparring.protocols.duel.duplicates import same_code, same_plan
 from sparring.protocols.duel.gate import Gate
 from sparring.protocols.duel.layout import AUTHORING, ENVIRONMENTS, TOLD_OF, home, played_seeds
@@ -21,10 +23,11 @@ from sparring.protocols.duel.protocol import authoring_pins
 from sparring.protocols.duel.records import Entry, Kept, Slot, Sources
 from sparring.protocols.duel.scoring import productivity
 from sparring.protocols.duel.settings import PUBLISHED, STOCK_DOMAINS, AuthorSettings, DuelSettings
+from sparring.protocols.duel.standings import environment_cell
 from sparring.protocols.duel.summary import unreviewed
 from sparring.protocols.duel.tables import PRODUCTIVITY, productivity_row
+from sparring.report.evidence import Case
 from sparring.report.result import Findings
-from sparring.report.sections import Section
 from sparring.sandbox import Sandbox
 from sparring.text import count_of, slug
 
@@ -158,22 +161,25 @@ class PackWriter(Protocol[AuthorSettings, Sources]):
             {"admitted": count, "authors": authors, "environments": environments},
             [f"{count} of the {job.settings.count} environments asked for are in {artefacts.PACK}/ of the run folder."],
             [
-                Section(
+                table(
                     "Authoring",
                     "",
                     ["Author", *PRODUCTIVITY],
-                    [[n, *productivity_row(a)] for n, a in authors.items()],
+                    [productivity_row(*each) for each in authors.items()],
                     headline=True,
                 ),
-                Section(
+                table(
                     "Environments",
-                    "",
+                    "A name opens the environment's plan, source, hint and checks.",
                     ["Environment", "Author", "Domain", "Status"],
-                    [[n, *e.values()] for n, e in environments.items()],
+                    [[environment_cell(n), *e.values()] for n, e in environments.items()],
                 ),
             ],
             list(unreviewed(kept, job.settings)),
         )
+
+    def cases(self, journal: Journal, job: AuthorJob) -> Iterator[Case]:
+        return written_cases(journal, self._entries(journal, job), job.config.names)
 
     def save(self, journal: Journal, job: AuthorJob) -> None:
         admitted = []

@@ -17,22 +17,51 @@ _HEADLINES = (
     ("difficulty", "authors", "Hardest environments", "% failed"),
     ("lift", "authors", "Most helpful hints", " points of lift"),
 )
+_UNSCORED = {
+    "pending": "still to be written or checked",
+    "dropped": "that never passed authoring",
+    "rejected": "that failed the checks",
+    "void": "that crashed in play",
+}
 
 
 def summary(data: Mapping[str, Any], labels: Mapping[str, str]) -> Iterator[str]:
     overall = data["overall"]["solve"]
     if overall is None:
-        yield "No environment has been scored."
+        yield f"No environment has been scored.{_missing(data)}"
         return
-    yield f"{count_of(len(data['solvers']), 'solver')} on {count_of(overall.n, 'environment')}."
+    yield f"{count_of(len(data['solvers']), 'solver')} on {count_of(overall.n, 'environment')}.{_missing(data)}"
     for measure, group, title, unit in _HEADLINES:
         if not (places := data["rankings"][measure]):
             continue
         leaders = [labels.get(place.name, place.name) for place in places if place.rank == 1]
         best = data[group][places[0].name][measure]
         interval = f"95% interval {percent(best.low)} to {percent(best.high)}"
-        who = " and ".join(leaders) + ", tied," * (len(leaders) > 1)
+        who = (" and ".join(leaders) if len(leaders) < 3 else listed(leaders)) + ", tied," * (len(leaders) > 1)
         yield f"{title}: {who} with {percent(best.value)}{unit} ({interval}).{separation(places)}"
+    if (hints := data["overall"])["fixed"]:
+        noise = "With no placebo, some of both may be chance."
+        if (placebo := data["placebo"]) and placebo["fixed"]:
+            noise = f"Merely playing again {_turned(placebo)}."
+        yield f"Hints {_turned(hints)} of plays. {noise}"
+    if (precision := data["precision"]) and precision["widest"] is not None:
+        yield (
+            f"The precision asked for, {percent(precision['wanted'])} points either way, is "
+            f"{'' if precision['reached'] else 'NOT '}reached: the widest interval has {percent(precision['widest'])}."
+        )
+
+
+def _turned(scores: Mapping[str, Any]) -> str:
+    return f"fixed {percent(scores['fixed'].value)}% and broke {percent(scores['broken'].value)}%"
+
+
+def _missing(data: Mapping[str, Any]) -> str:
+    """What the scores leave out, as sentences to append."""
+    statuses = Counter(environment["status"] for environment in data["environments"].values())
+    left_out = [f"{statuses[status]} {words}" for status, words in _UNSCORED.items() if statuses[status]]
+    planned, played = (sum(s["coverage"][key] for s in data["solvers"].values()) for key in ("planned", "played"))
+    environments = f" Not scored: {', '.join(left_out)}." * bool(left_out)
+    return environments + f" Still missing: {planned - played:,} of {planned:,} unhinted plays." * (played < planned)
 
 
 def warnings(data: Mapping[str, Any], board: Board, layout: Layout) -> Iterator[str]:

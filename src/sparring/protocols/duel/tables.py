@@ -1,233 +1,224 @@
 """A duel's scores as the tables and figures of its report."""
 
 from collections.abc import Iterator, Mapping
-from typing import Any
 
-from sparring.report.sections import Cell, Panel, Section, rank_range
+from sparring.protocols.casework import Linked, Row, linked, spaced, table
+from sparring.protocols.duel import matrices
+from sparring.protocols.duel.standings import (
+    ENVIRONMENTS,
+    FIRST_ROUND,
+    SCORED,
+    Scores,
+    Standings,
+    author_cell,
+    environment_cell,
+    measured,
+)
+from sparring.report.sections import Pairs, Panel, Section, rank_range
+from sparring.report.sentences import listed
 
-Scores = Mapping[str, Any]
+PRODUCTIVITY = ["Slots", "Admitted", "Yield", "Repairs", "Restarts"]
+_RANKS = " After a rank come the ranks that the data allow."
+_SAMPLED = (
+    "Before it, only a small sample was played, on other seeds. So read the change in difficulty, which compares the "
+    "same solvers, and not the gap between before and after."
+)
 
 
 def sections(data: Scores, labels: Mapping[str, str], hinted: bool) -> list[Section]:
     """All of them, most wanted first. A section with no rows is not shown."""
-    tables = _Tables(data, labels, hinted)
+    duel = Standings(data, labels, hinted)
     return [
-        *tables.rankings(),
-        *tables.controls(),
-        *tables.breakdowns(),
-        *tables.analyses(),
-        *tables.inventory(),
+        _solvers(duel),
+        _authors(duel),
+        *matrices.by_solver_and_author(duel),
+        *_hints(duel),
+        *_countermove(duel),
+        *_left_out(duel),
+        matrices.margins(duel),
+        *matrices.likeness(duel),
+        *matrices.by_domain(duel),
+        matrices.harm_by_tier(duel),
+        *_inventory(duel),
     ]
 
 
-def productivity_row(author: Scores) -> list[Cell]:
-    return [author[key] for key in ("slots", "admitted", "yield", "repairs", "restarts")]
+def productivity_row(name: str, author: Scores) -> Row:
+    counts = [author[key] for key in ("slots", "admitted", "yield", "repairs", "restarts")]
+    return [name, *linked({**ENVIRONMENTS, "author": name}, *counts)]
 
 
-PRODUCTIVITY = ["Slots", "Admitted", "Yield", "Repairs", "Restarts"]
+def _ranking(duel: Standings, title: str, group: Scores, measure: str) -> Panel:
+    return Panel(title, [(duel.label(name), group[name][measure]) for name in duel.places[measure]])
 
 
-class _Tables:
-    def __init__(self, data: Scores, labels: Mapping[str, str], hinted: bool) -> None:
-        self.data, self.labels, self.hinted = data, labels, hinted
-        self.places = {measure: {p.name: p for p in places} for measure, places in data["rankings"].items()}
-        self.solvers = {name: data["solvers"][name] for name in [*self.places["solve"], *data["solvers"]]}
-        self.authors = {name: data["authors"][name] for name in [*self.places["difficulty"], *data["authors"]]}
+def _solvers(duel: Standings) -> Section:
+    def row(name: str, s: Scores) -> Row:
+        scores = measured(s, "solve", *duel.with_hints("hinted", "rescue", "harm"), model=name)
+        plays = f"{s['coverage']['scored']}/{s['coverage']['planned']}"
+        return [duel.label(name), rank_range(duel.places["solve"].get(name)), *scores, plays]
 
-    def label(self, name: str) -> str:
-        return self.labels.get(name, name)
+    return table(
+        "Who solves best",
+        "Percent, with 95% intervals over environments. Solve: passed without the hint."
+        + " Rescue: of its failures, passed with the hint. Harm: of its passes, failed with it." * duel.hinted
+        + f" Plays: scored of planned.{_RANKS}",
+        ["Solver", "Rank", "Solve", *duel.with_hints("Hinted", "Rescue", "Harm"), "Plays"],
+        [row(*each) for each in duel.solvers.items()],
+        _ranking(duel, "Solve rate without the hint (%)", duel.solvers, "solve"),
+        headline=True,
+    )
 
-    def with_hints(self, *items: Any) -> list[Any]:
-        return list(items) if self.hinted else []
 
-    def rankings(self) -> Iterator[Section]:
-        def panel(title: str, group: Scores, measure: str) -> Panel:
-            return Panel(title, [(self.label(name), group[name][measure]) for name in self.places[measure]])
+def _authors(duel: Standings) -> Section:
+    def row(name: str, a: Scores) -> Row:
+        hard, helpful = (rank_range(duel.places[measure].get(name)) for measure in ("difficulty", "lift"))
+        hints: Row = [helpful, *measured(a, "lift", "fixed", "broken", author=name)] if duel.hinted else []
+        kept = Linked(f"{a['admitted']}/{a['slots']}", author_cell(name).where)
+        return [name, hard, *measured(a, "difficulty", author=name), *hints, kept]
 
-        def solver(name: str, s: Scores) -> list[Cell]:
-            plays = f"{s['coverage']['scored']}/{s['coverage']['planned']}"
-            effects = self.with_hints(s["hinted"], s["rescue"], s["harm"])
-            return [self.label(name), rank_range(self.places["solve"].get(name)), s["solve"], *effects, plays]
+    return table(
+        "Who sets the hardest tasks" + ", and who teaches best" * duel.hinted,
+        "Difficulty: plays failed without the hint."
+        + " Lift: points gained with it, or fixed less broken." * duel.hinted
+        + " Yield: environments admitted of those asked for.",
+        ["Author", "Rank", "Difficulty", *duel.with_hints("Lift rank", "Lift", "Fixed", "Broken"), "Yield"],
+        [row(*each) for each in duel.authors.items()],
+        _ranking(duel, "Difficulty (%)", duel.authors, "difficulty"),
+        _ranking(duel, "Lift (points)", duel.authors, "lift"),
+        headline=True,
+    )
 
-        def author(name: str, a: Scores) -> list[Cell]:
-            lift = self.with_hints(rank_range(self.places["lift"].get(name)), a["lift"], a["fixed"], a["broken"])
-            return [
-                name,
-                rank_range(self.places["difficulty"].get(name)),
-                a["difficulty"],
-                *lift,
-                f"{a['admitted']}/{a['slots']}",
-            ]
 
-        yield Section(
-            "Who solves best",
-            "Percent, with 95% intervals over environments. Solve: passed without the hint."
-            + " Rescue: of its failures, passed with the hint. Harm: of its passes, failed with it." * self.hinted,
-            ["Solver", "Rank", "Solve", *self.with_hints("Hinted", "Rescue", "Harm"), "Plays"],
-            [solver(*each) for each in self.solvers.items()],
-            [panel("Solve rate without the hint (%)", self.solvers, "solve")],
+def _hints(duel: Standings) -> Iterator[Section]:
+    placebo, turns, rates = duel.data["placebo"], ("fixed", "broken"), ("rescue", "harm")
+    if duel.hinted:
+        authors = {name: duel.authors[name] for name in duel.places["lift"]}
+        floor = [(f"Placebo: {turn} with no hint", placebo[turn]) for turn in turns if placebo and placebo[turn]]
+        noise = "The grey bands are the placebo's floor: what a second play turns with no hint, over all authors."
+        yield table(
+            "Fixed against broken",
+            "Of the plays on an author's environments: failed without the hint and passed with it (fixed), or the "
+            f"reverse (broken). {noise if floor else 'Chance alone turns some: placebo = true measures how many.'}",
+            ["Author", "Fixed", "Broken"],
+            [[name, *measured(a, *turns, author=name)] for name, a in authors.items()],
+            Pairs(
+                "Plays that the hint turned (%)",
+                ["Fixed by the hint", "Broken by it"],
+                [(name, [a[turn] for turn in turns]) for name, a in authors.items()],
+                marks=floor,
+            ),
+        )
+    if placebo:
+        hinted: Row = ["With the hint", *measured(duel.data["overall"], *turns, *rates)]
+        yield table(
+            "What noise alone would show",
+            "A second unhinted play also turns some results. Only what exceeds this is the hint's doing.",
+            ["Second play", *map(str.capitalize, (*turns, *rates))],
+            [*duel.with_hints(hinted), ["Without it (placebo)", *measured(placebo, *turns, *rates, second="placebo")]],
             headline=True,
         )
-        yield Section(
-            "Who sets the hardest tasks" + ", and who teaches best" * self.hinted,
-            "Difficulty: plays failed without the hint."
-            + " Lift: points gained with it, or fixed less broken." * self.hinted,
-            ["Author", "Rank", "Difficulty", *self.with_hints("Rank", "Lift", "Fixed", "Broken"), "Yield"],
-            [author(*each) for each in self.authors.items()],
+
+
+def _countermove(duel: Standings) -> Iterator[Section]:
+    if not (before := duel.data["before_countermove"]):
+        return
+    authors = {name: (before["authors"][name], after) for name, after in duel.authors.items()}
+    measures = ["difficulty", *duel.with_hints("lift")]
+
+    def row(name: str, first: Scores, last: Scores) -> Row:
+        def both(measure: str) -> Row:
+            return [*linked({**FIRST_ROUND, "author": name}, first[measure]), *measured(last, measure, author=name)]
+
+        change = linked({"kind": "play", "author": name}, first["difficulty_change"])
+        edits = linked(
+            {**ENVIRONMENTS, "author": name}, *map(last["countermoves"].get, ("code_changed", "hint_changed"))
+        )
+        return [name, *both("difficulty"), *change, *(both("lift") if duel.hinted else ()), *edits]
+
+    def figure(title: str, measure: str) -> Pairs:
+        levels = [(name, [first[measure], last[measure]]) for name, (first, last) in authors.items() if last[measure]]
+        return Pairs(title, ["Before", "After"], levels)
+
+    yield table(
+        "Before and after the countermove",
+        "Each author saw how its environments were played, and could revise them. All other scores are those after "
+        f"that. {_SAMPLED if before['sampled'] else 'The change in difficulty is paired, play by play.'}",
+        [
+            *("Author", "Difficulty before", "Difficulty after", "Change"),
+            *duel.with_hints("Lift before", "Lift after"),
+            *("Code rewritten", "Hint rewritten"),
+        ],
+        [row(name, *both) for name, both in authors.items()],
+        *map(figure, ("Difficulty (%)", "Lift (points)"), measures),
+    )
+
+
+def _left_out(duel: Standings) -> Iterator[Section]:
+    measures = ["difficulty", *duel.with_hints("lift")]
+
+    def authors_when(title: str, note: str, key: str, headline: bool = False, **facets: str) -> Section:
+        def row(name: str, a: Scores) -> Row:
+            rest = [measured(a[key], m, author=name, **facets) if facets else [a[key][m]] for m in measures]
+            pairs = zip(measures, rest, strict=True)
+            return [name, *(cell for m, without in pairs for cell in (*measured(a, m, author=name), *without))]
+
+        columns = [f"{measure.capitalize()} {word} them" for measure in measures for word in ("with", "without")]
+        rows = [row(*each) for each in duel.authors.items()]
+        return table(title, note, ["Author", *columns], rows, headline=headline)
+
+    if unsolved := duel.data["unsolved"]:
+        note = f"These may hide a password, so read them: {listed(unsolved)}."
+        yield authors_when("Without the environments that nobody passed unhinted", note, "without_unsolved", True)
+    if both := duel.solvers.keys() & duel.authors.keys():
+        yield table(
+            "Solvers, with their own environments left out",
+            "A model may find its own environments easier.",
+            ["Solver", "Solve on all", "Solve on others'"],
             [
-                panel("Difficulty (%)", self.authors, "difficulty"),
-                panel("Lift (points)", self.authors, "lift"),
-            ],
-            headline=True,
-        )
-
-    def controls(self) -> Iterator[Section]:
-        measures = ("fixed", "broken", "rescue", "harm")
-        if placebo := self.data["placebo"]:
-            seconds = [
-                *self.with_hints(("With the hint", self.data["overall"])),
-                ("Without it (placebo)", placebo),
-            ]
-            yield Section(
-                "What noise alone would show",
-                "A second unhinted play also turns some results. Only what exceeds this is the hint's doing.",
-                ["Second play", *map(str.capitalize, measures)],
-                [[title, *(scores[measure] for measure in measures)] for title, scores in seconds],
-                headline=True,
-            )
-        if before := self.data["before_countermove"]:
-            yield Section(
-                "Before and after the countermove",
-                "All other scores are those after it. Code and hint show how much of each the author changed.",
-                [
-                    "Author",
-                    "Difficulty before",
-                    "after",
-                    "change",
-                    *self.with_hints("Lift before", "after"),
-                    "Code",
-                    "Hint",
-                ],
-                [
-                    [
-                        *(name, first["difficulty"], a["difficulty"], first["difficulty_change"]),
-                        *self.with_hints(first["lift"], a["lift"]),
-                        *(a["countermoves"]["code_changed"], a["countermoves"]["hint_changed"]),
-                    ]
-                    for name, a in self.authors.items()
-                    if (first := before["authors"][name])
-                ],
-            )
-        if unsolved := self.data["unsolved"]:
-            yield self._authors_when(
-                "Without the environments that nobody passed unhinted",
-                f"These may hide a password, so read them: {', '.join(unsolved)}.",
-                "without_unsolved",
-                headline=True,
-            )
-        if both := self.solvers.keys() & self.authors.keys():
-            yield Section(
-                "Solvers, with their own environments left out",
-                "",
-                ["Solver", "Solve, on all", "on others'"],
-                [[name, s["solve"], s["solve_on_others"]] for name, s in self.solvers.items() if name in both],
-            )
-            yield self._authors_when("Authors, with their own plays left out", "", "without_own_plays")
-
-    def _authors_when(self, title: str, note: str, key: str, headline: bool = False) -> Section:
-        return Section(
-            title,
-            note,
-            ["Author", "Difficulty, with", "without", *self.with_hints("Lift, with", "without")],
-            [
-                [name, a["difficulty"], a[key]["difficulty"], *self.with_hints(a["lift"], a[key]["lift"])]
-                for name, a in self.authors.items()
-            ],
-            headline=headline,
-        )
-
-    def breakdowns(self) -> Iterator[Section]:
-        domains, measures = list(self.data["domains"]), ["difficulty", *self.with_hints("lift")]
-        for measure in measures:
-            yield Section(
-                f"{measure.capitalize()} by solver and author",
-                "Each column is one author's environments.",
-                ["Solver", *self.authors],
-                [[self.label(s), *(a["by_solver"][s][measure] for a in self.authors.values())] for s in self.solvers],
-            )
-        rows: list[list[Cell]] = [
-            [self.label(name), *(s["by_domain"][d] for d in domains)] for name, s in self.solvers.items()
-        ]
-        yield Section("Solve rate by domain", "", ["Solver", *domains], rows)
-        for measure in measures:
-            rows = [[name, *(a["by_domain"][d][measure] for d in domains)] for name, a in self.authors.items()]
-            rows.append(["All authors", *(self.data["domains"][d][measure] for d in domains)])
-            note = "Where an author has one environment in a domain, the interval is the whole range."
-            yield Section(f"{measure.capitalize()} by domain", note, ["Author", *domains], rows)
-
-    def analyses(self) -> Iterator[Section]:
-        margins, helped = self.data["margins"], self.data["helped"]
-        yield Section(
-            "Margins",
-            "The row's pass rate on the column's environments, less the reverse. "
-            f"{len(margins['cycles'])} of {margins['triples']} triples of models form a cycle.",
-            ["Model", "Mean", *margins["order"]],
-            [[a, margins["mean"][a], *map(margins["pairs"][a].get, margins["order"])] for a in margins["order"]],
-        )
-        alike: dict[tuple[str, str], dict[str, Cell]] = {}
-        for kind, pairs in self.data["likeness"].items():
-            for pair in pairs if len(pairs) > 1 else ():  # a lone pair has no others to stand out from
-                alike.setdefault(tuple(sorted(pair["pair"])), {})[kind] = pair["centred"]
-        kinds = [kind for kind in self.data["likeness"] if any(kind in row for row in alike.values())]
-        yield Section(
-            "Likeness",
-            "How much more alike two models are than each is to the others, in points: as authors within a domain, "
-            "and as solvers in their trajectories.",
-            ["Pair", *map(str.capitalize, kinds)],
-            [[" and ".join(map(self.label, pair)), *map(row.get, kinds)] for pair, row in alike.items()],
-        )
-        actions, tiers = helped["median_actions"], helped["tiers"]
-        members = "; ".join(f"{tier}: {', '.join(names)}" for tier, names in tiers.items())
-        soon = ""
-        if helped["broken_pairs"]:
-            soon = (
-                f" Where a hint broke a win, the failure took a median of {actions['hinted_failure']:g} actions, "
-                f"and the win {actions['unhinted_win']:g}."
-            )
-        yield Section(
-            "Whom hints harm",
-            f"Harm by tier ({members}).{soon}",
-            ["Authors", *(f"{tier} solvers" for tier in tiers)],
-            [[tier, *row.values()] for tier, row in helped["harm"].items() if any(row.values())],
-        )
-
-    def inventory(self) -> Iterator[Section]:
-        yield Section(
-            "Authoring",
-            "An environment that crashed in play is void, and counts against its author's yield.",
-            ["Author", *PRODUCTIVITY, "Dropped", "Void"],
-            [[name, *productivity_row(a), a["dropped"], a["void"]] for name, a in self.authors.items() if a["designs"]],
-        )
-        yield Section(
-            "Flagged instances",
-            "Every model failed these in at least one condition. One is excluded only if the audit and you reject it.",
-            ["Environment", "Seed", "Audit", "Counts"],
-            [
-                [f["environment"], str(f["seed"]), f["audit"] or "none", "no" if f["excluded"] else "yes"]
-                for f in self.data["flagged"]
+                [name, *measured(s, "solve", model=name), *measured(s, "solve_on_others", model=name, own="no")]
+                for name, s in duel.solvers.items()
+                if name in both
             ],
         )
-        yield Section(
-            "Environments",
-            "Pass rates over all solvers.",
-            ["Environment", "Author", "Domain", "Plain", *self.with_hints("Hinted"), "Status"],
-            [
-                [name, e["author"], e["domain"], e["plain"], *self.with_hints(e["hinted"]), _status(e)]
-                for name, e in self.data["environments"].items()
-            ],
-        )
+        yield authors_when("Authors, with their own plays left out", "", "without_own_plays", own="no")
+
+
+def _inventory(duel: Standings) -> Iterator[Section]:
+    def author(name: str, a: Scores) -> Row:
+        lost = [linked({**ENVIRONMENTS, "author": name, "outcome": fate}, a[fate])[0] for fate in ("dropped", "void")]
+        return [*productivity_row(name, a), *lost]
+
+    def flagged(f: Scores) -> Row:
+        name = f["environment"]
+        audit = Linked(f["audit"] or "none", {"kind": "audit", "environment": name} if f["audit"] else None)
+        seed = Linked(str(f["seed"]), {"kind": "play", "environment": name, "seed": str(f["seed"])})
+        return [environment_cell(name), seed, audit, "no" if f["excluded"] else "yes"]
+
+    def environment(name: str, e: Scores) -> Row:
+        rates = linked({**SCORED, "environment": name}, e["plain"], *duel.with_hints(e["hinted"]))
+        return [environment_cell(name), e["author"], e["domain"], *rates, _status(e)]
+
+    yield table(
+        "Authoring",
+        "An environment that crashed in play is void, and counts against its author's yield.",
+        ["Author", *PRODUCTIVITY, "Dropped", "Void"],
+        [author(name, a) for name, a in duel.authors.items() if a["designs"]],
+    )
+    yield table(
+        "Flagged instances",
+        "Every model failed these in at least one condition. One is excluded only if the audit and you reject it.",
+        ["Environment", "Seed", "Audit", "Counts"],
+        map(flagged, duel.data["flagged"]),
+    )
+    yield table(
+        "Environments",
+        "Pass rates over all solvers. A name opens the environment's plan, source, hint, checks and revisions.",
+        ["Environment", "Author", "Domain", "Plain", *duel.with_hints("Hinted"), "Status"],
+        [environment(*each) for each in duel.data["environments"].items()],
+    )
 
 
 def _status(environment: Scores) -> str:
-    moves = [f"countermove {fate.replace('_', ' ')}" for fate in environment["countermoves"]]
+    moves = [f"countermove {spaced(fate)}" for fate in environment["countermoves"]]
     return ", ".join([environment["status"], *moves]) + (f". {environment['reason']}" if environment["reason"] else "")

@@ -1,6 +1,7 @@
 """Figures on two axes: curves and scatters."""
 
 import functools
+import itertools
 import math
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -141,7 +142,7 @@ def scatter(figure: Scatter) -> Canvas:
         for box in (Box(x(wide[0]), b - 0.7, x(wide[1]), b + 0.7), Box(a - 0.7, y(tall[1]), a + 0.7, y(tall[0])))
         if box.right > box.left and box.bottom > box.top
     ]
-    treads = [Box(a, b - 1, c, d + 1) for (a, b), (c, d) in zip(guide[::2], guide[1::2], strict=True) if b == d]
+    treads = [Box(a - 1, d - 1, c + 1, b + 1) for (a, b), (c, d) in itertools.pairwise(guide) if a == c or b == d]
     canvas.add(*([Line(guide, FAINT, 1.2, (5, 3))] if guide else []), *(box.filled(MARK, 0.5) for box in whiskers))
 
     labels = None

@@ -43,7 +43,7 @@ class _Rows:
 
     def __init__(self, title: str, widest: float, scale: Scale, marks: Marks = (), spare: float = 0) -> None:
         self.canvas, self.marks = Canvas(title), marks
-        self.beside = widest <= _WIDEST_GUTTER
+        self.beside, self.begun = widest <= _WIDEST_GUTTER, False
         self.scale = scale.between(EDGE + 12 + widest * self.beside, WIDTH - 12 - spare)
 
     def heading(self, text: str) -> None:
@@ -57,8 +57,8 @@ class _Rows:
             named = canvas.height + height / 2
             canvas.add(Text(EDGE + indent, named, one_line(name)))
         else:
-            named, height = canvas.height + 3 + LEADING / 2, height - 6
-            canvas.height += 3
+            canvas.height += 8 * self.begun  # so that a name is nearer to its own row than to the last
+            named, height, self.begun = canvas.height + LEADING / 2, height - 8, True
             canvas.write(name, indent)
         top, bottom = canvas.height, canvas.height + height
         for tick in scale.ticks:
@@ -144,7 +144,7 @@ def stacks(figure: Stacks) -> Canvas:
 
     rows = _Rows(figure.title, _widest([name for name, _ in figure.bars]), Scale.over([0.0, 1.0], shares=True))
     for name, sizes in figure.bars:
-        y, whole = rows.add(name, _ROW + 2)[1], sum(sizes) or 1
+        y, whole = rows.add(name, _ROW + 4)[1], sum(sizes) or 1
         edges = [rows.scale(done / whole) for done in itertools.accumulate(sizes, initial=0)]
         for number, (left, right) in enumerate(itertools.pairwise(edges)):
             if right > left:
@@ -183,7 +183,7 @@ def tree(figure: Tree) -> Canvas:
         rows.scale = scale.between(rows.scale.start + max(indent for _, indent in nodes), rows.scale.stop)
     stems: dict[str | None, tuple[float, float]] = {}
     for (node, indent), label in zip(nodes, labels, strict=True):
-        named, y = rows.add(label, _ROW if known or rows.beside else 6, indent)
+        named, y = rows.add(label, _ROW if known or rows.beside else 8, indent)
         if node.parent in stems:
             x, top = stems[node.parent]
             rows.canvas.add(Line([(x, top), (x, named), (max(x, EDGE + indent - 2), named)], FAINT))
