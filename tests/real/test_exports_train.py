@@ -1,0 +1,58 @@
+"""Exported rows go into TRL's trainers as they are. The model is tiny and random, and the tokenizer real."""
+
+import importlib.util
+import math
+from pathlib import Path
+
+import pytest
+
+from sparring.train.export.formats import export_run
+from tests.real.conftest import need
+
+RUN = Path(__file__).parents[1] / "fixtures" / "duel-format-1"
+
+
+@pytest.fixture
+def load(weights, tmp_path):
+    for package in ("trl", "datasets"):
+        need(importlib.util.find_spec(package), f"{package}, from the `train` extra")
+    import datasets
+
+    return lambda path: datasets.load_dataset("json", data_files=str(path), split="train", cache_dir=tmp_path / "cache")
+
+
+@pytest.mark.real_model
+@pytest.mark.parametrize(("format", "method"), [("sft", "SFT"), ("preference", "DPO"), ("rl", "KTO")])
+def test_one_step_changes_the_weights(weights, load, tmp_path, format, method):
+    import torch
+    import transformers
+    import trl
+
+    written = export_run(RUN, format, tmp_path / "rows.jsonl").count
+    rows = load(tmp_path / "rows.jsonl")
+    assert len(rows) == written
+
+    torch.manual_seed(0)
+    tokenizer = transformers.AutoTokenizer.from_pretrained(weights)
+    sizes = {"hidden_size": 8, "intermediate_size": 8, "num_hidden_layers": 1, "num_attention_heads": 1}
+    config = transformers.LlamaConfig(vocab_size=len(tokenizer), **sizes)
+    model = transformers.LlamaForCausalLM(config)
+    before = model.lm_head.weight.detach().clone()
+    reference = {} if method == "SFT" else {"ref_model": transformers.LlamaForCausalLM(config)}
+    quietly = {"report_to": [], "save_strategy": "no", "disable_tqdm": True, "use_cpu": True, "bf16": False}
+    settings = getattr(trl, f"{method}Config")(
+        tmp_path / "out", max_steps=1, per_device_train_batch_size=2, gradient_checkpointing=False, **quietly
+    )
+    trainer = getattr(trl, f"{method}Trainer")(
+        model, args=settings, train_dataset=rows.select(range(2)), processing_class=tokenizer, **reference
+    )
+    loss = trainer.train().training_loss
+    assert 0 < loss < math.inf and not torch.equal(before, model.lm_head.weight)
+
+
+@pytest.mark.real_model
+def test_a_packs_index_loads(load, tmp_path):
+    written = export_run(RUN, "environments", tmp_path / "pack").count
+    rows = load(tmp_path / "pack" / "environments.jsonl")
+    assert [(tmp_path / "pack" / row["path"] / "env.py").read_text() for row in rows] == list(rows["source"])
+    assert len(rows) == written

@@ -1,0 +1,72 @@
+import json
+
+import pytest
+
+from sparring import InputError
+from sparring.train.export.destination import RECEIPT, many_files, one_file
+from sparring.train.export.formats import export_run
+
+
+def contents(folder):
+    files = (path for path in folder.rglob("*") if path.is_file() and path.name != RECEIPT)
+    return {path.relative_to(folder).as_posix(): path.read_text() for path in files}
+
+
+def write(out, files, kind="pack"):
+    with many_files(out, kind) as folder:
+        for name, text in files.items():
+            (folder / name).parent.mkdir(exist_ok=True)
+            (folder / name).write_text(text)
+
+
+def test_a_folder_export_replaces_only_what_it_wrote(tmp_path):
+    out = tmp_path / "new" / "out"
+    write(out, {"a/x": "1", "b/x": "1", "edited": "1"})
+    write(out, {"other": "1"}, "tables")
+    (out / "notes").write_text("mine")
+    (out / "edited").write_text("mine")
+    write(out, {"a/x": "2"})
+    assert contents(out) == {"a/x": "2", "other": "1", "notes": "mine", "edited": "mine"}
+    assert not (out / "b").exists()
+
+
+@pytest.mark.parametrize("name", ["notes", "notes/x", "edited"])
+def test_a_users_file_stops_the_whole_export(tmp_path, name):
+    write(tmp_path, {"a": "1", "edited": "1"})
+    for own in ("notes", "edited"):
+        (tmp_path / own).write_text("mine")
+    with pytest.raises(InputError, match="is not as an earlier export left it"):
+        write(tmp_path, {"a": "2", name: "2"})
+    assert contents(tmp_path) == {"a": "1", "notes": "mine", "edited": "mine"}
+
+
+def test_a_receipt_cannot_reach_outside_its_folder(tmp_path):
+    write(tmp_path / "out", {"a": "1"})
+    (tmp_path / "mine").write_text("1")
+    digest = json.loads((tmp_path / "out" / RECEIPT).read_text())["pack"]["a"]
+    (tmp_path / "out" / RECEIPT).write_text(json.dumps({"pack": {"../mine": digest}}))
+    write(tmp_path / "out", {"b": "2"})
+    assert (tmp_path / "mine").exists()
+
+
+def test_an_interrupted_export_leaves_the_old_file(tmp_path):
+    (tmp_path / "rows").write_text("old")
+    with pytest.raises(KeyboardInterrupt), one_file(tmp_path / "rows", lambda _: True) as path:
+        path.write_text("half")
+        raise KeyboardInterrupt
+    assert contents(tmp_path) == {"rows": "old"}
+
+
+@pytest.mark.parametrize(
+    ("format", "name"), [("sft", "a.jsonl"), ("csv", "a.csv"), ("environments", "a"), ("csv", "a")]
+)
+def test_a_file_that_is_no_export_is_kept(duel, tmp_path, format, name):
+    (tmp_path / name).write_text('{"messages": []}\n')
+    with pytest.raises(InputError, match="another --out"):
+        export_run(duel[0].folder, format, tmp_path / name)
+    assert contents(tmp_path) == {name: '{"messages": []}\n'}
+
+
+def test_the_runs_own_files_are_kept(duel):
+    with pytest.raises(InputError, match="the run's own files"):
+        export_run(duel[0].folder, "rl", duel[0].folder / "journal.sqlite")
