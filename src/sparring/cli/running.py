@@ -1,5 +1,6 @@
 """What the commands that run a protocol share: flags, progress, the result and the exit status."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -37,7 +38,7 @@ def carry_out(order: "Order", as_json: bool, dry_run: bool = False) -> int:
     from sparring.protocols.runner import execute
 
     raise_file_limit()
-    result, stopped = asyncio.run(execute(order, watch))
+    result, stopped = asyncio.run(execute(replace(order, tell=say), watch))
     present(result, as_json)
     if stopped:
         say(f"{stopped} Run the same command again to resume.")
@@ -70,6 +71,8 @@ def _estimate(order: "Order", as_json: bool) -> int:
     from sparring.report.terminal import console, print_section
 
     expected = forecast(order)
+    if expected.sizing:
+        say(expected.sizing)
     for warning in expected.warnings:
         say(f"warning: {warning}")
     if as_json:

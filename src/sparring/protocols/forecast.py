@@ -1,19 +1,22 @@
 """A dry run: the calls, tokens and dollars to expect, with no call made and nothing written."""
 
 import contextlib
-import math
-from typing import get_args
+from collections.abc import Callable
+from typing import Any, TypeVar, get_args
 
 import msgspec
 
 from sparring.engine.accounts import Spend, read_accounts
 from sparring.engine.journal import FILE_NAME, Journal
 from sparring.engine.pins import common_pins, updated_pins
-from sparring.models.types import Usage
-from sparring.protocols.base import Load, Scenario
+from sparring.protocols.base import Scenario
+from sparring.protocols.design.outlook import Work, expected_work, total_dollars
+from sparring.protocols.design.scale import scale_of
 from sparring.protocols.planning import Order, Plan, make_plan
 from sparring.report.accounts import dollars, price_tag
 from sparring.report.sections import Cell, Section
+
+Number = TypeVar("Number", int, float)
 
 
 class Expected(msgspec.Struct):
@@ -33,46 +36,63 @@ class Forecast(Expected):
     spent: Spend | None
     dry_run: bool = True
     warnings: list[str] = []
+    sizes: dict[str, Any] = {}
+    sizing: str | None = None  # how the budget cut them down
+    seconds: float | None = None
+    intervals: dict[str, float] = {}  # half-widths
+    measured: bool = False  # a pilot gave the typical figures
 
 
 def forecast(order: Order) -> Forecast:
     with Journal.read(order.folder) if (order.folder / FILE_NAME).exists() else contextlib.nullcontext() as journal:
-        plan = make_plan(order, journal, dry=True)
-        config, spent = plan.job.config, None
+        plan, spent = make_plan(order, journal, dry=True), None
         if journal:
-            updated_pins(journal, [*common_pins(config), *plan.protocol.pins(plan.job)])
-            spent = read_accounts(journal, config.names).cost
-    loads = {scenario: list(plan.protocol.loads(plan.job, scenario)) for scenario in get_args(Scenario)}
+            updated_pins(journal, [*common_pins(plan.job.config), *plan.protocol.pins(plan.job)])
+            spent = read_accounts(journal, plan.job.config.names).cost
+    return forecast_of(plan, spent)
+
+
+def forecast_of(plan: Plan, spent: Spend | None = None) -> Forecast:
+    job, config, scale = plan.job, plan.job.config, scale_of(plan.job.config.protocol)
+    work = {each: expected_work(plan.protocol, job, plan.players, plan.pilot, each) for each in get_args(Scenario)}
     by_model = {
-        name: _expected(
-            plan,
-            {scenario: [load for load in each if load.model == model] for scenario, each in loads.items()},
-        )
+        name: _expected(plan, {scenario: [w for w in each if w.model == model] for scenario, each in work.items()})
         for model, name in config.names.items()
     }
-    whole = msgspec.structs.asdict(_expected(plan, loads))
-    warnings = list(plan.protocol.cautions(plan.job))
-    return Forecast(**whole, protocol=config.protocol, by_model=by_model, spent=spent, warnings=warnings)
+    outlook = plan.outlook(scale) if scale else None
+    return Forecast(
+        **msgspec.structs.asdict(_expected(plan, work)),
+        protocol=config.protocol,
+        by_model=by_model,
+        spent=spent,
+        warnings=[*plan.warnings, *plan.protocol.cautions(job)],
+        sizes=scale.stated(job) if scale else {},
+        sizing=plan.origin.sizing or None,
+        seconds=outlook.seconds if outlook else None,
+        intervals=outlook.intervals if outlook else {},
+        measured=bool(plan.pilot.habits),
+    )
 
 
-def _expected(plan: Plan, loads: dict[str, list[Load]]) -> Expected:
-    def usage(load: Load) -> Usage:
-        return Usage(round(load.input_tokens), round(min(load.output_tokens, plan.players[load.model].cap or math.inf)))
+def _expected(plan: Plan, work: dict[str, list[Work]]) -> Expected:
+    models = {each.model for scenario in work.values() for each in scenario}
+    preflights = sum(plan.players[model].model.needs_preflight for model in models)
 
-    models = {load.model for each in loads.values() for load in each}
-    expected = Expected({}, {}, {}, {} if all(plan.players[model].pricing.known for model in models) else None)
-    for scenario, each in loads.items():
-        preflights = sum(plan.players[model].model.needs_preflight for model in models)
-        expected.calls[scenario] = round(sum(load.calls for load in each)) + preflights
-        expected.input_tokens[scenario] = round(sum(load.calls * usage(load).input for load in each))
-        expected.output_tokens[scenario] = round(sum(load.calls * usage(load).output for load in each))
-        if expected.dollars is not None:
-            costs = (load.calls * (plan.players[load.model].pricing.cost(usage(load)) or 0.0) for load in each)
-            expected.dollars[scenario] = sum(costs)
-    return expected
+    def figures(total: Callable[[list[Work]], Number]) -> dict[str, Number]:
+        """A pilot may have measured more or less than was thought possible."""
+        low, typical, high = (total(work[scenario]) for scenario in get_args(Scenario))
+        return {"low": min(low, typical), "typical": typical, "high": max(high, typical)}
+
+    priced = all(plan.players[model].pricing.known for model in models)
+    return Expected(
+        figures(lambda each: round(sum(w.calls for w in each)) + preflights),
+        figures(lambda each: round(sum(w.calls * w.usage.input for w in each))),
+        figures(lambda each: round(sum(w.calls * w.usage.output for w in each))),
+        figures(lambda each: total_dollars(each) or 0.0) if priced else None,
+    )
 
 
-def forecast_section(expected: Forecast) -> Section:
+def forecast_section(expected: Forecast, title: str = "Dry run: no call was made") -> Section:
     def row(name: str, e: Expected) -> list[Cell]:
         counts = [
             f"{_short(c['typical'])} ({_short(c['low'])} to {_short(c['high'])})"
@@ -85,14 +105,21 @@ def forecast_section(expected: Forecast) -> Section:
             f"{dollars(d['typical'])} ({dollars(d['low'])} to {dollars(d['high'])})" if d else "no known price",
         ]
 
+    typical = "with typical as the pilot measured it" if expected.measured else "before any saving from prompt caching"
     note = (
-        "Typical (low to high), before any saving from prompt caching. Low: short replies, and no "
-        "repair. High: every turn and repair, with long reasoning. These are assumptions; --budget is the cap."
+        f"Typical (low to high), {typical}. Low: short replies, and no repair. High: every turn and repair, with "
+        f"long reasoning. {'Those two' if expected.measured else 'These'} are assumptions; --budget is the cap."
     )
+    if expected.sizes:
+        note += f" Sizes: {spelled(expected.sizes)}."
     if expected.spent:
         note += f" The run folder has so far paid for {expected.spent.calls:,} calls ({price_tag(expected.spent)})."
     rows = [*(row(*each) for each in expected.by_model.items()), row("All", expected)]
-    return Section("Dry run: no call was made", note, ["Model", "Calls", "Input tokens", "Output tokens", "Cost"], rows)
+    return Section(title, note, ["Model", "Calls", "Input tokens", "Output tokens", "Cost"], rows)
+
+
+def spelled(sizes: dict[str, Any]) -> str:
+    return ", ".join(f"{key} = {size}" for key, size in sizes.items())
 
 
 def _short(count: int) -> str:

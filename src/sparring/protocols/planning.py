@@ -1,8 +1,9 @@
 """Turns what the user asked for, and what the run folder already holds, into a job."""
 
+import math
 import os
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +17,10 @@ from sparring.engine.prompts import read_templates
 from sparring.errors import InputError, suggestion
 from sparring.models.provider import Site
 from sparring.protocols.base import Job, Protocol, load_protocol
+from sparring.protocols.design.fitting import Fit, fit, shortfall
+from sparring.protocols.design.outlook import Outlook
+from sparring.protocols.design.pilot import Pilot, measure
+from sparring.protocols.design.scale import Scale, Sizes, scale_of
 from sparring.protocols.registry import PROTOCOLS
 from sparring.version import __version__
 
@@ -32,6 +37,7 @@ class Order:
     budget: float | None = None
     base_url: str | None = None
     executor: str = "local"
+    tell: Callable[[str], None] | None = None  # hears how the budget bears on the run, before anything is spent
 
     @property
     def folder(self) -> Path:
@@ -47,6 +53,7 @@ class Origin(msgspec.Struct):
     defaults: dict[str, Any]
     templates: dict[str, str]
     sizing: str = ""  # how the defaults were cut down to fit a budget
+    uncut: dict[str, int] = {}  # the default sizes before that
 
 
 @dataclass(frozen=True)
@@ -59,6 +66,11 @@ class Plan:
     players: dict[str, Player]
     base: Path
     from_file: bool
+    pilot: Pilot = field(default_factory=Pilot)
+    warnings: Sequence[str] = ()
+
+    def outlook(self, scale: Scale) -> Outlook:
+        return Outlook(self.protocol, scale, self.job, self.players, self.pilot)
 
 
 def stored_job(journal: Journal) -> tuple[Protocol[Any, Any], Job[Any, Any]]:
@@ -73,6 +85,24 @@ def stored_job(journal: Journal) -> tuple[Protocol[Any, Any], Job[Any, Any]]:
     return protocol, Job(config, settings, journal.meta("sources", protocol.sources))
 
 
+def read_pilot(folder: Path, protocol_name: str) -> Pilot:
+    with Journal.read(folder) as journal:
+        protocol, job = stored_job(journal)
+        if job.config.protocol != protocol_name or (scale := scale_of(protocol_name)) is None:
+            raise InputError(f"{folder}: holds a '{job.config.protocol}' run, which is no pilot for '{protocol_name}'.")
+        return measure(protocol, scale, journal, job)
+
+
+def stored_wishes(journal: Journal, stored: Config) -> Wishes:
+    """The config of a run's last execution. Sizes that a budget chose are left open, as they were."""
+    table, origin = stored.as_table(), journal.meta("origin", Origin)
+    if origin and origin.uncut and (scale := scale_of(stored.protocol)):
+        chosen = [key for key in scale.keys if stored.settings.get(key) == origin.defaults.get(key)]
+        table[stored.protocol] = {key: value for key, value in table[stored.protocol].items() if key not in chosen}
+    base = (journal.folder / (journal.meta("base", str) or ".")).resolve()
+    return Wishes(table, f"the config stored in {journal.folder}", base, bool(journal.meta("from_file", bool)))
+
+
 def _wishes(order: Order, journal: Journal | None, stored: Config | None) -> Wishes:
     """With no config file, flags that cannot be the whole story add to the stored config, and so drop nothing."""
     wishes = Wishes(origin="the command line") if order.config is None else Wishes.read(order.config)
@@ -85,10 +115,7 @@ def _wishes(order: Order, journal: Journal | None, stored: Config | None) -> Wis
         cause = f"holds a run with {', '.join(sorted(left_out))}"
         raise InputError(f"{order.folder}: {cause}. Name it with --out to add models to it, or use another --out.")
     if not order.models or left_out or (paid and journal.meta("from_file", bool)):
-        base = (order.folder / (journal.meta("base", str) or ".")).resolve()
-        wishes = Wishes(
-            stored.as_table(), f"the config stored in {order.folder}", base, bool(journal.meta("from_file", bool))
-        )
+        wishes = stored_wishes(journal, stored)
         # A model that never answered may be the very mistake that this command mends.
         kept = {name: spec for name, spec in wishes.table["models"].items() if name in paid or not order.models}
         wishes.table["models"] = kept
@@ -109,22 +136,94 @@ def make_plan(order: Order, journal: Journal | None, dry: bool = False) -> Plan:
         wishes.override(assignment, [f"{order.protocol}.{key}" for key in protocol.paths])
     if order.budget is not None:
         wishes.table["budget"] = order.budget
-    config = wishes.resolve(order.protocol, PROTOCOLS.targets())
+    pilot = named_pilot(wishes)
+    # Until something is paid for, there is nothing to stay true to.
+    begun = origin if journal and journal.paid_stages() else None
+    scale, own = scale_of(order.protocol), wishes.resolve(order.protocol, PROTOCOLS.targets()).settings
+    is_open = bool(scale and not scale.fixed_by(own) and own.get("preset") != "published")
+    # Sources are read for the uncut sizes, so that they hold all that the run may grow to.
+    uncut = msgspec.structs.replace(begun, defaults=begun.defaults | begun.uncut) if begun and is_open else begun
+    plan = plan_of(protocol, order, wishes, uncut, earlier.sources if earlier else None, dry)
 
+    if pilot and (dry or (plan.job.config.budget is not None and not begun)):
+        plan = _with_pilot(plan, pilot)
+    if scale and not begun:
+        plan = _sized(plan, scale) if is_open else _warned(plan, shortfall(plan.outlook(scale)))
+    elif scale and is_open and journal and earlier and begun and begun.uncut:
+        plan = _sized_again(plan, scale, journal, earlier, begun)
+    elif scale and begun and begun.uncut and scale.sizes(plan.job).items() - begun.defaults.items():
+        plan = replace(plan, origin=msgspec.structs.replace(plan.origin, sizing=""))  # the user has named others
+    if order.tell:
+        for line in filter(None, [plan.origin.sizing, *(f"warning: {warning}" for warning in plan.warnings)]):
+            order.tell(line)
+    return plan
+
+
+def named_pilot(wishes: Wishes) -> Path | None:
+    """Takes `pilot` out of the config. It informs estimates, and is no part of the job."""
+    if not isinstance(named := wishes.table.pop("pilot", ""), str) or "\0" in named:
+        raise InputError(f"{wishes.origin}: pilot: expected the path of a run folder.")
+    return wishes.base / Path(named).expanduser() if named else None
+
+
+def _with_pilot(plan: Plan, folder: Path) -> Plan:
+    """A config must still run when its pilot has gone."""
+    try:
+        return replace(plan, pilot=read_pilot(folder, plan.job.config.protocol))
+    except InputError as error:
+        return _warned(plan, f"pilot: {error} The estimates rest on assumptions instead.")
+
+
+def _warned(plan: Plan, warning: str) -> Plan:
+    return replace(plan, warnings=[*plan.warnings, warning]) if warning else plan
+
+
+def _sized(plan: Plan, scale: Scale) -> Plan:
+    return _cut(plan, scale, fit(plan.outlook(scale)))
+
+
+def _sized_again(plan: Plan, scale: Scale, journal: Journal, earlier: Job[Any, Any], begun: Origin) -> Plan:
+    """Only a raised budget changes the sizes, and by then the run is its own best pilot."""
+    sizes = {key: begun.defaults[key] for key in begun.uncut}
+    was, now = (math.inf if job.config.budget is None else job.config.budget for job in (earlier, plan.job))
+    if now <= was or sizes.keys() != scale.sizes(plan.job).keys():
+        return replace(plan, job=scale.changed(plan.job, sizes), origin=_with_sizes(plan.origin, sizes))
+    plan = replace(plan, pilot=measure(plan.protocol, scale, journal, earlier))
+    return _cut(plan, scale, fit(plan.outlook(scale), floor=sizes))
+
+
+def _cut(plan: Plan, scale: Scale, found: Fit) -> Plan:
+    if not found.sentence:
+        return _warned(replace(plan, origin=msgspec.structs.replace(plan.origin, sizing="", uncut={})), found.warning)
+    origin = msgspec.structs.replace(plan.origin, sizing=found.sentence, uncut=scale.sizes(plan.job))
+    return replace(plan, job=scale.changed(plan.job, found.sizes), origin=_with_sizes(origin, found.sizes))
+
+
+def _with_sizes(origin: Origin, sizes: Sizes) -> Origin:
+    return msgspec.structs.replace(origin, defaults=origin.defaults | sizes)
+
+
+def _origin(protocol: Protocol[Any, Any], order: Order, config: Config, place: str, begun: Origin | None) -> Origin:
     preset = config.settings.get("preset", "default")
     presets = {"default": {}, **protocol.presets}
     if not isinstance(preset, str) or preset not in presets:
-        raise InputError(f"{wishes.origin}: {order.protocol}.preset: unknown. {suggestion(str(preset), presets)}")
+        raise InputError(f"{place}: {order.protocol}.preset: unknown. {suggestion(str(preset), presets)}")
     defaults = {**msgspec.to_builtins(protocol.settings()), **presets[preset], "preset": preset}
     templates = read_templates(protocol.folder / "prompts")
-    # Until something is paid for, there is nothing to stay true to.
-    if journal and origin and journal.paid_stages():
-        if origin.defaults["preset"] != preset:
-            was = f"{order.protocol}.preset was '{origin.defaults['preset']}' and is now '{preset}'"
-            raise InputError(f"{order.folder}: {was}, which would alter requests already paid for. Use another --out.")
-        origin = Origin(origin.release, origin.rules, defaults | origin.defaults, templates | origin.templates)
-    else:
-        origin = Origin(__version__, protocol.rules, defaults, templates)
+    if begun is None:
+        return Origin(__version__, protocol.rules, {**defaults, **protocol.chosen_defaults(config)}, templates)
+    if begun.defaults["preset"] != preset:
+        was = f"{order.protocol}.preset was '{begun.defaults['preset']}' and is now '{preset}'"
+        raise InputError(f"{order.folder}: {was}, which would alter requests already paid for. Use another --out.")
+    return msgspec.structs.replace(begun, defaults=defaults | begun.defaults, templates=templates | begun.templates)
+
+
+def plan_of(
+    protocol: Protocol[Any, Any], order: Order, wishes: Wishes, begun: Origin | None, stored: Any, dry: bool
+) -> Plan:
+    """The job as it is wished for, whatever it costs. `begun` and `stored` are a run's origin and sources."""
+    config = wishes.resolve(order.protocol, PROTOCOLS.targets())
+    origin = _origin(protocol, order, config, wishes.origin, begun)
     settings = schema.convert(origin.defaults | config.settings, protocol.settings, wishes.origin, order.protocol)
     config = msgspec.structs.replace(config, settings=msgspec.to_builtins(settings))
 
@@ -141,5 +240,5 @@ def make_plan(order: Order, journal: Journal | None, dry: bool = False) -> Plan:
         players = make_players(config, site)
     except InputError as error:
         raise InputError(f"{wishes.origin}: {error}") from None
-    sources = protocol.read_sources(config, settings, wishes.base, earlier.sources if earlier else None)
+    sources = protocol.read_sources(config, settings, wishes.base, stored)
     return Plan(protocol, Job(config, settings, sources), origin, players, wishes.base, wishes.from_file)

@@ -29,6 +29,7 @@ class Board:
     played: Floats  # every unhinted play, shared or not
     held_back: Sequence[str]
     planned: int  # unhinted plays for each solver, once the run is complete
+    sampled: bool = False  # `before` holds the scouts' plays, on other seeds than `grid`
 
     @property
     def authors(self) -> list[str]:
@@ -65,6 +66,16 @@ def _ahead_of_their_turn(histories: Sequence[History], solving: Collection[str])
     return set() if slowest is None else {name for names in finished.values() for name in names[slowest + 1 :]}
 
 
+def _scouts_grid(scored: Sequence[History], solvers: int) -> Grid:
+    """An environment that has no countermove was not scouted, and has no plays here."""
+    count = max((history.scouted.shape[2] for history in scored if history.scouted is not None), default=0)
+    plays = np.full((len(scored), len(CONDITIONS), solvers, max(1, count)), np.nan)
+    for row, history in zip(plays, scored, strict=True):
+        if history.scouted is not None:
+            row[:, :, : history.scouted.shape[2]] = history.scouted
+    return Grid(plays[:, _PLAIN], plays[:, _HINTED])
+
+
 def lay_out(histories: Sequence[History], job: DuelJob, excluded: Collection[tuple[str, int]]) -> Board:
     """An instance counts once every solver that has played at all has played it, so all meet the same ones."""
     layout = Layout.of(job)
@@ -77,7 +88,9 @@ def lay_out(histories: Sequence[History], job: DuelJob, excluded: Collection[tup
         return np.where(kept, np.array(arrays).reshape(shape), np.nan)
 
     first = stacked([history.rounds[0].passed for history in scored])
-    active = np.flatnonzero(~np.isnan(first[:, _PLAIN]).all(axis=(0, 2)))
+    sampled = any(history.scouted is not None for history in scored)
+    begun = stacked([history.rounds[-1].passed for history in scored]) if sampled else first
+    active = np.flatnonzero(~np.isnan(begun[:, _PLAIN]).all(axis=(0, 2)))
 
     solvers = list(job.config.models)
     ahead = _ahead_of_their_turn(histories, [solvers[column] for column in active])
@@ -98,17 +111,21 @@ def lay_out(histories: Sequence[History], job: DuelJob, excluded: Collection[tup
         *((h.name, seed) for h, r in zip(scored, rounds, strict=True) for seed in r.unproven),
     }
     to_come = sum(history.status == "pending" for history in histories)
+    grid, before = shared(last, _HINTED), shared(first, _HINTED)
+    if sampled:
+        before = _scouts_grid(scored, len(solvers)).only(~np.isnan(grid.plain).all(axis=(1, 2)))
     return Board(
         histories,
         scored,
         rounds,
         solvers=solvers,
         models=[layout.solvers.index(model) for model in layout.models or layout.solvers],
-        grid=shared(last, _HINTED),
-        before=shared(first, _HINTED),
+        grid=grid,
+        before=before,
         placebo=shared(last, _PLACEBO),
         turns=shared(stacked([round_.turns for round_ in rounds]), _HINTED),
         played=last[:, _PLAIN],
         held_back=[history.name for history in scored if history.name in ahead],
         planned=(len(scored) + to_come) * len(layout.seeds) - len(left_out),
+        sampled=sampled,
     )

@@ -71,6 +71,12 @@ class Grid:
         cases = (self.plain == plain) & ~np.isnan(self.second)
         return share(Share.pooled((cases & (self.second == second)).sum(axis=(1, 2)), cases.sum(axis=(1, 2))))
 
+    def difficulty_since(self, sample: "Grid") -> Estimate | None:
+        """The change from a sample on other seeds. Each of its plays is set against the same solver's rate here."""
+        count = (~np.isnan(self.plain)).sum(axis=2, keepdims=True)
+        rates = np.nansum(self.plain, axis=2, keepdims=True) / np.where(count, count, np.nan)
+        return paired_change(1 - sample.plain, 1 - rates + 0 * sample.plain)
+
     def lead_over(self, other: "Grid", level: float = 0.95) -> Estimate | None:
         """This part's solve rate less another's, paired on the environments that they share."""
         return difference(self.passes(), other.passes(), level)

@@ -14,8 +14,10 @@ from sparring.protocols.duel.layout import (
     AUTHORING,
     CHECK,
     CRASH,
+    GROWTH,
     PLAYS,
     PROOFS,
+    SCOUTS,
     DuelJob,
     Layout,
     audit_scope,
@@ -23,9 +25,10 @@ from sparring.protocols.duel.layout import (
     home,
     in_turn,
     proof_key,
+    scouting_seeds,
     slots,
 )
-from sparring.protocols.duel.records import Audit, Condition, Crash, Entry, Play, Proof, Review, Revision, Slot
+from sparring.protocols.duel.records import Audit, Condition, Crash, Entry, Growth, Play, Proof, Review, Revision, Slot
 from sparring.stats.intervals import Floats
 from sparring.stats.likeness import tfidf_cosines
 
@@ -61,6 +64,8 @@ class History:
     unwritten: bool = False
     awaits_countermove: bool = False
     audits: dict[int, Audit] = field(default_factory=dict)
+    # The first version's passes in a sampled feedback round, by condition, solver and scouting seed.
+    scouted: Floats | None = None
 
     @property
     def environment(self) -> Environment:
@@ -76,12 +81,20 @@ class History:
 
 def histories(journal: Journal, job: DuelJob) -> Iterator[History]:
     layout = Layout.of(job)
-    for start in in_turn(job.sources.pack) or slots(layout):
+    for start in in_turn(job.sources.pack) or slots(layout, written_by_each(journal, layout)):
         author = job.config.names[start.author] if isinstance(start, Slot) else start.author
         history = History(start.name, author, start.domain)
         if environment := _admission(journal, layout, start, history):
             _follow(journal, layout, environment, history)
         yield history
+
+
+def written_by_each(journal: Journal, layout: Layout) -> int:
+    """The environments of each author, with those that the run has decided to add."""
+    size = layout.settings.written
+    while layout.settings.precision and (growth := journal.record(Growth, (GROWTH,), str(size))):
+        size = growth.per_author
+    return size
 
 
 def _admission(journal: Journal, layout: Layout, start: Slot | Environment, history: History) -> Environment | None:
@@ -101,6 +114,8 @@ def _follow(journal: Journal, layout: Layout, environment: Environment, history:
     scope, rounds = home(environment.name), layout.rounds(environment)
     plays = list(journal.records(Play, (*scope, PLAYS)))
     history.status = "admitted"
+    if rounds and layout.scouts:
+        history.scouted = _scouted(journal, layout, environment)
     for round_ in range(rounds + 1):
         history.rounds.append(_round(journal, layout, environment, round_, plays))
         if crash := journal.record(Crash, (*scope, CRASH), environment.version(False)):
@@ -116,6 +131,22 @@ def _follow(journal: Journal, layout: Layout, environment: Environment, history:
     for seed in history.rounds[-1].flagged if layout.settings.audit else ():
         if audit := journal.record(Audit, (*scope, *audit_scope(environment, seed))):
             history.audits[seed] = audit
+
+
+def _scouted(journal: Journal, layout: Layout, environment: Environment) -> Floats:
+    plays = [
+        play
+        for play in journal.records(Play, (*home(environment.name), SCOUTS))
+        if play.version == layout.version(environment, play.condition, 0)
+        and play.solver in layout.solvers
+        and play.condition in layout.conditions
+    ]
+    (first,) = scouting_seeds(layout.run_seed, 1)
+    count = max((play.seed - first + 1 for play in plays), default=0)
+    passed = np.full((len(CONDITIONS), len(layout.solvers), count), np.nan)
+    for play in plays:
+        passed[CONDITIONS.index(play.condition), layout.solvers.index(play.solver), play.seed - first] = play.passed
+    return passed
 
 
 def _round(journal: Journal, layout: Layout, environment: Environment, round_: int, plays: list[Play]) -> Round:

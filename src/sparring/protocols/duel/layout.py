@@ -17,7 +17,11 @@ DuelJob = Job[DuelSettings, Sources]
 # Scopes in the journal: the first holds one for each environment, and that holds the others.
 ENVIRONMENTS = "environments"
 AUTHORING, CHECK, PROOFS, PLAYS, CRASH = "authoring", "check", "proofs", "plays", "crash"
+SCOUTS = "scouts"
+GROWTH = "growth"  # beside the environments
 TOLD_OF = 40  # the most earlier designs that a planner is shown
+_MOST_SEEDS = 10_000
+_LEAD = 256  # how many environments a fast solver may be ahead of a slow one
 
 
 def home(name: str) -> Scope:
@@ -28,6 +32,12 @@ def home(name: str) -> Scope:
 def played_seeds(run_seed: int, count: int) -> list[int]:
     """Consecutive, so that more seeds extend fewer, from a start that no author can guess."""
     first = derive_seed("play", run_seed) % 10**9
+    return list(range(first, first + count))
+
+
+def scouting_seeds(run_seed: int, count: int) -> list[int]:
+    """Never scored: an author that kept what it saw fail, and revised the rest, would keep its luck too."""
+    first = played_seeds(run_seed, 1)[0] + _MOST_SEEDS
     return list(range(first, first + count))
 
 
@@ -62,6 +72,17 @@ class Layout:
         share = self.settings.placebo_share if self.settings.placebo else 0
         return self.seeds[: math.ceil(share * self.settings.seeds)]
 
+    @property
+    def scouts(self) -> int:
+        """The pairs of plays in a sampled feedback round, or 0 where that round is played in full."""
+        wanted = self.settings.scouts
+        return 0 if wanted == "all" else min(wanted, len(self.solvers) * self.settings.seeds)
+
+    def scouting(self, author: str, number: int) -> list[str]:
+        """Who scouts an author's environment of that number. The solvers take turns, from a seeded start."""
+        start = derive_seed("scouts", self.run_seed, author) + number * self.scouts
+        return [self.solvers[(start + turn) % len(self.solvers)] for turn in range(self.scouts)]
+
     def reviser(self, environment: Environment) -> str | None:
         """The model that may revise an environment. A pack names its authors by name, not by id."""
         return self.ids.get(environment.author) if self.settings.environments else environment.author
@@ -91,6 +112,15 @@ class Layout:
         return sorted({seed for (seed, _), solvers in failed.items() if solvers >= judges})
 
 
+def open_at_once(job: DuelJob, seats: int) -> int:
+    """Under a budget, a lead spends money on plays that may never be matched. Open only what fills the seats."""
+    if job.config.budget is None:
+        return _LEAD
+    layout = Layout.of(job)
+    writing = 0 if job.sources.pack else len(layout.models)
+    return math.ceil(seats / (len(layout.conditions) * layout.settings.seeds)) + 1 + writing
+
+
 def proof_key(environment: Environment, seed: int) -> str:
     return fingerprint(environment.version(False), environment.policy, seed)
 
@@ -103,12 +133,16 @@ def audit_scope(environment: Environment, seed: int) -> Scope:
     return "audit", f"{environment.version(False)}/{seed}"
 
 
-def slots(layout: Layout) -> Iterator[Slot]:
-    """The authors in turn, each starting in another domain, so that any first stretch is balanced."""
-    domains = layout.settings.domains or STOCK_DOMAINS
-    for number, step in itertools.product(range(layout.settings.per_domain), range(len(domains))):
-        for place, author in enumerate(layout.models):
-            yield _slot(author, domains[(step + place) % len(domains)], number + 1)
+def slots(layout: Layout, each: int | None = None) -> Iterator[Slot]:
+    """The authors in turn, each starting in another domain, so that any first stretch is balanced.
+
+    Where `each` does not go round the domains evenly, all authors write their last ones in the same domains.
+    """
+    domains, each = layout.settings.domains or STOCK_DOMAINS, each or layout.settings.written
+    for number, done in enumerate(range(0, each, len(domains)), start=1):
+        lap = domains[: each - done]
+        for step, (place, author) in itertools.product(range(len(lap)), enumerate(layout.models)):
+            yield _slot(author, lap[(step + place) % len(lap)], number)
 
 
 def series(slot: Slot) -> list[Slot]:

@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 from sparring.protocols.base import Load, Scenario
 from sparring.protocols.duel.audit import AUDITORS
-from sparring.protocols.duel.layout import DuelJob, Layout, slots
+from sparring.protocols.duel.layout import DuelJob, Layout
+from sparring.protocols.duel.precision import expected_end
 from sparring.protocols.duel.settings import Authoring
 
 
@@ -28,6 +29,10 @@ _HABITS: dict[Scenario, _Habits] = {
     "high": _Habits(1.0, 3000, 300, 1500, 16000, 6000, 1.0, 1.0, 1.0),
 }
 _INSTRUCTION_TOKENS, _KEPT_REPLY_TOKENS = 500, 400
+
+
+def typical_turns(max_turns: int) -> float:
+    return max(1.0, _HABITS["typical"].turn_share * max_turns)
 
 
 def authoring_loads(
@@ -54,12 +59,29 @@ def _reviews(settings: Authoring, author: str, models: Sequence[str], count: flo
         yield Load(other, "duel.review", count / len(others), _INSTRUCTION_TOKENS + 1.5 * habits.code, habits.writing)
 
 
+def _written(layout: Layout, scenario: Scenario) -> int:
+    """The environments of each author. Under a wanted precision, that depends on how much they vary."""
+    settings = layout.settings
+    if not settings.precision or scenario == "low":
+        return settings.written
+    if scenario == "high":
+        return max(settings.written, settings.max_per_author)
+    return expected_end(settings, len(layout.solvers), len(layout.models))
+
+
+def _pairs(layout: Layout, rounds: int, habits: _Habits) -> float:
+    """The pairs of plays that one solver makes of one environment, over all rounds."""
+    again = habits.replayed_share if layout.settings.reuse else 1
+    if rounds and layout.scouts:
+        return layout.settings.seeds + layout.scouts / len(layout.solvers) * (1 + (rounds - 1) * again)
+    return layout.settings.seeds * (1 + rounds * again)
+
+
 def duel_loads(job: DuelJob, scenario: Scenario) -> Iterator[Load]:
     layout, settings, habits = Layout.of(job), job.settings, _HABITS[scenario]
     groups = Counter((layout.reviser(environment), environment.max_turns) for environment in job.sources.pack)
-    for (author, max_turns), count in (
-        groups or Counter((s.author, settings.max_turns) for s in slots(layout))
-    ).items():
+    written = {(author, settings.max_turns): _written(layout, scenario) for author in layout.models}
+    for (author, max_turns), count in (groups or written).items():
         rounds = settings.rounds if author else 0
         if author and not groups:
             yield from authoring_loads(settings, author, layout.models, count, scenario)
@@ -69,9 +91,7 @@ def duel_loads(job: DuelJob, scenario: Scenario) -> Iterator[Load]:
             yield from _reviews(settings, author, layout.models, count * rounds * habits.replayed_share, habits)
 
         turns = max(1.0, habits.turn_share * max_turns)
-        episodes = settings.seeds * len(layout.conditions) * (1 + rounds * habits.replayed_share) + len(
-            layout.placebo_seeds
-        )
+        episodes = _pairs(layout, rounds, habits) * len(layout.conditions) + len(layout.placebo_seeds)
         prompt = habits.opening + (turns - 1) / 2 * (habits.observation + min(habits.reply, _KEPT_REPLY_TOKENS))
         for solver in layout.solvers:
             yield Load(solver, "duel.play", count * episodes * turns, prompt, habits.reply)

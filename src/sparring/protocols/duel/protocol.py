@@ -22,7 +22,7 @@ from sparring.protocols.duel.loads import duel_loads
 from sparring.protocols.duel.records import Sources
 from sparring.protocols.duel.replaying import replay_plays
 from sparring.protocols.duel.rules import duel
-from sparring.protocols.duel.settings import PUBLISHED, Authoring, DuelSettings
+from sparring.protocols.duel.settings import PUBLISHED, Authoring, DuelSettings, economical
 from sparring.report.evidence import Case
 from sparring.report.result import Findings
 from sparring.report.sentences import listed
@@ -47,6 +47,11 @@ class Duel(Protocol[DuelSettings, Sources]):
     anchor = "executed"
     presets: ClassVar[dict[str, Any]] = {"published": PUBLISHED | {"reuse": False}}
     paths = ("environments", "brief")
+
+    def chosen_defaults(self, config: Config) -> dict[str, Any]:
+        named = [key for key, value in config.settings.items() if value is not None]
+        sizes = {} if config.settings.get("preset") == "published" else economical(named, len(config.models))
+        return sizes | {"per_domain": None} if "per_author" in named else sizes
 
     def read_sources(self, config: Config, settings: DuelSettings, base: Path, stored: Sources | None) -> Sources:
         sources = Sources(packs.read_brief(settings.brief, base, stored), pack_name=settings.environments)

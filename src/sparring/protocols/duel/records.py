@@ -130,6 +130,18 @@ class Crash(msgspec.Struct):
     error: str
 
 
+class Scouting(msgspec.Struct):
+    """The solver of each scouting seed, so that one added later does not take its place."""
+
+    solvers: list[str]
+
+
+class Growth(msgspec.Struct):
+    """The environments that each author was to have at the next look at the precision."""
+
+    per_author: int
+
+
 class Feedback(msgspec.Struct):
     """What an author was shown before a countermove."""
 

@@ -10,7 +10,7 @@ from sparring.play.environment import Environment
 from sparring.play.episode import commands
 from sparring.play.instance import Script, replay
 from sparring.protocols.duel.history import CONDITIONS, histories
-from sparring.protocols.duel.layout import PLAYS, DuelJob, Layout, home
+from sparring.protocols.duel.layout import DuelJob, Layout, home
 from sparring.protocols.duel.records import Play
 from sparring.sandbox import Sandbox
 
@@ -26,7 +26,7 @@ async def replay_plays(journal: Journal, job: DuelJob, box: Sandbox) -> tuple[in
             for number, round_ in enumerate(history.rounds)
             for condition in CONDITIONS
         }
-        for play in journal.records(Play, (*home(history.name), PLAYS)):
+        for play in journal.records(Play, home(history.name)):
             environment = versions.get((play.condition, play.version))
             if environment and play.solver in specs:
                 count += 1

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from sparring.protocols.duel import analyses
+from sparring.protocols.duel import analyses, precision
 from sparring.protocols.duel.board import Board
 from sparring.protocols.duel.grid import Grid
 from sparring.protocols.duel.history import History
@@ -37,7 +37,14 @@ def score(board: Board, settings: DuelSettings, excluded: Sequence[tuple[str, in
             for seed in round_.flagged
         ],
         "environments": _environments(board),
+        "precision": _precision(board, settings) if settings.precision else None,
     }
+
+
+def _precision(board: Board, settings: DuelSettings) -> dict[str, Any]:
+    widest = precision.widest(board.grid, [history.author for history in board.scored], settings.hinted)
+    reached = widest is not None and widest <= (settings.precision or 0)
+    return {"wanted": settings.precision, "widest": widest, "reached": reached}
 
 
 def _pair(grid: Grid) -> dict[str, Estimate | None]:
@@ -125,17 +132,19 @@ def _rankings(board: Board) -> dict[str, list[Place]]:
 
 
 def _before(board: Board) -> dict[str, Any]:
-    """The first round's scores. `difficulty_change` is paired, play by play."""
+    """The first round's scores. `difficulty_change` is paired play by play, or solver by solver in a sample."""
     before = board.before
 
     def of_author(name: str) -> dict[str, Estimate | None]:
         first, last = before.only(board.by(name)), board.grid.only(board.by(name))
-        return {**_pair(first), "difficulty_change": paired_change(1 - first.plain, 1 - last.plain)}
+        change = last.difficulty_since(first) if board.sampled else paired_change(1 - first.plain, 1 - last.plain)
+        return {**_pair(first), "difficulty_change": change}
 
     def of_solver(grid: Grid) -> dict[str, Estimate | None]:
         return {"solve": grid.solve(), **_hint_effects(grid)}
 
     return {
+        "sampled": board.sampled,
         "overall": of_solver(before),
         "solvers": {name: of_solver(before.only(solvers=[column])) for column, name in enumerate(board.solvers)},
         "authors": {name: of_author(name) for name in board.authors},

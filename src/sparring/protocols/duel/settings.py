@@ -1,6 +1,7 @@
 """The [duel] and [author] tables."""
 
-from typing import Annotated, Literal
+from collections.abc import Collection
+from typing import Annotated, Any, Literal
 
 import msgspec
 
@@ -9,6 +10,7 @@ from sparring.schema import Count, Positive, Text
 
 STOCK_DOMAINS = ("symbolic", "planning", "causal", "adversarial", "control")
 Domains = Annotated[list[Text], msgspec.Meta(min_length=1)]
+Size = Annotated[int, msgspec.Meta(ge=1, le=10_000)]
 
 
 class Authoring(msgspec.Struct, frozen=True):
@@ -30,9 +32,15 @@ class Authoring(msgspec.Struct, frozen=True):
 
 
 class DuelSettings(Authoring, frozen=True):
-    per_domain: Annotated[int, msgspec.Meta(ge=1, le=10_000)] = 2
+    """The sizes here are the published ones, which older runs have. `economical` gives those of a new run."""
+
+    per_domain: Size | None = 2
+    per_author: Size | None = None
     environments: Text | None = None
-    seeds: Annotated[int, msgspec.Meta(ge=1, le=10_000)] = 4
+    seeds: Size = 4
+    scouts: Size | Literal["all"] = "all"
+    precision: Annotated[float, msgspec.Meta(ge=0.001, lt=1)] | None = None
+    max_per_author: Size = 100
     countermoves: Count | None = None
     hinted: bool = True
     placebo: bool = False
@@ -41,6 +49,16 @@ class DuelSettings(Authoring, frozen=True):
     reuse: bool = True
     audit: bool = True
     check: bool = True
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.precision and self.environments:
+            raise ValueError("`precision` has authors add environments, and a pack has no more; raise seeds instead")
+
+    @property
+    def written(self) -> int:
+        """The environments that each model writes, before any that `precision` adds."""
+        return max(self.per_author or 1, (self.per_domain or 0) * len(self.domains or STOCK_DOMAINS))
 
     @property
     def rounds(self) -> int:
@@ -55,3 +73,13 @@ class AuthorSettings(Authoring, frozen=True):
 
 
 PUBLISHED = {"validity": "published", "password_review": False}
+
+
+def economical(named: Collection[str], solvers: int) -> dict[str, Any]:
+    """The default sizes. A config that gives its own in the published terms keeps the rest of that design."""
+    if "per_author" not in named and ("per_domain" in named or "seeds" in named):
+        return {}
+    scouts = min(6, max(3, solvers))
+    if "environments" in named:
+        return {"scouts": scouts}
+    return {"per_domain": None, "per_author": 12, "seeds": 2, "scouts": scouts}

@@ -1,6 +1,6 @@
 """Every solver plays one version of an environment."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from sparring.engine.run import Run
@@ -9,8 +9,8 @@ from sparring.play.checks import play_policy
 from sparring.play.environment import Environment
 from sparring.play.episode import commands, play_episode
 from sparring.protocols.duel import baselines
-from sparring.protocols.duel.layout import CRASH, PLAYS, PROOFS, Layout, home, proof_key
-from sparring.protocols.duel.records import Condition, Crash, Play, Proof
+from sparring.protocols.duel.layout import CRASH, PLAYS, PROOFS, SCOUTS, Layout, home, proof_key, scouting_seeds
+from sparring.protocols.duel.records import Condition, Crash, Play, Proof, Scouting
 
 
 class Cell(NamedTuple):
@@ -68,21 +68,45 @@ async def play_round(
     """All solvers' plays, or None if the environment crashed. Raises Missing when some are lost."""
     wanted = layout.placebo_seeds if "placebo" in conditions else layout.seeds
     seeds = [seed for seed in wanted if await _is_winnable(run.scope(PROOFS), layout, environment, seed)]
+    return await _play(run, PLAYS, layout, environment, round_, conditions, dict.fromkeys(layout.solvers, seeds))
+
+
+async def scout_round(
+    run: Run, layout: Layout, environment: Environment, round_: int, scouts: Sequence[str]
+) -> list[Play] | None:
+    """A sample of plays for the author to learn from: one pair by each scout, on a seed of its own."""
+    sample = await run.scope(SCOUTS).freeze(Scouting(list(scouts)))
+    seeds: dict[str, list[int]] = {}
+    for solver, seed in zip(sample.solvers, scouting_seeds(layout.run_seed, len(sample.solvers)), strict=True):
+        if solver in layout.solvers and await _is_winnable(run.scope(PROOFS), layout, environment, seed):
+            seeds.setdefault(solver, []).append(seed)
+    return await _play(run, SCOUTS, layout, environment, round_, layout.conditions, seeds)
+
+
+async def _play(
+    run: Run,
+    scope: str,
+    layout: Layout,
+    environment: Environment,
+    round_: int,
+    conditions: Sequence[Condition],
+    seeds: Mapping[str, Sequence[int]],
+) -> list[Play] | None:
     versions = {condition: layout.version(environment, condition, round_) for condition in conditions}
     again = "" if layout.settings.reuse else f"/{round_}"
 
     async def solve(solver: str) -> list[Play | None]:
         cells = (
             Cell(f"{seed}/{condition}{again}", solver, environment, seed, condition, version)
-            for seed in seeds
+            for seed in seeds[solver]
             for condition, version in versions.items()
         )
         width = run.tools.players[solver].concurrency
-        return await run.scope(PLAYS, solver).map(
+        return await run.scope(scope, solver).map(
             play_cell, cells, width=width, seat=solver, calls=environment.max_turns
         )
 
-    plays = [play for each in await run.gather(*map(solve, layout.solvers)) for play in each]
+    plays = [play for each in await run.gather(*map(solve, seeds)) for play in each]
     if await run.scope(CRASH).peek(Crash, environment.version(False)):
         return None
     if None in plays:

@@ -1,6 +1,7 @@
 """The calls and tokens to expect. Prompts are measured on the run's own samples; replies are assumptions."""
 
 import asyncio
+import concurrent.futures
 import contextlib
 from collections import Counter, defaultdict
 from collections.abc import Iterator
@@ -35,23 +36,26 @@ _HABITS: dict[Scenario, _Habits] = {
 }
 _MEASURED = 24  # samples of each tier
 _JUDGE_TOKENS = 600
+# By slot, whose key names the seed and the worlds. A search over sizes asks for the same samples again and again.
+_SAMPLE_SIZES: dict[str, int] = {}
 
 
 def prompt_sizes(job: HistoryJob) -> Sizes:
     """Those of all of a file's rows, or of each tier's first samples."""
-    slots, sizes = layout.slots(job), defaultdict(list)
+    slots, sizes = [slot for slot in layout.slots(job) if slot.row or slot.number < _MEASURED], defaultdict(list)
+    unknown = [slot for slot in slots if not slot.row and slot.key not in _SAMPLE_SIZES]
 
     async def measure() -> None:
         trusted = all(world.trusted for world in layout.worlds(job.sources).values())
         async with contextlib.nullcontext() if trusted else Sandbox(job.config.sandbox) as box:
-            async for slot, sample in samples_of(box, job, [slot for slot in slots if slot.number < _MEASURED]):
-                sizes[slot.tier].append(size_of(sample))
+            async for slot, sample in samples_of(box, job, unknown):
+                _SAMPLE_SIZES[slot.key] = size_of(sample)
 
-    if not job.settings.samples:
-        asyncio.run(measure())
+    if unknown:
+        with concurrent.futures.ThreadPoolExecutor(1) as thread:  # planning may run inside a loop
+            thread.submit(asyncio.run, measure()).result()
     for slot in slots:
-        if slot.row:
-            sizes[slot.tier].append(slot.row.size)
+        sizes[slot.tier].append(slot.row.size if slot.row else _SAMPLE_SIZES[slot.key])
     return sizes
 
 

@@ -25,6 +25,10 @@ _HABITS: dict[Scenario, _Habits] = {
 _CHARACTERS_A_TOKEN, _INSTRUCTION_TOKENS = 3.5, 250
 
 
+def typical_attempts(job: PipelineJob) -> float:
+    return 1 + _HABITS["typical"].retry_share * (job.settings.attempts - 1)
+
+
 def pipeline_loads(job: PipelineJob, scenario: Scenario) -> Iterator[Load]:
     settings, pipeline, habits = job.settings, job.sources.pipeline, _HABITS[scenario]
     attempts = 1 + habits.retry_share * (settings.attempts - 1)

@@ -56,6 +56,10 @@ def practice_loads(job: PracticeJob, scenario: Scenario) -> Iterator[Load]:
                 yield forecast.lesson(number)
 
 
+def typical_steps(course: Course, stage: str) -> float:
+    return _Forecast(course, "typical").steps(stage)
+
+
 class _Forecast:
     """A plug-in is taken to cost what a summary does, and at worst to recall as much as a history."""
 
@@ -65,7 +69,7 @@ class _Forecast:
         self._size = _SIZES.get(course.arena.game.entry, _Size(0.6 * self._limit, 0.6 * self._limit, 500, 80, 4))
 
     def episodes(self, stage: str, count: int, after: int) -> Load:
-        habits, size, steps = self._habits, self._size, self._steps(stage)
+        habits, size, steps = self._habits, self._size, self.steps(stage)
         turn = habits.size * (size.observation + size.action) + habits.kept_reply
         prompt = habits.size * (_INSTRUCTION_TOKENS + size.opening) + self._memory(after) + (steps - 1) / 2 * turn
         return Load(self._course.model, stage, count * steps, prompt, habits.reply + habits.size * size.action)
@@ -76,7 +80,7 @@ class _Forecast:
         prompt = habits.size * _INSTRUCTION_TOKENS + habits.notes + read
         return Load(self._course.model, REMEMBER, 1, prompt, habits.reply + habits.notes)
 
-    def _steps(self, stage: str) -> float:
+    def steps(self, stage: str) -> float:
         usual = self._size.lenient_steps if stage == EXPLORE else self._size.strict_steps
         return {"low": 1, "typical": max(1, min(usual, self._limit)), "high": self._limit}[self._scenario]
 
@@ -84,7 +88,7 @@ class _Forecast:
         """The tokens of one episode in a history."""
         size = self._size
         step = size.observation + size.action + _MARKUP_TOKENS
-        return self._habits.size * (size.opening + self._steps(EXPLORE) * step)
+        return self._habits.size * (size.opening + self.steps(EXPLORE) * step)
 
     def _history(self, episodes: int) -> float:
         limit, episode = self._course.arena.settings.history_tokens * self._habits.size, self._episode()

@@ -1,0 +1,1 @@
+"""Chooses the sizes of a run from a budget, a deadline or a wanted precision."""
