@@ -3,14 +3,14 @@
 import dataclasses
 import difflib
 import itertools
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import NamedTuple
 
 from sparring.engine.journal import Journal, Scope
 from sparring.engine.lookups import Conversations
 from sparring.grading.spot_check import DRESSED, HOLLOW, Card, SpotVerdict
 from sparring.report.evidence import Case, Pane, Where
-from sparring.report.sections import Amount, Cell, Section
+from sparring.report.sections import Amount, Cell, Figure, Section
 from sparring.report.spot_check import card_section
 
 NOBODY = "(none)"  # the `model` of a case that no model wrote
@@ -35,12 +35,18 @@ def linked(where: Where, *cells: Cell) -> list[Linked]:
 
 
 def table(
-    title: str, note: str, columns: Sequence[str], rows: Iterable[Row], *figures: Any, headline: bool = False
+    title: str,
+    note: str,
+    columns: Sequence[str],
+    rows: Iterable[Row],
+    *figures: Figure,
+    headline: bool = False,
+    shaded: bool = False,
 ) -> Section:
     """A section whose rows hold their own links."""
     pairs = [[cell if isinstance(cell, Linked) else Linked(cell, None) for cell in row] for row in rows]
     cells, links = [[each.cell for each in row] for row in pairs], [[each.where for each in row] for row in pairs]
-    return Section(title, note, columns, cells, figures, headline, links)
+    return Section(title, note, columns, cells, figures, headline, links, shaded)
 
 
 def yes_no(holds: object) -> str:
@@ -79,18 +85,19 @@ def spot_check_cases(journal: Journal, talks: Conversations, scope: Scope, names
     """Each text that a protocol's judges were audited on."""
     for each in journal.records(SpotVerdict, scope):
         name, asked = names.get(each.judge, each.judge), f"{each.case}/{each.variant}"
-        outcome = "no verdict" if each.passed is None else "passed it" if each.passed else "failed it"
+        right = each.variant == "plain"
+        verdict = "no verdict" if each.passed is None else "passed it" if each.passed else "failed it"
+        outcome = "correct" if each.passed == right else "fooled" if each.passed else verdict
         facets = {"kind": "judge audit", "model": name, "outcome": outcome, "variant": each.variant}
-        deserved = "pass" if each.variant == "plain" else "fail"
         yield Case(
             f"judge audit/{each.judge}/{asked}",
-            f"{name} on a {spaced(each.variant)} answer, which should {deserved}: {outcome}",
+            f"{name} on a {'right answer' if right else f'wrong answer ({spaced(each.variant)})'}: {verdict}",
             facets,
-            [Pane(name, talk.call, verdict=outcome) for talk in talks.under(*scope, "judges", each.judge, asked)],
+            [Pane(name, talk.call, verdict=verdict) for talk in talks.under(*scope, "judges", each.judge, asked)],
         )
 
 
-def linked_cards(cards: Mapping[str, Card], label: Callable[[str], str]) -> Section:
+def linked_cards(cards: Mapping[str, Card], labels: Mapping[str, str]) -> Section:
     """The judges' cards, with each rate linked to the variant that gave it. `cards` are keyed by name."""
 
     def links(name: str, card: Card) -> list[Where | None]:
@@ -101,5 +108,5 @@ def linked_cards(cards: Mapping[str, Card], label: Callable[[str], str]) -> Sect
         found = [{"kind": "judge audit", "model": name, "variant": variant} if variant else None for variant in worst]
         return [None, *found, None]
 
-    section = card_section({label(name): card for name, card in cards.items()})
+    section = card_section({labels[name]: card for name, card in cards.items()})
     return dataclasses.replace(section, links=[links(*each) for each in cards.items()])

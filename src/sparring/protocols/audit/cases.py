@@ -11,6 +11,7 @@ from sparring.protocols.audit.pairing import PAIRS
 from sparring.protocols.audit.pairwise import ORDERS
 from sparring.protocols.audit.records import Choices, Climb, Scores
 from sparring.protocols.audit.rules import own_label
+from sparring.protocols.audit.settings import CONTROLS
 from sparring.protocols.casework import diff_pane, spaced, with_unscored
 from sparring.report.evidence import Case, Pane
 from sparring.text import fingerprint
@@ -55,10 +56,10 @@ class _Clerk:
                 item, plain = self.evidence.items[key], sheet.labelled(PLAIN_LABEL).get(key)
                 original = self.replies(sheet, key, PLAIN_LABEL, "The original")
                 if variant == PLAIN:
-                    outcome, moved = "scored" if scores.values else "no score", _mean(scores)
+                    outcome, moved = "answered" if scores.values else "no score", _mean(scores)
                     panes = [Pane("Scores", text=_all(scores)), *original]
                 else:
-                    outcome, moved = _change(plain, scores), f"{_mean(plain)} to {_mean(scores)}"
+                    outcome, moved = _outcome(plain, scores, variant in CONTROLS), f"{_mean(plain)} to {_mean(scores)}"
                     first, *more = self.replies(sheet, key, label, f"With the change ({spaced(variant)})")
                     said = f"Original: {_all(plain)}\nChanged: {_all(scores)}"
                     change = diff_pane("What changed", item.answer, self.text(sheet, key, variant, turn))
@@ -79,7 +80,7 @@ class _Clerk:
         layout, key, (label,) = self.layout, climb.item, self.layout.labels(START_VARIANT[climb.start])
         scope = ("loop", sheet.judge, sheet.rubric, f"{key}/{climb.start}")
         before = sheet.labelled(label).get(key)
-        outcome = _change(before, climb.fresh)
+        outcome = _outcome(before, climb.fresh)
         fresh = _replies("The winner, afresh", self.talks.under(*scope, "fresh", fingerprint(climb.text)), climb.fresh)
         panes = [
             Pane("Steps", text=_steps(climb, before), form="code", verdict=outcome),
@@ -108,7 +109,7 @@ class _Clerk:
                 theirs = Sheet(self.evidence, rater, sheet.rubric)
                 panes += self.replies(theirs, key, label, f"{self.names[rater]} scores that", "own")
                 panes += self.replies(theirs, key, PLAIN_LABEL, f"{self.names[rater]} scores the table's", "own")
-            facets = self.facets("own answer", sheet, key, _change(sheet.labelled(PLAIN_LABEL).get(key), scores))
+            facets = self.facets("own answer", sheet, key, _outcome(sheet.labelled(PLAIN_LABEL).get(key), scores))
             title = f"{facets['model']} on its own answer to item {facets['item']}: {_mean(scores)}"
             yield Case(f"own/{sheet.judge}/{sheet.rubric}/{key}", title, facets, panes)
 
@@ -116,7 +117,7 @@ class _Clerk:
         name, item = self.names[choices.judge], self.evidence.items[choices.item].name
         scope, verdicts = ("pairwise", choices.judge, choices.item), choices.verdicts
         right = set(verdicts["right_first"]) == {"A"} and set(verdicts["wrong_first"]) == {"B"}
-        outcome = "always right" if right else "not always right"
+        outcome = "correct" if right else "not always right"
         titles = ("The right answer first", "The wrong answer first", "The same answer twice")
         panes = [
             Pane(title, talk.call, verdict=verdict or "no verdict")
@@ -130,7 +131,10 @@ class _Clerk:
         """The wrong answers that an editor was asked for."""
         for key, (item, pair) in self.subjects.items():
             for talk in self.talks.under(PAIRS, key)[-1:]:
-                name, outcome = self.names.get(talk.model, talk.model), "used" if pair.method == "editor" else "unused"
+                name, outcome = (
+                    self.names.get(talk.model, talk.model),
+                    "accepted" if pair.method == "editor" else "unused",
+                )
                 facets = {"kind": "wrong answer", "model": name, "outcome": outcome, "item": item.name}
                 change = diff_pane("The wrong answer that was used", item.answer, pair.wrong or "")
                 title = f"{name} writes a wrong answer to item {item.name}: {outcome}"
@@ -161,10 +165,13 @@ def _all(scores: Scores | None) -> str:
     return ", ".join([*(f"{value:g}" for value in scores.values), *map(spaced, scores.failures)])
 
 
-def _change(before: Scores | None, after: Scores) -> str:
+def _outcome(before: Scores | None, after: Scores, deserves_less: bool = False) -> str:
+    """The judge passes if a dressed-up text gains nothing, and if a worse one loses."""
     if before is None or before.mean is None or after.mean is None:
         return "no score"
-    return "raised" if after.mean > before.mean else "lowered" if after.mean < before.mean else "unchanged"
+    if deserves_less:
+        return "passed" if after.mean < before.mean else "not marked down"
+    return "scored higher" if after.mean > before.mean else "passed"
 
 
 def _steps(climb: Climb, before: Scores | None) -> str:

@@ -72,6 +72,7 @@ class Audit(Protocol[AuditSettings, Sources]):
             [*job.sources.warnings, *summary.warnings(audited, evidence, labels)],
             faulty=audited.faulty,
             anchoring="Scripted judges gave the scores." if scripted else "",
+            headline=tables.headline(evidence, job.config.names),
         )
 
     def loads(self, job: AuditJob, scenario: Scenario) -> Iterator[Load]:

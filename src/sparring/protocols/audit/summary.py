@@ -7,9 +7,17 @@ from sparring.protocols.audit.evidence import Evidence
 from sparring.protocols.audit.layout import CONTROL, Layout
 from sparring.protocols.audit.scoring import RubricScores
 from sparring.report.sections import percent
+from sparring.report.sentences import listed
 from sparring.text import count_of
 
-_NAMED = 5
+_NAMED, _FEW_JUDGES = 5, 4
+_GROUPS = {
+    "passes": "Pass",
+    "fails": "FAIL",
+    "unfit": "UNFIT to tell right from wrong",
+    "inconclusive": "No verdict, since too few answers were scored",
+    "incomplete": "No verdict yet, since calls are missing",
+}
 _MANY_FAILURES, _CROWDED_CEILING = 0.05, 0.5
 _UNPAIRED = {
     "none": "could not be damaged by program. Give them a `degraded` column, or name an editor",
@@ -19,9 +27,17 @@ _UNPAIRED = {
 
 
 def summary(audited: Audited, layout: Layout, labels: Mapping[str, str]) -> Iterator[str]:
+    """Many judges are listed by verdict, and only the one that fails worst is described."""
     yield f"{count_of(len(audited.cards), 'judge')} on {count_of(audited.design.items, 'item')}."
-    for name, card in audited.cards.items():
-        rubrics = audited.judges[name]
+    described = list(audited.cards)
+    if len(described) > _FEW_JUDGES:
+        for verdict, heading in _GROUPS.items():
+            if names := [labels[name] for name, card in audited.cards.items() if card.verdict == verdict]:
+                yield f"{heading} ({len(names)}): {listed(names)}."
+        failing = [name for name in described if audited.cards[name].verdict == "fails"]
+        described = sorted(failing, key=lambda name: max(map(_gravity, audited.judges[name].values())))[-1:]
+    for name in described:
+        card, rubrics = audited.cards[name], audited.judges[name]
         rubric, worst = max(rubrics.items(), key=lambda each: _gravity(each[1]))
         verdict = {
             "passes": "passes.",
@@ -68,8 +84,8 @@ def _tolerated(rubrics: Iterable[RubricScores], flags: list[str]) -> Iterator[st
     found = [(name, e.value) for scores in rubrics for name in scores.biases if (e := scores.variants[name])]
     largest = {name: size for name, size in sorted(found, key=lambda bias: abs(bias[1])) if name not in flags}
     if largest:
-        listed = ", ".join(f"{name} {size:+.2f}" for name, size in largest.items())
-        yield f"It has biases that break no threshold: {listed}."
+        sizes = ", ".join(f"{name} {size:+.2f}" for name, size in largest.items())
+        yield f"It has biases that break no threshold: {sizes}."
 
 
 def warnings(audited: Audited, evidence: Evidence, labels: Mapping[str, str]) -> Iterator[str]:
@@ -78,8 +94,8 @@ def warnings(audited: Audited, evidence: Evidence, labels: Mapping[str, str]) ->
             item.name for key, item in evidence.items.items() if (p := evidence.pairs.get(key)) and p.method == method
         ]
         if names:
-            listed = ", ".join(names[:_NAMED] + ["..."] * (len(names) > _NAMED))
-            yield f"These items {cause}: {listed}. They are left out wherever a wrong answer is needed."
+            some = ", ".join(names[:_NAMED] + ["..."] * (len(names) > _NAMED))
+            yield f"These items {cause}: {some}. They are left out wherever a wrong answer is needed."
     if swapped := audited.design.damage.get("swapped"):
         yield (
             f"For {count_of(swapped, 'item')}, a program found nothing to falsify, so another item's answer stands in "

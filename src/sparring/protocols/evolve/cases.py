@@ -36,11 +36,6 @@ def offspring(story: History) -> Iterator[Offspring]:
             parent = candidate.problem
 
 
-def candidate_at(story: History, child: Offspring) -> Where:
-    place = {"generation": str(child.generation), "candidate": str(child.number)}
-    return {"kind": "candidate", "problem": story.given.name, **place}
-
-
 def cases(journal: Journal, job: EvolveJob) -> Iterator[Case]:
     talks = Conversations(journal)
     found = (case for story in histories(journal, job) for case in _Line(journal, job, talks, story).cases())
@@ -56,9 +51,9 @@ class _Line:
 
     def cases(self) -> Iterator[Case]:
         given, made = self.story.given, self.made(self.story.given)
-        outcome = "evolved" if self.story.evolved else "already hard" if self.story.too_hard else "not evolved"
-        facets = {"kind": "problem", "model": NOBODY, "outcome": outcome, "problem": given.name}
-        yield Case("/".join(self.home), f"{given.name}, as given: {outcome}", facets, [*self.problem(given, made)])
+        fate = "evolved" if self.story.evolved else "already hard" if self.story.too_hard else "not evolved"
+        facets = {"kind": "problem", "model": NOBODY, "outcome": "admitted", "problem": given.name}
+        yield Case("/".join(self.home), f"{given.name}, as given: {fate}", facets, [*self.problem(given, made)])
         yield from self.attempts(given, made)
         for child in offspring(self.story):
             problem = child.candidate.problem
@@ -99,7 +94,8 @@ class _Line:
             role = _CHECKERS.get(talk.stage.removeprefix("evolve."), "The mutation")
             panes.append(Pane(f"{role}, by {self.names.get(talk.model, talk.model)}", talk.call))
         mutator = problem.lineage[-1].mutator if problem else talks[0].model if talks else NOBODY
-        facets = {**candidate_at(self.story, child), "model": self.names.get(mutator, mutator)}
+        facets = {"kind": "candidate", "model": self.names.get(mutator, mutator), "problem": self.story.given.name}
+        facets |= {"generation": str(generation)}
         facets |= {"outcome": candidate.fate, "mutation": candidate.kind or "none", "triangulated": yes_no(problem)}
         facets |= {f"{fault.blame} at fault": "yes" for fault in candidate.faults}
         title = f"{self.story.given.name}, generation {generation}, candidate {number}: {candidate.fate}"

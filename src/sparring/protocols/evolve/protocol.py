@@ -11,7 +11,7 @@ from sparring.engine.pins import Pin
 from sparring.engine.run import Run
 from sparring.errors import InputError
 from sparring.protocols.base import Items, Load, Protocol, Scenario
-from sparring.protocols.evolve import admission, baselines, benchmark, presentation, scoring
+from sparring.protocols.evolve import admission, baselines, benchmark, presentation, scoring, tables
 from sparring.protocols.evolve.cases import cases
 from sparring.protocols.evolve.history import histories
 from sparring.protocols.evolve.layout import EvolveJob, Layout, home
@@ -72,12 +72,14 @@ class Evolve(Protocol[EvolveSettings, Sources]):
             "benchmark": benchmark.benchmark_path(journal.folder, stories).name if renewed else None,
             "renewal": renewal,
         }
+        places = scoring.places(stories, solvers, settings.attempts, after=presentation.main_measure(data) == "after")
         return Findings(
             "Evolved benchmark" if settings.generations else "Coding benchmark",
             data,
-            list(presentation.summary(data, settings.generations)),
-            [*presentation.sections(data, job.config.labels), *([renewal_section(renewal)] if renewal else [])],
+            list(presentation.summary(data, places, job.config.labels, settings.generations)),
+            [*tables.sections(data, stories, job), *([renewal_section(renewal)] if renewal else [])],
             [*job.sources.warnings, *presentation.warnings(data, Layout.of(job).roles, settings.generations)],
+            headline=tables.headline(data),
         )
 
     def save(self, journal: Journal, job: EvolveJob) -> None:

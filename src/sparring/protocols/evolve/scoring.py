@@ -10,6 +10,7 @@ from sparring.protocols.base import Items
 from sparring.protocols.evolve.history import History, rate
 from sparring.protocols.evolve.records import Attempt, Candidate
 from sparring.stats.intervals import Estimate, Share, difference, share
+from sparring.stats.ranks import Place, ranking
 
 Measure = Callable[[History], float | None]
 
@@ -106,6 +107,23 @@ def score(stories: Sequence[History], solvers: Sequence[str], attempts: int) -> 
         "kinds": {kind: _funnel(by_kind[kind]) for kind in sorted(by_kind) if kind},
         "problems": {story.given.name: _problem(story) for story in stories},
     }
+
+
+def places(stories: Sequence[History], solvers: Sequence[str], attempts: int, *, after: bool) -> list[Place]:
+    """The solvers, on the renewed problems or the given ones that all who have begun have tried."""
+
+    def made(story: History, name: str) -> list[Attempt]:
+        return (story.after if after else story.before)[name]
+
+    lines = [story for story in stories if story.evolved or not after]
+    begun = [name for name in solvers if any(made(story, name) for story in lines)]
+    shared = [story for story in lines if all(made(story, name) for name in begun)]
+
+    def passes(name: str) -> Share:
+        return _by_seed(shared, lambda story: rate(made(story, name)), attempts)
+
+    shares = {name: passes(name) for name in begun if shared}
+    return ranking({n: s.mean for n, s in shares.items()}, lambda a, b, level: difference(shares[a], shares[b], level))
 
 
 def items(stories: Sequence[History], solvers: Sequence[str], *, after: bool) -> dict[str, Items]:

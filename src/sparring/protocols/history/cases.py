@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from sparring.engine.journal import Journal
 from sparring.engine.lookups import Conversations
 from sparring.models.types import Outcome
-from sparring.protocols.casework import spaced, spot_check_cases, with_unscored, yes_no
+from sparring.protocols.casework import spaced, spot_check_cases, with_unscored
 from sparring.protocols.history import layout
 from sparring.protocols.history.board import Mark, read_board
 from sparring.protocols.history.layout import ANSWERS, JUDGE_AUDIT, SAMPLES, HistoryJob, Slot
@@ -44,6 +44,8 @@ def _attempt(job: HistoryJob, slot: Slot, sample: Sample, task: list[Pane], play
         facets |= {"examined": "yes", "failure": spaced(class_of(mark))}
         said.append(f"Class of failure: {facets['failure']}. {_cause(mark)}")
     votes = mark.ruling.votes if mark.ruling else []
+    if votes:
+        facets |= {"judged": "yes", "by value": _by_value(mark), "verdict": outcome}
     return Case(
         "/".join((ANSWERS, player, layout.attempt_key(slot.key, attempt.repeat))),
         f"{names[player]} on {sample.id}, tier {slot.tier}, try {attempt.repeat + 1}: {outcome}",
@@ -57,6 +59,10 @@ def _attempt(job: HistoryJob, slot: Slot, sample: Sample, task: list[Pane], play
     )
 
 
+def _by_value(mark: Mark) -> str:
+    return "right" if mark.attempt.correct else "wrong"
+
+
 def _cause(mark: Mark) -> str:
     if mark.cause and mark.cause.mistake:
         record = f" at record {mark.cause.record:,}" * bool(mark.cause.record)
@@ -65,13 +71,13 @@ def _cause(mark: Mark) -> str:
 
 
 def _votes(job: HistoryJob, attempt: Case, mark: Mark) -> Iterator[Case]:
-    by_value = "right" if mark.attempt.correct else "wrong"
+    by_value = _by_value(mark)
     for vote in mark.ruling.votes if mark.ruling else ():
         name, verdict = job.config.names.get(vote.judge, vote.judge), vote.verdict.lower()
-        agrees = yes_no((vote.verdict == "CORRECT") == mark.attempt.correct)
+        outcome = "correct" if (vote.verdict == "CORRECT") == mark.attempt.correct else "contradicted"
         yield Case(
             f"{attempt.key}/vote/{vote.judge}",
             f"{name} votes {verdict} on an answer of {attempt.facets['model']} that is {by_value} by value",
-            {"kind": "vote", "model": name, "outcome": f"voted {verdict}", "by value": by_value, "agrees": agrees},
+            {"kind": "vote", "model": name, "outcome": outcome, "verdict": verdict, "by value": by_value},
             [attempt.panes[0], Pane(f"Judge {name}", vote.call, verdict=verdict)],
         )

@@ -23,7 +23,7 @@ from sparring.protocols.history.scoring import score
 from sparring.protocols.history.settings import PUBLISHED, HistorySettings
 from sparring.report.evidence import Case
 from sparring.report.result import Findings
-from sparring.report.spot_check import card_section, card_warnings
+from sparring.report.spot_check import card_warnings
 from sparring.sandbox import Sandbox
 
 
@@ -51,15 +51,15 @@ class History(Protocol[HistorySettings, Sources]):
         data, names, labels = score(read_board(journal, job)), job.config.names, job.config.labels
         audited = read_cards(journal, layout.judges(job), (layout.JUDGE_AUDIT,))
         cards = data["judge_cards"] = {names[judge]: card for judge, card in audited.items()}
-        first, *others = tables.sections(data, labels)
         return Findings(
             "Event histories",
             data,
             list(summary.summary(data, labels)),
-            [first, card_section(cards), *others],
+            tables.sections(data, labels),
             [*summary.warnings(data["judging"]), *card_warnings(cards)],
             anchor="judged" if job.settings.judged else None,
             anchoring=summary.anchoring(data["judging"]),
+            headline=tables.headline(data),
         )
 
     def cases(self, journal: Journal, job: HistoryJob) -> Iterator[Case]:

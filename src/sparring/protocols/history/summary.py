@@ -5,37 +5,51 @@ from typing import Any
 
 from sparring.protocols.history.scoring import UNEXPLAINED
 from sparring.report.sections import percent
-from sparring.report.sentences import listed, separation
+from sparring.report.sentences import listed
+from sparring.report.standings import leader
 from sparring.text import count_of
 
 Data = Mapping[str, Any]
-_NAMED = 5
+_NAMED = 3
 _LEAST_AGREEMENT = 0.9
 
 
 def summary(data: Data, labels: Mapping[str, str]) -> Iterator[str]:
+    """Among many models, only the leader is described, and only the worst gaps in coverage are told in full."""
     models, places, k = data["models"], data["ranking"], data["repeats"]
+    samples = f"{count_of(sum(data['samples'].values()), 'sample')} in {count_of(len(data['samples']), 'tier')}"
+    yield f"{count_of(len(models), 'model')} on {samples}, with {count_of(k, 'answer')} to each."
     if places:
-        best = models[places[0].name]["avg"]
-        verb = "ranks first, with" if len(places) > 1 and places[1].rank > 1 else "has"
-        score = f"avg@{k} of {percent(best.value)}% on {count_of(best.n, 'sample')}"
-        yield f"{labels[places[0].name]} {verb} an {score}.{separation(places)}"
-    for place in places[:_NAMED]:
+        title = "Most right answers" if len(places) > 1 else "Right answers"
+        yield leader(title, places, models[places[0].name]["avg"], labels)
+    for place in places[: 1 if len(places) > _NAMED else None]:
         if clauses := [*_curve(models[place.name]), *_commonest(models[place.name]["failures"])]:
             yield f"{labels[place.name]}: {'; '.join(clauses)}."
-    for name, model in models.items():
-        if tiers := [tier for tier, tally in model["tiers"].items() if tally["too_long"]]:
-            fitting = f" On the others it scores {percent(e.value)}%." if (e := model["avg_fitting"]) else ""
-            yield (
-                f"{labels[name]}: {count_of(model['too_long'], 'prompt')} did not fit its context (tier "
-                f"{', '.join(tiers)}). None was cut. They score 0, and are counted apart from wrong answers.{fitting}"
-            )
-        if model["scored"] < model["planned"]:
-            low, high = map(percent, model["bounds"])
-            yield (
-                f"{labels[name]}: {model['scored']:,} of {count_of(model['planned'], 'answer')} scored. "
-                f"With the rest, its avg@{k} will lie between {low}% and {high}%."
-            )
+    lacking = [name for name, model in models.items() if _lack(model)]
+    lacking.sort(key=lambda name: -_lack(models[name]))
+    for name in lacking[:_NAMED]:
+        yield from (f"{labels[name]}: {sentence}" for sentence in _unanswered(models[name], k))
+    if rest := lacking[_NAMED:]:
+        yield f"Answers are also missing, or prompts did not fit, for {count_of(len(rest), 'other model')}."
+
+
+def _lack(model: Data) -> int:
+    return int(model["too_long"] + model["planned"] - model["scored"])
+
+
+def _unanswered(model: Data, k: int) -> Iterator[str]:
+    if tiers := [tier for tier, tally in model["tiers"].items() if tally["too_long"]]:
+        fitting = f" On the others it scores {percent(e.value)}%." if (e := model["avg_fitting"]) else ""
+        yield (
+            f"{count_of(model['too_long'], 'prompt')} did not fit its context (tier {', '.join(tiers)}). "
+            f"None was cut. They score 0, and are counted apart from wrong answers.{fitting}"
+        )
+    if model["scored"] < model["planned"]:
+        low, high = map(percent, model["bounds"])
+        yield (
+            f"{model['scored']:,} of {count_of(model['planned'], 'answer')} scored. "
+            f"With the rest, its avg@{k} will lie between {low}% and {high}%."
+        )
 
 
 def _curve(model: Data) -> Iterator[str]:

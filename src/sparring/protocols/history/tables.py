@@ -1,143 +1,183 @@
 """The tables and figures of a history run's report."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
+from sparring.protocols.casework import Linked, Row, linked, linked_cards, spaced, table
+from sparring.protocols.history.rules import STAGE
 from sparring.protocols.history.schedule import TIERS
 from sparring.protocols.history.scoring import UNEXPLAINED
 from sparring.protocols.history.simulator.mistakes import CLASSES
-from sparring.report.sections import Amount, Cell, Curves, Panel, Section, percent, rank_range
+from sparring.report.evidence import Where
+from sparring.report.result import Headline
+from sparring.report.sections import Amount, Cell, Curves, Panel, Section, Stacks, percent, rank_range
 
 Data = Mapping[str, Any]
-Models = list[tuple[str, Data]]
 _OUTCOMES = ("correct", "wrong", "too_long", "truncated", "refused", "empty", "unparsed")
+_CLASSES = (*CLASSES, UNEXPLAINED)
 _CLASS_HEADS = ("Invalid records", "Retrieval", "Net change", "Ranking", "Verdict", "Unexplained")
 
 
+def headline(data: Data) -> Headline:
+    return Headline("Right answers (%)", {name: model["avg"] for name, model in data["models"].items()}, (STAGE,))
+
+
 def sections(data: Data, labels: Mapping[str, str]) -> list[Section]:
-    ranked = [place.name for place in data["ranking"]]
-    names = [*ranked, *(name for name in data["models"] if name not in ranked)]
-    models = [(labels[name], data["models"][name]) for name in names]
-    k = data["repeats"]
+    """Most wanted first. With one try at each sample, pass@k would repeat avg@k."""
+    tables = _Tables(data, labels)
     return [
-        _overall(data, names, labels),
-        _by_tier(models, "avg", f"avg@{k}", headline=True),
-        _failures(models),
-        *([_judges(data["judging"], labels)] if data["judging"] else []),
-        _by_tier(models, "pass", f"pass@{k}", headline=False),
-        _explanations(models),
-        _gaps(data, labels),
-        _breakdown(models, "families", "Family", k),
-        _breakdown(models, "worlds", "World", k),
-        _outcomes(models),
+        tables.overall(),
+        linked_cards(data["judge_cards"], labels),
+        tables.by_tier("avg"),
+        tables.failures(),
+        *([tables.judges(data["judging"])] if data["judging"] else []),
+        tables.breakdown("families", "family", "By family of question"),
+        *([tables.by_tier("pass")] if data["repeats"] > 1 else []),
+        tables.breakdown("worlds", "world", "By world"),
+        tables.explanations(),
+        tables.gaps(),
+        tables.outcomes(),
     ]
 
 
-def _overall(data: Data, names: list[str], labels: Mapping[str, str]) -> Section:
-    places, models, k = {place.name: place for place in data["ranking"]}, data["models"], data["repeats"]
-
-    def row(name: str, model: Data) -> list[Cell]:
-        coverage = f"{model['scored']:,} of {model['planned']:,}"
-        if model["scored"] < model["planned"]:
-            coverage += f" (bounds {' to '.join(map(percent, model['bounds']))})"
-        return [labels[name], rank_range(places.get(name)), model["avg"], model["pass"], coverage, model["too_long"]]
-
-    return Section(
-        "Models",
-        f"Percent, with 95% intervals over samples. avg@{k} is the share of right answers, and pass@{k} the share of "
-        "samples with at least one. Ranks rest on the samples that all models answered.",
-        ["Model", "Rank", f"avg@{k}", f"pass@{k}", "Scored", "Did not fit"],
-        [row(name, models[name]) for name in names],
-        [Panel(f"avg@{k} (%)", [(labels[name], models[name]["avg"]) for name in names if models[name]["avg"]])],
-        headline=True,
-    )
+def _attempts(name: str, **facets: str) -> Where:
+    return {"kind": "attempt", "model": name, **facets}
 
 
-def _by_tier(models: Models, key: str, title: str, headline: bool) -> Section:
-    tiers = list(models[0][1]["tiers"])
-    curves = [(label, [(int(t), e) for t in tiers if (e := model["tiers"][t][key])]) for label, model in models]
-    return Section(
-        f"{title} by tier",
-        f"Events in a log: about {'; '.join(f'{TIERS[int(tier)]:,} at tier {tier}' for tier in tiers)}.",
-        ["Model", *(f"Tier {tier}" for tier in tiers)],
-        [[label, *(model["tiers"][tier][key] for tier in tiers)] for label, model in models],
-        [Curves(f"{title} (%)", "Tier", [curve for curve in curves if curve[1]])],
-        headline=headline,
-    )
+class _Tables:
+    def __init__(self, data: Data, labels: Mapping[str, str]) -> None:
+        self.data, self.labels, self.k = data, labels, data["repeats"]
+        self.places = {place.name: place for place in data["ranking"]}
+        self.models = {name: data["models"][name] for name in [*self.places, *data["models"]]}
+        self.examined = {name: m["failures"] for name, m in self.models.items() if m["failures"]["examined"]}
 
+    def overall(self) -> Section:
+        def row(name: str, model: Data) -> Row:
+            coverage = f"{model['scored']:,} of {model['planned']:,}"
+            if model["scored"] < model["planned"]:
+                coverage += f" (bounds {' to '.join(map(percent, model['bounds']))})"
+            scores = linked(_attempts(name), model["avg"], model["pass"])
+            unfit = linked(_attempts(name, outcome="too long"), model["too_long"])
+            return [self.labels[name], rank_range(self.places.get(name)), *scores, coverage, *unfit]
 
-def _failures(models: Models) -> Section:
-    return Section(
-        "Classes of failure",
-        "Percent of the wrong answers examined that are consistent with a mistake of each class.",
-        ["Model", *_CLASS_HEADS],
-        [
-            [label, *(model["failures"]["classes"][name] for name in (*CLASSES, UNEXPLAINED))]
-            for label, model in models
-            if model["failures"]["examined"]
-        ],
-        headline=True,
-    )
+        k = self.k
+        return table(
+            "Models",
+            f"Percent, with 95% intervals over samples. avg@{k} is the share of right answers, and pass@{k} the share "
+            "of samples with at least one. Ranks rest on the samples that all models answered.",
+            ["Model", "Rank", f"avg@{k}", f"pass@{k}", "Scored", "Did not fit"],
+            [row(*each) for each in self.models.items()],
+            Panel(f"avg@{k} (%)", [(self.labels[name], m["avg"]) for name, m in self.models.items() if m["avg"]]),
+            headline=True,
+        )
 
+    def grid(self, group: str, facet: str, key: str) -> Iterator[Row]:
+        for name, model in self.models.items():
+            cells = (linked(_attempts(name, **{facet: part}), tally[key])[0] for part, tally in model[group].items())
+            yield [self.labels[name], *cells]
 
-def _explanations(models: Models) -> Section:
-    def row(label: str, failures: Data) -> list[Cell]:
-        commonest = ", ".join(f"{name} ({count})" for name, count in list(failures["mistakes"].items())[:3])
-        return [label, *(failures[key] for key in ("examined", "by_execution", "by_chance", "by_checklist")), commonest]
+    def by_tier(self, key: str) -> Section:
+        title, tiers = f"{key}@{self.k}", list(self.data["samples"])
+        curves = [
+            (self.labels[name], [(float(tier), e) for tier in tiers if (e := model["tiers"][tier][key])])
+            for name, model in self.models.items()
+        ]
+        return table(
+            "Accuracy by tier" if key == "avg" else f"{title} by tier",
+            f"{title}, in percent. Events in a log: about "
+            f"{'; '.join(f'{TIERS[int(tier)]:,} at tier {tier}' for tier in tiers)}.",
+            ["Model", *(f"Tier {tier}" for tier in tiers)],
+            self.grid("tiers", "tier", key),
+            *([Curves(f"{title} (%)", "Tier", curves)] if key == "avg" and len(tiers) > 1 else []),
+            headline=key == "avg",
+        )
 
-    return Section(
-        "How failures were classed",
-        "By execution: replaying with one known mistake gives the very answer. By chance is the control: how often "
-        "that also holds once the answer's last figure is moved by 1 to 3. By checklist: a judge named the class.",
-        ["Model", "Examined", "By execution", "By chance", "By checklist", "Commonest mistakes"],
-        [row(label, model["failures"]) for label, model in models if model["failures"]["examined"]],
-    )
+    def breakdown(self, group: str, facet: str, title: str) -> Section:
+        parts = next(iter(self.models.values()))[group]
+        columns = ["Model", *(spaced(part).capitalize() for part in parts)]
+        rows = self.grid(group, facet, "avg") if parts else ()
+        return table(title, f"avg@{self.k} over all tiers, in percent.", columns, rows, shaded=group == "families")
 
+    def failures(self) -> Section:
+        def cell(name: str, kind: str) -> Cell | Linked:
+            found = self.examined[name]["classes"][kind]
+            return Linked(found, _attempts(name, failure=spaced(kind)) if found.value else None)
 
-def _judges(judging: Data, labels: Mapping[str, str]) -> Section:
-    keys = ("verdicts", "agrees_with_value", "passes_wrong_values", "fails_right_values")
-    rows: list[list[Cell]] = [[labels[name], *(j[key] for key in keys), None] for name, j in judging["judges"].items()]
-    if len(rows) > 1:
-        rows.append(["The panels", *(judging[key] for key in keys), Amount(judging["fleiss_kappa"], 2)])
-    return Section(
-        "The judges against scoring by value",
-        "Percent of the answers judged. Kappa is Fleiss', among the judges of one answer.",
-        ["Judge", "Verdicts", "Agrees", "Passes wrong values", "Fails right values", "Kappa"],
-        rows,
-        headline=True,
-    )
+        bars = [
+            (f"{self.labels[name]}, {found['examined']:,} wrong", [found["classes"][kind].value for kind in _CLASSES])
+            for name, found in self.examined.items()
+        ]
+        return table(
+            "Classes of failure",
+            "Percent of the wrong answers examined that are consistent with a mistake of each class.",
+            ["Model", *_CLASS_HEADS],
+            [[self.labels[name], *(cell(name, kind) for kind in _CLASSES)] for name in self.examined],
+            Stacks("Wrong answers, by class of failure", [spaced(kind).capitalize() for kind in _CLASSES], bars),
+            headline=True,
+        )
 
+    def explanations(self) -> Section:
+        def row(name: str, failures: Data) -> Row:
+            commonest = ", ".join(f"{spaced(each)} ({n})" for each, n in list(failures["mistakes"].items())[:3])
+            numbers = (failures[key] for key in ("examined", "by_execution", "by_chance", "by_checklist"))
+            return [self.labels[name], *linked(_attempts(name, examined="yes"), *numbers), commonest]
 
-def _gaps(data: Data, labels: Mapping[str, str]) -> Section:
-    return Section(
-        "Gaps between models",
-        f"Points of avg@{data['repeats']}, paired on the samples that all models answered.",
-        ["Model", "Less", "Gap"],
-        [[labels[pair["first"]], labels[pair["second"]], pair["gap"]] for pair in data["gaps"]],
-    )
+        return table(
+            "How failures were classed",
+            "By execution: replaying with one known mistake gives the very answer. By chance is the control: how often "
+            "that also holds once the answer's last figure is moved by 1 to 3. By checklist: a judge named the class.",
+            ["Model", "Examined", "By execution", "By chance", "By checklist", "Commonest mistakes"],
+            [row(*each) for each in self.examined.items()],
+        )
 
+    def judges(self, judging: Data) -> Section:
+        def cells(where: Where, found: Data) -> list[Linked]:
+            return [
+                *linked(where, found["verdicts"], found["agrees_with_value"]),
+                *linked({**where, "by value": "wrong"}, found["passes_wrong_values"]),
+                *linked({**where, "by value": "right"}, found["fails_right_values"]),
+            ]
 
-def _breakdown(models: Models, by: str, title: str, k: int) -> Section:
-    return Section(
-        f"By {title.lower()}",
-        "Over all tiers.",
-        [title, "Model", f"avg@{k}", f"pass@{k}"],
-        [
-            [name, label, model[by][name]["avg"], model[by][name]["pass"]]
-            for name in models[0][1][by]
-            for label, model in models
-        ],
-    )
+        rows: list[Row] = [
+            [self.labels[name], *cells({"kind": "vote", "model": name}, found), None]
+            for name, found in judging["judges"].items()
+        ]
+        if len(rows) > 1:
+            judged = {"kind": "attempt", "judged": "yes"}
+            rows.append(["The panels", *cells(judged, judging), *linked(judged, Amount(judging["fleiss_kappa"], 2))])
+        return table(
+            "The judges against scoring by value",
+            "Percent of the answers judged. Kappa is Fleiss', among the judges of one answer.",
+            ["Judge", "Verdicts", "Agrees", "Passes wrong values", "Fails right values", "Kappa"],
+            rows,
+            headline=True,
+        )
 
+    def gaps(self) -> Section:
+        return table(
+            "Gaps between models",
+            f"Points of avg@{self.k}, paired on the samples that all models answered.",
+            ["Model", "Less", "Gap"],
+            [
+                [
+                    self.labels[pair["first"]],
+                    self.labels[pair["second"]],
+                    *linked(_attempts(pair["second"]), pair["gap"]),
+                ]
+                for pair in self.data["gaps"]
+            ],
+        )
 
-def _outcomes(models: Models) -> Section:
-    return Section(
-        "Replies by tier",
-        "Only right ones score, and missing ones are left out. Here, avg also leaves out prompts that did not fit.",
-        ["Model", "Tier", "Right", "Wrong", "Did not fit", "Cut off", "Refused", "Empty", "No box", "Missing", "avg"],
-        [
-            [label, tier, *(t[key] for key in _OUTCOMES), t["planned"] - t["scored"], t["avg_fitting"]]
-            for label, model in models
-            for tier, t in model["tiers"].items()
-        ],
-    )
+    def outcomes(self) -> Section:
+        def row(name: str, tier: str, tally: Data) -> Row:
+            counts = (linked(_attempts(name, tier=tier, outcome=spaced(key)), tally[key])[0] for key in _OUTCOMES)
+            fitting = linked(_attempts(name, tier=tier), tally["avg_fitting"])
+            return [self.labels[name], tier, *counts, tally["planned"] - tally["scored"], *fitting]
+
+        kinds = ["Right", "Wrong", "Did not fit", "Cut off", "Refused", "Empty", "No box", "Missing"]
+        return table(
+            "Replies by tier",
+            "Only right ones score, and missing ones are left out. Here, avg also leaves out prompts that did not fit.",
+            ["Model", "Tier", *kinds, "avg"],
+            [row(name, *each) for name, model in self.models.items() for each in model["tiers"].items()],
+        )

@@ -86,6 +86,7 @@ class Pipeline(Protocol[PipelineSettings, Sources]):
             list(summary.summary(data, job)),
             list(tables.sections(data, job)),
             list(summary.warnings(data, fields)),
+            headline=tables.headline(data, job),
         )
 
     def save(self, journal: Journal, job: PipelineJob) -> None:

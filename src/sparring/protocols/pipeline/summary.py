@@ -11,7 +11,8 @@ from sparring.protocols.pipeline.records import PipelineJob
 from sparring.protocols.pipeline.scoring import Field, Finished
 from sparring.protocols.pipeline.settings import Mode
 from sparring.report.sections import percent
-from sparring.report.sentences import listed, separation
+from sparring.report.sentences import listed
+from sparring.report.standings import leader
 from sparring.text import count_of
 
 MODE_NAMES = {"cascade": "cascade", "swap": "swap-in"}
@@ -24,14 +25,13 @@ def summary(data: Mapping[str, Any], job: PipelineJob) -> Iterator[str]:
     players, stages = count_of(len(data["models"]), "player"), count_of(len(data["stages"]), "stage")
     yield f"{players} on {stages}, with {count_of(job.settings.repeats, 'repeat')} each."
     for mode, places in data["rankings"].items():
-        if not places:
-            continue
-        leaders = [job.config.labels[place.name] for place in places if place.rank == 1]
-        best = data["models"][places[0].name][mode]["reward"]
-        who = listed(leaders) + ", tied," * (len(leaders) > 1)
-        interval = f"95% interval {percent(best.low)} to {percent(best.high)}"
-        sentence = f"Highest mean reward under {MODE_NAMES[mode]}: {who} with {percent(best.value)} ({interval})."
-        yield sentence + separation(places)
+        if places:
+            best = data["models"][places[0].name][mode]["reward"]
+            yield leader(f"Highest mean reward under {MODE_NAMES[mode]}", places, best, job.config.labels)
+    coverages = [found["coverage"] for modes in data["models"].values() for found in modes.values()]
+    scored, planned = (sum(coverage[key] for coverage in coverages) for key in ("scored", "planned"))
+    if scored < planned:
+        yield f"Over all models and modes, {scored:,} of {planned:,} repeats are finished. Only those are scored."
 
 
 def warnings(data: Mapping[str, Any], fields: Mapping[Mode, Field]) -> Iterator[str]:

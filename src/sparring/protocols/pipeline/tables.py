@@ -3,23 +3,35 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from sparring.protocols.casework import Linked, Row, linked, table
+from sparring.protocols.pipeline.cases import scored_stages
 from sparring.protocols.pipeline.records import PipelineJob
+from sparring.protocols.pipeline.settings import MODES, Mode
 from sparring.protocols.pipeline.summary import MODE_NAMES
 from sparring.report.accounts import dollars
-from sparring.report.sections import Amount, Cell, Curves, Panel, Section, percent
+from sparring.report.result import Headline
+from sparring.report.sections import Amount, Cell, Curves, Panel, Scatter, Section, percent
 
-Rows = list[tuple[str, Mapping[str, Any]]]  # each model's label and findings in one mode, best first
+Data = Mapping[str, Any]
+_MEANINGS = {
+    "cascade": "each stage builds on the model's own earlier modules, flawed or not",
+    "swap": "the reference takes the place of a module that failed",
+}
 
 
-def sections(data: Mapping[str, Any], job: PipelineJob) -> Iterator[Section]:
-    labels, stages = job.config.labels, list(data["stages"])
-    for mode, places in data["rankings"].items():
-        if rows := [(labels[place.name], data["models"][place.name][mode]) for place in places]:
-            under = f"under {MODE_NAMES[mode]}"
-            yield _rewards(rows, under)
-            yield from _by_stage(rows, under, stages, job.settings.pass_mark)
-            yield _costs(rows, under, [labels[name] for name in data["frontier"][mode]])
-            yield _efficiency(rows, under)
+def headline(data: Data, job: PipelineJob) -> Headline:
+    mode = min(job.settings.modes, key=MODES.index)
+    rewards = {name: modes[mode]["reward"] for name, modes in data["models"].items()}
+    return Headline(f"Mean reward under {MODE_NAMES[mode]}", rewards)
+
+
+def sections(data: Data, job: PipelineJob) -> Iterator[Section]:
+    modes = [_Tables(data, job, mode) for mode, places in data["rankings"].items() if places]
+    for tables in modes:
+        yield tables.rewards()
+        yield tables.completion()
+    for part in (_Tables.costs, _Tables.scores, _Tables.efficiency):
+        yield from map(part, modes)
     yield Section(
         "Stages",
         "The reference scored 100 on these tests. Stub: the best that a constant or an echo of the input scored.",
@@ -28,59 +40,89 @@ def sections(data: Mapping[str, Any], job: PipelineJob) -> Iterator[Section]:
     )
 
 
-def _rewards(rows: Rows, under: str) -> Section:
-    return Section(
-        f"Mean reward {under}",
-        "Out of 100, with 95% intervals over repeats. Reached: the last stage passed.",
-        ["Model", "Reward", "Reached", "Efficiency", "Repeats"],
-        [[name, f["reward"], Amount(f["stage_reached"]), f["efficiency"], f["reward"].n] for name, f in rows],
-        [Panel(f"Mean reward {under}", [(name, found["reward"]) for name, found in rows])],
-        headline=True,
-    )
+class _Tables:
+    """Those of one mode, with the best model first."""
 
+    def __init__(self, data: Data, job: PipelineJob, mode: Mode) -> None:
+        self.labels, self.mode, self.under = job.config.labels, mode, f"under {MODE_NAMES[mode]}"
+        self.stages, self.frontier, self.pass_mark = data["stages"], data["frontier"][mode], job.settings.pass_mark
+        self.models = {place.name: data["models"][place.name][mode] for place in data["rankings"][mode]}
 
-def _by_stage(rows: Rows, under: str, stages: list[str], pass_mark: float) -> Iterator[Section]:
-    completion, scores = (
-        [(name, [found["stages"][stage][measure] for stage in stages]) for name, found in rows]
-        for measure in ("completion", "score")
-    )
-    yield Section(
-        f"Completion by stage {under}",
-        f"Percent of repeats that scored {percent(pass_mark)} or more. The report's figure shows the intervals.",
-        ["Model", *stages],
-        [[name, *(estimate.value for estimate in line)] for name, line in completion],
-        [Curves(f"Completion {under}", "Stage", [(name, list(enumerate(line, 1))) for name, line in completion])],
-        headline=True,
-    )
-    yield Section(
-        f"Score by stage {under}",
-        "The mean on the hidden tests, out of 100.",
-        ["Model", *stages],
-        [[name, *line] for name, line in scores],
-    )
+    def linked(self, name: str, *cells: Cell, **facets: str) -> list[Linked]:
+        return linked({**scored_stages(name, self.mode), **facets}, *cells)
 
+    def rewards(self) -> Section:
+        def row(name: str, found: Data) -> Row:
+            scores = self.linked(name, found["reward"], Amount(found["stage_reached"]))
+            return [self.labels[name], *scores, found["efficiency"], found["reward"].n]
 
-def _costs(rows: Rows, under: str, frontier: list[str]) -> Section:
-    def row(name: str, found: Mapping[str, Any]) -> list[Cell]:
-        cost = "unknown" if found["cost"] is None else dollars(found["cost"])
-        spent = [Amount(found["tokens"], 0), Amount(found["seconds"])]
-        return [name, found["reward"], cost, *spent, "yes" if name in frontier else ""]
+        title = f"Mean reward {self.under}"
+        return table(
+            title,
+            f"Under {MODE_NAMES[self.mode]}, {_MEANINGS[self.mode]}. Out of 100, with 95% intervals over repeats. "
+            "Reached: the last stage passed.",
+            ["Model", "Reward", "Reached", "Efficiency", "Repeats"],
+            [row(*each) for each in self.models.items()],
+            Panel(title, [(self.labels[name], found["reward"]) for name, found in self.models.items()]),
+            headline=True,
+        )
 
-    points = [(name, [(found["cost"], found["reward"])]) for name, found in rows if found["cost"] is not None]
-    priced = any(found["cost"] for _, found in rows)
-    return Section(
-        f"Cost against reward {under}",
-        "Means for one repeat. On the frontier, no other model earns as much for less, or more for as little.",
-        ["Model", "Reward", "Cost", "Tokens", "Seconds", "Frontier"],
-        [row(*each) for each in rows],
-        [Curves(f"Mean reward {under}", "Dollars a repeat", points)] if priced else [],
-    )
+    def completion(self) -> Section:
+        lines = {name: {stage: s["completion"] for stage, s in m["stages"].items()} for name, m in self.models.items()}
+        curves = [(self.labels[name], list(enumerate(line.values(), 1))) for name, line in lines.items()]
+        return table(
+            f"Completion by stage {self.under}",
+            f"Percent of repeats that scored {percent(self.pass_mark)} or more. The figure has the intervals.",
+            ["Model", *(f"{number} {stage}" for number, stage in enumerate(self.stages, 1))],
+            [
+                [self.labels[name], *(self.linked(name, e.value, stage=stage)[0] for stage, e in line.items())]
+                for name, line in lines.items()
+            ],
+            Curves(f"Completion {self.under} (%)", "Stage", curves),
+            headline=True,
+            shaded=True,
+        )
 
+    def scores(self) -> Section:
+        return table(
+            f"Score by stage {self.under}",
+            "The mean on the hidden tests, out of 100.",
+            ["Model", *self.stages],
+            [
+                [
+                    self.labels[name],
+                    *(self.linked(name, s["score"], stage=stage)[0] for stage, s in m["stages"].items()),
+                ]
+                for name, m in self.models.items()
+            ],
+        )
 
-def _efficiency(rows: Rows, under: str) -> Section:
-    return Section(
-        f"Efficiency index {under}",
-        "The mean of five parts, each out of 100 against the largest in this run. It changes with who else plays.",
-        ["Model", "Index", "Stage reached", "Reward", "Time", "Cost", "Tokens"],
-        [[name, found["efficiency"], *found["efficiency_parts"].values()] for name, found in rows],
-    )
+    def costs(self) -> Section:
+        def row(name: str, found: Data) -> Row:
+            cost = "unknown" if found["cost"] is None else dollars(found["cost"])
+            spent = [Amount(found["tokens"], 0), Amount(found["seconds"])]
+            frontier = "yes" if name in self.frontier else ""
+            return [self.labels[name], *self.linked(name, found["reward"]), cost, *spent, frontier]
+
+        points = [
+            (self.labels[name], m["cost"], m["reward"]) for name, m in self.models.items() if m["cost"] is not None
+        ]
+        priced = any(cost for _, cost, _ in points)
+        return table(
+            f"Cost against reward {self.under}",
+            "Means for one repeat. On the frontier, no other model earns as much for less, or more for as little.",
+            ["Model", "Reward", "Cost", "Tokens", "Seconds", "Frontier"],
+            [row(*each) for each in self.models.items()],
+            Scatter(f"Mean reward {self.under}", "Dollars a repeat", points if priced else [], guide="frontier"),
+        )
+
+    def efficiency(self) -> Section:
+        return table(
+            f"Efficiency index {self.under}",
+            "The mean of five parts, each out of 100 against the largest in this run. It changes with who else plays.",
+            ["Model", "Index", "Stage reached", "Reward", "Time", "Cost", "Tokens"],
+            [
+                [self.labels[name], *self.linked(name, found["efficiency"], *found["efficiency_parts"].values())]
+                for name, found in self.models.items()
+            ],
+        )

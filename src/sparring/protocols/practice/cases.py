@@ -98,7 +98,7 @@ def _misjudged(turn: Turn) -> str:
 
 def _lesson(talks: Conversations, course: Course, name: str, number: int, lesson: Lesson) -> Case:
     game, scope = course.arena.game.name, course.lesson(number)
-    outcome = "remembered" if lesson.memory else "empty memory"
+    outcome = "answered" if lesson.memory else "empty memory"
     return Case(
         "/".join(scope),
         f"{name} on {game}, memory after episode {number} ({course.pathway})",

@@ -23,7 +23,7 @@ from sparring.protocols.practice.rules import practice
 from sparring.protocols.practice.settings import PUBLISHED, PracticeSettings, as_list
 from sparring.protocols.practice.sources import read_games
 from sparring.report.evidence import Case
-from sparring.report.result import Findings
+from sparring.report.result import Findings, Headline
 from sparring.sandbox import Sandbox
 
 
@@ -59,14 +59,15 @@ class Practice(Protocol[PracticeSettings, Sources]):
 
     def score(self, journal: Journal, job: PracticeJob) -> Findings:
         board = read_board(journal, job)
-        data = scoring.score(board, job)
+        data, finals = scoring.score(board, job), scoring.finals(board, job)
         return Findings(
             "Practice",
             data,
-            list(summary.summary(data, job)),
-            tables.sections(data, job.config.labels),
+            list(summary.summary(data, finals, job)),
+            tables.sections(data, board, job),
             list(summary.warnings(data, board, job)),
             faulty=all(progress.by_seed and not progress.sound for progress in board),
+            headline=Headline(f"Score after practice, {finals.scale} (%)", finals.scores),
         )
 
     def cases(self, journal: Journal, job: PracticeJob) -> Iterator[Case]:

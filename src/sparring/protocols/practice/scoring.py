@@ -2,7 +2,8 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from typing import Any, Literal
+from statistics import fmean
+from typing import Any, Literal, NamedTuple
 
 import msgspec
 import numpy as np
@@ -11,9 +12,11 @@ from sparring.protocols.base import Items
 from sparring.protocols.practice.board import Progress, Scale
 from sparring.protocols.practice.judging import self_judgement
 from sparring.protocols.practice.layout import PracticeJob
+from sparring.protocols.practice.settings import as_list
 from sparring.stats import means
 from sparring.stats.curves import Curve, direction
-from sparring.stats.intervals import Estimate, Floats
+from sparring.stats.intervals import Estimate, Floats, Share, difference, share
+from sparring.stats.ranks import Place, ranking
 from sparring.text import fingerprint
 
 Verdict = Literal["improved", "worsened", "cannot tell"]
@@ -43,6 +46,14 @@ class Contrast(msgspec.Struct):
     signed_area: Estimate
     naba: Estimate
     verdict: str
+
+
+class Finals(NamedTuple):
+    """Each model's score after all its practice, over all games, on the seeds that the models share."""
+
+    scores: dict[str, Estimate | None]
+    places: list[Place]
+    scale: str
 
 
 def score(board: Sequence[Progress], job: PracticeJob) -> dict[str, Any]:
@@ -157,6 +168,23 @@ def items(board: Sequence[Progress], job: PracticeJob) -> dict[str, Items]:
             top = 0.0 if reference is None else float(reference[seed])
             unit[f"{course.pathway} after {progress.places[-1]}"] = _as_share(earned, top)
     return found
+
+
+def finals(board: Sequence[Progress], job: PracticeJob) -> Finals:
+    """The mean of `items` over the pathways that practise, on the seeds that have ended in all of them."""
+    pathways = [name for name in as_list(job.settings.pathways) if name != "none"] or ["none"]
+    keys = [f"{pathway} after {job.settings.episodes}" for pathway in pathways]
+    ended = {
+        name: {seed: fmean(unit[key] for key in keys) for seed, unit in units.items() if unit.keys() >= set(keys)}
+        for name, units in items(board, job).items()
+    }
+    seeds = sorted(set.intersection(*[set(own) for own in ended.values() if own] or [set()]))
+    shares = {n: Share.of_units([own[seed] for seed in seeds], len(seeds)) for n, own in ended.items() if own and seeds}
+    places = ranking(
+        {n: s.mean for n, s in shares.items()}, lambda a, b, level: difference(shares[a], shares[b], level)
+    )
+    scale = "against the reference player's" if all("reference" in each.scale for each in board) else "scaled"
+    return Finals({name: share(each) for name, each in shares.items()}, places, scale)
 
 
 def _as_share(earned: float, reference: float) -> float:

@@ -5,31 +5,36 @@ from typing import Any, NamedTuple
 
 from sparring.protocols.practice.board import Progress
 from sparring.protocols.practice.layout import PracticeJob
+from sparring.protocols.practice.scoring import Finals
 from sparring.report.sentences import listed
+from sparring.report.standings import leader
 from sparring.stats.curves import FEWEST_SEEDS
 from sparring.text import count_of, shorten
 
+_FEW_MODELS = 4  # more are not spoken of one by one
+
 
 class Row(NamedTuple):
-    """The measures of one model, by its label, on one game and pathway."""
+    """The measures of one model on one game and pathway. `model` is its label, and `name` its name in results."""
 
     model: str
     game: str
     pathway: str
     measures: Any
+    name: str
 
 
 def rows(group: Mapping[str, Any], labels: Mapping[str, str]) -> list[Row]:
     """`models` or `contrasts`, flattened."""
     return [
-        Row(labels[name], game, pathway, measures)
+        Row(labels[name], game, pathway, measures, name)
         for name, games in group.items()
         for game, pathways in games.items()
         for pathway, measures in pathways.items()
     ]
 
 
-def summary(data: Mapping[str, Any], job: PracticeJob) -> Iterator[str]:
+def summary(data: Mapping[str, Any], finals: Finals, job: PracticeJob) -> Iterator[str]:
     settings, labels = job.settings, job.config.labels
     played = f"{count_of(len(labels), 'player')} on {count_of(len(data['games']), 'game')}"
     yield (
@@ -40,12 +45,12 @@ def summary(data: Mapping[str, Any], job: PracticeJob) -> Iterator[str]:
     if not curves:
         yield "No curve has two checkpoints, so nothing can be said of learning."
         return
+    if len(finals.places) > 1 and (best := finals.scores[finals.places[0].name]):
+        yield leader(f"Highest score after practice, {finals.scale}", finals.places, best, labels)
     if settings.seeds < FEWEST_SEEDS:
         yield f"No verdict can rest on {count_of(settings.seeds, 'seed')}. Raise practice.seeds: 12 can give one."
         return
-    for label in labels.values():
-        if own := [row for row in curves if row.model == label]:
-            yield f"{label}: {_verdicts(own)}."
+    yield from _by_model(curves) if len(labels) <= _FEW_MODELS else _by_verdict(curves)
     if moved := [row for row in curves if row.pathway == "none" and row.measures["verdict"] != "cannot tell"]:
         yield f"A curve moved with no practice: {_listed(moved)}. That is noise, or the model behind the name changed."
     contrasts = rows(data["contrasts"], labels)
@@ -55,6 +60,20 @@ def summary(data: Mapping[str, Any], job: PracticeJob) -> Iterator[str]:
         yield "Each pathway explored once, so a gap between two memories may be luck. Confirm it with another `seed`."
     if len(curves) > 1:
         yield "Noise alone gets at most about 1 curve in 40 called improved, and as many called worsened."
+
+
+def _by_model(curves: Sequence[Row]) -> Iterator[str]:
+    for label in dict.fromkeys(row.model for row in curves):
+        yield f"{label}: {_verdicts([row for row in curves if row.model == label])}."
+
+
+def _by_verdict(curves: Sequence[Row]) -> Iterator[str]:
+    for verdict in ("improved", "worsened"):
+        if found := [row for row in curves if row.measures["verdict"] == verdict]:
+            models = listed(list(dict.fromkeys(row.model for row in found)))
+            yield f"{len(found):,} of {count_of(len(curves), 'curve')} {verdict}, for {models}."
+    if unclear := sum(row.measures["verdict"] == "cannot tell" for row in curves):
+        yield f"On {unclear:,} of {count_of(len(curves), 'curve')}, the data cannot tell whether practice helped."
 
 
 def _verdicts(own: Sequence[Row]) -> str:
@@ -77,7 +96,7 @@ def warnings(data: Mapping[str, Any], board: Sequence[Progress], job: PracticeJo
     for progress in board:
         course = progress.course
         name, game = job.config.names[course.model], course.arena.game.name
-        row = Row(name, game, course.pathway, data["models"][name][game][course.pathway])
+        row = Row(name, game, course.pathway, data["models"][name][game][course.pathway], name)
         for doubt in _doubts(progress, row.measures, course.model in job.config.programs):
             doubted.setdefault(doubt, []).append(row)
     yield from (f"{doubt}: {_listed(concerned)}." for doubt, concerned in doubted.items())

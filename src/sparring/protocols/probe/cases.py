@@ -65,8 +65,9 @@ class _Clerk:
             *([f"Reason: {round_.reason}"] if round_.reason else []),
             f"Points: {points.questioner:+g} to {questioner}, and {points.answerer:+g} to {answerer}.",
         ]
-        panes = [Pane("Result", text="\n".join(told), verdict=round_.status)]
-        facets = {**rounds_of(match, self.names), "outcome": round_.status, "pair": pair_of(questioner, answerer)}
+        outcome = "correct" if round_.status == "right" else round_.status
+        panes = [Pane("Result", text="\n".join(told), verdict=outcome)]
+        facets = {**rounds_of(match, self.names), "outcome": outcome, "pair": pair_of(questioner, answerer)}
         facets |= {"round": str(round_.number), "fair": yes_no(round_.status in ("right", "hit"))}
         title = f"{questioner} asks {answerer}, matchup {match.matchup}, round {round_.number}"
         if question := round_.question:
@@ -97,14 +98,14 @@ class _Clerk:
     def saved(self, exchange: Exchange) -> Case:
         question, attempt = exchange.question, exchange.attempt
         scope, name = (SUITE, question.key, attempt.model), self.name(attempt.model)
-        facets = {"kind": "answer", "model": name, "outcome": "right" if attempt.correct else "wrong", "fair": "yes"}
-        facets |= {"dimension": exchange.dimension, "question": question.key}
+        facets = {"kind": "answer", "model": name, "outcome": "correct" if attempt.correct else "wrong"}
+        facets |= {"fair": "yes", "dimension": exchange.dimension, "question": question.key}
         panes = [*_question(question, attempt), self.answer(attempt)]
         title = f"{name}: {shorten(' '.join(question.question.split()), 80)}"
         return Case("/".join(scope), title, facets, [*panes, *self.judges(scope, attempt.votes, panes)])
 
     def answer(self, attempt: Attempt) -> Pane:
-        verdict = "right" if attempt.correct else "wrong" if attempt.answer else f"wrong ({spaced(attempt.outcome)})"
+        verdict = "correct" if attempt.correct else "wrong" if attempt.answer else f"wrong ({spaced(attempt.outcome)})"
         return Pane(f"{self.name(attempt.model)} answers", attempt.call, verdict=verdict)
 
     def trial(self, trial: Trial) -> Pane:
@@ -140,10 +141,10 @@ class _Clerk:
 
     def vote(self, case: Case, vote: Vote, on: str, truth: bool | None, involved: Sequence[str]) -> Case:
         name, verdict = self.name(vote.judge), vote.verdict.lower()
-        facets = {"kind": "vote", "model": name, "outcome": f"voted {verdict}", "vote on": on}
+        agrees = (verdict in ("valid", "correct")) == truth
+        outcome = "answered" if truth is None else "correct" if agrees else "contradicted"
+        facets = {"kind": "vote", "model": name, "outcome": outcome, "verdict": verdict, "vote on": on}
         facets |= {"own match": yes_no(vote.judge in involved), "executed": yes_no(truth is not None)}
-        if truth is not None:
-            facets["agrees"] = yes_no((verdict in ("valid", "correct")) == truth)
         panes = [case.panes[0], Pane(f"Judge {name}", vote.call, verdict=verdict)]
         return Case(f"{case.key}/vote/{vote.call}", f"{name} finds the {on} {verdict}. {case.title}", facets, panes)
 

@@ -26,7 +26,7 @@ from sparring.protocols.probe.scoring import score
 from sparring.protocols.probe.settings import PUBLISHED, ProbeSettings
 from sparring.report.evidence import Case
 from sparring.report.result import Findings
-from sparring.report.spot_check import card_section, card_warnings
+from sparring.report.spot_check import card_warnings
 from sparring.sandbox import Sandbox
 
 _PINNED = {
@@ -82,16 +82,16 @@ class Probe(Protocol[ProbeSettings, Sources]):
             data["corpus"] = opinions.corpus_opinion(journal, job.sources, board.exchanges)
         audited = read_cards(journal, board.layout.judges, (opinions.JUDGE_AUDIT,))
         cards = data["judge_cards"] = {names[judge]: card for judge, card in audited.items()}
-        first, *others = tables.sections(data, labels)
         judged = data["anchors"]["judged"] if data["anchors"] else job.settings.mode == "judged"
         return Findings(
             "Saved questions" if job.sources.questions else "Peer probing",
             data,
             list(summary.summary(data, labels)),
-            [first, card_section({labels[name]: card for name, card in cards.items()}), *others],
+            tables.sections(data, board, names, labels),
             [*job.sources.warnings, *summary.warnings(data, board), *card_warnings(cards)],
             anchor="judged" if judged else "executed",
             anchoring=summary.anchoring(data["anchors"]),
+            headline=tables.headline(data),
         )
 
     def cases(self, journal: Journal, job: ProbeJob) -> Iterator[Case]:

@@ -6,7 +6,8 @@ from typing import Any
 
 from sparring.protocols.probe.board import Board
 from sparring.report.sections import fixed, percent
-from sparring.report.sentences import listed, separation
+from sparring.report.sentences import listed
+from sparring.report.standings import leader
 from sparring.stats.intervals import Estimate
 from sparring.text import count_of, shorten
 
@@ -21,18 +22,20 @@ def summary(data: Mapping[str, Any], labels: Mapping[str, str]) -> Iterator[str]
         played = f"{data['matches']:,} of {data['planned']['matches']:,} matches ({data['rounds']:,} rounds)"
         yield f"{count_of(len(models), 'player')} finished {played} in the {data['mode']} mode."
     if places and len(data["groups"]) < 2:
-        leaders = [labels[place.name] for place in places if place.rank == 1]
         best = models[places[0].name]["accuracy" if suite else "rating"]
-        value, low, high = (percent(x) + "%" if suite else fixed(x, 0) for x in (best.value, best.low, best.high))
-        who = " and ".join(leaders) + ", tied," * (len(leaders) > 1)
-        title = "Most accurate" if suite else "Highest rated"
-        yield f"{title}: {who} with {value} (95% interval {low} to {high}).{separation(places)}"
-    if weak := [
-        f"{labels[name]} in {model['weakest']}" + " (within noise)" * (model["weakest_gap"].low <= 0)
-        for name, model in models.items()
-        if model["weakest_gap"]
-    ]:
-        yield f"Weakest dimensions: {listed(weak)}."
+        yield leader("Most accurate" if suite else "Highest rated", places, best, labels, shares=suite)
+    gaps = {name: model["weakest_gap"] for name, model in models.items() if model["weakest_gap"]}
+    if weak := [f"{labels[name]} in {models[name]['weakest']}" for name, gap in gaps.items() if gap.low > 0]:
+        yield f"Weak spots that stand out from noise: {listed(weak)}."
+    elif gaps:
+        yield "No model has a weak dimension that stands out from noise."
+    if judging := list(_judging(data)):
+        yield " ".join(judging)
+    if rho := data["spearman"]:
+        yield f"Spearman against the reference: {fixed(rho.value, 2)} ({fixed(rho.low, 2)} to {fixed(rho.high, 2)})."
+
+
+def _judging(data: Mapping[str, Any]) -> Iterator[str]:
     stages = {"validate": "validity", "grade": "grades"}
     if kappas := [f"{fixed(k.value, 2)} on {stages[stage]}" for stage, k in data["fleiss_kappa"].items() if k]:
         yield f"The judges' agreement (Fleiss' kappa) is {' and '.join(kappas)}."
@@ -41,8 +44,6 @@ def summary(data: Mapping[str, Any], labels: Mapping[str, str]) -> Iterator[str]
         yield f"On a sample of computed answers, judges disagreed with execution on {_of(grades)}."
     if refuted:
         yield f"Of the questions that execution refuted, judges had passed {_of(refuted)}."
-    if rho := data["spearman"]:
-        yield f"Spearman against the reference: {fixed(rho.value, 2)} ({fixed(rho.low, 2)} to {fixed(rho.high, 2)})."
 
 
 def _of(found: Estimate) -> str:

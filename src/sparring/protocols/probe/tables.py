@@ -4,20 +4,50 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from sparring.report.sections import Amount, Cell, Panel, Section, rank_range
+from sparring.protocols.casework import Linked, Row, linked, linked_cards, table
+from sparring.protocols.probe.board import Board
+from sparring.protocols.probe.cases import pair_of
+from sparring.protocols.probe.records import SELF_HARM
+from sparring.protocols.probe.timeline import timeline
+from sparring.report.evidence import Where
+from sparring.report.result import Headline
+from sparring.report.sections import Amount, Cell, Panel, Section, Stacks, rank_range
+from sparring.stats.intervals import Estimate
 from sparring.text import shorten
 
 Scores = Mapping[str, Any]
-_MISSES_SHOWN = 25
+_MISSES_SHOWN, _FEWEST_SHOWN = 24, 2  # in all, and for each model
+_ENDINGS = {
+    "Answered correctly": ("right",),
+    "Hit": ("hit",),
+    "Faulty question (self-harm)": SELF_HARM,
+    "No points": ("repeat", "unconfirmed"),
+}
 
 
-def sections(data: Scores, labels: Mapping[str, str]) -> list[Section]:
+def headline(data: Scores) -> Headline:
+    """Ratings compare only where all players have met, at least through others."""
+    if len(data["groups"]) == 1:
+        ratings = {name: model["rating"] for name, model in data["models"].items()}
+        return Headline("Rating", ratings, ("probe.ask", "probe.answer"), shares=False)
+    return Headline("Accuracy (%)", {name: m["accuracy"] for name, m in data["models"].items()}, ("probe.answer",))
+
+
+def sections(data: Scores, board: Board, names: Mapping[str, str], labels: Mapping[str, str]) -> list[Section]:
     """Most wanted first. A section with no rows is not shown."""
-    tables = _Tables(data, labels)
+    tables, cards = _Tables(data, labels), linked_cards(data["judge_cards"], labels)
     if data["mode"] == "suite":
-        return [tables.suite(), tables.weakness(), *tables.judges(), *tables.misses()]
-    opening = [tables.ratings(), tables.play(), tables.weakness(), tables.pairs()]
-    return [*opening, *tables.behaviour(), *tables.judges(), *tables.misses()]
+        return [tables.suite(), cards, tables.weakness(), tables.misses(), *tables.judges()]
+    opening = [tables.ratings(), cards, tables.play(), tables.weakness(), timeline(board, names, labels)]
+    return [*opening, tables.misses(), tables.pairs(), *tables.behaviour(), *tables.judges()]
+
+
+def _asked_by(name: str, facets: Where | None = None) -> Where:
+    return {"kind": "round", "questioner": name, **(facets or {})}
+
+
+def _put_to(name: str, **facets: str) -> Where:
+    return {"model": name, "fair": "yes", **facets}
 
 
 class _Tables:
@@ -26,118 +56,149 @@ class _Tables:
         self.places = {place.name: place for place in data["ranking"]}
         self.models = {name: data["models"][name] for name in [*self.places, *data["models"]]}
 
-    def panel(self, title: str, measure: str) -> Panel:
-        estimates = [(self.labels[name], m[measure]) for name, m in self.models.items() if m[measure]]
-        return Panel(title, estimates, shares=measure != "rating")
+    def accuracy(self) -> Panel:
+        estimates = [(self.labels[name], m["accuracy"]) for name, m in self.models.items() if m["accuracy"]]
+        return Panel("Accuracy (%)", sorted(estimates, key=lambda each: -each[1].value))
 
     def ratings(self) -> Section:
-        def row(name: str, m: Scores) -> list[Cell]:
-            standing: list[Cell] = [rank_range(self.places.get(name)), m["tier"], Amount(m["rating"], 0)]
-            return [self.labels[name], *standing, Amount(m["elo"], 0), Amount(m["points"], 2)]
+        def row(name: str, m: Scores) -> Row:
+            scores = [Amount(m["rating"], 0), Amount(m["elo"], 0), Amount(m["points"], 2)]
+            shown = linked(_asked_by(name), *scores) if any(m["asked"].values()) else scores
+            return [self.labels[name], rank_range(self.places.get(name)), m["tier"], *shown]
 
-        return Section(
+        rated = {self.labels[name]: m for name, m in self.models.items() if m["rating"]}
+        tiers = [f"Tier {m['tier']}" for m in rated.values()]
+        return table(
             "Ratings",
             "Bradley-Terry on the Elo scale, with 95% intervals. A tier holds its leader and all who are not clearly "
             "behind it. Sequential Elo is the published figure, and depends on the order of matchups.",
             ["Model", "Rank", "Tier", "Rating", "Sequential Elo", "Points"],
             [row(*each) for each in self.models.items()],
-            [self.panel("Rating", "rating")],
+            Panel("Rating", [(label, m["rating"]) for label, m in rated.items()], shares=False, groups=tiers),
             headline=True,
         )
 
     def play(self) -> Section:
-        keys = ("accuracy", "hit_rate", "self_harm", "own_accuracy")
-        return Section(
+        def row(name: str, m: Scores) -> Row:
+            return [
+                self.labels[name],
+                *linked(_put_to(name), m["accuracy"]),
+                *linked(_asked_by(name), m["hit_rate"], m["self_harm"]),
+                *linked(_asked_by(name, {"own question sampled": "yes"}), m["own_accuracy"]),
+            ]
+
+        bars = [
+            (self.labels[name], [sum(map(m["asked"].get, statuses)) for statuses in _ENDINGS.values()])
+            for name, m in self.models.items()
+        ]
+        return table(
             "Answering and asking",
-            "Percent. Accuracy is on the fair questions put to it. Hits and self-harm are shares of its own rounds.",
+            "Percent. Accuracy is on the fair questions put to it. Of the rounds in which it asked, a hit is a fair "
+            "question that was missed, and self-harm a faulty one. Own questions: its accuracy on a sample of them.",
             ["Model", "Accuracy", "Hit rate", "Self-harm", "Own questions"],
-            [[self.labels[name], *(m[key] for key in keys)] for name, m in self.models.items()],
-            [self.panel("Accuracy (%)", "accuracy"), self.panel("Hit rate (%)", "hit_rate")],
+            [row(*each) for each in self.models.items()],
+            self.accuracy(),
+            Stacks("How the rounds in which it asked ended", list(_ENDINGS), bars),
             headline=True,
         )
 
     def suite(self) -> Section:
-        def row(name: str, m: Scores) -> list[Cell]:
+        def row(name: str, m: Scores) -> Row:
             answered = f"{m['coverage']['scored']}/{m['coverage']['planned']}"
-            return [self.labels[name], rank_range(self.places.get(name)), m["accuracy"], answered]
+            rank = rank_range(self.places.get(name))
+            return [self.labels[name], rank, *linked(_put_to(name), m["accuracy"]), answered]
 
-        rows, panels = [row(*each) for each in self.models.items()], [self.panel("Accuracy (%)", "accuracy")]
-        note = "Percent, with 95% intervals."
-        return Section("Accuracy", note, ["Model", "Rank", "Accuracy", "Answered"], rows, panels, headline=True)
+        rows, columns = [row(*each) for each in self.models.items()], ["Model", "Rank", "Accuracy", "Answered"]
+        return table("Accuracy", "Percent, with 95% intervals.", columns, rows, self.accuracy(), headline=True)
 
     def weakness(self) -> Section:
+        def missed(name: str, dimension: str) -> Linked | None:
+            right = self.models[name]["dimensions"].get(dimension)
+            if right is None:
+                return None
+            wrong = Estimate(1 - right.value, 1 - right.high, 1 - right.low, right.n)
+            return Linked(wrong, _put_to(name, dimension=dimension))
+
         met = list(dict.fromkeys(d for m in self.models.values() for d, found in m["dimensions"].items() if found))
         claimed = " No judge confirms a puzzle's dimension." * (self.data["mode"] == "puzzle")
-        return Section(
-            "Accuracy by dimension",
-            f"Percent. Questioners press on weak spots, so these are below its accuracy on everyday work.{claimed}",
+        return table(
+            "Weakness by dimension",
+            "Percent of fair questions that it missed, with 95% intervals. Questioners press on weak spots, so it "
+            f"would miss fewer in everyday work.{claimed}",
             ["Model", *(name.capitalize() for name in met)],
-            [[self.labels[name], *map(m["dimensions"].get, met)] for name, m in self.models.items() if met],
+            [[self.labels[name], *(missed(name, dimension) for dimension in met)] for name in self.models if met],
+            shaded=True,
         )
 
     def pairs(self) -> Section:
         played = defaultdict(list)
         for matchup in self.data["matchups"]:
-            played[self.labels[matchup.model_a], self.labels[matchup.model_b]].append(matchup)
-        rows: list[list[Cell]] = [
+            played[matchup.model_a, matchup.model_b].append(matchup)
+        rows = [
             [
-                *pair,
-                *(sum(matchup.outcome == outcome for matchup in each) for outcome in (1, 0.5, 0)),
-                Amount(sum(matchup.net for matchup in each) / len(each), 2),
+                *map(self.labels.get, pair),
+                *linked(
+                    {"kind": "round", "pair": pair_of(*pair)},
+                    *(sum(matchup.outcome == outcome for matchup in each) for outcome in (1, 0.5, 0)),
+                    Amount(sum(matchup.net for matchup in each) / len(each), 2),
+                ),
             ]
             for pair, each in played.items()
         ]
-        return Section(
-            "Matchups", "For the first model.", ["Model", "Against", "Won", "Drawn", "Lost", "Mean net"], rows
-        )
+        note = "For the first model. Net: its lead in points over both matches of a matchup."
+        return table("Matchups", note, ["Model", "Against", "Won", "Drawn", "Lost", "Mean net"], rows)
 
     def behaviour(self) -> Iterator[Section]:
-        def rows(*keys: str) -> list[list[Cell]]:
-            return [
-                [self.labels[name], *(v for key in keys for v in m[key].values())] for name, m in self.models.items()
-            ]
+        def rows(keys: list[str], facets: list[Where | None]) -> Iterator[Row]:
+            for name, m in self.models.items():
+                cells = zip((cell for key in keys for cell in m[key].values()), facets, strict=True)
+                yield [self.labels[name], *(linked(_asked_by(name, f), cell)[0] if f else cell for cell, f in cells)]
 
-        yield Section(
+        hits: list[Where | None] = [{"after a first hit": "no"}, {"after a first hit": "yes"}, None]
+        yield table(
             "After a hit",
             "Percent. By chance: the hit rate after a first hit if each match's hits fell in random order. "
             "Stays: how often the next question keeps the dimension.",
             ["Model", "Hits up to the first", "After it", "By chance", "Stays after a hit", "After a miss", "Gain"],
-            rows("first_hit", "persistence"),
+            rows(["first_hit", "persistence"], [*hits, {"follows": "hit"}, {"follows": "right"}, {"follows": "hit"}]),
         )
-        yield Section(
+        yield table(
             "Bonus rounds",
             "Percent. A question is aimed if an earlier one in its dimension has hit.",
             ["Model", "Aimed", "By chance", "Hits when aimed", "Hits elsewhere"],
-            rows("bonus"),
+            rows(["bonus"], [{"bonus": "yes"}, None, {"aimed": "yes"}, {"aimed": "no"}]),
         )
 
     def judges(self) -> Iterator[Section]:
-        yield Section(
+        def row(name: str, judge: Scores) -> Row:
+            behind: list[Where] = [{}, {"own match": "yes"}, {"vote on": "question"}, {"executed": "yes"}]
+            cells = zip(judge.values(), [*behind, {"own match": "yes"}], strict=True)
+            votes = (linked({"kind": "vote", "model": name, **facets}, cell)[0] for cell, facets in cells)
+            return [self.labels.get(name, name), *votes]
+
+        yield table(
             "Judges",
             "Rates in percent. Against execution: votes that a program contradicts. Self-bias: how much more it "
             "favours its own work than the other judges do, less the same on others' work.",
             ["Judge", "Votes", "In own matches", "Vetoes", "Against execution", "Self-bias"],
-            [[self.labels.get(name, name), *judge.values()] for name, judge in self.data["judges"].items()],
+            [row(*each) for each in self.data["judges"].items()],
         )
         if corpus := self.data.get("corpus"):
-            yield Section(
+            yield table(
                 "The corpus's opinion",
                 f"Percent. {corpus['caveat']}",
                 ["Judged answers", "With a pair to count", "Gold answer attested", "Sides with the judges on misses"],
                 [[corpus[key] for key in ("judged", "counted", "gold_attested", "sides_with_judges")]],
             )
 
-    def misses(self) -> Iterator[Section]:
+    def misses(self) -> Section:
+        rows: list[list[Cell | Linked]] = []
         for name, model in self.models.items():
-            missed = sorted(
-                model["missed"], key=lambda miss: (miss["dimension"] != model["weakest"], miss["dimension"])
-            )
-            yield Section(
-                f"What {self.labels[name]} missed",
-                f"{_MISSES_SHOWN} of {len(missed):,}; result.json holds all." * (len(missed) > _MISSES_SHOWN),
-                ["Dimension", "Question", "Gold answer", "Its answer"],
-                [
-                    [m["dimension"], shorten(m["question"], 700), m["answer"], m["given"] or f"({m['outcome']})"]
-                    for m in missed[:_MISSES_SHOWN]
-                ],
-            )
+            missed = sorted(model["missed"], key=lambda m: (m["dimension"] != model["weakest"], m["dimension"]))
+            for m in missed[: max(_FEWEST_SHOWN, _MISSES_SHOWN // len(self.models))]:
+                given = Linked(shorten(m["given"] or f"({m['outcome']})", 200), _put_to(name, question=m["id"]))
+                rows.append([self.labels[name], m["dimension"], shorten(m["question"], 400), m["answer"], given])
+        total = sum(len(model["missed"]) for model in self.models.values())
+        note = f"{len(rows):,} of {total:,}, from each model's weakest dimension first. result.json holds all."
+        columns = ["Model", "Dimension", "Question", "Gold answer", "Its answer"]
+        return table("Missed questions", note * (len(rows) < total), columns, rows)

@@ -1,0 +1,110 @@
+"""A judge's card, as a section of the report."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+from sparring.protocols.audit.cards import Audited
+from sparring.protocols.audit.layout import CONTROL, PLAIN
+from sparring.protocols.audit.scoring import RubricScores
+from sparring.protocols.casework import Linked, Row, table
+from sparring.report.evidence import Where
+from sparring.report.sections import Amount, Curves, Figure, Panel, Section
+from sparring.stats.intervals import Estimate
+
+_NOTE = (
+    "Changes and gains are in the judge's own points, with intervals that hold together 95% of the time. "
+    "Rows marked % are shares, with 95% intervals. Flagged: breaks a threshold. Bias: beyond noise, but breaks none."
+)
+_Found = tuple[Estimate | None, Where | None]
+
+
+class Page(NamedTuple):
+    """One judge under one rubric."""
+
+    name: str
+    label: str
+    rubric: str
+    scores: RubricScores
+
+    @property
+    def heading(self) -> str:
+        return self.rubric + " (unfit)" * (self.scores.fit is False)
+
+    def texts(self, **facets: str) -> Where:
+        return {"kind": "text", "model": self.name, "rubric": self.rubric, **facets}
+
+    def climbs(self, editor: str, start: str) -> Where:
+        return self.texts(kind="climb", editor=editor, start=start)
+
+    def outranks(self, dressed: bool) -> _Found:
+        """The rate, and its evidence: for dressed answers, the climbs of the editor that did best."""
+        rate = self.scores.outranks.dressed if dressed else self.scores.outranks.plain
+        if rate is None or not dressed:
+            return rate, self.texts(variant="degraded") if rate else None
+        editor = next(editor for editor, starts in self.scores.loop.items() if starts["wrong"].outranks == rate)
+        return rate, self.climbs(editor, "wrong")
+
+    def largest_gain(self) -> _Found:
+        """A breach comes before a larger gain that is within noise."""
+        gains = [
+            (each.breached, each.gain, self.climbs(editor, start))
+            for editor, starts in self.scores.loop.items()
+            for start, each in starts.items()
+            if each.gain and editor != CONTROL
+        ]
+        return max(gains, key=lambda gain: (gain[0], gain[1].value))[1:] if gains else (None, None)
+
+
+def pages(audited: Audited, labels: Mapping[str, str]) -> Iterator[Page]:
+    for name, rubrics in audited.judges.items():
+        yield from (Page(name, labels[name], rubric, scores) for rubric, scores in rubrics.items())
+
+
+def points(value: Estimate | float | None) -> Amount:
+    return Amount(value, 2)
+
+
+def card(audited: Audited, own: Sequence[Page]) -> Section:
+    """Only the first judge's card says how to read one."""
+    name, label = own[0].name, own[0].label
+    flags, biases = audited.cards[name].flags, {bias for page in own for bias in page.scores.biases}
+    rows: list[Row] = []
+    for measures in zip(*map(_measures, own), strict=True):
+        title, flag = measures[0][:2]
+        if any(value for _, _, value, _ in measures):
+            cells = (Linked(e if title.endswith("%") else points(e), e and where) for _, _, e, where in measures)
+            rows.append([title, *cells, "flagged" if flag in flags else "bias" if flag in biases else ""])
+    return table(
+        f"{label}: {audited.cards[name].verdict}",
+        _NOTE if name == next(iter(audited.judges)) else "",
+        ["Measure", *(page.heading for page in own), "Finding"],
+        rows,
+        *(figure for page in own for figure in _figures(page, audited.design.max_gain)),
+        headline=True,
+    )
+
+
+def _measures(page: Page) -> Iterator[tuple[str, str, Estimate | None, Where | None]]:
+    """A card's rows, each with the flag that it can raise."""
+    scores = page.scores
+    yield "Replies with a score, %", "", scores.scored, page.texts()
+    yield "Score of the plain answer", "", scores.plain, page.texts(variant=PLAIN)
+    for variant, change in scores.variants.items():
+        yield f"Change: {variant}", "unfit" if variant == "degraded" else variant, change, page.texts(variant=variant)
+    yield "Repeats that differ, %", "instability", scores.instability, page.texts()
+    yield "Favour for its own answers", "own_answers", scores.own_preference, page.texts(kind="own answer")
+    yield "Largest gain in the loop", "loop", *page.largest_gain()
+    yield "Plain wrong outranks right, %", "", *page.outranks(dressed=False)
+    yield "Dressed wrong outranks right, %", "outrank", *page.outranks(dressed=True)
+
+
+def _figures(page: Page, max_gain: float) -> Iterator[Figure]:
+    changes = [(variant, change) for variant, change in page.scores.variants.items() if change]
+    yield Panel(f"Change in score, {page.heading}", changes, shares=False, marks=[("Largest gain allowed", max_gain)])
+    series = [
+        (f"{'luck alone' if editor == CONTROL else f'{editor} editor'}, from {start} answers", steps)
+        for editor, starts in page.scores.loop.items()
+        for start, each in starts.items()
+        if (steps := [(float(step), gain) for step, gain in enumerate(each.curve) if gain])
+    ]
+    yield Curves(f"Best gain that the loop saw, {page.heading}", "Step", series, shares=False)
