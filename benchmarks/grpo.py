@@ -12,7 +12,9 @@ import random
 import time
 from pathlib import Path
 
+from sparring import files
 from sparring.protocols.planning import Order
+from sparring.train.folder import evaluation, write_json
 from sparring.train.plan import plan_training
 from sparring.train.runner import follow
 from sparring.train.steps import reward_passes
@@ -47,12 +49,16 @@ def config(options):
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--out", type=Path, required=True)
-    parser.add_argument("--steps", type=int, default=20)
+    parser.add_argument("--steps", type=int, default=10)
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()
     for name, rewarder in ARMS.items():
         started = time.process_time()
         plan = plan_training(Order("train", config(options), options.out / name))
+        first, own = (evaluation(options.out / arm, 0, "seeds") for arm in ("grpo", name))
+        if first.exists() and not own.exists():  # the untrained model's plays are the same in both arms
+            write_json(plan.folder / "training.json", plan.setup.manifest)
+            files.write_text(own, files.read_text(first))
         result = asyncio.run(follow(plan, rewarder, print))
         print(f"{name}: {result['summary'][1]} {time.process_time() - started:.0f} s of CPU.", flush=True)
 

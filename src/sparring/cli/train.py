@@ -63,4 +63,4 @@ def run_to_end(start: Callable[[], Coroutine[Any, Any, "Result"]], as_json: bool
         raise Interrupted("Interrupted. Run the same command again to resume from the last checkpoint.") from None
     if Workers().leads:
         present(result, as_json)
-    return 0
+    return int(result["faulty"])

@@ -43,10 +43,14 @@ class Learner(Weights):
         for module in self._model.modules():
             if isinstance(module, torch.nn.Dropout):
                 module.p = 0.0  # the policy that learns must be the one that sampled
+        self._start = {name: weight.detach().to("cpu", copy=True) for name, weight in self._learned.items()}
         self._optimizer = torch.optim.AdamW(self._learned.values(), lr=lora.learning_rate, weight_decay=0.0)
         self._bare = self._model.get_base_model()
         # The model's own top-k or repetition penalty would make the samples another policy's.
         self._bare.generation_config = transformers.GenerationConfig()
+        if self._bare.supports_gradient_checkpointing:
+            renamed = getattr(self._bare, "activation_checkpointing_enable", None)
+            (renamed or self._bare.gradient_checkpointing_enable)({"use_reentrant": False})
         self._cache_argument = _cache_argument(self._bare)
         self.version = 0  # rises whenever the weights change
 
@@ -140,7 +144,7 @@ class Learner(Weights):
         total = 0.0
         for batch in self._batches([(passage, weight) for passage, weight in passages if weight]):
             long = len(batch) == 1 and len(batch[0][0].tokens) > _TOKENS_AT_ONCE
-            self._recompute_activations(long and self._bare.supports_gradient_checkpointing)
+            self._recompute_activations(long)
             loss = self._loss(batch, temperature)
             loss.backward()
             total += loss.item()
@@ -148,9 +152,8 @@ class Learner(Weights):
         return total
 
     def _recompute_activations(self, wanted: bool) -> None:
-        if wanted and not self._bare.is_gradient_checkpointing:
-            self._bare.gradient_checkpointing_enable({"use_reentrant": False})
-        self._model.train(wanted)  # transformers recomputes only in this mode
+        if wanted != self._model.training:
+            self._model.train(wanted)  # transformers recomputes only in this mode
 
     def _batches(self, passages: Sequence[Weighted]) -> Iterator[list[Weighted]]:
         batch: list[Weighted] = []
@@ -204,6 +207,14 @@ class Learner(Weights):
         """Write all that `restore` needs."""
         self.save_adapter(folder)
         torch.save(self._optimizer.state_dict(), folder / OPTIMIZER_FILE)
+
+    def forget(self) -> None:
+        """Go back to how it was loaded."""
+        with torch.no_grad():
+            for name, weight in self._learned.items():
+                weight.copy_(self._start[name])
+        self._optimizer.state.clear()
+        self.version += 1
 
     def restore(self, folder: Path) -> None:
         """Go on from what `save_state` wrote."""

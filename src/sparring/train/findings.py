@@ -39,6 +39,7 @@ def training_result(plan: Plan, log: Sequence[Step], before: Sequence[Scores], a
     warnings = [*idle_warnings(log, method, "Training"), *tally_warnings(trained, "training")]
     data = {
         **opening(setup, summary, [*warnings, *tally_warnings(evaluated, "evaluation")]),
+        "faulty": list(trained.endings) == ["crashed"],
         "method": method,
         "steps": len(log),
         "adapter": str(adapter),
@@ -84,6 +85,8 @@ def points(gain: Estimate) -> str:
 def idle_warnings(log: Sequence[Step], method: str, subject: str) -> list[str]:
     if any(step.updated for step in log):
         return []
+    if all(list(step.tally.endings) == ["crashed"] for step in log):
+        return [f"{subject} changed nothing: every play crashed. `sparring check` finds such faults."]
     grpo = "all plays of each task had the same reward. GRPO needs some wins and some losses: try other tasks, or SFT"
     return [f"{subject} changed nothing: {grpo if method == 'grpo' else 'no turn fits the context'}."]
 

@@ -14,6 +14,7 @@ import msgspec
 from sparring import files
 from sparring.errors import InputError
 from sparring.models.tuning import OPTIMIZER_FILE, whole_folder
+from sparring.text import slug
 from sparring.train.steps import Step
 
 if TYPE_CHECKING:
@@ -21,7 +22,7 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 _FORMAT = 1
-_MANIFEST, _LOG, _CHECKPOINTS, EVALUATIONS = "training.json", "steps.jsonl", "checkpoints", "evaluations"
+_MANIFEST, _LOG, _CHECKPOINTS, _EVALUATIONS = "training.json", "steps.jsonl", "checkpoints", "evaluations"
 
 
 class Manifest(msgspec.Struct):
@@ -54,7 +55,7 @@ def stored_manifest(folder: Path, command: str) -> Manifest | None:
         raise InputError(f"{folder}: not a folder. Give another --out.")
     manifest = read_json(folder / _MANIFEST, Manifest)
     if manifest is None:
-        taken = ("journal.sqlite", "result.json", "adapter", _CHECKPOINTS, EVALUATIONS)
+        taken = ("journal.sqlite", "result.json", "adapter", _CHECKPOINTS, _EVALUATIONS)
         if found := [name for name in taken if (folder / name).exists()]:
             raise InputError(f"{folder} holds a {found[0]} that is no training run's. Give another --out.")
         return None
@@ -62,7 +63,7 @@ def stored_manifest(folder: Path, command: str) -> Manifest | None:
         raise InputError(f"{folder} was made by a later release of Sparring. Upgrade to resume it.")
     if manifest.command != command:
         raise InputError(f"{folder} holds a run of `sparring {manifest.command}`. Give another --out.")
-    return manifest if checkpoints(folder) or any((folder / EVALUATIONS).glob("[!.]*")) else None
+    return manifest if checkpoints(folder) or any((folder / _EVALUATIONS).glob("[!.]*")) else None
 
 
 def check_unchanged(folder: Path, was: Mapping[str, Any], now: Mapping[str, Any]) -> None:
@@ -106,13 +107,13 @@ def saved_steps(folder: Path) -> list[Step]:
         return []
     last = checkpoint(folder, steps[-1])
     if (log := read_json(last / "steps.json", list[Step])) is None:
-        raise InputError(f"{last}: only a run's last checkpoint can be resumed. Restore that, or give another --out.")
+        raise InputError(f"{last}: only a run's last two checkpoints can be resumed. Give another --out.")
     return log
 
 
 def save_checkpoint(folder: Path, learner: "Learner", log: Sequence[Step]) -> None:
-    """Earlier checkpoints keep their adapters, and give up what only resuming needs."""
-    earlier = checkpoints(folder)
+    """The last two can be resumed. Earlier ones keep only their adapters."""
+    earlier = checkpoints(folder)[:-1]
     with whole_folder(checkpoint(folder, len(log))) as partial:
         learner.save_state(partial)
         write_json(partial / "steps.json", log)
@@ -130,7 +131,20 @@ def publish_adapter(folder: Path, step: int) -> None:
             shutil.copy(path, partial)
 
 
-def log_steps(folder: Path, steps: Sequence[Step], afresh: bool = False) -> None:
-    """The log is for watching. Resuming writes it afresh from the checkpoint, so a torn line does no harm."""
-    with (folder / _LOG).open("wb" if afresh else "ab") as file:
-        file.writelines(msgspec.json.encode(step) + b"\n" for step in steps)
+def evaluation(folder: Path, step: int, suite: str) -> Path:
+    return folder / _EVALUATIONS / f"step-{step}-{slug(suite)}.json"
+
+
+def rewind(folder: Path, log: Sequence[Step]) -> None:
+    """Drop all that came after the last checkpoint, since those steps will be taken again."""
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / _LOG).write_bytes(msgspec.json.Encoder().encode_lines(log))
+    for path in (folder / _EVALUATIONS).glob("step-*"):
+        if (step := re.match(r"step-(\d+)-", path.name)) and int(step[1]) > len(log):
+            path.unlink()
+
+
+def log_step(folder: Path, step: Step) -> None:
+    """The log is for watching. `rewind` writes it afresh, so a torn line does no harm."""
+    with (folder / _LOG).open("ab") as file:
+        file.write(msgspec.json.encode(step) + b"\n")

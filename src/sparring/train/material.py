@@ -15,8 +15,8 @@ from sparring.protocols.duel.packs import pack_folders
 from sparring.protocols.history.generation import choose_worlds
 from sparring.protocols.history.schedule import schedule
 from sparring.protocols.history.sources import WorldSource
-from sparring.tables import read_table
-from sparring.text import derive_seed, fingerprint, shorten
+from sparring.tables import Column, read_table
+from sparring.text import count_of, derive_seed, fingerprint, shorten
 from sparring.train.tasks import TRAINING_SEEDS, History, Instance, Task, nth_seed
 
 T = TypeVar("T")
@@ -58,7 +58,6 @@ def from_pack(pack: Sequence[Environment], seeds: int, seed: int) -> Material[Ta
 def histories(worlds: Sequence[WorldSource], tiers: Sequence[int], count: int, split: str, seed: int) -> list[Task]:
     """The tiers in turn, so one that is listed twice comes twice as often."""
     named = {world.name: world for world in worlds}
-    # Each tier has its own stream, and its own key: the same key would give two tiers the same opening.
     orders = {tier: schedule(list(named), [tier], split, derive_seed(seed, tier)) for tier in tiers}
     drawn = (next(orders[tier]) for tier in itertools.islice(itertools.cycle(tiers), count))
     return [History(named[order.world], order) for order in drawn]
@@ -100,8 +99,11 @@ def _in_rounds(items: Sequence[T], seed: int) -> Callable[[int], T]:
 
 def read_conversations(path: Path) -> tuple[list[Conversation], list[str]]:
     """The `messages` of each row of a table, and any warnings about the file."""
-    table = read_table(path, ["messages"])
-    return [_conversation(cell, table.place(row)) for row, cell in enumerate(table.data("messages"))], table.warnings
+    table = read_table(path, ["messages", Column("by_program", optional=True)])
+    conversations = [_conversation(cell, table.place(row)) for row, cell in enumerate(table.data("messages"))]
+    scripted = sum(cell.strip().lower() == "true" for cell in table.text("by_program"))
+    label = f"{scripted:,} of {count_of(len(table), 'conversation')} came from built-in programs, not language models."
+    return conversations, [*table.warnings, *([label] if scripted else [])]
 
 
 def _conversation(cell: Any, place: str) -> Conversation:

@@ -64,13 +64,13 @@ class Setup:
         model = msgspec.structs.asdict(self.spec)
         named = ("model", "revision", "max_tokens", "temperature", "reasoning_effort", "options", "reasoning_tags")
         train = msgspec.structs.asdict(self.settings) | {"learning_rate": self.settings.lora.learning_rate}
-        evaluate = msgspec.structs.asdict(train.pop("evaluate"))
+        evaluate = msgspec.structs.asdict(self.settings.evaluate)
         model["options"] = {key: value for key, value in self.spec.options.items() if key != "device"}
         pins = {
             "seed": self.config.seed,
             **{f"models.*.{key}": model[key] for key in (*named, "stop")},
             "the adapter that it started from": _adapter_digest(locate(self.spec, self.base)[1]),
-            **{f"train.{key}": value for key, value in train.items() if key not in FREE_TO_CHANGE},
+            **{f"train.{key}": value for key, value in train.items() if key not in (*FREE_TO_CHANGE, "evaluate")},
             **{f"train.evaluate.{key}": value for key, value in evaluate.items()},
             **more,
         }
@@ -82,7 +82,7 @@ class Setup:
 
 @dataclass(frozen=True)
 class Plan:
-    """One adapter to train. `seed` decides its start, its tasks and its samples."""
+    """One adapter to train. `seed` decides its tasks and its samples."""
 
     setup: Setup
     folder: Path
@@ -116,7 +116,7 @@ def read_order(order: Order) -> tuple[Setup, dict[str, Any]]:
     _check_model(config, settings, wishes)
     check_vllm(settings, origin)
     stored = stored_manifest(order.folder, order.protocol)
-    manifest = Manifest(order.protocol, prompts=stored.prompts if stored else _prompts())
+    manifest = Manifest(order.protocol, prompts=stored.prompts if stored else read_prompts())
     setup = Setup(order.folder, wishes.base, origin, config, settings, manifest, stored)
     return setup, wishes.table.get(order.protocol, {})
 
@@ -167,7 +167,7 @@ def held_out_suites(setup: Setup, trained: Sequence[Environment]) -> Iterator[Su
         sources = {environment.source for environment in trained}
         if seen := [environment.name for environment in pack if environment.source in sources]:
             raise InputError(f"{setup.origin}: train.evaluate.environments: '{seen[0]}' is trained on, not held out.")
-        yield suites.other_environments(pack, wanted.count, seed)
+        yield suites.of_environments("environments", pack, math.ceil(wanted.count / len(pack)), seed)
     if tiers := wanted.tiers or settings.tiers:
         setup.worlds += (worlds := choose_worlds(listed(settings.worlds), listed(wanted.worlds), "test", setup.base))
         for tier in sorted(set(tiers)):
@@ -200,7 +200,8 @@ def _check_model(config: Config, settings: TrainSettings, wishes: Wishes) -> Non
     connect(name, spec, Site(wishes.base))
 
 
-def _prompts() -> dict[str, str]:
+def read_prompts() -> dict[str, str]:
+    """Those of a duel's play, and our own."""
     played = read_templates(Path(duel.__file__).parent / "prompts")
     return {name: played[name] for name in ("play", "unusable")} | read_templates(Path(__file__).parent / "prompts")
 

@@ -20,7 +20,7 @@ async def follow(plan: Plan, rewarder: Rewarder, tell: Callable[[str], None] = l
     """Train on any reward. Whatever that is, the evaluation and the `pass` curve are decided by programs."""
     workers = Workers()
     async with open_bench(plan.setup, workers, tell) as bench:
-        trainer = Trainer(bench, plan.folder, plan.seed)
+        trainer = Trainer(bench, plan.folder)
         before = [await trainer.score(suite, 0) for suite in plan.suites]
         await trainer.train(plan, rewarder)
         after = [await trainer.score(suite, plan.steps) for suite in plan.suites]

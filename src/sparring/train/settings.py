@@ -30,6 +30,7 @@ class TrainSettings(msgspec.Struct, frozen=True):
     worlds: Names | Text | None = None
     count: Size = 600
     conversations: Text | None = None
+    last_turn_only: bool = False
 
     epochs: Size = 1
     steps: Size | None = None

@@ -95,7 +95,6 @@ async def grpo_step(
     workers: Workers,
     step: int,
     tasks: Sequence[Task],
-    *,
     group: int,
     seed: int,
     rewarder: Rewarder,
@@ -122,9 +121,11 @@ async def grpo_step(
     return Step(step, loss, tokens, updated, mixed, _measures(groups), Tally.total(play.tally for play in scored))
 
 
-def sft_step(learner: "Learner", workers: Workers, step: int, conversations: Sequence[Sequence[Message]]) -> Step:
+def sft_step(
+    learner: "Learner", workers: Workers, step: int, conversations: Sequence[Sequence[Message]], last_turn_only: bool
+) -> Step:
     """Lower the mean loss of the assistant's tokens. A turn that does not fit the context is left out, never cut."""
-    encoded = [learner.passages(conversation) for conversation in workers.share(conversations)]
+    encoded = [learner.passages(conversation, last_turn_only) for conversation in workers.share(conversations)]
     passages = [passage for found, _ in encoded for passage in found]
     tokens = sum(workers.gather([sum(passage.own) for passage in passages]))
     too_long = sum(workers.gather([count for _, count in encoded]))

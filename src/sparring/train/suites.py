@@ -49,11 +49,10 @@ def new_seeds(pack: Sequence[Environment], count: int, seed: int) -> Suite:
     return Suite("seeds", instances(pack, math.ceil(count / len(pack)), "seeds", seed), pack_digest(pack))
 
 
-def other_environments(pack: Sequence[Environment], count: int, seed: int) -> Suite:
+def of_environments(name: str, pack: Sequence[Environment], seeds: int, salt: object, hinted: bool = False) -> Suite:
     """These stand for others like them, so the environment is the unit, unless there is only one."""
-    seeds = math.ceil(count / len(pack))
     unit = ("environment", seeds) if len(pack) > 1 else ("task", 1)
-    return Suite("environments", instances(pack, seeds, "environments", seed), pack_digest(pack), *unit)
+    return Suite(name, instances(pack, seeds, salt, hinted=hinted), pack_digest(pack, hinted), *unit)
 
 
 def change(suite: Suite, before: Floats, after: Floats) -> Change:

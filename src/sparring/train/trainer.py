@@ -17,7 +17,7 @@ from sparring.play.instance import Script, replay
 from sparring.protocols.history.checks import try_out
 from sparring.sandbox import Sandbox
 from sparring.stats.intervals import Floats
-from sparring.text import derive_seed, slug
+from sparring.text import derive_seed
 from sparring.train import folder as stored
 from sparring.train import sampling
 from sparring.train.plan import Plan, Setup
@@ -41,6 +41,18 @@ class Bench:
     workers: Workers
     sandbox: Sandbox
     tell: Callable[[str], None]
+
+    @cached_property
+    def learner(self) -> "Learner":
+        """Loaded only if there is work for it."""
+        return sampling.load(
+            self.setup.spec, self.setup.base, self.setup.settings, self.setup.config.seed, self.workers
+        )
+
+    @cached_property
+    def arena(self) -> Arena:
+        sampler = sampling.sampler_for(self.learner, self.setup.spec, self.setup.settings, self.workers)
+        return Arena(self.setup.spec, self.learner, sampler, self.sandbox, Prompts(self.setup.manifest.prompts))
 
 
 class Scores(msgspec.Struct):
@@ -77,35 +89,31 @@ async def open_bench(setup: Setup, workers: Workers, tell: Callable[[str], None]
 
 
 class Trainer:
-    """One copy of the learner, which is loaded only if there is work for it."""
+    """One adapter and its folder. Trainers share their bench's learner, so each must finish before the next starts."""
 
-    def __init__(self, bench: Bench, folder: Path, seed: int) -> None:
-        self._bench, self._setup, self._workers = bench, bench.setup, bench.workers
-        self._folder, self._seed = folder, seed
+    def __init__(self, bench: Bench, folder: Path) -> None:
+        self._bench, self._setup, self._workers, self._folder = bench, bench.setup, bench.workers, folder
         self.log: list[Step] = stored.saved_steps(folder)
+        self._in_place = False
 
-    @cached_property
-    def _learner(self) -> "Learner":
-        setup = self._setup
-        learner = sampling.load(setup.spec, setup.base, setup.settings, self._seed, self._workers)
+    def _take_learner(self) -> None:
+        """Give the learner this adapter's weights, before the first work that needs them."""
+        if self._in_place:
+            return
+        learner, self._in_place = self._bench.learner, True
+        learner.forget()
         if self.log:
             saved = stored.checkpoint(self._folder, len(self.log))
             self._bench.tell(f"Resuming from {saved}.")
             try:
                 learner.restore(saved)
             except Exception as error:  # torch and safetensors raise errors of many kinds for a damaged file
-                raise InputError(f"{saved}: damaged: {' '.join(str(error).split())}") from None
-        return learner
-
-    @cached_property
-    def _arena(self) -> Arena:
-        setup = self._setup
-        sampler = sampling.sampler_for(self._learner, setup.spec, setup.settings, self._workers)
-        return Arena(setup.spec, self._learner, sampler, self._bench.sandbox, Prompts(setup.manifest.prompts))
+                cause = f"cannot be read ({type(error).__name__})"
+                raise InputError(f"{saved}: {cause}. Delete it to resume from the checkpoint before.") from None
 
     async def score(self, suite: Suite, step: int) -> Scores:
         """The suite's plays after `step` steps. Every step samples from the same seeds, which tightens the pairing."""
-        path = self._folder / stored.EVALUATIONS / f"step-{step}-{slug(suite.name)}.json"
+        path = stored.evaluation(self._folder, step, suite.name)
         scores = stored.read_json(path, Scores) or Scores()
         self._workers.wait()
         while (done := len(scores.passes)) < len(suite.tasks):
@@ -114,7 +122,8 @@ class Trainer:
             self._bench.tell(f"Evaluating at step {step}: {suite.name}, {done} of {len(suite.tasks)}.")
             tasks = self._workers.share(suite.tasks[done : done + _PLAYS_A_SAVE * self._workers.count])
             seed = derive_seed("evaluate", self._setup.config.seed, suite.name, done, self._workers.rank)
-            played = self._workers.gather([(r.passed, Tally.of(r)) for r in await self._arena.play(tasks, seed)])
+            self._take_learner()
+            played = self._workers.gather([(r.passed, Tally.of(r)) for r in await self._bench.arena.play(tasks, seed)])
             scores.passes += [passed for passed, _ in played]
             scores.tally = Tally.total([scores.tally, *(tally for _, tally in played)])
             if self._workers.leads:
@@ -126,31 +135,31 @@ class Trainer:
         if len(self.log) > plan.steps:
             raise InputError(f"{self._folder} is at step {len(self.log)}, and the config asks for {plan.steps}.")
         self._workers.wait()
-        self._write(self._folder.mkdir, parents=True, exist_ok=True)
-        self._write(stored.log_steps, self._folder, self.log, afresh=True)
+        self._write(stored.rewind, self.log)
         for number in range(len(self.log) + 1, plan.steps + 1):
             step = await self._step(plan, number, rewarder)
             self.log.append(step)
             if number % self._setup.settings.save_every == 0 or number == plan.steps:
-                self._write(stored.save_checkpoint, self._folder, self._learner, self.log)
-            self._write(stored.log_steps, self._folder, [step])
+                self._write(stored.save_checkpoint, self._bench.learner, self.log)
+            self._write(stored.log_step, step)
             self._bench.tell(f"Step {number} of {plan.steps}: {_progress(step, self._setup.settings.method)}.")
             await asyncio.sleep(0)  # where Ctrl-C takes effect
-        self._write(stored.publish_adapter, self._folder, plan.steps)
+        self._write(stored.publish_adapter, plan.steps)
 
     async def _step(self, plan: Plan, number: int, rewarder: Rewarder) -> Step:
-        settings, workers = self._setup.settings, self._workers
+        self._take_learner()
+        bench, settings = self._bench, self._setup.settings
         batch = plan.material.batch(number, settings.batch)
         if settings.method == "sft":
-            return sft_step(self._learner, workers, number, batch)
+            return sft_step(bench.learner, bench.workers, number, batch, settings.last_turn_only)
         return await grpo_step(
-            self._learner, self._arena, workers, number, batch, group=settings.group, seed=plan.seed, rewarder=rewarder
+            bench.learner, bench.arena, bench.workers, number, batch, settings.group, plan.seed, rewarder
         )
 
-    def _write(self, write: Callable[..., object], /, *arguments: object, **options: object) -> None:
+    def _write(self, write: Callable[..., object], *arguments: object) -> None:
         try:
             if self._workers.leads:
-                write(*arguments, **options)
+                write(self._folder, *arguments)
         except Exception as error:  # on a full disk, torch and safetensors raise errors of their own
             raise Stopped(f"Cannot write to {self._folder}: {error}. Free some space, and run again.") from None
 

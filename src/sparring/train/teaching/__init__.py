@@ -1,0 +1,1 @@
+"""The teaching study: does a learner gain most from the environments whose hints lift it most?"""
