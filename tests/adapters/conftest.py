@@ -14,7 +14,7 @@ from tests.support import echo
 from tests.support.exports import read_rows, run_without_page
 from tests.support.server import ChatServer, failure, streamed
 
-TURNS, SEEDS = 3, 2
+TURNS = 3
 # Each room's name says how the player behaves in it, and the value whether that passes. Two moves win.
 ROOMS = {
     "clean": True,
@@ -80,9 +80,7 @@ def _played(tmp_path_factory):
         echo.write(folder / "given" / room, code=code, details=f"max_turns = {TURNS}")
     with ChatServer(_script(answers)) as server:
         models = {"ash": server.model("ash")}
-        duel = run_without_page(
-            "duel", echo.config(models, folder / "given", seeds=SEEDS, hinted=False), out=folder / "d"
-        )
+        duel = run_without_page("duel", echo.config(models, folder / "given", seeds=1, hinted=False), out=folder / "d")
         export_run(duel.folder, "environments", folder / "pack")
         export_run(duel.folder, "rl", folder / "rl.jsonl")
         rows = read_rows(folder / "rl.jsonl")

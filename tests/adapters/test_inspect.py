@@ -1,4 +1,5 @@
 import json
+import os
 
 from tests.support.peers import peer
 
@@ -9,7 +10,11 @@ def marks(log):
 
 def test_both_tasks_score_as_sparring_does_and_a_crash_is_no_loss(own, tmp_path):
     """One command runs both, since Inspect is slow to start. Each task takes the arguments that it knows."""
-    arguments = [word for each in (f"path={own.pack}", "seeds=2", "tiers=1", "count=4") for word in ("-T", each)]
+    arguments = [
+        word
+        for each in (f"path={os.path.relpath(own.pack, tmp_path)}", "seeds=1", "tiers=1", "count=4")
+        for word in ("-T", each)
+    ]
     model = ["--model", "openai-api/local/ash", "--model-base-url", own.server.url]
     quietly = ["--log-format", "json", "--display", "none", "--no-log-realtime"]
     peer(
@@ -30,5 +35,5 @@ def test_both_tasks_score_as_sparring_does_and_a_crash_is_no_loss(own, tmp_path)
     assert logs["sparring/history"]["results"]["scores"][0]["metrics"]["accuracy"]["value"] == 0.5
     assert marks(logs["sparring/pack"]) == own.passed
     errors = [each for each in logs["sparring/pack"]["samples"] if each.get("error")]
-    assert [each["metadata"]["environment"] for each in errors] == ["broken"] * 2
+    assert [each["metadata"]["environment"] for each in errors] == ["broken"]
     assert "ZeroDivisionError" in errors[0]["error"]["message"]

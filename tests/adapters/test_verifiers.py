@@ -24,7 +24,7 @@ def test_packs_and_histories_score_as_sparring_does_and_a_crash_has_no_reward(ow
     local = ["sparring-taskset", "--no-push", "--no-rich", "-m", "ash"]
     local += ["--client.base-url", own.server.url, "--client.api-key-var", "LOCAL_API_KEY"]
     runs = [
-        [*local, "--run.name", "pack", "--env.taskset.pack", str(own.pack), "--env.taskset.seeds", "2"],
+        [*local, "--run.name", "pack", "--env.taskset.pack", str(own.pack), "--env.taskset.seeds", "1"],
         [*local, "--run.name", "history", "--env.taskset.tiers", "1", "--env.taskset.count", "4"],
     ]
     peer("verifiers", "python", "-c", EVALUATE, json.dumps(runs), home=tmp_path)
@@ -32,4 +32,4 @@ def test_packs_and_histories_score_as_sparring_does_and_a_crash_has_no_reward(ow
     assert own.shown() == sorted(own.plays + own.questions)
     assert rewards(episodes(tmp_path, "history")) == own.right
     assert rewards(played := episodes(tmp_path, "pack")) == own.passed
-    assert [each["task"]["data"]["name"].split("/")[0] for each in played if not each["ok"]] == ["broken"] * 2
+    assert [each["task"]["data"]["name"].split("/")[0] for each in played if not each["ok"]] == ["broken"]

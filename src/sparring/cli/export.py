@@ -55,7 +55,7 @@ def export(
     for warning in done.warnings:
         say(f"warning: {warning}")
     if json:
-        show_json({"format": format, "out": str(out), "rows": done.count, **done.details, "warnings": done.warnings})
+        show_json({"format": format, "out": str(out), "rows": done.written, **done.details, "warnings": done.warnings})
     else:
-        show(f"Wrote {count_of(done.count, done.noun)} to {out}.")
+        show(f"Wrote {count_of(done.written, done.noun)} to {out}.")
     return 0

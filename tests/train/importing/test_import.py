@@ -4,6 +4,7 @@ import hashlib
 import json
 
 import pytest
+from msgspec.structs import replace
 
 from sparring import InputError
 from sparring.play.environment import Environment, read_environment
@@ -73,10 +74,11 @@ def test_parts_may_be_inline_and_hints_of_any_shape(tmp_path, privileged):
 
 
 def test_windows_line_ends_and_paths_and_awkward_ids(tmp_path):
-    publish(tmp_path, source="door\\env.py", id="../../ash/door")
+    publish(tmp_path, source="door\\env.py", id="../../ash/door", max_turns=12.0)
     (tmp_path / "door" / "env.py").write_bytes(BOXED.replace("\n", "\r\n").encode())
     (row,) = read_export(tmp_path / "manifest.json")
     assert row.environment.source == BOXED and row.environment.name.startswith("ash_door.")
+    assert row.environment.max_turns == 12
 
 
 @pytest.mark.parametrize(
@@ -118,7 +120,8 @@ async def test_a_box_is_wanted_by_behaviour_and_not_by_the_word(box):
     assert "boxed" in BARE and "boxed" not in hidden
     found = [await wants_box(box, Environment("door", "", "", source, "Be polite.")) for source in (BARE, hidden)]
     assert found == [False, True]
-    assert not await wants_box(box, read_environment(BUNDLED / "harbour_lamps"))
+    lamps = read_environment(BUNDLED / "harbour_lamps")
+    assert not await wants_box(box, replace(lamps, source=f"{lamps.source}\nUNUSED = 'boxed'"))
 
 
 @pytest.mark.parametrize("name", ["Door", "DoorEnv"])

@@ -27,7 +27,7 @@ class Format(NamedTuple):
 class Exported(NamedTuple):
     """`details` holds whatever else its format has to say."""
 
-    count: int
+    written: int
     noun: str
     details: dict[str, Any]
     warnings: list[str]

@@ -12,7 +12,11 @@ from sparring.sandbox import Sandbox, SandboxError
 from sparring.text import words
 
 _NONSENSE, _SEED, _MOST_GUESSES = "qzxv", 0, 80
-_SHOWN = re.compile(r"\\boxed\{([^{}\n]{1,60})\}|`([^`\n]{1,60})`|'([^'\n]{1,60})'|\"([^\"\n]{1,60})\"")
+_EXAMPLE = re.compile(
+    r"""\\boxed\{([^{}\n]{1,60})\}|`([^`\n]{1,60})`|\B['"]([^'"\n]{1,60})["']"""
+    r"""|(?:such as|[Ee]xample|e\.g\.)[:,]? (\w[\w -]{0,60})"""
+)
+_VERB = re.compile(r"\b([A-Za-z]\w+) (?:[<\[]|[A-Z]\b)")
 
 
 def with_one_class(source: str, class_name: str | None) -> str:
@@ -43,18 +47,25 @@ async def wants_box(box: Sandbox, environment: Environment) -> bool:
     with Instance(box, environment) as instance:
         guesses = _guesses(await instance.reset(_SEED), environment)
     bare, boxed = [await _understood(box, replace(environment, boxed=form), guesses) for form in (False, True)]
-    return boxed > bare if boxed != bare else "boxed" in environment.source
+    return boxed > bare if boxed != bare else speaks_of_boxes(environment.source)
+
+
+def speaks_of_boxes(source: str) -> bool:
+    """The guess where running the code does not tell."""
+    return "boxed" in re.sub(r"(?m)(^|\s)# .*", "", source)
 
 
 def _guesses(opening: str, environment: Environment) -> list[str]:
-    """What the rules and the hint quote, then their words, alone and with a number."""
+    """The examples in the rules and the hint, then their verbs with arguments from the state, then their words."""
     text = f"{opening}\n{environment.hint}"
-    quoted = [next(filter(None, groups)) for groups in _SHOWN.findall(text)]
-    # A command is usually a word of the rules that the code also holds on its own.
-    literals = set(re.findall(r"""["'^](\w+)\b[ "'\\]""", environment.source.casefold()))
-    likely = sorted(dict.fromkeys(re.findall(r"\w+", text)), key=lambda word: word.casefold() not in literals)
-    guesses = [*quoted[: _MOST_GUESSES // 2], *(f"{word}{number}" for word in likely for number in ("", " 1"))]
-    return list(dict.fromkeys(guesses))[:_MOST_GUESSES]
+    examples = [next(filter(None, groups)) for groups in _EXAMPLE.findall(text)][: _MOST_GUESSES // 4]
+    pairs = [" ".join(pair) for pair in re.findall(r"(\d+), ?(\d+)", opening)]
+    arguments = ["", "1", "A", "1 2", *pairs[-2:], *re.findall(r"\b[A-Z]\d*\b", opening)[-2:]]
+    commands = [f"{verb} {argument}".strip() for verb in _VERB.findall(text) for argument in arguments]
+    # A command of one word is one that the code also holds on its own.
+    literals = set(re.findall(r"""["'](\w+)["']""", environment.source))
+    single = [word for word in words(text) if word in literals]
+    return list(dict.fromkeys([*examples, *commands, *single]))[:_MOST_GUESSES]
 
 
 async def _understood(box: Sandbox, environment: Environment, guesses: list[str]) -> int:

@@ -64,7 +64,9 @@ def read_export(path: Path) -> list[Published]:
 def _read_row(folder: Path, given: object, place: str) -> Published:
     if not isinstance(given, dict):
         raise InputError(f"{place}: expected an object with id, source and privileged.")
-    known = {key: value for key, value in given.items() if key in _Row.__struct_fields__ and value is not None}
+    known = {key: value for key, value in given.items() if key in _Row.__struct_fields__ and value not in (None, "")}
+    if turns := re.fullmatch(r"([0-9]{1,9})(\.0)?", str(known.get("max_turns"))):  # as a data frame may write it
+        known["max_turns"] = int(turns[1])
     row = schema.convert(known | {"metadata": None}, _Row, place)
     source, data = _source(folder, row.source, f"{place}.source")
     if row.source_sha256:

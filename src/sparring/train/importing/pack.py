@@ -10,7 +10,7 @@ from sparring import files
 from sparring.play.environment import write_environment
 from sparring.sandbox import Sandbox, SandboxError
 from sparring.train.export.destination import many_files
-from sparring.train.importing.fitting import wants_box, with_one_class
+from sparring.train.importing.fitting import speaks_of_boxes, wants_box, with_one_class
 from sparring.train.importing.manifest import read_export
 
 
@@ -34,7 +34,7 @@ async def import_pack(folder: Path, out: Path) -> tuple[list[Imported], list[str
                 try:
                     boxed = await wants_box(box, environment)
                 except SandboxError as error:
-                    boxed, problem = "boxed" in environment.source, str(error)
+                    boxed, problem = speaks_of_boxes(environment.source), str(error)
                     warnings.append(f"{environment.name} does not run in the sandbox: {problem}")
                 if not verified:
                     warnings.append(f"{environment.name} has no source_sha256, so its source was not checked.")

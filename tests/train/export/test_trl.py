@@ -2,18 +2,15 @@
 
 import importlib.util
 import math
-from pathlib import Path
 
 import pytest
 
 from sparring.train.export.formats import export_run
-from tests.real.conftest import need
-
-RUN = Path(__file__).parents[1] / "fixtures" / "duel-format-1"
+from tests.real.conftest import need, weights  # noqa: F401
 
 
 @pytest.fixture
-def load(weights, tmp_path):
+def load(weights, tmp_path):  # noqa: F811
     for package in ("trl", "datasets"):
         need(importlib.util.find_spec(package), f"{package}, from the `train` extra")
     import datasets
@@ -23,14 +20,16 @@ def load(weights, tmp_path):
 
 @pytest.mark.real_model
 @pytest.mark.parametrize(("format", "method"), [("sft", "SFT"), ("preference", "DPO"), ("rl", "KTO")])
-def test_one_step_changes_the_weights(weights, load, tmp_path, format, method):
+def test_one_step_changes_the_weights(duel, weights, load, tmp_path, format, method):  # noqa: F811
     import torch
     import transformers
     import trl
 
-    written = export_run(RUN, format, tmp_path / "rows.jsonl").count
+    written = export_run(duel[0].folder, format, tmp_path / "rows.jsonl").written
     rows = load(tmp_path / "rows.jsonl")
     assert len(rows) == written
+    if format == "rl":  # this run had an outage
+        rows = rows.filter(lambda row: row["reward"] is not None)
 
     torch.manual_seed(0)
     tokenizer = transformers.AutoTokenizer.from_pretrained(weights)
@@ -41,7 +40,7 @@ def test_one_step_changes_the_weights(weights, load, tmp_path, format, method):
     reference = {} if method == "SFT" else {"ref_model": transformers.LlamaForCausalLM(config)}
     quietly = {"report_to": [], "save_strategy": "no", "disable_tqdm": True, "use_cpu": True, "bf16": False}
     settings = getattr(trl, f"{method}Config")(
-        tmp_path / "out", max_steps=1, per_device_train_batch_size=2, gradient_checkpointing=False, **quietly
+        tmp_path / "out", max_steps=1, per_device_train_batch_size=2 if method == "KTO" else 1, **quietly
     )
     trainer = getattr(trl, f"{method}Trainer")(
         model, args=settings, train_dataset=rows.select(range(2)), processing_class=tokenizer, **reference
@@ -51,8 +50,8 @@ def test_one_step_changes_the_weights(weights, load, tmp_path, format, method):
 
 
 @pytest.mark.real_model
-def test_a_packs_index_loads(load, tmp_path):
-    written = export_run(RUN, "environments", tmp_path / "pack").count
+def test_a_packs_index_loads(duel, load, tmp_path):
+    written = export_run(duel[0].folder, "environments", tmp_path / "pack").written
     rows = load(tmp_path / "pack" / "environments.jsonl")
     assert [(tmp_path / "pack" / row["path"] / "env.py").read_text() for row in rows] == list(rows["source"])
     assert len(rows) == written
