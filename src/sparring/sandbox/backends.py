@@ -1,10 +1,15 @@
 """Which back end runs untrusted code."""
 
+import os
+import sys
 from collections.abc import Callable
 from typing import NamedTuple, Protocol
 
-from sparring.errors import InputError
+from sparring.errors import InputError, Stopped
+from sparring.sandbox import wasm
 from sparring.sandbox.errors import SandboxUnavailable
+
+VARIABLE = "SPARRING_SANDBOX"
 
 
 class Child(Protocol):
@@ -35,13 +40,82 @@ class Backend(NamedTuple):
     helper: Callable[[int], Helper]
 
 
-def choose(name: str) -> Backend:
-    import platform
+class Choice:
+    """The back ends that a name allows. Only starting a guest shows whether one works, so the first to do so is kept."""
 
+    def __init__(self, name: str) -> None:
+        where = ""
+        if name == "auto" and (forced := os.environ.get(VARIABLE, "").strip()):
+            name, where = forced, f" in {VARIABLE}"
+        backends = [Backend("linux", sys.version.split()[0], _linux), Backend("wasm", wasm.PYTHON, _wasm)]
+        self._left = [backend for backend in backends if name in ("auto", backend.name)]
+        if not self._left:
+            raise InputError(f"Unknown sandbox '{name}'{where}. Use 'auto', 'linux' or 'wasm'.")
+        self._refusals: list[str] = []
+
+    @property
+    def backend(self) -> Backend:
+        return self._left[0]
+
+    def helper(self, hash_seed: int) -> Helper:
+        return _Chosen(self, hash_seed)
+
+    def keep(self, backend: Backend) -> None:
+        self._left = [backend]
+
+    def pass_over(self, backend: Backend, refusal: SandboxUnavailable) -> None:
+        """Raises, with every back end's reason, if no other is left."""
+        if self._left == [backend]:
+            raise SandboxUnavailable(" ".join([*self._refusals, str(refusal)])) from None
+        if backend == self.backend:
+            self._refusals.append(str(refusal))
+            del self._left[0]
+
+
+class _Chosen:
+    """A helper of whichever back end is chosen."""
+
+    def __init__(self, choice: Choice, hash_seed: int) -> None:
+        self._choice, self._hash_seed, self._closed = choice, hash_seed, False
+        self._helpers: dict[str, Helper] = {}
+
+    async def spawn(self, memory_bytes: int, cpu_seconds: int, output_bytes: int) -> Child:
+        while not self._closed:
+            backend = self._choice.backend
+            try:
+                if backend.name not in self._helpers:
+                    self._helpers[backend.name] = backend.helper(self._hash_seed)
+                child = await self._helpers[backend.name].spawn(memory_bytes, cpu_seconds, output_bytes)
+            except SandboxUnavailable as refusal:
+                self._choice.pass_over(backend, refusal)
+            else:
+                self._choice.keep(backend)
+                return child
+        raise Stopped("The sandbox is closed.")
+
+    def close(self) -> None:
+        self._closed = True
+        for helper in self._helpers.values():
+            helper.close()
+
+
+def _linux(hash_seed: int) -> Helper:
     from sparring.sandbox import linux
 
-    if name == "wasm":
-        raise SandboxUnavailable("This release has no 'wasm' sandbox. Use 'auto' or 'linux'.")
-    if name not in ("auto", "linux"):
-        raise InputError(f"Unknown sandbox '{name}'. Use 'auto' or 'linux'.")
-    return Backend("linux", platform.python_version(), linux.Helper)
+    return linux.Helper(hash_seed)
+
+
+def _wasm(hash_seed: int) -> Helper:
+    import importlib.metadata
+
+    try:
+        from sparring.sandbox.wasm import cache, host
+
+        for tool in cache.TOOLS:
+            importlib.metadata.version(tool)
+    except (ImportError, OSError, RuntimeError) as error:
+        raise SandboxUnavailable(
+            f"The wasm sandbox cannot start ({error}), so no untrusted code was run. It needs a 64-bit Python on "
+            "x86-64 or arm64, and: pip install 'wasmtime==51.*' componentize-py==0.25.1"
+        ) from None
+    return host.Helper(hash_seed)

@@ -7,7 +7,7 @@ from typing import Any, Self
 
 from sparring.errors import InputError, Stopped
 from sparring.sandbox import wire
-from sparring.sandbox.backends import Child, Helper, choose
+from sparring.sandbox.backends import Child, Choice, Helper
 from sparring.sandbox.errors import SandboxError
 from sparring.text import digest, shorten, well_formed
 
@@ -27,7 +27,7 @@ class Sandbox:
     """
 
     def __init__(self, backend: str = "auto", *, memory_mb: int = 512, output_mb: int = 16, processes: int = 256):
-        self.backend, self.python, self._helper = choose(backend)
+        self._choice = Choice(backend)
         if min(memory_mb, output_mb, processes) <= 0:
             raise InputError("The sandbox's limits must be positive.")
         self._memory_bytes, self._output_bytes = memory_mb * 2**20, output_mb * 2**20
@@ -38,6 +38,16 @@ class Sandbox:
         self._compiled: dict[str, bytes] = {}  # likewise; the host never opens these
         # Calls queue here before their clock starts, so that a crowd does not time out for want of a core.
         self._running = asyncio.Semaphore(min(processes, 4 * (os.cpu_count() or 1)))
+
+    @property
+    def backend(self) -> str:
+        """`linux` or `wasm`. Under `auto` it is settled once the sandbox has been entered or used."""
+        return self._choice.backend.name
+
+    @property
+    def python(self) -> str:
+        """The version that guests run."""
+        return self._choice.backend.python
 
     async def __aenter__(self) -> Self:
         self._closed = False
@@ -75,7 +85,7 @@ class Sandbox:
         if self._closed:
             raise Stopped("The sandbox is closed.")
         if hash_seed not in self._helpers:
-            self._helpers[hash_seed] = self._helper(hash_seed)
+            self._helpers[hash_seed] = self._choice.helper(hash_seed)
         return await self._helpers[hash_seed].spawn(self._memory_bytes, math.ceil(cpu_seconds) + 1, self._output_bytes)
 
     def _make_room(self, guest: "Guest") -> None:

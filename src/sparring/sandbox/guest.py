@@ -1,4 +1,4 @@
-"""The program inside a locked-down process: loads untrusted source and answers calls to it.
+"""The program inside a guest: loads untrusted source and answers calls to it.
 
 Nothing here is a guard, since the untrusted code can change all of it. The kernel and the host enforce the
 limits; this file gives their breaches a readable message.
@@ -25,7 +25,7 @@ _READY = wire.encode(["ok", None])
 class _Sink(io.RawIOBase):
     """Counts what is printed, and keeps none of it."""
 
-    def __init__(self, server: "Server") -> None:
+    def __init__(self, server: "Interpreter") -> None:
         self.server, self.written = server, 0
 
     def writable(self) -> bool:
@@ -38,44 +38,25 @@ class _Sink(io.RawIOBase):
         return len(data)
 
 
-class Server:
+class Interpreter:
     """Answers `[order, arguments, cpu seconds]` with `[kind, value]`. The orders are compile, load and call.
 
-    It is built once, in the helper, because each page that a child touches costs a fault.
+    It is built once, before any guest, because each page that a guest touches costs a fault.
     """
 
     def __init__(self) -> None:
-        self.channel, self.output_bytes, self.cpu = -1, 0, 0.0
+        self.output_bytes = 0
         self.module = sys.modules[_MODULE] = types.ModuleType(_MODULE)
         self.sink = _Sink(self)
         self.printed = io.TextIOWrapper(io.BufferedWriter(self.sink), "utf-8", "replace")
         self.orders: dict[str, Callable[..., object]] = {"compile": _compile, "load": self._load, "call": self._call}
-        signal.signal(signal.SIGPROF, self._out_of_time)
-
-    def serve(self) -> NoReturn:
-        sys.stdout = sys.stderr = self.printed
-        requests = io.BufferedReader(io.FileIO(self.channel))
-        self.send(_READY)
-        while header := requests.read(wire.HEADER.size):
-            order, arguments, self.cpu = wire.decode(requests.read(wire.HEADER.unpack(header)[0]))
-            self.sink.written = 0
-            signal.setitimer(signal.ITIMER_PROF, self.cpu)
-            answer = self._answer(order, arguments)
-            signal.setitimer(signal.ITIMER_PROF, 0)
-            self.send(answer)
-        os._exit(0)
-
-    def send(self, frame: bytes) -> None:
-        rest = memoryview(frame)
-        while rest:
-            rest = rest[os.write(self.channel, rest) :]
 
     def die(self, kind: str, message: str) -> NoReturn:
         """Leave at once: an exception could be caught."""
-        self.send(wire.encode([kind, message]))
-        os._exit(1)
+        raise NotImplementedError
 
-    def _answer(self, order: str, arguments: list[Any]) -> bytes:
+    def answer(self, order: str, arguments: list[Any]) -> bytes:
+        self.sink.written = 0
         try:
             return wire.encode(["ok", self.orders[order](*arguments)])
         except MemoryError:
@@ -89,12 +70,45 @@ class Server:
         self.module.__dict__.clear()
         self.die("memory", "ran out of memory")
 
+    def execute(self, code: bytes) -> None:
+        exec(marshal.loads(code), self.module.__dict__)
+
     def _load(self, source: str, code: bytes | None) -> None:
         linecache.cache[_FILE] = (len(source), None, source.split("\n"), _FILE)
-        exec(marshal.loads(code or _compile(source)), self.module.__dict__)
+        self.execute(code or _compile(source))
 
     def _call(self, function: str, *arguments: object) -> object:
         return getattr(self.module, function)(*arguments)
+
+
+class Server(Interpreter):
+    """The interpreter of a Linux process, which talks over a socket."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.channel, self.cpu = -1, 0.0
+        signal.signal(signal.SIGPROF, self._out_of_time)
+
+    def serve(self) -> NoReturn:
+        sys.stdout = sys.stderr = self.printed
+        requests = io.BufferedReader(io.FileIO(self.channel))
+        self.send(_READY)
+        while header := requests.read(wire.HEADER.size):
+            order, arguments, self.cpu = wire.decode(requests.read(wire.HEADER.unpack(header)[0]))
+            signal.setitimer(signal.ITIMER_PROF, self.cpu)
+            answer = self.answer(order, arguments)
+            signal.setitimer(signal.ITIMER_PROF, 0)
+            self.send(answer)
+        os._exit(0)
+
+    def send(self, frame: bytes) -> None:
+        rest = memoryview(frame)
+        while rest:
+            rest = rest[os.write(self.channel, rest) :]
+
+    def die(self, kind: str, message: str) -> NoReturn:
+        self.send(wire.encode([kind, message]))
+        os._exit(1)
 
     def _out_of_time(self, _signal: int, frame: types.FrameType | None) -> None:
         place = _place(traceback.extract_stack(frame))
