@@ -56,7 +56,7 @@ def plan(
     from sparring.report.terminal import console, print_section
 
     if protocol and config is None and protocol not in PROTOCOLS and Path(protocol).suffix:
-        protocol, config = None, Path(protocol)
+        config, protocol = Path(protocol), None
     seconds = None if deadline is None else seconds_until(deadline, datetime.datetime.now().astimezone())
     found = propose(
         Question(protocol, config, models, overrides, base_url, budget, seconds, precision, pilot, rank_only, out)

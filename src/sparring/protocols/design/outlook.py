@@ -1,7 +1,7 @@
 """The cost, time and intervals to expect of one job."""
 
 import math
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -82,14 +82,14 @@ class Outlook:
     @cached_property
     def seconds(self) -> float:
         """A run takes at least its busiest model's time and its longest chain's, and at most both. This is midway."""
-        busy: dict[str, float] = Counter()
-        calls: dict[tuple[str, str], float] = Counter()
-        spent: dict[tuple[str, str], float] = Counter()
+        busy: dict[str, float] = defaultdict(float)
+        calls: dict[tuple[str, str], float] = defaultdict(float)
+        spent: dict[tuple[str, str], float] = defaultdict(float)
         for each in self.work:
             busy[each.model] += each.calls * each.seconds / self.players[each.model].concurrency
             calls[each.model, each.stage] += each.calls
             spent[each.model, each.stage] += each.calls * each.seconds
-        slowest: dict[str, float] = Counter()
+        slowest: dict[str, float] = defaultdict(float)
         for (model, stage), count in calls.items():
             longer = self.pilot.habit(self.job.config, model, stage).calls
             slowest[stage] = max(slowest[stage], longer * spent[model, stage] / count if count else 0)

@@ -113,7 +113,7 @@ def lay_out(histories: Sequence[History], job: DuelJob, excluded: Collection[tup
     to_come = sum(history.status == "pending" for history in histories)
     grid, before = shared(last, _HINTED), shared(first, _HINTED)
     if sampled:
-        before = _scouts_grid(scored, len(solvers)).only(~np.isnan(grid.plain).all(axis=(1, 2)))
+        before = _scouts_grid(scored, len(solvers)).only(np.asarray(~np.isnan(grid.plain).all(axis=(1, 2))))
     return Board(
         histories,
         scored,

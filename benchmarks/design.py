@@ -1,0 +1,197 @@
+"""What planned duels buy against the published design, and whether their intervals hold.
+
+    python benchmarks/design.py [TRIALS]
+
+Every player is simulated: nine solvers in a logistic model whose pass rates resemble the published ones. The
+planner, the choice of scouts, the estimators and the stopping rule are the product's.
+"""
+
+import sys
+from dataclasses import replace
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import expit
+
+from sparring.protocols.design.outlook import Outlook
+from sparring.protocols.design.pilot import Habit, Pilot
+from sparring.protocols.design.proposal import choose
+from sparring.protocols.design.search import HEADROOM, Limits
+from sparring.protocols.duel import precision
+from sparring.protocols.duel.grid import Grid
+from sparring.protocols.duel.layout import Layout
+from sparring.protocols.duel.scale import SCALE
+from sparring.protocols.duel.settings import DuelSettings
+from sparring.protocols.planning import Order, make_plan
+from sparring.stats.intervals import Estimate, Floats
+
+SKILLS = (4.5, 3.5, 3.2, 2.7, 2.7, 2.6, 1.6, 1.0, 0.3)
+HARDNESS_SD, FIT_SD, HINT_MEAN, HINT_SD = 1.8, 0.8, 1.9, 1.1
+TWINS = 3, 4  # two solvers of equal skill
+AUTHORING_SHARE = 0.152  # of the published run's cost; the rest went on two rounds of 36 pairs an environment
+
+
+class Design(NamedTuple):
+    per_author: int
+    seeds: int
+    scouts: int
+
+    @classmethod
+    def of(cls, outlook: Outlook) -> "Design":
+        stated = SCALE.stated(outlook.job)
+        scouts = len(SKILLS) * stated["seeds"] if stated["scouts"] == "all" else stated["scouts"]
+        return cls(stated["per_author"], stated["seeds"], scouts)
+
+    @property
+    def cost(self) -> float:
+        """As a share of the published run's."""
+        pairs = self.scouts + len(SKILLS) * self.seeds
+        return self.per_author / 10 * (AUTHORING_SHARE + (1 - AUTHORING_SHARE) * pairs / 72)
+
+
+class Accuracy(NamedTuple):
+    """`error` is 1.96 standard deviations of the estimate, and `stated` the mean half-width of its interval."""
+
+    error: float
+    stated: float
+    coverage: float
+    bias: float
+
+    @classmethod
+    def of(cls, estimates: list[Estimate | None], truth: float) -> "Accuracy":
+        value, low, high = np.array([(e.value, e.low, e.high) for e in estimates if e]).T
+        covered = (low <= truth) & (truth <= high)
+        return cls(1.96 * value.std(), (high - low).mean() / 2, covered.mean(), value.mean() - truth)
+
+    def __str__(self) -> str:
+        return f"±{100 * self.error:4.1f} (stated ±{100 * self.stated:4.1f}, covers {self.coverage:.1%})"
+
+
+def outlook(**table: object) -> Outlook:
+    models = {
+        f"m{number}": {"model": "chat/m", "base_url": "http://127.0.0.1:1", "price": {"input": 1, "output": 10}}
+        for number in range(len(SKILLS))
+    }
+    config = {"models": models, "duel": {"audit": False, "password_review": False, **table}}
+    return make_plan(Order("duel", config), None, dry=True).outlook(SCALE)
+
+
+@cache
+def designs() -> dict[str, Design]:
+    """The planner is told, as a pilot would tell it, that authoring took its published share of the cost."""
+    published, start = outlook(preset="published"), outlook()
+    costs = {True: 0.0, False: 0.0}
+    for work in published.work:
+        costs[work.stage == "duel.play"] += work.calls * (work.dollars or 0)
+    dearer = Habit(calls=costs[True] / costs[False] * AUTHORING_SHARE / (1 - AUTHORING_SHARE))
+    pilot = Pilot({work.stage: {"m0": dearer} for work in start.work if work.stage != "duel.play"})
+    whole = replace(published, pilot=pilot).dollars or 0
+
+    def planned(limits: Limits, wanted: float | None = None) -> Design:
+        chosen = choose(replace(start, pilot=pilot), SCALE.ranges(start.job), limits, wanted)
+        assert chosen is not None
+        return Design.of(chosen)
+
+    return {
+        "published": Design.of(published),
+        "default": Design.of(start),
+        "planned for 55%": planned(Limits(0.55 * whole / (1 - HEADROOM))),
+        "planned for ±12": planned(Limits(), 0.12),
+        "planned for 100%": planned(Limits(whole / (1 - HEADROOM))),
+    }
+
+
+def chances(rng: np.random.Generator, environments: int, solvers: int = len(SKILLS)) -> Floats:
+    """The logits of a pass, by condition, environment and solver. Fewer solvers are the weakest."""
+    hardness, hint = rng.normal((0, HINT_MEAN), (HARDNESS_SD, HINT_SD), (environments, 2)).T[:, :, None]
+    plain = np.array(SKILLS[-solvers:]) - hardness + rng.normal(0, FIT_SD, (environments, solvers))
+    return np.stack([plain, plain + hint])
+
+
+def played(rng: np.random.Generator, logits: Floats, seeds: int) -> Floats:
+    return (rng.random((*logits.shape, seeds)) < expit(logits)[..., None]).astype(float)
+
+
+@cache
+def truths(solvers: int = len(SKILLS)) -> dict[str, float]:
+    plain, hinted = expit(chances(np.random.default_rng(1), 100_000, solvers)).mean(axis=(1, 2))
+    return {"difficulty": 1 - plain, "lift": hinted - plain, "gap": 0.0}
+
+
+def accuracy(design: Design, trials: int, seed: int = 0) -> dict[str, Accuracy]:
+    """Of one author's scores, and of the gap between two solvers over all authors' environments."""
+    rng = np.random.default_rng(seed)
+    found: dict[str, list[Estimate | None]] = {"difficulty": [], "lift": [], "gap": []}
+    for _ in range(trials):
+        plays = played(rng, chances(rng, design.per_author * len(SKILLS)), design.seeds)
+        own, whole = Grid(*plays[:, : design.per_author]), Grid(*plays)
+        found["difficulty"].append(own.difficulty())
+        found["lift"].append(own.lift())
+        found["gap"].append(whole.only(solvers=TWINS[:1]).lead_over(whole.only(solvers=TWINS[1:])))
+    return {score: Accuracy.of(estimates, truths()[score]) for score, estimates in found.items()}
+
+
+def stopping(models: int, wanted: float, trials: int, seed: int = 0) -> tuple[dict[str, Accuracy], float]:
+    """Authors' scores where the stopping rule ends the run, and the mean environments an author."""
+    rng, settings = np.random.default_rng(seed), DuelSettings(seeds=2, precision=wanted)
+    found: dict[str, list[Estimate | None]] = {"difficulty": [], "lift": []}
+    sizes = []
+    for _ in range(trials):
+        plays = played(rng, chances(rng, settings.max_per_author * models, models), settings.seeds)
+        size, more = 0, 12
+        while more:
+            size, authors = more, [str(author) for author in range(models)] * more
+            width = precision.widest(Grid(*plays[:, : size * models]), authors, hinted=True)
+            more = precision.next_size(settings, size, width) or 0
+        sizes.append(size)
+        for author in range(models):
+            own = Grid(*plays[:, author : size * models : models])
+            found["difficulty"].append(own.difficulty())
+            found["lift"].append(own.lift())
+    return {score: Accuracy.of(each, truths(models)[score]) for score, each in found.items()}, float(np.mean(sizes))
+
+
+def feedback(trials: int, seed: int = 0) -> dict[str, float]:
+    """Biases under an author who keeps what beat a third of the plays that it saw, and makes the rest harder."""
+    rng, layout = np.random.default_rng(seed), Layout.of(outlook().job)
+    count, seeds = layout.settings.written, layout.settings.seeds
+    errors: dict[str, list[float]] = {"before": [], "after": [], "change": [], "after, had seen plays counted": []}
+    for trial in range(trials):
+        first = chances(rng, count)
+        scouted = np.zeros((count, len(SKILLS), layout.scouts), dtype=bool)
+        for number in range(count):
+            solvers = [layout.solvers.index(solver) for solver in layout.scouting(f"author {trial}", number)]
+            scouted[number, solvers, range(layout.scouts)] = True
+        sample = Grid(*played(rng, first, layout.scouts)).where(scouted)
+        kept = np.nanmean(sample.plain, axis=(1, 2)) <= 2 / 3
+        last = first - 1.0 * ~kept[:, None]
+        final = Grid(*played(rng, last, seeds))
+        reusing, seen = Grid(final.plain.copy(), final.second), scouted.any(axis=2) & kept[:, None]
+        reusing.plain[:, :, 0][seen] = np.nansum(sample.plain, axis=2)[seen]
+        before, after = 1 - expit(first[0]).mean(), 1 - expit(last[0]).mean()
+        estimates = sample.difficulty(), final.difficulty(), final.difficulty_since(sample), reusing.difficulty()
+        for key, estimate, truth in zip(errors, estimates, (before, after, after - before, after), strict=True):
+            assert estimate is not None
+            errors[key].append(estimate.value - truth)
+    return {key: float(np.mean(each)) for key, each in errors.items()}
+
+
+def main(trials: int) -> None:
+    print(f"Simulated players, {trials:,} trials. Half-widths in points.")
+    for name, design in designs().items():
+        print(f"{name}: {design}, cost {design.cost:.3f}")
+        for score, found in accuracy(design, trials).items():
+            print(f"  {score:10} {found}")
+    for models, wanted, share in ((1, 0.15, 2), (3, 0.10, 8), (9, 0.08, 30)):
+        scores, size = stopping(models, wanted, trials // share)
+        print(f"Until ±{100 * wanted:.0f}, {models} models, {trials // share:,} runs: {size:.1f} environments each")
+        for score, found in scores.items():
+            print(f"  {score:10} {found}, bias {100 * found.bias:+.2f}")
+    print("Bias of difficulty under an author who revises by what it saw:")
+    for key, bias in feedback(trials).items():
+        print(f"  {key}: {100 * bias:+.2f}")
+
+
+if __name__ == "__main__":
+    main(int(sys.argv[1]) if len(sys.argv) > 1 else 4000)
