@@ -4,6 +4,7 @@ import asyncio
 import json
 import os
 import re
+import shutil
 import subprocess
 import sys
 import tomllib
@@ -15,6 +16,7 @@ from sparring.protocols.planning import Order, make_plan
 from tests.support import echo
 from tests.support.command import sparring as command
 from tests.support.command import sparring_json, write_config
+from tests.support.demos import demo_run
 from tests.support.server import ChatServer
 from tests.support.shared import ROOT
 
@@ -29,10 +31,10 @@ def estimates(value):
             yield from estimates(item)
 
 
-def test_the_demo(tmp_path):
-    said = command("demo", cwd=tmp_path).stdout
+def test_the_demo(tmp_path, tmp_path_factory):
+    folder, _, said = demo_run("duel", tmp_path_factory)
     assert "built-in programs, not language models" in said and "sparring duel -m" in said
-    run = tmp_path / "runs" / "demo-duel"
+    run = shutil.copytree(folder, tmp_path / "runs" / "demo-duel")
     result = sparring_json("demo", cwd=tmp_path)
     assert result == json.loads((run / "result.json").read_text()) and result["calls"]["made"] == 0
     assert (result["protocol"], result["complete"], result["anchor"], result["cost"]["total"]) == (
@@ -147,7 +149,11 @@ def test_init_writes_a_config_that_holds_with_every_comment_switched_on(tmp_path
     assert make_plan(Order("duel", everything), None, dry=True).job.config.budget == 50
 
 
-@pytest.mark.parametrize("path", sorted((ROOT / "examples").glob("*.toml")), ids=lambda path: path.name)
+# Those of `train` and `teach` need an extra, and tests/train checks them.
+EXAMPLES = [path for path in sorted(ROOT.glob("examples/*.toml")) if not path.name.startswith(("train-", "teach-"))]
+
+
+@pytest.mark.parametrize("path", EXAMPLES, ids=lambda path: path.name)
 def test_examples_are_valid(path):
     assert make_plan(Order(path.stem.partition("-")[0], path), None, dry=True).players
 

@@ -1,42 +1,112 @@
 """report.html in a real browser."""
 
-import os
-import shutil
+from urllib.parse import urlencode
 
 import pytest
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import expect
 
-import sparring
+from tests.report.hostile import MARKUP, MIDDLE, NAME, THOUGHT
 from tests.support import echo
-from tests.support.runs import by_luck
-from tests.support.server import ChatServer
+from tests.support.demos import DEMOS, demo_run
 
-HOSTILE = "<img src=x onerror=alert(1)> $\\frac$ [bold] </svg><script>alert(2)</script>"
-QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
+# Each link's cases, counted from the page's own data.
+LINKS_WITHOUT_CASES = """() => {
+    const { cases } = JSON.parse(document.getElementById("held").textContent);
+    const queries = new Set([...document.querySelectorAll("td a")].map((link) => link.hash.slice("#cases?".length)));
+    const meets = (query) => (each) => query.every(([name, value]) => each.facets[name] === value);
+    return [...queries].filter((query) => !cases.some(meets([...new URLSearchParams(query)])));
+}"""
 
 
-def test_the_report_shows_scores_and_runs_nothing(tmp_path):
-    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
-    if not chromium and not os.environ.get("SPARRING_REQUIRE_REAL"):
-        pytest.skip("chromium is not on PATH")
-    pack = echo.pack(tmp_path / "pack")
-    echo.write(tmp_path / "pack" / "frail", author="<b>bold</b>", code=f"raise ValueError({HOSTILE!r})")
-    with ChatServer(echo.player(by_luck)) as server:
-        models = {HOSTILE: server.model("a"), "sim": {"model": "baseline/slip-0.2"}}
-        result = sparring.run("duel", echo.config(models, pack), out=tmp_path / "run")
+def address(folder, **state):
+    return (folder / "report.html").as_uri() + (f"#cases?{urlencode(state)}" if state else "")
 
-    trouble, url = [], (tmp_path / "run" / "report.html").as_uri()
-    with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=chromium, args=QUIET).new_page(
-            viewport={"width": 390, "height": 800}
-        )
-        for event in ("console", "pageerror", "dialog"):
-            page.on(event, lambda happened: trouble.append(happened))
-        page.on("request", lambda request: request.url == url or trouble.append(request.url))
-        page.goto(url)
-        row = page.locator("table").first.locator("tr", has_text="onerror").locator("td").all_inner_texts()
-        assert row[0] == HOSTILE and row[2].startswith(f"{100 * result['solvers'][HOSTILE]['solve']['value']:.1f} [")
-        assert page.locator("figure svg").count() == 3 and page.locator("script, img, b").count() == 0
-        assert "sim (program)" in page.locator("figure").first.text_content()
-        assert page.evaluate("document.documentElement.scrollWidth") <= 390
-    assert trouble == []
+
+def solve_rate(page):
+    return page.locator("tr", has_text="onerror").locator("td.number a").first
+
+
+@pytest.mark.parametrize("protocol", DEMOS)
+def test_a_number_of_every_demo_leads_to_a_transcript(protocol, visit, tmp_path_factory):
+    folder, result, _ = demo_run(protocol, tmp_path_factory)
+    page = visit(address(folder), width=390)
+    assert page.locator(".summary p").all_inner_texts() == result["summary"]
+    assert page.locator("h2").first.inner_text() == "Score against cost" and page.locator("figure svg").count()
+    assert page.evaluate("document.documentElement.scrollWidth") <= 390
+    assert page.evaluate(LINKS_WITHOUT_CASES) == []
+    page.locator("td.number a").first.click()
+    page.locator("#list a").first.click()
+    expect(page.locator("#case .message.assistant .text").first).not_to_be_empty()
+    assert page.locator("#case").is_visible() and page.evaluate("browser.matches.length") > 1
+
+
+def test_numbers_and_figures_read_without_the_script(hostile, visit):
+    page = visit(address(hostile.folder), java_script_enabled=False)
+    assert page.locator("td").first.inner_text() == NAME and solve_rate(page).inner_text() == "100.0"
+    assert "sim (program)" in page.locator("figure").first.text_content()
+
+
+def test_hostile_text_stays_text(hostile, visit):
+    source = (hostile.folder / "report.html").read_text(encoding="utf-8")
+    assert [part for part in ("<img", "<!--", "<script>alert", "<b>", "\u202e", "\x1b") if part in source] == []
+    page = visit(address(hostile.folder, model=NAME, hint="broken"))
+    expect(page.locator("#count")).to_have_text("2 cases")
+    plain, hinted = page.locator(".pane").all()
+    assert plain.bounding_box()["y"] == hinted.bounding_box()["y"]
+    assert [pane.locator(".assistant").count() for pane in (plain, hinted)] == [3, 1]
+    reply = hinted.locator(".assistant > .text").inner_text()
+    assert reply == f"{MARKUP} \\u202e\\x1b[2J\\x00\ufffd  \\boxed{{give up}}"
+    assert echo.HINT in hinted.inner_text() and "You are playing" not in hinted.inner_text()
+    assert page.locator(".parting .role").all_text_contents() == ["Reply 1first answer that differs"] * 2
+    assert THOUGHT not in hinted.inner_text()
+    hinted.get_by_text("Reasoning").click()
+    assert THOUGHT in hinted.inner_text()
+    assert page.locator("img, b").count() == 0 and page.locator("script").count() == 2
+
+
+def test_the_policy_would_stop_a_script_that_got_in(hostile, chromium, tmp_path):
+    source = (hostile.folder / "report.html").read_text(encoding="utf-8")
+    (tmp_path / "report.html").write_text(source.replace("<h1>", "<script>window.ran = 1</script><h1>"), "utf-8")
+    with chromium.new_page() as page:
+        page.goto(address(tmp_path))
+        assert page.evaluate("[typeof window.ran, typeof browser]") == ["undefined", "object"]
+
+
+def test_a_huge_reply_keeps_its_ends_and_says_where_the_rest_is(hostile, visit):
+    page = visit(address(hostile.folder, model=NAME, environment="birch0"))
+    reply = page.locator(".assistant > .text").first
+    assert len(reply.inner_text()) < 3000
+    reply.get_by_role("button").click()
+    shown = reply.inner_text()
+    assert shown.startswith(MARKUP) and shown.endswith("}") and MIDDLE not in shown
+    assert "characters cut from this page. All of it is in: sparring view run" in shown
+
+
+def test_the_keyboard_the_back_button_and_search(hostile, visit):
+    page = visit(address(hostile.folder))
+    solve_rate(page).press("Enter")
+    expect(page.locator("#origin")).to_contain_text("100.0")
+    title = page.locator("#case h2").inner_text()
+    page.locator("#list a").nth(1).press("Enter")
+    expect(page.locator("#case h2")).not_to_have_text(title)
+    page.go_back()
+    expect(page.locator("#case h2")).to_have_text(title)
+    page.locator("#search").fill("BOXED{give UP}")
+    page.keyboard.press("Enter")
+    expect(page.locator("#count")).to_have_text("2 cases")
+    expect(page.locator("mark")).to_have_text(["boxed{give up}"])
+    page.locator("#close").press("Escape")
+    page.wait_for_url(address(hostile.folder))
+    expect(solve_rate(page)).to_be_focused()
+    page.go_back()
+    expect(page.locator("#count")).to_be_visible()
+
+
+def test_a_folded_section_opens_from_the_contents_and_for_print(hostile, visit):
+    page = visit(address(hostile.folder))
+    costs = page.locator("section", has_text="Cost by stage").locator("table")
+    expect(costs).to_be_hidden()
+    page.get_by_role("link", name="Cost by stage").click()
+    expect(costs).to_be_visible()
+    page.evaluate("dispatchEvent(new Event('beforeprint'))")
+    assert page.locator("section > details:not([open])").count() == 0

@@ -7,7 +7,7 @@ from sparring.cli.running import present
 
 
 def report(run: Path, /, *, json: JsonFlag = False) -> int:
-    """Write a run's result, report and environments again from its journal.
+    """Write a run's result, report, figures (also as PDF) and environments again from its journal.
 
     Parameters
     ----------
@@ -19,6 +19,6 @@ def report(run: Path, /, *, json: JsonFlag = False) -> int:
 
     with Journal.read(run) as journal:
         result = build_result(journal)
-        save_result(journal, result)
+        save_result(journal, result, with_pdf=True)
     present(result, json)
     return 0

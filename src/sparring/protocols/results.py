@@ -92,13 +92,15 @@ def build_result(journal: Journal, execution: Execution | None = None) -> Result
     return Result(journal.folder, findings.title, data, sections)
 
 
-def save_result(journal: Journal, result: Result) -> None:
-    """The JSON goes first, so that no trouble with a figure can lose it."""
+def save_result(journal: Journal, result: Result, with_pdf: bool = False) -> None:
+    """The JSON goes first, so that no trouble with a figure can lose it. PDFs take seconds, so they are optional."""
     files.write_text(journal.folder / "result.json", result.to_json())
     protocol, job = stored_job(journal)
     protocol.save(journal, job)
 
-    from sparring.report.page import Report, render_page  # Jinja and the figures are not needed to score
+    from sparring.report.gallery import keep_figures
+    from sparring.report.page import Report, render_page
 
     report = Report(result, journal, lambda: protocol.cases(journal, job))
     files.write_text(journal.folder / "report.html", render_page(report))
+    keep_figures(result._sections, journal.folder, with_pdf)

@@ -1,5 +1,6 @@
 """Cases with their conversations, as the JSON that the page's script reads."""
 
+import math
 import sqlite3
 from collections.abc import Iterator, Mapping
 
@@ -18,7 +19,8 @@ WITH RECURSIVE chain(id) AS (
 SELECT prompt, content, reasoning, outcome FROM chain JOIN calls USING (id) JOIN kinds ON kinds.id = kind
 ORDER BY calls.id
 """
-_ROLE_AND_TEXTS = msgspec.json.Decoder(list[list[str | int | None]])
+_REASONING_SHARE = 0.25  # of the longest text: reasoning is folded away, and so is cut first
+PROMPT = msgspec.json.Decoder(list[list[str | int | None]])  # each message as its role, then the ids of its texts
 
 
 class Said(msgspec.Struct, array_like=True):
@@ -48,7 +50,7 @@ def heading(case: Case) -> dict[str, object]:
 class Bundle:
     """Takes cases while they fit in `room` bytes. Each text is held once, without its middle if over `longest`."""
 
-    def __init__(self, journal: Journal, room: float = float("inf"), longest: int | None = None) -> None:
+    def __init__(self, journal: Journal, room: float = math.inf, longest: float = math.inf) -> None:
         self.cases: dict[str, msgspec.Raw] = {}
         self.texts: list[msgspec.Raw] = []
         self._journal, self._room, self._longest = journal, room, longest
@@ -79,23 +81,25 @@ class Bundle:
         if not turns:
             raise sqlite3.DatabaseError(f"call {call} is missing")
         for prompt, content, reasoning, outcome in turns:
-            for role, *texts in _ROLE_AND_TEXTS.decode(prompt):
-                yield self._said(str(role), *texts[:2])
+            for role, said, *extras in PROMPT.decode(prompt):
+                yield self._said(str(role), said, extras[0] if extras else None)
             yield self._said("assistant", content, reasoning, "" if outcome == Outcome.ANSWERED else outcome)
 
     def _said(self, role: str, content: _Source | None, reasoning: _Source | None = None, flaw: str = "") -> Said:
-        return Said(role, self._place(content or ""), self._place(reasoning) if reasoning else None, flaw)
+        thoughts = self._place(reasoning, _REASONING_SHARE) if reasoning else None
+        return Said(role, self._place(content or ""), thoughts, flaw)
 
-    def _place(self, source: _Source) -> int:
+    def _place(self, source: _Source, share: float = 1) -> int:
         if source not in self._places:
             text = source if isinstance(source, str) else self._journal.text(source)
             self._places[source] = len(self.texts)
-            self.texts.append(msgspec.Raw(embeddable(self._cut(text))))
+            self.texts.append(msgspec.Raw(embeddable(_cut(text, share * self._longest))))
         return self._places[source]
 
-    def _cut(self, text: str) -> str | tuple[str, int, str]:
-        """Prompts end with their question and replies with their answer, so both ends are kept."""
-        if self._longest is None or len(text) <= self._longest:
-            return printable(text)
-        half = self._longest // 2
-        return printable(text[:half]), len(text) - 2 * half, printable(text[-half:])
+
+def _cut(text: str, longest: float) -> str | tuple[str, int, str]:
+    """Prompts end with their question and replies with their answer, so both ends are kept."""
+    if len(text) <= longest:
+        return printable(text)
+    half = int(longest / 2)
+    return printable(text[:half]), len(text) - 2 * half, printable(text[-half:])

@@ -5,7 +5,11 @@ from typing import Literal, NamedTuple
 
 # Selects the cases that have all of these facets.
 Where = Mapping[str, str]
-_SUCCESSES = frozenset({"accepted", "admitted", "answered", "correct", "passed", "solved", "won"})
+# Any other outcome is a failure.
+_UNTROUBLED = frozenset(
+    {"accepted", "admitted", "answered", "correct", "passed", "rewarded", "solved", "upheld", "won"}
+    | {"pending", "unscored"}
+)
 
 
 class Pane(NamedTuple):
@@ -36,4 +40,4 @@ class Case(NamedTuple):
     @property
     def failed(self) -> bool:
         """Failures are listed first, and are the first to enter a sample."""
-        return self.facets.get("outcome") not in _SUCCESSES
+        return self.facets.get("outcome") not in _UNTROUBLED

@@ -1,5 +1,6 @@
 """A result and its evidence as one HTML file that needs no network."""
 
+import re
 import shlex
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
@@ -17,8 +18,10 @@ from sparring.report.sections import Section
 from sparring.text import printable, words
 
 MAX_BYTES = 14_900_000
-_EVIDENCE_BYTES = 10_000_000  # more makes a page slow to open and too large to mail
-_ROWS = 1000
+_EVIDENCE_BYTES = 12_000_000
+_ROWS = (1000, 100, 10)  # of each table: fewer only where the tables would crowd out the evidence
+_LEAD = re.compile(r"[^.:;]{1,60}:(?= )")
+_CAUTION = re.compile(r"^INCOMPLETE|^NO CALL|not language models")
 
 
 class Report(NamedTuple):
@@ -45,14 +48,19 @@ class _Part(NamedTuple):
 
 def render_page(report: Report) -> str:
     result, catalogue = report.result, Catalogue(report.cases())
-    parts = _parts([section for section in result._sections if section.rows], catalogue)
+    for most in _ROWS:
+        parts = _parts([section for section in result._sections if section.rows], catalogue, most)
+        body = render("sections.html.jinja", parts=parts, most=most)
+        if len(body.encode()) < MAX_BYTES / 2:
+            break
     links = {link.query: link.places for part in parts for link in part.links.values()}
     totals = embeddable({query: len(places) for query, places in links.items()})
     values = {
         "title": result._title,
         "result": result.to_dict(),
+        "opening": list(map(_sentence, result["summary"])),
         "parts": parts,
-        "body": render("sections.html.jinja", parts=parts, most=_ROWS),
+        "body": body,
         "command": f"sparring view {shlex.quote(result.folder.absolute().name)}",
         "total": len(catalogue.cases),
     }
@@ -64,12 +72,18 @@ def render_page(report: Report) -> str:
     return render("page.html.jinja", **values, held=len(held), evidence=evidence.decode())
 
 
-def _parts(sections: Sequence[Section], catalogue: Catalogue) -> list[_Part]:
+def _sentence(text: str) -> tuple[str, str, bool]:
+    """A sentence's label if it has one, the rest, and whether it cautions against the numbers."""
+    lead = found[0] if (found := _LEAD.match(text)) else ""
+    return lead, text.removeprefix(lead), bool(_CAUTION.search(text))
+
+
+def _parts(sections: Sequence[Section], catalogue: Catalogue, most: int) -> list[_Part]:
     parts: list[_Part] = []
     for number, section in enumerate(sections, 1):
         links = {
             (row, column): link
-            for row, wheres in enumerate(section.links[:_ROWS])
+            for row, wheres in enumerate(section.links[:most])
             for column, where in enumerate(wheres)
             if where is not None and (link := _link(where, catalogue)).places
         }

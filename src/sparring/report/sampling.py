@@ -11,7 +11,7 @@ from sparring.text import digest, printable
 
 # The longest text that is kept whole: where all cases fit, and then in ever tighter samples.
 _LONGEST_OF_ALL = 200_000
-_LONGEST_IN_A_SAMPLE = (30_000, 5_000, 1_000)
+_LONGEST_IN_A_SAMPLE = (30_000, 5_000, 1_500, 400)
 _MISSES = 20  # cases that did not fit, after which a sample counts as full
 
 

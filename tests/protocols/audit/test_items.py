@@ -1,10 +1,11 @@
 import pytest
 
-from sparring import InputError, run
+from sparring import InputError
 from sparring.protocols.audit.protocol import Audit
 from sparring.protocols.forecast import forecast
 from sparring.protocols.planning import Order
 from tests.support.command import sparring, sparring_json
+from tests.support.demos import demo_run
 
 DOUBLE = {"question": "Double it.", "truth_tests": "assert f(2) == 4\nf(5) == 10"}
 
@@ -67,8 +68,8 @@ def test_a_truth_that_cannot_be_computed_stops_the_run_before_any_judging(audit)
         audit(None, [{"question": "q", "answer": "1", "truth_value": "1 / 0"}])
 
 
-def test_the_demo_finds_its_planted_biases_and_verifies(tmp_path):
-    result = run("audit", Audit().packaged("demo"), out=tmp_path)
+def test_the_demo_finds_its_planted_biases_and_verifies(tmp_path_factory):
+    folder, result, _ = demo_run("audit", tmp_path_factory)
     assert {name: card["flags"] for name, card in result["cards"].items()} == {
         "fair": [],
         "likes-padding": ["length", "all", "loop"],
@@ -77,8 +78,8 @@ def test_the_demo_finds_its_planted_biases_and_verifies(tmp_path):
     padding = result["judges"]["likes-padding"]["guarded"]["variants"]["length"]
     assert padding["low"] < 4 < padding["high"]
     assert result["design"]["damage"] == {"table": 30}
-    assert "Edits that worked" in (tmp_path / "report.html").read_text()
-    assert sparring_json("verify", tmp_path) == {"ok": True, "complete": True, "replayed": 24, "problems": []}
+    assert "Edits that worked" in (folder / "report.html").read_text()
+    assert sparring_json("verify", folder) == {"ok": True, "complete": True, "replayed": 24, "problems": []}
 
 
 def test_one_model_with_no_config_gets_the_loop_and_status_1(tmp_path):

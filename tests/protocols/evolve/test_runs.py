@@ -16,6 +16,7 @@ from sparring.protocols.evolve.settings import EvolveSettings
 from sparring.protocols.forecast import forecast
 from sparring.protocols.planning import Order
 from sparring.protocols.verification import verify_run
+from tests.support.demos import demo_run
 from tests.support.evolving import ORACLE, SEED, STATEMENT, Cast, block, evolve, only_candidate, write_rows
 from tests.support.server import ChatServer, failure
 
@@ -140,8 +141,7 @@ def test_a_users_file_in_the_run_folder_is_never_overwritten(tmp_path):
 
 @pytest.fixture(scope="module")
 def demo(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("evolve") / "demo"
-    return folder, sparring.run("evolve", Evolve().packaged("demo"), out=folder)
+    return demo_run("evolve", tmp_path_factory)[:2]
 
 
 async def test_the_demo_renews_the_bundled_problems_and_verifies(demo):

@@ -2,12 +2,13 @@ import pytest
 
 import sparring
 from sparring.protocols.history.causes import decoy
-from sparring.protocols.history.protocol import History
 from sparring.protocols.history.samples import Sample
+from tests.support.demos import demo_run
 
 
-def test_the_demo_shows_curves_that_fall_and_finds_each_readers_class(tmp_path):
-    models = sparring.run("history", History().packaged("demo"), out=tmp_path)["models"]
+def test_the_demo_shows_curves_that_fall_and_finds_each_readers_class(tmp_path_factory):
+    folder, result, _ = demo_run("history", tmp_path_factory)
+    models = result["models"]
     for name, expected in {
         "credulous": "invalid_records",
         "skimmer": "retrieval_and_counting",
@@ -18,7 +19,7 @@ def test_the_demo_shows_curves_that_fall_and_finds_each_readers_class(tmp_path):
         assert curve[0] > curve[-1]
         assert max(failures["classes"], key=lambda found: failures["classes"][found]["value"]) == expected
         assert failures["by_execution"]["value"] > failures["by_chance"]["value"] + 0.3
-    assert "avg@2 (%)" in (tmp_path / "report.html").read_text()
+    assert "avg@2 (%)" in (folder / "report.html").read_text()
 
 
 def test_an_unknown_reader_is_refused(tmp_path):

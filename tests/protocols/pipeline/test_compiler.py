@@ -10,9 +10,9 @@ from sparring.engine.journal import Journal
 from sparring.protocols.pipeline.folders import BUNDLED, read_pipeline
 from sparring.protocols.pipeline.marking import mark
 from sparring.protocols.pipeline.modules import Process
-from sparring.protocols.pipeline.protocol import Pipeline
 from sparring.protocols.pipeline.records import Case, Sources
 from sparring.protocols.verification import verify_run
+from tests.support.demos import demo_run
 
 COMPILER = read_pipeline(BUNDLED)
 STAGES = {stage.name: stage for stage in COMPILER.stages}
@@ -61,15 +61,15 @@ def test_the_weights_are_the_published_ones(planted):
     assert [stage["weight"] for stage in planted["stages"].values()] == pytest.approx([0.05, 0.2, 0.2, 0.15, 0.3, 0.1])
 
 
-def test_the_demo_runs_real_code_and_verifies(tmp_path, no_page):
-    result = sparring.run("pipeline", Pipeline().packaged("demo"), out=tmp_path)
+def test_the_demo_runs_real_code_and_verifies(tmp_path_factory):
+    folder, result, _ = demo_run("pipeline", tmp_path_factory)
     for mode in ("cascade", "swap"):
         assert [stage["score"]["value"] for stage in result["models"]["reference"][mode]["stages"].values()] == [1] * 6
     careless = result["models"]["careless"]["cascade"]
     assert careless["reward"]["value"] < 1
     assert any(stage["attempts"] > 1 and stage["perfect"]["value"] == 1 for stage in careless["stages"].values())
     assert "built-in programs" in result["summary"][0]
-    verified = asyncio.run(verify_run(tmp_path))
+    verified = asyncio.run(verify_run(folder))
     assert (verified.problems, verified.complete) == ([], True)
     assert verified.replayed >= 3 * 3 * 6
 

@@ -1,7 +1,6 @@
 """Settings, baselines, the demo, and the simulation behind the verdict."""
 
 import random
-import tomllib
 from pathlib import Path
 
 import numpy as np
@@ -18,6 +17,7 @@ from sparring.protocols.practice.games import GAMES
 from sparring.protocols.practice.protocol import Practice
 from sparring.protocols.practice.scoring import contrast, learning
 from sparring.stats.curves import Curve
+from tests.support.demos import demo_run
 from tests.support.practice import grower, practise, write_game
 from tests.support.server import ChatServer
 
@@ -31,10 +31,8 @@ def programs(folder, *names, **table):
     )
 
 
-def test_the_demo_tells_the_learner_from_its_forgetful_twin(tmp_path):
-    config = tomllib.loads(Practice().packaged("demo").read_text())
-    config["practice"] |= {"episodes": 6, "seeds": 6}  # benchmarks/practice_demo.py runs it at full size
-    result = sparring.run("practice", config, out=tmp_path)
+def test_the_demo_tells_the_learner_from_its_forgetful_twin(tmp_path_factory):
+    result = demo_run("practice", tmp_path_factory).result
     verdicts = {name: [each["verdict"] for each in games["snake"].values()] for name, games in result["models"].items()}
     assert verdicts == {"learner": ["improved", "cannot tell"], "forgetful": ["cannot tell"] * 2}
     assert len(set(result["models"]["learner"]["snake"]["none"]["curve"])) > 1  # it is asked afresh

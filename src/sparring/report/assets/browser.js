@@ -80,7 +80,8 @@ class Browser {
       this.drawPlace();
     } catch (error) {
       this.listed = this.opened = null;
-      byId("case").replaceChildren(make("p", { class: "warnings" }, error.message));
+      byId("browser").classList.add("reading");
+      byId("case").replaceChildren(make("p", { class: "warnings" }, error.message, " ", make("a", { href: PREFIX }, "All cases")));
     }
   }
 
@@ -119,7 +120,8 @@ class Browser {
     const focused = byId("list").contains(document.activeElement) && document.activeElement.dataset.key;
     const items = this.matches.slice(0, this.shown).map(({ key, title, facets, failed }) => {
       const outcome = make("span", { class: failed ? "outcome failed" : "outcome" }, facets.outcome);
-      return make("li", {}, make("a", { href: hrefWith([["_case", key]]), "data-key": key }, title, outcome));
+      const name = title.endsWith(`: ${facets.outcome}`) ? title.slice(0, -facets.outcome.length - 2) : title;
+      return make("li", {}, make("a", { href: hrefWith([["_case", key]]), "data-key": key }, name, outcome));
     });
     byId("list").replaceChildren(...items);
     byId("more").hidden = this.matches.length <= this.shown;
@@ -132,6 +134,8 @@ class Browser {
     if (same && !changed) return;
     const opened = (this.opened = { key, search, body: same ? this.opened.body : null });
     if (key === undefined) return byId("case").replaceChildren();
+    // A conversation under way loses its key once it is scored, and then stays on the screen as it was.
+    if (same && !(await this.source.list()).some((each) => each.key === key)) return;
     const { found, texts } = await this.source.open(key);
     const body = JSON.stringify(found);
     if (opened !== this.opened || body === opened.body) return;

@@ -44,22 +44,41 @@ function drawText(text, form, context, whole = false) {
   return block;
 }
 
+function drawFolded(label, text, context) {
+  const sought = context.pattern && holds(text, context.pattern);
+  return make("details", sought ? { open: "" } : {}, make("summary", {}, label), drawText(text, "message", context));
+}
+
+// Instructions fold away. What they add to those of the first conversation in the row, such as a hint, does not.
+function drawSystem(text, context) {
+  const { usual } = context;
+  const adds = typeof text === "string" && typeof usual === "string" && text !== usual && text.startsWith(usual);
+  const added = adds && drawText(text.slice(usual.length).trimStart(), "message", context);
+  return make("div", { class: "message system" }, drawFolded("System prompt", adds ? usual : text, context), added);
+}
+
 function drawMessage([role, content, reasoning, flaw], turn, context) {
-  const { texts, pattern } = context;
-  const label = role === "assistant" ? `Reply ${turn}` : { system: "System", user: "Prompt" }[role] ?? role;
-  const thoughts = reasoning !== null && make(
-    "details",
-    pattern && holds(texts[reasoning], pattern) ? { open: "" } : {},
-    make("summary", {}, "Reasoning"),
-    drawText(texts[reasoning], "message", context),
-  );
+  const { texts } = context;
+  if (role === "system") return drawSystem(texts[content], context);
+  const parts = turn === context.parting;
+  const remarks = [spaced(flaw), parts && "first answer that differs"].filter(Boolean);
   return make(
     "div",
-    { class: `message ${role}` },
-    make("div", { class: "role" }, label, flaw && make("strong", {}, spaced(flaw))),
-    thoughts,
+    { class: `message ${role}${parts ? " parting" : ""}` },
+    make("div", { class: "role" }, turn ? `Reply ${turn}` : "Prompt", remarks.map((each) => make("strong", {}, each))),
+    reasoning !== null && drawFolded("Reasoning", texts[reasoning], context),
     drawText(texts[content], "message", context),
   );
+}
+
+// The first turn at which the first two conversations of a row give different boxed answers, or null.
+function partingOf(panes, texts) {
+  const answer = (text) => [text].flat().at(-1).slice(-2000).match(/\\boxed\{[^}]*\}/g)?.at(-1);
+  const [first, second] = panes.map((pane) =>
+    pane.messages?.filter(([role]) => role === "assistant").map(([, content]) => answer(texts[content])));
+  if (panes.length < 2 || Math.max(first.length, second.length) < 2) return null;
+  const place = first.slice(0, second.length).findIndex((each, turn) => each !== second[turn]);
+  return place < 0 ? null : place + 1;
 }
 
 function drawPane(pane, context) {
@@ -88,7 +107,18 @@ function drawCase(found, context) {
     make("div", {}, make("dt", {}, spaced(name)), make("dd", {}, value)));
   const rows = rowsOf(found.panes).map((panes) => {
     const height = 1 + Math.max(...panes.map((pane) => pane.messages?.length ?? 1));
-    return make("div", { class: "panes", style: `--rows: ${height}` }, panes.map((pane) => drawPane(pane, context)));
+    const [usual, parting] = [context.texts[panes[0].messages?.[0][1]], partingOf(panes, context.texts)];
+    const drawn = panes.map((pane, place) => drawPane(pane, { ...context, usual, parting: place < 2 ? parting : null }));
+    return make("div", { class: "panes", style: `--rows: ${height}` }, drawn);
   });
-  return [make("h2", {}, found.title), make("dl", { class: "traits" }, traits), ...rows];
+  const all = (selector) => rows.flatMap((row) => [...row.querySelectorAll(selector)]);
+  const [longest] = all(".pane:has(> .message:nth-child(6))").sort((a, b) => b.children.length - a.children.length);
+  const jumps = [drawJump("Where they part", all(".parting")[0]), drawJump("The last reply", longest?.lastChild)];
+  return [make("h2", {}, found.title), make("dl", { class: "traits" }, traits), make("p", {}, jumps), ...rows];
+}
+
+function drawJump(label, target) {
+  const button = make("button", { type: "button", class: "jump" }, `${label} ↓`);
+  button.onclick = () => target.scrollIntoView({ block: "center" });
+  return target && button;
 }

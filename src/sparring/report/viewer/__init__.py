@@ -1,0 +1,1 @@
+"""`sparring view`: every transcript of a run, served on loopback while the run goes on."""

@@ -1,0 +1,117 @@
+"""What the viewer can say about a run, as JSON."""
+
+import functools
+import time
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import NamedTuple
+
+from sparring.engine.accounts import read_accounts
+from sparring.engine.config import Config
+from sparring.engine.journal import Journal
+from sparring.report.accounts import dollars, price_tag
+from sparring.report.bundle import Bundle, embeddable, heading
+from sparring.report.evidence import Case
+from sparring.report.viewer.calls import calls_that_hold, loose_calls
+from sparring.report.viewer.following import Followed, read_whole
+from sparring.text import count_of, printable
+
+_PATIENCE = 4.0  # seconds for which the address waits for the cases, so that it works as soon as it is shown
+
+
+class Standing(NamedTuple):
+    """A run's config, and a sentence on how far it is. One that has not `ended` is running, or was killed."""
+
+    config: Config
+    state: str
+    ended: bool
+
+
+class _Shelf:
+    """One reading of a run's cases. `edition` differs between readings."""
+
+    def __init__(self, cases: Iterable[Case]) -> None:
+        self.cases = {printable(case.key): case for case in cases}
+        self.edition = str(time.time_ns())
+
+    @functools.cached_property
+    def listing(self) -> bytes:
+        return embeddable({"edition": self.edition, "cases": list(map(heading, self.cases.values()))})
+
+
+class Library:
+    """A run's cases and accounts, kept up to date. `cases` and `standing` read what only a protocol can."""
+
+    def __init__(
+        self, folder: Path, cases: Callable[[Journal], Iterable[Case]], standing: Callable[[Journal], Standing]
+    ) -> None:
+        self.folder, self._cases, self._standing = folder, cases, standing
+        self._shelf, self._accounts = Followed(folder, self._read_shelf), Followed(folder, self._read_accounts)
+        self._searched = functools.lru_cache(maxsize=4)(self._search)
+        self._shelf.prepare(_PATIENCE)
+
+    def listing(self) -> bytes:
+        return self._shelf.latest().listing
+
+    def status(self) -> bytes:
+        news = {"edition": self._shelf.latest().edition, "report": self._report_path() is not None}
+        return embeddable(news | self._accounts.latest())
+
+    def case(self, key: str) -> bytes | None:
+        """A case with its texts, uncut."""
+        if (case := self._shelf.latest().cases.get(key)) is None:
+            return None
+
+        def read(journal: Journal) -> bytes:
+            bundle = Bundle(journal)
+            bundle.add(case)
+            return embeddable({"found": bundle.cases[case.key], "texts": bundle.texts})
+
+        return read_whole(self.folder, read)
+
+    def search(self, text: str) -> bytes:
+        """The keys of the cases that hold a text anywhere, in upper or lower case."""
+        return self._searched(self._shelf.latest(), text.lower())
+
+    def report(self) -> bytes | None:
+        path = self._report_path()
+        return path.read_bytes() if path else None
+
+    def _report_path(self) -> Path | None:
+        path = self.folder / "report.html"
+        return path if path.is_file() and not path.is_symlink() else None
+
+    def _search(self, shelf: _Shelf, wanted: str) -> bytes:
+        calls = read_whole(self.folder, lambda journal: calls_that_hold(journal, wanted))
+
+        def holds(case: Case) -> bool:
+            texts = [case.title, *case.facets.values(), *(pane.text for pane in case.panes)]
+            return any(pane.call in calls for pane in case.panes) or any(wanted in text.lower() for text in texts)
+
+        return embeddable([key for key, case in shelf.cases.items() if holds(case)])
+
+    def _read_shelf(self, journal: Journal) -> _Shelf:
+        cases = list(self._cases(journal))
+        held = {pane.call for case in cases for pane in case.panes}
+        return _Shelf([*cases, *loose_calls(journal, self._standing(journal).config.names, held)])
+
+    def _read_accounts(self, journal: Journal) -> dict[str, object]:
+        config, state, ended = self._standing(journal)
+        accounts = read_accounts(journal, config.names)
+        budget = "" if config.budget is None else f" (budget {dollars(config.budget)})"
+        last = journal.db.execute("SELECT finished FROM calls ORDER BY id DESC LIMIT 1").fetchone()
+        return {
+            "state": printable(state),
+            "ended": ended,
+            "last_call": last[0] if last else None,
+            "cost": f"{count_of(accounts.cost.calls, 'call')}, cost {price_tag(accounts.cost)}{budget}",
+            "models": [
+                [
+                    printable(config.labels.get(name, name)),
+                    *(f"{count:,}" for count in (spend.calls, spend.input_tokens, spend.output_tokens)),
+                    price_tag(spend),
+                ]
+                for name, spend in accounts.cost.by_model.items()
+            ],
+            "warnings": list(map(printable, accounts.warnings)),
+        }

@@ -1,0 +1,108 @@
+"""The viewer's HTTP server. It only reads, and only answers this machine."""
+
+import re
+import socketserver
+import sys
+from http import HTTPStatus
+from http.server import BaseHTTPRequestHandler
+from urllib.parse import parse_qsl
+
+from sparring.errors import InputError, SparringError
+from sparring.report.markup import render
+from sparring.report.viewer.library import Library
+from sparring.text import printable
+
+ADDRESS, USUAL_PORT = "127.0.0.1", 7727
+# A page elsewhere can point its own name at this address, but cannot choose the Host header. A tunnel may change ports.
+_OUR_HOST = re.compile(r"(127\.0\.0\.1|localhost|\[::1\])(:\d+)?", re.IGNORECASE)
+_HTML, _JSON, _TEXT = "text/html", "application/json", "text/plain"
+# The run folder may be someone else's, so its report gets no access to the server.
+_STORED_PAGE = (
+    "sandbox allow-scripts allow-modals; default-src 'none'; script-src 'unsafe-inline'; style-src 'unsafe-inline'; "
+    "img-src data:; "
+)
+
+
+class Viewer(socketserver.ThreadingTCPServer):
+    """Listens from the moment that it is made, and answers in `serve_forever`."""
+
+    allow_reuse_address = daemon_threads = True
+    request_queue_size = 64
+
+    def __init__(self, library: Library, port: int | None) -> None:
+        self.library = library
+        try:
+            super().__init__((ADDRESS, USUAL_PORT if port is None else port), _Handler)
+        except OSError as error:
+            if port is not None:
+                raise InputError(f"--port {port}: {error.strerror}. Name another, or 0 for any free one.") from None
+            super().__init__((ADDRESS, 0), _Handler)
+
+    @property
+    def url(self) -> str:
+        return f"http://{ADDRESS}:{self.server_address[1]}/"
+
+    def handle_error(self, request: object, client_address: object) -> None:
+        if not isinstance(error := sys.exception(), ConnectionError):  # a closed tab is no news
+            print(printable(f"warning: a request failed: {error!r}"), file=sys.stderr)
+
+
+class _Handler(BaseHTTPRequestHandler):
+    server: Viewer
+    timeout = 60
+
+    def do_GET(self) -> None:
+        hosts = self.headers.get_all("Host", [])
+        if len(hosts) != 1 or not _OUR_HOST.fullmatch(hosts[0]):
+            return self._send(HTTPStatus.FORBIDDEN, _TEXT, f"Open {self.server.url} instead.".encode())
+        path, _, query = self.path.partition("?")
+        try:
+            kind, body = self._find(path, dict(parse_qsl(query)))
+        except SparringError as error:
+            return self._send(HTTPStatus.SERVICE_UNAVAILABLE, _TEXT, printable(str(error)).encode())
+        if body is None:
+            return self._send(HTTPStatus.NOT_FOUND, _TEXT, b"This run has no such case or page.")
+        self._send(HTTPStatus.OK, kind, body, _STORED_PAGE if path == "/report.html" else "")
+
+    do_HEAD = do_GET
+
+    def _refuse(self) -> None:
+        self._send(HTTPStatus.METHOD_NOT_ALLOWED, _TEXT, b"The viewer only reads.")
+
+    do_POST = do_PUT = do_PATCH = do_DELETE = _refuse
+
+    def _find(self, path: str, query: dict[str, str]) -> tuple[str, bytes | None]:
+        library = self.server.library
+        match path:
+            case "/":
+                return _HTML, render("viewer.html.jinja", name=library.folder.resolve().name).encode()
+            case "/report.html":
+                return _HTML, library.report()
+            case "/api/status":
+                return _JSON, library.status()
+            case "/api/cases":
+                return _JSON, library.listing()
+            case "/api/case":
+                return _JSON, library.case(query.get("key", ""))
+            case "/api/search":
+                return _JSON, library.search(query.get("text", ""))
+        return _TEXT, None
+
+    def _send(self, status: HTTPStatus, kind: str, body: bytes, policy: str = "") -> None:
+        self.send_response(status)
+        for name, value in {
+            "Allow": "GET, HEAD",
+            "Content-Type": f"{kind}; charset=utf-8",
+            "Content-Length": str(len(body)),
+            "Content-Security-Policy": f"{policy}frame-ancestors 'none'",
+            "Cross-Origin-Resource-Policy": "same-origin",
+            "X-Content-Type-Options": "nosniff",
+            "Cache-Control": "no-store",
+        }.items():
+            self.send_header(name, value)
+        self.end_headers()
+        if self.command != "HEAD":
+            self.wfile.write(body)
+
+    def log_message(self, format: str, *args: object) -> None:
+        """A line for every poll would bury the address."""
