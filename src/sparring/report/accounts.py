@@ -83,10 +83,10 @@ def score_against_cost(
         shown = score if headline.shares else Amount(score)
         return [label, shown, cost, outlay.tokens, outlay.calls, "yes" if label in best else "no"]
 
-    counted = f"calls at the stage {' or '.join(headline.stages)}" if headline.stages else "calls, in every role"
+    counted = f"on the work that is scored ({', '.join(headline.stages)})" if headline.stages else "in the whole run"
     return Section(
         "Score against cost",
-        f"Up and to the left is better. Cost counts each model's own {counted}.{reason} On the frontier, no other "
+        f"Up and to the left is better. Cost is what each model spent {counted}.{reason} On the frontier, no other "
         "model scores more for as little; it goes by the values, so mind the 95% intervals.",
         ["Model", headline.title, "Cost", "Tokens", "Calls", "On the frontier"],
         [row(*each) for each in scored],

@@ -4,6 +4,7 @@ import sparring
 from sparring.play.environment import environment_folders, read_environment
 from sparring.protocols.duel.duplicates import same_code
 from sparring.protocols.duel.packs import BUNDLED
+from tests.protocols.duel.evidence import Evidence
 from tests.support import authors, echo
 from tests.support.command import sparring as command
 from tests.support.command import sparring_json
@@ -56,6 +57,9 @@ def test_a_pack_on_the_users_brief_rejects_near_duplicates_and_can_grow(tmp_path
         (f"databases-00{n}", "chat/ash", "databases") for n in (1, 2, 3)
     ]
     command("verify", tmp_path / "pack")
+    (case,) = Evidence(tmp_path / "pack").cell("Environments", "databases-002", "Environment")[1]
+    panes = {pane.title: pane.text for pane in case.panes}
+    assert panes["Source"] == pack[1].source and panes["Checks"].count("duplicate") == 2
     played = sparring.run(
         "duel", echo.config({"p": {"model": "baseline/policy"}}, tmp_path / "pack"), out=tmp_path / "run"
     )

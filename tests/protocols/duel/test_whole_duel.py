@@ -18,6 +18,7 @@ from collections import Counter
 import pytest
 
 from sparring.protocols.duel.layout import played_seeds
+from tests.protocols.duel.evidence import Evidence
 from tests.support import authors, echo
 from tests.support.command import sparring, sparring_json, write_config
 from tests.support.server import ChatServer
@@ -256,3 +257,45 @@ def test_the_journal_keeps_to_its_size(duel):
         replies = {body for (body,) in db.execute("SELECT body FROM texts WHERE id IN (SELECT content FROM calls)")}
     texts = replies | {message["content"] for asked in server.asked for message in asked.messages}
     assert (run / "journal.sqlite").stat().st_size < 2 * sum(map(len, texts)) + 300 * len(server.asked)
+
+
+@pytest.fixture(scope="module")
+def evidence(duel):
+    return Evidence(duel[0])
+
+
+def test_an_environment_shows_its_whole_story(evidence):
+    (case,) = evidence.cell("Environments", "ash-causal-1", "Environment")[1]
+    panes = {pane.title: pane.text for pane in case.panes}
+    assert (panes["Plan"], panes["Hint"], panes["Source"]) == ("Build room mended.", echo.HINT, echo.source("harder"))
+    assert "IndexError" in panes["Checks"] and "Solvability is proven" in panes["Checks"]
+    assert panes["Review by ash"] == authors.VALID
+    changed = [line for line in panes["Countermove 1: change to the source"].split("\n")[2:] if line[0] in "+-"]
+    assert [(line[0], "Room harder" in line) for line in changed] == [("-", False), ("+", True)]
+    replies = [evidence.transcripts[pane.call][-1].content for pane in case.panes if pane.call]
+    assert replies[0] == authors.plan("mended") and replies[4] == authors.code(echo.source("harder"), None)
+    (dropped,) = evidence.cell("Authoring", "birch", "Dropped")[1]
+    assert [pane.title for pane in dropped.panes if pane.call] == [f"Design {n}" for n in (1, 1, 2, 2, 3, 3)]
+    assert len(evidence.select(kind="audit", outcome="rejected", environment="birch-control-1")) == 1
+
+
+def test_plays_that_a_countermove_left_alone_stay_one_case(evidence):
+    def rounds(name):
+        cases = evidence.select(kind="play", environment=name)
+        return Counter((case.facets["round"], case.facets["scored"]) for case in cases)
+
+    assert rounds("cedar-causal-1") == rounds("birch-control-1") == {("1", "yes"): 12}
+    assert rounds("ash-causal-1") == rounds("ash-control-1") == {("1", "no"): 12, ("2", "yes"): 12}
+    assert set(rounds("cedar-control-1")) == {("1", "no")}
+    broken = evidence.cell("Who solves best", "birch", "Harm")[1]
+    assert [(case.facets["environment"], case.facets["seed"]) for case in broken] == [("cedar-causal-1", str(SEEDS[0]))]
+
+
+def test_the_opening_says_what_is_left_out_and_the_mean_margin_has_an_interval(duel):
+    result = duel[1]
+    assert "Not scored: 1 that never passed authoring, 1 that crashed in play." in result["summary"][0]
+    # ash passes 0 of 4 on birch's and 4 of 4 on cedar's; on ash's, birch passes 3 of 8 and cedar 1 of 8.
+    margins = result["margins"]
+    assert margins["overall"]["ash"]["value"] == pytest.approx((0 - 3 / 8 + 1 - 1 / 8) / 2)
+    assert values(margins["overall"]) == pytest.approx(margins["mean"])
+    assert all(each["low"] < each["value"] < each["high"] for each in margins["overall"].values())

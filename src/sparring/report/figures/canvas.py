@@ -93,10 +93,10 @@ class Canvas:
     def add(self, *shapes: Shape) -> None:
         self.shapes += shapes
 
-    def write(self, text: str, indent: float = 0, colour: str = INK, bold: bool = False) -> None:
+    def write(self, text: str, indent: float = 0, colour: str = INK, size: float = SIZE, bold: bool = False) -> None:
         """Add a paragraph at the bottom."""
-        for line in wrap(text, self.width - indent - 2 * EDGE, bold):
-            self.add(Text(EDGE + indent, self.height + LEADING / 2, line, colour=colour, bold=bold))
+        for line in wrap(text, (self.width - indent - 2 * EDGE) * SIZE / size, bold):
+            self.add(Text(EDGE + indent, self.height + LEADING / 2, line, colour=colour, size=size, bold=bold))
             self.height += LEADING
 
 
@@ -118,7 +118,7 @@ def _around(radii: Sequence[float], turn: float = 0) -> list[Point]:
     return [(radius * math.sin(angle), -radius * math.cos(angle)) for radius, angle in zip(radii, angles, strict=True)]
 
 
-_OUTLINES = (
+_OUTLINES: tuple[list[Point], ...] = (
     [],
     _around([1.25] * 4, 1 / 8),
     _around([1.3] * 3),

@@ -13,6 +13,7 @@ from matplotlib.transforms import Affine2D
 from sparring.report.figures.canvas import Area, Canvas, Dot, Line, Shape, Text
 
 _WIDE_FACES = ("Noto Sans CJK", "Source Han Sans", "PingFang", "Hiragino Sans", "Microsoft YaHei", "Arial Unicode")
+_ALIGNS = {"start": "left", "middle": "center", "end": "right"}
 # TrueType outlines, since some publishers refuse Type 3 fonts.
 _STYLE = {"pdf.fonttype": 42, "text.parse_math": False, "lines.scale_dashes": False, "lines.solid_capstyle": "butt"}
 
@@ -39,9 +40,12 @@ def _artist(shape: Shape) -> Artist:
         case Dot(x, y, radius, colour):
             return patches.Circle((x, y), radius, facecolor=colour, linewidth=0)
         case Text():
-            align = {"start": "left", "middle": "center", "end": "right"}[shape.anchor]
-            font = font_manager.FontProperties(_families(), weight="bold" if shape.bold else "normal", size=shape.size)
-            return text.Text(shape.x, shape.baseline, shape.text, shape.colour, "baseline", align, fontproperties=font)
+            font = font_manager.FontProperties(
+                family=_families(), weight="bold" if shape.bold else "normal", size=shape.size
+            )
+            return text.Text(
+                shape.x, shape.baseline, shape.text, color=shape.colour, font=font, ha=_ALIGNS[shape.anchor]
+            )
 
 
 @cache

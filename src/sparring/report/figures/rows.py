@@ -33,6 +33,7 @@ from sparring.report.figures.lettering import LEADING, one_line, width_of
 from sparring.report.sections import Level, Marks, Node, Pairs, Panel, Stacks, Timeline, Tree, fixed, value_of
 
 _WIDEST_GUTTER = 165.0
+_LONG_NAME_SIZE = 11.0  # at which 60 letters fit on a line
 _ROW = 22.0
 _STEP, _DEEPEST = 12.0, 12  # a lineage's indent, and the last generation that gets more
 _ON_COLOUR = "#10141a"  # lettering on a series' colour, which is the same in light and dark
@@ -59,7 +60,7 @@ class _Rows:
         else:
             canvas.height += 8 * self.begun  # so that a name is nearer to its own row than to the last
             named, height, self.begun = canvas.height + LEADING / 2, height - 8, True
-            canvas.write(name, indent)
+            canvas.write(name, indent, size=_LONG_NAME_SIZE)
         top, bottom = canvas.height, canvas.height + height
         for tick in scale.ticks:
             is_zero = tick == 0 and scale.low < 0
