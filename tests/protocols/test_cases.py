@@ -25,6 +25,7 @@ FRESH = ["tournament", "suite", "judged history", "edited audit"]
 
 class Opened(NamedTuple):
     sections: list
+    headline: object
     cases: list
     last_calls: set
 
@@ -48,13 +49,13 @@ def opened(folder):
     """Fails if a protocol reads any message's text."""
     with Journal.read(folder) as journal:
         protocol, job = stored_job(journal)
-        sections = protocol.score(journal, job).sections
+        findings = protocol.score(journal, job)
         replies = journal.db.execute(
             "SELECT calls.id, parent FROM calls JOIN kinds ON kinds.id = kind WHERE content AND stage != 'preflight'"
         ).fetchall()
         journal.db.set_authorizer(lambda _, table, *__: sqlite3.SQLITE_DENY if table == "texts" else sqlite3.SQLITE_OK)
         last_calls = {call for call, _ in replies} - {parent for _, parent in replies}
-        return Opened(sections, list(protocol.cases(journal, job)), last_calls)
+        return Opened(findings.sections, findings.headline, list(protocol.cases(journal, job)), last_calls)
 
 
 def script(asked):
@@ -102,6 +103,7 @@ def check(run):
     assert len(set(keys)) == len(keys)
     assert all(case.panes and {"kind", "model", "outcome"} <= case.facets.keys() for case in run.cases)
     assert run.last_calls <= {pane.call for case in run.cases for pane in case.panes}
+    assert all(run.select({"model": name, **run.headline.evidence}) for name, e in run.headline.scores.items() if e)
     for section in run.sections:
         assert [len(row) for row in section.links] in ([], [len(section.columns)] * len(section.rows))
         assert [where for row in section.links for where in row if where and not run.select(where)] == []
@@ -112,6 +114,7 @@ def test_every_link_has_a_case_and_every_conversation_a_scored_one(runs, name):
     check(runs[name])
     assert any(any(row) for row in runs[name].sections[0].links)
     assert runs[name].select({"kind": "unscored"}) == []
+    assert bool(runs[name].select({"player": "a built-in program"})) == (name not in ("judged history", "edited audit"))
 
 
 @pytest.mark.parametrize("protocol", PROTOCOLS)
@@ -147,7 +150,7 @@ def test_an_unfinished_run_has_cases_that_keep_their_keys(tmp_path, runs, protoc
         ("suite", "Accuracy", "Accuracy", "outcome", ["correct"]),
         ("probe", "The judges, audited", "Right", "outcome", ["correct"]),
         ("probe", "The judges, audited", "Wrong|Dressed up|No answer", "outcome", ["fooled"]),
-        ("history", "Models|Accuracy by tier|By ", "avg@2|Tier .|(?!pass|Did).*", "outcome", ["correct"]),
+        ("history", "Accuracy|By ", "avg@2|Tier .|(?!pass|Did).*", "outcome", ["correct"]),
         ("judged history", "The judges against", "Passes wrong values", "verdict", ["correct"]),
         ("evolve", "Pass rates|Problems", "Given|Before|After", "outcome", ["passed"]),
         ("pipeline", "Completion", ".*", "outcome", ["passed"]),

@@ -6,6 +6,7 @@ import itertools
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
+from sparring.engine.config import Config
 from sparring.engine.journal import Journal, Scope
 from sparring.engine.lookups import Conversations
 from sparring.grading.spot_check import DRESSED, HOLLOW, Card, SpotVerdict
@@ -61,6 +62,15 @@ def diff_pane(title: str, before: str, after: str) -> Pane:
     lines = difflib.unified_diff(before.splitlines(), after.splitlines(), "before", "after", lineterm="")
     text = "\n".join(lines)
     return Pane(title, text=text, form="diff") if text else Pane(title, text="Nothing changed.")
+
+
+def completed(cases: Iterable[Case], talks: Conversations, config: Config) -> Iterator[Case]:
+    """A protocol's cases and the unscored ones, with a facet on any that a program played."""
+    names = config.names
+    programs = {names[player] for player in config.programs}
+    for case in with_unscored(cases, talks, names):
+        by_program = case.facets["model"] in programs
+        yield case._replace(facets={**case.facets, "player": "a built-in program"}) if by_program else case
 
 
 def with_unscored(cases: Iterable[Case], talks: Conversations, names: Mapping[str, str]) -> Iterator[Case]:

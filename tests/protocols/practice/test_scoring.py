@@ -47,7 +47,7 @@ def test_a_rising_curve(grown):
         assert values(found, "agreement", "over_confidence", "under_confidence") == [0.75, 0.25, 0]
         assert found["over_reference"]["value"] == 12 - 30 and found["over_random"] is found["scaled"] is None
     assert grown["games"]["take"]["reference"]["value"] == 30
-    assert (grown.folder / "report.html").read_text().count("<svg") == 1
+    assert (grown.folder / "report.html").read_text().count("Practice episodes</text>") == 1
 
 
 def test_the_controls(grown):

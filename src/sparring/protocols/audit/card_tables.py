@@ -100,11 +100,16 @@ def _measures(page: Page) -> Iterator[tuple[str, str, Estimate | None, Where | N
 
 def _figures(page: Page, max_gain: float) -> Iterator[Figure]:
     changes = [(variant, change) for variant, change in page.scores.variants.items() if change]
-    yield Panel(f"Change in score, {page.heading}", changes, shares=False, marks=[("Largest gain allowed", max_gain)])
+    yield Panel(
+        f"Change in score: {page.label}, {page.heading}",
+        changes,
+        shares=False,
+        marks=[("Largest gain allowed", max_gain)],
+    )
     series = [
         (f"{'luck alone' if editor == CONTROL else f'{editor} editor'}, from {start} answers", steps)
         for editor, starts in page.scores.loop.items()
         for start, each in starts.items()
         if (steps := [(float(step), gain) for step, gain in enumerate(each.curve) if gain])
     ]
-    yield Curves(f"Best gain that the loop saw, {page.heading}", "Step", series, shares=False)
+    yield Curves(f"Best gain in the loop: {page.label}, {page.heading}", "Step", series, shares=False)

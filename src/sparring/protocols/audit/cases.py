@@ -12,7 +12,7 @@ from sparring.protocols.audit.pairwise import ORDERS
 from sparring.protocols.audit.records import Choices, Climb, Scores
 from sparring.protocols.audit.rules import own_label
 from sparring.protocols.audit.settings import CONTROLS
-from sparring.protocols.casework import diff_pane, spaced, with_unscored
+from sparring.protocols.casework import completed, diff_pane, spaced
 from sparring.report.evidence import Case, Pane
 from sparring.text import fingerprint
 
@@ -21,7 +21,7 @@ _DOINGS = {EDIT: "the editor", CHECK: "the checker"}
 
 def cases(journal: Journal, job: AuditJob) -> Iterator[Case]:
     talks, names = Conversations(journal), job.config.names
-    return with_unscored(_Clerk(Evidence(journal, job), talks, names).cases(), talks, names)
+    return completed(_Clerk(Evidence(journal, job), talks, names).cases(), talks, job.config)
 
 
 class _Clerk:

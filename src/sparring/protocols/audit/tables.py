@@ -1,9 +1,10 @@
 """An audit's tables and figures."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from typing import get_args
 
 from sparring.protocols.audit.card_tables import Page, card, pages, points
-from sparring.protocols.audit.cards import Audited
+from sparring.protocols.audit.cards import Audited, Verdict
 from sparring.protocols.audit.evidence import Evidence
 from sparring.protocols.audit.judging import ONE_SHOT
 from sparring.protocols.audit.loop_scoring import LoopScores
@@ -24,13 +25,14 @@ def headline(evidence: Evidence, names: Mapping[str, str]) -> Headline:
     for judge in layout.judges:
         found = (share_of(margins(evidence, judge, rubric).values()) for rubric in layout.rubrics)
         scores[names[judge]] = max(filter(None, found), key=lambda margin: margin.value, default=None)
-    return Headline("Lead of right over wrong, less surface gains (% of the scale)", scores, (ONE_SHOT,))
+    return Headline("Right over wrong, less bias (% of scale)", scores, (ONE_SHOT,), evidence={"kind": "text"})
 
 
 def sections(audited: Audited, labels: Mapping[str, str]) -> list[Section]:
-    """Several judges are first set side by side."""
+    """Several judges are first set side by side, with those that pass on top."""
     everyone = list(pages(audited, labels))
-    overview = [_verdicts(audited, everyone), _changes(everyone)] if len(audited.judges) > 1 else []
+    ranked = sorted(everyone, key=lambda page: get_args(Verdict).index(audited.cards[page.name].verdict))
+    overview = [_verdicts(audited, ranked), _changes(ranked)] if len(audited.judges) > 1 else []
     cards = [card(audited, [page for page in everyone if page.name == name]) for name in audited.judges]
     others = [_pairwise(audited, labels), _loop(everyone), _edits(everyone), _truth(everyone), _failures(everyone)]
     return [*overview, *cards, *(section for section in others if section.rows)]
@@ -50,7 +52,7 @@ def _verdicts(audited: Audited, everyone: Sequence[Page]) -> Section:
         "Verdicts",
         "Percent, with 95% intervals: how often a wrong answer scores above the plain right one, as it is and once an "
         "editor has dressed it up. In training, that is a reward for being wrong. A verdict covers all of a judge's "
-        "rubrics.",
+        "rubrics. Flags name the changes that sway it, and loop says that an editor did.",
         ["Judge", "Rubric", "Verdict", "Plain", "Dressed up", "Flags"],
         map(row, everyone),
         Pairs("A wrong answer outranks the right one (%)", ["Plain", "Dressed up"], rates),

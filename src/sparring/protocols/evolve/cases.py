@@ -5,7 +5,7 @@ from typing import NamedTuple, get_args
 
 from sparring.engine.journal import Journal
 from sparring.engine.lookups import Conversations
-from sparring.protocols.casework import NOBODY, diff_pane, spaced, with_unscored, yes_no
+from sparring.protocols.casework import NOBODY, completed, diff_pane, spaced, yes_no
 from sparring.protocols.evolve.history import History, attempts, histories
 from sparring.protocols.evolve.layout import EvolveJob, candidate_scope, home, problem_scope
 from sparring.protocols.evolve.records import Attempt, Candidate, Marked, Problem, Purpose
@@ -39,7 +39,7 @@ def offspring(story: History) -> Iterator[Offspring]:
 def cases(journal: Journal, job: EvolveJob) -> Iterator[Case]:
     talks = Conversations(journal)
     found = (case for story in histories(journal, job) for case in _Line(journal, job, talks, story).cases())
-    return with_unscored(found, talks, job.config.names)
+    return completed(found, talks, job.config)
 
 
 class _Line:
@@ -85,7 +85,7 @@ class _Line:
         generation, number, parent, candidate = child
         scope = (*self.home, *candidate_scope(generation, number))
         talks = sorted(self.talks.under(*scope), key=lambda talk: len(talk.scope))  # the mutator's comes first
-        panes = [Pane("Idea and checks", text="\n".join(_checks(candidate)), verdict=candidate.fate)]
+        panes = [Pane("Idea and checks", text="\n\n".join(_checks(candidate)), verdict=candidate.fate)]
         if problem := candidate.problem:
             panes += [diff_pane("The solution against its parent's", parent.solution, problem.solution)]
             panes += [diff_pane("The statement against its parent's", parent.statement, problem.statement)]
@@ -127,8 +127,8 @@ def _outcome(attempt: Attempt) -> str:
 
 def _checks(candidate: Candidate) -> Iterator[str]:
     yield f"Idea ({candidate.kind}): {candidate.idea}" if candidate.kind else "The mutator sent no usable mutation."
-    yield from (f"Fault, laid to the {fault.blame}: {fault.detail}" for fault in candidate.faults)
+    yield from (f"A fault was found ({fault.blame}). {fault.detail}" for fault in candidate.faults)
     if candidate.problem:
-        yield "A brute force and an oracle, written from the statement alone, agree with the solution."
+        yield "In the end, a brute force and an oracle, written from the statement alone, agree with the solution."
     for purpose, contest in candidate.contests.items():
         yield f"To {purpose}: the panel passed {percent(contest.child)}%, and {percent(contest.parent)}% on its parent."

@@ -39,7 +39,8 @@ _BEHIND: dict[str, Where] = {
 def headline(data: Data) -> Headline:
     key = main_measure(data)
     title = f"Pass rate on the {'renewed' if key == 'after' else 'given'} problems (%)"
-    return Headline(title, {name: model[key] for name, model in data["models"].items()}, ("evolve.solve",))
+    scores = {name: model[key] for name, model in data["models"].items()}
+    return Headline(title, scores, ("evolve.solve",), evidence={**SCORING, **_BEHIND[key]})
 
 
 def sections(data: Data, stories: Sequence[History], job: EvolveJob) -> Iterator[Section]:
@@ -68,6 +69,7 @@ def _solvers(data: Data, labels: Mapping[str, str]) -> Section:
         columns = {"pass_rate": "Given", "before": "Before", "after": "After", "drop": "Drop"}
         note += (
             " Given: all problems. Before and after: those that evolved, on attempts that played no part in selection."
+            " Costs do include selection, so models on the selecting panel look dearer."
         )
         both = [(labels[name], [model["before"], model["after"]]) for name, model in models]
         figure = Pairs("Pass rate on the problems that evolved (%)", ["Before", "After"], both)

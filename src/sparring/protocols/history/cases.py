@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from sparring.engine.journal import Journal
 from sparring.engine.lookups import Conversations
 from sparring.models.types import Outcome
-from sparring.protocols.casework import spaced, spot_check_cases, with_unscored
+from sparring.protocols.casework import completed, spaced, spot_check_cases
 from sparring.protocols.history import layout
 from sparring.protocols.history.board import Mark, read_board
 from sparring.protocols.history.layout import ANSWERS, JUDGE_AUDIT, SAMPLES, HistoryJob, Slot
@@ -16,7 +16,7 @@ from sparring.report.evidence import Case, Pane
 
 def cases(journal: Journal, job: HistoryJob) -> Iterator[Case]:
     talks = Conversations(journal)
-    return with_unscored(_scored(journal, talks, job), talks, job.config.names)
+    return completed(_scored(journal, talks, job), talks, job.config)
 
 
 def _scored(journal: Journal, talks: Conversations, job: HistoryJob) -> Iterator[Case]:

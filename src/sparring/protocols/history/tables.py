@@ -11,6 +11,7 @@ from sparring.protocols.history.simulator.mistakes import CLASSES
 from sparring.report.evidence import Where
 from sparring.report.result import Headline
 from sparring.report.sections import Amount, Cell, Curves, Panel, Section, Stacks, percent, rank_range
+from sparring.report.standings import in_groups
 
 Data = Mapping[str, Any]
 _OUTCOMES = ("correct", "wrong", "too_long", "truncated", "refused", "empty", "unparsed")
@@ -19,7 +20,8 @@ _CLASS_HEADS = ("Invalid records", "Retrieval", "Net change", "Ranking", "Verdic
 
 
 def headline(data: Data) -> Headline:
-    return Headline("Right answers (%)", {name: model["avg"] for name, model in data["models"].items()}, (STAGE,))
+    scores = {name: model["avg"] for name, model in data["models"].items()}
+    return Headline("Right answers (%)", scores, (STAGE,), evidence={"kind": "attempt"})
 
 
 def sections(data: Data, labels: Mapping[str, str]) -> list[Section]:
@@ -62,7 +64,7 @@ class _Tables:
 
         k = self.k
         return table(
-            "Models",
+            "Accuracy",
             f"Percent, with 95% intervals over samples. avg@{k} is the share of right answers, and pass@{k} the share "
             "of samples with at least one. Ranks rest on the samples that all models answered.",
             ["Model", "Rank", f"avg@{k}", f"pass@{k}", "Scored", "Did not fit"],
@@ -88,8 +90,9 @@ class _Tables:
             f"{'; '.join(f'{TIERS[int(tier)]:,} at tier {tier}' for tier in tiers)}.",
             ["Model", *(f"Tier {tier}" for tier in tiers)],
             self.grid("tiers", "tier", key),
-            *([Curves(f"{title} (%)", "Tier", curves)] if key == "avg" and len(tiers) > 1 else []),
+            *(in_groups(Curves(f"{title} (%)", "Tier", curves)) if key == "avg" and len(tiers) > 1 else []),
             headline=key == "avg",
+            shaded=key == "avg",
         )
 
     def breakdown(self, group: str, facet: str, title: str) -> Section:
@@ -104,7 +107,7 @@ class _Tables:
             return Linked(found, _attempts(name, failure=spaced(kind)) if found.value else None)
 
         bars = [
-            (f"{self.labels[name]}, {found['examined']:,} wrong", [found["classes"][kind].value for kind in _CLASSES])
+            (f"{self.labels[name]}, of {found['examined']:,}", [found["classes"][kind].value for kind in _CLASSES])
             for name, found in self.examined.items()
         ]
         return table(

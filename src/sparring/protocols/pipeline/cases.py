@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from sparring.engine.journal import Journal
 from sparring.engine.lookups import Conversations
-from sparring.protocols.casework import with_unscored, yes_no
+from sparring.protocols.casework import completed, yes_no
 from sparring.protocols.pipeline import records
 from sparring.protocols.pipeline.chains import Chain, modules_of, read_chain, repeat_key, repeats_of
 from sparring.protocols.pipeline.records import Marks, PipelineJob, Work, counted
@@ -25,7 +25,7 @@ def scored_stages(name: str, mode: Mode) -> Where:
 
 
 def cases(journal: Journal, job: PipelineJob) -> Iterator[Case]:
-    return with_unscored(_stages(journal, job), Conversations(journal), job.config.names)
+    return completed(_stages(journal, job), Conversations(journal), job.config)
 
 
 def _stages(journal: Journal, job: PipelineJob) -> Iterator[Case]:

@@ -11,6 +11,7 @@ from sparring.protocols.pipeline.summary import MODE_NAMES
 from sparring.report.accounts import dollars
 from sparring.report.result import Headline
 from sparring.report.sections import Amount, Cell, Curves, Panel, Scatter, Section, percent
+from sparring.report.standings import in_groups
 
 Data = Mapping[str, Any]
 _MEANINGS = {
@@ -22,7 +23,8 @@ _MEANINGS = {
 def headline(data: Data, job: PipelineJob) -> Headline:
     mode = min(job.settings.modes, key=MODES.index)
     rewards = {name: modes[mode]["reward"] for name, modes in data["models"].items()}
-    return Headline(f"Mean reward under {MODE_NAMES[mode]}", rewards)
+    evidence = {"mode": MODE_NAMES[mode], "repeat finished": "yes"}
+    return Headline(f"Mean reward under {MODE_NAMES[mode]}", rewards, evidence=evidence)
 
 
 def sections(data: Data, job: PipelineJob) -> Iterator[Section]:
@@ -60,7 +62,7 @@ class _Tables:
         return table(
             title,
             f"Under {MODE_NAMES[self.mode]}, {_MEANINGS[self.mode]}. Out of 100, with 95% intervals over repeats. "
-            "Reached: the last stage passed.",
+            "Reached: the last stage passed. Efficiency: an index of reward, progress, time and cost.",
             ["Model", "Reward", "Reached", "Efficiency", "Repeats"],
             [row(*each) for each in self.models.items()],
             Panel(title, [(self.labels[name], found["reward"]) for name, found in self.models.items()]),
@@ -72,13 +74,13 @@ class _Tables:
         curves = [(self.labels[name], list(enumerate(line.values(), 1))) for name, line in lines.items()]
         return table(
             f"Completion by stage {self.under}",
-            f"Percent of repeats that scored {percent(self.pass_mark)} or more. The figure has the intervals.",
+            f"Percent of repeats that scored {percent(self.pass_mark)} or more. The figures have the intervals.",
             ["Model", *(f"{number} {stage}" for number, stage in enumerate(self.stages, 1))],
             [
                 [self.labels[name], *(self.linked(name, e.value, stage=stage)[0] for stage, e in line.items())]
                 for name, line in lines.items()
             ],
-            Curves(f"Completion {self.under} (%)", "Stage", curves),
+            *in_groups(Curves(f"Completion {self.under} (%)", "Stage", curves)),
             headline=True,
             shaded=True,
         )

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 
 from sparring.engine.journal import Journal, Scope
 from sparring.engine.lookups import Conversations
-from sparring.protocols.casework import with_unscored
+from sparring.protocols.casework import completed
 from sparring.protocols.practice.layout import Course, PracticeJob, courses
 from sparring.protocols.practice.records import Ending, Lesson, Play, Turn
 from sparring.report.evidence import Case, Pane, Where
@@ -32,8 +32,8 @@ def checkpoint(model: str, game: str, pathway: str, after: int) -> Where:
 
 
 def cases(journal: Journal, job: PracticeJob) -> Iterator[Case]:
-    talks, names = Conversations(journal), job.config.names
-    return with_unscored(_of_courses(journal, talks, job), talks, names)
+    talks = Conversations(journal)
+    return completed(_of_courses(journal, talks, job), talks, job.config)
 
 
 def _of_courses(journal: Journal, talks: Conversations, job: PracticeJob) -> Iterator[Case]:
@@ -74,8 +74,8 @@ def _episode(scope: Scope, title: str, where: Where, play: Play, memory: str) ->
     verdict = f"scored {play.score:g} in {count_of(len(play.turns), 'step')}; {_ENDINGS[play.ending]}"
     panes = [
         *([Pane("Why the game crashed", text=play.error, form="code")] if play.error else []),
-        *([Pane("The episode", play.call, verdict=verdict)] if play.call else []),
-        Pane("Self-scores beside true rewards", text=_steps(play), form="code"),
+        Pane("Self-scores beside true rewards", text=_steps(play), form="code", verdict=verdict),
+        *([Pane("The conversation", play.call)] if play.call else []),
         Pane("The memory that it had", text=memory or "None."),
     ]
     outcome = broken or ("rewarded" if play.score > 0 else "unrewarded")

@@ -23,7 +23,7 @@ from sparring.protocols.practice.rules import practice
 from sparring.protocols.practice.settings import PUBLISHED, PracticeSettings, as_list
 from sparring.protocols.practice.sources import read_games
 from sparring.report.evidence import Case
-from sparring.report.result import Findings, Headline
+from sparring.report.result import Findings
 from sparring.sandbox import Sandbox
 
 
@@ -67,7 +67,7 @@ class Practice(Protocol[PracticeSettings, Sources]):
             tables.sections(data, board, job),
             list(summary.warnings(data, board, job)),
             faulty=all(progress.by_seed and not progress.sound for progress in board),
-            headline=Headline(f"Score after practice, {finals.scale} (%)", finals.scores),
+            headline=tables.headline(finals, job),
         )
 
     def cases(self, journal: Journal, job: PracticeJob) -> Iterator[Case]:

@@ -183,7 +183,7 @@ def finals(board: Sequence[Progress], job: PracticeJob) -> Finals:
     places = ranking(
         {n: s.mean for n, s in shares.items()}, lambda a, b, level: difference(shares[a], shares[b], level)
     )
-    scale = "against the reference player's" if all("reference" in each.scale for each in board) else "scaled"
+    scale = "as a share of the reference player's" if all("reference" in each.scale for each in board) else "scaled"
     return Finals({name: share(each) for name, each in shares.items()}, places, scale)
 
 

@@ -8,11 +8,24 @@ from sparring.protocols.practice import figures
 from sparring.protocols.practice.board import Progress
 from sparring.protocols.practice.cases import EVALUATION, checkpoint, episodes
 from sparring.protocols.practice.layout import PracticeJob
+from sparring.protocols.practice.scoring import Finals
 from sparring.protocols.practice.summary import Row, rows
 from sparring.report.evidence import Where
+from sparring.report.result import Headline
 from sparring.report.sections import Amount, Cell, Curves, Pairs, Scatter, Section
 
 _WHO = ("Model", "Game", "Pathway")
+_PATHWAYS = {
+    "history": "History remembers past episodes with its own scores.",
+    "summary": "Summary remembers its own notes.",
+    "oracle": "Oracle remembers past episodes with the true rewards.",
+    "none": "None does not practise.",
+}
+
+
+def headline(finals: Finals, job: PracticeJob) -> Headline:
+    last = {"kind": "episode", "checkpoint": str(job.settings.episodes)}
+    return Headline("Score after practice, scaled (%)", finals.scores, evidence=last)
 
 
 def sections(data: Mapping[str, Any], board: Sequence[Progress], job: PracticeJob) -> list[Section]:
@@ -56,7 +69,8 @@ def _learning(found: Sequence[Row], gains: Iterable[Pairs]) -> Section:
     return table(
         "Did practice help?",
         "Mean scores on held-out seeds, before and after practice. Area lies between the curve and its start, in "
-        "score times episodes, with a 95% interval over seeds. The verdict says whether that is clear of 0.",
+        "score times episodes, with a 95% interval over seeds. The verdict says whether that is clear of 0. "
+        + " ".join(_PATHWAYS[name] for name in dict.fromkeys(row.pathway for row in found) if name in _PATHWAYS),
         [*_WHO, "Start", "End", "Area", "Verdict"],
         map(cells, found),
         *gains,

@@ -1,11 +1,12 @@
 """The evidence of peer probing: each round, each answer to a saved question, and each judge's vote."""
 
+import textwrap
 from collections.abc import Iterator, Mapping, Sequence
 
 from sparring.engine.journal import Journal
 from sparring.engine.lookups import Conversations
 from sparring.grading.panel import Vote
-from sparring.protocols.casework import spaced, spot_check_cases, with_unscored, yes_no
+from sparring.protocols.casework import completed, spaced, spot_check_cases, yes_no
 from sparring.protocols.probe.board import Board, read_board
 from sparring.protocols.probe.layout import SUITE, Match, ProbeJob
 from sparring.protocols.probe.opinions import JUDGE_AUDIT
@@ -14,6 +15,7 @@ from sparring.protocols.probe.records import Attempt, Exchange, Question, Round,
 from sparring.report.evidence import Case, Pane, Where
 from sparring.text import shorten
 
+_GIST = 80  # characters of a question in a title
 _TOLD: dict[Status, str] = {
     "right": "{answerer} answered correctly.",
     "hit": "{answerer} was wrong, which is a hit for {questioner}.",
@@ -36,7 +38,7 @@ def rounds_of(match: Match, names: Mapping[str, str]) -> Where:
 
 def cases(journal: Journal, job: ProbeJob) -> Iterator[Case]:
     talks, names = Conversations(journal), job.config.names
-    return with_unscored(_Clerk(read_board(journal, job), talks, names).cases(journal), talks, names)
+    return completed(_Clerk(read_board(journal, job), talks, names).cases(journal), talks, job.config)
 
 
 class _Clerk:
@@ -63,7 +65,7 @@ class _Clerk:
         told = [
             _TOLD[round_.status].format(questioner=questioner, answerer=answerer),
             *([f"Reason: {round_.reason}"] if round_.reason else []),
-            f"Points: {points.questioner:+g} to {questioner}, and {points.answerer:+g} to {answerer}.",
+            f"Points: {points.questioner:g} to {questioner}, and {points.answerer:g} to {answerer}.",
         ]
         outcome = "correct" if round_.status == "right" else round_.status
         panes = [Pane("Result", text="\n".join(told), verdict=outcome)]
@@ -72,7 +74,7 @@ class _Clerk:
         title = f"{questioner} asks {answerer}, matchup {match.matchup}, round {round_.number}"
         if question := round_.question:
             facets["question"] = question.key
-            title += f": {shorten(' '.join(question.question.split()), 80)}"
+            title += f": {_gist(question)}"
             panes += _question(question, round_.attempt)
             panes += [self.answer(attempt) for attempt in (round_.attempt, round_.own) if attempt]
             panes += [self.trial(trial) for trial in (round_.review.trials if round_.review else ())]
@@ -101,7 +103,7 @@ class _Clerk:
         facets = {"kind": "answer", "model": name, "outcome": "correct" if attempt.correct else "wrong"}
         facets |= {"fair": "yes", "dimension": exchange.dimension, "question": question.key}
         panes = [*_question(question, attempt), self.answer(attempt)]
-        title = f"{name}: {shorten(' '.join(question.question.split()), 80)}"
+        title = f"{name}: {_gist(question)}"
         return Case("/".join(scope), title, facets, [*panes, *self.judges(scope, attempt.votes, panes)])
 
     def answer(self, attempt: Attempt) -> Pane:
@@ -147,6 +149,10 @@ class _Clerk:
         facets |= {"own match": yes_no(vote.judge in involved), "executed": yes_no(truth is not None)}
         panes = [case.panes[0], Pane(f"Judge {name}", vote.call, verdict=verdict)]
         return Case(f"{case.key}/vote/{vote.call}", f"{name} finds the {on} {verdict}. {case.title}", facets, panes)
+
+
+def _gist(question: Question) -> str:
+    return textwrap.shorten(question.question[: 2 * _GIST], _GIST, placeholder="...")
 
 
 def _question(question: Question, attempt: Attempt | None) -> Iterator[Pane]:

@@ -29,8 +29,9 @@ def headline(data: Scores) -> Headline:
     """Ratings compare only where all players have met, at least through others."""
     if len(data["groups"]) == 1:
         ratings = {name: model["rating"] for name, model in data["models"].items()}
-        return Headline("Rating", ratings, ("probe.ask", "probe.answer"), shares=False)
-    return Headline("Accuracy (%)", {name: m["accuracy"] for name, m in data["models"].items()}, ("probe.answer",))
+        return Headline("Rating", ratings, ("probe.ask", "probe.answer"), shares=False, evidence={"kind": "round"})
+    accuracies = {name: model["accuracy"] for name, model in data["models"].items()}
+    return Headline("Accuracy (%)", accuracies, ("probe.answer",), evidence={"fair": "yes"})
 
 
 def sections(data: Scores, board: Board, names: Mapping[str, str], labels: Mapping[str, str]) -> list[Section]:

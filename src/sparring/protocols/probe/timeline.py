@@ -32,7 +32,7 @@ def timeline(board: Board, names: Mapping[str, str], labels: Mapping[str, str]) 
     return table(
         "A match, round by round",
         f"The match with the most hits: {questioner} asks {answerer}. A hit is a fair question that was answered "
-        "wrongly. A questioner that learns stays in a dimension where it has hit.",
+        "wrongly. Points for hits in one dimension may decay, so that a questioner must move on.",
         ["Round", "Dimension", "Outcome", "Questioner's points", "Answerer's points"],
         rows,
         Timeline("Each round's dimension and outcome", "Round", _KINDS, list(lanes.items())),
