@@ -10,7 +10,6 @@ import io
 import linecache
 import os
 import random
-import resource
 import sys
 import time
 import types
@@ -79,12 +78,26 @@ def _ignore(*_: object) -> None:
     return
 
 
+def _resource() -> types.ModuleType:
+    """WebAssembly has no such module, so there it is a stand-in that reports no limits."""
+    try:
+        import resource
+    except ImportError:
+        stand_in = sys.modules["resource"] = types.ModuleType("resource")
+        vars(stand_in).update(
+            RLIMIT_DATA=2, RLIMIT_STACK=3, RLIMIT_AS=9, RLIM_INFINITY=-1, getrlimit=lambda _: (-1, -1)
+        )
+        return stand_in
+    return resource
+
+
 def _prepare(source: str) -> None:
     """Solutions start a thread and raise limits only to recurse deeply, which works here without either."""
     linecache.cache[_FILE] = (len(source), None, source.split("\n"), _FILE)
     _State.code = compile(source, _FILE, "exec", dont_inherit=True)
     vars(builtins).update(exit=sys.exit, quit=sys.exit)
-    vars(resource).update(setrlimit=_ignore)
+    if "resource" in source:
+        vars(_resource()).update(setrlimit=_ignore)
     vars(time).update(sleep=_ignore)
     if "threading" in source:  # importing it costs more than the fork
         import threading

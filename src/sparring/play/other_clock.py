@@ -1,8 +1,8 @@
 """Loaded in the sandbox before an environment: another day and hour, and time that leaps between calls."""
 
-import ctypes
 import datetime
 import gc
+import sys
 import time
 from collections.abc import Callable
 from typing import Any
@@ -26,7 +26,7 @@ def _of_now(convert: Callable[[Any], Any]) -> Callable[..., Any]:
 def _patch(kind: type, name: str, method: Callable[..., Any]) -> None:
     """In the real class, since a subclass would change `repr` and `isinstance`."""
     gc.get_referents(kind.__dict__)[0][name] = classmethod(method)
-    ctypes.pythonapi.PyType_Modified(ctypes.py_object(kind))
+    getattr(sys, "_clear_internal_caches", sys._clear_type_cache)()
 
 
 def install() -> None:

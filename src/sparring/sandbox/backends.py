@@ -41,7 +41,7 @@ class Backend(NamedTuple):
 
 
 class Choice:
-    """The back ends that a name allows. Only starting a guest shows whether one works, so the first to do so is kept."""
+    """The back ends that a name allows. Only a guest shows that one works, so the first to start a guest is kept."""
 
     def __init__(self, name: str) -> None:
         where = ""

@@ -16,4 +16,4 @@ class SandboxError(SparringError):
 
 
 class SandboxUnavailable(SparringError):
-    """This machine cannot lock a process down, so no untrusted code was run."""
+    """This machine has no sandbox that works, so no untrusted code was run."""

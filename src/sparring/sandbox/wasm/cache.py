@@ -1,0 +1,82 @@
+"""Where the built guest is kept. It is native code, so it must be whole, and nobody else may have written it."""
+
+import atexit
+import functools
+import hashlib
+import importlib.metadata
+import os
+import platform
+import shutil
+import sys
+import tempfile
+import zlib
+from pathlib import Path
+
+TOOLS = ("wasmtime", "componentize-py")
+SUFFIX = ".cwasm"
+SANDBOX = Path(__file__).parents[1]
+
+
+def sources() -> list[Path]:
+    """The files that go into the guest."""
+    inside = [path for path in sorted((SANDBOX / "wasm" / "inside").iterdir()) if path.is_file()]
+    return [SANDBOX / "guest.py", SANDBOX / "warmup.py", SANDBOX / "wire.py", *inside]
+
+
+def key() -> str:
+    """Changes with anything that would change the build."""
+    parts = [path.read_bytes() for path in (*sources(), SANDBOX / "wasm" / "build.py", SANDBOX / "wasm" / "engine.py")]
+    facts = [sys.platform, platform.machine(), *map(importlib.metadata.version, TOOLS)]
+    return hashlib.sha256(repr([parts, facts]).encode()).hexdigest()[:16]
+
+
+def name(build: str, content: bytes | bytearray) -> str:
+    """The name holds a checksum, so that one rename publishes both."""
+    return f"{build}-{zlib.crc32(content):08x}{SUFFIX}"
+
+
+def intact(folder: Path, build: str) -> Path | None:
+    for path in folder.glob(f"{build}-*{SUFFIX}"):
+        try:
+            if _private(path) and path.name == name(build, path.read_bytes()):
+                return path
+        except OSError:
+            continue
+    return None
+
+
+def folder(build: str) -> Path:
+    """The user's cache, if it is private and either holds the build or can take it. Otherwise a temporary one."""
+    try:
+        path = _user_cache() / "sparring" / "wasm"
+        path.mkdir(0o700, parents=True, exist_ok=True)
+        if not _private(path):
+            raise OSError(f"others can write to {path}")
+        if not any(path.glob(f"{build}-*{SUFFIX}")):
+            tempfile.TemporaryFile(dir=path).close()
+    except (OSError, RuntimeError) as error:
+        return temporary(str(error))
+    return path
+
+
+@functools.cache
+def temporary(cause: str) -> Path:
+    print(f"The wasm sandbox cannot be kept ({cause}). Set XDG_CACHE_HOME to a folder of your own.", file=sys.stderr)
+    path, owner = tempfile.mkdtemp(prefix="sparring-wasm-"), os.getpid()
+    atexit.register(lambda: os.getpid() == owner and shutil.rmtree(path, ignore_errors=True))
+    return Path(path)
+
+
+def _user_cache() -> Path:
+    for variable in ("XDG_CACHE_HOME", "LOCALAPPDATA"):
+        if (path := Path(os.environ.get(variable, ""))).is_absolute():
+            return path
+    return Path.home() / ("Library/Caches" if sys.platform == "darwin" else ".cache")
+
+
+def _private(path: Path) -> bool:
+    """Windows has no such modes. There, a user's own folders are private already."""
+    if not hasattr(os, "geteuid"):
+        return True
+    status = path.stat()
+    return status.st_uid in (os.geteuid(), 0) and not status.st_mode & 0o022

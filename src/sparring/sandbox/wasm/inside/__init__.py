@@ -1,0 +1,1 @@
+"""What is built into the guest. The host runs none of it."""
