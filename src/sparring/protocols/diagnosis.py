@@ -13,7 +13,8 @@ from sparring import files
 from sparring.errors import SparringError
 from sparring.protocols.planning import Order, make_plan
 from sparring.protocols.registry import PROTOCOLS
-from sparring.sandbox import Sandbox
+from sparring.sandbox import Sandbox, SandboxUnavailable
+from sparring.sandbox.wasm import cache
 
 _KEYS = {
     "openai": ("OPENAI_API_KEY",),
@@ -21,6 +22,16 @@ _KEYS = {
     "google": ("GEMINI_API_KEY", "GOOGLE_API_KEY"),
     "openrouter": ("OPENROUTER_API_KEY",),
     "deepseek": ("DEEPSEEK_API_KEY",),
+}
+_LOCAL = ("torch", "transformers", "peft")
+_EXTRAS = {
+    "local": _LOCAL,
+    "train": (*_LOCAL, "accelerate", "datasets", "reasoning_gym", "trl"),
+    "frames": ("pandas", "pyarrow"),
+    "ray": ("ray",),
+    "gymnasium": ("gymnasium",),
+    "inspect": ("inspect_ai",),
+    "verifiers": ("verifiers",),
 }
 _AGENTS = ("claude", "codex", "gemini", "opencode")
 _PROBE = """
@@ -33,7 +44,7 @@ def open_doors(path):
 def opens(door):
     try:
         door()
-    except OSError:
+    except (OSError, AttributeError):  # WebAssembly has no fork
         return False
     return True
 """
@@ -48,18 +59,47 @@ class Finding(msgspec.Struct):
 
 
 async def diagnose(config: Path | None) -> list[Finding]:
-    return [await _sandbox(), *_providers(), *([_config(config)] if config else [])]
+    return [*await _sandboxes(), *_providers(), *_extras(), *([_config(config)] if config else [])]
 
 
-async def _sandbox() -> Finding:
+async def _sandboxes() -> list[Finding]:
+    """First the one that `auto` chooses. Another that cannot start is merely absent."""
+    chosen = await _sandbox("sandbox", "auto", "broken")
+    linux = await _sandbox("sandbox/linux", "linux", "absent")
+    if _wasm_awaits_building():
+        advice = "Installed, but not built yet. `sparring doctor` with SPARRING_SANDBOX=wasm builds and tries it."
+        return [chosen, linux, Finding("sandbox/wasm", "absent", advice)]
+    return [chosen, linux, await _sandbox("sandbox/wasm", "wasm", "absent")]
+
+
+async def _sandbox(name: str, backend: str, if_unavailable: Literal["absent", "broken"]) -> Finding:
     try:
-        async with Sandbox() as box:
+        async with Sandbox(backend) as box:
             doors = await box.call(_PROBE, "open_doors", __file__)
     except SparringError as error:
-        return Finding("sandbox", "broken", str(error))
+        return Finding(name, if_unavailable if isinstance(error, SandboxUnavailable) else "broken", str(error))
     if doors:
-        return Finding("sandbox", "broken", f"It lets code reach {', '.join(doors)}. Run no untrusted code here.")
-    return Finding("sandbox", "ok", f"{box.backend}: files, sockets, processes and variables were tried, and denied.")
+        return Finding(name, "broken", f"It lets code reach {', '.join(doors)}. Run no untrusted code here.")
+    denied = "files, sockets, processes and variables were tried, and denied"
+    return Finding(name, "ok", f"{box.backend}, Python {box.python}: {denied}.")
+
+
+def _wasm_awaits_building() -> bool:
+    try:
+        build = cache.key()
+    except ImportError:
+        return False
+    return not cache.intact(cache.folder(build), build)
+
+
+def _extras() -> Iterator[Finding]:
+    for extra, modules in _EXTRAS.items():
+        if lacking := [name for name in modules if not importlib.util.find_spec(name)]:
+            yield Finding(
+                extra, "absent", f"Needs {', '.join(lacking)}: install Sparring with its extra, '.[{extra}]'."
+            )
+        else:
+            yield Finding(extra, "ok", f"Installed: {', '.join(modules)}.")
 
 
 def _providers() -> Iterator[Finding]:
@@ -68,10 +108,6 @@ def _providers() -> Iterator[Finding]:
             yield Finding(provider, "ok", f"{found[0]} is set. A run's first call shows whether the key works.")
         else:
             yield Finding(provider, "absent", f"Set {' or '.join(variables)} to use {provider}/MODEL.")
-    if lacking := [name for name in ("torch", "transformers", "peft") if not importlib.util.find_spec(name)]:
-        yield Finding("local", "absent", f"Needs {', '.join(lacking)}: install Sparring with its extra, '.[local]'.")
-    else:
-        yield Finding("local", "ok", "torch, transformers and peft are installed.")
     for agent in _AGENTS:
         path = shutil.which(agent)
         yield Finding(f"agent/{agent}", "ok" if path else "absent", f"Found at {path}." if path else "Not on PATH.")

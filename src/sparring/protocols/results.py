@@ -6,6 +6,7 @@ from sparring import files
 from sparring.analyses.saturation import measure_saturation, saturation_section
 from sparring.engine.accounts import read_accounts
 from sparring.engine.journal import Journal
+from sparring.protocols import sandbox_record
 from sparring.protocols.planning import Origin, stored_job
 from sparring.report.accounts import account_sections, price_tag, score_against_cost
 from sparring.report.result import Result
@@ -65,7 +66,7 @@ def build_result(journal: Journal, execution: Execution | None = None) -> Result
         "faulty": findings.faulty,
         "anchor": anchor,
         "summary": [*opening, *findings.summary, closing],
-        "warnings": [*findings.warnings, *accounts.warnings],
+        "warnings": [*findings.warnings, *accounts.warnings, *sandbox_record.warnings(journal)],
         "saturation": saturation,
         **findings.data,
         "players": {

@@ -10,14 +10,18 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from sparring.engine.bookkeeper import Bookkeeper
+from sparring.engine.cluster.executor import ClusterExecutor
+from sparring.engine.cluster.finding import Cluster, find_cluster
 from sparring.engine.journal import FILE_NAME
 from sparring.engine.pins import common_pins, updated_pins
 from sparring.engine.preflight import preflight
 from sparring.engine.prompts import Prompts
-from sparring.engine.run import Executor, Run, Tools, run_here
+from sparring.engine.run import Run, Tools
 from sparring.engine.writer import Writer, disk_trouble
 from sparring.errors import InputError, Stopped
+from sparring.protocols import sandbox_record
 from sparring.protocols.planning import Order, Plan, make_plan
+from sparring.protocols.practice.records import Plugin
 from sparring.protocols.results import Execution, build_result, save_result
 from sparring.report.result import Result
 from sparring.sandbox import Sandbox
@@ -28,6 +32,7 @@ ConfigSource = str | os.PathLike[str] | Mapping[str, Any] | None
 Watch = Callable[[Bookkeeper], contextlib.AbstractAsyncContextManager[object]]
 
 _OUR_NAMES = ("result.json", "report.html", "environments", "drafts")
+_HOMEBOUND = (Plugin,)  # work that reads the user's own files stays on the driver
 
 
 class Ended(NamedTuple):
@@ -42,6 +47,7 @@ async def arun(
     out: str | os.PathLike[str] | None = None,
     models: Sequence[str] = (),
     budget: float | None = None,
+    executor: str = "local",
 ) -> Result:
     """Run or resume a protocol, as the command of that name does.
 
@@ -51,6 +57,7 @@ async def arun(
         out: The run folder; by default `runs/` and the config's name.
         models: More models, each as `provider/model` or `name=provider/model`.
         budget: A hard cap on the whole run, in US dollars.
+        executor: `local`, or `ray` to spread the work over the cluster that RAY_ADDRESS names.
 
     Returns:
         The result, also when the run stopped early: see `Result.complete`.
@@ -59,7 +66,8 @@ async def arun(
         InputError: The config or the files are wrong, or a model's first call was rejected.
     """
     named = [models] if isinstance(models, str) else models
-    return (await execute(Order(protocol, config, Path(out) if out else None, named, budget=budget))).result
+    order = Order(protocol, config, Path(out) if out else None, named, budget=budget, executor=executor)
+    return (await execute(order)).result
 
 
 def run(
@@ -69,10 +77,11 @@ def run(
     out: str | os.PathLike[str] | None = None,
     models: Sequence[str] = (),
     budget: float | None = None,
+    executor: str = "local",
 ) -> Result:
     """`arun` for code that is not async. It also works where a loop is running, as in a notebook."""
     loop = asyncio.new_event_loop()
-    task = loop.create_task(arun(protocol, config, out=out, models=models, budget=budget))
+    task = loop.create_task(arun(protocol, config, out=out, models=models, budget=budget, executor=executor))
 
     def finish() -> Result:
         with asyncio.Runner(loop_factory=lambda: loop):  # it also closes what the loop leaves behind
@@ -86,7 +95,12 @@ def run(
             raise
 
 
-async def execute(order: Order, watch: Watch | None = None, executor: Executor = run_here) -> Ended:
+async def execute(order: Order, watch: Watch | None = None) -> Ended:
+    async with find_cluster(order.executor) as cluster:
+        return await _execute(order, watch, cluster)
+
+
+async def _execute(order: Order, watch: Watch | None, cluster: Cluster | None) -> Ended:
     """Validate first, so that bad input leaves no folder behind."""
     folder = order.folder
     plan = None
@@ -101,11 +115,11 @@ async def execute(order: Order, watch: Watch | None = None, executor: Executor =
         async with Sandbox(job.config.sandbox) as box:
             base = well_formed(os.path.relpath(plan.base.resolve(), folder.resolve()))
             stored = {"config": job.config, "sources": job.sources, "origin": plan.origin, "pins": pins}
-            stored["sandbox"] = {"backend": box.backend, "python": box.python}
+            stored["sandbox"] = sandbox_record.record(journal, box)
             journal.set_meta({**stored, "base": base, "from_file": plan.from_file, "execution": Execution()})
             journal.keep_spare_space()
-            tools = Tools(plan.players, box, Prompts(plan.origin.templates), executor)
-            complete, stopped = await _play(plan, Run(keeper, tools), keeper, watch)
+            tools = Tools(plan.players, box, Prompts(plan.origin.templates))
+            complete, stopped = await _play(plan, tools, keeper, watch, cluster)
         journal.free_spare_space()
         execution = Execution(
             complete, str(stopped) if stopped else None, keeper.made, keeper.replayed, sorted(keeper.asked)
@@ -120,10 +134,14 @@ async def execute(order: Order, watch: Watch | None = None, executor: Executor =
         return Ended(result, stopped)
 
 
-async def _play(plan: Plan, run: Run, keeper: Bookkeeper, watch: Watch | None) -> tuple[bool, Stopped | None]:
+async def _play(
+    plan: Plan, tools: Tools, keeper: Bookkeeper, watch: Watch | None, cluster: Cluster | None
+) -> tuple[bool, Stopped | None]:
     async def work() -> bool:
-        await preflight(run, keeper)
-        return await plan.protocol.play(run, plan.job)
+        spread = cluster and ClusterExecutor(cluster, keeper, tools, plan.origin.templates, _HOMEBOUND)
+        async with spread.running() if spread else contextlib.nullcontext(Run(keeper, tools)) as run:
+            await preflight(run, keeper)
+            return await plan.protocol.play(run, plan.job)
 
     try:
         async with watch(keeper) if watch else contextlib.nullcontext():

@@ -9,6 +9,7 @@ from typing import Any
 import msgspec
 
 from sparring.engine.journal import Journal
+from sparring.protocols import sandbox_record
 from sparring.protocols.planning import stored_job
 from sparring.protocols.results import build_result
 from sparring.sandbox import Sandbox
@@ -30,6 +31,7 @@ async def verify_run(folder: Path) -> Verification:
         problems = journal.damage()
         async with Sandbox(job.config.sandbox) as box:
             replayed, faults = await protocol.verify(journal, job, box)
+            faults = [*faults, *(sandbox_record.doubts(journal, box) if faults else [])]
         result = build_result(journal)
     path = folder / "result.json"
     try:

@@ -37,9 +37,14 @@ def last_span(pattern, text):
     return last and last.span(compiled.groupindex.get("score", compiled.groups))
 """
 _TRIAL = f"""{_MATCHER}
-import resource, sys
-resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-resource.setrlimit(resource.RLIMIT_CPU, (1, 1))
+import faulthandler, sys
+try:
+    import resource
+except ImportError:  # Windows
+    faulthandler.dump_traceback_later(3, exit=True)
+else:
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    resource.setrlimit(resource.RLIMIT_CPU, (1, 1))
 for run in set(sys.argv[1]) | {{"1", "a", " ", "a ", "1 "}}:
     for lead in ["", *re.findall(r"^[\\w :]+", sys.argv[1])]:
         last_span(sys.argv[1], lead + run * 48 + "\\0")
@@ -85,7 +90,7 @@ class Reader:
         if compiled.groups > 1 and "score" not in compiled.groupindex:
             fix = "Name the one that holds the score, as in (?P<score>...), or write the others as (?:...)"
             raise InputError(f"audit.parse: the pattern has {compiled.groups} groups. {fix}.")
-        if subprocess.run([sys.executable, "-IS", "-c", _TRIAL, pattern], capture_output=True).returncode < 0:
+        if subprocess.run([sys.executable, "-IS", "-c", _TRIAL, pattern], capture_output=True).returncode:
             raise InputError(f"audit.parse: the pattern {_TOO_SLOW}.")
 
     def glance(self, reply: str) -> object:
