@@ -1,21 +1,41 @@
-from sparring.protocols.planning import Order, make_plan
-from sparring.protocols.runner import execute
-from tests.engine.remote import SecondProcess
-from tests.support import authors
-from tests.support.runs import by_luck, scores
-from tests.support.server import ChatServer
+import importlib.util
+import json
+import subprocess
+import sys
+from collections import Counter
+
+import pytest
+
+from tests.engine.two_nodes import CONCURRENCY
+from tests.real.conftest import need
+from tests.support.ray_nodes import isolation
+from tests.support.shared import ROOT
 
 
-async def test_a_whole_duel_runs_in_a_second_process_on_one_journal_and_budget(tmp_path, no_page):
-    with ChatServer(authors.willing(by_luck)) as server:
-        models = {name: server.model(name, price={"input": 1, "output": 2}) for name in ("ash", "birch")}
-        config = {"budget": 9, "models": models, "duel": {"domains": ["causal"], "seeds": 2, "placebo": True}}
-        here = (await execute(Order("duel", config, tmp_path / "here"))).result
+@pytest.fixture(scope="module")
+def found(tmp_path_factory):
+    need(importlib.util.find_spec("ray"), "the `ray` extra")
+    if not (prefix := isolation()):
+        pytest.skip("needs `unshare` and `ip`, and the right to make a network namespace")
+    folder = tmp_path_factory.mktemp("ray")
+    subprocess.run([*prefix, sys.executable, "-m", "tests.engine.two_nodes", folder], cwd=ROOT, check=True, timeout=400)
+    return json.loads((folder / "found.json").read_text())
 
-        order = Order("duel", config, tmp_path / "there")
-        plan = make_plan(order, None)
-        async with SecondProcess(plan.job.config, plan.origin.templates) as executor:
-            there = (await execute(order, executor=executor)).result
-        assert executor.pids == [executor.process.pid] * 4
-        assert there.complete and scores(there) == scores(here) and there["calls"] == here["calls"]
-        assert (await execute(order)).result["calls"]["made"] == 0
+
+def test_two_nodes_give_the_local_scores_though_one_is_killed_half_way(found):
+    assert found["ray"]["nodes"] == 2
+    assert found["ray"]["complete"] and found["ray"]["scores"] == found["local"]["scores"]
+
+
+def test_only_calls_in_flight_are_paid_twice(found):
+    local, ray = (Counter(found[name]["requests"]) for name in ("local", "ray"))
+    assert ray.keys() == local.keys()
+    assert (ray - local).total() <= CONCURRENCY
+
+
+def test_the_nodes_share_the_providers_limit(found):
+    assert 1 < found["ray"]["most"] <= CONCURRENCY
+
+
+def test_a_run_from_the_cluster_resumes_locally_with_no_call(found):
+    assert found["resumed"]["scores"] == found["local"]["scores"] and not found["resumed"]["requests"]

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from sparring.cli.output import JsonFlag
-from sparring.cli.protocol import ConfigFile
+from sparring.cli.protocol import ConfigFile, ExecutorFlag
 from sparring.cli.running import BaseUrl, Budget, DryRun, Models, Out, Overrides, carry_out
 from sparring.files import toml_string
 
@@ -19,6 +19,7 @@ def author(
     overrides: Overrides = (),
     budget: Budget = None,
     base_url: BaseUrl = None,
+    executor: ExecutorFlag = "local",
     dry_run: DryRun = False,
     json: JsonFlag = False,
 ) -> int:
@@ -35,4 +36,5 @@ def author(
 
     flags = [f"author.count={count}"] * (count is not None)
     flags += [f"author.brief={toml_string(str(brief))}"] * (brief is not None)
-    return carry_out(Order("author", config, out, models, [*flags, *overrides], budget, base_url), json, dry_run)
+    order = Order("author", config, out, models, [*flags, *overrides], budget, base_url, executor)
+    return carry_out(order, json, dry_run)

@@ -3,10 +3,11 @@
 from pathlib import Path
 
 from sparring.cli.output import JsonFlag, show, show_json
+from sparring.cli.protocol import ExecutorFlag
 from sparring.errors import InputError
 
 
-def check(*paths: Path, seed: int = 0, json: JsonFlag = False) -> int:
+def check(*paths: Path, seed: int = 0, executor: ExecutorFlag = "local", json: JsonFlag = False) -> int:
     """Check that environments, worlds and pipelines are sound, by running them.
 
     Parameters
@@ -24,7 +25,7 @@ def check(*paths: Path, seed: int = 0, json: JsonFlag = False) -> int:
 
     if not paths:
         raise InputError("Name the folder of an environment, a world or a pipeline: sparring check PATH...")
-    checked = asyncio.run(check_paths(paths, seed))
+    checked = asyncio.run(check_paths(paths, seed, executor))
     if json:
         rows = [{"name": s.name, "kind": s.kind, "ok": v.ok, **msgspec.to_builtins(v)} for s, v in checked]
         show_json({"checked": rows})

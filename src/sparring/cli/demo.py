@@ -3,10 +3,13 @@
 from pathlib import Path
 
 from sparring.cli.output import JsonFlag, say, show
+from sparring.cli.protocol import ExecutorFlag
 from sparring.cli.running import carry_out
 
 
-def demo(protocol: str = "duel", /, *, out: Path | None = None, json: JsonFlag = False) -> int:
+def demo(
+    protocol: str = "duel", /, *, out: Path | None = None, executor: ExecutorFlag = "local", json: JsonFlag = False
+) -> int:
     """A real run with built-in programs as players: no key, no network.
 
     Parameters
@@ -21,7 +24,7 @@ def demo(protocol: str = "duel", /, *, out: Path | None = None, json: JsonFlag =
 
     config = load_protocol(protocol).packaged("demo")
     say("The players in this demo are built-in programs, not language models.")
-    status = carry_out(Order(protocol, config, out or Path("runs", f"demo-{protocol}")), json)
+    status = carry_out(Order(protocol, config, out or Path("runs", f"demo-{protocol}"), executor=executor), json)
     (say if json else show)(
         "\nWith real models (drop --dry-run once you have seen the cost):\n"
         f"  sparring {protocol} -m chat/MODEL_A -m chat/MODEL_B --base-url http://127.0.0.1:8000/v1 --dry-run"

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Literal
 
 from sparring.cli.output import JsonFlag, show, show_json
+from sparring.cli.protocol import ExecutorFlag
 from sparring.errors import InputError
 from sparring.text import count_of
 
@@ -23,6 +24,7 @@ def generate(
     hold_out: list[str] | None = None,
     events: int | None = None,
     workers: int | None = None,
+    executor: ExecutorFlag = "local",
     json: JsonFlag = False,
 ) -> int:
     """Write event-history samples as JSON Lines.
@@ -46,7 +48,7 @@ def generate(
     events
         An exact number of events for every sample, up to 12,000, in place of tiers.
     workers
-        How many processes to use, at most one a core. The output does not depend on it.
+        How many local processes to use, at most one a core. The output does not depend on it.
     """
     import asyncio
     from itertools import islice
@@ -67,7 +69,7 @@ def generate(
             print(f"{done:,} of {count:,}", end="\r" if done < count else "\n", file=sys.stderr, flush=True)
 
     workers = min(workers or _MOST_WORKERS, os.cpu_count() or 1)
-    written = asyncio.run(write_samples(out, worlds, orders, workers, progress))
+    written = asyncio.run(write_samples(out, worlds, orders, workers, progress, executor))
     if json:
         sorts = {"worlds": dict(sorted(written.worlds.items())), "tiers": dict(sorted(written.tiers.items()))}
         show_json({"out": str(out), "split": split, "seed": seed, **msgspec.structs.asdict(written), **sorts})

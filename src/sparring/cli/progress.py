@@ -2,9 +2,10 @@
 
 import asyncio
 import contextlib
+import logging
 import signal
 import sys
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Iterator
 
 from rich.console import Console
 from rich.live import Live
@@ -13,6 +14,7 @@ from rich.text import Text
 
 from sparring.cli.output import say
 from sparring.engine.bookkeeper import Bookkeeper
+from sparring.engine.open_files import raise_file_limit as raise_file_limit
 from sparring.errors import Interrupted
 from sparring.report.accounts import dollars
 from sparring.text import count_of, printable, shorten
@@ -22,13 +24,21 @@ _TERMINAL_SECONDS, _LOG_SECONDS = 0.2, 10
 _UNATTENDED_GRACE_SECONDS = 8
 
 
-def raise_file_limit() -> None:
-    """Each call in flight holds a socket, and so does each sandboxed process."""
-    with contextlib.suppress(ImportError, ValueError, OSError):
-        import resource
+@contextlib.contextmanager
+def _cluster_news() -> Iterator[None]:
+    """Which nodes take part. Without this, Python shows only the warnings."""
 
-        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
-        resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, min(hard, 65536)), hard))
+    class Sayer(logging.Handler):
+        def emit(self, record: logging.LogRecord) -> None:
+            say(record.getMessage())
+
+    log, handler = logging.getLogger("sparring.cluster"), Sayer()
+    log.setLevel(logging.INFO)
+    log.addHandler(handler)
+    try:
+        yield
+    finally:
+        log.removeHandler(handler)
 
 
 def status_line(keeper: Bookkeeper) -> str:
@@ -80,6 +90,7 @@ async def watch(keeper: Bookkeeper) -> AsyncIterator[None]:
                 logged = loop.time()
 
     with contextlib.ExitStack() as undo:
+        undo.enter_context(_cluster_news())
         for number in (signal.SIGINT, signal.SIGTERM):
             with contextlib.suppress(NotImplementedError, RuntimeError):  # Windows, or not the main thread
                 loop.add_signal_handler(number, interrupt)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 from cyclopts import Parameter
 
@@ -11,6 +11,9 @@ from sparring.cli.running import BaseUrl, Budget, DryRun, Models, Out, Overrides
 
 ConfigFile = Annotated[
     Path | None, Parameter(help="A TOML file. With neither this nor -m, the run in --out resumes as it was.")
+]
+ExecutorFlag = Annotated[
+    Literal["local", "ray"], Parameter(help="Where the work runs: here, or on the Ray cluster that RAY_ADDRESS names.")
 ]
 
 
@@ -24,11 +27,12 @@ def command_for(protocol: str) -> Callable[..., int]:
         overrides: Overrides = (),
         budget: Budget = None,
         base_url: BaseUrl = None,
+        executor: ExecutorFlag = "local",
         dry_run: DryRun = False,
         json: JsonFlag = False,
     ) -> int:
         from sparring.protocols.planning import Order
 
-        return carry_out(Order(protocol, config, out, models, overrides, budget, base_url), json, dry_run)
+        return carry_out(Order(protocol, config, out, models, overrides, budget, base_url, executor), json, dry_run)
 
     return command

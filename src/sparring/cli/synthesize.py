@@ -6,6 +6,7 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from sparring.cli.output import JsonFlag
+from sparring.cli.protocol import ExecutorFlag
 from sparring.cli.running import BaseUrl, Budget, DryRun, Models, Out, Overrides, carry_out
 from sparring.errors import InputError
 from sparring.files import toml_string
@@ -21,6 +22,7 @@ def synthesize(
     overrides: Overrides = (),
     budget: Budget = None,
     base_url: BaseUrl = None,
+    executor: ExecutorFlag = "local",
     dry_run: DryRun = False,
     json: JsonFlag = False,
 ) -> int:
@@ -36,7 +38,7 @@ def synthesize(
     from sparring.protocols.planning import Order
 
     named = f"synthesize.spec={toml_string(str(spec))}"
-    order = Order("synthesize", config, out, models, [named, *overrides], budget, base_url)
+    order = Order("synthesize", config, out, models, [named, *overrides], budget, base_url, executor)
     if (order.folder / WORLD_FILE).exists() and not (order.folder / FILE_NAME).exists():
         raise InputError(f"{order.folder}: already holds a {WORLD_FILE}. Use another --out.")
     return carry_out(order, json, dry_run)

@@ -164,6 +164,16 @@ class Bookkeeper:
         self._wake()
         return ticket, self._write(lambda: self._journal.add_call(ticket.call, attempt, ticket.reservation, held))
 
+    def forfeit(self, ticket: int) -> None:
+        """Its holder has died. As after a crash, the reservation stays in the journal and counts as spent."""
+        model = self._tickets.pop(ticket).call.model
+        self.health[model].in_flight -= 1
+        self.budget.settle(ticket, model, None)
+        self._wake()
+
+    def use_cores(self, cores: int) -> None:
+        self._seats.resize(CORE, cores)
+
     def _wake(self) -> None:
         self._settled.set()
         self._settled.clear()

@@ -17,6 +17,7 @@ class Seats:
     def __init__(self, seats: Mapping[str, int], budget: Budget) -> None:
         self._free, self._budget = dict(seats), budget
         self._queues: dict[str, list[_Waiter]] = {model: [] for model in seats}
+        self._total = dict(seats)
         self._order = itertools.count()
         self._due = False
 
@@ -34,6 +35,11 @@ class Seats:
     def leave(self, model: str, calls: int) -> None:
         self._free[model] += 1
         self._budget.promise(model, -calls)
+        self.review()
+
+    def resize(self, model: str, seats: int) -> None:
+        self._free[model] += seats - self._total[model]
+        self._total[model] = seats
         self.review()
 
     def refuse_all(self, reason: BaseException) -> None:
@@ -54,7 +60,7 @@ class Seats:
         for queue in self._queues.values():
             while queue and queue[0][-1].done():
                 heapq.heappop(queue)
-        ready = sorted((queue[0], model) for model, queue in self._queues.items() if queue and self._free[model])
+        ready = sorted((queue[0], model) for model, queue in self._queues.items() if queue and self._free[model] > 0)
         money_is_short = False
         for (_, _, calls, granted), model in ready:
             if self._budget.costs_money(model):

@@ -1,9 +1,11 @@
 """`sparring check`: finds the environments, worlds and pipelines at some paths, and gives each to its own checks."""
 
+import asyncio
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+from sparring.engine.cluster.pool import Pool, pool_for
 from sparring.errors import InputError
 from sparring.play.checks.folders import check_folders
 from sparring.play.checks.verdict import Problem, Verdict
@@ -27,12 +29,21 @@ class Subject(NamedTuple):
     path: Path | None
 
 
-async def check_paths(paths: Sequence[Path], seed: int) -> list[tuple[Subject, Verdict]]:
+async def check_paths(paths: Sequence[Path], seed: int, executor: str = "local") -> list[tuple[Subject, Verdict]]:
     """Every path is resolved before anything runs. One subject's failure never hides another's verdict."""
     subjects = [subject for path in paths for subject in _subjects(path)]
     folders = [subject.path for subject in subjects if subject.kind == "environment" and subject.path]
-    environments = iter(await check_folders(folders, seed) if folders else ())
-    return [(s, next(environments) if s.kind == "environment" else await _verdict(s, seed)) for s in subjects]
+    others = [subject for subject in subjects if subject.kind != "environment"]
+    async with pool_for(executor) as pool:
+        environments = iter(await check_folders(folders, seed, pool) if folders else ())
+        turns = asyncio.Semaphore(pool.size if pool else 1)
+
+        async def in_turn(subject: Subject) -> Verdict:
+            async with turns:
+                return await _verdict(subject, seed, pool)
+
+        rest = iter(await asyncio.gather(*map(in_turn, others)))
+    return [(subject, next(environments if subject.kind == "environment" else rest)) for subject in subjects]
 
 
 def _subjects(given: Path) -> list[Subject]:
@@ -73,19 +84,21 @@ def _kind(folder: Path) -> Kind | None:
     return "pipeline" if is_pipeline(folder) else None
 
 
-async def _verdict(subject: Subject, seed: int) -> Verdict:
+async def _verdict(subject: Subject, seed: int, pool: Pool | None) -> Verdict:
     """A world's text-only reader, like a pipeline's reference, proves that it can be solved."""
     if subject.kind == "pipeline" and subject.path:
         problems = await check_pipeline(subject.path, seed)
     else:
-        problems = await _world_problems(subject, seed)
+        problems = await _world_problems(subject, seed, pool)
     return Verdict(problems, "unproven" if problems else "proven")
 
 
-async def _world_problems(subject: Subject, seed: int) -> list[Problem]:
+async def _world_problems(subject: Subject, seed: int, pool: Pool | None) -> list[Problem]:
     try:
         (world,) = find_worlds([str(subject.path.absolute()) if subject.path else subject.name])
     except InputError as error:
         return [Problem("files", str(error))]
+    if pool:
+        return await pool.call(check_world, world, seed)
     async with Sandbox() as box:
         return await check_world(box, world, seed)

@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Sequence
 from pathlib import Path
 
+from sparring.engine.cluster.pool import Pool
 from sparring.errors import InputError
 from sparring.play.checks.gate import AT_ONCE, check_environment
 from sparring.play.checks.verdict import Problem, Verdict
@@ -11,9 +12,9 @@ from sparring.play.environment import read_environment
 from sparring.sandbox import Sandbox
 
 
-async def check_folders(folders: Sequence[Path], salt: int) -> list[Verdict]:
+async def check_folders(folders: Sequence[Path], salt: int, pool: Pool | None = None) -> list[Verdict]:
     """A verdict for each folder. One with unreadable files fails, and the others are still checked."""
-    turns = asyncio.Semaphore(AT_ONCE)
+    turns = asyncio.Semaphore(pool.size if pool else AT_ONCE)
 
     async def check_folder(box: Sandbox, folder: Path) -> Verdict:
         async with turns:
@@ -21,6 +22,8 @@ async def check_folders(folders: Sequence[Path], salt: int) -> list[Verdict]:
                 environment = read_environment(folder)
             except InputError as error:
                 return Verdict([Problem("files", str(error))])
+            if pool:
+                return await pool.call(check_environment, environment, (), salt)
             return await check_environment(box, environment, salt=salt)
 
     async with Sandbox() as box:

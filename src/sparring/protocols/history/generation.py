@@ -1,4 +1,4 @@
-"""Streams samples to a JSON Lines file, on several cores."""
+"""Streams samples to a JSON Lines file, on several cores or a cluster."""
 
 import asyncio
 import contextlib
@@ -15,6 +15,7 @@ from pathlib import Path
 
 import msgspec
 
+from sparring.engine.cluster.pool import Pool, pool_for
 from sparring.errors import InputError, Stopped
 from sparring.protocols.history.checks import try_out
 from sparring.protocols.history.samples import make_samples
@@ -50,6 +51,7 @@ async def write_samples(
     orders: Iterable[Order],
     workers: int = 1,
     progress: Callable[[int], None] = lambda done: None,
+    executor: str = "local",
 ) -> Written:
     """Write a row for each order. The file is replaced only when it is whole."""
     if path.exists() and not path.is_file():
@@ -61,7 +63,7 @@ async def write_samples(
     partial, written = path.with_name(f".{path.name}.{os.getpid()}"), Written()
     try:
         with partial.open("wb") as file:
-            async with contextlib.aclosing(_stream(worlds, orders, workers)) as batches:
+            async with contextlib.aclosing(_stream(worlds, orders, workers, executor)) as batches:
                 async for batch, rows in batches:
                     file.writelines(rows)
                     written.samples += len(batch)
@@ -78,22 +80,23 @@ async def write_samples(
 
 
 async def _stream(
-    worlds: Sequence[WorldSource], orders: Iterable[Order], workers: int
+    worlds: Sequence[WorldSource], orders: Iterable[Order], workers: int, executor: str
 ) -> AsyncGenerator[tuple[list[Order], list[bytes]], None]:
     """Each batch with its rows, in order. Only a few are under way at once, so memory stays flat."""
     async with contextlib.AsyncExitStack() as stack:
         box = None if all(world.trusted for world in worlds) else await stack.enter_async_context(Sandbox())
         if box:
             await try_out(box, worlds)
-        pool = None
+        cluster = await stack.enter_async_context(pool_for(executor))
+        pool: Executor | Pool | None = cluster
         pending: deque[tuple[list[Order], asyncio.Task[list[bytes]]]] = deque()
         try:
             for index, batch in enumerate(_batches(orders)):
-                if index == 1 and workers > 1:  # a single batch is done before a pool could start
+                if index == 1 and workers > 1 and not cluster:  # a single batch is done before a pool could start
                     pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _start_worker)
                     stack.callback(pool.shutdown, cancel_futures=True)
                 pending.append((batch, asyncio.create_task(_batch_rows(box, pool, worlds, batch))))
-                if len(pending) > workers:
+                if len(pending) > (2 * cluster.size if cluster else workers):
                     done, task = pending.popleft()
                     yield done, await task
             while pending:
@@ -118,13 +121,15 @@ def _batches(orders: Iterable[Order]) -> Iterator[list[Order]]:
 
 
 async def _batch_rows(
-    box: Sandbox | None, pool: Executor | None, worlds: Sequence[WorldSource], batch: list[Order]
+    box: Sandbox | None, pool: Executor | Pool | None, worlds: Sequence[WorldSource], batch: list[Order]
 ) -> list[bytes]:
     rows = {}
     for world in worlds:
         if not (orders := [order for order in batch if order.world == world.name]):
             continue
-        if pool and world.trusted:
+        if isinstance(pool, Pool):
+            rows[world.name] = iter(await pool.call(_rows, world, orders))
+        elif pool and world.trusted:
             rows[world.name] = iter(await asyncio.wrap_future(pool.submit(_rows_in_worker, world, orders)))
         else:
             rows[world.name] = iter(await _rows(box, world, orders))

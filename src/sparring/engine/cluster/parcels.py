@@ -1,0 +1,47 @@
+"""An item of `Run.map`, packed for another process."""
+
+import copyreg
+import io
+import pickle
+from collections.abc import Awaitable, Callable, Sequence
+from typing import Any, NamedTuple, NoReturn
+
+from sparring.engine.journal import Scope
+from sparring.engine.ledger import Ledger
+from sparring.engine.run import Run, Tools
+
+
+class Unreadable(Exception):
+    """This process lacks a module that the parcel needs."""
+
+
+class Parcel(NamedTuple):
+    """`kind` is the function's name. The driver passes `content` on unopened."""
+
+    kind: str
+    scope: Scope
+    content: bytes
+
+    async def run(self, ledger: Ledger, tools: Tools) -> Any:
+        try:
+            function, place, item = pickle.loads(self.content)
+        except (ImportError, AttributeError) as error:
+            raise Unreadable(str(error)) from None
+        return await function(Run(ledger, tools, place), item)
+
+
+def pack(
+    function: Callable[..., Awaitable[Any]], run: Run, item: object, homebound: Sequence[type] = ()
+) -> Parcel | None:
+    """None where the item cannot be pickled, or holds an object of a `homebound` type."""
+    pickler = pickle.Pickler(content := io.BytesIO())
+    pickler.dispatch_table = {**copyreg.dispatch_table, **dict.fromkeys(homebound, _refuse)}
+    try:
+        pickler.dump((function, run.place, item))
+        return Parcel(f"{function.__module__}.{function.__qualname__}", run.place.scope, content.getvalue())
+    except (pickle.PicklingError, AttributeError, TypeError):
+        return None
+
+
+def _refuse(value: object) -> NoReturn:
+    raise pickle.PicklingError(f"a {type(value).__name__} stays on the driver")

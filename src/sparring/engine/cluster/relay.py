@@ -1,0 +1,95 @@
+"""A worker's players. It calls a model itself where that is just what the driver would do, and else asks the driver.
+
+So no key ever leaves the driver, and programs, weights and servers on the driver's machine work from any node.
+"""
+
+import ipaddress
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple
+from urllib.parse import urlsplit
+
+from msgspec.structs import replace
+
+from sparring.engine.cluster.channel import Channel, sign
+from sparring.engine.ledger import Attempt
+from sparring.engine.players import Player
+from sparring.errors import InputError
+from sparring.models.provider import Model, Site, connect
+from sparring.models.reading import answer_text
+from sparring.models.secrets import Secrets
+from sparring.models.spec import ModelSpec
+from sparring.models.types import Outcome, Reply, Request
+
+# These need nothing but an address and a key, and keep nothing between calls that their replies depend on.
+PORTABLE = frozenset({"anthropic", "baseline", "chat", "deepseek", "google", "openai"})
+
+
+class Profile(NamedTuple):
+    """A player without its key. `access` is a signature of its address and key."""
+
+    spec: ModelSpec
+    traits: dict[str, Any]
+    access: bytes
+
+
+def profiles(players: Mapping[str, Player], secret: bytes) -> dict[str, Profile]:
+    traits = [*Model.__annotations__, "spec"]
+    return {
+        name: Profile(each.spec, {key: getattr(each.model, key) for key in traits}, _access(each.model, secret))
+        for name, each in players.items()
+    }
+
+
+def make_player(name: str, profile: Profile, budgeted: bool, channel: Channel, secret: bytes) -> Player:
+    if profile.spec.provider in PORTABLE:
+        try:
+            model = connect(name, profile.spec, Site())
+        except InputError:
+            pass
+        else:
+            reaches = channel.within_one_machine or not _is_loopback(_url(model))
+            if reaches and _access(model, secret) == profile.access:
+                return Player(profile.spec, model, budgeted, Secrets([model.key or ""]))
+    return Relayed(name, profile, budgeted, channel)
+
+
+class Relayed(Player):
+    """The driver makes each attempt. Only here is it known whether a reply parses."""
+
+    def __init__(self, name: str, profile: Profile, budgeted: bool, channel: Channel) -> None:
+        super().__init__(profile.spec, _Likeness(profile.traits), budgeted, Secrets())
+        self._name, self._channel = name, channel
+
+    async def attempt(self, request: Request, words: int, read: Callable[[str], object]) -> Attempt:
+        attempt: Attempt = await self._channel.call("attempt", self._name, request, words)
+        reply = attempt.reply
+        if reply.outcome == Outcome.ANSWERED and read(answer_text(reply.message, self.spec)) is None:
+            return attempt._replace(reply=replace(reply, outcome=Outcome.UNPARSED))
+        return attempt
+
+
+class _Likeness(Model):
+    """As much of the driver's model as sets its price, cap and concurrency."""
+
+    def __init__(self, traits: Mapping[str, Any]) -> None:
+        vars(self).update(traits, key=None)
+
+    async def complete(self, request: Request) -> Reply:
+        raise RuntimeError("only the driver calls this model")
+
+
+def _url(model: Model) -> str:
+    return getattr(model, "url", None) or model.spec.base_url or ""
+
+
+def _access(model: Model, secret: bytes) -> bytes:
+    return sign(secret, f"access {_url(model)} {model.key}".encode())
+
+
+def _is_loopback(url: str) -> bool:
+    host = urlsplit(url).hostname or ""
+    try:
+        address = ipaddress.ip_address(host)
+    except ValueError:
+        return host.rstrip(".").rpartition(".")[2] == "localhost"
+    return address.is_loopback or address.is_unspecified

@@ -1,0 +1,70 @@
+"""The ledger across a channel: a worker's view of it, and the driver's note of what that worker holds."""
+
+import asyncio
+from collections import Counter
+from collections.abc import Awaitable, Callable
+from typing import Any
+
+from sparring.engine.bookkeeper import Bookkeeper
+from sparring.engine.cluster.channel import Channel
+from sparring.engine.journal import Scope
+
+_UNAWAITED = frozenset({"advance", "abandon", "leave_seat"})  # they return nothing, and never wait or fail
+HANG_UP_SECONDS = 1.0  # for a provider to notice that a dead worker's calls have ended
+
+
+class RemoteLedger:
+    """Implements Ledger, by forwarding every method. Arguments go by position."""
+
+    def __init__(self, channel: Channel) -> None:
+        self._channel = channel
+
+    def __getattr__(self, method: str) -> Callable[..., Awaitable[Any]]:
+        async def forward(*arguments: object) -> Any:
+            if method in _UNAWAITED:
+                return self._channel.tell(method, *arguments)
+            return await self._channel.call(method, *arguments)
+
+        return forward
+
+
+class Tab:
+    """One worker's tickets, claims and seats."""
+
+    def __init__(self, keeper: Bookkeeper) -> None:
+        self._keeper = keeper
+        self._tickets: set[int] = set()
+        self._claims: set[tuple[Scope, str]] = set()
+        self._seats: Counter[tuple[str, int]] = Counter()
+
+    async def forward(self, method: str, arguments: tuple[Any, ...]) -> Any:
+        """What is given back is struck off before the call, and what is taken is noted after it."""
+        match method, arguments:
+            case "commit" | "retry", (ticket, *_):
+                self._tickets.remove(ticket)
+            case "store" | "abandon", (scope, key, *_):
+                self._claims.remove((scope, key))
+            case "leave_seat", (model, calls):
+                self._seats[model, calls] -= 1
+        result = await getattr(self._keeper, method)(*arguments)
+        match method, arguments:
+            case "admit", _:
+                self._tickets.add(result)
+            case "retry", (ticket, *_):
+                self._tickets.add(ticket)
+            case "claim", (scope, key) if result is None:
+                self._claims.add((scope, key))
+            case "take_seat", (model, _, calls):
+                self._seats[model, calls] += 1
+        return result
+
+    async def release(self) -> None:
+        """Free all that a lost worker held. Its calls in flight count as spent."""
+        for scope, key in self._claims:
+            await self._keeper.abandon(scope, key)
+        for model, calls in self._seats.elements():
+            await self._keeper.leave_seat(model, calls)
+        if self._tickets:
+            await asyncio.sleep(HANG_UP_SECONDS)
+        for ticket in self._tickets:
+            self._keeper.forfeit(ticket)
