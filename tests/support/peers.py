@@ -9,18 +9,19 @@ from tests.real.conftest import need
 PEERS = Path(os.environ.get("SPARRING_PEERS") or Path.home() / ".cache" / "sparring-tests" / "peers")
 # Stops any look-up or connection beyond this machine before it is made, and notes it.
 _GUARD = """\
-import os, sys
+import os, socket
 
-def guard(event, arguments):
-    host = arguments[0] if event == "socket.getaddrinfo" else None
-    if event == "socket.connect" and isinstance(arguments[1], tuple):
-        host = arguments[1][0]
-    if host not in (None, "127.0.0.1", b"127.0.0.1", "localhost", "::1"):
-        with open(os.path.join(os.environ["HOME"], "outside"), "a") as log:
-            print(host, file=log)
-        raise OSError("tests stay on loopback")
+def guarded(function, host_of):
+    def call(*arguments, **options):
+        if (host := host_of(*arguments, **options)) not in (None, "127.0.0.1", b"127.0.0.1", "localhost", "::1"):
+            with open(os.path.join(os.environ["HOME"], "outside"), "a") as log:
+                print(host, file=log)
+            raise OSError("tests stay on loopback")
+        return function(*arguments, **options)
+    return call
 
-sys.addaudithook(guard)
+socket.getaddrinfo = guarded(socket.getaddrinfo, lambda host, *_, **__: host)
+socket.socket.connect = guarded(socket.socket.connect, lambda _, to: to[0] if isinstance(to, tuple) else None)
 """
 
 

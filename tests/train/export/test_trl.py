@@ -38,10 +38,10 @@ def test_one_step_changes_the_weights(duel, weights, load, tmp_path, format, met
     model = transformers.LlamaForCausalLM(config)
     before = model.lm_head.weight.detach().clone()
     reference = {} if method == "SFT" else {"ref_model": transformers.LlamaForCausalLM(config)}
-    quietly = {"report_to": [], "save_strategy": "no", "disable_tqdm": True, "use_cpu": True, "bf16": False}
-    settings = getattr(trl, f"{method}Config")(
-        tmp_path / "out", max_steps=1, per_device_train_batch_size=2 if method == "KTO" else 1, **quietly
-    )
+    options = {"report_to": [], "save_strategy": "no", "disable_tqdm": True, "use_cpu": True, "bf16": False}
+    if method == "KTO":  # its default loss reads the same columns, at four times the cost
+        options["loss_type"] = "apo_zero_unpaired"
+    settings = getattr(trl, f"{method}Config")(tmp_path / "out", max_steps=1, per_device_train_batch_size=1, **options)
     trainer = getattr(trl, f"{method}Trainer")(
         model, args=settings, train_dataset=rows.select(range(2)), processing_class=tokenizer, **reference
     )
