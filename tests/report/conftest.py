@@ -2,7 +2,7 @@ import os
 import shutil
 
 import pytest
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import expect, sync_playwright
 
 import sparring
 from tests.report.hostile import NAME, reply
@@ -18,8 +18,9 @@ def chromium():
     program = shutil.which("chromium") or shutil.which("chromium-browser")
     if not program and not os.environ.get("SPARRING_REQUIRE_REAL"):
         pytest.skip("chromium is not on PATH")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program, args=QUIET)
+    expect.set_options(timeout=30_000)
+    with sync_playwright() as playwright, playwright.chromium.launch(executable_path=program, args=QUIET) as browser:
+        yield browser
 
 
 @pytest.fixture

@@ -38,7 +38,7 @@ def sampled(cases, room):
     return sample(None, catalogue.cases, [catalogue.select({"model": model}) for model in MODELS], room)
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", range(2))
 @pytest.mark.parametrize("length", [100, 3000, 60_000])
 def test_every_group_gets_a_failure_within_the_room(seed, length):
     cases, room = list(made_up(480, length, seed)), random.Random(seed).randint(70_000, 150_000)

@@ -128,7 +128,7 @@ def test_filters_and_a_whole_huge_reply_in_the_browser(viewer, visit):
     page.get_by_role("link", name="Clear").click()
     page.locator("#search").fill(MIDDLE)
     page.keyboard.press("Enter")
-    expect(page.locator("mark")).to_have_text([MIDDLE], timeout=30_000)
+    expect(page.locator("mark")).to_have_text([MIDDLE])
     assert page.locator("img, b").count() == 0
     page.get_by_role("link", name="Report").click()
     page.locator("td.number a").first.click()
@@ -157,14 +157,14 @@ def test_it_follows_a_run_with_its_cost(tmp_path, visit):
             assert waiting.wait(120)
             with serving(tmp_path / "run") as viewer:
                 page = visit(viewer.url)
-                expect(page.locator("#state")).to_contain_text("Not finished.", timeout=30_000)
+                expect(page.locator("#state")).to_contain_text("Not finished.")
                 expect(page.locator("#cost")).to_contain_text(f"3 calls, cost ${spent():.4f}")
                 page.locator("#list a", has_text="duel.play").click()
                 expect(page.locator(".assistant")).to_have_count(2)
                 go_on.set()
                 assert running.result().complete
-                expect(page.locator("#cost")).to_have_text(f"4 calls, cost ${spent():.4f}", timeout=30_000)
-                expect(page.locator("#list .outcome", has_text="won")).to_have_count(1, timeout=30_000)
+                expect(page.locator("#cost")).to_have_text(f"4 calls, cost ${spent():.4f}")
+                expect(page.locator("#list .outcome", has_text="won")).to_have_count(1)
                 page.goto("about:blank")
         finally:
             go_on.set()

@@ -81,7 +81,8 @@ class Browser {
     } catch (error) {
       this.listed = this.opened = null;
       byId("browser").classList.add("reading");
-      byId("case").replaceChildren(make("p", { class: "warnings" }, error.message, " ", make("a", { href: PREFIX }, "All cases")));
+      const way = make("a", { href: PREFIX }, "All cases");
+      byId("case").replaceChildren(make("p", { class: "warnings" }, error.message, " ", way));
     }
   }
 

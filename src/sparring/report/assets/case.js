@@ -2,6 +2,7 @@
 
 const SHOWN = { message: 2400, text: 12000, code: 40000, diff: 40000 };
 const MOST_MARKS = 500;
+const AROUND = 300;
 const ABREAST = 3;
 
 const holds = (text, pattern) => [text].flat().some((part) => typeof part === "string" && pattern.test(part));
@@ -20,27 +21,31 @@ function diffLines(text, pattern) {
   });
 }
 
-// A long text shows its two ends until the reader asks for the middle.
+// A long text shows its two ends, and what a search found between them, until the reader asks for the rest.
 function drawText(text, form, context, whole = false) {
   const { pattern, command } = context;
   const draw = (part) => (form === "diff" ? diffLines : marked)(part, pattern);
   const [start, omitted, end] = typeof text === "string" ? [text, 0, text] : text;
   const length = omitted ? start.length + end.length : start.length;
   const block = make("div", { class: `text ${form}-form` });
-  if (whole || length <= 1.25 * SHOWN[form] || (pattern && holds(text, pattern))) {
+  if (whole || length <= 1.25 * SHOWN[form]) {
     const notice = `${countOf(omitted, "character")} cut from this page. All of it is in: ${command}`;
     block.append(make("span", {}, draw(start), omitted > 0 && [make("span", { class: "cut" }, notice), draw(end)]));
     return block;
   }
   const half = SHOWN[form] / 2;
-  const button = make("button", { type: "button" }, `Show ${countOf(length - 2 * half, "more character")}`);
+  const button = make("button", { type: "button" }, `Show all ${countOf(length, "character")}`);
+  const all = omitted ? `${start}…${end}` : start;
+  const hit = pattern ? all.search(pattern) : -1;
+  const hidden = hit > half - AROUND && hit < all.length - half;
+  const excerpt = hidden && make("span", { class: "excerpt" }, draw(`…${all.slice(hit - AROUND, hit + AROUND)}…`));
   button.onclick = () => {
     const opened = drawText(text, form, context, true);
     block.replaceWith(opened);
     opened.tabIndex = -1;
     opened.focus({ preventScroll: true });
   };
-  block.append(make("span", {}, draw(start.slice(0, half)), button, draw(end.slice(-half))));
+  block.append(make("span", {}, draw(start.slice(0, half)), excerpt, button, draw(end.slice(-half))));
   return block;
 }
 

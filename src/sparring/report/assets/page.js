@@ -3,7 +3,7 @@
 const dialog = byId("evidence");
 let evidence;
 const held = () => (evidence ??= JSON.parse(byId("held").textContent));
-const canonical = (filters) => JSON.stringify([...filters].sort());
+const canonical = (query) => JSON.stringify(filtersOf(new URLSearchParams(query)).sort());
 
 const browser = new Browser({
   command: dialog.dataset.command,
@@ -25,8 +25,8 @@ const browser = new Browser({
 
   describe(count, state) {
     if (held().cases.length === Number(dialog.dataset.total)) return countOf(count, "case");
-    const wanted = state.has("_search") ? null : canonical(filtersOf(state));
-    const total = Object.entries(held().totals).find(([query]) => canonical(new URLSearchParams(query)) === wanted)?.[1];
+    const wanted = state.has("_search") ? null : canonical(state);
+    const total = Object.entries(held().totals).find(([query]) => canonical(query) === wanted)?.[1];
     if (total === count) return countOf(count, "case");
     const part = total ? `A sample: ${count} of ${countOf(total, "case")}` : `${countOf(count, "case")} in this page's sample`;
     return `${part}. All are in: ${this.command}`;
@@ -49,7 +49,7 @@ function route() {
     document.querySelector(":target > details")?.setAttribute("open", "");
     return;
   }
-  const same = followed && canonical(new URLSearchParams(followed.hash.slice(PREFIX.length))) === canonical(filtersOf(address()));
+  const same = followed && canonical(followed.hash.slice(PREFIX.length)) === canonical(address());
   byId("origin").textContent = same ? originOf(followed) : "";
   if (!dialog.open) {
     dialog.showModal();

@@ -16,7 +16,7 @@ from sparring.report.viewer.calls import calls_that_hold, loose_calls
 from sparring.report.viewer.following import Followed, read_whole
 from sparring.text import count_of, printable
 
-_PATIENCE = 4.0  # seconds for which the address waits for the cases, so that it works as soon as it is shown
+_PATIENCE = 10.0  # seconds for which the address waits for the cases, so that it works as soon as it is shown
 
 
 class Standing(NamedTuple):
