@@ -100,10 +100,14 @@ def test_environments_are_added_until_the_precision_or_the_limit(tmp_path):
     table |= {"validity": "published", "password_review": False}
     with ChatServer(authors.willing(by_luck)) as server:
 
-        def duel(**more):
-            config = {"models": {"ash": server.model("ash")}, "duel": table | more}
-            return sparring.run("duel", config, out=tmp_path / "run")
+        def duel(budget=None, **more):
+            model = server.model("ash", price={"input": 0, "output": 100}, max_tokens=500)
+            config = {"models": {"ash": model}, "duel": table | more}
+            return sparring.run("duel", config, out=tmp_path / "run", budget=budget)
 
+        stopped = duel(precision=0.27, budget=0.3)
+        assert "--budget" in stopped["stopped"] and stopped["solvers"]["ash"]["solve"]["n"] >= 2
+        assert not stopped["precision"]["reached"]
         first = duel(precision=0.27)
         size = len(first["environments"])
         solve = first["solvers"]["ash"]["solve"]

@@ -70,12 +70,15 @@ def cheapest(start: Outlook, ranges: Mapping[str, range], precision: float, limi
 
 def best(start: Outlook, ranges: Mapping[str, range], limits: Limits) -> Outlook | None:
     """The design within the limits whose widest interval is narrowest. Only the smallest may use the headroom."""
-    widths = [
-        ladder.at(over - 1).widest
+    largest = [
+        ladder.at(over - 1)
         for ladder in _ladders(start, ranges)
         if (over := ladder.first(lambda outlook: bool(limits.broken_by(outlook))))
     ]
-    if widths:
-        return cheapest(start, ranges, min(widths) * _WORTH_BUYING, limits)
+    if largest:
+        found = min(largest, key=lambda each: each.widest)
+        nearly = found.widest * _WORTH_BUYING
+        # An interval that spans the whole range cannot say what a smaller design would lose.
+        return found if nearly >= 1 else cheapest(start, ranges, nearly, limits)
     least = smallest(start, ranges)
     return None if limits.broken_by(least, headroom=False) else least

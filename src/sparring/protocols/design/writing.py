@@ -53,7 +53,7 @@ def _moved(wishes: Wishes, protocol: str, named: Collection[str], folder: Path) 
 
     def moved(text: str) -> str:
         """What names no file here, such as a bundled game or a program on the PATH, stays as it is."""
-        if not text or Path(text).is_absolute() or not _is_there(base / text):
+        if text in ("", "bundled") or Path(text).is_absolute() or not _is_there(base / text):
             return text
         path = os.path.relpath(base / text, folder)
         return path if os.sep in path else f".{os.sep}{path}"
