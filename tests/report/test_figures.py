@@ -177,4 +177,4 @@ def test_saved_figures_have_safe_names_real_colours_and_the_same_bytes(tmp_path)
         assert [float(size) for size in page.groups()] == pytest.approx(
             [float(drawn.get(s)) for s in ("width", "height")]
         )
-        assert b"/FontFile2" in pdf.read_bytes()
+        assert b"/BaseFont" not in pdf.read_bytes() and pdf.stat().st_size > 5000  # letters are outlines

@@ -7,7 +7,7 @@ import numpy as np
 
 from sparring.engine.journal import Journal
 from sparring.engine.lookups import Conversations
-from sparring.protocols.casework import spaced, with_unscored, yes_no
+from sparring.protocols.casework import completed, spaced, yes_no
 from sparring.protocols.duel.board import Board
 from sparring.protocols.duel.dossiers import audit_cases, environment_case
 from sparring.protocols.duel.findings import read_board
@@ -37,7 +37,7 @@ def cases(journal: Journal, job: DuelJob) -> Iterator[Case]:
             yield from audit_cases(talks, history, names)
             yield from _play_cases(journal, layout, board, history, names)
 
-    return with_unscored(known(), talks, names)
+    return completed(known(), talks, job.config)
 
 
 def _play_cases(

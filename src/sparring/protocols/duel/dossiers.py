@@ -3,10 +3,11 @@
 import itertools
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
+from sparring.engine.config import Config
 from sparring.engine.journal import Journal
 from sparring.engine.lookups import Conversations
 from sparring.play.checks import Verdict
-from sparring.protocols.casework import diff_pane, spaced, with_unscored
+from sparring.protocols.casework import completed, diff_pane, spaced
 from sparring.protocols.duel.history import History, Status
 from sparring.protocols.duel.layout import AUTHORING, audit_scope, countermove_scope, home
 from sparring.protocols.duel.records import Checked, Entry, Review
@@ -50,16 +51,16 @@ def environment_case(journal: Journal, talks: Conversations, history: History, n
     )
 
 
-def written_cases(journal: Journal, entries: Iterable[tuple[Entry, str, str]], names: _Names) -> Iterator[Case]:
+def written_cases(journal: Journal, entries: Iterable[tuple[Entry, str, str]], config: Config) -> Iterator[Case]:
     """The cases of slots that were written and never played, each given with its author's name and its status."""
     talks = Conversations(journal)
 
     def case(entry: Entry, author: str, status: str) -> Case:
         kept: Status = "admitted" if status == "admitted" else "dropped"
         history = History(entry.slot.name, author, entry.slot.domain, kept, entry)
-        return environment_case(journal, talks, history, names, status)
+        return environment_case(journal, talks, history, config.names, status)
 
-    return with_unscored(itertools.starmap(case, entries), talks, names)
+    return completed(itertools.starmap(case, entries), talks, config)
 
 
 def audit_cases(talks: Conversations, history: History, names: _Names) -> Iterator[Case]:

@@ -1,11 +1,11 @@
 """The matrices of a duel's report: who met whose environments, in which domain, and who is like whom."""
 
 import dataclasses
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator
 
 from sparring.protocols.casework import Row, linked, table
 from sparring.protocols.duel.standings import SCORED, Standings, author_cell, measured
-from sparring.report.sections import Figure, Panel, Section
+from sparring.report.sections import Panel, Section
 
 _MEANINGS = {
     "difficulty": "The percent of plays that it failed without the hint.",
@@ -20,10 +20,6 @@ _LIKENESS = {
 _CLOSEST = 5
 
 
-def _matrix(title: str, note: str, columns: Sequence[str], rows: Iterable[Row], *figures: Figure) -> Section:
-    return dataclasses.replace(table(title, note, columns, rows, *figures), shaded=True)
-
-
 def by_solver_and_author(duel: Standings) -> Iterator[Section]:
     for measure in ["difficulty", *duel.with_hints("lift")]:
         authors = {name: duel.authors[name]["by_solver"] for name in duel.places[measure]}
@@ -32,7 +28,8 @@ def by_solver_and_author(duel: Standings) -> Iterator[Section]:
             for s in duel.solvers
         ]
         note = f"Each row is a solver, and each column one author's environments. {_MEANINGS[measure]}"
-        yield _matrix(f"{measure.capitalize()} by solver and author", note, ["Solver", *authors], rows * bool(authors))
+        title = f"{measure.capitalize()} by solver and author"
+        yield table(title, note, ["Solver", *authors], rows if authors else [], shaded=True)
 
 
 def by_domain(duel: Standings) -> Iterator[Section]:
@@ -63,13 +60,14 @@ def margins(duel: Standings) -> Section:
         return [a, *linked({**SCORED, "model": a, "own": "no"}, overall[a]), *against]
 
     cycles = f" {len(found['cycles'])} of {found['triples']} triples of models beat each other in a circle."
-    return _matrix(
+    return table(
         "Margins",
         "The row's pass rate on the column's environments, less the reverse, in points. Above 0, the row wins."
         + cycles * bool(found["triples"]),
         ["Model", "Mean", *order],
         map(row, order),
         Panel("Mean margin (points)", [(name, overall[name]) for name in order]),
+        shaded=True,
     )
 
 

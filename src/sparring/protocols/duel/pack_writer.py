@@ -179,7 +179,7 @@ class PackWriter(Protocol[AuthorSettings, Sources]):
         )
 
     def cases(self, journal: Journal, job: AuthorJob) -> Iterator[Case]:
-        return written_cases(journal, self._entries(journal, job), job.config.names)
+        return written_cases(journal, self._entries(journal, job), job.config)
 
     def save(self, journal: Journal, job: AuthorJob) -> None:
         admitted = []

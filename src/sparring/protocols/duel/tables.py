@@ -140,6 +140,7 @@ def _countermove(duel: Standings) -> Iterator[Section]:
         levels = [(name, [first[measure], last[measure]]) for name, (first, last) in authors.items() if last[measure]]
         return Pairs(title, ["Before", "After"], levels)
 
+    changes = [(name, change) for name, (first, _) in authors.items() if (change := first["difficulty_change"])]
     yield table(
         "Before and after the countermove",
         "Each author saw how its environments were played, and could revise them. All other scores are those after "
@@ -150,6 +151,7 @@ def _countermove(duel: Standings) -> Iterator[Section]:
             *("Code rewritten", "Hint rewritten"),
         ],
         [row(name, *both) for name, both in authors.items()],
+        Panel("Change in difficulty (points)", changes),
         *map(figure, ("Difficulty (%)", "Lift (points)"), measures),
     )
 

@@ -5,12 +5,11 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from sparring import files
 from sparring.report.figures import heat, planes, rows, svg
 from sparring.report.figures.canvas import Canvas
 from sparring.report.sections import Curves, Figure, Pairs, Panel, Scatter, Section, Stacks, Timeline, Tree
 
-__all__ = ["draw", "plot", "save_figures"]
+__all__ = ["draw", "figure_files", "plot", "save_figures"]
 
 
 def draw(figure: Figure) -> Canvas:
@@ -42,18 +41,25 @@ def plot(figure: Figure) -> str:
 
 def save_figures(sections: Iterable[Section], folder: Path) -> list[Path]:
     """Write every figure and shaded table as SVG and PDF, in colours for print. Equal sections give equal bytes."""
-    from sparring.report.figures import pdf  # matplotlib is slow to import
-
     folder.mkdir(parents=True, exist_ok=True)
-    saved, taken = [], Counter[str]()
+    made = {folder / name: body for name, body in figure_files(sections)}
+    for path, body in made.items():
+        path.write_bytes(body)
+    return list(made)
+
+
+def figure_files(sections: Iterable[Section], with_pdf: bool = True) -> Iterator[tuple[str, bytes]]:
+    """The name and the bytes of each file that `save_figures` writes."""
+    seen = Counter[str]()
     for title, canvas in _drawings(sections):
-        name = "-".join(re.findall("[a-z0-9]+", title.lower()))[:80].rstrip("-") or "figure"
-        taken[name] += 1
-        path = folder / f"{name}{f'_{taken[name]}' * (taken[name] > 1)}.svg"
-        files.write_text(path, svg.element(canvas, themed=False) + "\n")
-        path.with_suffix(".pdf").write_bytes(pdf.document(canvas))
-        saved += [path, path.with_suffix(".pdf")]
-    return saved
+        stem = "-".join(re.findall("[a-z0-9]+", title.lower()))[:80].rstrip("-") or "figure"
+        seen[stem] += 1
+        stem += f"_{seen[stem]}" * (seen[stem] > 1)
+        yield f"{stem}.svg", f"{svg.element(canvas, themed=False)}\n".encode()
+        if with_pdf:
+            from sparring.report.figures import pdf  # matplotlib is slow to import
+
+            yield f"{stem}.pdf", pdf.document(canvas)
 
 
 def _drawings(sections: Iterable[Section]) -> Iterator[tuple[str, Canvas]]:
@@ -61,4 +67,4 @@ def _drawings(sections: Iterable[Section]) -> Iterator[tuple[str, Canvas]]:
         for figure in section.figures:
             yield section.title if len(section.panels) == 1 else f"{section.title} {figure.title}", draw(figure)
         if section.shaded and section.rows:
-            yield section.title, heat.matrix(section)
+            yield section.title + " matrix" * bool(section.panels), heat.matrix(section)
