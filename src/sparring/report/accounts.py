@@ -83,7 +83,9 @@ def score_against_cost(
         shown = score if headline.shares else Amount(score)
         return [label, shown, cost, outlay.tokens, outlay.calls, "yes" if label in best else "no"]
 
-    counted = f"on the work that is scored ({', '.join(headline.stages)})" if headline.stages else "in the whole run"
+    counted = (
+        f"in the stage behind this score ({', '.join(headline.stages)})" if headline.stages else "in the whole run"
+    )
     return Section(
         "Score against cost",
         f"Up and to the left is better. Cost is what each model spent {counted}.{reason} On the frontier, no other "

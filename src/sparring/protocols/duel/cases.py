@@ -29,11 +29,11 @@ _Plays = dict[Condition, Play]
 
 def cases(journal: Journal, job: DuelJob) -> Iterator[Case]:
     board, layout, names = read_board(journal, job)[0], Layout.of(job), job.config.names
-    talks = Conversations(journal)
+    talks, pack = Conversations(journal), {environment.name: environment for environment in job.sources.pack}
 
     def known() -> Iterator[Case]:
         for history in board.histories:
-            yield environment_case(journal, talks, history, names)
+            yield environment_case(journal, talks, history, names, pack.get(history.name))
             yield from audit_cases(talks, history, names)
             yield from _play_cases(journal, layout, board, history, names)
 
@@ -86,7 +86,7 @@ def _play_case(history: History, name: str, round_: int, plays: _Plays, scored: 
         "seed": str(some.seed),
         "round": str(round_),
         "scored": yes_no(scored),
-        "own": yes_no(name == history.author),
+        "own_environment": yes_no(name == history.author),
     }
     for facet, second in (("hint", plays.get("hinted")), ("placebo", plays.get("placebo"))):
         if plain and second:

@@ -7,6 +7,7 @@ from sparring.engine.config import Config
 from sparring.engine.journal import Journal
 from sparring.engine.lookups import Conversations
 from sparring.play.checks import Verdict
+from sparring.play.environment import Environment
 from sparring.protocols.casework import completed, diff_pane, spaced
 from sparring.protocols.duel.history import History, Status
 from sparring.protocols.duel.layout import AUTHORING, audit_scope, countermove_scope, home
@@ -26,8 +27,15 @@ _OPINIONS = {True: "valid", False: "invalid", None: "no verdict"}
 _Names = Mapping[str, str]
 
 
-def environment_case(journal: Journal, talks: Conversations, history: History, names: _Names, status: str = "") -> Case:
-    """`status` says more than the history's own, where there is more to say."""
+def environment_case(
+    journal: Journal,
+    talks: Conversations,
+    history: History,
+    names: _Names,
+    given: Environment | None = None,
+    status: str = "",
+) -> Case:
+    """`given` is the environment as a pack has it. `status` replaces the history's own in the title."""
     facets = {
         "kind": "environment",
         "model": history.author,
@@ -38,7 +46,7 @@ def environment_case(journal: Journal, talks: Conversations, history: History, n
     }
     if history.revisions:
         facets["countermove"] = spaced(history.revisions[-1].fate)
-    texts = [*_as_it_stands(history), *_checks(journal, history), *_reviews(history.reviews, names)]
+    texts = [*_as_it_stands(history, given), *_checks(journal, history), *_reviews(history.reviews, names)]
     scopes = [AUTHORING, *map(countermove_scope, range(len(history.rounds)))]
     return Case(
         f"environment/{history.name}",
@@ -58,7 +66,7 @@ def written_cases(journal: Journal, entries: Iterable[tuple[Entry, str, str]], c
     def case(entry: Entry, author: str, status: str) -> Case:
         kept: Status = "admitted" if status == "admitted" else "dropped"
         history = History(entry.slot.name, author, entry.slot.domain, kept, entry)
-        return environment_case(journal, talks, history, config.names, status)
+        return environment_case(journal, talks, history, config.names, status=status)
 
     return completed(itertools.starmap(case, entries), talks, config)
 
@@ -83,7 +91,7 @@ def audit_cases(talks: Conversations, history: History, names: _Names) -> Iterat
         )
 
 
-def _as_it_stands(history: History) -> Iterator[Pane]:
+def _as_it_stands(history: History, given: Environment | None) -> Iterator[Pane]:
     """The version that stands or, of a slot that has none, the last draft."""
     if not (history.status == "dropped" and history.entry and history.entry.environment):  # a mere repeat in a pack
         yield Pane("Why it is left out", text=reason(history) or "")
@@ -91,16 +99,20 @@ def _as_it_stands(history: History) -> Iterator[Pane]:
     if design:
         yield Pane("Plan", text=design.plan)
         yield Pane("Why it can be won", text=design.feasibility)
-    code = history.environment if history.rounds else design.drafts[-1] if design and design.drafts else None
-    yield Pane("Hint", text=history.environment.hint if history.rounds else design.hint if design else "")
-    if code:
+    standing = history.environment if history.rounds else given
+    if hinted := standing or design:
+        yield Pane("Hint", text=hinted.hint)
+    if code := standing or (design.drafts[-1] if design and design.drafts else None):
         yield Pane("Source", text=code.source, form="code")
-        yield Pane("Policy that wins it", text=code.policy or "", form="code")
+        yield Pane("Policy", text=code.policy or "", form="code")
 
 
 def _checks(journal: Journal, history: History) -> Iterator[Pane]:
     verdict, lines = history.verdict, list(_setbacks(history.entry)) if history.entry else []
-    if history.entry and history.entry.environment:
+    if revised := [number for number, revision in enumerate(history.revisions) if revision.fate == "revised"]:
+        checked = journal.record(Checked, (*home(history.name), countermove_scope(revised[-1]), "check"))
+        verdict = checked.verdict if checked else None
+    elif history.entry and history.entry.environment:
         designs = history.entry.designs
         last = (f"design-{len(designs)}", "implement", f"check-{len(designs[-1].drafts)}")
         checked = journal.record(Checked, (*home(history.name), AUTHORING, *last))

@@ -57,7 +57,7 @@ def margins(duel: Standings) -> Section:
 
     def row(a: str) -> Row:
         against = [linked({**SCORED, "model": a, "author": b}, found["pairs"][a].get(b))[0] for b in order]
-        return [a, *linked({**SCORED, "model": a, "own": "no"}, overall[a]), *against]
+        return [a, *linked({**SCORED, "model": a, "own_environment": "no"}, overall[a]), *against]
 
     cycles = f" {len(found['cycles'])} of {found['triples']} triples of models beat each other in a circle."
     return table(

@@ -178,12 +178,16 @@ def _left_out(duel: Standings) -> Iterator[Section]:
             "A model may find its own environments easier.",
             ["Solver", "Solve on all", "Solve on others'"],
             [
-                [name, *measured(s, "solve", model=name), *measured(s, "solve_on_others", model=name, own="no")]
+                [
+                    name,
+                    *measured(s, "solve", model=name),
+                    *measured(s, "solve_on_others", model=name, own_environment="no"),
+                ]
                 for name, s in duel.solvers.items()
                 if name in both
             ],
         )
-        yield authors_when("Authors, with their own plays left out", "", "without_own_plays", own="no")
+        yield authors_when("Authors, with their own plays left out", "", "without_own_plays", own_environment="no")
 
 
 def _inventory(duel: Standings) -> Iterator[Section]:
