@@ -18,6 +18,7 @@ from typing import Any, NoReturn
 from sparring.sandbox import wire
 
 _MESSAGE_LIMIT = 2000
+_FRAMES = 2000  # runaway recursion can leave a million
 _MODULE, _FILE = "untrusted", "<source>"
 _READY = wire.encode(["ok", None])
 
@@ -66,7 +67,7 @@ class Interpreter:
             message = traceback.format_exception_only(error)[-1].strip()[:_MESSAGE_LIMIT]
             if isinstance(error, SyntaxError):
                 message += f" ({error.filename}, line {error.lineno}: {(error.text or '').strip()[:200]})"
-            return wire.encode(["exception", message + _place(traceback.extract_tb(error.__traceback__))])
+            return wire.encode(["exception", message + _place(traceback.extract_tb(error.__traceback__, -_FRAMES))])
         self.module.__dict__.clear()
         self.die("memory", "ran out of memory")
 

@@ -62,9 +62,14 @@ def folder(build: str) -> Path:
 @functools.cache
 def temporary(cause: str) -> Path:
     print(f"The wasm sandbox cannot be kept ({cause}). Set XDG_CACHE_HOME to a folder of your own.", file=sys.stderr)
-    path, owner = tempfile.mkdtemp(prefix="sparring-wasm-"), os.getpid()
-    atexit.register(lambda: os.getpid() == owner and shutil.rmtree(path, ignore_errors=True))
-    return Path(path)
+    path = Path(tempfile.mkdtemp(prefix="sparring-wasm-"))
+    atexit.register(_remove, path, os.getpid())
+    return path
+
+
+def _remove(path: Path, owner: int) -> None:
+    if os.getpid() == owner:  # not a fork
+        shutil.rmtree(path, ignore_errors=True)
 
 
 def _user_cache() -> Path:

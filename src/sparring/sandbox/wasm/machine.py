@@ -137,7 +137,7 @@ def _died(cause: str = "") -> SandboxError:
 
 
 # The binding offers only a deadline for all guests at once, and they must be stopped one by one.
-@ctypes.CFUNCTYPE(
+@ctypes.CFUNCTYPE(  # type: ignore[untyped-decorator]
     ctypes.c_size_t,
     ctypes.POINTER(_ffi.wasmtime_context_t),
     ctypes.c_void_p,
@@ -165,6 +165,7 @@ _IMPORTS: dict[str, dict[str, Callable[..., object]]] = {
     "wasi:clocks/wall-clock": {"now": lambda _: _moment(time.time_ns()), "resolution": lambda _: _moment(1)},
     "wasi:random/random": {"get-random-bytes": _random_bytes},
     "wasi:cli/environment": {"get-environment": lambda _: [], "get-arguments": lambda _: []},
+    **{f"wasi:cli/terminal-{name}": {f"get-terminal-{name}": lambda _: None} for name in ("stdin", "stdout", "stderr")},
     "wasi:filesystem/preopens": {"get-directories": lambda _: []},
     "wasi:sockets/tcp-create-socket": {"create-tcp-socket": lambda *_: "access-denied"},
     "wasi:sockets/udp-create-socket": {"create-udp-socket": lambda *_: "access-denied"},

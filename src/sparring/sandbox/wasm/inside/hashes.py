@@ -33,7 +33,7 @@ def _holds_text(values: Iterable[object]) -> bool:
 
 
 def _salted(value: object) -> int:
-    return _plain_hash((_seed, _plain_hash(value), _seed))
+    return _plain_hash(f"{_seed} {_plain_hash(value)}")
 
 
 def _hash(value: object, /) -> int:

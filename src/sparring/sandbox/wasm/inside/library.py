@@ -7,7 +7,7 @@ from pathlib import Path
 
 _ROOT = Path("/python")
 # These need a screen, a terminal or an installer.
-_LEFT_OUT = {"_pyrepl", "curses", "ensurepip", "idlelib", "pydoc_data", "test", "tkinter", "turtledemo", "venv"}
+_LEFT_OUT = {"curses", "ensurepip", "idlelib", "pydoc_data", "test", "tkinter", "turtledemo", "venv"}
 
 
 class Library:

@@ -6,6 +6,7 @@ Nothing here is a guard. The host links no files, sockets or processes to a gues
 import io
 import os
 import random
+import select
 import sys
 import time
 from typing import Any, NoReturn
@@ -17,7 +18,7 @@ from sparring.sandbox.warmup import warm_up
 from sparring.sandbox.wasm.inside import hashes
 from sparring.sandbox.wasm.inside.library import Library
 
-_seed, _write = random.Random.seed, os.write
+_seed, _read, _write = random.Random.seed, os.read, os.write
 
 
 class _Interpreter(guest.Interpreter):
@@ -68,6 +69,8 @@ def _seed_briefly(self: random.Random, a: Any = None, version: int = 2) -> None:
 def prepare() -> None:
     """Called once this module has been imported, since warming up takes it out of `sys.modules`."""
     vars(time).update(sleep=_sleep, thread_time=time.process_time, thread_time_ns=time.process_time_ns)
+    vars(select).pop("poll")  # `selectors` would try it while being imported, and the host offers no waiting
+    vars(os).update(read=lambda fd, size: b"" if fd == 0 else _read(fd, size))
     vars(os).update(write=lambda fd, data: len(data) if fd in (1, 2) else _write(fd, data))
     vars(sys).update(dict.fromkeys(("stdin", "__stdin__"), io.TextIOWrapper(io.BytesIO(), "utf-8")))
     random.Random.seed = _seed_briefly  # type: ignore[method-assign]
