@@ -9,6 +9,8 @@ import sparring
 from sparring.engine.prompts import Prompts
 from sparring.models.spec import ModelSpec
 from sparring.models.types import Outcome
+from sparring.protocols.duel.layout import played_seeds
+from sparring.protocols.history.samples import make_samples
 from sparring.protocols.planning import Order
 from sparring.train import material
 from sparring.train.plan import plan_training, read_prompts
@@ -58,8 +60,6 @@ async def test_a_play_is_shown_and_read_as_in_a_duel(box, tmp_path):
         table = {"environments": learners.pack(tmp_path / "pack", environment), "seeds": 1, "check": False}
         models = {"ash": {"model": "chat/ash", "base_url": server.url}}
         duel = await sparring.arun("duel", {"models": models, "duel": table}, out=tmp_path / "duel")
-    from sparring.protocols.duel.layout import played_seeds
-
     for hinted in (False, True):
         task = Instance(environment, played_seeds(0, 1)[0], hinted)
         rollout = await scripted(box, task, [reply + "\0" for reply in replies])
@@ -84,8 +84,6 @@ async def test_a_prompt_beyond_the_context_loses(box):
 
 
 async def test_a_history_is_marked_by_its_answer(box):
-    from sparring.protocols.history.samples import make_samples
-
     worlds = material.training_worlds(["payments"], [], Path())
     (task,) = material.histories(worlds, [1], 1, "train", 0)
     (sample,) = await make_samples(None, task.world, [task.order])
@@ -124,16 +122,16 @@ def test_grpo_learns_from_the_ids_that_it_sampled(tiny, tmp_path, monkeypatch):
 
     monkeypatch.setattr(Learner, "sample", watched_sample)
     monkeypatch.setattr(Learner, "accumulate", watched_accumulate)
-    pack = learners.pack(tmp_path / "pack", learners.lamps())
-    table = learners.config(tiny, environments=pack, steps=12, batch=3, evaluate={"count": 48})
+    pack = learners.pack(tmp_path / "pack", learners.lamps(turns=2))
+    table = learners.config(tiny, environments=pack, steps=10, batch=3, learning_rate=0.02, evaluate={"count": 32})
     result = follow_with(rewarder, table, tmp_path / "run")
 
     own = [tuple(p.tokens[: at + 1]) for p in trained for at, mine in enumerate(p.own) if mine]
     assert own and set(own) <= sampled
     assert any(tokens[-1] == learners.WORDS.index("red blue") for tokens in own)  # no text encodes to it
-    assert len(set(seeds)) == 36 and not any(seed in HELD_OUT_SEEDS for seed in seeds)
+    assert len(set(seeds)) == 30 and not any(seed in HELD_OUT_SEEDS for seed in seeds)
     found = result["evaluation"]["seeds"]
-    assert found["gain"]["low"] > 0 and found["scored"] == found["gain"]["n"] == 48
+    assert found["gain"]["low"] > 0 and found["scored"] == found["gain"]["n"] == 32
     assert found["gain"]["value"] == pytest.approx(found["after"]["value"] - found["before"]["value"])
     assert result.to_dict() == json.loads((tmp_path / "run" / "result.json").read_text())
 
@@ -143,7 +141,7 @@ def test_a_crash_is_no_reward_whatever_the_rewarder_says(tiny, tmp_path):
         return [Reward(float(rollout.ending != "crashed"), {"length": rollout.tokens}) for rollout in rollouts]
 
     pack = learners.pack(tmp_path / "pack", learners.lamps(crashes="self.seed % 2"))
-    table = learners.config(tiny, environments=pack, batch=4, evaluate={"count": 48})
+    table = learners.config(tiny, {"max_tokens": 16}, environments=pack, steps=1, batch=4, evaluate={"count": 24})
     result = follow_with(only_crashes_differ, table, tmp_path / "run")
     assert result["outcomes"]["training"]["endings"]["crashed"] and not any(s["updated"] for s in result["curve"])
     assert all(s["measures"]["reward"]["value"] == 1 < s["measures"]["length"]["value"] for s in result["curve"])

@@ -38,6 +38,7 @@ def command(monkeypatch, capsys, tmp_path):
     return run
 
 
+@pytest.mark.filterwarnings("ignore:Cyclopts application")
 def test_the_command(tiny, command, tmp_path):
     (tmp_path / "rows.jsonl").write_text(json.dumps(ROW | {"by_program": True}))
     learners.pack(tmp_path / "pack", learners.lamps("a"), learners.lamps("b"))

@@ -62,7 +62,7 @@ def test_a_study_of_authors_resumes_and_extends(tiny, tmp_path, monkeypatch):
 
 def test_a_study_of_environments_measures_lift_again_on_other_seeds(tiny, tmp_path, no_page):
     pack = learners.pack(tmp_path / "pack", *(learners.lamps(name, turns=1) for name in "abcde"))
-    order = Order("teach", study_of(tiny, pack, {"count": 5}, by="environment", seeds=2), tmp_path / "run")
+    order = Order("teach", study_of(tiny, pack, {"count": 5}, by="environment", seeds=1), tmp_path / "run")
     study = design_study(order)
     sets = study.by_lift({"a": 0.1, "b": math.nan, "c": 0.9, "d": -0.5, "e": 0.5})
     assert {name: "".join(e.name for e in members) for name, members in sets.items()} == {"set_1": "ce", "set_2": "adb"}

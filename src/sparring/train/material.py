@@ -125,7 +125,9 @@ def _message(message: Any, place: str) -> Message:
         raise InputError(f"{place}: expected an object with a role and content.")
     role, content = message.get("role"), message.get("content")
     if role not in _ROLES:
-        raise InputError(f"{place}: the role {shorten(json.dumps(role), 40)} is none of {', '.join(_ROLES)}.")
+        raise InputError(
+            f"{place}: the role {shorten(json.dumps(role, ensure_ascii=False), 40)} is none of {', '.join(_ROLES)}."
+        )
     if isinstance(content, list) and all(isinstance(p, dict) and isinstance(p.get("text"), str) for p in content):
         content = "".join(part["text"] for part in content)
     if not isinstance(content, str) or message.get("tool_calls"):

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
 DEFAULT_CAP = 1024
 _VLLM_MEMORY = 0.35  # the share of each GPU, beside the copy that trains
+_VLLM_WINDOW = 32_768  # vLLM will not start unless that share holds one whole context
 
 
 def temperature_of(spec: ModelSpec) -> float:
@@ -67,6 +68,7 @@ class _Vllm:
         from trl.generation.vllm_generation import VLLMGeneration
 
         model, tokenizer = learner.parts
+        learner.window = min(learner.window, _VLLM_WINDOW)
         self._learner, self._version = learner, -1
         self._engine = VLLMGeneration(
             model,
