@@ -82,7 +82,8 @@ def _curves(games: Mapping[str, Any], curves: Iterable[Curves]) -> Section:
     return table(
         "Learning curves",
         "The mean score at each checkpoint, with its 95% interval. If practice did nothing, about 19 checkpoints in "
-        "20 would lie in the grey band around the start. The table gives the reference players' scores.",
+        "20 would lie in the grey band around the start; there is none where plays never vary. The table gives the "
+        "reference players' scores.",
         ["Game", "Random player", "Reference player"],
         [[game, Amount(scale["random"]), Amount(scale["reference"])] for game, scale in games.items()],
         *curves,

@@ -1,7 +1,7 @@
 """One match, round by round, to show how a questioner hunts."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from sparring.protocols.casework import linked, table
 from sparring.protocols.probe.board import Board
@@ -17,9 +17,14 @@ def _kind(round_: Round) -> str:
     return _FAULTY if round_.status in SELF_HARM else {"right": _ANSWERED, "hit": _HIT}.get(round_.status, _VOID)
 
 
+def _contest(rounds: Sequence[Round]) -> tuple[int, int, int]:
+    """Ranks matches: one that was all hits, or had none, shows no hunt."""
+    hits, answered = (sum(round_.status == status for round_ in rounds) for status in ("hit", "right"))
+    return min(hits, answered), hits, len(rounds)
+
+
 def timeline(board: Board, names: Mapping[str, str], labels: Mapping[str, str]) -> Section:
-    """The match with the most hits."""
-    match, rounds = max(board.matches.items(), key=lambda each: (sum(r.status == "hit" for r in each[1]), len(each[1])))
+    match, rounds = max(board.matches.items(), key=lambda each: _contest(each[1]))
     lanes: dict[str, list[tuple[float, str]]] = defaultdict(list)
     rows = []
     for round_, points in zip(rounds, tally(rounds, board.layout.settings), strict=True):
@@ -31,7 +36,7 @@ def timeline(board: Board, names: Mapping[str, str], labels: Mapping[str, str]) 
     questioner, answerer = (labels[names[player]] for player in match[:2])
     return table(
         "A match, round by round",
-        f"The match with the most hits: {questioner} asks {answerer}. A hit is a fair question that was answered "
+        f"The most even match: {questioner} asks {answerer}. A hit is a fair question that was answered "
         "wrongly. Points for hits in one dimension may decay, so that a questioner must move on.",
         ["Round", "Dimension", "Outcome", "Questioner's points", "Answerer's points"],
         rows,
