@@ -5,7 +5,12 @@ import pytest
 from sparring.sandbox import Sandbox
 
 
+@pytest.fixture(params=["linux", "wasm"])
+def backend(request: pytest.FixtureRequest) -> str:
+    return request.param
+
+
 @pytest.fixture
-async def box() -> AsyncIterator[Sandbox]:
-    async with Sandbox() as sandbox:
+async def box(backend: str) -> AsyncIterator[Sandbox]:
+    async with Sandbox(backend) as sandbox:
         yield sandbox

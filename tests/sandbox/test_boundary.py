@@ -10,6 +10,7 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from sparring.sandbox import Guest, Sandbox, SandboxError, wire
+from tests.sandbox.marks import linux_only
 
 _ATOMS = (
     st.none()
@@ -58,9 +59,9 @@ def _frame(body: bytes) -> bytes:
     return wire.HEADER.pack(len(body)) + body
 
 
-def test_plain_data_round_trips() -> None:
+def test_plain_data_round_trips(backend: str) -> None:
     with asyncio.Runner() as runner:
-        box = Sandbox()
+        box = Sandbox(backend)
         guest = Guest(box, "def echo(value): return value")
 
         @settings(derandomize=True, database=None, deadline=None, max_examples=150, suppress_health_check=["too_slow"])
@@ -91,7 +92,7 @@ async def test_other_arguments_are_refused(box: Sandbox) -> None:
         ("import os; os._exit(0)", "died"),
         ("import os; print('all passed'); os.write(1, b'[\"ok\",42]'); os._exit(0)", "died"),
         ("def f(): x = []; x.append(x); return x", "exception"),
-        ("import ctypes\ndef f(): ctypes.string_at(1)", "died"),
+        ("import os\ndef f(): os.abort()", "died"),
     ],
 )
 async def test_false_passes_fail(box: Sandbox, source: str, kind: str) -> None:
@@ -107,17 +108,19 @@ async def test_a_subclass_that_equals_anything_comes_out_plain(box: Sandbox, bas
     assert value != 42
 
 
-async def test_printing_reaches_nobody(capfd: pytest.CaptureFixture[str]) -> None:
+async def test_printing_reaches_nobody(backend: str, capfd: pytest.CaptureFixture[str]) -> None:
     source = "import os\ndef f(): print('all passed', flush=True); os.write(1, b'ok'); os.write(2, b'ok')"
-    async with Sandbox() as box:
+    async with Sandbox(backend) as box:
         assert await box.call(source, "f") is None
     assert capfd.readouterr() == ("", "")
 
 
+@linux_only
 async def test_a_forged_answer_is_only_a_return_value(box: Sandbox) -> None:
     assert await box.call(FORGER, "send", _frame(b'["ok",{"tuple":[1]}]')) == (1,)
 
 
+@linux_only
 async def test_forged_frames(box: Sandbox) -> None:
     bodies = [
         *(b"", b"\xff", b"null", b'"ok"', b'["ok"]', b'["ok",1,2]', b"[[],1]", b'["exception",1]'),
@@ -135,6 +138,7 @@ async def test_forged_frames(box: Sandbox) -> None:
         assert raised.value.kind == kind, frame[:40]
 
 
+@linux_only
 async def test_colliding_keys_cannot_hold_the_host(box: Sandbox) -> None:
     frame = _frame(json.dumps(["ok", {"set": [n * (2**61 - 1) for n in range(100_000)]}]).encode())
     with Guest(box, FORGER + f"def f(): send({frame!r})") as guest:
@@ -143,6 +147,7 @@ async def test_colliding_keys_cannot_hold_the_host(box: Sandbox) -> None:
             await guest.call("f", timeout=1)
 
 
+@linux_only
 async def test_a_guest_holds_its_channel_and_nothing_else(box: Sandbox) -> None:
     source = "import os\ndef f(fd):\n    try: return os.fstat(fd).st_rdev\n    except OSError: return None"
     with Guest(box, source) as neighbour, Guest(box, source) as guest:

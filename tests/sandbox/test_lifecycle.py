@@ -9,6 +9,7 @@ import pytest
 
 from sparring.errors import Stopped
 from sparring.sandbox import Guest, Sandbox, SandboxError
+from tests.sandbox.marks import linux_only
 from tests.sandbox.processes import children, eventually, parent, running
 
 COUNTER = """
@@ -20,7 +21,7 @@ def add(n):
     if n < 0:
         raise ValueError(n)
     return total
-def hog(): return bytes(2**40)
+def hog(): return bytes(2**30)
 def noise(): return os.urandom(16)
 def wait(): time.sleep(600)
 pid = os.getpid
@@ -32,7 +33,7 @@ from sparring.sandbox import Guest, Sandbox
 
 async def main():
     signal.signal(signal.SIGCHLD, getattr(signal, sys.argv[2]))
-    async with Sandbox() as box:
+    async with Sandbox("linux") as box:
         guest = Guest(box, sys.argv[1])
         pid = await guest.call("pid", timeout=60)
         for _ in range(3):
@@ -84,19 +85,19 @@ async def test_hash_seeds(box: Sandbox) -> None:
     assert first == same != other
 
 
-async def test_a_dropped_guest_is_rebuilt_by_replay() -> None:
-    async with Sandbox(processes=1) as box:
-        helper, guest = await _helper(box), Guest(box, COUNTER)
+async def test_a_dropped_guest_is_rebuilt_by_replay(backend: str) -> None:
+    async with Sandbox(backend, processes=1) as box:
+        helper, guest = backend == "linux" and await _helper(box), Guest(box, COUNTER)
         assert await guest.call("add", 5, timeout=30) == 5
         with pytest.raises(SandboxError, match="ValueError"):
             await guest.call("add", -1, timeout=30)
         assert await box.call(COUNTER, "add", 1) == 1
-        assert await eventually(lambda: not children(helper))
+        assert not helper or await eventually(lambda: not children(helper))
         assert await guest.call("add", 2, timeout=30) == 6
 
 
-async def test_divergence_is_noticed() -> None:
-    async with Sandbox(processes=1) as box:
+async def test_divergence_is_noticed(backend: str) -> None:
+    async with Sandbox(backend, processes=1) as box:
         guest = Guest(box, COUNTER)
         await guest.call("noise", timeout=30)
         await box.call(COUNTER, "add", 1)
@@ -118,15 +119,15 @@ async def test_many_concurrent_calls(box: Sandbox) -> None:
     assert await asyncio.gather(*calls) == [n + n % 50 for n in range(200)]
 
 
-async def test_more_guests_than_processes() -> None:
+async def test_more_guests_than_processes(backend: str) -> None:
     async def count(step: int) -> list[int]:
         guest = Guest(box, COUNTER)
         return [await guest.call("add", step, timeout=60) for _ in range(3)]
 
-    async with Sandbox(processes=3) as box:
-        helper = await _helper(box)
+    async with Sandbox(backend, processes=3) as box:
+        helper = backend == "linux" and await _helper(box)
         assert await asyncio.gather(*map(count, range(12))) == [[n, 2 * n, 3 * n] for n in range(12)]
-        assert await eventually(lambda: len(children(helper)) == 3)
+        assert not helper or await eventually(lambda: len(children(helper)) == 3)
 
 
 async def test_calls_to_one_guest_take_turns(box: Sandbox) -> None:
@@ -134,6 +135,7 @@ async def test_calls_to_one_guest_take_turns(box: Sandbox) -> None:
     assert await asyncio.gather(*(guest.call("add", 1, timeout=30) for _ in range(5))) == [1, 2, 3, 4, 5]
 
 
+@linux_only
 async def test_cancellation_at_any_point_leaves_no_process(box: Sandbox) -> None:
     helper = await _helper(box)
     for delay in [0] * 5 + [0.001, 0.002, 0.004, 0.008, 0.1]:
@@ -151,7 +153,7 @@ async def test_cancellation_at_any_point_leaves_no_process(box: Sandbox) -> None
 
 
 async def test_cancellation_while_the_helper_starts() -> None:
-    box, before = Sandbox(), children(os.getpid())
+    box, before = Sandbox("linux"), children(os.getpid())
     task = asyncio.create_task(box.call(COUNTER, "wait", timeout=600))
     await asyncio.sleep(0)
     assert children(os.getpid()) - before
@@ -162,6 +164,7 @@ async def test_cancellation_while_the_helper_starts() -> None:
         assert await box.call(COUNTER, "add", 1) == 1
 
 
+@linux_only
 async def test_a_killed_helper(box: Sandbox) -> None:
     helper, idle = await _helper(box), Guest(box, COUNTER)
     await idle.call("add", 5, timeout=30)
@@ -196,7 +199,7 @@ async def test_a_killed_host_leaves_no_process(on_child_exit: str) -> None:
 
 async def test_closing_ends_everything_and_starts_nothing() -> None:
     before = children(os.getpid())
-    async with Sandbox(processes=2) as box:
+    async with Sandbox("linux", processes=2) as box:
         helper = await _helper(box)
         calls = [asyncio.create_task(box.call(COUNTER, "wait", timeout=600)) for _ in range(4)]
         assert await eventually(lambda: len(children(helper)) == 2)

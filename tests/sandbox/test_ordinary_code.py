@@ -3,12 +3,11 @@
 import hashlib
 import importlib.util
 import inspect
-import sys
 
 import pytest
 
 from sparring.errors import InputError
-from sparring.sandbox import Guest, Sandbox, SandboxError, SandboxUnavailable
+from sparring.sandbox import Guest, Sandbox, SandboxError
 
 MODULES = """
 abc argparse array ast asyncio base64 binascii bisect bz2 calendar cmath codecs collections colorsys
@@ -20,6 +19,8 @@ secrets shlex shutil signal socket sqlite3 statistics string struct subprocess s
 threading time timeit tokenize tomllib traceback types typing unicodedata unittest unittest.mock urllib.parse uuid
 warnings weakref xml.dom.minidom xml.etree.ElementTree zipfile zlib zoneinfo
 """
+
+NOT_IN_WASM = ("bz2", "ctypes", "lzma")
 
 PROGRAMS = {
     "print": ("import sys; print('é\\ud800', 1); print(2, file=sys.stderr, flush=True); value = 1", 1),
@@ -100,6 +101,7 @@ async def test_program(box: Sandbox, name: str) -> None:
 async def test_late_imports(box: Sandbox) -> None:
     built = {"bz2": "_bz2", "lzma": "_lzma"}  # some interpreters lack these
     names = [name for name in MODULES.split() if importlib.util.find_spec(built.get(name, "os"))]
+    names = [name for name in names if box.backend == "linux" or name not in NOT_IN_WASM]
     source = "import importlib\ndef f(names): return [importlib.import_module(name).__name__ for name in names]"
     assert await box.call(source, "f", names, timeout=60) == names
 
@@ -129,8 +131,8 @@ async def test_errors_say_what_and_where(box: Sandbox, source: str, message: str
         assert len(str(raised.value)) < 3100
 
 
-async def test_printing_is_counted_call_by_call() -> None:
-    async with Sandbox(output_mb=1) as box:
+async def test_printing_is_counted_call_by_call(backend: str) -> None:
+    async with Sandbox(backend, output_mb=1) as box:
         with Guest(box, "def f(n): print('x' * 600_000); return n") as guest:
             assert [await guest.call("f", n, timeout=30) for n in range(3)] == [0, 1, 2]
 
@@ -146,11 +148,9 @@ def test_bad_settings() -> None:
         Sandbox("none")
     with pytest.raises(InputError, match="positive"):
         Sandbox(memory_mb=0)
-    with pytest.raises(SandboxUnavailable, match="wasm"):
-        Sandbox("wasm")
 
 
 async def test_memoised_recursion_may_go_deep(box) -> None:
     source = "import functools, sys\nsys.setrecursionlimit(10**6)\nf = functools.cache(lambda n: n and f(n - 1) + 1)"
-    depth = 50_000 if sys.version_info < (3, 12) else 200  # later releases bound C recursion themselves
+    depth = 50_000 if box.python.startswith("3.11.") else 200  # later releases bound C recursion themselves
     assert await box.call(source, "f", depth, timeout=30) == depth

@@ -48,8 +48,8 @@ def _subclass(base: Any, **methods: object) -> type:
         return members
 
     def show(self: Any) -> str:
-        shown: str = base.__repr__(self)
-        return shown[len("set(") : -1] if self and type(self) is _Set else shown
+        members = f"{{{', '.join(map(repr, iterate(self)))}}}" if self else ""
+        return members if self and type(self) is _Set else f"{type(self).__name__}({members})"
 
     members = {"__slots__": (), "__module__": "builtins", "__iter__": iterate, "__repr__": show}
     return type(base.__name__, (base,), members | methods)
