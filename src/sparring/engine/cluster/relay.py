@@ -30,17 +30,27 @@ class Profile(NamedTuple):
     spec: ModelSpec
     traits: dict[str, Any]
     access: bytes
+    digest: bytes
 
 
 def profiles(players: Mapping[str, Player], secret: bytes) -> dict[str, Profile]:
     traits = [*Model.__annotations__, "spec"]
     return {
-        name: Profile(each.spec, {key: getattr(each.model, key) for key in traits}, _access(each.model, secret))
+        name: Profile(
+            each.spec, {key: getattr(each.model, key) for key in traits}, _access(each.model, secret), each.digest
+        )
         for name, each in players.items()
     }
 
 
 def make_player(name: str, profile: Profile, budgeted: bool, channel: Channel, secret: bytes) -> Player:
+    player = _direct_or_relayed(name, profile, budgeted, channel, secret)
+    # msgspec knows a default by its identity, so an unpickled spec would give every request another digest.
+    player.digest = profile.digest
+    return player
+
+
+def _direct_or_relayed(name: str, profile: Profile, budgeted: bool, channel: Channel, secret: bytes) -> Player:
     if profile.spec.provider in PORTABLE:
         try:
             model = connect(name, profile.spec, Site())
