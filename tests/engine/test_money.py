@@ -139,7 +139,7 @@ def test_cached_and_reasoning_tokens_are_priced_once():
     assert own.cost(usage) == pytest.approx(by_hand)
     listed = pricing(model="anthropic/claude-sonnet-4-5")
     assert listed.cost(usage) == pytest.approx(by_hand) and listed.cost(None) is None
-    assert listed.worst([Message("user", "三" * 1000)], 200) > (3000 * 3.75 + 200 * 15) / 1e6
+    assert listed.worst(1, Message("user", "三" * 1000).size, 200) > (3000 * 3.75 + 200 * 15) / 1e6
     assert pricing(model="anthropic/x", price=Price(3, 15, cached=0.3)).cost(usage) == pytest.approx(by_hand)
     assert not pricing(model="openai/no-such-model").known and not pricing(model="ollama/big:120b-cloud").known
     assert not pricing(model="openai/gpt-5", options={"service_tier": "priority"}).known

@@ -7,10 +7,12 @@ import os
 import time
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any, TypeVar
 
 from sparring.engine.accounts import overruns, spent_so_far
 from sparring.engine.budget import Budget
+from sparring.engine.commits import Commits
 from sparring.engine.health import Health, Tries
 from sparring.engine.journal import PREFLIGHT, Scope, Stored
 from sparring.engine.ledger import CORE, Attempt, Call, Rank
@@ -36,7 +38,7 @@ class Bookkeeper:
     """Implements Ledger. Its public attributes are what a progress display reads."""
 
     def __init__(self, journal: Writer, players: Mapping[str, Player], limit: float | None) -> None:
-        self._journal = journal
+        self._journal, self._commits = journal, Commits(journal, self.stop)
         self._priced = {name for name, player in players.items() if player.pricing.known and not player.pricing.free}
         for name in self._priced:
             journal.price_earlier_calls(name, players[name].pricing.cost)
@@ -86,6 +88,8 @@ class Bookkeeper:
             if (caller := asyncio.current_task()) and caller.cancelling():
                 raise
             raise Stopped(str(self.halted)) from None
+        finally:
+            self._commits.flush()
 
     async def halt(self, reason: BaseException) -> None:
         self.stop(reason)
@@ -93,14 +97,6 @@ class Bookkeeper:
     def _refuse_if_halted(self) -> None:
         if self.halted:
             raise Stopped(str(self.halted))
-
-    def _write(self, write: Callable[[], T]) -> T:
-        try:
-            return write()
-        except Stopped as full:
-            self.stop(full)
-            self._journal.free_spare_space()
-        return write()
 
     def _count_replay(self, call: int) -> None:
         if call < len(self._used) and not self._used[call]:
@@ -127,12 +123,16 @@ class Bookkeeper:
         finally:
             if self._short_of_money.pop(number, None) is not None:
                 self._wake()
-        if model in self._priced:
-            ticket.reservation = self._write(lambda: self._journal.reserve(ticket.call, held or None))
         if held:
             self.budget.hold(number, held)
         self.health[model].send(ticket.tries)
         self._tickets[number] = ticket
+        if model in self._priced:
+            try:
+                ticket.reservation = await self._commits.add(partial(self._journal.reserve, ticket.call, held or None))
+            except BaseException:
+                self._release(number, 0.0)
+                raise
 
     async def _turn(self, number: int, ticket: _Ticket) -> float:
         """Wait for the endpoint and for money, which goes to the earliest work. Returns the amount to hold."""
@@ -157,12 +157,19 @@ class Bookkeeper:
                 self._short_of_money[number] = ticket.rank
                 await self._settled.wait()
 
-    def _close(self, number: int, attempt: Attempt) -> tuple[_Ticket, int]:
-        ticket, held = self._tickets.pop(number), self.budget.held.get(number)
+    def _release(self, number: int, cost: float | None) -> _Ticket:
+        ticket = self._tickets.pop(number)
         self.health[ticket.call.model].in_flight -= 1
-        self.budget.settle(number, ticket.call.model, attempt.cost)
+        self.budget.settle(number, ticket.call.model, cost)
         self._wake()
-        return ticket, self._write(lambda: self._journal.add_call(ticket.call, attempt, ticket.reservation, held))
+        return ticket
+
+    def _close(self, number: int, attempt: Attempt) -> tuple[_Ticket, asyncio.Future[int]]:
+        """The ticket, and the id that its attempt will have once it is committed."""
+        held = self.budget.held.get(number)
+        ticket = self._release(number, attempt.cost)
+        write = partial(self._journal.add_call, ticket.call, attempt, ticket.reservation, held)
+        return ticket, self._commits.add(write)
 
     def forfeit(self, ticket: int) -> None:
         """Its holder has died. As after a crash, the reservation stays in the journal and counts as spent."""
@@ -188,15 +195,16 @@ class Bookkeeper:
         if closed.call.stage != PREFLIGHT:
             self.asked.add(closed.call.model)
             self.budget.learn(closed.call.model, (closed.worst or 0.0) if attempt.cost is None else attempt.cost)
-        return call
+        return await call
 
     async def retry(self, ticket: int, attempt: Attempt) -> None:
-        closed, _ = self._close(ticket, attempt)
+        closed, stored = self._close(ticket, attempt)
         model = closed.call.model
         self.failed += 1
         self.last_failure[model] = attempt
         patient = closed.call.stage != PREFLIGHT or attempt.fault == "throttled"
         wait = self.health[model].fail(attempt, closed.tries, patient)
+        await stored
         if wait is None:
             raise Missing(f"{model}: {attempt.reply.detail}")
         await self._sleep(wait)
@@ -223,7 +231,7 @@ class Bookkeeper:
 
     async def store(self, scope: Scope, key: str, kind: str, body: str) -> None:
         try:
-            self._write(lambda: self._journal.add_record(scope, key, kind, body))
+            await self._commits.add(partial(self._journal.add_record, scope, key, kind, body))
         finally:
             await self.abandon(scope, key)
 

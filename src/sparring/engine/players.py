@@ -3,7 +3,7 @@
 import asyncio
 import json
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
 from msgspec.structs import replace
 
@@ -33,22 +33,22 @@ class Player:
     def __init__(self, spec: ModelSpec, model: Model, budgeted: bool, secrets: Secrets) -> None:
         self.spec, self.model, self._secrets = spec, model, secrets
         self.pricing = Pricing(model)
-        self._rates = self.pricing.rates() if budgeted else None
+        self.rates = self.pricing.rates() if budgeted else None
         self.concurrency = spec.concurrency or model.default_concurrency
         needs_cap = model.needs_cap or (budgeted and not self.pricing.free)
         self.cap = spec.max_tokens or (DEFAULT_MAX_TOKENS if needs_cap else None)
         self.digest = digest(json.dumps(spec.pinned(), sort_keys=True).encode())
-        self.first_guess = self.worst([]) or 0.0
+        self.first_guess = self.worst(0, 0) or 0.0
 
-    def worst(self, messages: Sequence[Message]) -> float | None:
-        """The most that a call can cost. Without a cap there is no bound."""
-        return self.pricing.worst(messages, self.cap) if self.cap else self.pricing.cost(None)
+    def worst(self, messages: int, size: int) -> float | None:
+        """The most that a call of so many messages and bytes can cost. Without a cap there is no bound."""
+        return self.pricing.worst(messages, size, self.cap) if self.cap else self.pricing.cost(None)
 
     async def attempt(self, request: Request, words: int, read: Callable[[str], object]) -> Attempt:
         """One try within the deadline. `words` is the prompt's length, and `read` says what parses."""
         started = time.monotonic()
         try:
-            reply = await self._complete(replace(request, rates=self._rates))
+            reply = await self._complete(request)
         except Fault as fault:
             # A test call that is refused or does not fit shows a mistake in the set-up, and must not be frozen.
             kind = "rejected" if request.stage == PREFLIGHT and fault.kind in _OWN_FAULTS else fault.kind

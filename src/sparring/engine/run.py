@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import functools
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Generic, NamedTuple, Protocol, TypeVar, cast
@@ -75,19 +76,21 @@ class Answer(Generic[T]):
 
 
 class _Thread(NamedTuple):
-    """A conversation so far. Keeping it spares hashing and storing each message again."""
+    """A conversation so far. Keeping it spares hashing, measuring and storing each message again."""
 
     messages: list[Message]
     digest: bytes
     words: int = 0
+    size: int = 0  # in bytes
     call: int | None = None
 
     def extended(self, added: Sequence[Message], call: int | None) -> "_Thread":
-        chain = self.digest
+        _, chain, words, size, _ = self
         for message in added:
             chain = digest(chain + f"{message.role}:{message.content}".encode())
-        words = sum(len(message.content.split()) for message in added if message.role != "assistant")
-        return _Thread([*self.messages, *added], chain, self.words + words, call)
+            words += 0 if message.role == "assistant" else len(message.content.split())
+            size += message.size
+        return _Thread([*self.messages, *added], chain, words, size, call)
 
 
 class Run:
@@ -126,32 +129,36 @@ class Run:
         """
         player, position = self.tools.players[model], self._position
         self._position += 1
-        before = _Thread([], player.digest)
-        if self._thread and self._thread[0] == model:
-            last = self._thread[1]
-            before = last if list(messages[: len(last.messages)]) == last.messages else before
+        before = self._thread[1] if self._thread and self._thread[0] == model else None
+        if before is None or list(messages[: len(before.messages)]) != before.messages:
+            before = _Thread([], player.digest)
         added = list(messages[len(before.messages) :])
         asked = before.extended(added, None)
         request_digest = digest(asked.digest + stage.encode())
         call = Call(self.place.scope, position, request_digest, model, stage, player.cap or 0, before.call, added)
         stored = await self.ledger.recall(call)
-        bought = stored is None
+        bought, read = stored is None, _remembering(read)
         if stored is None:
-            request = Request(
-                stage, asked.messages, player.cap, fingerprint(self.place.scope), continues, program=program
-            )
-            async with self.seat(model):
-                stored = await self._buy(player, call, request, asked.words, read)
+            request = Request(stage, asked.messages, player.cap, self._conversation, continues, player.rates, program)
+            if self.place.seat == model:
+                stored = await self._buy(player, call, request, asked, read)
+            else:
+                async with self.seat(model):
+                    stored = await self._buy(player, call, request, asked, read)
         self._thread = model, asked.extended([stored.message], stored.call)
         text = answer_text(stored.message, player.spec)
         value = read(text) if stored.outcome == Outcome.ANSWERED else None
         return Answer(value, stored.outcome, text, stored.message, stored.call, bought)
 
+    @functools.cached_property
+    def _conversation(self) -> str:
+        return fingerprint(self.place.scope)
+
     async def _buy(
-        self, player: Player, call: Call, request: Request, words: int, read: Callable[[str], object]
+        self, player: Player, call: Call, request: Request, asked: _Thread, read: Callable[[str], object]
     ) -> Stored:
-        ticket = await self.ledger.admit(call, player.worst(request.messages), self.place.rank)
-        while (attempt := await player.attempt(request, words, read)).reply.outcome == Outcome.ERROR:
+        ticket = await self.ledger.admit(call, player.worst(len(asked.messages), asked.size), self.place.rank)
+        while (attempt := await player.attempt(request, asked.words, read)).reply.outcome == Outcome.ERROR:
             await self.ledger.retry(ticket, attempt)
         return Stored(await self.ledger.commit(ticket, attempt), attempt.reply.message, attempt.reply.outcome)
 
@@ -271,6 +278,12 @@ class Run:
         except Exception as error:
             await self.ledger.halt(error)
             raise
+
+
+def _remembering(read: Callable[[str], T]) -> Callable[[str], T]:
+    """A new reply is read for its outcome, and then again for its value."""
+    values: dict[str, T] = {}
+    return lambda text: values[text] if text in values else values.setdefault(text, read(text))
 
 
 def _raise_worst(errors: Sequence[Any]) -> None:

@@ -1,7 +1,6 @@
 """The one writer of a run's journal."""
 
 import contextlib
-import json
 import sqlite3
 import time
 from collections.abc import Callable, Iterator, Mapping
@@ -27,7 +26,10 @@ def disk_trouble(folder: Path, cause: object) -> Stopped:
 
 
 class Writer(Journal):
-    """Every method commits before it returns. A second writer on the same folder is refused."""
+    """A second writer on the same folder is refused.
+
+    `add_record`, `reserve` and `add_call` are meant to share a `transaction`. The other methods commit for themselves.
+    """
 
     def __init__(self, folder: Path) -> None:
         path = folder / FILE_NAME
@@ -71,7 +73,8 @@ class Writer(Journal):
         self._lock.close()
 
     @contextlib.contextmanager
-    def _transaction(self) -> Iterator[None]:
+    def transaction(self) -> Iterator[None]:
+        """All of the writes within, or none."""
         kinds = len(self._kinds)
         try:
             self.db.execute("BEGIN")
@@ -92,57 +95,54 @@ class Writer(Journal):
             self._synced = time.monotonic()
 
     def set_meta(self, values: Mapping[str, object]) -> None:
-        with self._transaction():
+        with self.transaction():
             rows = [(key, packed(msgspec.json.encode(value).decode())) for key, value in values.items()]
             self.db.executemany("INSERT OR REPLACE INTO meta VALUES (?, ?)", rows)
 
     def add_record(self, scope: Scope, key: str, kind: str, body: str) -> None:
-        with self._transaction():
-            row = (self._made_scope(scope), key, kind, packed(body))
-            self.db.execute("INSERT INTO records (scope, key, kind, body) VALUES (?, ?, ?, ?)", row)
+        row = (self._made_scope(scope), key, kind, packed(body))
+        self.db.execute("INSERT INTO records (scope, key, kind, body) VALUES (?, ?, ?, ?)", row)
 
     def reserve(self, call: Call, held: float | None) -> int:
-        with self._transaction():
-            return self._insert("reservations", call.model, call.stage, held)
+        return self._insert("reservations", call.model, call.stage, held)
 
     def price_earlier_calls(self, model: str, price: Callable[[Usage], float | None]) -> None:
         """A price that is given late also prices the tokens already counted."""
         query = """SELECT calls.id, input_tokens, output_tokens, cached_tokens, cache_written_tokens
                    FROM calls JOIN kinds ON kinds.id = kind WHERE model = ? AND cost IS NULL AND input_tokens > 0"""
-        with self._transaction():
+        with self.transaction():
             costs = [(price(Usage(*tokens)), call) for call, *tokens in self.db.execute(query, (model,))]
             self.db.executemany("UPDATE calls SET cost = ? WHERE id = ?", costs)
 
     def add_call(self, call: Call, attempt: Attempt, reservation: int | None, held: float | None) -> int:
         """Turn a reservation into its attempt."""
         reply, usage, cost = attempt.reply, attempt.reply.usage, attempt.cost
-        with self._transaction():
-            if reservation is not None:
-                self.db.execute("DELETE FROM reservations WHERE id = ?", (reservation,))
-            kind = (
-                call.model,
-                call.stage,
-                reply.outcome.value,
-                reply.finish,
-                reply.served,
-                call.cap,
-                reply.warning,
-            )
-            if kind not in self._kinds:
-                self._kinds[kind] = self._insert("kinds", *kind)
-            prompt = [[m.role, *self._texts(m)[: 3 if m.reasoning or m.native else 1]] for m in call.added]
-            return self._insert(
-                "calls",
-                *(self._made_scope(call.scope), call.position, call.digest, self._kinds[kind], call.parent),
-                json.dumps(prompt, separators=(",", ":")),
-                *([None] * 3 if reply.outcome == Outcome.ERROR else self._texts(reply.message)),
-                self._text_id(reply.detail) if reply.detail else None,
-                *(msgspec.structs.astuple(usage) if usage else [None] * 5),
-                cost,
-                held if cost is None or cost > (held or 0) else None,
-                int(time.time()),
-                round(1000 * attempt.seconds),
-            )
+        if reservation is not None:
+            self.db.execute("DELETE FROM reservations WHERE id = ?", (reservation,))
+        kind = (
+            call.model,
+            call.stage,
+            reply.outcome.value,
+            reply.finish,
+            reply.served,
+            call.cap,
+            reply.warning,
+        )
+        if kind not in self._kinds:
+            self._kinds[kind] = self._insert("kinds", *kind)
+        prompt = [[m.role, *self._texts(m)[: 3 if m.reasoning or m.native else 1]] for m in call.added]
+        return self._insert(
+            "calls",
+            *(self._made_scope(call.scope), call.position, call.digest, self._kinds[kind], call.parent),
+            msgspec.json.encode(prompt).decode(),
+            *([None] * 3 if reply.outcome == Outcome.ERROR else self._texts(reply.message)),
+            self._text_id(reply.detail) if reply.detail else None,
+            *(msgspec.structs.astuple(usage) if usage else [None] * 5),
+            cost,
+            held if cost is None or cost > (held or 0) else None,
+            int(time.time()),
+            round(1000 * attempt.seconds),
+        )
 
     def _insert(self, table: str, *values: object) -> int:
         return self.db.execute(f"INSERT INTO {table} VALUES (NULL{', ?' * len(values)})", values).lastrowid or 0

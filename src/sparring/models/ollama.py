@@ -65,8 +65,8 @@ class Ollama(Model):
         assembly = OllamaAssembly(self.spec.remote_name, request.max_tokens)
         try:
             async with self._endpoint.post(self.body(request), request.stage) as response:
-                async for line in streams.lines(response.content.iter_any()):
-                    if line.strip():
+                async for arrived in streams.lines(response.content.iter_any()):
+                    for line in filter(bytes.strip, arrived):
                         assembly.add(streams.parse(line))
         except Fault as fault:
             return assembly.reply(fault)

@@ -48,12 +48,11 @@ class Pricing:
         """Dollars a million tokens of input and of output, for a short prompt."""
         return (1e3 * self._rate(Usage(1000, 0)), 1e3 * self._rate(Usage(0, 1000))) if self._rate else None
 
-    def worst(self, messages: Sequence[Message], max_tokens: int) -> float | None:
+    def worst(self, messages: int, size: int, max_tokens: int) -> float | None:
         """A bound, not a guess: no token is shorter than a byte, and the reply may fill its cap."""
         if self.free or self._rate is None:
             return self.cost(None)
-        size = sum(len(part.encode()) for m in messages for part in (m.content, m.reasoning, m.native))
-        prompt = size + _TEMPLATE_TOKENS + _TOKENS_A_MESSAGE * len(messages)
+        prompt = size + _TEMPLATE_TOKENS + _TOKENS_A_MESSAGE * messages
         return max(
             self._rate(Usage(prompt, max_tokens, cache_written=written)) for written in {0, prompt * self._writes}
         )

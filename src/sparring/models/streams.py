@@ -24,18 +24,17 @@ def parse(data: bytes) -> Any:
         raise Fault("transient", f"the server sent broken JSON: {text[:2000]!r}", billed=True) from None
 
 
-async def lines(chunks: AsyncIterator[bytes]) -> AsyncIterator[bytes]:
-    """The lines of a body, split on the LF byte alone."""
+async def lines(chunks: AsyncIterator[bytes]) -> AsyncIterator[list[bytes]]:
+    """The lines of a body, split on the LF byte alone, as many at a time as have arrived."""
     rest, size = b"", 0
     async for chunk in chunks:
         size += len(chunk)
         if size > _MAX_BYTES:
             raise Fault("rejected", f"the response passed {_MAX_BYTES // 2**20} MB", billed=True)
         *whole, rest = (rest + chunk).split(b"\n")
-        for line in whole:
-            yield line.rstrip(b"\r")
+        yield whole
     if rest:
-        yield rest
+        yield [rest]
 
 
 async def read_events(chunks: AsyncIterator[bytes], add: Callable[[Any], None]) -> bool:
@@ -54,19 +53,20 @@ async def read_events(chunks: AsyncIterator[bytes], add: Callable[[Any], None]) 
         if data not in (b"", b"[DONE]"):
             add(parse(data))
 
-    async for line in lines(chunks):
-        if line.startswith(b"data:"):
-            streamed = True
-            data = line[5:].strip()
-            if event and event[-1].endswith(b"}") and data.startswith((b"{", b"[")):  # no blank line between events
+    async for arrived in lines(chunks):
+        for line in arrived:
+            if line.startswith(b"data:"):
+                streamed = True
+                data = line[5:].strip()
+                if event and event[-1].endswith(b"}") and data.startswith((b"{", b"[")):  # no blank line between events
+                    flush()
+                event.append(data)
+            elif line.startswith(b"error:"):  # older llama.cpp
+                add({"error": parse(line[6:])})
+            elif event and not line.strip():
                 flush()
-            event.append(data)
-        elif line.startswith(b"error:"):  # older llama.cpp
-            add({"error": parse(line[6:])})
-        elif event and not line.strip():
-            flush()
-        elif not streamed and not line.startswith(b":"):
-            whole.append(line)
+            elif not streamed and not line.startswith(b":"):
+                whole.append(line)
     flush()
     if not streamed:
         add(parse(b"\n".join(whole)))

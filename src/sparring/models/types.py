@@ -29,6 +29,11 @@ class Message(msgspec.Struct, frozen=True):
     reasoning: str = ""
     native: str = ""
 
+    @property
+    def size(self) -> int:
+        """In bytes."""
+        return len(f"{self.content}{self.reasoning}{self.native}".encode())
+
 
 class Usage(msgspec.Struct, frozen=True):
     """Tokens. `input` includes `cached` and `cache_written`, and `output` includes `reasoning`."""

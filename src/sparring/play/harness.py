@@ -2,6 +2,7 @@
 
 import json
 import linecache
+import marshal
 import math
 import random
 import sys
@@ -23,18 +24,37 @@ class _State:
     before_call: Callable[[], None] = staticmethod(lambda: None)
 
 
-def _module(name: str, source: str) -> types.ModuleType:
+def _compiled(name: str, source: str) -> types.CodeType:
+    return compile(source, f"<{name}.py>", "exec", dont_inherit=True)
+
+
+def _iterates_a_constant_set(code: types.CodeType) -> bool:
+    import dis
+
+    steps = [step for step in dis.get_instructions(code) if step.opname != "EXTENDED_ARG"]
+    uses = (steps[n + 1].opname for n, step in enumerate(steps) if isinstance(step.argval, frozenset))
+    inner = (constant for constant in code.co_consts if isinstance(constant, types.CodeType))
+    return any(use != "CONTAINS_OP" for use in uses) or any(map(_iterates_a_constant_set, inner))
+
+
+def bytecode(name: str, source: str) -> bytes:
+    """Empty where it might behave otherwise than the source: marshal changes the order within a constant set."""
+    code = _compiled(name, source)
+    return b"" if _iterates_a_constant_set(code) else marshal.dumps(code)
+
+
+def _module(name: str, source: str, code: bytes = b"") -> types.ModuleType:
     filename = f"<{name}.py>"
     linecache.cache[filename] = (len(source), None, source.split("\n"), filename)
     module = sys.modules[name] = types.ModuleType(name)
-    exec(compile(source, filename, "exec", dont_inherit=True), module.__dict__)
+    exec(marshal.loads(code) if code else _compiled(name, source), module.__dict__)
     return module
 
 
-def load(source: str, max_turns: int, boxed: bool, prelude: str | None) -> None:
+def load_env(source: str, code: bytes, max_turns: int, boxed: bool, prelude: str | None) -> None:
     if prelude:
         _State.before_call = _module("prelude", prelude).advance
-    classes = {c for c in vars(_module("env", source)).values() if isinstance(c, type) and c.__module__ == "env"}
+    classes = {c for c in vars(_module("env", source, code)).values() if isinstance(c, type) and c.__module__ == "env"}
     named = [c for c in classes if c.__name__.endswith("Env")]
     leaves = [c for c in named if not any(c in other.__mro__[1:] for other in named)]
     if len(leaves) != 1:
@@ -95,9 +115,9 @@ def hidden_state() -> str:
     return "\n".join(f"{name} = {getattr(player, name, None)!r:.3000}" for name in names)
 
 
-def load_policy(source: str) -> None:
+def load_policy(source: str, code: bytes) -> None:
     random.seed(0)  # a policy that draws from the global generator still gets one verdict
-    policy = getattr(_module("policy", source), "Policy", None)
+    policy = getattr(_module("policy", source, code), "Policy", None)
     if policy is None:
         raise ContractError("policy.py must define the class Policy")
     _State.player = policy()

@@ -1,5 +1,6 @@
 """A running environment or policy, each in its own sandboxed process."""
 
+import contextlib
 import json
 import re
 from collections.abc import Sequence
@@ -86,9 +87,9 @@ def _step(value: Any) -> Step:
 
 
 class _Driven:
-    def __init__(self, box: Sandbox, loading: tuple[object, ...], hash_seed: int = 0) -> None:
-        self._guest = Guest(box, _HARNESS, hash_seed=hash_seed)
-        self._loading: tuple[Any, ...] = loading
+    def __init__(self, box: Sandbox, role: str, source: str, *settings: object, hash_seed: int = 0) -> None:
+        self._box, self._guest = box, Guest(box, _HARNESS, hash_seed=hash_seed)
+        self._loading: tuple[str, str, tuple[object, ...]] | None = role, source, settings
 
     def __enter__(self) -> Self:
         return self
@@ -98,20 +99,27 @@ class _Driven:
 
     async def _load(self) -> None:
         if self._loading:
-            loading, self._loading = self._loading, ()
-            await self._call(*loading)
+            (role, source, settings), self._loading = self._loading, None
+            code = await self._box._bytecode.get(source, role, partial(self._compile, role, source))
+            await self._call(f"load_{role}", source, code, *settings)
+
+    async def _compile(self, role: str, source: str) -> bytes:
+        """In a process of its own, so that no episode differs for being the first."""
+        with contextlib.suppress(SandboxError), Guest(self._box, _HARNESS) as guest:  # loading says what is wrong
+            return bytes(await guest.call("bytecode", role, source, timeout=WALL_SECONDS, cpu=CPU_SECONDS))
+        return b""
 
     async def _call(self, function: str, *arguments: object) -> Any:
-        await self._load()
-        call = partial(self._guest.call, function, *arguments, timeout=WALL_SECONDS, cpu=CPU_SECONDS)
+        if self._loading:
+            await self._load()
         try:
             try:
-                return await call()
+                return await self._guest.call(function, *arguments, timeout=WALL_SECONDS, cpu=CPU_SECONDS)
             except SandboxError as error:
                 if error.kind not in ("died", "stalled"):
                     raise
             # A busy machine or a kill from outside is not the code's fault. A real fault comes back.
-            return await call()
+            return await self._guest.call(function, *arguments, timeout=WALL_SECONDS, cpu=CPU_SECONDS)
         except SandboxError as error:
             raise SandboxError(_HARNESS_TRACES.sub("", str(error)), error.kind) from None
 
@@ -121,8 +129,7 @@ class Instance(_Driven):
 
     def __init__(self, box: Sandbox, environment: Environment, *, hash_seed: int = 0, other_clock: bool = False):
         prelude = _OTHER_CLOCK if other_clock else None
-        loading = ("load", environment.source, environment.max_turns, environment.boxed, prelude)
-        super().__init__(box, loading, hash_seed)
+        super().__init__(box, "env", environment.source, environment.max_turns, environment.boxed, prelude, hash_seed=hash_seed)
 
     async def reset(self, seed: int, *, reuse: bool = False) -> str:
         """Start an episode on a new object, or with `reuse` on that of the last episode."""
@@ -167,7 +174,7 @@ class Policy(_Driven):
     """A policy in a process of its own, for one episode."""
 
     def __init__(self, box: Sandbox, source: str) -> None:
-        super().__init__(box, ("load_policy", source))
+        super().__init__(box, "policy", source)
 
     async def act(self, observation: str) -> str:
         return _text(await self._call("act", observation))

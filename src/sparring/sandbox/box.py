@@ -3,16 +3,17 @@
 import asyncio
 import math
 import os
+from functools import partial
 from typing import Any, Self
 
 from sparring.errors import InputError, Stopped
 from sparring.sandbox import wire
 from sparring.sandbox.backends import Child, Choice, Helper
+from sparring.sandbox.bytecode import Bytecode
 from sparring.sandbox.errors import SandboxError
 from sparring.text import digest, shorten, well_formed
 
 _FAILURES = ("exception", "timeout", "memory", "output")
-_KEPT_SOURCES, _KEPT_LENGTH = 32, 2**16
 _LONGEST_TIMEOUT = 10**8  # the kernel's timers overflow not far above
 
 
@@ -35,7 +36,7 @@ class Sandbox:
         self._closed = False
         self._helpers: dict[int, Helper] = {}
         self._alive: dict[Guest, None] = {}  # least recently used first
-        self._compiled: dict[str, bytes] = {}  # likewise; the host never opens these
+        self._bytecode = Bytecode()
         # Calls queue here before their clock starts, so that a crowd does not time out for want of a core.
         self._running = asyncio.Semaphore(min(processes, 4 * (os.cpu_count() or 1)))
 
@@ -124,7 +125,7 @@ class Guest:
 
     async def call(self, function: str, *arguments: object, timeout: float, cpu: float | None = None) -> Any:
         """Call a function of the source, within `timeout` seconds of wall time and `cpu` of CPU time."""
-        if not all(0 < seconds <= _LONGEST_TIMEOUT for seconds in (timeout, cpu or timeout)):
+        if not (0 < timeout <= _LONGEST_TIMEOUT and 0 < (cpu or timeout) <= _LONGEST_TIMEOUT):
             raise InputError(f"The timeout must be a positive number of seconds, at most {_LONGEST_TIMEOUT:,}.")
         try:
             frame = wire.encode(["call", [function, *arguments], cpu or timeout])
@@ -154,22 +155,13 @@ class Guest:
         limit = self._box._output_bytes
         if not self._child:
             self._child = await self._box._spawn(self._hash_seed, self._cpu_seconds)
-            await self._order(self._child, "load", [self._source, await self._code(self._child, timeout)], timeout)
+            compile_here = partial(self._order, self._child, "compile", [self._source], timeout)
+            code = await self._box._bytecode.get(self._source, "", compile_here)
+            await self._order(self._child, "load", [self._source, code], timeout)
             for earlier, allowed, answer in self._history:
                 if digest(await self._child.exchange(earlier, allowed, limit)) != answer:
                     raise SandboxError("answered differently when its calls were repeated", "diverged")
         return await self._child.exchange(frame, timeout, limit)
-
-    async def _code(self, child: Child, timeout: float) -> bytes | None:
-        """Later guests can trust the bytecode, because `child` has run no untrusted code yet."""
-        if len(self._source) > _KEPT_LENGTH:
-            return None
-        kept = self._box._compiled
-        code: bytes = kept.pop(self._source, b"") or await self._order(child, "compile", [self._source], timeout)
-        kept[self._source] = code
-        if len(kept) > _KEPT_SOURCES:
-            del kept[next(iter(kept))]
-        return code
 
     async def _order(self, child: Child, order: str, arguments: list[object], timeout: float) -> Any:
         body = await child.exchange(wire.encode([order, arguments, timeout]), timeout, self._box._output_bytes)

@@ -29,6 +29,8 @@ def main(control_fd: int) -> None:
     except OSError as error:
         control.send(str(error).encode())
         return
+    with contextlib.suppress(OSError):  # a child that wakes should not take the core from the host that woke it
+        os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
     server = guest.Server()
     warm_up()
     control.send(b"ready")

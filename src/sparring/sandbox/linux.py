@@ -8,10 +8,12 @@ import os
 import socket
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 
 from sparring.errors import Stopped
 from sparring.sandbox import wire
+from sparring.sandbox.channel import Channel
 from sparring.sandbox.errors import SandboxError, SandboxUnavailable
 
 # Stand-in packages let the helper import its own files and none of the host's.
@@ -33,35 +35,6 @@ def _refusal(cause: str) -> SandboxUnavailable:
     )
 
 
-class Child:
-    """One locked-down process."""
-
-    def __init__(self, helper: "Helper", name: int, reader: asyncio.StreamReader, writer: asyncio.StreamWriter):
-        self._helper, self._name, self._reader, self._writer = helper, name, reader, writer
-
-    @property
-    def gone(self) -> bool:
-        return self._reader.at_eof()
-
-    async def exchange(self, frame: bytes, timeout: float, output_bytes: int) -> bytes:
-        """Send a frame and return the body of the answer."""
-        self._writer.write(frame)
-        try:
-            async with asyncio.timeout(timeout):
-                (size,) = wire.HEADER.unpack(await self._reader.readexactly(wire.HEADER.size))
-                if size > output_bytes:
-                    raise SandboxError(f"returned more than {output_bytes} bytes", "output")
-                return await self._reader.readexactly(size)
-        except TimeoutError:
-            raise SandboxError(f"gave no answer in {timeout:g} s", "stalled") from None
-        except (EOFError, ConnectionError):
-            raise SandboxError("its process ended without an answer", "died") from None
-
-    def end(self) -> None:
-        self._writer.transport.abort()
-        self._helper.end_child(self._name)
-
-
 class Helper:
     """Starts on first use, and again if something has killed it."""
 
@@ -75,7 +48,7 @@ class Helper:
         self._process: subprocess.Popen[bytes] | None = None
         self._control: socket.socket | None = None
 
-    async def spawn(self, memory_bytes: int, cpu_seconds: int, output_bytes: int) -> Child:
+    async def spawn(self, memory_bytes: int, cpu_seconds: int, output_bytes: int) -> Channel:
         """A child that has confirmed its lockdown. No untrusted source has reached it yet."""
         cause: Exception
         for _ in range(2):
@@ -86,11 +59,11 @@ class Helper:
                 await asyncio.sleep(0.1)
         raise Stopped(f"The sandbox could not start a process: {cause}.")
 
-    async def _spawn(self, limits: list[int]) -> Child:
+    async def _spawn(self, limits: list[int]) -> Channel:
         control, name = await self._running(), next(self._names)
         ours, theirs = socket.socketpair()
         with theirs:
-            child = Child(self, name, *await asyncio.open_unix_connection(sock=ours))
+            child = Channel(ours, partial(self.end_child, name))
             try:
                 socket.send_fds(control, [json.dumps([name, limits]).encode()], [theirs.fileno()])
                 theirs.close()

@@ -4,44 +4,57 @@ import json
 import math
 import struct
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 HEADER = struct.Struct("!I")
 _SMALL = 2**63
 _HASHED = {"set": set, "frozenset": frozenset, "dict": dict}
 _OTHERS: dict[str, Any] = {"int": lambda digits: int(digits, 16), "bytes": bytes.fromhex, "tuple": tuple}
-_ENCODER = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"))
+_AS_THEY_ARE = {str, bool, float, type(None)}
+# `json` would build these two again for every frame, which costs more than a small frame does.
+_ENCODE = json.encoder.c_make_encoder(  # type: ignore[attr-defined]
+    None, None, json.encoder.encode_basestring, None, ":", ",", False, False, True
+)
+_DECODE_UNTAGGED = json.JSONDecoder().raw_decode
 
 
 def encode(value: object) -> bytes:
     """One frame. Raises TypeError for anything but plain data."""
-    body = _ENCODER.encode(_tagged(value)).encode("utf-8", "surrogatepass")
+    body = "".join(_ENCODE(_tagged(value), 0)).encode("utf-8", "surrogatepass")
     return HEADER.pack(len(body)) + body
 
 
 def decode(body: bytes, cpu_seconds: float = math.inf) -> Any:
     """The value in a frame's body. Raises ValueError if the body is forged, or TimeoutError."""
+    text = body.decode("utf-8", "surrogatepass")
+    try:
+        value, end = (_tag_reader(cpu_seconds) if "{" in text else _DECODE_UNTAGGED)(text)
+    except (TypeError, KeyError, RecursionError) as error:
+        raise ValueError("not plain data") from error
+    if end < len(text):
+        raise ValueError("not plain data")
+    return value
+
+
+def _tag_reader(cpu_seconds: float) -> Callable[[str], tuple[Any, int]]:
     deadline = time.thread_time() + cpu_seconds
 
     def untagged(pairs: list[tuple[str, Any]]) -> object:
         ((tag, content),) = pairs
         return _HASHED[tag](_until(deadline, content)) if tag in _HASHED else _OTHERS[tag](content)
 
-    try:
-        return json.JSONDecoder(object_pairs_hook=untagged).decode(body.decode("utf-8", "surrogatepass"))
-    except (TypeError, KeyError, RecursionError) as error:
-        raise ValueError("not plain data") from error
+    return json.JSONDecoder(object_pairs_hook=untagged).raw_decode
 
 
 def _tagged(value: object) -> object:
     """Every JSON object is a tag, so that no dict can pass for one."""
+    if isinstance(value, list):
+        return [item if type(item) in _AS_THEY_ARE else _tagged(item) for item in value]
     if value is None or isinstance(value, str | bool | float):
         return value
     if isinstance(value, int):
         return value if -_SMALL < value < _SMALL else {"int": hex(value)}
-    if isinstance(value, list):
-        return [_tagged(item) for item in value]
     if isinstance(value, dict):
         return {"dict": [[_tagged(key), _tagged(item)] for key, item in value.items()]}
     if isinstance(value, bytes | bytearray):

@@ -1,0 +1,49 @@
+"""The writes of one turn of the event loop share a transaction, since a commit costs more than its rows."""
+
+import asyncio
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from sparring.engine.writer import Writer
+from sparring.errors import Stopped
+
+T = TypeVar("T")
+_Write = tuple[Callable[[], Any], asyncio.Future[Any]]
+
+
+class Commits:
+    """`on_full` hears that the disk is full, after which the writes are tried again in the spare space."""
+
+    def __init__(self, journal: Writer, on_full: Callable[[Stopped], None]) -> None:
+        self._journal, self._on_full = journal, on_full
+        self._waiting: list[_Write] = []
+
+    def add(self, write: Callable[[], T]) -> asyncio.Future[T]:
+        """What `write` returned, once that is committed. Cancelling the wait does not cancel the write."""
+        loop = asyncio.get_running_loop()
+        if not self._waiting:
+            loop.call_soon(self.flush)
+        self._waiting.append((write, done := loop.create_future()))
+        return done
+
+    def flush(self) -> None:
+        writes, self._waiting = self._waiting, []
+        try:
+            self._commit(writes)
+        except Exception as error:
+            if isinstance(error, Stopped):
+                self._on_full(error)
+                self._journal.free_spare_space()
+            for write in writes:  # one by one, so that a write which fails takes no paid reply with it
+                try:
+                    self._commit([write])
+                except Exception as failure:
+                    if not write[1].done():
+                        write[1].set_exception(failure)
+
+    def _commit(self, writes: list[_Write]) -> None:
+        with self._journal.transaction():
+            values = [write() for write, _ in writes]
+        for (_, done), value in zip(writes, values, strict=True):
+            if not done.done():
+                done.set_result(value)
