@@ -5,12 +5,13 @@ import contextlib
 import itertools
 import os
 import time
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Mapping
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, TypeVar
 
 from sparring.engine.accounts import overruns, spent_so_far
+from sparring.engine.batching import Batcher
 from sparring.engine.budget import Budget
 from sparring.engine.commits import Commits
 from sparring.engine.health import Health, Tries
@@ -20,9 +21,11 @@ from sparring.engine.players import Player
 from sparring.engine.seats import Seats
 from sparring.engine.writer import Writer
 from sparring.errors import Missing, Stopped
-from sparring.models.types import Message
+from sparring.models.faults import Fault
+from sparring.models.types import Message, Reply, Request
 
 T = TypeVar("T")
+_BATCHED = "batched calls"
 
 
 @dataclass
@@ -39,14 +42,15 @@ class Bookkeeper:
 
     def __init__(self, journal: Writer, players: Mapping[str, Player], limit: float | None) -> None:
         self._journal, self._commits = journal, Commits(journal, self.stop)
+        self._batcher = Batcher(journal, self._commits, players, self._pause)
         self._priced = {name for name, player in players.items() if player.pricing.known and not player.pricing.free}
         for name in self._priced:
             journal.price_earlier_calls(name, players[name].pricing.cost)
         guesses = {name: player.first_guess for name, player in players.items()}
         self.budget = Budget(limit, spent_so_far(journal, guesses), guesses)
         self.budget.overrun.update(overruns(journal))
-        self.health = {name: Health(player.concurrency, player.spec.retries) for name, player in players.items()}
-        seats = {name: player.concurrency for name, player in players.items()}
+        self.health = {name: Health(player.seats, player.spec.retries) for name, player in players.items()}
+        seats = {name: player.seats for name, player in players.items()}
         self._seats = Seats(seats | {CORE: min(8, os.cpu_count() or 1)}, self.budget)
         self.made = self.replayed = self.failed = self.unpriced = 0
         self.asked: set[str] = set()  # the models that have answered in this execution
@@ -89,6 +93,7 @@ class Bookkeeper:
                 raise
             raise Stopped(str(self.halted)) from None
         finally:
+            await self._batcher.close()
             self._commits.flush()
 
     async def halt(self, reason: BaseException) -> None:
@@ -118,6 +123,10 @@ class Bookkeeper:
 
     async def _open(self, number: int, ticket: _Ticket) -> None:
         model = ticket.call.model
+        if ticket.call.batched and (bought := self._batcher.entry(ticket.call)):
+            self.budget.take_back(number, model, bought.held)
+            self._tickets[number] = ticket
+            return
         try:
             held = await self._turn(number, ticket)
         finally:
@@ -125,11 +134,14 @@ class Bookkeeper:
                 self._wake()
         if held:
             self.budget.hold(number, held)
-        self.health[model].send(ticket.tries)
         self._tickets[number] = ticket
+        if ticket.call.batched:
+            return
+        self.health[model].send(ticket.tries)
         if model in self._priced:
             try:
-                ticket.reservation = await self._commits.add(partial(self._journal.reserve, ticket.call, held or None))
+                reserve = partial(self._journal.reserve, model, ticket.call.stage, held or None)
+                ticket.reservation = await self._commits.add(reserve)
             except BaseException:
                 self._release(number, 0.0)
                 raise
@@ -146,7 +158,7 @@ class Bookkeeper:
             first = not held or all(ticket.rank <= rank for rank in self._short_of_money.values())
             if (pause := health.paused_until - time.monotonic()) > 0:
                 await self._sleep(pause)
-            elif not health.has_room:
+            elif not (health.has_room or ticket.call.batched):
                 await self._settled.wait()
             elif first and budget.fits(held):
                 return held
@@ -159,7 +171,7 @@ class Bookkeeper:
 
     def _release(self, number: int, cost: float | None) -> _Ticket:
         ticket = self._tickets.pop(number)
-        self.health[ticket.call.model].in_flight -= 1
+        self.health[ticket.call.model].in_flight -= not ticket.call.batched
         self.budget.settle(number, ticket.call.model, cost)
         self._wake()
         return ticket
@@ -168,7 +180,8 @@ class Bookkeeper:
         """The ticket, and the id that its attempt will have once it is committed."""
         held = self.budget.held.get(number)
         ticket = self._release(number, attempt.cost)
-        write = partial(self._journal.add_call, ticket.call, attempt, ticket.reservation, held)
+        reservation = self._batcher.forget(ticket.call) if ticket.call.batched else ticket.reservation
+        write = partial(self._journal.add_call, ticket.call, attempt, reservation, held)
         return ticket, self._commits.add(write)
 
     def forfeit(self, ticket: int) -> None:
@@ -186,6 +199,13 @@ class Bookkeeper:
         self._settled.clear()
         if self.budget.limit < float("inf"):
             self._seats.review()
+
+    async def batch(self, ticket: int, request: Request) -> Reply | Fault:
+        await self.advance(_BATCHED, 0, 1)
+        waiting = self._tickets[ticket]
+        result = await self._batcher.result(waiting.call, request, self.budget.held.get(ticket, waiting.worst))
+        await self.advance(_BATCHED, 1, 0)
+        return result
 
     async def commit(self, ticket: int, attempt: Attempt) -> int:
         closed, call = self._close(ticket, attempt)
@@ -213,6 +233,10 @@ class Bookkeeper:
     async def _sleep(self, seconds: float) -> None:
         with contextlib.suppress(TimeoutError):
             await asyncio.wait_for(self._halt.wait(), seconds)
+
+    async def _pause(self, seconds: float) -> None:
+        await self._sleep(seconds)
+        self._refuse_if_halted()
 
     async def peek(self, scope: Scope, key: str) -> str | None:
         return self._journal.record_body(scope, key)

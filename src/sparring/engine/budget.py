@@ -25,6 +25,12 @@ class Budget:
         self.held[ticket] = worst
         self._worst = max(self._worst, worst)
 
+    def take_back(self, ticket: int, model: str, held: float | None) -> None:
+        """Hold again what was counted as spent, since its reply can still be collected."""
+        self.spent -= self._first_guess.get(model, 0.0) if held is None else held
+        if held:
+            self.hold(ticket, held)
+
     def settle(self, ticket: int, model: str, cost: float | None) -> None:
         held = self.held.pop(ticket, 0.0)
         self.spent += held if cost is None else cost

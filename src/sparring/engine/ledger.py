@@ -6,8 +6,8 @@ Every argument, result and error can be pickled, so the ledger may live in anoth
 from typing import NamedTuple, Protocol
 
 from sparring.engine.journal import Scope, Stored
-from sparring.models.faults import FaultKind
-from sparring.models.types import Message, Reply
+from sparring.models.faults import Fault, FaultKind
+from sparring.models.types import Message, Reply, Request
 
 Rank = tuple[int, ...]  # lower goes first
 CORE = ""  # the seat of work that keeps a core busy and calls no model
@@ -24,6 +24,7 @@ class Call(NamedTuple):
     cap: int
     parent: int | None
     added: list[Message]
+    batched: bool = False
 
 
 class Attempt(NamedTuple):
@@ -47,6 +48,9 @@ class Ledger(Protocol):
 
     async def admit(self, call: Call, worst: float | None, rank: Rank) -> int:
         """Wait until the call may be tried, reserve its worst cost and return a ticket. May raise Missing."""
+
+    async def batch(self, ticket: int, request: Request) -> Reply | Fault:
+        """Send a batched call, or find it in a batch that was sent earlier, and wait for that to end."""
 
     async def commit(self, ticket: int, attempt: Attempt) -> int:
         """Store a reply, and return the call's id."""

@@ -9,7 +9,7 @@ from typing import Any, Generic, NamedTuple, Protocol, TypeVar, cast
 
 import msgspec
 
-from sparring.engine.journal import Scope, Stored
+from sparring.engine.journal import PREFLIGHT, Scope, Stored
 from sparring.engine.ledger import Call, Ledger, Rank
 from sparring.engine.players import Player
 from sparring.engine.prompts import Prompts
@@ -27,6 +27,7 @@ class Keyed(Protocol):
     def key(self) -> str: ...
 
 
+_WIDTH = 256
 T = TypeVar("T")
 K = TypeVar("K", bound=Keyed)
 
@@ -100,6 +101,7 @@ class Run:
         self.ledger, self.tools, self.place = ledger, tools, place or Place()
         self.sandbox, self.prompt = tools.sandbox, tools.prompts.render
         self._position = 0
+        self._bought: int | None = None
         self._thread: tuple[str, _Thread] | None = None
 
     def scope(self, *names: str) -> "Run":
@@ -135,16 +137,22 @@ class Run:
         added = list(messages[len(before.messages) :])
         asked = before.extended(added, None)
         request_digest = digest(asked.digest + stage.encode())
-        call = Call(self.place.scope, position, request_digest, model, stage, player.cap or 0, before.call, added)
-        stored = await self.ledger.recall(call)
+        # Work that keeps a seat, or goes on, would wait for a batch at every step.
+        batched = player.spec.batch and not continues and self.place.seat is None and stage != PREFLIGHT
+        call = Call(
+            self.place.scope, position, request_digest, model, stage, player.cap or 0, before.call, added, batched
+        )
+        # What follows a reply that has only just come cannot be in the journal.
+        stored = None if before.call is not None and before.call == self._bought else await self.ledger.recall(call)
         bought, read = stored is None, _remembering(read)
         if stored is None:
             request = Request(stage, asked.messages, player.cap, self._conversation, continues, player.rates, program)
-            if self.place.seat == model:
+            if batched or self.place.seat == model:
                 stored = await self._buy(player, call, request, asked, read)
             else:
                 async with self.seat(model):
                     stored = await self._buy(player, call, request, asked, read)
+            self._bought = stored.call
         self._thread = model, asked.extended([stored.message], stored.call)
         text = answer_text(stored.message, player.spec)
         value = read(text) if stored.outcome == Outcome.ANSWERED else None
@@ -157,8 +165,10 @@ class Run:
     async def _buy(
         self, player: Player, call: Call, request: Request, asked: _Thread, read: Callable[[str], object]
     ) -> Stored:
-        ticket = await self.ledger.admit(call, player.worst(len(asked.messages), asked.size), self.place.rank)
-        while (attempt := await player.attempt(request, asked.words, read)).reply.outcome == Outcome.ERROR:
+        worst = player.worst(len(asked.messages), asked.size, call.batched)
+        ticket = await self.ledger.admit(call, worst, self.place.rank)
+        batch = functools.partial(self.ledger.batch, ticket) if call.batched else None
+        while (attempt := await player.attempt(request, asked.words, read, batch)).reply.outcome == Outcome.ERROR:
             await self.ledger.retry(ticket, attempt)
         return Stored(await self.ledger.commit(ticket, attempt), attempt.reply.message, attempt.reply.outcome)
 
@@ -218,7 +228,7 @@ class Run:
         function: Callable[["Run", K], Awaitable[T]],
         items: Iterable[K],
         *,
-        width: int = 256,
+        width: int | None = None,
         seat: str | None = None,
         calls: int = 1,
     ) -> list[T | None]:
@@ -228,6 +238,10 @@ class Run:
         `seat`, each waits for a seat of that model, and keeps it for about `calls` calls. `function` must be
         module-level, and items and results small and picklable.
         """
+        players = self.tools.players
+        width = width or max([_WIDTH, *(player.concurrency for player in players.values() if player.spec.batch)])
+        if seat and calls == 1 and seat in players and players[seat].spec.batch:
+            seat = None
         results: list[T | None] = []
         errors: list[BaseException] = []
         running: set[asyncio.Task[None]] = set()

@@ -40,6 +40,14 @@ MIGRATIONS = (
         body NOT NULL, UNIQUE (scope, key)
     );
     """,
+    """
+    -- A reservation with a `label` has been submitted in a batch, under the name `request`, at the time `sent`.
+    -- `batch` is the provider's id, once that is known.
+    ALTER TABLE reservations ADD COLUMN label TEXT;
+    ALTER TABLE reservations ADD COLUMN request TEXT;
+    ALTER TABLE reservations ADD COLUMN sent REAL;
+    ALTER TABLE reservations ADD COLUMN batch TEXT;
+    """,
 )
 
 

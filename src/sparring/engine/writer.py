@@ -28,7 +28,7 @@ def disk_trouble(folder: Path, cause: object) -> Stopped:
 class Writer(Journal):
     """A second writer on the same folder is refused.
 
-    `add_record`, `reserve` and `add_call` are meant to share a `transaction`. The other methods commit for themselves.
+    Records, reservations and calls are written inside a `transaction`, which many of them may share.
     """
 
     def __init__(self, folder: Path) -> None:
@@ -103,8 +103,17 @@ class Writer(Journal):
         row = (self._made_scope(scope), key, kind, packed(body))
         self.db.execute("INSERT INTO records (scope, key, kind, body) VALUES (?, ?, ?, ?)", row)
 
-    def reserve(self, call: Call, held: float | None) -> int:
-        return self._insert("reservations", call.model, call.stage, held)
+    def reserve(self, model: str, stage: str, held: float | None, place: tuple[str, str, float] | None = None) -> int:
+        """`place` is the label of a batch, the call's name in it, and the time at which it is sent."""
+        return self._insert("reservations", model, stage, held, *(place or (None, None, None)), None)
+
+    def identify_batch(self, label: str, batch: str) -> None:
+        self.db.execute("UPDATE reservations SET batch = ? WHERE label = ?", (batch, label))
+
+    def submitted(self) -> list[tuple[int, str, float | None, str, str, float, str | None]]:
+        """The reservations of calls that are in batches."""
+        query = "SELECT id, model, held, label, request, sent, batch FROM reservations WHERE label IS NOT NULL"
+        return self.db.execute(query).fetchall()
 
     def price_earlier_calls(self, model: str, price: Callable[[Usage], float | None]) -> None:
         """A price that is given late also prices the tokens already counted."""
@@ -153,8 +162,10 @@ class Writer(Journal):
 
     def _text_id(self, text: str) -> int:
         key = digest(text.encode())
-        row = self.db.execute("SELECT id FROM texts WHERE digest = ?", (key,)).fetchone()
-        return int(row[0]) if row else self._insert("texts", key, text)
+        added = self.db.execute("INSERT OR IGNORE INTO texts VALUES (NULL, ?, ?)", (key, text))
+        if added.rowcount:
+            return added.lastrowid or 0
+        return int(self.db.execute("SELECT id FROM texts WHERE digest = ?", (key,)).fetchone()[0])
 
     def _made_scope(self, scope: Scope) -> int:
         if (found := self.scope_id(scope)) is not None:

@@ -4,8 +4,11 @@ import json
 from typing import TYPE_CHECKING, ClassVar
 
 from sparring.models import sdk
+from sparring.models.anthropic_batches import AnthropicBatches
+from sparring.models.batches import Batches
 from sparring.models.chat_reply import tokens
 from sparring.models.faults import classify
+from sparring.models.provider import API_SETTINGS
 from sparring.models.sdk import Json
 from sparring.models.spec import DEFAULT_MAX_TOKENS
 from sparring.models.streams import read_events
@@ -22,6 +25,7 @@ _SAMPLING, _VERSION_WITH_SAMPLING = {"temperature", "top_p", "top_k"}, "2023-06-
 class Anthropic(sdk.SdkModel["AsyncAnthropic"]):
     """`anthropic/MODEL`. `reasoning_effort` is a level, a number of thinking tokens, or `none`."""
 
+    settings = API_SETTINGS | {"batch"}
     default_key_env = "ANTHROPIC_API_KEY"
     default_url = "https://api.anthropic.com"
     url_env = "ANTHROPIC_BASE_URL"
@@ -79,8 +83,6 @@ class Anthropic(sdk.SdkModel["AsyncAnthropic"]):
         return _Turn()
 
     async def send(self, client: "AsyncAnthropic", body: Json, headers: dict[str, str], turn: sdk.Turn) -> None:
-        if _SAMPLING & body.keys():
-            headers = headers | {"anthropic-version": _VERSION_WITH_SAMPLING}
         # As extra_body, fields reach the wire whether or not this version of the SDK knows them.
         async with client.messages.with_streaming_response.create(
             model=body["model"],
@@ -88,13 +90,20 @@ class Anthropic(sdk.SdkModel["AsyncAnthropic"]):
             messages=[],
             stream=True,
             extra_body=body,
-            extra_headers=headers,
+            extra_headers=headers | _version(body),
         ) as sent:
             await read_events(sent.iter_bytes(), turn.add)
+
+    def batches(self) -> Batches:
+        return AnthropicBatches(self, _version)
 
     async def close(self) -> None:
         if self._client:
             await self._client.close()
+
+
+def _version(body: Json) -> dict[str, str]:
+    return {"anthropic-version": _VERSION_WITH_SAMPLING} if _SAMPLING & body.keys() else {}
 
 
 def _text_block(text: str) -> Json:

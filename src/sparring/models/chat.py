@@ -53,7 +53,9 @@ class Chat(Model):
         }
         return {
             "model": spec.remote_name,
-            "messages": [_on_the_wire(message) for message in request.messages],
+            "messages": [
+                _replayed(m) if m.native else {"role": m.role, "content": m.content} for m in request.messages
+            ],
             "stream": spec.stream,
             **{key: value for key, value in chosen.items() if value is not None},
             **spec.options,
@@ -80,9 +82,7 @@ class Chat(Model):
         await self._endpoint.close()
 
 
-def _on_the_wire(message: Message) -> dict[str, Any]:
-    sent = {"role": message.role, "content": message.content}
-    if message.native:
-        native = json.loads(message.native)
-        sent |= dict.fromkeys(native.pop("reasoning_in", ()), message.reasoning) | native
-    return sent
+def _replayed(message: Message) -> dict[str, Any]:
+    native: dict[str, Any] = json.loads(message.native)
+    reasoning = dict.fromkeys(native.pop("reasoning_in", ()), message.reasoning)
+    return {"role": message.role, "content": message.content} | reasoning | native

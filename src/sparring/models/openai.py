@@ -4,8 +4,11 @@ import re
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from sparring.models import sdk
+from sparring.models.batches import Batches
 from sparring.models.chat_reply import tokens
 from sparring.models.faults import Fault, classify
+from sparring.models.openai_batches import OpenAIBatches
+from sparring.models.provider import API_SETTINGS
 from sparring.models.sdk import Json
 from sparring.models.streams import read_events
 from sparring.models.types import Message, Outcome, Request, Usage
@@ -21,6 +24,7 @@ _LAST_EVENTS = ("response.completed", "response.incomplete", "response.failed")
 class OpenAI(sdk.SdkModel["AsyncOpenAI"]):
     """`openai/MODEL`."""
 
+    settings = API_SETTINGS | {"batch"}
     default_key_env = "OPENAI_API_KEY"
     default_url = "https://api.openai.com/v1"
     url_env = "OPENAI_BASE_URL"
@@ -74,6 +78,9 @@ class OpenAI(sdk.SdkModel["AsyncOpenAI"]):
         create = client.responses.with_streaming_response.create
         async with create(model=body["model"], input=[], stream=True, extra_body=body, extra_headers=headers) as sent:
             await read_events(sent.iter_bytes(), turn.add)
+
+    def batches(self) -> Batches:
+        return OpenAIBatches(self)
 
     async def close(self) -> None:
         if self._client:

@@ -1,12 +1,12 @@
 """What a call cost, and the most that it could."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
 from sparring.models.provider import Model
 from sparring.models.spec import Price
-from sparring.models.types import Message, Reply, Usage
+from sparring.models.types import Reply, Usage
 
 # Chat templates add tokens of their own: a few to each message, and sometimes a default system prompt.
 _TEMPLATE_TOKENS, _TOKENS_A_MESSAGE = 300, 16

@@ -9,6 +9,7 @@ from typing import ClassVar
 from urllib.parse import urlsplit
 
 from sparring.errors import InputError
+from sparring.models.batches import Batches
 from sparring.models.spec import ModelSpec
 from sparring.models.types import Message, Reply, Request
 from sparring.plugins import Registry
@@ -34,7 +35,7 @@ PROVIDERS = Registry(
 # Settings that only some providers can honour. A provider lists those that it does.
 OPTIONAL_SETTINGS = frozenset(
     {"max_tokens", "temperature", "top_p", "reasoning_effort", "options", "host", "adapter"}
-    | {"base_url", "api_key_env", "command", "max_tokens_field", "stream", "unconfined"}
+    | {"base_url", "api_key_env", "command", "max_tokens_field", "stream", "unconfined", "batch"}
 )
 API_SETTINGS = frozenset(
     {"max_tokens", "temperature", "top_p", "reasoning_effort", "options", "base_url", "api_key_env"}
@@ -75,6 +76,10 @@ class Model(abc.ABC):
     @abc.abstractmethod
     async def complete(self, request: Request) -> Reply:
         """Make one attempt, and raise Fault if the plumbing fails. It may be cancelled at any point."""
+
+    def batches(self) -> Batches:
+        """Only for a provider that lists `batch` among its settings."""
+        raise NotImplementedError
 
     def remember(self, message: Message) -> None:
         """Learn from the run's first reply, which may be from an earlier execution."""

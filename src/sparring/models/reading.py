@@ -47,7 +47,7 @@ def settled(reply: Reply, spec: ModelSpec, secrets: Secrets) -> Reply:
     """The reply with well-formed text, no key, and `empty` where there is nothing to grade."""
 
     def clean(text: str) -> str:
-        return secrets.from_reply(well_formed(text))
+        return text and secrets.from_reply(well_formed(text))
 
     raw = reply.message
     message = Message("assistant", clean(raw.content), clean(raw.reasoning), clean(raw.native))

@@ -7,7 +7,7 @@ import dataclasses
 import json
 import os
 import threading
-from collections.abc import Iterator, Mapping
+from collections.abc import AsyncIterator, Iterator, Mapping
 from typing import Any, ClassVar, Generic, Literal, TypeVar
 
 from msgspec.structs import replace
@@ -156,9 +156,29 @@ class SdkModel(Model, Generic[Client]):
     async def send(self, client: Client, body: Json, headers: dict[str, str], turn: Turn) -> None:
         """Make the call, and add its events to the turn."""
 
+    def body(self, request: Request) -> Json:
+        return _merged(self.fields(request), self.spec.options)
+
+    @contextlib.asynccontextmanager
+    async def client(self) -> AsyncIterator[Client]:
+        """The SDK, for other work than a call. Whatever goes wrong within comes out as a Fault."""
+        client = await self._opened()
+        try:
+            yield client
+        except Exception as error:
+            raise self._fault(error) from None
+
+    def whole(self, response: Json) -> Reply | Fault:
+        """What a response that was not streamed comes to."""
+        turn = self.turn(Request("", []))
+        try:
+            turn.add(response)
+            return turn.reply()
+        except Exception as error:
+            return turn.with_fragment(self._fault(error))
+
     async def complete(self, request: Request) -> Reply:
-        client, turn = await self._opened(), self.turn(request)
-        body = _merged(self.fields(request), self.spec.options)
+        client, turn, body = await self._opened(), self.turn(request), self.body(request)
         try:
             try:
                 await self.send(client, body, {"X-Sparring-Stage": request.stage}, turn)
@@ -201,7 +221,7 @@ class SdkModel(Model, Generic[Client]):
         for path in _paths(self.spec.options):
             if reason := reasons.get(_spelling(path)):
                 raise InputError(f"options.{path}: {reason}.")
-        _merged(self.fields(Request("", [Message("user", "")], max_tokens=1)), self.spec.options)
+        self.body(Request("", [Message("user", "")], max_tokens=1))
 
 
 def _spelling(key: str) -> str:

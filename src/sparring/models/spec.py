@@ -48,6 +48,7 @@ class ModelSpec(msgspec.Struct, frozen=True, omit_defaults=True):
     timeout: Annotated[float, msgspec.Meta(gt=0, le=10**7)] = 1800
     retries: Count = 8
     price: Price | None = None
+    batch: bool = False
 
     @property
     def provider(self) -> str:

@@ -26,7 +26,8 @@ class Channel:
         self._loop.add_reader(connection.fileno(), self._receive)
 
     async def exchange(self, frame: bytes, timeout: float, output_bytes: int) -> bytes:
-        self._answer = answer = self._loop.create_future()
+        answer: asyncio.Future[bytes] = self._loop.create_future()
+        self._answer = answer
         self._deadline, self._timeout, self._output_bytes = self._loop.time() + timeout, timeout, output_bytes
         # One alarm serves many exchanges, since it looks at the deadline again when it rings.
         if self._alarm is None or self._alarm.when() > self._deadline:
