@@ -186,10 +186,7 @@ class Bookkeeper:
 
     def forfeit(self, ticket: int) -> None:
         """Its holder has died. As after a crash, the reservation stays in the journal and counts as spent."""
-        model = self._tickets.pop(ticket).call.model
-        self.health[model].in_flight -= 1
-        self.budget.settle(ticket, model, None)
-        self._wake()
+        self._release(ticket, None)
 
     def use_cores(self, cores: int) -> None:
         self._seats.resize(CORE, cores)

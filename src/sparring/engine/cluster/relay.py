@@ -12,7 +12,7 @@ from msgspec.structs import replace
 
 from sparring.engine.cluster.channel import Channel, sign
 from sparring.engine.ledger import Attempt
-from sparring.engine.players import Player
+from sparring.engine.players import Batch, Player
 from sparring.errors import InputError
 from sparring.models.provider import Model, Site, connect
 from sparring.models.reading import answer_text
@@ -70,7 +70,11 @@ class Relayed(Player):
         super().__init__(profile.spec, _Likeness(profile.traits), budgeted, Secrets())
         self._name, self._channel = name, channel
 
-    async def attempt(self, request: Request, words: int, read: Callable[[str], object]) -> Attempt:
+    async def attempt(
+        self, request: Request, words: int, read: Callable[[str], object], batch: Batch | None = None
+    ) -> Attempt:
+        if batch:  # the driver sends batches anyway
+            return await super().attempt(request, words, read, batch)
         attempt: Attempt = await self._channel.call("attempt", self._name, request, words)
         reply = attempt.reply
         if reply.outcome == Outcome.ANSWERED and read(answer_text(reply.message, self.spec)) is None:
