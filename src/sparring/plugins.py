@@ -1,5 +1,6 @@
-"""Registries that import an entry only when it is asked for."""
+"""What is imported only when it is asked for: the entries of registries, and the packages of extras."""
 
+import importlib.util
 import pkgutil
 from typing import Any
 
@@ -24,3 +25,17 @@ class Registry:
         if name not in self:
             raise InputError(f"Unknown {self._noun} '{name}'. {suggestion(name, self.targets())}")
         return pkgutil.resolve_name(self._built_in.get(name) or self.targets()[name])
+
+
+def require_extra(extra: str, subject: str, *packages: str) -> None:
+    """Refuse to go on unless these packages of an extra, which `subject` needs, are installed. None is imported."""
+    for package in packages:
+        if importlib.util.find_spec(package) is None:
+            raise InputError(how_to_install(extra, subject, package))
+
+
+def how_to_install(extra: str, subject: str, package: str) -> str:
+    return (
+        f"{subject} needs {package}, which comes with Sparring's `{extra}` extra. "
+        f"In Sparring's folder, run: pip install '.[{extra}]'"
+    )

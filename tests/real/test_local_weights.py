@@ -47,13 +47,13 @@ def altered(weights, folder, file, **changes):
     return folder
 
 
-def save_adapter(weights, folder, trained):
+def save_adapter(weights, folder):
     import peft
     import torch
     import transformers
 
     torch.manual_seed(0)
-    config = peft.LoraConfig(r=4, lora_alpha=32, task_type="CAUSAL_LM", init_lora_weights=not trained)
+    config = peft.LoraConfig(r=4, lora_alpha=32, task_type="CAUSAL_LM", init_lora_weights=False)
     peft.get_peft_model(transformers.AutoModelForCausalLM.from_pretrained(weights), config).save_pretrained(folder)
 
 
@@ -112,7 +112,7 @@ async def test_cancelling_frees_the_model_at_once(weights, monkeypatch):
 
 
 async def test_a_lora_adapter_changes_the_output(weights, tmp_path):
-    save_adapter(weights, tmp_path / "lora", trained=True)
+    save_adapter(weights, tmp_path / "lora")
     async with loaded(weights) as bare, loaded(weights, tmp_path, adapter="lora") as adapted:
         before, after = await asyncio.gather(bare(STORY), adapted(STORY))
     assert after.message.content != before.message.content
@@ -129,14 +129,12 @@ async def test_a_template_with_no_system_role_gets_the_rules_in_the_first_messag
 
 
 async def test_what_would_be_scored_as_something_else_is_denied(weights, tmp_path):
-    save_adapter(weights, tmp_path / "blank", trained=False)
     (tmp_path / "empty").mkdir()
     for folder, settings, said in [
         (tmp_path / "empty", {}, "cannot be loaded"),
         (altered(weights, tmp_path / "deeper", "config.json", num_hidden_layers=31), {}, "lacks 9 of its weights"),
         (altered(weights, tmp_path / "base", "tokenizer_config.json", chat_template=None), {}, "no chat template"),
         (weights, {"reasoning_effort": "high"}, "no setting for reasoning_effort"),
-        (weights, {"adapter": "blank"}, "adapter changes nothing"),
     ]:
         async with loaded(folder, tmp_path, **settings) as ask:
             with pytest.raises(Fault, match=said) as raised:

@@ -7,6 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import sparring
 from sparring.errors import InputError
 from sparring.models.spec import ModelSpec
 from sparring.models.tuning import Lora, Passage, add_turn, fit_adapter, load_learner
@@ -71,6 +72,12 @@ def test_a_turn_beyond_the_context_is_left_out_and_not_cut(tiny, tmp_path):
     assert too_long == 1 and spelled(passage).endswith(r"<assistant> [blue] [\boxed{red}] [<end>]")
 
 
+def test_a_conversation_that_the_template_refuses_is_bad_input(tiny, tmp_path):
+    strict = "{% if messages[-1].role == 'system' %}{{ raise_exception('Roles must alternate') }}{% endif %}"
+    with pytest.raises(InputError, match=r"refused a conversation \(user, system\): Roles must alternate"):
+        load(learners.build(tmp_path, strict + learners.TEMPLATE)).passages([CHAT[1], CHAT[0], CHAT[2]])
+
+
 def test_the_gradient_is_that_of_each_passage_read_alone(tiny):
     """Shared openings, padding, batching and recomputed activations must change nothing."""
     import torch
@@ -103,6 +110,33 @@ def test_prompts_of_a_batch_get_the_replies_that_they_get_alone(tiny):
     together = learner.sample(prompts, cap=6, temperature=0, seed=0)
     assert together == [learner.sample([prompt], 6, 0, 0)[0] for prompt in prompts]
     assert len({tuple(reply) for reply in together}) > 2 and len(together[-1]) <= 3
+
+
+@pytest.mark.filterwarnings("ignore:Found missing adapter keys")
+def test_an_untrained_adapter_plays_with_a_warning_and_one_that_did_not_load_is_refused(tiny, tmp_path, no_page):
+    import safetensors.torch
+
+    def duel(adapter):
+        models = {"tiny": {"model": f"local/{tiny}", "adapter": tmp_path / adapter, "max_tokens": 2}}
+        table = {"environments": pack, "seeds": 1, "hinted": False, "check": False, "audit": False}
+        return sparring.run("duel", {"models": models, "duel": table}, out=tmp_path / f"duel-{adapter}")
+
+    pack, learner = learners.pack(tmp_path / "pack", learners.lamps(turns=1)), load(tiny)
+    learner.save_adapter(tmp_path / "untrained")
+    learner.accumulate([(passage, 1.0) for passage in learner.passages(CHAT)[0]])
+    learner.update()
+    learner.save_adapter(tmp_path / "trained")
+    learner.save_adapter(tmp_path / "foreign")
+    file = tmp_path / "foreign" / "adapter_model.safetensors"
+    renamed = {name.replace("layers", "blocks"): each for name, each in safetensors.torch.load_file(file).items()}
+    safetensors.torch.save_file(renamed, file)
+
+    for adapter in ("untrained", "trained"):
+        result = duel(adapter)
+        assert result.complete
+        assert any("untrained adapter" in warning for warning in result["warnings"]) == (adapter == "untrained")
+    with pytest.raises(InputError, match="the adapter changes nothing: it lacks"):
+        duel("foreign")
 
 
 def test_fit_adapter(tiny, tmp_path):

@@ -40,7 +40,7 @@ def command(monkeypatch, capsys, tmp_path):
 
 @pytest.mark.filterwarnings("ignore:Cyclopts application")
 def test_the_command(tiny, command, tmp_path):
-    (tmp_path / "rows.jsonl").write_text(json.dumps(ROW | {"by_program": True}))
+    (tmp_path / "rows.jsonl").write_text(json.dumps(ROW | {"by_program": True, "task": "b"}))
     learners.pack(tmp_path / "pack", learners.lamps("a"), learners.lamps("b"))
     evaluate = {"count": 3, "environments": "pack", "reasoning_gym": ["chain_sum"]}
     write_config(tmp_path / "sft.toml", learners.config(tiny, conversations="rows.jsonl", evaluate=evaluate))
@@ -54,8 +54,11 @@ def test_the_command(tiny, command, tmp_path):
         "reasoning_gym/chain_sum": ("task", 3),
     }
     assert "built-in programs" in result["warnings"][0]
+    assert "1 of the 2 environments or worlds that are evaluated, such as 'b'" in result["warnings"][1]
     assert "Loss, nats a token" in (tmp_path / "runs/sft/report.html").read_text().partition("<svg")[2]
     assert "train.batch was 2" in command("train", "sft.toml", "--set", "train.batch=1", status=2).err
+    for name in ("report", "view", "verify"):
+        assert "runs/sft: a training run" in command(name, "runs/sft", status=2).err
 
 
 @pytest.mark.parametrize("name", PLANNERS)
@@ -138,7 +141,7 @@ def test_conversations_may_hold_text_in_parts_and_line_separators(tmp_path):
     row = {"messages": [{"role": "user", "content": parts}, ROW["messages"][1]]}
     (tmp_path / "rows.jsonl").write_text(json.dumps(row, ensure_ascii=False) + "\r\n", encoding="utf-8-sig")
     expected = [[Message("user", "a\u2028b"), Message("assistant", "blue")]]
-    assert material.read_conversations(tmp_path / "rows.jsonl") == (expected, [])
+    assert material.read_conversations(tmp_path / "rows.jsonl") == (expected, set(), [])
 
 
 def test_each_epoch_holds_every_conversation_once_in_a_new_order():

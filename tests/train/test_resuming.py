@@ -144,6 +144,9 @@ def test_two_processes_train_what_one_does(tiny, tmp_path):
         meeting = {"MASTER_ADDR": "127.0.0.1", "MASTER_PORT": str(spare.getsockname()[1]), "GLOO_SOCKET_IFNAME": "lo"}
 
     def worker(rank):
+        from accelerate.state import AcceleratorState
+
+        AcceleratorState._reset_state(reset_partial_state=True)  # an earlier test's trainer may have set it
         os.environ.update(meeting, WORLD_SIZE="2", LOCAL_WORLD_SIZE="2", RANK=rank, LOCAL_RANK=rank)
         os.environ.update(OMP_NUM_THREADS="1", CUDA_VISIBLE_DEVICES="")
         learners.train(sft, tmp_path / "two")

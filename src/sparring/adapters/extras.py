@@ -3,6 +3,8 @@
 import contextlib
 from collections.abc import Iterator
 
+from sparring.plugins import how_to_install
+
 
 @contextlib.contextmanager
 def require(extra: str) -> Iterator[None]:
@@ -10,8 +12,4 @@ def require(extra: str) -> Iterator[None]:
     try:
         yield
     except ModuleNotFoundError as error:
-        raise ModuleNotFoundError(
-            f"This adapter needs {error.name}, which comes with Sparring's `{extra}` extra. "
-            f"In Sparring's folder, run: pip install '.[{extra}]'",
-            name=error.name,
-        ) from error
+        raise ModuleNotFoundError(how_to_install(extra, "This adapter", str(error.name)), name=error.name) from error

@@ -16,6 +16,7 @@ from sparring.text import digest
 T = TypeVar("T")
 Scope = tuple[str, ...]
 FILE_NAME = "journal.sqlite"
+TRAINING_FILE = "training.json"  # what `train` and `teach` keep in its place
 PREFLIGHT = "preflight"  # the one stage that belongs to no protocol
 
 _BELOW = """
@@ -43,6 +44,11 @@ class Journal:
     def read(folder: Path) -> "Journal":
         """Open a run without changing it, even while it runs."""
         path = folder / FILE_NAME
+        if not path.is_file() and (folder / TRAINING_FILE).is_file():
+            raise InputError(
+                f"{folder}: a training run, which keeps no journal of calls for this command to read. Its results are "
+                "in result.json and report.html, and the command that made it writes them again."
+            )
         if not path.is_file():
             raise InputError(f"{folder}: not a run folder, since it holds no {FILE_NAME}.")
         # With no log to merge, `immutable` needs no right to write and leaves no file behind.

@@ -17,6 +17,7 @@ from sparring.models.local_weights import Weights
 from sparring.models.spec import ModelSpec
 from sparring.models.tuning import OPTIMIZER_FILE, Lora, Passage, add_turn
 from sparring.models.types import Message
+from sparring.text import shorten
 
 # What one backward pass may hold. A longer passage goes alone, and its activations are computed twice.
 _TOKENS_AT_ONCE = 1024
@@ -65,7 +66,11 @@ class Learner(Weights):
         passages: list[Passage] = []
         too_long = 0
         for at in turns[-1:] if last_turn_only else turns:
-            prompt, reply = self.encode(conversation[:at]), self._as_written(conversation[at - 1 : at + 1])
+            try:
+                prompt, reply = self.encode(conversation[:at]), self._as_written(conversation[at - 1 : at + 1])
+            except jinja2.TemplateError as error:
+                roles = shorten(", ".join(message.role for message in conversation[:at]), 100)
+                raise InputError(f"The model's chat template refused a conversation ({roles}): {error}") from None
             if len(prompt) + len(reply) > self.window:
                 too_long += 1
             else:

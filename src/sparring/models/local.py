@@ -1,22 +1,43 @@
 """A transformers model in this process."""
 
 import asyncio
-import importlib.util
 import threading
 from pathlib import Path
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from sparring.errors import InputError
 from sparring.models.local_batcher import Batcher, Writer
 from sparring.models.provider import Model, Site
+from sparring.models.reading import warned
 from sparring.models.spec import DEFAULT_MAX_TOKENS, ModelSpec
 from sparring.models.types import Reply, Request
+from sparring.plugins import require_extra
 
 _LENGTH_RULES = ("max_new_tokens", "max_length", "min_new_tokens", "min_length", "max_time", "stop_strings")
 _OURS = (*_LENGTH_RULES, "num_beams", "num_return_sequences")
 # Importing transformers and loading a model both change global state for a while.
-_ONE_LOAD_AT_A_TIME = threading.Lock()
+ONE_LOAD_AT_A_TIME = threading.Lock()
+_UNTRAINED = "used an untrained adapter, which leaves the base model as it is"
+
+
+class Location(NamedTuple):
+    """`source` is a model's folder, or else its name on the Hub."""
+
+    source: str
+    adapter: Path | None
+
+
+def locate(spec: ModelSpec, base: Path) -> Location:
+    """Where a `local/` model and its adapter are, for a config in the folder `base`."""
+    folder = _from(base, spec.remote_name)
+    if not folder.is_dir() and spec.remote_name.startswith((".", "/", "~")):
+        raise InputError(f"model: there is no folder {folder}.")
+    adapter = _from(base, spec.adapter) if spec.adapter else None
+    if adapter and not (adapter / "adapter_config.json").is_file():
+        raise InputError(f"adapter: there is no adapter_config.json in {adapter}.")
+    return Location(str(folder) if folder.is_dir() else spec.remote_name, adapter)
 
 
 class Local(Model):
@@ -29,34 +50,26 @@ class Local(Model):
 
     def __init__(self, spec: ModelSpec, site: Site) -> None:
         super().__init__(spec, site)
-        for package in ("torch", "transformers", *(["peft"] if spec.adapter else [])):
-            if importlib.util.find_spec(package) is None:
-                raise InputError(
-                    f"the 'local' provider needs {package}, which comes with Sparring's `local` extra. "
-                    "In Sparring's folder, run: pip install '.[local]'"
-                )
+        require_extra("local", "the 'local' provider", "torch", "transformers", *(["peft"] if spec.adapter else []))
         if taken := [key for key in _OURS if key in spec.options]:
             raise InputError(f"options.{taken[0]}: Sparring sets this field itself.")
-        folder = _from(site.base, spec.remote_name)
-        if not folder.is_dir() and spec.remote_name.startswith((".", "/", "~")):
-            raise InputError(f"model: there is no folder {folder}.")
-        self._source = str(folder) if folder.is_dir() else spec.remote_name
-        self._adapter = _from(site.base, spec.adapter) if spec.adapter else None
-        if self._adapter and not (self._adapter / "adapter_config.json").is_file():
-            raise InputError(f"adapter: there is no adapter_config.json in {self._adapter}.")
+        self._location, self._untrained = locate(spec, site.base), False
         self._batcher = Batcher(self._load)
 
     def _load(self) -> Writer:
-        with _ONE_LOAD_AT_A_TIME:
+        with ONE_LOAD_AT_A_TIME:
             from sparring.models.local_weights import Weights  # takes seconds to import
 
-            return Weights(self._source, self._adapter, self.spec)
+            weights = Weights(*self._location, self.spec)
+        self._untrained = weights.adapter_is_untrained
+        return weights
 
     async def complete(self, request: Request) -> Reply:
         reply = await asyncio.wrap_future(
             self._batcher.submit(request.messages, request.max_tokens or DEFAULT_MAX_TOKENS)
         )
-        return replace(reply, served=" + ".join(filter(None, (self.spec.remote_name, self.spec.adapter))))
+        reply = replace(reply, served=" + ".join(filter(None, (self.spec.remote_name, self.spec.adapter))))
+        return warned(reply, _UNTRAINED) if self._untrained else reply
 
     async def close(self) -> None:
         await asyncio.to_thread(self._batcher.close)

@@ -30,11 +30,14 @@ class Weights:
         stops = self._generation.pop("eos_token_id", model.generation_config.eos_token_id)
         stops = [*(stops if isinstance(stops, list) else [stops]), self._tokenizer.eos_token_id]
         self.stops: frozenset[int] = frozenset(stop for stop in stops if stop is not None)
+        self.adapter_is_untrained = False
         if adapter:
             import peft
 
             model = peft.PeftModel.from_pretrained(model, str(adapter), torch_device=str(model.device))
-            _check_adapter(model)
+            self.adapter_is_untrained = _changes_nothing(model)
+            if self.adapter_is_untrained:
+                _check_loaded(model, adapter)
         self._model = model.eval()
 
     def encode(self, messages: Sequence[Message]) -> list[int]:
@@ -92,11 +95,18 @@ def _load_model(source: str, spec: ModelSpec, origin: dict[str, Any]) -> Any:
     return model
 
 
-def _check_adapter(model: Any) -> None:
-    """peft only warns of weights that fit no layer, and the bare model would be scored as the trained one."""
+def _changes_nothing(model: Any) -> bool:
     learned = [weight for name, weight in model.named_parameters() if "lora_B" in name or "lora_embedding_A" in name]
-    if learned and not any(weight.is_meta or weight.any() for weight in learned):
-        raise ValueError("the adapter changes nothing: it is untrained, or was made for another model.")
+    return bool(learned) and not any(weight.is_meta or weight.any() for weight in learned)
+
+
+def _check_loaded(model: Any, adapter: Path) -> None:
+    """peft only warns of weights that fit no layer, and the bare model would be scored as the trained one."""
+    import peft
+
+    wanted = peft.get_peft_model_state_dict(model, save_embedding_layers=False)
+    if absent := sorted(wanted.keys() - peft.load_peft_weights(str(adapter), device="cpu").keys()):
+        raise ValueError(f"the adapter changes nothing: it lacks {absent[0]}, so it is damaged or for another model.")
 
 
 def _window(config: Any, tokenizer: Any) -> int:

@@ -1,7 +1,6 @@
 """Fits LoRA adapters that the `local` provider can play. Importing this file does not import torch."""
 
 import contextlib
-import importlib.util
 import os
 import random
 import shutil
@@ -11,10 +10,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from sparring.errors import InputError
-from sparring.models.local import _ONE_LOAD_AT_A_TIME, Local
-from sparring.models.provider import Site
+from sparring.models.local import ONE_LOAD_AT_A_TIME, locate
 from sparring.models.spec import ModelSpec
 from sparring.models.types import Message
+from sparring.plugins import require_extra
 from sparring.text import derive_seed
 
 if TYPE_CHECKING:
@@ -52,27 +51,16 @@ def add_turn(passages: list[Passage], prompt: Sequence[int], reply: Sequence[int
     last.tokens = [*prompt, *reply]
 
 
-def require_extra(*packages: str) -> None:
-    """Refuse to go on without these packages of the `train` extra."""
-    for package in packages:
-        if importlib.util.find_spec(package) is None:
-            raise InputError(
-                f"Training needs {package}, which comes with Sparring's `train` extra. "
-                "In Sparring's folder, run: pip install '.[train]'"
-            )
-
-
-def locate(spec: ModelSpec, base: Path) -> tuple[str, Path | None]:
-    """Where a `local/` model and its adapter are, as that provider finds them from the folder `base`."""
-    require_extra("torch", "transformers", "peft")
-    local = Local(spec, Site(base))
-    return local._source, local._adapter
+def require_training() -> None:
+    """Refuse to go on without the packages that all training needs."""
+    require_extra("train", "Training", "torch", "transformers", "peft")
 
 
 def load_learner(spec: ModelSpec, base: Path, lora: Lora, seed: int) -> "Learner":
     """A `local/` model, ready to learn. It goes on from the spec's adapter if it has one."""
+    require_training()
     source, adapter = locate(spec, base)
-    with _ONE_LOAD_AT_A_TIME:
+    with ONE_LOAD_AT_A_TIME:
         from sparring.models.learner import Learner  # takes seconds to import
 
         try:

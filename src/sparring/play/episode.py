@@ -1,18 +1,39 @@
 """A model plays one episode."""
 
 from collections.abc import Callable, Sequence
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, Protocol
 
-from sparring.engine.run import Run
+from sparring.engine.run import Answer
 from sparring.grading import extract
 from sparring.models.types import Message, Outcome
 from sparring.play.environment import Environment
 from sparring.play.instance import Instance
-from sparring.sandbox import SandboxError
+from sparring.sandbox import Sandbox, SandboxError
 
 Ending = Literal["won", "lost", "too_long", "crashed"]
 # A baseline's reply on a turn, counted from 0.
 Program = Callable[[int], str]
+
+
+class Seat(Protocol):
+    """The part of a `Run` that an episode uses."""
+
+    @property
+    def sandbox(self) -> Sandbox: ...
+
+    @property
+    def prompt(self) -> Callable[..., str]: ...
+
+    async def ask(
+        self,
+        model: str,
+        messages: Sequence[Message],
+        *,
+        stage: str,
+        read: Callable[[str], str | None],
+        continues: bool = False,
+        program: str | None = None,
+    ) -> Answer[str]: ...
 
 
 class Episode(NamedTuple):
@@ -25,7 +46,7 @@ class Episode(NamedTuple):
 
 
 async def play_episode(
-    run: Run,
+    run: Seat,
     model: str,
     environment: Environment,
     seed: int,

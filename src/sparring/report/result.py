@@ -1,6 +1,5 @@
 """What a run found."""
 
-import importlib.util
 import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -9,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import msgspec
 
-from sparring.errors import InputError
+from sparring.plugins import require_extra
 from sparring.report.frames import tables
 from sparring.report.sections import Section
 from sparring.stats.intervals import Estimate
@@ -82,11 +81,7 @@ class Result:
 
     def frames(self) -> dict[str, "pandas.DataFrame"]:
         """The report's tables by name. Shares are fractions, and an estimate `X` has `X_low`, `X_high` and `X_n`."""
-        if importlib.util.find_spec("pandas") is None:
-            raise InputError(
-                "Data frames need pandas, which comes with Sparring's `frames` extra. "
-                "In Sparring's folder, run: pip install '.[frames]'"
-            )
+        require_extra("frames", "A data frame", "pandas")
         import pandas
 
         return {name: pandas.DataFrame(rows) for name, rows in tables(self._sections).items()}

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import msgspec
 
 from sparring import files
+from sparring.engine.journal import FILE_NAME, TRAINING_FILE
 from sparring.errors import InputError
 from sparring.models.tuning import OPTIMIZER_FILE, whole_folder
 from sparring.text import slug
@@ -22,7 +23,7 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 _FORMAT = 1
-_MANIFEST, _LOG, _CHECKPOINTS, _EVALUATIONS = "training.json", "steps.jsonl", "checkpoints", "evaluations"
+_LOG, _CHECKPOINTS, _EVALUATIONS = "steps.jsonl", "checkpoints", "evaluations"
 
 
 class Manifest(msgspec.Struct):
@@ -53,9 +54,9 @@ def stored_manifest(folder: Path, command: str) -> Manifest | None:
     """None until some work is saved, so that a run that never started can be mended in place."""
     if folder.exists() and not folder.is_dir():
         raise InputError(f"{folder}: not a folder. Give another --out.")
-    manifest = read_json(folder / _MANIFEST, Manifest)
+    manifest = read_json(folder / TRAINING_FILE, Manifest)
     if manifest is None:
-        taken = ("journal.sqlite", "result.json", "adapter", _CHECKPOINTS, _EVALUATIONS)
+        taken = (FILE_NAME, "result.json", "adapter", _CHECKPOINTS, _EVALUATIONS)
         if found := [name for name in taken if (folder / name).exists()]:
             raise InputError(f"{folder} holds a {found[0]} that is no training run's. Give another --out.")
         return None
@@ -87,7 +88,7 @@ def claimed(folder: Path, manifest: Manifest) -> Iterator[None]:
         except sqlite3.Error as error:
             cause = "another run is using it" if "locked" in str(error) else f"cannot be written to: {error}"
             raise InputError(f"{folder}: {cause}.") from None
-        write_json(folder / _MANIFEST, manifest)
+        write_json(folder / TRAINING_FILE, manifest)
         yield
 
 

@@ -9,8 +9,8 @@ from sparring.engine.prompts import Prompts
 from sparring.errors import InputError, suggestion
 from sparring.grading import extract
 from sparring.grading.values import same
-from sparring.models.tuning import require_extra
 from sparring.models.types import Message
+from sparring.plugins import require_extra
 from sparring.text import derive_seed
 from sparring.train.tasks import Question, Task
 
@@ -28,7 +28,7 @@ _NO_ONE_ANSWER = frozenset(
 
 def draw(name: str, count: int, seed: int) -> Pairs:
     """Distinct questions with their answers: `count`, or fewer if the task has few."""
-    require_extra("reasoning_gym")
+    require_extra("train", "this suite", "reasoning_gym")
     from reasoning_gym.factory import DATASETS, create_dataset
 
     if name not in DATASETS:

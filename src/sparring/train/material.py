@@ -6,7 +6,7 @@ import random
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, NamedTuple, TypeVar
 
 from sparring.errors import InputError
 from sparring.models.types import Message
@@ -97,13 +97,20 @@ def _in_rounds(items: Sequence[T], seed: int) -> Callable[[int], T]:
     return at
 
 
-def read_conversations(path: Path) -> tuple[list[Conversation], list[str]]:
-    """The `messages` of each row of a table, and any warnings about the file."""
-    table = read_table(path, ["messages", Column("by_program", optional=True)])
+class Rows(NamedTuple):
+    """A table's conversations, the tasks that an export says they are plays of, and warnings about the file."""
+
+    conversations: list[Conversation]
+    tasks: set[str]
+    warnings: list[str]
+
+
+def read_conversations(path: Path) -> Rows:
+    table = read_table(path, ["messages", Column("by_program", optional=True), Column("task", optional=True)])
     conversations = [_conversation(cell, table.place(row)) for row, cell in enumerate(table.data("messages"))]
     scripted = sum(cell.strip().lower() == "true" for cell in table.text("by_program"))
     label = f"{scripted:,} of {count_of(len(table), 'conversation')} came from built-in programs, not language models."
-    return conversations, [*table.warnings, *([label] if scripted else [])]
+    return Rows(conversations, set(table.text("task")) - {""}, [*table.warnings, *([label] if scripted else [])])
 
 
 def _conversation(cell: Any, place: str) -> Conversation:

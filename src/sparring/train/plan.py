@@ -13,9 +13,10 @@ from sparring import schema
 from sparring.engine.config import Config, Wishes
 from sparring.engine.prompts import Prompts, read_templates
 from sparring.errors import InputError
+from sparring.models.local import locate
 from sparring.models.provider import Site, connect
 from sparring.models.spec import ModelSpec
-from sparring.models.tuning import locate, require_extra
+from sparring.models.tuning import require_training
 from sparring.play.environment import Environment
 from sparring.protocols import duel
 from sparring.protocols.history.generation import choose_worlds
@@ -69,7 +70,7 @@ class Setup:
         pins = {
             "seed": self.config.seed,
             **{f"models.*.{key}": model[key] for key in (*named, "stop")},
-            "the adapter that it started from": _adapter_digest(locate(self.spec, self.base)[1]),
+            "the adapter that it started from": _adapter_digest(locate(self.spec, self.base).adapter),
             **{f"train.{key}": value for key, value in train.items() if key not in (*FREE_TO_CHANGE, "evaluate")},
             **{f"train.evaluate.{key}": value for key, value in evaluate.items()},
             **more,
@@ -130,6 +131,7 @@ def plan_training(order: Order) -> Plan:
     if settings.worlds and not settings.tiers:
         raise InputError(f"{setup.origin}: train.worlds: event histories need train.tiers too.")
     pack: list[Environment] = []
+    exported: set[str] = set()
     taught: Material[Any]
     if settings.environments:
         setup.environments += (pack := material.read_pack(settings.environments, setup.base))
@@ -140,13 +142,27 @@ def plan_training(order: Order) -> Plan:
         taught = material.from_histories(worlds, settings.tiers, settings.count, seed)
     else:
         path = setup.base / Path(settings.conversations or "").expanduser()
-        conversations, warnings = material.read_conversations(path)
+        conversations, exported, warnings = material.read_conversations(path)
         setup.warnings += warnings
         taught = material.from_conversations(conversations, seed)
     count = settings.evaluate.count
     held_out = [*([suites.new_seeds(pack, count, seed)] if pack and count else []), *held_out_suites(setup, pack)]
+    if exported:
+        setup.warnings += _overlap_warnings(setup, exported)
     setup.pin({"what it trains on": taught.digest, **suite_pins(held_out)})
     return Plan(setup, setup.folder, seed, taught, steps_for(settings, taught.size), held_out)
+
+
+def _overlap_warnings(setup: Setup, exported: set[str]) -> list[str]:
+    """Not refused, since new instances of the tasks that were imitated are a fair thing to measure."""
+    worlds = setup.worlds if setup.settings.evaluate.worlds else []
+    names = [*(environment.name for environment in setup.environments), *(world.name for world in worlds)]
+    if not (seen := [name for name in names if name in exported]):
+        return []
+    return [
+        f"train.conversations holds plays of {len(seen)} of the {len(names)} environments or worlds that are "
+        f"evaluated, such as '{seen[0]}', so only their instances are held out. Export with --held-out to part them."
+    ]
 
 
 def steps_for(settings: TrainSettings, epoch: int) -> int:
@@ -196,7 +212,7 @@ def _check_model(config: Config, settings: TrainSettings, wishes: Wishes) -> Non
         raise InputError(f"{place}: '{shaping[0]}' cannot be set: {_OWN_SAMPLES}.")
     if settings.method == "grpo" and not temperature_of(spec):
         raise InputError(f"{place}.temperature: at 0 all plays of a task are the same, and GRPO learns nothing.")
-    require_extra("torch", "transformers", "peft")
+    require_training()
     connect(name, spec, Site(wishes.base))
 
 

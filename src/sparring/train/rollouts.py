@@ -85,7 +85,7 @@ class Arena:
 
 
 class _Seat:
-    """Stands in for a `Run`, for one play."""
+    """The `Seat` of one play, whose replies come from the arena's sampler."""
 
     def __init__(self, arena: Arena, rollout: Rollout) -> None:
         self._arena, self._rollout, self.sandbox = arena, rollout, arena.sandbox

@@ -9,7 +9,8 @@ from msgspec.structs import replace
 from sparring.errors import InputError
 from sparring.models.local import Local
 from sparring.models.spec import ModelSpec
-from sparring.models.tuning import load_learner, require_extra
+from sparring.models.tuning import load_learner
+from sparring.plugins import require_extra
 from sparring.text import derive_seed
 from sparring.train.rollouts import Sampler
 from sparring.train.settings import TrainSettings
@@ -64,7 +65,7 @@ class _Vllm:
     """TRL's vLLM engine on this worker's GPU. It takes and gives token ids, and gets the weights when they change."""
 
     def __init__(self, learner: "Learner", spec: ModelSpec, workers: Workers) -> None:
-        require_extra("trl")
+        require_extra("train", "Sampling with vLLM", "trl")
         from trl.generation.vllm_generation import VLLMGeneration
 
         model, tokenizer = learner.parts

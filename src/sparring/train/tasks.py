@@ -5,15 +5,13 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any, Protocol, cast
 
-from sparring.engine.run import Answer, Run
 from sparring.grading import extract
 from sparring.models.types import Message, Outcome
 from sparring.play.environment import Environment
-from sparring.play.episode import Episode, play_episode
+from sparring.play.episode import Episode, Seat, play_episode
 from sparring.protocols.history.samples import is_correct, make_samples
 from sparring.protocols.history.schedule import Order
 from sparring.protocols.history.sources import WorldError, WorldSource
-from sparring.sandbox import Sandbox
 from sparring.text import derive_seed
 
 # Apart from each other, and from the seeds of a duel, whose plays may have been trained on.
@@ -22,25 +20,13 @@ TRAINING_SEEDS = range(1_500_000_000, 2**31)
 _STAGE = "train.play"
 
 
-class Player(Protocol):
-    """The part of a `Run` that an episode uses."""
-
-    sandbox: Sandbox
-
-    def prompt(self, name: str, **values: object) -> str: ...
-
-    async def ask(
-        self, model: str, messages: Sequence[Message], *, read: Callable[[str], str | None], **_: Any
-    ) -> Answer[str]: ...
-
-
 class Task(Protocol):
     """Something that can be played any number of times."""
 
     @property
     def name(self) -> str: ...
 
-    async def play(self, player: Player) -> Episode: ...
+    async def play(self, seat: Seat) -> Episode: ...
 
 
 @dataclass(frozen=True)
@@ -55,11 +41,10 @@ class Instance:
     def name(self) -> str:
         return f"{self.environment.name}, seed {self.seed}"
 
-    async def play(self, player: Player) -> Episode:
+    async def play(self, seat: Seat) -> Episode:
         hint = self.environment.hint if self.hinted else None
-        system = player.prompt("play", max_turns=self.environment.max_turns, hint=hint)
-        run = cast(Run, player)
-        return await play_episode(run, "", self.environment, self.seed, system=system, stage=_STAGE, program=None)
+        system = seat.prompt("play", max_turns=self.environment.max_turns, hint=hint)
+        return await play_episode(seat, "", self.environment, self.seed, system=system, stage=_STAGE, program=None)
 
 
 @dataclass(frozen=True)
@@ -70,8 +55,8 @@ class Question:
     messages: Sequence[Message]
     is_right: Callable[[str], bool]
 
-    async def play(self, player: Player) -> Episode:
-        answer = await player.ask("", self.messages, read=extract.boxed)
+    async def play(self, seat: Seat) -> Episode:
+        answer = await seat.ask("", self.messages, stage=_STAGE, read=extract.boxed)
         if answer.outcome == Outcome.TOO_LONG:
             return Episode("too_long", [None], None)
         return Episode("won" if answer.value and self.is_right(answer.value) else "lost", [answer.value], None)
@@ -88,13 +73,13 @@ class History:
     def name(self) -> str:
         return self.order.id
 
-    async def play(self, player: Player) -> Episode:
+    async def play(self, seat: Seat) -> Episode:
         try:
-            (sample,) = await make_samples(player.sandbox, self.world, [self.order])
+            (sample,) = await make_samples(seat.sandbox, self.world, [self.order])
         except WorldError as error:
             return Episode("crashed", [], None, str(error))
         messages = [Message(cast(Any, message["role"]), message["content"]) for message in sample.messages]
-        return await Question(self.name, messages, partial(is_correct, sample=sample)).play(player)
+        return await Question(self.name, messages, partial(is_correct, sample=sample)).play(seat)
 
 
 def nth_seed(seeds: range, position: int, *salt: object) -> int:

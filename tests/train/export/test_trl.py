@@ -1,4 +1,4 @@
-"""Exported rows go into TRL's trainers as they are. The model is tiny and random, and the tokenizer real."""
+"""Exported rows go into TRL's trainers as they are. The model is tiny and random, and the chat template real."""
 
 import importlib.util
 import math
@@ -18,9 +18,18 @@ def load(weights, tmp_path):  # noqa: F811
     return lambda path: datasets.load_dataset("json", data_files=str(path), split="train", cache_dir=tmp_path / "cache")
 
 
+@pytest.fixture(scope="module")
+def tokenizer(weights, duel):  # noqa: F811
+    """The real one with fewer merges, since nearly all the time would go on a logit for each of its 49,152 tokens."""
+    import transformers
+
+    texts = [message["content"] for asked in duel[1] for message in asked.messages]
+    return transformers.AutoTokenizer.from_pretrained(weights).train_new_from_iterator(texts, 500, show_progress=False)
+
+
 @pytest.mark.real_model
 @pytest.mark.parametrize(("format", "method"), [("sft", "SFT"), ("preference", "DPO"), ("rl", "KTO")])
-def test_one_step_changes_the_weights(duel, weights, load, tmp_path, format, method):  # noqa: F811
+def test_one_step_changes_the_weights(duel, tokenizer, load, tmp_path, format, method):
     import torch
     import transformers
     import trl
@@ -32,7 +41,6 @@ def test_one_step_changes_the_weights(duel, weights, load, tmp_path, format, met
         rows = rows.filter(lambda row: row["reward"] is not None)
 
     torch.manual_seed(0)
-    tokenizer = transformers.AutoTokenizer.from_pretrained(weights)
     sizes = {"hidden_size": 8, "intermediate_size": 8, "num_hidden_layers": 1, "num_attention_heads": 1}
     config = transformers.LlamaConfig(vocab_size=len(tokenizer), **sizes)
     model = transformers.LlamaForCausalLM(config)

@@ -2,7 +2,6 @@
 
 import asyncio
 import contextlib
-import importlib.util
 import json
 import os
 import sys
@@ -11,6 +10,7 @@ from typing import Any
 
 from sparring.engine.cluster.terms import Terms
 from sparring.errors import InputError, suggestion
+from sparring.plugins import require_extra
 from sparring.text import shorten
 
 EXECUTORS = ("local", "ray")
@@ -20,6 +20,9 @@ _RAY_SETTINGS = {"RAY_USAGE_STATS_ENABLED": "0", "RAY_ENABLE_UV_RUN_RUNTIME_ENV"
 _ADVICE = (
     "Start one with `ray start --head --disable-usage-stats`, or join one with `ray start --address HOST:PORT` "
     "and name it in RAY_ADDRESS."
+)
+_TOKEN_ADVICE = (
+    "Copy the head's ~/.ray/auth_token to this machine, and set RAY_AUTH_MODE as it was when the cluster started."
 )
 
 
@@ -48,11 +51,7 @@ async def find_cluster(executor: str) -> AsyncIterator[Cluster | None]:
     if executor == "local":
         yield None
         return
-    if importlib.util.find_spec("ray") is None:
-        raise InputError(
-            "executor: 'ray' needs Ray, which comes with Sparring's `ray` extra. "
-            "In Sparring's folder, run: pip install '.[ray]'"
-        )
+    require_extra("ray", "executor: 'ray'", "ray")
     address = _address()
     if address != "auto":
         await _knock(address)
@@ -108,5 +107,6 @@ async def _host(cluster: Cluster, address: str) -> str:
     if "host" not in news:
         where = "on this machine" if address == "auto" else f"at {address}"
         cause = shorten(news.get("error", "it ended without a word").strip().partition(". ")[0].rstrip("."), 300)
-        raise InputError(f"executor: could not join a Ray cluster {where} (Ray: {cause}). {_ADVICE}")
+        advice = _TOKEN_ADVICE if "token" in cause.lower() else _ADVICE
+        raise InputError(f"executor: could not join a Ray cluster {where} (Ray: {cause}). {advice}")
     return str(news["host"])

@@ -2,7 +2,6 @@
 
 import csv
 import datetime
-import importlib.util
 import itertools
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -10,6 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from sparring.errors import InputError
+from sparring.plugins import require_extra
 from sparring.protocols.results import build_result
 from sparring.report.frames import Plain, Row, tables
 from sparring.train.export.destination import many_files, one_file
@@ -51,11 +51,8 @@ def export_tables(export: Export) -> int:
     """A folder of tables, or the items' alone if `out` names a file. Returns the number of rows."""
     out, format = export.out, export.format
     write, is_export = (_write_csv, _is_csv_export) if format == "csv" else (_write_parquet, _is_parquet_export)
-    if format == "parquet" and importlib.util.find_spec("pyarrow") is None:
-        raise InputError(
-            "Parquet needs pyarrow, which comes with Sparring's `frames` extra. "
-            "In Sparring's folder, run: pip install '.[frames]'"
-        )
+    if format == "parquet":
+        require_extra("frames", "Parquet", "pyarrow")
     items = list(_item_rows(export))
     if out.suffix.lower() == f".{format}" and not out.is_dir():
         if not items:
