@@ -7,9 +7,10 @@ BIN := .venv/bin
 demo: .venv/.base
 	$(BIN)/sparring demo
 
-# Idle threads must not spin beside other workers. Left in their order, the last files are quick ones.
+# Subprocesses must not compile their imports again, nor idle threads spin beside other workers.
+# Left in their order, the last files are quick ones.
 test: .venv/.dev
-	OPENBLAS_NUM_THREADS=1 OMP_WAIT_POLICY=passive $(BIN)/pytest -n auto --maxprocesses 4 --dist loadfile --no-loadscope-reorder
+	PYTHONDONTWRITEBYTECODE= OPENBLAS_NUM_THREADS=1 OMP_WAIT_POLICY=passive $(BIN)/pytest -n auto --maxprocesses 4 --dist loadfile --no-loadscope-reorder
 
 lint: .venv/.dev
 	$(BIN)/ruff check .
@@ -25,5 +26,5 @@ $(BIN)/pip:
 	touch $@
 
 .venv/.dev: pyproject.toml | $(BIN)/pip
-	$(BIN)/pip install --quiet --no-compile --editable '.[$(EXTRAS)]' $(PACKAGES)
+	$(BIN)/pip install --quiet --no-compile --editable '.[$(EXTRAS)]'
 	touch $@ .venv/.base

@@ -1,1 +1,1 @@
-"""Client CPU for each model call, and how a duel scales. See `python -m benchmarks.calls --help`."""
+"""Client CPU for each model call, and how a duel scales."""
