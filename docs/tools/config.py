@@ -1,0 +1,108 @@
+"""The config reference: keys, types, defaults and presets from the settings, and meanings from meanings.toml."""
+
+import json
+import tomllib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import msgspec
+from msgspec import inspect
+
+from docs.tools.markdown import either, page, table
+from sparring.engine.config import _Common
+from sparring.models.spec import ModelSpec, Price
+from sparring.protocols.base import load_protocol
+from sparring.protocols.registry import PURPOSES
+from sparring.train import settings as training
+
+_INTRODUCTION = """\
+A config is a TOML file, and `sparring init PROTOCOL` writes a commented one. It holds the keys at the top, a table for
+each model, and the protocol's table. `--set TABLE.KEY=VALUE` changes any key. Paths start from the config's folder,
+and an unknown key is an error that suggests the nearest known one. [Runs](runs.md#resuming-and-extending) says which
+keys may change once a run has begun."""
+_MEANINGS = Path(__file__).with_name("meanings.toml")
+_WORDS = {inspect.StrType: "text", inspect.BoolType: "boolean", inspect.DictType: "table", inspect.StructType: "table"}
+_NO_REAL_LIMIT = 10**6  # larger bounds only guard against overflow
+
+
+class _Top(_Common):
+    pilot: str | None = None  # taken out of a config before the rest is validated
+
+
+class Table(NamedTuple):
+    """One table of a config. `about` is the page that explains it."""
+
+    settings: type[msgspec.Struct]
+    about: str
+    presets: Mapping[str, Mapping[str, Any]] = {}
+
+
+def tables() -> dict[str, Table]:
+    """Every table, by its name in a config. The keys outside any table are under `top`."""
+    pages = {"author": "environments.md#writing-a-pack", "synthesize": "worlds.md#a-world-from-a-specification"}
+    protocols = {name: load_protocol(name) for name in PURPOSES}
+    return {
+        "top": Table(_Top, "runs.md"),
+        "models.NAME": Table(ModelSpec, "models.md"),
+        "models.NAME.price": Table(Price, "runs.md#money"),
+        **{name: Table(each.settings, pages.get(name, f"{name}.md"), each.presets) for name, each in protocols.items()},
+        "train": Table(training.TrainSettings, "training.md", {"published": training.PUBLISHED}),
+        "train.evaluate": Table(training.EvaluateSettings, "training.md#held-out-evaluation"),
+        "teach": Table(training.TeachSettings, "training.md#the-teaching-study"),
+    }
+
+
+def config_page() -> str:
+    meanings, parts = tomllib.loads(_MEANINGS.read_text(encoding="utf-8")), [_INTRODUCTION]
+    for name, (settings, about, presets) in tables().items():
+        fields, own = inspect.type_info(settings).fields, meanings.get(name, {})
+        known = meanings["duel"] | own if name == "author" else own
+        keys = {field.encode_name for field in fields}
+        if odd := sorted((keys - known.keys()) | (own.keys() - keys)):
+            raise ValueError(f"{_MEANINGS}: [{name}] and {settings.__name__} differ in {', '.join(odd)}.")
+        parts += [
+            "## At the top" if name == "top" else f"## `[{name}]`",
+            f"Explained in [{about.partition('#')[0]}]({about}).",
+            table(["Key", "Type", "Default", "Meaning"], [_row(field, known[field.encode_name]) for field in fields]),
+        ]
+        for preset, values in presets.items():
+            changes = ", ".join(f"`{key} = {json.dumps(value)}`" for key, value in values.items())
+            parts.append(f'`preset = "{preset}"` sets {changes}.')
+    return page("Config", parts)
+
+
+def _row(field: inspect.Field, meaning: str | dict[str, str]) -> list[str]:
+    if isinstance(meaning, str):
+        meaning = {"default": _default(field), "means": meaning}
+    return [f"`{field.encode_name}`", _kind(field.type), meaning["default"], meaning["means"]]
+
+
+def _default(field: inspect.Field) -> str:
+    if field.required:
+        return "required"
+    value = field.default_factory() if field.default is msgspec.NODEFAULT else field.default
+    return "unset" if value in (None, {}, []) or isinstance(value, msgspec.Struct) else f"`{json.dumps(value)}`"
+
+
+def _kind(info: inspect.Type) -> str:
+    match info:
+        case inspect.UnionType():
+            return "; or ".join(_kind(each) for each in info.types if not isinstance(each, inspect.NoneType))
+        case inspect.LiteralType():
+            return either([f"`{json.dumps(value)}`" for value in info.values])
+        case inspect.ListType():
+            return f"list of {_kind(info.item_type)}"
+        case inspect.TupleType():
+            return f"[{', '.join(map(_kind, info.item_types))}]"
+        case inspect.IntType():
+            return f"integer{_range(info)}"
+        case inspect.FloatType():
+            return f"number{_range(info)}"
+    return _WORDS[type(info)]
+
+
+def _range(info: inspect.IntType | inspect.FloatType) -> str:
+    bounds = {"≥": info.ge, ">": info.gt, "≤": info.le, "<": info.lt}
+    real = [f"{sign} {at:g}" for sign, at in bounds.items() if at is not None and abs(at) < _NO_REAL_LIMIT]
+    return f" ({', '.join(real)})" if real else ""
