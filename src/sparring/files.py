@@ -49,6 +49,14 @@ def toml_string(text: str) -> str:
     return f'"{"".join(escaped)}"'
 
 
+def relative(path: Path | str, start: Path) -> str:
+    """The way from the folder `start` to `path`. Between two of Windows' drives there is none, so it is absolute."""
+    try:
+        return os.path.relpath(path, start)
+    except ValueError:
+        return str(Path(path).absolute())
+
+
 def write_text(path: Path, text: str) -> None:
     """Replace a file in one step, so that a crash or a full disk leaves the old one."""
     path.parent.mkdir(parents=True, exist_ok=True)

@@ -62,7 +62,7 @@ FLAWS = {
         [("self.max_turns = max_turns", "self.max_turns, self.strikes = max_turns, 0"),
          in_step("self.strikes += action != f'say {self.number}'"), ('f"No.', 'f"Strike {self.strikes}.')],
     ),
-    "a clock by another name": ("determinism", [greeting("__import__('time').clock_gettime(0) // 86400")]),
+    "a clock by another name": ("determinism", [greeting("(t := __import__('time')).clock_gettime(t.CLOCK_REALTIME) // 86400")]),
     "state shared by instances": ("determinism", [("class EchoEnv:", "SEEN = []\nclass EchoEnv:"), greeting("SEEN.append(1) or len(SEEN)")]),
     "empty command": ("malformed", [in_step("action.split()[0]")]),
     "missing argument": ("malformed", [in_step("action.startswith('say') and action.split()[1]")]),

@@ -106,7 +106,8 @@ class Wishes:
             value = text
         if key.strip() in paths and isinstance(value, str) and Path(value).exists():
             lead = "./" * value.startswith("./")  # it tells a folder from a bundled game or world of that name
-            value = value if Path(value).is_absolute() else lead + os.path.relpath(value, self.base)
+            value = value if Path(value).is_absolute() else files.relative(value, self.base)
+            value = value if Path(value).is_absolute() else lead + value
         *parents, last = self._split(key.strip())
         _table_at(self.table, parents, f"--set {key}")[last] = value
 

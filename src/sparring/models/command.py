@@ -1,8 +1,8 @@
 """Any program as a model: the request as JSON on its input, the reply's text on its output."""
 
 import json
-import os
 import shutil
+from pathlib import Path
 
 from sparring.errors import InputError
 from sparring.models.faults import Fault
@@ -25,7 +25,7 @@ class Command(Model):
         if not spec.command:
             raise InputError('command: name the program and its arguments, as command = ["prog", "arg"].')
         program = spec.command[0]
-        found = shutil.which(str((site.base / program).absolute()) if os.sep in program else program)
+        found = shutil.which(str((site.base / program).absolute()) if Path(program).name != program else program)
         if found is None:
             raise InputError(f"command: '{program}' is not a program that can be run here.")
         self._arguments = [found, *spec.command[1:]]

@@ -9,6 +9,7 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from sparring import files
 from sparring.engine.bookkeeper import Bookkeeper
 from sparring.engine.cluster.executor import ClusterExecutor
 from sparring.engine.cluster.finding import Cluster, find_cluster
@@ -113,7 +114,7 @@ async def _execute(order: Order, watch: Watch | None, cluster: Cluster | None) -
         pins = updated_pins(journal, [*common_pins(job.config), *plan.protocol.pins(job)])
         keeper = Bookkeeper(journal, plan.players, job.config.budget)
         async with Sandbox(job.config.sandbox) as box:
-            base = well_formed(os.path.relpath(plan.base.resolve(), folder.resolve()))
+            base = well_formed(files.relative(plan.base.resolve(), folder.resolve()))
             stored = {"config": job.config, "sources": job.sources, "origin": plan.origin, "pins": pins}
             stored["sandbox"] = sandbox_record.record(journal, box)
             journal.set_meta({**stored, "base": base, "from_file": plan.from_file, "execution": Execution()})

@@ -163,7 +163,8 @@ def _extra_arguments(spec: ModelSpec) -> list[str]:
 def _command(command: Sequence[str], base: Path) -> list[str]:
     """With the program as an absolute path, since it starts in another folder."""
     program = command[0]
-    found = shutil.which(str(base.absolute() / Path(program).expanduser()) if os.sep in program else program)
+    is_bare = Path(program).name == program
+    found = shutil.which(program if is_bare else str(base.absolute() / Path(program).expanduser()))
     if found is None:
         raise InputError(
             f"'{program}' is not a program that can be run here. Install it, or name it with command = [...]."

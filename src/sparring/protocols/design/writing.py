@@ -28,7 +28,7 @@ def write_config(path: Path, wishes: Wishes, design: Outlook, pilot: Path | None
     others = {key: value for key, value in table[protocol].items() if key not in stated and settings[key] is not None}
     common = {key: value for key, value in table.items() if key != "models" and key not in PROTOCOLS}
     if pilot:
-        common["pilot"] = os.path.relpath(pilot.resolve(), path.parent.resolve())
+        common["pilot"] = files.relative(pilot.resolve(), path.parent.resolve())
     blocks = [
         [f"# {line}" for sentence in summary for line in textwrap.wrap(printable(sentence), 116)],
         list(_lines(common)),
@@ -55,7 +55,7 @@ def _moved(wishes: Wishes, protocol: str, named: Collection[str], folder: Path) 
         """What names no file here, such as a bundled game or a program on the PATH, stays as it is."""
         if text in ("", "bundled") or Path(text).is_absolute() or not _is_there(base / text):
             return text
-        path = os.path.relpath(base / text, folder)
+        path = files.relative(base / text, folder)
         return path if os.sep in path else f".{os.sep}{path}"
 
     def setting(value: Any) -> Any:

@@ -26,7 +26,8 @@ _STORED_PAGE = (
 class Viewer(socketserver.ThreadingTCPServer):
     """Listens from the moment that it is made, and answers in `serve_forever`."""
 
-    allow_reuse_address = daemon_threads = True
+    allow_reuse_address = sys.platform != "win32"  # there it would share a port that is in use
+    daemon_threads = True
     request_queue_size = 64
 
     def __init__(self, library: Library, port: int | None) -> None:
