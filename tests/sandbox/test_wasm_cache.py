@@ -51,10 +51,12 @@ async def test_a_bad_copy_is_built_again(real, damage, tmp_path, monkeypatch, ca
     assert cache.intact(path.parent, key).read_bytes() == real
 
 
-@pytest.mark.parametrize("trouble", ["shared", "a file"])
+@pytest.mark.parametrize("trouble", ["shared", "in a shared folder", "a file"])
 def test_an_unusable_cache_gives_way_to_a_private_folder(trouble, tmp_path, monkeypatch, capsys):
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
-    cache.folder("key").chmod(0o777)
+    usual = cache.folder("key")
+    (usual.parent if trouble == "in a shared folder" else usual).chmod(0o777)
+    cache.temporary.cache_clear()
     if trouble == "a file":
         shutil.rmtree(tmp_path / "sparring")
         (tmp_path / "sparring").touch()

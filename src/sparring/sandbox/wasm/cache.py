@@ -7,6 +7,7 @@ import importlib.metadata
 import os
 import platform
 import shutil
+import stat
 import sys
 import tempfile
 import zlib
@@ -49,8 +50,11 @@ def folder(build: str) -> Path:
     """The user's cache, if it is private and either holds the build or can take it. Otherwise a temporary one."""
     try:
         path = _user_cache() / "sparring" / "wasm"
-        path.mkdir(0o700, parents=True, exist_ok=True)
-        if not _private(path):
+        for level in (path.parent, path):
+            level.mkdir(0o700, parents=True, exist_ok=True)
+        # Whoever can write to the parent can swap the folder between the check and the load. Its group is let be,
+        # since many systems give each user a group, and new folders that it can write to.
+        if not (_private(path) and _private(path.parent, stat.S_IWOTH)):
             raise OSError(f"others can write to {path}")
         if not any(path.glob(f"{build}-*{SUFFIX}")):
             tempfile.TemporaryFile(dir=path).close()
@@ -79,9 +83,9 @@ def _user_cache() -> Path:
     return Path.home() / ("Library/Caches" if sys.platform == "darwin" else ".cache")
 
 
-def _private(path: Path) -> bool:
+def _private(path: Path, forbidden: int = stat.S_IWGRP | stat.S_IWOTH) -> bool:
     """Windows has no such modes. There, a user's own folders are private already."""
     if not hasattr(os, "geteuid"):
         return True
     status = path.stat()
-    return status.st_uid in (os.geteuid(), 0) and not status.st_mode & 0o022
+    return status.st_uid in (os.geteuid(), 0) and not status.st_mode & forbidden
