@@ -6,7 +6,7 @@ import sys
 import pytest
 
 import sparring
-from sparring.engine.cluster import pool, tab
+from sparring.engine.cluster import finding, pool, tab
 from sparring.engine.cluster.channel import Channel, Lost
 from sparring.engine.cluster.worker import join
 from sparring.errors import InputError
@@ -114,6 +114,26 @@ async def test_nothing_is_read_from_a_worker_that_was_given_up(box, monkeypatch)
         with pytest.raises(Lost):
             await silent.call("commit")
     await nodes.workers[0]
+
+
+@pytest.mark.parametrize(
+    ("said", "advice"),
+    [
+        ("Could not find any running Ray instance", "ray start --head"),
+        ("Token authentication is enabled", "auth_token"),
+    ],
+)
+async def test_a_cluster_that_cannot_be_joined_gets_fitting_advice(said, advice):
+    (nodes := Nodes(0)).messages.put_nowait({"error": f"{said}. And so on."})
+    with pytest.raises(InputError, match=rf"\(Ray: {said}\).*{advice}"):
+        await finding._host(nodes, "auto")
+
+
+async def test_without_ray_the_extra_is_named_and_no_folder_is_left(tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "ray", None)
+    with pytest.raises(InputError, match=r"pip install .*\[ray\]"):
+        await sparring.arun("duel", out=tmp_path / "run", executor="ray")
+    assert not (tmp_path / "run").exists()
 
 
 async def test_an_unknown_executor_leaves_no_folder(tmp_path):
