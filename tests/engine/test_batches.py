@@ -1,16 +1,28 @@
 import asyncio
+import contextlib
+import json
 import re
+from types import SimpleNamespace
 
 import pytest
+from aiohttp import web
 
 import sparring
+from sparring.engine import batching
+from sparring.engine.bookkeeper import Bookkeeper
+from sparring.engine.ledger import Attempt, Call
+from sparring.engine.writer import Writer
+from sparring.models.types import Message, Outcome, Reply
+from sparring.protocols.forecast import forecast
+from sparring.protocols.planning import Order, make_plan
 from tests.support import echo
 from tests.support.batches import BatchServer
-from tests.support.server import failure
+from tests.support.server import Server, failure
 
 pytestmark = pytest.mark.usefixtures("no_page", "hurried")
 providers = pytest.mark.parametrize("provider", ["openai", "anthropic"])
 SEEDS, FULL_PRICE = 12, (1000 * 2 + 100 * 10) / 1e6
+NOWHERE = SimpleNamespace(url="http://127.0.0.1:1/v1")
 ONE_TURN = """
 class SayEnv:
     def __init__(self, max_turns): pass
@@ -115,6 +127,107 @@ def test_a_batch_that_cannot_be_read_stops_the_run_and_is_kept(tmp_path):
         assert not stopped.complete and "batch_0 cannot be read" in stopped["stopped"]
         server.on_poll = lambda: None
         assert_bought_once(sparring.run("duel", config(tmp_path, server, "openai"), out=tmp_path / "run"), server)
+
+
+def test_without_a_list_of_batches_a_failed_submission_is_sent_again_at_an_unknown_cost(tmp_path):
+    with BatchServer(say) as server:
+        route, failures = server.handler, [failure(500)]
+
+        async def unlisted(request):
+            if request.path.endswith("/batches") and (request.method == "GET" or failures):
+                return failure(404) if request.method == "GET" else failures.pop()
+            return await route(request)
+
+        with Server(unlisted) as front:
+            result = sparring.run("duel", config(tmp_path, front, "openai"), out=tmp_path / "run")
+    assert result.complete and len(server.bought) == SEEDS == result["cost"]["unknown_calls"]
+
+
+def test_a_batch_too_large_for_the_accounts_queue_is_split(tmp_path):
+    class Cramped(BatchServer):
+        def _state(self, name, anthropic):
+            full = {"status": "failed", "output_file_id": None, "errors": {"data": [{"code": "token_limit_exceeded"}]}}
+            return super()._state(name, anthropic) | (full if len(self.batches[name]["rows"]) > SEEDS / 2 else {})
+
+    with Cramped(say) as server:
+        result = sparring.run("duel", config(tmp_path, server, "openai", retries=1), out=tmp_path / "run")
+    assert result.complete and [len(batch["rows"]) for batch in server.batches.values()] == [12, 6, 6]
+
+
+@pytest.mark.parametrize("place", ["own", "other"])
+def test_results_are_read_where_the_batch_says_but_never_from_another_server(tmp_path, place):
+    strays = []
+
+    async def stray(request):
+        strays.append(request.path)
+        return web.Response()
+
+    class Pointing(BatchServer):
+        def _state(self, name, anthropic):
+            url = f"{self.origin if place == 'own' else other.origin}/v1/files/{name}/content"
+            return super()._state(name, anthropic) | {"results_url": url}
+
+        def _results(self, name, anthropic):
+            assert anthropic == (place == "other")
+            return super()._results(name, True)
+
+    with Server(stray) as other, Pointing(say) as server:
+        wanted = config(tmp_path, server, "anthropic", retries=0)
+        assert_bought_once(sparring.run("duel", wanted, out=tmp_path / "run"), server)
+    assert not strays
+
+
+def test_replies_shaped_as_chat_completions_are_not_bought_again(tmp_path):
+    class Chatting(BatchServer):
+        def _results(self, name, anthropic):
+            rows = list(map(json.loads, super()._results(name, anthropic).splitlines()))
+            for response in (row["response"] for row in rows):
+                message = {"content": response["body"]["output"][0]["content"][0]["text"]}
+                usage = {"prompt_tokens": 1000, "completion_tokens": 100}
+                response["body"] = {"choices": [{"message": message}], "usage": usage}
+            return "\n".join(map(json.dumps, rows))
+
+    with Chatting(say) as server:
+        wanted = config(tmp_path, server, "openai", retries=0)
+        assert_bought_once(sparring.run("duel", wanted, out=tmp_path / "run"), server)
+
+
+def test_a_price_given_late_is_halved_too(tmp_path):
+    with BatchServer(say) as server:
+        unpriced = sparring.run("duel", config(tmp_path, server, "openai", price=None), out=tmp_path / "run")
+        priced = sparring.run("duel", config(tmp_path, server, "openai"), out=tmp_path / "run")
+    assert unpriced["cost"]["total"] is None
+    assert priced["cost"]["total"] == pytest.approx(FULL_PRICE * (1 + SEEDS / 2))  # the preflight was live
+
+
+async def test_a_call_short_of_money_waits_until_an_earlier_batch_is_collected(tmp_path):
+    """Until it is asked for again, the batched call counts at its worst, which is the whole budget."""
+    batched = Call(("one",), 0, b"1", "m", "stage", 200, None, [], batched=True)
+    live, reply = batched._replace(scope=("two",), batched=False), Reply(Message("assistant", ""), Outcome.EMPTY, "")
+    players = make_plan(Order("duel", config(tmp_path, NOWHERE, "openai"), tmp_path), None, dry=True).players
+    with contextlib.closing(Writer(tmp_path)) as journal:
+        with journal.transaction():
+            journal.reserve("m", "stage", 1.0, ("label", batching._name(batched), 0.0))
+        keeper = Bookkeeper(journal, players, limit=1.0)
+        waiting = asyncio.create_task(keeper.admit(live, 0.5, (0,)))
+        await asyncio.sleep(0)
+        assert not waiting.done()
+        await keeper.commit(await keeper.admit(batched, 1.0, (1,)), Attempt(reply, 0.1, 0))
+        await waiting
+    assert not keeper.halted and keeper.budget.spent == pytest.approx(0.1)
+
+
+def test_a_dry_run_halves_only_what_a_batch_takes(tmp_path):
+    def dry(batch, turns):
+        wanted = config(tmp_path, NOWHERE, "openai", batch=batch)
+        (tmp_path / "pack/say/env.toml").write_text(f'author = "a"\ndomain = "control"\nmax_turns = {turns}\n')
+        return forecast(Order("duel", wanted, tmp_path / "run"))
+
+    batched, live = dry(True, 1), dry(False, 1)
+    assert batched.dollars == pytest.approx({key: dollars / 2 for key, dollars in live.dollars.items()})
+    assert live.seconds < 3600 <= batched.seconds < 2 * 3600 and "allows itself 24" in batched.warnings[0]
+    batched, live = dry(True, 9), dry(False, 9)
+    assert (batched.dollars, batched.seconds) == (live.dollars, live.seconds) and "saves nothing" in batched.warnings[0]
 
 
 def test_a_budget_holds_for_batches(tmp_path):

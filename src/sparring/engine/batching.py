@@ -24,6 +24,7 @@ _MOST_CALLS, _MOST_BYTES = 5000, 50 * 2**20
 _FIRST_POLL, _LONGEST_POLL = 0.5, 60
 _TRY_SECONDS = 1800
 _KEPT_SECONDS = 29 * 86400  # by both providers
+_NO_SUCH_ROUTE = ("HTTP 404", "HTTP 405", "HTTP 501")
 
 
 @dataclass
@@ -48,7 +49,7 @@ class _Batch:
 
 
 class _Gone(Exception):
-    """The provider no longer keeps a batch."""
+    """A batch can never be read, so its calls count as spent and are tried again."""
 
 
 def _name(call: Call) -> str:
@@ -68,6 +69,7 @@ class Batcher:
         self._journal, self._commits, self._players, self._pause = journal, commits, players, pause
         self._gathering: dict[str, _Batch] = {}
         self._entries: dict[str, Entry] = {}
+        self._most_calls = dict.fromkeys(players, _MOST_CALLS)
         earlier: dict[str, _Batch] = {}
         for reservation, model, held, label, name, sent, remote in journal.submitted():
             batch = earlier.setdefault(label, _Batch(model, label, sent, remote))
@@ -76,6 +78,10 @@ class Batcher:
             if batch.model in players and not players[batch.model].spec.batch:
                 waiting = f"{count_of(len(batch.entries), 'call')} that a batch has already bought"
                 raise InputError(f"{journal.folder}: {batch.model} has {waiting}. Keep batch = true to collect them.")
+
+    @property
+    def has_calls(self) -> bool:
+        return bool(self._entries)
 
     def entry(self, call: Call) -> Entry | None:
         """Where this call is already in a batch."""
@@ -101,7 +107,7 @@ class Batcher:
 
     def _gather(self, model: str, name: str, request: Request, held: float | None) -> Entry:
         batch = self._gathering.get(model)
-        if batch is None or len(batch.unsent) >= _MOST_CALLS or batch.size >= _MOST_BYTES:
+        if batch is None or len(batch.unsent) >= self._most_calls[model] or batch.size >= _MOST_BYTES:
             batch = self._gathering[model] = _Batch(model, secrets.token_hex(6))
         batch.unsent[name] = request
         batch.size += sum(message.size for message in request.messages)
@@ -112,9 +118,12 @@ class Batcher:
         try:
             if batch.unsent and (refusal := await self._send(batch)):
                 return Results({}, refusal)
-            return await (self._collect(batch, batch.remote) if batch.remote else self._recover(batch))
-        except _Gone:
-            return Results({}, Fault("transient", "the provider no longer keeps this call's batch", billed=True))
+            results = await (self._collect(batch, batch.remote) if batch.remote else self._recover(batch))
+        except _Gone as gone:
+            return Results({}, Fault("transient", str(gone), billed=True))
+        if results.otherwise.kind == "throttled":  # the account's queue may never hold one so large
+            self._most_calls[batch.model] = min(self._most_calls[batch.model], (len(batch.entries) + 1) // 2)
+        return results
 
     async def _send(self, batch: _Batch) -> Fault | None:
         """The fault, if the batch surely did not start. It is journalled first, so a crash cannot hide it."""
@@ -149,8 +158,16 @@ class Batcher:
 
     async def _recover(self, batch: _Batch) -> Results:
         """Nobody saw the answer to this batch's submission, so it may be running."""
-        api = self._players[batch.model].model.batches()
-        for remote in await self._poll(batch, partial(api.find, _parcel(batch))):
+
+        async def candidates() -> list[str]:
+            try:
+                return await self._players[batch.model].model.batches().find(_parcel(batch))
+            except Fault as fault:
+                if fault.detail.startswith(_NO_SUCH_ROUTE):
+                    raise _Gone("the server cannot say whether this call's batch started") from None
+                raise
+
+        for remote in await self._poll(batch, candidates):
             results = await self._collect(batch, remote)
             if any(name.startswith(batch.label) for name in results.named):
                 await self._know(batch, remote)
@@ -170,7 +187,7 @@ class Batcher:
                 failures = 0
             except Fault as fault:
                 if fault.kind == "denied" and time.time() - batch.sent > _KEPT_SECONDS:
-                    raise _Gone from None
+                    raise _Gone("the provider no longer keeps this call's batch") from None
                 failures += 1
                 if failures > player.spec.retries or fault.kind == "denied":
                     cause = player.without_keys(fault.detail).rstrip(".")

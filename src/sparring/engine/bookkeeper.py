@@ -26,6 +26,7 @@ from sparring.models.types import Message, Reply, Request
 
 T = TypeVar("T")
 _BATCHED = "batched calls"
+_CLAIM_SECONDS = 10
 
 
 @dataclass
@@ -45,7 +46,7 @@ class Bookkeeper:
         self._batcher = Batcher(journal, self._commits, players, self._pause)
         self._priced = {name for name, player in players.items() if player.pricing.known and not player.pricing.free}
         for name in self._priced:
-            journal.price_earlier_calls(name, players[name].pricing.cost)
+            journal.price_earlier_calls(name, players[name].cost)
         guesses = {name: player.first_guess for name, player in players.items()}
         self.budget = Budget(limit, spent_so_far(journal, guesses), guesses)
         self.budget.overrun.update(overruns(journal))
@@ -65,6 +66,7 @@ class Bookkeeper:
         (earlier,) = journal.db.execute("SELECT coalesce(max(id), 0) FROM calls").fetchone()
         self._used = bytearray(earlier + 1)
         self._work: asyncio.Future[Any] | None = None
+        self._claims_due: float | None = None
 
     @property
     def in_flight(self) -> int:
@@ -126,6 +128,7 @@ class Bookkeeper:
         if ticket.call.batched and (bought := self._batcher.entry(ticket.call)):
             self.budget.take_back(number, model, bought.held)
             self._tickets[number] = ticket
+            self._wake()
             return
         try:
             held = await self._turn(number, ticket)
@@ -162,12 +165,23 @@ class Bookkeeper:
                 await self._settled.wait()
             elif first and budget.fits(held):
                 return held
+            elif first and not budget.held and (patience := self._time_to_claim()) > 0:
+                with contextlib.suppress(TimeoutError):
+                    async with asyncio.timeout(patience):
+                        await self._settled.wait()
             elif first and not budget.held:
                 left = f"${max(0, budget.limit - budget.spent):.4f} of the ${budget.limit:g} budget is left"
                 self.stop(Stopped(f"{left}, and a call to {model} could cost ${held:.4f}. Raise --budget."))
             else:
                 self._short_of_money[number] = ticket.rank
                 await self._settled.wait()
+
+    def _time_to_claim(self) -> float:
+        """An earlier batch counts at its worst until its calls are asked again, which a stop now would prevent."""
+        if not self._batcher.has_calls:
+            return 0.0
+        self._claims_due = self._claims_due or time.monotonic() + _CLAIM_SECONDS
+        return self._claims_due - time.monotonic()
 
     def _release(self, number: int, cost: float | None) -> _Ticket:
         ticket = self._tickets.pop(number)

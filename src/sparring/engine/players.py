@@ -18,7 +18,7 @@ from sparring.models.provider import Model, Site, connect
 from sparring.models.reading import answer_text, settled, warned
 from sparring.models.secrets import Secrets
 from sparring.models.spec import DEFAULT_MAX_TOKENS, ModelSpec
-from sparring.models.types import Message, Outcome, Reply, Request
+from sparring.models.types import Message, Outcome, Reply, Request, Usage
 from sparring.text import digest, shorten, well_formed
 
 _OWN_FAULTS = {"too_long": Outcome.TOO_LONG, "refused": Outcome.REFUSED}
@@ -48,6 +48,9 @@ class Player:
         """The most that a call of so many messages and bytes can cost. Without a cap there is no bound."""
         return _billed(self.pricing.worst(messages, size, self.cap) if self.cap else self.pricing.cost(None), batched)
 
+    def cost(self, usage: Usage | None, batched: bool) -> float | None:
+        return _billed(self.pricing.cost(usage), batched)
+
     def without_keys(self, error: str) -> str:
         """An error's text, fit to store and show."""
         return shorten(self._secrets.from_error(well_formed(error)), 1500)
@@ -65,8 +68,8 @@ class Player:
             detail = self.without_keys(fault.detail)
             outcome = _OWN_FAULTS.get(kind, Outcome.ERROR)
             reply = Reply(Message("assistant", ""), outcome, kind, fault.usage, detail=detail)
-            cost = self.pricing.cost(fault.usage) if fault.billed or fault.usage else 0.0
-            return Attempt(reply, _billed(cost, bool(batch)), time.monotonic() - started, kind, fault.retry_after)
+            cost = self.cost(fault.usage, bool(batch)) if fault.billed or fault.usage else 0.0
+            return Attempt(reply, cost, time.monotonic() - started, kind, fault.retry_after)
         reply = settled(reply, self.spec, self._secrets)
         if reply.outcome == Outcome.ANSWERED and read(answer_text(reply.message, self.spec)) is None:
             reply = replace(reply, outcome=Outcome.UNPARSED)

@@ -47,6 +47,7 @@ MIGRATIONS = (
     ALTER TABLE reservations ADD COLUMN request TEXT;
     ALTER TABLE reservations ADD COLUMN sent REAL;
     ALTER TABLE reservations ADD COLUMN batch TEXT;
+    ALTER TABLE kinds ADD COLUMN batched INTEGER NOT NULL DEFAULT 0;
     """,
 )
 

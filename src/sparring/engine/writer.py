@@ -115,12 +115,13 @@ class Writer(Journal):
         query = "SELECT id, model, held, label, request, sent, batch FROM reservations WHERE label IS NOT NULL"
         return self.db.execute(query).fetchall()
 
-    def price_earlier_calls(self, model: str, price: Callable[[Usage], float | None]) -> None:
-        """A price that is given late also prices the tokens already counted."""
-        query = """SELECT calls.id, input_tokens, output_tokens, cached_tokens, cache_written_tokens
+    def price_earlier_calls(self, model: str, price: Callable[[Usage, bool], float | None]) -> None:
+        """A price that is given late also prices the tokens already counted. It is told if a call was batched."""
+        query = """SELECT calls.id, batched, input_tokens, output_tokens, cached_tokens, cache_written_tokens
                    FROM calls JOIN kinds ON kinds.id = kind WHERE model = ? AND cost IS NULL AND input_tokens > 0"""
         with self.transaction():
-            costs = [(price(Usage(*tokens)), call) for call, *tokens in self.db.execute(query, (model,))]
+            rows = self.db.execute(query, (model,))
+            costs = [(price(Usage(*tokens), bool(batched)), call) for call, batched, *tokens in rows]
             self.db.executemany("UPDATE calls SET cost = ? WHERE id = ?", costs)
 
     def add_call(self, call: Call, attempt: Attempt, reservation: int | None, held: float | None) -> int:
@@ -136,6 +137,7 @@ class Writer(Journal):
             reply.served,
             call.cap,
             reply.warning,
+            call.batched,
         )
         if kind not in self._kinds:
             self._kinds[kind] = self._insert("kinds", *kind)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING
+from urllib.parse import urljoin, urlsplit
 
 from sparring.models.batches import Parcel, Results
 from sparring.models.faults import Fault, classify
@@ -46,10 +47,13 @@ class AnthropicBatches:
 
     async def results(self, batch: str) -> Results | None:
         async with self._model.client() as client:
-            if (await client.messages.batches.retrieve(batch)).processing_status != "ended":
+            state = await client.messages.batches.retrieve(batch)
+            if state.processing_status != "ended":
                 return None
             # The SDK would send the key to whatever address the response names.
-            content = await client.get(f"/v1/messages/batches/{batch}/results", cast_to=bytes)
+            named_url = urljoin(self._model.url, state.results_url or "")
+            is_own = state.results_url and urlsplit(named_url)[:2] == urlsplit(self._model.url)[:2]
+            content = await client.get(named_url if is_own else f"/v1/messages/batches/{batch}/results", cast_to=bytes)
             rows = [parse(line) for line in content.split(b"\n") if line.strip()]
             named = {row["custom_id"]: self._result(row["result"]) for row in rows}
             return Results(named, Fault("transient", f"batch {batch} has ended, without this call", billed=True))

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
 from sparring.models.batches import Parcel, Results
+from sparring.models.chat_reply import Assembly
 from sparring.models.faults import Fault, classify
 from sparring.models.sdk import Json, SdkModel
 from sparring.models.streams import parse
@@ -74,4 +75,15 @@ class OpenAIBatches:
             return Fault("transient", f"the batch did not run this call: {json.dumps(row.get('error'))}")
         if (status := response.get("status_code", 200)) != 200:
             return classify(status, response.get("body"))
-        return self._model.whole(response["body"])
+        return _chat_reply(response["body"]) if "choices" in response["body"] else self._model.whole(response["body"])
+
+
+def _chat_reply(body: Json) -> Reply | Fault:
+    """A compatible server may answer every batch as Chat Completions. To refuse that would buy it again."""
+    assembly = Assembly()
+    assembly.ended = True
+    try:
+        assembly.add(body)
+        return assembly.reply()
+    except Fault as fault:
+        return fault

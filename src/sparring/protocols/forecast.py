@@ -1,7 +1,7 @@
 """A dry run: the calls, tokens and dollars to expect, with no call made and nothing written."""
 
 import contextlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any, TypeVar, get_args
 
 import msgspec
@@ -10,11 +10,12 @@ from sparring.engine.accounts import Spend, read_accounts
 from sparring.engine.journal import FILE_NAME, Journal
 from sparring.engine.pins import common_pins, updated_pins
 from sparring.protocols.base import Scenario
-from sparring.protocols.design.outlook import Work, expected_work, total_dollars
+from sparring.protocols.design.outlook import BATCH_HOURS, Work, expected_work, total_dollars
 from sparring.protocols.design.scale import scale_of
 from sparring.protocols.planning import Order, Plan, make_plan
 from sparring.report.accounts import dollars, price_tag
 from sparring.report.sections import Cell, Section
+from sparring.report.sentences import listed
 
 Number = TypeVar("Number", int, float)
 
@@ -65,13 +66,24 @@ def forecast_of(plan: Plan, spent: Spend | None = None) -> Forecast:
         protocol=config.protocol,
         by_model=by_model,
         spent=spent,
-        warnings=[*plan.warnings, *plan.protocol.cautions(job)],
+        warnings=[*plan.warnings, *plan.protocol.cautions(job), *(_batches(plan, work["typical"]) if scale else ())],
         sizes=scale.stated(job) if scale else {},
         sizing=plan.origin.sizing or None,
         seconds=outlook.seconds if outlook else None,
         intervals=outlook.intervals if outlook else {},
         measured=bool(plan.pilot.habits),
     )
+
+
+def _batches(plan: Plan, work: list[Work]) -> Iterator[str]:
+    for model, name in plan.job.config.names.items():
+        if stages := sorted({each.stage for each in work if each.model == model and each.batched and each.calls}):
+            yield (
+                f"{name}: {listed(stages)} will go in batches, at half price. Each batch is assumed to take "
+                f"{BATCH_HOURS} h, but the provider allows itself 24, so no deadline is sure."
+            )
+        elif plan.players[model].spec.batch:
+            yield f"{name}: batch = true saves nothing here, since only single-turn calls go in batches."
 
 
 def _expected(plan: Plan, work: dict[str, list[Work]]) -> Expected:

@@ -30,7 +30,8 @@ class AuditScale(ItemScale):
 
     def chain(self, job: AuditJob, seats: int) -> Mapping[str, float]:
         steps = job.settings.loop_steps * bool(Layout.of(job).editors)
-        return {judging.ONE_SHOT: 1, judging.RESCORE: 1} | dict.fromkeys((judging.LOOP, EDIT, CHECK), steps)
+        repeated = dict.fromkeys((judging.ONE_SHOT, judging.RESCORE), job.settings.repeats)
+        return repeated | dict.fromkeys((judging.LOOP, EDIT, CHECK), steps)
 
 
 SCALE = AuditScale()

@@ -105,7 +105,7 @@ def assumptions(design: Outlook) -> Iterator[str]:
             f"over. A call is assumed to take {WAIT_SECONDS} s, and 1 s more for each {TOKENS_A_SECOND} tokens of "
             "its reply. Give a small run as --pilot to measure these."
         )
-    seats = ", ".join(f"{config.names[model]} {player.concurrency}" for model, player in design.players.items())
+    seats = ", ".join(f"{config.names[model]} {player.seats}" for model, player in design.players.items())
     yield f"The time allows for no rate limit and no wait for the sandbox. Calls in flight: {seats}."
     if config.budget is not None and design.dollars:
         yield f"{HEADROOM:.0%} of the budget is kept back, in case the run costs more than expected."

@@ -11,9 +11,10 @@ from sparring.engine.players import Player
 from sparring.models.types import Usage
 from sparring.protocols.base import Protocol, Scenario
 from sparring.protocols.design.pilot import Habit, Pilot
-from sparring.protocols.design.scale import AnyJob, Scale
+from sparring.protocols.design.scale import AnyJob, Scale, scale_of
 
 WAIT_SECONDS, TOKENS_A_SECOND = 1, 50
+BATCH_HOURS = 1
 _PROGRAM_SECONDS = 0.005
 
 
@@ -26,6 +27,7 @@ class Work(NamedTuple):
     usage: Usage
     dollars: float | None
     seconds: float
+    batched: bool
 
 
 def expected_work(
@@ -36,15 +38,16 @@ def expected_work(
     for load in protocol.loads(job, scenario):
         kind = load.model, load.stage, load.input_tokens, load.output_tokens
         alike[kind] = alike.get(kind, 0) + load.calls
-    work = []
+    work, scale = [], scale_of(job.config.protocol)
     for (model, stage, read, written), calls in alike.items():
         player = players[model]
         habit = pilot.habit(job.config, model, stage) if scenario == "typical" else Habit()
         read, written = read * habit.input, min(written * habit.output, player.cap or math.inf)
         usage = Usage(round(read), round(written), int(read * habit.cached), int(read * habit.cache_written))
         assumed = _PROGRAM_SECONDS if player.spec.provider == "baseline" else WAIT_SECONDS + written / TOKENS_A_SECOND
-        seconds = assumed if habit.seconds is None else habit.seconds
-        work.append(Work(model, stage, calls * habit.calls, usage, player.pricing.cost(usage), seconds))
+        batched = player.spec.batch and scale is not None and stage not in scale.live_stages(job)
+        seconds = 3600 * BATCH_HOURS if batched else assumed if habit.seconds is None else habit.seconds
+        work.append(Work(model, stage, calls * habit.calls, usage, player.cost(usage, batched), seconds, batched))
     return work
 
 
@@ -86,16 +89,24 @@ class Outlook:
         calls: dict[tuple[str, str], float] = defaultdict(float)
         spent: dict[tuple[str, str], float] = defaultdict(float)
         for each in self.work:
-            busy[each.model] += each.calls * each.seconds / self.players[each.model].concurrency
+            busy[each.model] += each.calls * each.seconds / self._at_once(each)
             calls[each.model, each.stage] += each.calls
             spent[each.model, each.stage] += each.calls * each.seconds
         slowest: dict[str, float] = defaultdict(float)
         for (model, stage), count in calls.items():
             longer = self.pilot.habit(self.job.config, model, stage).calls
             slowest[stage] = max(slowest[stage], longer * spent[model, stage] / count if count else 0)
-        links = self.scale.chain(self.job, max(player.concurrency for player in self.players.values()))
+        links = self.scale.chain(self.job, max(player.seats for player in self.players.values()))
         bounds = max(busy.values(), default=0.0), sum(count * slowest[stage] for stage, count in links.items())
         return max(bounds) + min(bounds) / 2
+
+    def _at_once(self, work: Work) -> float:
+        """A batch holds only as many calls as the budget has room for at their worst."""
+        player, budget = self.players[work.model], self.job.config.budget
+        if not work.batched:
+            return player.seats
+        worst = player.worst(0, work.usage.input, batched=True)
+        return min(player.concurrency, max(1, budget / worst)) if budget and worst else player.concurrency
 
     @cached_property
     def intervals(self) -> dict[str, float]:

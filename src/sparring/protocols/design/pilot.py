@@ -17,7 +17,7 @@ from sparring.stats.power import Sampling, Spread, measured_spread
 # The assumed spread counts as this many units, so that a pilot in which all agree promises no certainty.
 _PRIOR_UNITS = 2
 _USAGE = """SELECT model, stage, count(*), avg(input_tokens), avg(output_tokens), avg(cached_tokens),
-                   avg(cache_written_tokens), avg(millis) / 1000
+                   avg(cache_written_tokens), avg(iif(batched, NULL, millis)) / 1000
             FROM calls JOIN kinds ON kinds.id = kind WHERE content IS NOT NULL GROUP BY 1, 2"""
 
 

@@ -51,8 +51,12 @@ class Scale(abc.ABC):
         return self.sampling(job)
 
     def chain(self, job: AnyJob, seats: int) -> Mapping[str, float]:
-        """The calls of each stage that must wait for one another. `seats` is the largest concurrency."""
+        """The calls of each stage that must wait for one another. `seats` is the most that a model has."""
         return {}
+
+    def live_stages(self, job: AnyJob) -> Collection[str]:
+        """The stages that no batch takes, since their calls belong to a conversation or keep a seat."""
+        return ()
 
     def sizes(self, job: AnyJob) -> Sizes:
         """The job's own, under the keys of `ranges`."""

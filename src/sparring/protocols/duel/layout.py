@@ -112,9 +112,14 @@ class Layout:
         return sorted({seed for (seed, _), solvers in failed.items() if solvers >= judges})
 
 
+def is_single_turn(job: DuelJob) -> bool:
+    return max((environment.max_turns for environment in job.sources.pack), default=job.settings.max_turns) == 1
+
+
 def open_at_once(job: DuelJob, seats: int) -> int:
     """Under a budget, a lead spends money on plays that may never be matched. Open only what fills the seats."""
-    if job.config.budget is None:
+    batched = is_single_turn(job) and any(spec.batch for spec in job.config.models.values())
+    if job.config.budget is None or batched:
         return _LEAD
     layout = Layout.of(job)
     writing = 0 if job.sources.pack else len(layout.models)

@@ -14,7 +14,7 @@ from sparring.protocols.design.scale import GAP, Scale, Sizes
 from sparring.protocols.duel import precision
 from sparring.protocols.duel.findings import read_board
 from sparring.protocols.duel.history import written_by_each
-from sparring.protocols.duel.layout import ENVIRONMENTS, DuelJob, Layout, open_at_once
+from sparring.protocols.duel.layout import ENVIRONMENTS, DuelJob, Layout, is_single_turn, open_at_once
 from sparring.protocols.duel.loads import typical_turns
 from sparring.protocols.duel.records import Play
 from sparring.protocols.duel.settings import STOCK_DOMAINS
@@ -84,6 +84,10 @@ class DuelScale(Scale):
             "duel.revise": revisions,
             "duel.play": (waves + revisions) * _turns(job),
         }
+
+    def live_stages(self, job: DuelJob) -> Collection[str]:
+        writing = ("duel.plan", "duel.implement", "duel.analyse", "duel.revise")
+        return writing if is_single_turn(job) else (*writing, "duel.play")
 
     def as_run(self, journal: Journal, job: DuelJob) -> DuelJob:
         return self.changed(job, {"per_author": written_by_each(journal, Layout.of(job)), "precision": None})

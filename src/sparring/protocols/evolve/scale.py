@@ -1,6 +1,6 @@
 """What can be sized in the renewal of a benchmark. Attempts decide what is accepted, so they stay."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import ClassVar
 
 from sparring.protocols.design.scale import GAP, ItemScale, Sizes
@@ -33,6 +33,9 @@ class EvolveScale(ItemScale):
     def sampling(self, job: EvolveJob) -> dict[str, Sampling]:
         problems = len(sound_problems(job.sources, job.settings))
         return self.measured_on(len(Layout.of(job).roles.solvers), problems, job.settings.attempts)
+
+    def live_stages(self, job: EvolveJob) -> Collection[str]:
+        return [f"evolve.{step}" for step in ("mutate", "generator", "statement", "repair")]
 
     def chain(self, job: EvolveJob, seats: int) -> Mapping[str, float]:
         tries = job.settings.generations * job.settings.candidates

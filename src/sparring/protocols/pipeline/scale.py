@@ -1,6 +1,6 @@
 """What can be sized in a pipeline."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import ClassVar
 
 from sparring.protocols.design.scale import GAP, ItemScale
@@ -22,6 +22,9 @@ class PipelineScale(ItemScale):
 
     def sampling(self, job: PipelineJob) -> dict[str, Sampling]:
         return self.measured_on(len(job.config.models), job.settings.repeats)
+
+    def live_stages(self, job: PipelineJob) -> Collection[str]:
+        return [f"pipeline.{stage.name}" for stage in job.sources.pipeline.stages if job.settings.attempts > 1]
 
     def chain(self, job: PipelineJob, seats: int) -> Mapping[str, float]:
         return {f"pipeline.{stage.name}": typical_attempts(job) for stage in job.sources.pipeline.stages}

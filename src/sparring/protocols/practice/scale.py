@@ -1,6 +1,6 @@
 """What can be sized in practice. The episodes of exploration are what is tested, so they stay."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import ClassVar
 
 from sparring.protocols.design.scale import GAP, ItemScale
@@ -28,6 +28,9 @@ class PracticeScale(ItemScale):
 
     def stratum(self, unit: str, item: str) -> str:
         return f"{unit.rpartition('@')[0]}, {item}"
+
+    def live_stages(self, job: PracticeJob) -> Collection[str]:
+        return EXPLORE, EVALUATE
 
     def chain(self, job: PracticeJob, seats: int) -> Mapping[str, float]:
         """Each episode of exploration waits for the lesson of the one before."""

@@ -1,7 +1,7 @@
 """What can be sized in a tournament."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import ClassVar
 
 from sparring.protocols.design.scale import GAP, ItemScale
@@ -29,6 +29,9 @@ class ProbeScale(ItemScale):
         if job.sources.questions:
             return self.measured_on(players, len(job.sources.questions))
         return self.measured_on(players, job.settings.matchups * (players - 1), job.settings.rounds)
+
+    def live_stages(self, job: ProbeJob) -> Collection[str]:
+        return ["probe.ask"] if job.settings.rounds > 1 else []
 
     def chain(self, job: ProbeJob, seats: int) -> Mapping[str, float]:
         rounds = 1 if job.sources.questions else job.settings.rounds
