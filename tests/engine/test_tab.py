@@ -4,6 +4,8 @@ import asyncio
 import contextlib
 import itertools
 
+import pytest
+
 from sparring.engine import health
 from sparring.engine.bookkeeper import Bookkeeper
 from sparring.engine.cluster import tab
@@ -34,10 +36,14 @@ async def job(ask, scope, reached):
     await step("store", scope, "", "int", "1")
 
 
-async def test_a_lost_worker_leaves_nothing_held_and_its_paid_reply_is_kept(tmp_path, monkeypatch):
+@pytest.fixture
+def players(tmp_path):
+    return make_players(Wishes({"budget": 999, "models": {"m": MODEL}}).resolve("duel", ["duel"]), Site(tmp_path))
+
+
+async def test_a_lost_worker_leaves_nothing_held_and_its_paid_reply_is_kept(tmp_path, monkeypatch, players):
     monkeypatch.setattr(tab, "HANG_UP_SECONDS", 0)
     monkeypatch.setattr(health, "_FIRST_WAIT", 0)
-    players = make_players(Wishes({"budget": 999, "models": {"m": MODEL}}).resolve("duel", ["duel"]), Site(tmp_path))
     lost_in = set()
     with contextlib.closing(Writer(tmp_path)) as journal:
         for turns in itertools.count(1):
@@ -60,3 +66,15 @@ async def test_a_lost_worker_leaves_nothing_held_and_its_paid_reply_is_kept(tmp_
                 await keeper.take_seat("m", (), 1)
         await working
     assert lost_in >= {"take_seat", "admit", "retry", "commit", "store"}
+
+
+async def test_only_a_live_call_is_given_time_to_hang_up(tmp_path, players):
+    with contextlib.closing(Writer(tmp_path)) as journal:
+        worker = tab.Tab(keeper := Bookkeeper(journal, players, 999))
+        call = Call((), 0, b"digest", "m", "stage", 10, None, [])
+        live = await worker.forward("admit", (call, WORST, ()))
+        await worker.forward("admit", (call._replace(position=1, batched=True), 2 * WORST, ()))
+        releasing = asyncio.create_task(worker.release())
+        await asyncio.sleep(0)
+        assert keeper.budget.held == {live: WORST} and keeper.budget.spent == 2 * WORST
+        releasing.cancel()

@@ -34,6 +34,7 @@ class Tab:
     def __init__(self, keeper: Bookkeeper) -> None:
         self._keeper = keeper
         self._tickets: set[int] = set()
+        self._batched: set[int] = set()
         self._claims: set[tuple[Scope, str]] = set()
         self._seats: Counter[tuple[str, int]] = Counter()
 
@@ -48,8 +49,10 @@ class Tab:
                 self._seats[model, calls] -= 1
         result = await getattr(self._keeper, method)(*arguments)
         match method, arguments:
-            case "admit", _:
+            case "admit", (call, *_):
                 self._tickets.add(result)
+                if call.batched:
+                    self._batched.add(result)
             case "retry", (ticket, *_):
                 self._tickets.add(ticket)
             case "claim", (scope, key) if result is None:
@@ -64,7 +67,9 @@ class Tab:
             await self._keeper.abandon(scope, key)
         for model, calls in self._seats.elements():
             await self._keeper.leave_seat(model, calls)
-        if self._tickets:
+        for ticket in self._tickets & self._batched:  # at once, since the job's next run takes this money back
+            self._keeper.forfeit(ticket)
+        if live := self._tickets - self._batched:
             await asyncio.sleep(HANG_UP_SECONDS)
-        for ticket in self._tickets:
+        for ticket in live:
             self._keeper.forfeit(ticket)
