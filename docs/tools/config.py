@@ -2,7 +2,7 @@
 
 import json
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -11,7 +11,7 @@ from msgspec import inspect
 
 from docs.tools.markdown import either, page, table
 from sparring.engine.config import _Common
-from sparring.models.spec import ModelSpec, Price
+from sparring.models.spec import ModelSpec
 from sparring.protocols.base import load_protocol
 from sparring.protocols.registry import PURPOSES
 from sparring.train import settings as training
@@ -34,42 +34,47 @@ class Table(NamedTuple):
     """One table of a config. `about` is the page that explains it."""
 
     settings: type[msgspec.Struct]
-    about: str
+    about: str = ""
     presets: Mapping[str, Mapping[str, Any]] = {}
 
 
 def tables() -> dict[str, Table]:
-    """Every table, by its name in a config. The keys outside any table are under `top`."""
+    """The outermost tables, by their names in a config. The keys outside any table are under `top`."""
     pages = {"author": "environments.md#writing-a-pack", "synthesize": "worlds.md#a-world-from-a-specification"}
     protocols = {name: load_protocol(name) for name in PURPOSES}
     return {
         "top": Table(_Top, "runs.md"),
         "models.NAME": Table(ModelSpec, "models.md"),
-        "models.NAME.price": Table(Price, "runs.md#money"),
         **{name: Table(each.settings, pages.get(name, f"{name}.md"), each.presets) for name, each in protocols.items()},
         "train": Table(training.TrainSettings, "training.md", {"published": training.PUBLISHED}),
-        "train.evaluate": Table(training.EvaluateSettings, "training.md#held-out-evaluation"),
         "teach": Table(training.TeachSettings, "training.md#the-teaching-study"),
     }
 
 
 def config_page() -> str:
-    meanings, parts = tomllib.loads(_MEANINGS.read_text(encoding="utf-8")), [_INTRODUCTION]
-    for name, (settings, about, presets) in tables().items():
-        fields, own = inspect.type_info(settings).fields, meanings.get(name, {})
-        known = meanings["duel"] | own if name == "author" else own
-        keys = {field.encode_name for field in fields}
-        if odd := sorted((keys - known.keys()) | (own.keys() - keys)):
-            raise ValueError(f"{_MEANINGS}: [{name}] and {settings.__name__} differ in {', '.join(odd)}.")
-        parts += [
-            "## At the top" if name == "top" else f"## `[{name}]`",
-            f"Explained in [{about.partition('#')[0]}]({about}).",
-            table(["Key", "Type", "Default", "Meaning"], [_row(field, known[field.encode_name]) for field in fields]),
-        ]
-        for preset, values in presets.items():
-            changes = ", ".join(f"`{key} = {json.dumps(value)}`" for key, value in values.items())
-            parts.append(f'`preset = "{preset}"` sets {changes}.')
-    return page("Config", parts)
+    meanings = tomllib.loads(_MEANINGS.read_text(encoding="utf-8"))
+    sections = [part for name, each in tables().items() for part in _section(name, each, meanings)]
+    return page("Config", [_INTRODUCTION, *sections])
+
+
+def _section(name: str, shown: Table, meanings: Mapping[str, Any]) -> Iterator[str]:
+    """A table, and then those inside it."""
+    fields, own = inspect.type_info(shown.settings).fields, meanings.get(name, {})
+    known = meanings["duel"] | own if name == "author" else own
+    keys = {field.encode_name for field in fields}
+    if odd := sorted((keys - known.keys()) | (own.keys() - keys)):
+        raise ValueError(f"{_MEANINGS}: [{name}] and {shown.settings.__name__} differ in {', '.join(odd)}.")
+    yield "## At the top" if name == "top" else f"## `[{name}]`"
+    if shown.about:
+        yield f"Explained in [{shown.about.partition('#')[0]}]({shown.about})."
+    yield table(["Key", "Type", "Default", "Meaning"], [_row(field, known[field.encode_name]) for field in fields])
+    for preset, values in shown.presets.items():
+        changes = ", ".join(f"`{key} = {json.dumps(value)}`" for key, value in values.items())
+        yield f'`preset = "{preset}"` sets {changes}.'
+    for field in fields:
+        for option in getattr(field.type, "types", [field.type]):
+            if isinstance(option, inspect.StructType):
+                yield from _section(f"{name}.{field.encode_name}", Table(option.cls), meanings)
 
 
 def _row(field: inspect.Field, meaning: str | dict[str, str]) -> list[str]:
