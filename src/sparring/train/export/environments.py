@@ -34,7 +34,7 @@ def export_environments(export: Export) -> int:
     options, protocol = export.options, export.job.config.protocol
     if protocol not in ("duel", "author"):
         raise InputError(
-            f"{export.journal.folder}: a '{protocol}' run holds no environments. Those of duel and author do."
+            f"{export.journal.folder}: this '{protocol}' run holds no environments. Those of duel and author do."
         )
     if export.out.suffix.lower() in (".jsonl", ".json", ".csv") and not export.out.is_dir():
         raise InputError(f"{export.out}: a pack is a folder. Name one with --out.")

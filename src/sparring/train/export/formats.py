@@ -76,7 +76,7 @@ def export_run(folder: Path, format: str, out: Path, options: Options | None = N
         formats = FORMATS | dict.fromkeys(protocol.formats, Format(_export_own, lines=True))
         if format not in formats:
             known = suggestion(format, formats)
-            raise InputError(f"{folder}: a '{job.config.protocol}' run has no format '{format}'. {known}")
+            raise InputError(f"{folder}: this '{job.config.protocol}' run has no format '{format}'. {known}")
         export = Export(journal, protocol, job, format, out, options or Options())
         _check(export, formats[format])
         if not (journal.meta("execution", Execution) or Execution()).complete:

@@ -45,7 +45,7 @@ def export_rows(export: Export) -> int:
     if name not in READERS:
         known = ", ".join(READERS)
         raise InputError(
-            f"{export.journal.folder}: a '{name}' run holds no attempts at a task, and so no '{export.format}' rows. "
+            f"{export.journal.folder}: this '{name}' run holds no attempts at a task, so no '{export.format}' rows. "
             f"These protocols do: {known}."
         )
     rows = {"sft": _sft, "preference": _preference, "rl": _rl}[export.format](export, READERS[name])
