@@ -126,6 +126,8 @@ def test_a_batch_that_cannot_be_read_stops_the_run_and_is_kept(tmp_path):
         stopped = sparring.run("duel", config(tmp_path, server, "openai"), out=tmp_path / "run")
         assert not stopped.complete and "batch_0 cannot be read" in stopped["stopped"]
         server.on_poll = lambda: None
+        with pytest.raises(sparring.InputError, match="already paid for"):
+            sparring.run("duel", config(tmp_path, server, "openai", temperature=0.5), out=tmp_path / "run")
         assert_bought_once(sparring.run("duel", config(tmp_path, server, "openai"), out=tmp_path / "run"), server)
 
 

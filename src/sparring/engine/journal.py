@@ -119,8 +119,9 @@ class Journal:
         return [call for (call,) in self.db.execute(query, (self.scope_id(scope),))]
 
     def paid_stages(self) -> set[tuple[str, str]]:
-        """Each model and stage that has a reply on which scores may rest."""
-        query = "SELECT model, stage FROM kinds WHERE outcome != 'error' AND stage != ?"
+        """Each model and stage that has a reply on which scores may rest, or a batch that will bring one."""
+        query = """SELECT model, stage FROM kinds WHERE outcome != 'error' AND stage != ?
+                   UNION SELECT model, stage FROM reservations WHERE label IS NOT NULL"""
         return set(self.db.execute(query, (PREFLIGHT,)))
 
     def recall(self, scope: Scope, position: int, request: bytes) -> Stored | None:

@@ -138,7 +138,8 @@ class Run:
         asked = before.extended(added, None)
         request_digest = digest(asked.digest + stage.encode())
         # Work that keeps a seat, or goes on, would wait for a batch at every step.
-        batched = player.spec.batch and not continues and self.place.seat is None and stage != PREFLIGHT
+        single = not continues and before.call is None
+        batched = player.spec.batch and single and self.place.seat is None and stage != PREFLIGHT
         call = Call(
             self.place.scope, position, request_digest, model, stage, player.cap or 0, before.call, added, batched
         )
