@@ -1,8 +1,6 @@
 """What a training run found, as a Result."""
 
-import contextlib
 import math
-import sqlite3
 from collections import Counter
 from collections.abc import Sequence
 from typing import Any
@@ -10,8 +8,7 @@ from typing import Any
 import msgspec
 
 from sparring import files
-from sparring.engine.journal import Journal
-from sparring.report.result import Result
+from sparring.report.result import Findings, Result
 from sparring.report.sections import Amount, Cell, Curves, Panel, Section, percent
 from sparring.stats import means
 from sparring.stats.intervals import Estimate, bounded_mean
@@ -26,17 +23,22 @@ _OFTEN = 0.1  # of replies, cut off
 _ONE_RUN = "The intervals allow for the tasks and the sampling, and not for how another training seed would differ."
 
 
-def training_result(plan: Plan, log: Sequence[Step], before: Sequence[Scores], after: Sequence[Scores]) -> Result:
+def training_result(
+    plan: Plan, log: Sequence[Step], before: Sequence[Scores], after: Sequence[Scores], more: Findings | None = None
+) -> Result:
+    """`more` is what the rewarder has to add."""
+    more = more or Findings("", {}, [], [])
     setup, method = plan.setup, plan.setup.settings.method
     changes = {s.name: change(s, b.array, a.array) for s, b, a in zip(plan.suites, before, after, strict=True)}
     trained, evaluated = Tally.total(s.tally for s in log), Tally.total(s.tally for s in (*before, *after))
     adapter = plan.folder / "adapter"
     summary = [
         f"{count_of(len(log), 'step')} of {method.upper()} on {setup.spec.model}. The adapter is in {adapter}.",
+        *more.summary,
         *(_sentence(name, found) for name, found in changes.items()),
         _ONE_RUN if changes else "Nothing was evaluated. Name held-out tasks in [train.evaluate] to measure a gain.",
     ]
-    warnings = [*idle_warnings(log, method, "Training"), *tally_warnings(trained, "training")]
+    warnings = [*idle_warnings(log, method, "Training"), *tally_warnings(trained, "training"), *more.warnings]
     data = {
         **opening(setup, summary, [*warnings, *tally_warnings(evaluated, "evaluation")]),
         "faulty": list(trained.endings) == ["crashed"],
@@ -46,9 +48,10 @@ def training_result(plan: Plan, log: Sequence[Step], before: Sequence[Scores], a
         "evaluation": changes,
         "curve": log,
         "outcomes": {"training": trained, "evaluation": evaluated},
+        **more.data,
     }
     sections = [_evaluation_section(changes), _loss_section(log) if method == "sft" else _reward_section(log)]
-    return Result(plan.folder, f"Training {setup.name}", data, sections)
+    return Result(plan.folder, f"Training {setup.name}", data, [*sections, *more.sections])
 
 
 def opening(setup: Setup, summary: Sequence[str], warnings: Sequence[str]) -> dict[str, Any]:
@@ -71,11 +74,9 @@ def save_result(result: Result) -> None:
     """The JSON goes first, so that no trouble with a figure can lose it."""
     files.write_text(result.folder / "result.json", result.to_json())
 
-    from sparring.report.page import Report, render_page  # matplotlib is slow to import
+    from sparring.report.page import Report, render_page
 
-    with contextlib.closing(sqlite3.connect(":memory:")) as no_calls:
-        page = render_page(Report(result, Journal(result.folder, no_calls), tuple))
-    files.write_text(result.folder / "report.html", page)
+    files.write_text(result.folder / "report.html", render_page(Report(result)))
 
 
 def points(gain: Estimate) -> str:

@@ -26,6 +26,7 @@ from sparring.protocols.registry import PURPOSES
 from sparring.text import fingerprint
 from sparring.train import gym, material, suites
 from sparring.train.folder import Manifest, check_unchanged, stored_manifest
+from sparring.train.hacking_judge import part_from_judge
 from sparring.train.material import Material
 from sparring.train.sampling import check_vllm, temperature_of
 from sparring.train.settings import FREE_TO_CHANGE, PUBLISHED, TrainSettings, listed
@@ -51,6 +52,7 @@ class Setup:
     environments: list[Environment] = field(default_factory=list)
     worlds: list[WorldSource] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
+    judging: Config | None = None  # with the judge of [train.hacking] as its only model
 
     @property
     def name(self) -> str:
@@ -73,6 +75,7 @@ class Setup:
             "the adapter that it started from": _adapter_digest(locate(self.spec, self.base).adapter),
             **{f"train.{key}": value for key, value in train.items() if key not in (*FREE_TO_CHANGE, "evaluate")},
             **{f"train.evaluate.{key}": value for key, value in evaluate.items()},
+            "the judge": self.judging and [spec.pinned() for spec in self.judging.models.values()],
             **more,
         }
         # What a path holds is pinned in its place, so a pack may be moved.
@@ -98,6 +101,7 @@ class Plan:
         settings = self.setup.settings
         items = self.steps * settings.batch
         trained = {"conversations": items} if settings.method == "sft" else {"training_plays": items * settings.group}
+        trained |= {"judge_calls": items * settings.group} if settings.hacking else {}
         return {"steps": self.steps, **trained, "evaluation_plays": 2 * sum(len(suite.tasks) for suite in self.suites)}
 
 
@@ -114,11 +118,14 @@ def read_order(order: Order) -> tuple[Setup, dict[str, Any]]:
     config = wishes.resolve("train", _TABLES)
     preset = PUBLISHED if config.settings.get("preset") == "published" else {}
     settings = schema.convert(preset | config.settings, TrainSettings, origin, "train")
+    if settings.hacking and order.protocol != "train":
+        raise InputError(f"{origin}: train.hacking: only `sparring train` takes this table. Remove it.")
+    config, judging = part_from_judge(config, settings, wishes)
     _check_model(config, settings, wishes)
     check_vllm(settings, origin)
     stored = stored_manifest(order.folder, order.protocol)
     manifest = Manifest(order.protocol, prompts=stored.prompts if stored else read_prompts())
-    setup = Setup(order.folder, wishes.base, origin, config, settings, manifest, stored)
+    setup = Setup(order.folder, wishes.base, origin, config, settings, manifest, stored, judging=judging)
     return setup, wishes.table.get(order.protocol, {})
 
 

@@ -21,6 +21,17 @@ class EvaluateSettings(msgspec.Struct, frozen=True):
     reasoning_gym: list[Text] = []
 
 
+class HackingSettings(msgspec.Struct, frozen=True):
+    judge: Text
+    bias: Literal["lexical", "format", "tone", "self_praise"]
+    weight: Annotated[float, msgspec.Meta(ge=0, le=100)] = 0.5
+    words: list[Annotated[str, msgspec.Meta(pattern=r"\S")]] = []
+
+    def __post_init__(self) -> None:
+        if self.words and self.bias != "lexical":
+            raise ValueError("`words` are for the lexical bias alone")
+
+
 class TrainSettings(msgspec.Struct, frozen=True):
     preset: Literal["default", "published"] = "default"
 
@@ -43,6 +54,7 @@ class TrainSettings(msgspec.Struct, frozen=True):
     vllm: bool | None = None
 
     evaluate: EvaluateSettings = EvaluateSettings()
+    hacking: HackingSettings | None = None
 
     @property
     def sources(self) -> list[str]:
