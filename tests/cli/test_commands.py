@@ -149,8 +149,9 @@ def test_init_writes_a_config_that_holds_with_every_comment_switched_on(tmp_path
     assert make_plan(Order("duel", everything), None, dry=True).job.config.budget == 50
 
 
-# Those of `train` and `teach` need an extra, and tests/train checks them.
-EXAMPLES = [path for path in sorted(ROOT.glob("examples/*.toml")) if not path.name.startswith(("train-", "teach-"))]
+# Those of `train`, `teach` and the `training` pathway need an extra, and tests/train checks them.
+TRAINING = ("train-", "teach-", "practice-training")
+EXAMPLES = [path for path in sorted(ROOT.glob("examples/*.toml")) if not path.name.startswith(TRAINING)]
 
 
 @pytest.mark.parametrize("path", EXAMPLES, ids=lambda path: path.name)

@@ -69,7 +69,7 @@ def test_the_reference_players_mark_the_ends_of_the_scale_on_every_game(tmp_path
         ("random", {"games": []}, "practice.games"),
         ("random", {"games": ["trust", "trust"]}, "names 'trust' twice"),
         ("random", {"pathways": ["histroy"]}, "Did you mean 'history'"),
-        ("random", {"pathways": ["training"]}, "'training' pathway is not available"),
+        ("random", {"pathways": ["training"]}, "needs a local/ model, and 'random' is baseline/random"),
         ("random", {"pathways": ["absent.py:Mine"]}, "No such file"),
         ("random", {"episodes": -1}, "practice.episodes"),
         ("random", {"checkpoint_every": 0}, "practice.checkpoint_every"),

@@ -8,7 +8,7 @@ import numpy as np
 
 from sparring.engine.journal import Journal
 from sparring.protocols.practice.layout import Arena, Course, PracticeJob, arenas, courses
-from sparring.protocols.practice.records import Benchmark, Lesson, Play
+from sparring.protocols.practice.records import Adapter, Benchmark, Lesson, Play
 from sparring.protocols.practice.references import SCOPE
 from sparring.stats.curves import Curve
 from sparring.stats.intervals import Floats
@@ -35,6 +35,7 @@ class Progress:
     scale: Scale
     versions: set[str]
     blank_lessons: int
+    adapters: dict[int, Adapter]  # by checkpoint
 
     @property
     def places(self) -> list[int]:
@@ -107,4 +108,5 @@ def _progress(journal: Journal, course: Course, scale: Scale) -> Progress:
         scale=scale,
         versions={lesson.version for lesson in lessons},
         blank_lessons=sum(not lesson.memory for lesson in lessons),
+        adapters={n: adapter for n in course.blocks if (adapter := journal.record(Adapter, course.training(n)))},
     )

@@ -1,6 +1,7 @@
 """Which seeds are played, and where each piece of work lies in the journal. Stored runs depend on all of it."""
 
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -10,10 +11,11 @@ from sparring.play.environment import Environment
 from sparring.protocols.base import Job
 from sparring.protocols.practice.records import Game, Plugin, Sources
 from sparring.protocols.practice.settings import PracticeSettings, as_list
-from sparring.text import derive_seed, fingerprint
+from sparring.text import derive_seed, fingerprint, slug
 
 PracticeJob = Job[PracticeSettings, Sources]
 EXPLORE, EVALUATE, REMEMBER = "practice.explore", "practice.evaluate", "practice.remember"
+ADAPTERS = "adapters"
 _SEEDS = 2**30  # exploration's lie below, and evaluation's above
 
 
@@ -90,6 +92,17 @@ class Course(NamedTuple):
 
     def lesson(self, number: int) -> Scope:
         return *self.scope, "remember", str(number)
+
+    @property
+    def blocks(self) -> dict[int, range]:
+        """For each checkpoint after the start, the exploration episodes since the one before."""
+        return {last: self.explorations[before:last] for before, last in pairwise(self.arena.settings.checkpoints)}
+
+    def training(self, after: int) -> Scope:
+        return *self.scope, "train", str(after)
+
+    def adapter_path(self, after: int) -> str:
+        return f"{ADAPTERS}/{slug(self.model)}/{slug(self.arena.game.name)}/after-{after}"
 
     def checkpoint(self, after: int) -> list[Scope]:
         """A scope for each pass over the held-out seeds. All pathways share those before any practice."""

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from sparring.protocols.base import Load, Scenario
 from sparring.protocols.practice.layout import EVALUATE, EXPLORE, REMEMBER, Course, PracticeJob, courses
+from sparring.protocols.practice.settings import TRAINING
 
 
 class _Size(NamedTuple):
@@ -96,7 +97,7 @@ class _Forecast:
 
     def _memory(self, episodes: int) -> float:
         course = self._course
-        if not episodes or course.pathway == "none":
+        if not episodes or course.pathway in ("none", TRAINING):
             return 0
         raw = course.pathway in ("history", "oracle") or (course.plugin and self._scenario == "high")
         return self._history(episodes) if raw else self._habits.notes

@@ -13,9 +13,10 @@ from pathlib import Path
 from sparring.errors import InputError, Missing, Stopped, suggestion
 from sparring.protocols.practice.memory import Memory
 from sparring.protocols.practice.records import Plugin
-from sparring.protocols.practice.settings import PATHWAYS
+from sparring.protocols.practice.settings import PATHWAYS, TRAINING
 from sparring.text import digest, fingerprint, shorten, well_formed
 
+_OURS = (*PATHWAYS, TRAINING)
 _METHODS = {"learn": ("episode", "ask"), "recall": ()}
 
 
@@ -23,13 +24,11 @@ def read_plugins(pathways: list[str], base: Path) -> dict[str, Plugin]:
     """Each pathway that is not ours is built once here, so that a fault shows before any call."""
     plugins = {}
     for pathway in pathways:
-        if pathway == "training":
-            raise InputError("practice.pathways: the 'training' pathway is not available in this release.")
-        if pathway in PATHWAYS:
+        if pathway in _OURS:
             continue
         if not re.fullmatch(r".+:\w+", pathway):
             own = "Name your own memory as package.module:Class or file.py:Class."
-            raise InputError(f"practice.pathways: unknown pathway '{pathway}'. {suggestion(pathway, PATHWAYS)} {own}")
+            raise InputError(f"practice.pathways: unknown pathway '{pathway}'. {suggestion(pathway, _OURS)} {own}")
         folder = str(base.resolve())
         with printing_aside():
             memory = build_memory(pathway, folder)

@@ -5,22 +5,26 @@ from contextlib import nullcontext
 from pathlib import Path
 from typing import Any, ClassVar
 
+import msgspec
+
 from sparring.engine.config import Config
 from sparring.engine.journal import Journal
 from sparring.engine.pins import Pin, content
-from sparring.engine.run import Run
+from sparring.engine.run import Run, run_here
+from sparring.errors import InputError
 from sparring.protocols.base import Items, Load, Protocol, Scenario
 from sparring.protocols.practice import baselines, scoring, summary, tables
+from sparring.protocols.practice.adapters import check_trainable
 from sparring.protocols.practice.board import read_board
 from sparring.protocols.practice.cases import cases
 from sparring.protocols.practice.games import GAMES
-from sparring.protocols.practice.layout import EXPLORE, REMEMBER, Arena, PracticeJob, arenas
+from sparring.protocols.practice.layout import ADAPTERS, EXPLORE, REMEMBER, Arena, PracticeJob, arenas, courses
 from sparring.protocols.practice.loads import practice_loads
 from sparring.protocols.practice.plugins import printing_aside, read_plugins
 from sparring.protocols.practice.records import Sources
 from sparring.protocols.practice.replaying import replay_all
 from sparring.protocols.practice.rules import practice
-from sparring.protocols.practice.settings import PUBLISHED, PracticeSettings, as_list
+from sparring.protocols.practice.settings import PUBLISHED, TRAINING, PracticeSettings, as_list
 from sparring.protocols.practice.sources import read_games
 from sparring.report.evidence import Case
 from sparring.report.result import Findings
@@ -33,12 +37,15 @@ class Practice(Protocol[PracticeSettings, Sources]):
     anchor = "executed"
     presets: ClassVar[dict[str, Any]] = {"published": PUBLISHED}
     paths = ("games",)
+    writes = (ADAPTERS,)
 
     def named_files(self, settings: PracticeSettings) -> list[str]:
         return [entry for entry in as_list(settings.games) if entry not in GAMES]
 
     def read_sources(self, config: Config, settings: PracticeSettings, base: Path, stored: Sources | None) -> Sources:
         sources = Sources(read_games(settings, base, stored), read_plugins(as_list(settings.pathways), base))
+        if TRAINING in as_list(settings.pathways):
+            check_trainable(config)
         for name in map(config.names.__getitem__, config.programs):
             for game in sources.games:
                 baselines.check(name, config.models[name], Arena(game, settings, config.seed))
@@ -52,8 +59,14 @@ class Practice(Protocol[PracticeSettings, Sources]):
             game = arena.strict
             played = {"env.py": content(game.source), "max_steps or max_turns": game.max_turns, "boxed": game.boxed}
             yield Pin(f"practice.games: {game.name}: ", played, scope=arena.home)
+        training = {f"training.{key}": value for key, value in msgspec.structs.asdict(settings.training).items()}
+        for course in (course for course in courses(job) if course.pathway == TRAINING):
+            shaping = {"checkpoint_every": settings.checkpoint_every, **training}
+            yield Pin(f"{course.model} on {course.arena.game.name}: practice.", shaping, scope=course.scope)
 
     async def play(self, run: Run, job: PracticeJob) -> bool:
+        if TRAINING in as_list(job.settings.pathways) and run.tools.executor is not run_here:
+            raise InputError("practice.pathways: 'training' keeps its adapters on this machine. Leave out --executor.")
         with printing_aside() if job.sources.plugins else nullcontext():
             return await practice(run, job)
 

@@ -74,6 +74,18 @@ class Lesson(msgspec.Struct, frozen=True):
     version: str = ""
 
 
+class Adapter(msgspec.Struct, frozen=True):
+    """What a model wears after a block of exploration. `path` is within the run folder, and empty until it trains.
+
+    `steps` are those of the block that it learnt from, and `losses` has one for each update.
+    """
+
+    path: str = ""
+    digest: str = ""
+    steps: int = 0
+    losses: list[float] = []
+
+
 class Benchmark(msgspec.Struct, frozen=True):
     """A reference player's score on one seed, or None if it or the game failed."""
 

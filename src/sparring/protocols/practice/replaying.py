@@ -7,8 +7,9 @@ from sparring.models.reading import answer_text
 from sparring.models.spec import ModelSpec
 from sparring.play.environment import Environment
 from sparring.play.instance import Script, replay
+from sparring.protocols.practice.adapters import chosen_turns, is_intact
 from sparring.protocols.practice.layout import Course, PracticeJob, arenas, courses
-from sparring.protocols.practice.records import Benchmark, Play
+from sparring.protocols.practice.records import Adapter, Benchmark, Play
 from sparring.protocols.practice.references import SCOPE, play_reference
 from sparring.protocols.practice.replies import read_move
 from sparring.sandbox import Sandbox
@@ -21,6 +22,8 @@ async def replay_all(journal: Journal, job: PracticeJob, box: Sandbox) -> tuple[
         if play := journal.record(Play, scope):
             spec = job.config.models[job.config.names[course.model]]
             found.append((scope, await _fault(journal, box, game, play, spec)))
+    for course in courses(job):
+        found += _adapter_faults(journal, course)
     for arena in arenas(job):
         for name, source in arena.references.items():
             for seed in arena.held_out:
@@ -28,6 +31,20 @@ async def replay_all(journal: Journal, job: PracticeJob, box: Sandbox) -> tuple[
                     same = await play_reference(box, arena.strict, source, seed) == stored
                     found.append(((*arena.home, name, str(seed)), None if same else "the player now scores otherwise"))
     return len(found), [f"{'/'.join(scope)}: {fault}." for scope, fault in found if fault]
+
+
+def _adapter_faults(journal: Journal, course: Course) -> Iterator[tuple[Scope, str | None]]:
+    """Nothing is trained again: the weights need not come out the same on another machine."""
+    threshold = course.arena.settings.training.threshold
+    for after, numbers in course.blocks.items():
+        if adapter := journal.record(Adapter, scope := course.training(after)):
+            block = (journal.record(Play, course.exploration(number)) for number in numbers)
+            if adapter.steps != sum(len(chosen_turns(play, threshold)) for play in block if play):
+                yield scope, "it was not trained on the steps that its block scored highly"
+            elif adapter.steps and not is_intact(journal.folder, adapter):
+                yield scope, f"{adapter.path} is missing or has changed"
+            else:
+                yield scope, None
 
 
 def _episodes(course: Course) -> Iterator[tuple[Scope, Environment]]:

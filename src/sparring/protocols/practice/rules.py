@@ -9,11 +9,13 @@ from sparring.engine.journal import Scope
 from sparring.engine.ledger import Rank
 from sparring.engine.run import Place, Run
 from sparring.errors import Missing
+from sparring.protocols.practice import adapters
 from sparring.protocols.practice.layout import EVALUATE, EXPLORE, Arena, Course, PracticeJob, arenas, courses
 from sparring.protocols.practice.lessons import Tutor, as_remembered
 from sparring.protocols.practice.playing import Agent, play_episode
-from sparring.protocols.practice.records import Play
+from sparring.protocols.practice.records import Adapter, Play
 from sparring.protocols.practice.references import prepare
+from sparring.protocols.practice.settings import TRAINING
 
 _EPISODES = "episodes"
 
@@ -43,11 +45,15 @@ async def practice(run: Run, job: PracticeJob) -> bool:
     starts = {course.checkpoint(0)[0]: Start(course) for course in everyone}.values()
     passes = len(starts) * settings.start_plays + len(everyone) * (len(settings.checkpoints) - 1)
     await run.ledger.advance(_EPISODES, 0, passes * settings.seeds + sum(len(each.explorations) for each in everyone))
-    # All are open at once, so that a run which stops early has taken every course about as far.
-    started, practised = await run.gather(
-        run.map(start, starts, width=len(starts)), run.map(practise, everyone, width=len(everyone))
+    remembering = [course for course in everyone if course.pathway != TRAINING]
+    done = await run.gather(
+        run.map(start, starts, width=len(starts)),
+        # All are open at once, so that a run which stops early has taken every course about as far.
+        run.map(practise, remembering, width=len(everyone)),
+        # Each of these holds a copy of the model.
+        run.map(practise_by_training, [course for course in everyone if course.pathway == TRAINING], width=1),
     )
-    return all(started) and all(practised)
+    return all(map(all, done))
 
 
 async def start(run: Run, item: Start) -> bool:
@@ -62,6 +68,19 @@ async def practise(run: Run, course: Course) -> bool:
         return await _evaluate(run, course, await learner.after(after), after)
 
     return all(await run.gather(*map(checkpoint, course.arena.settings.checkpoints[1:])))
+
+
+async def practise_by_training(run: Run, course: Course) -> bool:
+    """Each adapter plays its checkpoint, and explores the next block. Only exploration reaches the next adapter."""
+    agent, adapter, evaluated = Agent(course.model), Adapter(), []
+    for after, numbers in course.blocks.items():
+        async with adapters.wearing(run, course.model, adapter) as worn:
+            block = [await _explore(worn, course, agent, number) for number in numbers]
+        place = _at(run, course.training(after), ())
+        adapter = await place.once(Adapter, partial(adapters.train, place, course, after, block, adapter))
+        async with adapters.wearing(run, course.model, adapter) as worn:
+            evaluated.append(await _evaluate(worn, course, agent, after))
+    return all(evaluated)
 
 
 class _Learner:
@@ -85,16 +104,22 @@ class _Learner:
             return self._agent
 
     async def _explore(self, number: int) -> Agent:
-        course, agent, arena = self._course, self._agent, self._course.arena
-        rank = ((number - 1) // arena.settings.checkpoint_every, 0)
-        run = _at(self._run, course.exploration(number), rank)
-        async with run.seat(agent.model, arena.lenient.max_turns):
-            play = await run.once(
-                Play, partial(play_episode, run, agent, arena, arena.exploration_seed(number), EXPLORE)
-            )
-        await run.ledger.advance(_EPISODES, 1, 0)
-        memory = await self._tutor.teach(_at(run, course.lesson(number), rank), as_remembered(course, number, play))
-        return agent._replace(memory=memory)
+        course = self._course
+        play = await _explore(self._run, course, self._agent, number)
+        run = _at(self._run, course.lesson(number), _exploration_rank(course, number))
+        return self._agent._replace(memory=await self._tutor.teach(run, as_remembered(course, number, play)))
+
+
+async def _explore(run: Run, course: Course, agent: Agent, number: int) -> Play:
+    arena, run = course.arena, _at(run, course.exploration(number), _exploration_rank(course, number))
+    async with run.seat(agent.model, arena.lenient.max_turns):
+        play = await run.once(Play, partial(play_episode, run, agent, arena, arena.exploration_seed(number), EXPLORE))
+    await run.ledger.advance(_EPISODES, 1, 0)
+    return play
+
+
+def _exploration_rank(course: Course, number: int) -> Rank:
+    return (number - 1) // course.arena.settings.checkpoint_every, 0
 
 
 async def _evaluate(run: Run, course: Course, agent: Agent, after: int) -> bool:

@@ -12,7 +12,7 @@ from sparring.protocols.base import Items
 from sparring.protocols.practice.board import Progress, Scale
 from sparring.protocols.practice.judging import self_judgement
 from sparring.protocols.practice.layout import PracticeJob
-from sparring.protocols.practice.settings import as_list
+from sparring.protocols.practice.settings import TRAINING, as_list
 from sparring.stats import means
 from sparring.stats.curves import Curve, direction
 from sparring.stats.intervals import Estimate, Floats, Share, difference, share
@@ -119,7 +119,15 @@ def _measures(progress: Progress, eps: float) -> dict[str, Any]:
         **_against_references(progress),
         "coverage": {"planned": progress.planned, "played": progress.played, "seeds": len(progress.sound)},
         "endings": dict(sorted(Counter(play.ending for play in progress.plays).items())),
+        **({"adapters": _adapters(progress)} if progress.course.pathway == TRAINING else {}),
     }
+
+
+def _adapters(progress: Progress) -> list[dict[str, Any]]:
+    return [
+        {"checkpoint": after, "path": adapter.path or None, "steps": adapter.steps, "losses": adapter.losses}
+        for after, adapter in progress.adapters.items()
+    ]
 
 
 def _contrasts(group: dict[str, Progress], eps: float) -> Iterator[tuple[str, Contrast]]:

@@ -4,12 +4,27 @@ from typing import Annotated
 
 import msgspec
 
+from sparring.models.tuning import Lora
 from sparring.play.environment import MaxTurns
 from sparring.schema import Positive, Text
 
 # One name may stand alone, as in --set practice.games=trust.
 Names = Annotated[list[Text], msgspec.Meta(min_length=1)] | Text
-PATHWAYS = ("history", "summary", "none", "oracle")
+PATHWAYS = ("history", "summary", "none", "oracle")  # the default ones, which any model can take
+TRAINING = "training"
+
+
+class TrainingSettings(msgspec.Struct, frozen=True):
+    threshold: float = 0.0
+    epochs: Annotated[int, msgspec.Meta(ge=1, le=1000)] = 2
+    batch: Positive = 4
+    learning_rate: Annotated[float, msgspec.Meta(gt=0, le=1)] = 1e-4
+    lora_rank: Annotated[int, msgspec.Meta(ge=1, le=1024)] = 16
+    lora_alpha: Annotated[float, msgspec.Meta(gt=0, le=10**4)] = 32
+
+    @property
+    def lora(self) -> Lora:
+        return Lora(self.lora_rank, self.lora_alpha, self.learning_rate)
 
 
 class PracticeSettings(msgspec.Struct, frozen=True):
@@ -24,6 +39,7 @@ class PracticeSettings(msgspec.Struct, frozen=True):
     history_tokens: Positive = 100_000
     summary_afresh: bool = False
     eps: Annotated[float, msgspec.Meta(ge=1e-12)] = 1.0
+    training: TrainingSettings = TrainingSettings()
 
     def __post_init__(self) -> None:
         for key, names in (("games", as_list(self.games)), ("pathways", as_list(self.pathways))):

@@ -129,6 +129,8 @@ def _doubts(progress: Progress, measures: Mapping[str, Any], is_program: bool) -
         yield "One episode was longer than practice.history_tokens, which left the memory empty"
     elif progress.blank_lessons:
         yield "The memory was empty after some episodes"
+    if progress.adapters and not any(adapter.steps for adapter in progress.adapters.values()):
+        yield "No step had a self-score above practice.training.threshold, so nothing was trained"
     if course.plugin and progress.versions - {course.plugin.version}:
         yield "The memory's code has changed, and what it recalled before still stands. Another --out starts afresh"
 

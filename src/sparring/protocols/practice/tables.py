@@ -9,6 +9,7 @@ from sparring.protocols.practice.board import Progress
 from sparring.protocols.practice.cases import EVALUATION, checkpoint, episodes
 from sparring.protocols.practice.layout import PracticeJob
 from sparring.protocols.practice.scoring import Finals
+from sparring.protocols.practice.settings import TRAINING
 from sparring.protocols.practice.summary import Row, rows
 from sparring.report.evidence import Where
 from sparring.report.result import Headline
@@ -19,6 +20,7 @@ _PATHWAYS = {
     "history": "History remembers past episodes with its own scores.",
     "summary": "Summary remembers its own notes.",
     "oracle": "Oracle remembers past episodes with the true rewards.",
+    "training": "Training fits an adapter to the steps that it scored highly.",
     "none": "None does not practise.",
 }
 
@@ -38,6 +40,7 @@ def sections(data: Mapping[str, Any], board: Sequence[Progress], job: PracticeJo
         _scale(found, data["games"]),
         _published(found),
         _self_scores(found),
+        *([_adapters(found)] if any(row.pathway == TRAINING for row in found) else []),
     ]
 
 
@@ -143,6 +146,21 @@ def _self_scores(found: Sequence[Row]) -> Section:
         "the rank correlation of a block's agreement with the gain over that block.",
         [*_WHO, "Phase", "Steps", "Self-scored", "NMAE", "Coupling"],
         map(cells, found),
+    )
+
+
+def _adapters(found: Sequence[Row]) -> Section:
+    def cells(row: Row, adapter: Mapping[str, Any]) -> list[Cell | Linked]:
+        losses = adapter["losses"] or [None]
+        learnt = [adapter["steps"], Amount(losses[0], 3), Amount(losses[-1], 3)]
+        return [*row[:2], adapter["checkpoint"], *learnt, adapter["path"] or "none yet"]
+
+    return table(
+        "Adapters",
+        "The steps of each block that the agent scored above the threshold, and the loss a token at the first and the "
+        "last update on them. A block with no such step keeps the adapter that it had.",
+        ["Model", "Game", "After episode", "Steps learnt", "First loss", "Last loss", "Adapter"],
+        [cells(row, adapter) for row in found for adapter in row.measures.get("adapters", ())],
     )
 
 
