@@ -4,7 +4,7 @@ import json
 import tomllib
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import msgspec
 from msgspec import inspect
@@ -59,7 +59,7 @@ def config_page() -> str:
 
 def _section(name: str, shown: Table, meanings: Mapping[str, Any]) -> Iterator[str]:
     """A table, and then those inside it."""
-    fields, own = inspect.type_info(shown.settings).fields, meanings.get(name, {})
+    fields, own = cast(inspect.StructType, inspect.type_info(shown.settings)).fields, meanings.get(name, {})
     known = meanings["duel"] | own if name == "author" else own
     keys = {field.encode_name for field in fields}
     if odd := sorted((keys - known.keys()) | (own.keys() - keys)):

@@ -1,4 +1,4 @@
-"""Takes the README's picture: the top of the demo's report."""
+"""Takes the README's picture: the ranking of solvers in the demo's report."""
 
 import shutil
 import subprocess
@@ -10,8 +10,9 @@ from PIL import Image
 from playwright.sync_api import sync_playwright
 
 _PICTURE = Path(__file__).parents[1] / "report.png"
-_WIDTH, _HEIGHT = 1100, 620
-_COLOURS = 128  # a palette makes the file a third of the size
+_WIDTH, _HEIGHT = 1160, 630
+_COLOURS = 128  # a palette keeps the file small
+_SCROLL_TO = "section => scrollTo({ top: section.getBoundingClientRect().top + 8, behavior: 'instant' })"
 
 
 def take(report: Path) -> None:
@@ -19,6 +20,7 @@ def take(report: Path) -> None:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
         page = browser.new_page(viewport={"width": _WIDTH, "height": _HEIGHT}, device_scale_factor=1.5)
         page.goto(report.resolve().as_uri())
+        page.locator("section", has=page.get_by_role("heading", name="Who solves best")).evaluate(_SCROLL_TO)
         page.screenshot(path=_PICTURE)
         browser.close()
     with Image.open(_PICTURE) as picture:
