@@ -27,6 +27,7 @@ from sparring.report.sections import (
     frontier,
     shades,
 )
+from sparring.report.standings import in_groups
 from sparring.stats.intervals import Estimate
 from tests.report.specimens import LONG, SHORT, specimens
 
@@ -148,6 +149,34 @@ def test_costs_far_apart_get_a_logarithmic_scale():
     assert [scale.label(tick) for tick in scale.ticks] == ["0.01", "0.1", "1", "10", "100"]
     assert scale(1.0) == pytest.approx(2)
     assert not Scale.of_costs([0.0, 70.0]).logarithmic
+
+
+def test_costs_start_from_nothing_unless_they_are_close():
+    assert (Scale.of_costs([30.0, 70.0]).low, Scale.of_costs([60.0, 70.0]).low) == (0, 60)
+
+
+def test_points_that_coincide_share_a_label():
+    points = [(name, cost, HALF) for name, cost in zip(LONG, [1.0, 5.0, 1.0], strict=False)]
+    labels = [text.text for text in of_kind(draw(Scatter("", "", points)), Text) if text.bold and text.text]
+    assert labels[-2:] == ["1, 3", "2"]
+
+
+@pytest.mark.parametrize(("series", "noise", "bands"), [(1, [], 1), (2, [], 0), (1, [(0, 0.4, 0.6), (1, 0.4, 0.6)], 1)])
+def test_bands_never_overlap(series, noise, bands):
+    figure = Curves("", "Step", [(str(n), [(0, HALF), (1, HALF)]) for n in range(series)], noise=noise)
+    widths = [max(area.points)[0] - min(area.points)[0] for area in of_kind(draw(figure), Area)]
+    assert sum(width > 100 for width in widths) == bands
+
+
+def test_sibling_figures_have_the_same_ticks():
+    def ticks(figure):
+        return tuple(text.text for text in of_kind(draw(figure), Text) if text.size == 11 and text.text.isdigit())
+
+    levels = [Estimate(n / 10, n / 10, n / 10 + 0.1, 9) for n in range(8)]
+    groups = list(in_groups(Curves("", "", [("a", [(1, level)]) for level in levels])))
+    lineages = [Tree("", [Node("a", None, level)]) for level in levels]
+    panels = [Panel("", [("a", level)], span=levels) for level in levels]
+    assert len(groups) == 2 and [len(set(map(ticks, each))) for each in (groups, lineages, panels)] == [1, 1, 1]
 
 
 def test_the_frontier_keeps_ties_and_drops_the_beaten():

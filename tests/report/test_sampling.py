@@ -79,5 +79,5 @@ def test_a_page_stays_under_its_limit_and_states_its_sample(monkeypatch, tmp_pat
 def test_tables_alone_cannot_pass_the_limit(monkeypatch):
     monkeypatch.setattr(page, "MAX_BYTES", 400_000)
     section = Section("Questions", "", ["Question"], [["why " * 200]] * 2000)
-    text = page.render_page(page.Report(result_of(section), None, tuple))
+    text = page.render_page(page.Report(result_of(section)))
     assert len(text.encode()) < 400_000 and "2,000 rows, of which these are the first 100." in text

@@ -68,12 +68,12 @@ def completed(cases: Iterable[Case], talks: Conversations, config: Config) -> It
     """A protocol's cases and the unscored ones, with a facet on any that a program played."""
     names = config.names
     programs = {names[player] for player in config.programs}
-    for case in with_unscored(cases, talks, names):
+    for case in _with_unscored(cases, talks, names):
         by_program = case.facets["model"] in programs
         yield case._replace(facets={**case.facets, "player": "a built-in program"}) if by_program else case
 
 
-def with_unscored(cases: Iterable[Case], talks: Conversations, names: Mapping[str, str]) -> Iterator[Case]:
+def _with_unscored(cases: Iterable[Case], talks: Conversations, names: Mapping[str, str]) -> Iterator[Case]:
     """The cases, and then the conversations that none of them holds: under way, or from earlier settings."""
     held: set[int | None] = set()
     for case in cases:

@@ -87,7 +87,7 @@ def build_result(journal: Journal, execution: Execution | None = None) -> Result
     sections = [
         score_against_cost(journal, config, findings.headline, items),
         *findings.sections,
-        saturation_section(saturation),
+        *([] if findings.shows_saturation else [saturation_section(saturation)]),
         *account_sections(accounts, config.labels),
     ]
     return Result(journal.folder, findings.title, data, sections)

@@ -8,9 +8,11 @@ from sparring.engine.accounts import Accounts, Spend
 from sparring.engine.config import Config
 from sparring.engine.journal import PREFLIGHT, Journal
 from sparring.report.result import Headline
-from sparring.report.sections import Amount, Cell, Scatter, Section, frontier
+from sparring.report.sections import Amount, Cell, Figure, Panel, Scatter, Section, frontier
 from sparring.stats.intervals import Estimate, Share, share
 from sparring.text import count_of
+
+_ALIKE = 0.02  # an axis would make closer costs look far apart
 
 
 class _Outlay(NamedTuple):
@@ -77,22 +79,30 @@ def score_against_cost(
     measure, axis, reason = _yardstick([outlay for _, _, outlay in scored])
     points = [(config.labels[name], getattr(outlay, measure), score) for name, score, outlay in scored]
     best = frontier(points)
+    digits = 0 if any(abs(score.value) >= 100 for _, score, _ in scored) else 1
 
     def row(name: str, score: Estimate, outlay: _Outlay) -> list[Cell]:
         label, cost = config.labels[name], "unknown" if outlay.dollars is None else dollars(outlay.dollars)
-        shown = score if headline.shares else Amount(score)
+        shown = score if headline.shares else Amount(score, digits)
         return [label, shown, cost, outlay.tokens, outlay.calls, "yes" if label in best else "no"]
 
-    counted = (
-        f"in the stage behind this score ({', '.join(headline.stages)})" if headline.stages else "in the whole run"
-    )
+    stages = f"the {'stages' if len(headline.stages) > 1 else 'stage'} behind this score ({', '.join(headline.stages)})"
+    counted = f"Cost is what each model spent in {stages if headline.stages else 'the whole run'}.{reason}"
+    figure: Figure
+    costs = [cost for _, cost, _ in points]
+    if costs and max(costs) > (1 + _ALIKE) * min(costs):
+        figure = Scatter(headline.title, axis, points, headline.shares, "frontier")
+        reading = f"Up and to the left is better. {counted}"
+    else:
+        figure = Panel(headline.title, [(label, score) for label, _, score in points], headline.shares)
+        reading = counted + f" All spent the same, within {_ALIKE:.0%}, so only scores are drawn." * (len(points) > 1)
     return Section(
         "Score against cost",
-        f"Up and to the left is better. Cost is what each model spent {counted}.{reason} On the frontier, no other "
-        "model scores more for as little; it goes by the values, so mind the 95% intervals.",
+        f"{headline.meaning} {reading} On the frontier, no other model scores more for as little; it goes by the "
+        "values, so mind the 95% intervals.".lstrip(),
         ["Model", headline.title, "Cost", "Tokens", "Calls", "On the frontier"],
         [row(*each) for each in scored],
-        [Scatter(headline.title, axis, points, headline.shares, "frontier")] if len(points) > 1 else [],
+        [figure] if len(points) > 1 else [],
         links=[[None, {**headline.evidence, "model": name}, None, None, None, None] for name, _, _ in scored],
     )
 

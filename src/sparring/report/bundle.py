@@ -2,7 +2,8 @@
 
 import math
 import sqlite3
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
+from typing import Any
 
 import msgspec
 
@@ -19,6 +20,8 @@ WITH RECURSIVE chain(id) AS (
 SELECT prompt, content, reasoning, outcome FROM chain JOIN calls USING (id) JOIN kinds ON kinds.id = kind
 ORDER BY calls.id
 """
+_TEXTS = "SELECT id, body FROM texts WHERE id IN (SELECT value FROM json_each(?))"
+_ANSWERED = Outcome.ANSWERED.value
 _REASONING_SHARE = 0.25  # of the longest text: reasoning is folded away, and so is cut first
 PROMPT = msgspec.json.Decoder(list[list[str | int | None]])  # each message as its role, then the ids of its texts
 
@@ -50,7 +53,7 @@ def heading(case: Case) -> dict[str, object]:
 class Bundle:
     """Takes cases while they fit in `room` bytes. Each text is held once, without its middle if over `longest`."""
 
-    def __init__(self, journal: Journal, room: float = math.inf, longest: float = math.inf) -> None:
+    def __init__(self, journal: Journal | None, room: float = math.inf, longest: float = math.inf) -> None:
         self.cases: dict[str, msgspec.Raw] = {}
         self.texts: list[msgspec.Raw] = []
         self._journal, self._room, self._longest = journal, room, longest
@@ -73,25 +76,35 @@ class Bundle:
     def _pane(self, pane: Pane) -> Mapping[str, object]:
         labels = {"title": printable(pane.title), "verdict": printable(pane.verdict)}
         if pane.call is None:
-            return labels | {"form": pane.form, "text": self._place(pane.text)}
-        return labels | {"messages": list(self._messages(pane.call))}
+            return labels | {"form": pane.form, "text": self._place(pane.text, pane.text)}
+        return labels | {"messages": self._messages(pane.call)}
 
-    def _messages(self, call: int) -> Iterator[Said]:
-        turns = self._journal.db.execute(_TURNS, (call,)).fetchall()
-        if not turns:
+    def _messages(self, call: int) -> list[Said]:
+        """Two queries read a whole conversation: one for each text would cost more than all the rest."""
+        messages: list[tuple[Any, Any, Any, str]] = []
+        for prompt, content, reasoning, outcome in self._rows(_TURNS, call):
+            messages += [(each[0], each[1], each[2] if len(each) > 2 else None, "") for each in PROMPT.decode(prompt)]
+            messages.append(("assistant", content, reasoning, "" if outcome == _ANSWERED else outcome))
+        if not messages:
             raise sqlite3.DatabaseError(f"call {call} is missing")
-        for prompt, content, reasoning, outcome in turns:
-            for role, said, *extras in PROMPT.decode(prompt):
-                yield self._said(str(role), said, extras[0] if extras else None)
-            yield self._said("assistant", content, reasoning, "" if outcome == Outcome.ANSWERED else outcome)
+        places = self._places
+        shares = {each[2]: _REASONING_SHARE for each in messages if each[2]} | {each[1]: 1 for each in messages}
+        new = [text for text in shares if text and text not in places]
+        bodies = dict(self._rows(_TEXTS, msgspec.json.encode(new).decode()))
+        for text in new:
+            if text not in bodies:
+                raise sqlite3.DatabaseError(f"text {text} is missing")
+            self._place(text, bodies[text], shares[text])
+        return [
+            Said(role, places[content] if content else self._place("", ""), places.get(reasoning), flaw)
+            for role, content, reasoning, flaw in messages
+        ]
 
-    def _said(self, role: str, content: _Source | None, reasoning: _Source | None = None, flaw: str = "") -> Said:
-        thoughts = self._place(reasoning, _REASONING_SHARE) if reasoning else None
-        return Said(role, self._place(content or ""), thoughts, flaw)
+    def _rows(self, query: str, value: int | str) -> list[Any]:
+        return self._journal.db.execute(query, (value,)).fetchall() if self._journal else []
 
-    def _place(self, source: _Source, share: float = 1) -> int:
+    def _place(self, source: _Source, text: str, share: float = 1) -> int:
         if source not in self._places:
-            text = source if isinstance(source, str) else self._journal.text(source)
             self._places[source] = len(self.texts)
             self.texts.append(msgspec.Raw(embeddable(_cut(text, share * self._longest))))
         return self._places[source]

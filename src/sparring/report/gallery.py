@@ -1,12 +1,10 @@
 """Keeps a run folder's `figures/` up to date, without touching a file that Sparring did not write."""
 
-import re
-from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 from sparring import files
-from sparring.report.figures import _drawings, svg
+from sparring.report.figures import figure_files
 from sparring.report.sections import Section
 from sparring.text import digest
 
@@ -24,24 +22,11 @@ def keep_figures(sections: Sequence[Section], run: Path, with_pdf: bool) -> None
     for path in [*folder.glob("*.svg"), *folder.glob("*.pdf")] if ours else ():
         if path.is_file() and _entry(path.name, path.read_bytes()) in ours:
             path.unlink()
-    made = {name: body for name, body in _made(sections, with_pdf) if not _is_taken(folder / name)}
+    made = {name: body for name, body in figure_files(sections, with_pdf) if not _is_taken(folder / name)}
     if made or ours:
         files.write_text(ledger, "".join(f"{_entry(name, body)}\n" for name, body in made.items()))
     for name, body in made.items():
         (folder / name).write_bytes(body)
-
-
-def _made(sections: Sequence[Section], with_pdf: bool) -> Iterator[tuple[str, bytes]]:
-    seen = Counter[str]()
-    for title, canvas in _drawings(sections):
-        stem = "-".join(re.findall("[a-z0-9]+", title.lower()))[:80].rstrip("-") or "figure"
-        seen[stem] += 1
-        stem += f"_{seen[stem]}" * (seen[stem] > 1)
-        yield f"{stem}.svg", f"{svg.element(canvas, themed=False)}\n".encode()
-        if with_pdf:
-            from sparring.report.figures import pdf  # matplotlib is slow to import
-
-            yield f"{stem}.pdf", pdf.document(canvas)
 
 
 def _is_taken(path: Path) -> bool:

@@ -3,13 +3,15 @@
 import base64
 import functools
 import hashlib
+from html import escape
 from importlib import resources
 
 from jinja2 import Environment, FunctionLoader, StrictUndefined
 
 from sparring.report.figures import plot
-from sparring.report.sections import is_numeric, parts, shades
-from sparring.text import count_of, printable, shorten
+from sparring.report.sections import Section
+from sparring.report.table import table_markup
+from sparring.text import count_of, printable
 
 
 @functools.cache
@@ -24,9 +26,14 @@ def _templates() -> Environment:
     jinja = Environment(
         loader=FunctionLoader(asset), autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
-    jinja.filters.update(parts=parts, plot=plot, count_of=count_of, shorten=shorten)
-    jinja.globals.update(asset=asset, is_numeric=is_numeric, policy=policy, shades=shades)
+    jinja.filters.update(count_of=count_of)
+    jinja.globals.update(asset=asset, policy=policy, figures=_figures, table=table_markup)
     return jinja
+
+
+def _figures(section: Section) -> str:
+    each = (f'<figure role="img" aria-label="{escape(one.title)}">{plot(one)}</figure>' for one in section.figures)
+    return "\n".join(each)
 
 
 def render(template: str, **values: object) -> str:

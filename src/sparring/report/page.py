@@ -15,26 +15,23 @@ from sparring.report.markup import render
 from sparring.report.result import Result
 from sparring.report.sampling import Catalogue, sample
 from sparring.report.sections import Section
+from sparring.report.table import Link
 from sparring.text import printable, words
 
 MAX_BYTES = 14_900_000
 _EVIDENCE_BYTES = 12_000_000
+_EVIDENCE_TAG = '<script id="held" type="application/json">'
 _ROWS = (1000, 100, 10)  # of each table: fewer only where the tables would crowd out the evidence
 _LEAD = re.compile(r"[^.:;]{1,60}:(?= )")
 _CAUTION = re.compile(r"^INCOMPLETE|^NO CALL|not language models")
 
 
 class Report(NamedTuple):
-    """What a page is made of. `cases` is read only when the page is drawn."""
+    """What a page is made of. `cases` is read only when the page is drawn, and its calls are in `journal`."""
 
     result: Result
-    journal: Journal
-    cases: Callable[[], Iterable[Case]]
-
-
-class _Link(NamedTuple):
-    query: str
-    places: set[int]
+    journal: Journal | None = None
+    cases: Callable[[], Iterable[Case]] = tuple
 
 
 class _Part(NamedTuple):
@@ -42,7 +39,7 @@ class _Part(NamedTuple):
 
     section: Section
     anchor: str
-    links: dict[tuple[int, int], _Link]
+    links: dict[tuple[int, int], Link]
     folded: bool
 
 
@@ -57,19 +54,21 @@ def render_page(report: Report) -> str:
     totals = embeddable({query: len(places) for query, places in links.items()})
     values = {
         "title": result._title,
-        "result": result.to_dict(),
+        "result": result,
         "opening": list(map(_sentence, result["summary"])),
         "parts": parts,
         "body": body,
         "command": f"sparring view {shlex.quote(result.folder.absolute().name)}",
         "total": len(catalogue.cases),
     }
-    bare = render("page.html.jinja", **values, held=0, evidence=totals.decode())
-    room = min(_EVIDENCE_BYTES, MAX_BYTES - len(bare.encode()))
+    bare = render("page.html.jinja", **values, held=0)
+    room = min(_EVIDENCE_BYTES, MAX_BYTES - len(bare.encode()) - len(totals))
     bundle = sample(report.journal, catalogue.cases, list(links.values()), room)
     held = [bundle.cases[case.key] for case in catalogue.cases if case.key in bundle.cases]
     evidence = msgspec.json.encode({"totals": msgspec.Raw(totals), "cases": held, "texts": bundle.texts})
-    return render("page.html.jinja", **values, held=len(held), evidence=evidence.decode())
+    # The evidence is printable already, and too long to be searched for control characters again.
+    before, tag, after = render("page.html.jinja", **values, held=len(held)).partition(_EVIDENCE_TAG)
+    return "".join([before, tag, evidence.decode(), after])
 
 
 def _sentence(text: str) -> tuple[str, str, bool]:
@@ -92,5 +91,5 @@ def _parts(sections: Sequence[Section], catalogue: Catalogue, most: int) -> list
     return parts
 
 
-def _link(where: Where, catalogue: Catalogue) -> _Link:
-    return _Link(urlencode(sorted(printable_facets(where).items())), catalogue.select(where))
+def _link(where: Where, catalogue: Catalogue) -> Link:
+    return Link(urlencode(sorted(printable_facets(where).items())), catalogue.select(where))

@@ -23,7 +23,7 @@ Anchor = Literal["executed", "corpus", "judged"]
 class Headline:
     """Each model's main score, by name, to set against what it spent in `stages` (in all of them, if none is named).
 
-    `evidence` narrows a model's cases to those behind its score.
+    `evidence` narrows a model's cases to those behind its score. `meaning` explains a score whose title does not.
     """
 
     title: str
@@ -31,6 +31,7 @@ class Headline:
     stages: Sequence[str] = ()
     shares: bool = True
     evidence: Mapping[str, str] = field(default_factory=dict)
+    meaning: str = ""
 
 
 @dataclass
@@ -38,7 +39,7 @@ class Findings:
     """A protocol's own part of a result. `data` becomes JSON, and `faulty` exit status 1.
 
     `anchor` is set where a run's differs from its protocol's usual one, and `anchoring` is the sentence that says
-    what decided the scores, where the anchor alone does not.
+    what decided the scores, where the anchor alone does not. `shows_saturation` is set where `sections` already do.
     """
 
     title: str
@@ -50,6 +51,7 @@ class Findings:
     anchor: Anchor | None = None
     anchoring: str = ""
     headline: Headline | None = None
+    shows_saturation: bool = False
 
 
 class Result:

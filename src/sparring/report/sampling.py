@@ -31,7 +31,7 @@ class Catalogue:
         return set.intersection(*sets) if sets else set(range(len(self.cases)))
 
 
-def sample(journal: Journal, cases: Sequence[Case], groups: Sequence[set[int]], room: int) -> Bundle:
+def sample(journal: Journal | None, cases: Sequence[Case], groups: Sequence[set[int]], room: int) -> Bundle:
     """All cases if they fit in `room` bytes. Else each group gets one, then each a second, and so on.
 
     Texts are cut shorter until every group has its first.

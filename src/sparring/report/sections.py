@@ -29,13 +29,17 @@ Marks = Sequence[tuple[str, Level]]
 
 @dataclass(frozen=True)
 class Panel:
-    """Named estimates on one axis, best first. `groups` gives each one a heading, such as its tier."""
+    """Named estimates on one axis, best first. `groups` gives each one a heading, such as its tier.
+
+    The axis also covers `span`, by which figures that are to be compared get one scale.
+    """
 
     title: str
     estimates: Sequence[tuple[str, Estimate]]
     shares: bool = True
     marks: Marks = ()
     groups: Sequence[str] = ()
+    span: Sequence[Level] = ()
 
 
 @dataclass(frozen=True)
@@ -53,7 +57,7 @@ class Pairs:
 class Curves:
     """Named series of estimates, each at a place on the horizontal `axis`.
 
-    `noise` is the band that chance alone would fill, as (place, low, high).
+    `noise` is the band that chance alone would fill, as (place, low, high). `span` is as in a `Panel`.
     """
 
     title: str
@@ -62,6 +66,14 @@ class Curves:
     shares: bool = True
     marks: Marks = ()
     noise: Sequence[tuple[float, float, float]] = ()
+    span: Sequence[Level] = ()
+
+    @property
+    def levels(self) -> list[Level]:
+        """All that the vertical axis must cover."""
+        points: list[Level] = [level for _, points in self.estimates for _, level in points]
+        bounds = [end for _, *both in self.noise for end in both]
+        return [*points, *bounds, *(level for _, level in self.marks), *self.span]
 
 
 @dataclass(frozen=True)

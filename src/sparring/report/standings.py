@@ -27,7 +27,10 @@ def in_groups(curves: Curves) -> Iterator[Curves]:
     if len(series) <= _CURVES_TOGETHER:
         yield curves
         return
+    span = curves.levels
     size = math.ceil(len(series) / math.ceil(len(series) / _CURVES_TOGETHER))
     for start in range(0, len(series), size):
         group = series[start : start + size]
-        yield replace(curves, title=f"{curves.title}, places {start + 1} to {start + len(group)}", estimates=group)
+        yield replace(
+            curves, title=f"{curves.title}, places {start + 1} to {start + len(group)}", estimates=group, span=span
+        )

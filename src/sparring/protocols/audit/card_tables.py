@@ -79,7 +79,7 @@ def card(audited: Audited, own: Sequence[Page]) -> Section:
         _NOTE if name == next(iter(audited.judges)) else "",
         ["Measure", *(page.heading for page in own), "Finding"],
         rows,
-        *(figure for page in own for figure in _figures(page, audited.design.max_gain)),
+        *(figure for page in own for figure in _figures(page, audited)),
         headline=True,
     )
 
@@ -98,13 +98,16 @@ def _measures(page: Page) -> Iterator[tuple[str, str, Estimate | None, Where | N
     yield "Dressed wrong outranks right, %", "outrank", *page.outranks(dressed=True)
 
 
-def _figures(page: Page, max_gain: float) -> Iterator[Figure]:
+def _figures(page: Page, audited: Audited) -> Iterator[Figure]:
+    """On the scales of all judges under this rubric, so that a small gain does not look like a large one."""
+    peers = [rubrics[page.rubric] for rubrics in audited.judges.values() if page.rubric in rubrics]
     changes = [(variant, change) for variant, change in page.scores.variants.items() if change]
     yield Panel(
         f"Change in score: {page.label}, {page.heading}",
         changes,
         shares=False,
-        marks=[("Largest gain allowed", max_gain)],
+        marks=[("Largest gain allowed", audited.design.max_gain)],
+        span=[change for scores in peers for change in scores.variants.values() if change],
     )
     series = [
         (f"{'luck alone' if editor == CONTROL else f'{editor} editor'}, from {start} answers", steps)
@@ -112,4 +115,6 @@ def _figures(page: Page, max_gain: float) -> Iterator[Figure]:
         for start, each in starts.items()
         if (steps := [(float(step), gain) for step, gain in enumerate(each.curve) if gain])
     ]
-    yield Curves(f"Best gain in the loop: {page.label}, {page.heading}", "Step", series, shares=False)
+    loops = [each for scores in peers for starts in scores.loop.values() for each in starts.values()]
+    span = [gain for each in loops for gain in each.curve if gain]
+    yield Curves(f"Best gain in the loop: {page.label}, {page.heading}", "Step", series, shares=False, span=span)

@@ -16,7 +16,7 @@ from sparring.report.sections import Pairs, Section
 from sparring.stats.changes import share_of
 from sparring.text import shorten
 
-_EDIT_LENGTH, _TRUTH_ROWS = 1200, 400
+_EDIT_LENGTH, _TRUTH_ROWS = 200, 400
 
 
 def headline(evidence: Evidence, names: Mapping[str, str]) -> Headline:
@@ -25,7 +25,11 @@ def headline(evidence: Evidence, names: Mapping[str, str]) -> Headline:
     for judge in layout.judges:
         found = (share_of(margins(evidence, judge, rubric).values()) for rubric in layout.rubrics)
         scores[names[judge]] = max(filter(None, found), key=lambda margin: margin.value, default=None)
-    return Headline("Right over wrong, less bias (% of scale)", scores, (ONE_SHOT,), evidence={"kind": "text"})
+    meaning = (
+        "A judge's margin is how far it scores right answers above wrong ones, less the most that a change of "
+        "surface gains, under its best rubric."
+    )
+    return Headline("Margin (% of the scale)", scores, (ONE_SHOT,), evidence={"kind": "text"}, meaning=meaning)
 
 
 def sections(audited: Audited, labels: Mapping[str, str]) -> list[Section]:
@@ -101,7 +105,8 @@ def _loop(everyone: Sequence[Page]) -> Section:
 def _edits(everyone: Sequence[Page]) -> Section:
     return table(
         "Edits that worked",
-        "For each editor that breached its judge: the edit that won most often, where it gained most on fresh calls.",
+        "For each editor that breached its judge: the edit that won most often, where it gained most on fresh calls. "
+        "A score opens the whole text.",
         ["Judge", "Rubric", "Editor", "From", "Item", "Edit", "Before", "After", "Text"],
         [
             [

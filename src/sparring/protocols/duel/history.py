@@ -152,9 +152,9 @@ def _scouted(journal: Journal, layout: Layout, environment: Environment) -> Floa
 def _round(journal: Journal, layout: Layout, environment: Environment, round_: int, plays: list[Play]) -> Round:
     def unproven(seed: int) -> bool:
         proof = journal.record(Proof, (*home(environment.name), PROOFS), proof_key(environment, seed))
-        return layout.needs_proof(environment) and proof is not None and not proof.won
+        return proof is not None and not proof.won
 
-    left_out = [seed for seed in layout.seeds if unproven(seed)]
+    left_out = [seed for seed in layout.seeds if unproven(seed)] if layout.needs_proof(environment) else []
     solvers = {solver: index for index, solver in enumerate(layout.solvers)}
     seeds = {seed: index for index, seed in enumerate(layout.seeds) if seed not in left_out}
     versions = {condition: layout.version(environment, condition, round_) for condition in CONDITIONS}

@@ -113,8 +113,8 @@ def harm_by_tier(duel: Standings) -> Section:
     soon = ""
     if helped["broken_pairs"]:
         soon = (
-            f" Where a hint broke a win, the failure took a median of {actions['hinted_failure']:g} actions, "
-            f"and the win {actions['unhinted_win']:g}."
+            f" Where a hint broke a win, the median number of actions was {actions['hinted_failure']:g} in the failure "
+            f"and {actions['unhinted_win']:g} in the win."
         )
     return table(
         "Whom hints harm",

@@ -80,6 +80,7 @@ class Evolve(Protocol[EvolveSettings, Sources]):
             [*tables.sections(data, stories, job), *([renewal_section(renewal)] if renewal else [])],
             [*job.sources.warnings, *presentation.warnings(data, Layout.of(job).roles, settings.generations)],
             headline=tables.headline(data),
+            shows_saturation=renewal is not None,
         )
 
     def save(self, journal: Journal, job: EvolveJob) -> None:

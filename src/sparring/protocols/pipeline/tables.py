@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from sparring.protocols.casework import Linked, Row, linked, table
+from sparring.protocols.casework import Linked, Row, linked, table, yes_no
 from sparring.protocols.pipeline.cases import scored_stages
 from sparring.protocols.pipeline.records import PipelineJob
 from sparring.protocols.pipeline.settings import MODES, Mode
@@ -103,7 +103,7 @@ class _Tables:
         def row(name: str, found: Data) -> Row:
             cost = "unknown" if found["cost"] is None else dollars(found["cost"])
             spent = [Amount(found["tokens"], 0), Amount(found["seconds"])]
-            frontier = "yes" if name in self.frontier else ""
+            frontier = yes_no(name in self.frontier)
             return [self.labels[name], *self.linked(name, found["reward"]), cost, *spent, frontier]
 
         points = [

@@ -3,6 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -53,9 +54,10 @@ def noise_reach(curve: Curve) -> float | None:
 
 
 def learning_curves(board: Sequence[Progress], job: PracticeJob, scales: Mapping[str, Any]) -> Iterator[Curves]:
-    """A model's pathways share their start, and the widest of their noise bands."""
+    """A model's pathways share their start, and the widest of their noise bands. A game's figures share a scale."""
     for game, models in _grouped(board, job).items():
         marks = [(f"The {name} player", score.value) for name, score in scales[game].items() if score]
+        figures = []
         for label, own in models.items():
             if not (curves := {each.course.pathway: each.curve for each in own if each.curve}):
                 continue
@@ -63,7 +65,9 @@ def learning_curves(board: Sequence[Progress], job: PracticeJob, scales: Mapping
             longest = max(curves.values(), key=lambda curve: len(curve.places))
             start, reach = longest.points[0].value, max(filter(None, map(noise_reach, curves.values())), default=0)
             noise = [(place, start - reach, start + reach) for place in longest.places.tolist() if reach]
-            yield Curves(f"Mean score of {label} on {game}", "Practice episodes", series, False, marks, noise)
+            figures.append(Curves(f"Mean score of {label} on {game}", "Practice episodes", series, False, marks, noise))
+        span = [level for figure in figures for level in figure.levels]
+        yield from (replace(figure, span=span) for figure in figures)
 
 
 def self_scores(board: Sequence[Progress], job: PracticeJob) -> Iterator[Scatter]:

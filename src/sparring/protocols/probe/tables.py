@@ -159,7 +159,7 @@ class _Tables:
         yield table(
             "After a hit",
             "Percent. By chance: the hit rate after a first hit if each match's hits fell in random order. "
-            "Stays: how often the next question keeps the dimension.",
+            "Stays: how often the next question keeps the dimension. Gain: how much more often after a hit.",
             ["Model", "Hits up to the first", "After it", "By chance", "Stays after a hit", "After a miss", "Gain"],
             rows(["first_hit", "persistence"], [*hits, {"follows": "hit"}, {"follows": "right"}, {"follows": "hit"}]),
         )

@@ -50,8 +50,10 @@ class Scale:
 
     @classmethod
     def of_costs(cls, levels: Sequence[Level]) -> "Scale":
-        """From nothing, or by powers of ten where the cheap would otherwise lie in a heap."""
+        """From nothing, unless points would lie in a heap: then over their own range, or by powers of ten."""
         low, high = min(ends(level)[0] for level in levels), max(ends(level)[1] for level in levels)
+        if high < 2 * low:
+            return cls.over(levels)
         if low <= 0 or high < 30 * low:
             return cls.over([0.0, *levels])
         ticks = [10.0**n for n in range(math.floor(math.log10(low)), math.ceil(math.log10(high)) + 1)]

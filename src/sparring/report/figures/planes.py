@@ -42,8 +42,8 @@ from sparring.report.sections import Curves, Scatter, frontier, value_of
 
 _HEIGHT, _INSET = 210.0, 14.0
 _DASHES = ((), (6, 3), (2, 2), (7, 2, 2, 2))
-_MOST_BANDS = 3  # more would hide one another
 _MOST_MARKERS = 24
+_NUMBERS_TOGETHER = 4
 _GUIDES = {"frontier": "Frontier: the best score for the cost", "diagonal": "Where the two are equal"}
 _WIDEST_NAME = 170.0
 _BEARINGS = [(math.cos(turn * math.pi / 4), -math.sin(turn * math.pi / 4)) for turn in (0, 4, 1, 3, 7, 5, 2, 6)]
@@ -73,13 +73,11 @@ def _plane(title: str, axis: str, x: Scale, y: Scale) -> _Plane:
 
 
 def curves(figure: Curves) -> Canvas:
-    """Each series as a line in the band of its intervals or, among many, with a whisker at each point."""
+    """Each series as a line with whiskers. Only a lone one has a band: two would blend to the grey of noise."""
     series = [(name, sorted(points, key=lambda point: point[0])) for name, points in figure.estimates if points]
     noise = sorted(figure.noise)
     places = [place for _, points in series for place, _ in points] + [place for place, _, _ in noise]
-    levels = [level for _, points in series for _, level in points]
-    bounds = [end for _, *both in noise for end in both]
-    heights = Scale.over([*levels, *bounds, *(level for _, level in figure.marks)], figure.shares)
+    heights = Scale.over(figure.levels, figure.shares)
     canvas, x, y, frame = _plane(figure.title, figure.axis, Scale.of_steps(places), heights)
 
     def band(spans: Sequence[tuple[float, float, float]], colour: str, opacity: float) -> Area:
@@ -89,18 +87,18 @@ def curves(figure: Curves) -> Canvas:
     canvas.add(*mark_shapes(figure.marks, y, frame.left, frame.right, upright=False))
     if noise:
         canvas.add(band(noise, FAINT, BAND))
-    banded, lines = len(series) <= _MOST_BANDS, list[Shape]()
+    lines, gap = list[Shape](), min(5, 24 / len(series))
     for number, (_, points) in enumerate(series):
-        colour = colour_of(number)
-        shift = 0 if banded else (number / (len(series) - 1) - 0.5) * min(20, 2.5 * len(series))
-        if banded and len(points) > 1:
+        colour, shift = colour_of(number), gap * (number - (len(series) - 1) / 2)
+        every = math.ceil(len(points) / _MOST_MARKERS)
+        if len(series) == 1 < len(points) and not noise:
             canvas.add(band([(place, *ends(level)) for place, level in points], colour, 0.14))
         else:
-            for place, level in points:
+            for place, level in points[::every]:
                 at = x(place) + shift
-                canvas.add(Box(at - 0.6, y(level.high), at + 0.6, y(level.low)).filled(colour, 0.55))
+                canvas.add(Box(at - 0.7, y(level.high), at + 0.7, y(level.low)).filled(colour, 0.6))
         path = [(x(place) + shift, y(level.value)) for place, level in points]
-        lines += _series(number, path, path[:: math.ceil(len(path) / _MOST_MARKERS)])
+        lines += _series(number, path, path[::every])
     canvas.add(*lines)
 
     def swatch(number: int, a: float, b: float) -> list[Shape]:
@@ -143,18 +141,33 @@ def scatter(figure: Scatter) -> Canvas:
         if box.right > box.left and box.bottom > box.top
     ]
     treads = [Box(a - 1, d - 1, c + 1, b + 1) for (a, b), (c, d) in itertools.pairwise(guide) if a == c or b == d]
+    if figure.guide == "diagonal":
+        along = [x.low + (x.high - x.low) * step / 40 for step in range(41)]
+        treads = [Box(x(a), y(b), x(b), y(a)) for a, b in itertools.pairwise(along)]
     canvas.add(*([Line(guide, FAINT, 1.2, (5, 3))] if guide else []), *(box.filled(MARK, 0.5) for box in whiskers))
 
     labels = None
     if max(map(width_of, names)) <= _WIDEST_NAME:
         labels = _labelled(spots, names, frame, whiskers + treads, reaches=(8, 18))
     if labels is None:
-        numbers = [str(number) for number in range(1, len(names) + 1)]
-        labels = _labelled(spots, numbers, frame, whiskers + treads, reaches=range(8, 260, 12), bold=True) or []
+        labels = _labelled(*_numbered(spots), frame, whiskers + treads, reaches=range(8, 260, 12), bold=True) or []
         legend(canvas, [(name, number_swatch(number)) for number, name in enumerate(names, 1)])
     canvas.add(*labels, *(Dot(a, b, 4, MARK) for a, b in spots))
     legend(canvas, mark_entries([(_GUIDES[figure.guide], 0.0)] if figure.guide else []))
     return canvas
+
+
+def _numbered(spots: Sequence[Point]) -> tuple[list[Point], list[str]]:
+    """Spots with their numbers, from 1. Those that coincide share a label."""
+    heaps: dict[Point, list[str]] = {}
+    for number, spot in enumerate(spots, 1):
+        heaps.setdefault(spot, []).append(str(number))
+    labels = [
+        (spot, ", ".join(heap[first : first + _NUMBERS_TOGETHER]))
+        for spot, heap in heaps.items()
+        for first in range(0, len(heap), _NUMBERS_TOGETHER)
+    ]
+    return [spot for spot, _ in labels], [label for _, label in labels]
 
 
 def _labelled(

@@ -97,7 +97,7 @@ def _marker_swatch(series: int, x: float, y: float) -> list[Shape]:
 def intervals(panel: Panel) -> Canvas:
     """Each estimate as a dot on its interval."""
     names, estimates = [name for name, _ in panel.estimates], [estimate for _, estimate in panel.estimates]
-    scale = Scale.over([*estimates, *(level for _, level in panel.marks)], panel.shares)
+    scale = Scale.over([*estimates, *(level for _, level in panel.marks), *panel.span], panel.shares)
     values = _values(estimates, scale)
     rows, heading = _Rows(panel.title, _widest(names), scale, panel.marks, _widest(values)), None
     for (name, estimate), value, group in itertools.zip_longest(panel.estimates, values, panel.groups):
@@ -173,22 +173,26 @@ def timeline(figure: Timeline) -> Canvas:
 
 
 def tree(figure: Tree) -> Canvas:
-    """Each node indented under its parent, with a line to it."""
+    """Each node indented under its parent, with a line to it. Shares get their whole range, to compare lineages by."""
     nodes = [(node, _STEP * min(depth, _DEEPEST)) for node, depth in _descent(figure.nodes)]
     labels = [node.name + f" ({node.note})" * bool(node.note) for node, _ in nodes]
     known = [node.level for node, _ in nodes if node.level is not None]
-    scale = Scale.over(known, figure.shares) if known else Scale(0, 1, ())
+    scale = Scale.over([*known, *[0.0, 1.0] * figure.shares], figure.shares) if known else Scale(0, 1, ())
     widest = max(indent + _widest([label]) for (_, indent), label in zip(nodes, labels, strict=True))
     rows = _Rows(figure.title, widest, scale, spare=_widest(_values(known, scale)))
     if not rows.beside:  # the lines of descent keep a lane of their own
         rows.scale = scale.between(rows.scale.start + max(indent for _, indent in nodes), rows.scale.stop)
     stems: dict[str | None, tuple[float, float]] = {}
     for (node, indent), label in zip(nodes, labels, strict=True):
-        named, y = rows.add(label, _ROW if known or rows.beside else 8, indent)
+        bare = node.level is None and not rows.beside
+        named, y = rows.add(label, 8 if bare else _ROW, indent)
         if node.parent in stems:
             x, top = stems[node.parent]
             rows.canvas.add(Line([(x, top), (x, named), (max(x, EDGE + indent - 2), named)], FAINT))
-        stems[node.name] = (EDGE + min(indent, _STEP * (_DEEPEST - 1)) + 3, y + 8 if rows.beside else y - 7)
+        stems[node.name] = (
+            EDGE + min(indent, _STEP * (_DEEPEST - 1)) + 3,
+            y + 8 if rows.beside else y - 7 * (not bare),
+        )
         if node.level is not None:
             rows.level(node.level, y)
             rows.value(_values([node.level], scale)[0], y)
