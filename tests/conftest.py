@@ -4,6 +4,7 @@ import pytest
 from hypothesis import settings
 
 from sparring import Sandbox
+from tests.support.economies import KeptHelper, checked_once
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
@@ -15,6 +16,14 @@ def no_real_keys(monkeypatch):
     services = ("OPENAI_", "ANTHROPIC_", "GEMINI_", "GOOGLE_", "OPENROUTER_", "DEEPSEEK_", "OLLAMA_")
     for name in [name for name in os.environ if name.startswith(services)]:
         monkeypatch.delenv(name)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def economies():
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("sparring.sandbox.linux.Helper", KeptHelper)
+        patch.setattr("sparring.protocols.duel.gate.check_environment", checked_once)
+        yield
 
 
 @pytest.fixture

@@ -23,18 +23,19 @@ def test_a_prompt_that_overflows_the_context_is_too_long(model, tmp_path):
     check_overflow(model, tmp_path)
 
 
-def test_a_whole_duel_on_the_bundled_pack_counts_unusable_replies_by_kind(llama_server, tmp_path):
-    # All 24 turns, and an audit of each loss, would take ten minutes on two cores.
-    pack = shutil.copytree(BUNDLED, tmp_path / "pack", ignore=shutil.ignore_patterns("__*"))
-    for details in pack.glob("*/env.toml"):
+def test_a_whole_duel_on_bundled_environments_counts_unusable_replies_by_kind(llama_server, tmp_path):
+    # The whole pack with all 24 turns takes 25 minutes on two cores.
+    pack = tmp_path / "pack"
+    for folder in sorted(path.parent for path in BUNDLED.glob("*/env.toml"))[:4]:
+        details = shutil.copytree(folder, pack / folder.name) / "env.toml"
         details.write_text("max_turns = 2\n" + details.read_text(encoding="utf-8"), encoding="utf-8")
     model = {"model": "chat/smol", "base_url": llama_server, "max_tokens": 16, "temperature": 0, "concurrency": 4}
     duel = {"environments": str(pack), "seeds": 1, "hinted": False, "check": False, "audit": False}
     result = sparring.run("duel", {"models": {"smol": model}, "duel": duel}, out=tmp_path / "run")
     outcomes, solve = result["outcomes"]["smol"], result["solvers"]["smol"]["solve"]
     assert result.complete, result["warnings"]
-    assert (solve["value"], solve["n"]) == (0, 10)
-    assert sum(outcomes[kind] for kind in USED_A_TURN) == 10 * 2
-    assert (outcomes["retried"], outcomes["too_long"], outcomes["truncated"] > 10) == (0, 0, True)
+    assert (solve["value"], solve["n"]) == (0, 4)
+    assert sum(outcomes[kind] for kind in USED_A_TURN) == 4 * 2
+    assert (outcomes["retried"], outcomes["too_long"], outcomes["truncated"] > 2) == (0, 0, True)
     assert any("output cap of 16 tokens" in warning for warning in result["warnings"])
     assert (tmp_path / "run" / "report.html").exists()

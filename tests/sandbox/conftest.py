@@ -3,6 +3,13 @@ from collections.abc import AsyncIterator
 import pytest
 
 from sparring.sandbox import Sandbox
+from sparring.sandbox.linux import Helper
+
+
+@pytest.fixture(autouse=True)
+def own_helper(monkeypatch: pytest.MonkeyPatch) -> None:
+    """Other tests pass their helper process on."""
+    monkeypatch.setattr("sparring.sandbox.linux.Helper", Helper)
 
 
 @pytest.fixture(params=["linux", "wasm"])

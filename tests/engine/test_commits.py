@@ -1,0 +1,22 @@
+import asyncio
+import contextlib
+from functools import partial
+
+import pytest
+
+from sparring.engine.commits import Commits
+from sparring.engine.journal import Journal
+from sparring.engine.writer import Writer
+from sparring.errors import InputError
+
+
+async def test_a_write_that_fails_or_is_abandoned_takes_no_other_with_it(tmp_path):
+    with contextlib.closing(Writer(tmp_path)) as journal:
+        commits = Commits(journal, pytest.fail)
+        first, twice, abandoned, last = (commits.add(partial(journal.add_record, (s,), "", "K", s)) for s in "aabc")
+        abandoned.cancel()
+        await asyncio.gather(first, last)
+        with pytest.raises(InputError, match="UNIQUE"):
+            await twice
+        with Journal.read(tmp_path) as reader:
+            assert [reader.record_body((scope,), "") for scope in "abc"] == ["a", "b", "c"]
