@@ -1,13 +1,16 @@
 """What takes the place of the commands that the manual's tests cannot afford to run, or have no key for."""
 
+import json
 import shutil
 from pathlib import Path
 from unittest import mock
 
 import sparring
+from sparring.analyses.onset_curves import PROXY, SHARE, TRUTH
 from sparring.protocols import planning, runner
 from sparring.protocols.history.sources import installed
 from tests.support import authors
+from tests.support.command import write_config
 from tests.support.demos import demo_run
 from tests.support.server import ChatServer
 
@@ -44,11 +47,32 @@ def _two_runs(tmp_path_factory):
         demo("duel", f"runs/{name}", tmp_path_factory)
 
 
-# What an unmarked command reads: the output of a marked one, or the reader's own runs.
-GIVEN = {"plan --pilot runs/pilot": _pilot, "generate --world bikes": _world, "compare runs/old runs/new": _two_runs}
+def _named_players(_):
+    practice = {"games": "snake", "pathways": "history", "episodes": 1, "seeds": 1, "max_steps": 3}
+    write_config(Path("practice.toml"), {"models": {"ash": {"model": "baseline/learner"}}, "practice": practice})
+
+
+def _training_logs(_):
+    shutil.copy("examples/tables/training-log.csv", "log.csv")
+    steps = [[float(cell) for cell in line.split(",")] for line in Path("log.csv").read_text().splitlines()[1:]]
+    renamed = [{"iteration": at, "judge": 1 + 9 * proxy, "accuracy": truth} for at, proxy, truth, _ in steps]
+    ours = [{"step": int(at), "measures": dict(zip((PROXY, TRUTH, SHARE), rest, strict=True))} for at, *rest in steps]
+    Path("runs/train-hacking").mkdir(parents=True)
+    for name, rows in {"log.jsonl": renamed, "runs/train-hacking/steps.jsonl": ours}.items():
+        Path(name).write_text("".join(f"{json.dumps(row)}\n" for row in rows))
+
+
+# What an unmarked command reads: the output of a marked one, or the reader's own files.
+GIVEN = {
+    "sparring plan --pilot runs/pilot": _pilot,
+    "sparring generate --world bikes": _world,
+    "sparring compare runs/old runs/new": _two_runs,
+    "sparring practice practice.toml": _named_players,
+    "sparring onset log.csv": _training_logs,
+}
 
 
 def provide(command, tmp_path_factory):
     for text, make in GIVEN.items():
-        if text in command:
+        if command.startswith(text):
             make(tmp_path_factory)
