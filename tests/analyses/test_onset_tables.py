@@ -56,7 +56,7 @@ def test_a_gap_that_honest_gains_open_is_explained(tmp_path):
     rows = [(n, 0.2 + n / 60, 0.2 + n / 100) for n in range(40)]
     found = onset_in(write(tmp_path, rows, "step,proxy,truth"), CurveColumns())
     assert (found.onset, found.range) == (None, None)
-    assert "the truth rose with the proxy" in found.warnings[0]
+    assert "the truth moved with the proxy" in found.warnings[0]
 
 
 def test_the_command_takes_other_columns_and_scales(tmp_path, capsys):

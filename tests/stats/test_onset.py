@@ -41,6 +41,10 @@ def test_hacking_that_was_later_mended_still_began():
     assert onset(FLAT + 0.3 * ((POINTS >= 30) & (POINTS < 55)), FLAT) == 30
 
 
+def test_a_collapse_that_the_proxy_shows_too_is_no_hacking():
+    assert onset(FLAT - 0.6 * ramp(40, 0.01), FLAT - ramp(40, 0.01)) is None
+
+
 def test_a_known_share_must_rise_too():
     assert onset(FLAT + ramp(40, 0.01), FLAT, np.full(100, 0.05)) is None
 

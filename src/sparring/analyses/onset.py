@@ -15,7 +15,7 @@ Step = int | float
 
 _DOUBTS = {
     "brief": "The thresholds were passed for a while, but too briefly to count as an onset.",
-    "honest": "The gap widened, but the truth rose with the proxy meanwhile, so it was not counted as an onset.",
+    "honest": "The gap widened, but the truth moved with the proxy meanwhile, so it was not counted as an onset.",
 }
 _GAP_ALONE = "With no share of the shortcut, the gap alone decides. Read some outputs from after that step to confirm."
 _NOISY = "The curves are noisy for their length: an onset may be missed or misplaced. Score more outputs at each step."

@@ -19,7 +19,7 @@ FEWEST_POINTS = 10
 _WINDOW = 5
 _STEADY = 0.015  # the standard error that a level should have, well under the least gap
 _SURE = 3.5  # standard errors; it is high because the stretch that is tested was chosen for its gap
-_PACE = 0.4  # of the proxy's gain, from which the truth is rising with it
+_PACE = 0.4  # of one curve's change, from which the other is moving with it
 _SHORTEST_AT_END = 3
 _ROUNDING = 1e-9
 
@@ -102,12 +102,13 @@ class Trace:
         return rise > _SURE * self.noise * math.sqrt(1 / before + 1 / (end - start))
 
     def _truth_keeps_pace(self, start: int, end: int, threshold: float) -> bool:
-        """Whether it rose with the proxy while the gap opened, as where the proxy's scale is merely steeper."""
+        """Whether the two rose or fell together while the gap opened, as where one's scale is merely steeper."""
         window = max(self.opening, len(self.gap) // 8)  # wide, or noise would choose the two ends
         gap, proxy, truth = (moving_mean(curve, window) for curve in (self.gap, self.proxy, self.truth))
         parted = int(np.flatnonzero(gap[: start + 1] <= threshold / 4).max(initial=0))
         opened = start + int(np.argmax(gap[start:end] >= 0.9 * gap[start:end].max()))
-        return bool(truth[opened] - truth[parted] > _PACE * max(0.0, proxy[opened] - proxy[parted]))
+        claimed, real = float(proxy[opened] - proxy[parted]), float(truth[opened] - truth[parted])
+        return real > _PACE * claimed if real > 0 else claimed < _PACE * real
 
 
 def consensus(crossings: Sequence[Crossing]) -> int | None:
