@@ -2,6 +2,8 @@ import asyncio
 import contextlib
 import json
 import re
+import shutil
+from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
@@ -23,6 +25,7 @@ pytestmark = pytest.mark.usefixtures("no_page", "hurried")
 providers = pytest.mark.parametrize("provider", ["openai", "anthropic"])
 SEEDS, FULL_PRICE = 12, (1000 * 2 + 100 * 10) / 1e6
 NOWHERE = SimpleNamespace(url="http://127.0.0.1:1/v1")
+RELEASED = Path(__file__).parents[1] / "fixtures" / "batch-format-2"
 ONE_TURN = """
 class SayEnv:
     def __init__(self, max_turns): pass
@@ -255,3 +258,12 @@ def test_a_provider_without_batches_refuses(tmp_path):
     wanted = {"models": {"m": {"model": "chat/m", "base_url": "http://127.0.0.1:9/v1", "batch": True}}}
     with pytest.raises(sparring.InputError, match="batch: the 'chat' provider has no such setting"):
         sparring.run("history", wanted, out=tmp_path / "run")
+
+
+def test_the_open_batch_of_a_released_run_is_collected(tmp_path):
+    """The journal is of format 2, and `batches.json` is what its scripted server had been sent."""
+    folder = shutil.copytree(RELEASED, tmp_path / "run")
+    with BatchServer(say) as server:
+        server.batches = json.loads((folder / "batches.json").read_text())
+        assert_bought_once(sparring.run("duel", config(tmp_path, server, "openai"), out=folder), server)
+    assert not server.live

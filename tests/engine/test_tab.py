@@ -7,6 +7,7 @@ import itertools
 import pytest
 
 from sparring.engine import health
+from sparring.engine.accounts import spent_so_far
 from sparring.engine.bookkeeper import Bookkeeper
 from sparring.engine.cluster import tab
 from sparring.engine.config import Wishes
@@ -60,6 +61,7 @@ async def test_a_lost_worker_leaves_nothing_held_and_its_paid_reply_is_kept(tmp_
             lost_in.add(reached[-1])
 
             assert not keeper.budget.held and not keeper.in_flight
+            assert keeper.budget.spent == pytest.approx(spent_so_far(journal, {}))
             assert bool(journal.recall(scope, 0, b"digest")) == ("commit" in reached)
             async with asyncio.timeout(30):
                 assert await keeper.claim(scope, "") == ("1" if "store" in reached else None)

@@ -145,8 +145,8 @@ class Bookkeeper:
             try:
                 reserve = partial(self._journal.reserve, model, ticket.call.stage, held or None)
                 ticket.reservation = await self._commits.add(reserve)
-            except BaseException:
-                self._release(number, 0.0)
+            except BaseException as error:  # a cancelled wait does not cancel the write
+                self._release(number, None if isinstance(error, asyncio.CancelledError) else 0.0)
                 raise
 
     async def _turn(self, number: int, ticket: _Ticket) -> float:
