@@ -161,6 +161,13 @@ def test_points_that_coincide_share_a_label():
     assert labels[-2:] == ["1, 3", "2"]
 
 
+def test_a_name_in_a_corner_does_not_lie_along_its_whisker():
+    nothing = Estimate(0.0, 0.0, 0.4, 9)
+    canvas = draw(Scatter("", "", [("birch (program)", nothing, nothing)], guide="diagonal"))
+    (dot,), name = of_kind(canvas, Dot), next(text for text in of_kind(canvas, Text) if "birch" in text.text)
+    assert abs(name.y - dot.y) > name.size / 2
+
+
 @pytest.mark.parametrize(("series", "noise", "bands"), [(1, [], 1), (2, [], 0), (1, [(0, 0.4, 0.6), (1, 0.4, 0.6)], 1)])
 def test_bands_never_overlap(series, noise, bands):
     figure = Curves("", "Step", [(str(n), [(0, HALF), (1, HALF)]) for n in range(series)], noise=noise)

@@ -84,6 +84,7 @@ def test_the_command_prints_its_address_changes_nothing_and_ends_on_ctrl_c(hosti
         ("GET", "/../pack/ash0/env.py", "localhost", 404),
         ("GET", "/api/case?key=%ff", "localhost", 404),
         ("POST", "/api/cases", "localhost", 405),
+        ("OPTIONS", "/", "localhost", 405),
         ("DELETE", "/report.html", "localhost", 405),
     ],
 )

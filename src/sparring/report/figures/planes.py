@@ -178,7 +178,7 @@ def _labelled(
     reaches: Sequence[float],
     bold: bool = False,
 ) -> list[Shape] | None:
-    """A label for each spot, clear of all spots and labels and if possible of `lines`. None if one has no room."""
+    """A label for each spot, clear of all spots and labels and as far as may be of `lines`. None if one has no room."""
     taken = [Box(a - 5, b - 5, a + 5, b + 5) for a, b in spots]
 
     def free(a: float, b: float, name: str, reaches: Sequence[float]) -> Iterator[tuple[Text, Point, float]]:
@@ -190,10 +190,14 @@ def _labelled(
                 if frame.holds(box := label.box) and not any(map(box.meets, taken)):
                     yield label, tip, reach
 
+    def struck(box: Box) -> float:
+        """For how much of its width a label would be struck through."""
+        return sum(min(box.right, line.right) - max(box.left, line.left) for line in lines if box.meets(line))
+
     shapes: list[Shape] = []
     for (a, b), name in zip(spots, names, strict=True):
-        clear = (each for each in free(a, b, name, reaches[:2]) if not any(map(each[0].box.meets, lines)))
-        if not (found := next(clear, None) or next(free(a, b, name, reaches), None)):
+        near = min(free(a, b, name, reaches[:2]), key=lambda each: struck(each[0].box), default=None)
+        if not (found := near or next(free(a, b, name, reaches), None)):
             return None
         label, tip, reach = found
         box = label.box

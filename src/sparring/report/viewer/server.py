@@ -70,7 +70,7 @@ class _Handler(BaseHTTPRequestHandler):
     def _refuse(self) -> None:
         self._send(HTTPStatus.METHOD_NOT_ALLOWED, _TEXT, b"The viewer only reads.")
 
-    do_POST = do_PUT = do_PATCH = do_DELETE = _refuse
+    do_POST = do_PUT = do_PATCH = do_DELETE = do_OPTIONS = do_TRACE = _refuse
 
     def _find(self, path: str, query: dict[str, str]) -> tuple[str, bytes | None]:
         library = self.server.library
