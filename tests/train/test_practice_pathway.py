@@ -112,6 +112,17 @@ def test_a_moved_run_resumes_with_no_training_and_no_call(practised, copy, monke
         sparring.run("practice", changed(table, training=table["practice"]["training"] | {"threshold": 0.5}), out=copy)
 
 
+@pytest.mark.usefixtures("no_page")
+def test_a_longer_run_trains_only_on_its_new_block(practised, copy):
+    """The checkpoint after 12 episodes was a last one, and the longer run's second block is 9 to 13."""
+    table, _, result, _ = practised
+    longer = sparring.run("practice", changed(table, episodes=13), out=copy)
+    before, now = (each["models"]["tiny"]["pay"]["training"]["adapters"] for each in (result, longer))
+    assert (now[0], now[1]["checkpoint"]) == (before[0], 13)
+    assert now[1]["steps"] >= before[1]["steps"]
+    assert asyncio.run(verify_run(copy)).ok
+
+
 def test_a_changed_adapter_fails_verification_and_is_never_played(practised, copy):
     assert asyncio.run(verify_run(copy)).ok
     shutil.copytree(copy / "adapters/tiny/pay/after-12", copy / "adapters/tiny/pay/after-8", dirs_exist_ok=True)
