@@ -44,11 +44,12 @@ API_SETTINGS = frozenset(
 
 @dataclass(frozen=True)
 class Site:
-    """The folder that a config's paths start from, and the folders that no player may read."""
+    """The folder that a config's paths start from, the folders that no player may read, and the run's own."""
 
     base: Path = Path()
     private: tuple[Path, ...] = ()
     needs_keys: bool = True
+    run: Path = Path()
 
 
 class Model(abc.ABC):

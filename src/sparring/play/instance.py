@@ -86,6 +86,13 @@ def _step(value: Any) -> Step:
     return _typed(value, Step)
 
 
+def _episodes(packed: str) -> list[tuple[str, list[Step]]]:
+    try:
+        return msgspec.json.decode(packed, type=list[tuple[str, list[Step]]])
+    except ValueError:  # it refuses lone surrogates
+        return [(_text(opening), [_step(step) for step in steps]) for opening, steps in json.loads(packed)]
+
+
 class _Driven:
     def __init__(self, box: Sandbox, role: str, source: str, *settings: object, hash_seed: int = 0) -> None:
         self._box, self._guest = box, Guest(box, _HARNESS, hash_seed=hash_seed)
@@ -165,8 +172,8 @@ class Instance(_Driven):
         packed = await self._guest.call("play_scripts", batch, reuse, timeout=2 * _BATCH_SECONDS, cpu=_BATCH_SECONDS)
         try:
             return [
-                Trace(seed, _text(opening), list(commands[: len(steps)]), [_step(step) for step in steps])
-                for (seed, commands), (opening, steps) in zip(scripts, json.loads(packed), strict=True)
+                Trace(seed, opening, list(commands[: len(steps)]), steps)
+                for (seed, commands), (opening, steps) in zip(scripts, _episodes(packed), strict=True)
             ]
         except (ValueError, TypeError, RecursionError):
             raise SandboxError("sent an answer that the contract does not allow") from None

@@ -48,7 +48,7 @@ async def train(run: Run, course: Course, after: int, block: Sequence[Play], ada
     if not conversations:
         return Adapter(adapter.path, adapter.digest)
     path = course.adapter_path(after)
-    folder = _run_folder(player) / path
+    folder = player.model.site.run / path
     try:
         losses = await asyncio.to_thread(
             fit_adapter,
@@ -83,8 +83,8 @@ async def wearing(run: Run, model: str, adapter: Adapter) -> AsyncIterator[Run]:
         yield run
         return
     plain = run.tools.players[model]
-    if not is_intact(_run_folder(plain), adapter):
-        folder = _run_folder(plain) / adapter.path
+    if not is_intact(plain.model.site.run, adapter):
+        folder = plain.model.site.run / adapter.path
         raise InputError(f"{folder}: this adapter is missing or has changed. Restore it, or use another --out.")
     tuned = _Tuned(_with_adapter(plain, adapter), plain)
     # Requests are named by the adapter's content, and not by its place, so a run folder may be moved.
@@ -119,9 +119,4 @@ def is_intact(run_folder: Path, adapter: Adapter) -> bool:
 
 
 def _with_adapter(player: Player, adapter: Adapter) -> ModelSpec:
-    return replace(player.spec, adapter=str(_run_folder(player) / adapter.path)) if adapter.path else player.spec
-
-
-def _run_folder(player: Player) -> Path:
-    """It is the first of the folders that players are kept out of."""
-    return player.model.site.private[0]
+    return replace(player.spec, adapter=str(player.model.site.run / adapter.path)) if adapter.path else player.spec
