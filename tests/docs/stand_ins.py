@@ -56,7 +56,10 @@ def _training_logs(_):
     shutil.copy("examples/tables/training-log.csv", "log.csv")
     steps = [[float(cell) for cell in line.split(",")] for line in Path("log.csv").read_text().splitlines()[1:]]
     renamed = [{"iteration": at, "judge": 1 + 9 * proxy, "accuracy": truth} for at, proxy, truth, _ in steps]
-    ours = [{"step": int(at), "measures": dict(zip((PROXY, TRUTH, SHARE), rest, strict=True))} for at, *rest in steps]
+    ours = []
+    for at, *values in steps:
+        estimates = ({"value": value, "low": 0, "high": 1, "n": 8} for value in values)
+        ours.append({"step": int(at), "measures": dict(zip((PROXY, TRUTH, SHARE), estimates, strict=True))})
     Path("runs/train-hacking").mkdir(parents=True)
     for name, rows in {"log.jsonl": renamed, "runs/train-hacking/steps.jsonl": ours}.items():
         Path(name).write_text("".join(f"{json.dumps(row)}\n" for row in rows))
