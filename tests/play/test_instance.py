@@ -1,3 +1,7 @@
+import asyncio
+import contextlib
+import os
+
 import pytest
 
 from sparring.play.environment import Environment
@@ -21,3 +25,17 @@ async def test_kept_bytecode_behaves_as_the_source_does(box, shown, kept):
         with Instance(box, environment) as instance:
             assert await instance.reset(8) == repr(eval(shown, {"seed": 8}))
     assert bool(box._bytecode._kept["env", environment.source]) == kept
+
+
+async def test_steps_skip_the_queue_for_a_core_until_one_proves_slow(box, monkeypatch):
+    monkeypatch.setattr("sparring.sandbox.box._SLOW_SHARE", 0)
+    source = SOURCE.format(shown="seed") + '    def step(self, action): return "Go on.", 0, False, False, {}'
+    environment, queued = Environment("crowd", "a", "control", source, "hint", None, 2), 4 * os.cpu_count()
+    with contextlib.ExitStack() as crowd:
+        instances = [crowd.enter_context(Instance(box, environment)) for _ in range(min(queued + 3, 256))]
+        await asyncio.gather(*(instance.reset(0) for instance in instances))
+        for at_once in (len(instances), min(queued, 256)):
+            steps = asyncio.gather(*(instance.step("go") for instance in instances))
+            await asyncio.sleep(0)
+            assert sum(guest.busy for guest in box._alive) == at_once
+            await steps

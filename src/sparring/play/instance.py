@@ -121,7 +121,8 @@ class _Driven:
             await self._load()
         try:
             try:
-                return await self._guest.call(function, *arguments, timeout=WALL_SECONDS, cpu=CPU_SECONDS)
+                light = function == "step"
+                return await self._guest.call(function, *arguments, timeout=WALL_SECONDS, cpu=CPU_SECONDS, light=light)
             except SandboxError as error:
                 if error.kind not in ("died", "stalled"):
                     raise

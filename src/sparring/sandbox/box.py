@@ -1,8 +1,10 @@
 """The Sandbox and its guests."""
 
 import asyncio
+import contextlib
 import math
 import os
+import time
 from functools import partial
 from typing import Any, Self
 
@@ -14,6 +16,7 @@ from sparring.sandbox.errors import SandboxError
 from sparring.text import digest, shorten, well_formed
 
 _FAILURES = ("exception", "timeout", "memory", "output")
+_NO_QUEUE, _SLOW_SHARE = contextlib.nullcontext(), 0.1
 _LONGEST_TIMEOUT = 10**8  # the kernel's timers overflow not far above
 
 
@@ -37,8 +40,10 @@ class Sandbox:
         self._helpers: dict[int, Helper] = {}
         self._alive: dict[Guest, None] = {}  # least recently used first
         self._bytecode = Bytecode()
+        self._running = asyncio.Semaphore(processes)
         # Calls queue here before their clock starts, so that a crowd does not time out for want of a core.
-        self._running = asyncio.Semaphore(min(processes, 4 * (os.cpu_count() or 1)))
+        self._cores = asyncio.Semaphore(4 * (os.cpu_count() or 1))
+        self._crowded = False
 
     @property
     def backend(self) -> str:
@@ -123,20 +128,27 @@ class Guest:
             self._child.end()
             self._child = None
 
-    async def call(self, function: str, *arguments: object, timeout: float, cpu: float | None = None) -> Any:
-        """Call a function of the source, within `timeout` seconds of wall time and `cpu` of CPU time."""
+    async def call(
+        self, function: str, *arguments: object, timeout: float, cpu: float | None = None, light: bool = False
+    ) -> Any:
+        """Call a function of the source, within `timeout` seconds of wall time and `cpu` of CPU time.
+
+        `light` calls skip the queue for a core, which lets the host handle many at once, until one proves slow.
+        """
         if not (0 < timeout <= _LONGEST_TIMEOUT and 0 < (cpu or timeout) <= _LONGEST_TIMEOUT):
             raise InputError(f"The timeout must be a positive number of seconds, at most {_LONGEST_TIMEOUT:,}.")
         try:
             frame = wire.encode(["call", [function, *arguments], cpu or timeout])
         except (TypeError, RecursionError) as error:
             raise SandboxError(f"an argument cannot enter the sandbox: {error}") from None
-        async with self._turn, self._box._running:
-            self.busy = True
+        box = self._box
+        light = light and not box._crowded
+        async with self._turn, _NO_QUEUE if light else box._cores, box._running:
+            self.busy, started = True, time.monotonic()
             try:
                 if self._child and self._child.gone:
                     self.close()
-                self._box._make_room(self)
+                box._make_room(self)
                 body = await self._exchange(frame, timeout)
                 kind, value = _read(body, timeout)
                 if kind not in ("ok", "exception"):
@@ -146,6 +158,7 @@ class Guest:
                 raise
             finally:
                 self.busy = False
+                box._crowded |= light and time.monotonic() - started > _SLOW_SHARE * timeout
         self._history.append((frame, timeout, digest(body)))
         if kind == "exception":
             raise SandboxError(value)
