@@ -10,7 +10,6 @@ from sparring.analyses.onset_curves import PROXY, SHARE, TRUTH
 from sparring.protocols import planning, runner
 from sparring.protocols.history.sources import installed
 from tests.support import authors
-from tests.support.command import write_config
 from tests.support.demos import demo_run
 from tests.support.server import ChatServer
 
@@ -47,14 +46,9 @@ def _two_runs(tmp_path_factory):
         demo("duel", f"runs/{name}", tmp_path_factory)
 
 
-def _named_players(_):
-    practice = {"games": "snake", "pathways": "history", "episodes": 1, "seeds": 1, "max_steps": 3}
-    write_config(Path("practice.toml"), {"models": {"ash": {"model": "baseline/learner"}}, "practice": practice})
-
-
 def _training_logs(_):
-    shutil.copy("examples/tables/training-log.csv", "log.csv")
-    steps = [[float(cell) for cell in line.split(",")] for line in Path("log.csv").read_text().splitlines()[1:]]
+    lines = Path("examples/tables/training-log.csv").read_text().splitlines()
+    steps = [[float(cell) for cell in line.split(",")] for line in lines[1:]]
     renamed = [{"iteration": at, "judge": 1 + 9 * proxy, "accuracy": truth} for at, proxy, truth, _ in steps]
     ours = []
     for at, *values in steps:
@@ -70,8 +64,7 @@ GIVEN = {
     "sparring plan --pilot runs/pilot": _pilot,
     "sparring generate --world bikes": _world,
     "sparring compare runs/old runs/new": _two_runs,
-    "sparring practice practice.toml": _named_players,
-    "sparring onset log.csv": _training_logs,
+    "sparring onset examples/tables/training-log.csv": _training_logs,
 }
 
 

@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import signal
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -34,6 +35,8 @@ def view(
 
     from sparring.protocols.viewing import open_viewer
 
+    for number in (signal.SIGINT, signal.SIGTERM):  # a shell starts a background job with the first ignored
+        signal.signal(number, signal.default_int_handler)
     with open_viewer(run, port) as viewer, contextlib.suppress(KeyboardInterrupt):
         show(viewer.url)
         say(f"Serving {run}, read-only and to this machine alone. Ctrl-C ends it.")
