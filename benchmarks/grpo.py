@@ -3,7 +3,7 @@
 Both arms train SmolLM2-135M-Instruct, which tests/real/prepare.py fetches, on the two-turn environment in
 passwords/. The control deals each step's rewards out to its plays at random. The same command resumes.
 
-    OMP_NUM_THREADS=1 python benchmarks/grpo.py --out /tmp/grpo
+    OMP_NUM_THREADS=1 python benchmarks/grpo.py --out runs/grpo
 """
 
 import argparse

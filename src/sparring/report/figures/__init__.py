@@ -1,4 +1,4 @@
-"""Figures, laid out by hand as plain shapes, and written as SVG or PDF."""
+"""Figures, laid out as plain shapes, and written as SVG or PDF."""
 
 import re
 from collections import Counter
