@@ -30,7 +30,9 @@ class Node:
 
     def __init__(self, folder, head=False):
         assert [name for _, name in socket.if_nameindex()] == ["lo"]
-        os.environ.update(RAY_ADDRESS=ADDRESS, RAY_USAGE_STATS_ENABLED="0", RAY_AUTH_MODE="token", RAY_AUTH_TOKEN=_TOKEN)
+        os.environ.update(
+            RAY_ADDRESS=ADDRESS, RAY_USAGE_STATS_ENABLED="0", RAY_AUTH_MODE="token", RAY_AUTH_TOKEN=_TOKEN
+        )
         command = [Path(sys.executable).with_name("ray"), "start", "--block", "--disable-usage-stats", "--num-cpus=1"]
         command += ["--node-ip-address=127.0.0.1", f"--object-store-memory={80 * 2**20}"]
         if head:
