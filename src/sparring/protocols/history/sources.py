@@ -21,7 +21,8 @@ from sparring.sandbox import Guest, Sandbox, SandboxError
 T = TypeVar("T")
 WORLD_FILE = "world.py"
 _HERE = Path(__file__).parent
-_LOADING, _WORKING = {"cpu": 10, "timeout": 45}, {"cpu": 30, "timeout": 180}  # seconds
+_LOADING: dict[str, Any] = {"cpu": 10, "timeout": 45}  # seconds
+_WORKING: dict[str, Any] = {"cpu": 30, "timeout": 180}
 _OUR_TRACES = re.compile(r"^[\w.]*(?:ContractError|Unreadable): | \(<source>, line .*")
 
 
