@@ -56,6 +56,7 @@ class Protocol(abc.ABC, Generic[Settings, Sources]):
     formats: ClassVar[tuple[str, ...]] = ()  # that `sparring export` can write
     writes: ClassVar[tuple[str, ...]] = ()  # names in the run folder that only this protocol overwrites
     paths: ClassVar[tuple[str, ...]] = ()  # settings that name a file, or a list of them
+    homebound: ClassVar[tuple[type, ...]] = ()  # work that holds one of these stays on a cluster's driver
 
     @abc.abstractmethod
     def read_sources(self, config: Config, settings: Settings, base: Path, stored: Sources | None) -> Sources:

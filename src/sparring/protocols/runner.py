@@ -22,7 +22,6 @@ from sparring.engine.writer import Writer, disk_trouble
 from sparring.errors import InputError, Stopped
 from sparring.protocols import sandbox_record
 from sparring.protocols.planning import Order, Plan, make_plan
-from sparring.protocols.practice.records import Plugin
 from sparring.protocols.results import Execution, build_result, save_result
 from sparring.report.result import Result
 from sparring.sandbox import Sandbox
@@ -33,7 +32,6 @@ ConfigSource = str | os.PathLike[str] | Mapping[str, Any] | None
 Watch = Callable[[Bookkeeper], contextlib.AbstractAsyncContextManager[object]]
 
 _OUR_NAMES = ("result.json", "report.html", "environments", "drafts")
-_HOMEBOUND = (Plugin,)  # work that reads the user's own files stays on the driver
 
 
 class Ended(NamedTuple):
@@ -139,7 +137,7 @@ async def _play(
     plan: Plan, tools: Tools, keeper: Bookkeeper, watch: Watch | None, cluster: Cluster | None
 ) -> tuple[bool, Stopped | None]:
     async def work() -> bool:
-        spread = cluster and ClusterExecutor(cluster, keeper, tools, plan.origin.templates, _HOMEBOUND)
+        spread = cluster and ClusterExecutor(cluster, keeper, tools, plan.origin.templates, plan.protocol.homebound)
         async with spread.running() if spread else contextlib.nullcontext(Run(keeper, tools)) as run:
             await preflight(run, keeper)
             return await plan.protocol.play(run, plan.job)

@@ -21,7 +21,7 @@ from sparring.protocols.practice.games import GAMES
 from sparring.protocols.practice.layout import ADAPTERS, EXPLORE, REMEMBER, Arena, PracticeJob, arenas, courses
 from sparring.protocols.practice.loads import practice_loads
 from sparring.protocols.practice.plugins import printing_aside, read_plugins
-from sparring.protocols.practice.records import Sources
+from sparring.protocols.practice.records import Plugin, Sources
 from sparring.protocols.practice.replaying import replay_all
 from sparring.protocols.practice.rules import practice
 from sparring.protocols.practice.settings import PUBLISHED, TRAINING, PracticeSettings, as_list
@@ -35,6 +35,7 @@ class Practice(Protocol[PracticeSettings, Sources]):
     settings, sources = PracticeSettings, Sources
     folder = Path(__file__).parent
     anchor = "executed"
+    homebound = (Plugin,)  # it reads the user's own files
     presets: ClassVar[dict[str, Any]] = {"published": PUBLISHED}
     paths = ("games",)
     writes = (ADAPTERS,)
