@@ -6,9 +6,11 @@ import sys
 import tempfile
 from collections import Counter
 from pathlib import Path
+from unittest import mock
 
 import sparring
 import sparring.report.page
+from sparring.engine.preflight import preflight
 from tests.support import echo
 from tests.support.ray_nodes import Node, clients_of
 from tests.support.runs import by_luck, scores
@@ -47,6 +49,14 @@ def duel(folder, name, executor, meter):
     return found | {"nodes": len(meter.nodes), "cost": result["cost"]}
 
 
+async def preflight_once_both_have_joined(run, keeper):
+    """A run starts with its first worker, which on a busy machine could reach the kill alone."""
+    async with asyncio.timeout(180):
+        while run.tools.executor.size < 2:
+            await asyncio.sleep(0.05)
+    await preflight(run, keeper)
+
+
 def main(folder):
     sparring.report.page.render_page = lambda *_, **__: ""
     echo.pack(folder / "pack")
@@ -54,7 +64,8 @@ def main(folder):
     with tempfile.TemporaryDirectory(dir="/tmp", ignore_cleanup_errors=True) as temporary:  # sockets need a short path
         Node(temporary, head=True)
         meter = Meter(Node(temporary), len(found["local"]["requests"]) // 2)
-        found["ray"] = duel(folder, "ray", "ray", meter)
+        with mock.patch("sparring.protocols.runner.preflight", preflight_once_both_have_joined):
+            found["ray"] = duel(folder, "ray", "ray", meter)
     found["resumed"] = duel(folder, "ray", "local", Meter())
     (folder / "found.json").write_text(json.dumps(found))
 
