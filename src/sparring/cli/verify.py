@@ -28,6 +28,12 @@ def verify(run: Path, /, *, json: JsonFlag = False) -> int:
         unfinished = "" if found.complete else " The run is incomplete."
         show(f"Verified: {found.replayed:,} results replay as recorded, and result.json follows from them.{unfinished}")
     else:
-        more = [f"... and {len(found.problems) - _SHOWN:,} more; --json lists all."] * (len(found.problems) > _SHOWN)
-        show("\n".join(["Not verified:", *found.problems[:_SHOWN], *more]))
+        show(_listed("Not verified:", found.problems))
+    if found.notes and not json:
+        show(_listed("An earlier release began this run:", found.notes))
     return 0 if found.ok else 1
+
+
+def _listed(heading: str, lines: list[str]) -> str:
+    more = [f"... and {len(lines) - _SHOWN:,} more; --json lists all."] * (len(lines) > _SHOWN)
+    return "\n".join([heading, *lines[:_SHOWN], *more])

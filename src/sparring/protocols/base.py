@@ -35,6 +35,13 @@ class Load(NamedTuple):
     output_tokens: float
 
 
+class Misreading(str):
+    """A fault that `verify` found: a stored reply is now read or marked otherwise than its record says.
+
+    In a run that an earlier release began, it is a note and not a fault, since the readers have changed.
+    """
+
+
 @dataclass(frozen=True)
 class Job(Generic[Settings, Sources]):
     """All that a run is asked to do. The journal stores each part."""
@@ -52,6 +59,7 @@ class Protocol(abc.ABC, Generic[Settings, Sources]):
     folder: ClassVar[Path]  # holds prompts/*.jinja
     anchor: ClassVar[Anchor]
     rules: ClassVar[int] = 1  # raised with any change to what is asked; older runs must still resume
+    restated: ClassVar[tuple[str, ...]] = ()  # patterns of the keys in result.json that 0.1.0 computed otherwise
     presets: ClassVar[Mapping[str, Mapping[str, Any]]] = {}
     formats: ClassVar[tuple[str, ...]] = ()  # that `sparring export` can write
     writes: ClassVar[tuple[str, ...]] = ()  # names in the run folder that only this protocol overwrites

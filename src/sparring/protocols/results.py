@@ -11,6 +11,7 @@ from sparring.protocols.planning import Origin, stored_job
 from sparring.report.accounts import account_sections, price_tag, score_against_cost
 from sparring.report.result import Result
 from sparring.text import count_of
+from sparring.version import __version__
 
 _ANCHORS = {
     "executed": "Programs decided every score.",
@@ -61,6 +62,7 @@ def build_result(journal: Journal, execution: Execution | None = None) -> Result
 
     data = {
         "protocol": config.protocol,
+        "release": __version__,
         "complete": execution.complete,
         "stopped": execution.stopped,
         "faulty": findings.faulty,

@@ -2,38 +2,55 @@
 
 import json
 import math
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
+from fnmatch import fnmatchcase
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
 
 from sparring.engine.journal import Journal
 from sparring.protocols import sandbox_record
-from sparring.protocols.planning import stored_job
+from sparring.protocols.base import Misreading
+from sparring.protocols.planning import Origin, stored_job
 from sparring.protocols.results import build_result
 from sparring.sandbox import Sandbox
+from sparring.text import count_of
+from sparring.version import __version__
 
-# Prose may be reworded by a later release. It repeats numbers that are compared elsewhere.
-_PROSE = ("summary", "warnings")
+# A later release may reword the prose. It repeats numbers that are compared elsewhere.
+_NOT_SCORES = ("summary", "warnings", "release")
+# The intervals of 0.1.0, and the ranges of ranks that rest on them, came from other methods.
+_RESTATED = ("*.low", "*.high", "*.clear_of_next")
 
 
 class Verification(msgspec.Struct):
+    """`notes` say where this release reads a run otherwise than the one that made it. They are not faults."""
+
     ok: bool
     complete: bool
     replayed: int
     problems: list[str]
+    notes: list[str]
+
+
+class _Difference(NamedTuple):
+    key: str
+    sentence: str
 
 
 async def verify_run(folder: Path) -> Verification:
     with Journal.read(folder) as journal:
         protocol, job = stored_job(journal)
-        problems = journal.damage()
+        origin, problems = journal.meta("origin", Origin), journal.damage()
+        earlier = origin.release if origin and origin.release != __version__ else None
         async with Sandbox(job.config.sandbox) as box:
-            replayed, faults = await protocol.verify(journal, job, box)
-            faults = [*faults, *(sandbox_record.doubts(journal, box) if faults else [])]
+            replayed, found = await protocol.verify(journal, job, box)
+            notes = [f"Read otherwise by {earlier}: {each}" for each in found if earlier and type(each) is Misreading]
+            faults = [str(each) for each in found if not (earlier and type(each) is Misreading)]
+            problems += [*faults, *(sandbox_record.doubts(journal, box) if faults else [])]
         result = build_result(journal)
-    path = folder / "result.json"
+    path, afresh = folder / "result.json", f"`sparring report {folder}` writes it afresh."
     try:
         written = json.loads(path.read_bytes())
         if not isinstance(written, dict) or "protocol" not in written:
@@ -41,25 +58,31 @@ async def verify_run(folder: Path) -> Verification:
     except (OSError, ValueError, RecursionError) as error:
         stale = [f"{path} cannot be read: {getattr(error, 'strerror', error)}."]
     else:
-        scores = {key: value for key, value in written.items() if key not in _PROSE}
+        scores = {key: value for key, value in written.items() if key not in _NOT_SCORES}
+        differences = list(_differences(scores, result.to_dict(), "", job.config.models))
+        restated = (*_RESTATED, *protocol.restated) if earlier and "release" not in written else ()
         stale = [
-            f"result.json: {difference}" for difference in _differences(scores, result.to_dict(), "", job.config.models)
+            f"result.json: {key} {sentence}"
+            for key, sentence in differences
+            if not any(fnmatchcase(key, pattern) for pattern in restated)
         ]
-    problems += [*faults, *stale, *([f"`sparring report {folder}` writes it afresh."] if stale else [])]
-    return Verification(not problems, result.complete, replayed, problems)
+        if changed := len(differences) - len(stale):
+            notes.append(f"result.json has {count_of(changed, 'figure')} that {earlier} computed otherwise. {afresh}")
+    problems += [*stale, afresh] if stale else []
+    return Verification(not problems, result.complete, replayed, problems, notes)
 
 
-def _differences(written: Any, computed: Any, place: str, models: Any) -> Iterator[str]:
+def _differences(written: Any, computed: Any, place: str, models: Container[str]) -> Iterator[_Difference]:
     """A later release may add keys, so only a missing model counts as an omission."""
     if isinstance(written, dict) and isinstance(computed, dict):
-        yield from (f"{place}{key} is missing." for key in computed if key in models and key not in written)
+        yield from (_Difference(place + key, "is missing.") for key in computed if key in models and key not in written)
         for key, value in written.items():
             yield from _differences(value, computed.get(key, "nothing"), f"{place}{key}.", models)
     elif isinstance(written, list) and isinstance(computed, list) and len(written) == len(computed):
         for index, pair in enumerate(zip(written, computed, strict=True)):
             yield from _differences(pair[0], pair[1], f"{place}{index}.", models)
     elif not _same(written, computed):
-        yield f"{place.rstrip('.')} is {written!r:.120}, but the journal gives {computed!r:.120}."
+        yield _Difference(place.rstrip("."), f"is {written!r:.120}, but the journal gives {computed!r:.120}.")
 
 
 def _same(written: object, computed: object) -> bool:
