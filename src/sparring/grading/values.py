@@ -23,15 +23,17 @@ _ONLY_BRACKETS = re.compile(r"[()\[\]{}]{3,}")  # a string such as (()()), and n
 _LOOSE_SPACE = re.compile(r" (?!\w)|(?<!\w) |(?<=\d) (?=[^\W\d])|\b0(?=\d:\d\d)")
 
 
-def same(given: str, gold: str) -> bool:
+def same(given: str, gold: str, *, question: str = "") -> bool:
     """Whether two answers have one value. Nothing earns credit for containing the gold answer.
 
     Numbers are exact, and may stand among words if no other number does. A percentage equals its figure and
     its fraction. Lists keep their order; sets and mappings, in braces, do not. Case counts only where the gold
-    answer mixes it within a word.
+    answer mixes it within a word. `question` is the text that was asked, which may say what a notation means.
     """
     if max(len(given), len(gold)) > _LONGEST:
         return given == gold
+    if "interval" in question.casefold() and re.findall(r"[][()]", plain(given)) != re.findall(r"[][()]", plain(gold)):
+        return False
     return _same(given, gold, 0) or _same(_MARKER.split(given)[-1], gold, 0)
 
 
