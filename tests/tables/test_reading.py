@@ -181,6 +181,30 @@ def test_numbers(read, cells, delimiter, expected):
         assert table.numbers("score", {"true": 1}).tolist() == pytest.approx(expected, nan_ok=True)
 
 
+@pytest.mark.parametrize(
+    ("cells", "delimiter", "expected"),
+    [
+        (["0,125", "-2,5", "7", "1,234", "1.234"], ";", ["0.125", "-2.5", "7", "1.234", "1234"]),
+        (["1.234,5 kg", "12,5%", "x = -0,5", "€ 3,50"], ";", ["1234.5 kg", "12.5%", "x = -0.5", "€ 3.50"]),
+        (["1\u00a0234,5", "1,5e-3", "9,81 m/s^2"], ";", ["1234.5", "1.5e-3", "9.81 m/s^2"]),
+        (["0,125", "2,5"], ",", ["0.125", "2.5"]),
+        (["0,125", "2,5"], "\t", ["0.125", "2.5"]),
+        (["1,234", "0.5"], ";", ["1234", "0.5"]),
+        (["1,2,3", "2, 3", "(1,2)", "[0,1)", "1,-2", "1,2-dichloroethane", "Paris, 1,5", "3.142"], ";", None),
+        (["2,3", "0,1", "1,234"], ",", None),
+        (["7", "1,234"], ";", "row 3: score '1,234' could be 1.234 or 1234"),
+    ],
+)
+def test_decimal_commas_in_text(read, cells, delimiter, expected):
+    table = read(delimited([HEADER, *(["a", "q", cell] for cell in cells)], delimiter))
+    if isinstance(expected, str):
+        with pytest.raises(InputError, match=expected):
+            table.with_decimal_points("score")
+    else:
+        assert table.with_decimal_points("score") == (expected or cells)
+        assert len(table.warnings) == bool(expected)
+
+
 def test_names_that_nearly_match_are_refused_unless_allowed(read):
     table = read("model,item,score\ngpt 4,a,1\nGPT4,A,1\nx,,1\ny,b,1\n")
     with pytest.raises(InputError, match=r"row 3: model 'GPT4' differs only by case.* from 'gpt 4' \(row 2\)"):

@@ -1,19 +1,21 @@
-"""Numbers as people write them. A column settles what one cell cannot."""
+"""Numbers as people write them. A column settles what one cell cannot, and what stays ambiguous is refused."""
 
 import math
 import re
 import unicodedata
 from collections.abc import Collection
-from typing import NamedTuple
+from decimal import Decimal
 
 _MISSING = {"", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", "-", "\u2013", "\u2014"}
 _LARGEST = 1e50  # so that sums of squares stay finite
 _SPACED_THOUSANDS = re.compile(r"(?<=\d)[ '\u2019](?=\d{3}(?!\d))")
 # For each decimal mark, the numbers that can be written with it.
 _PATTERNS = {
-    mark: re.compile(rf"[+-]?((\d+|[1-9]\d{{0,2}}([{other}]\d{{3}})+)([{mark}]\d*)?|[{mark}]\d+)([eE][+-]?\d+)?")
+    mark: re.compile(rf"[+-]?((\d+|[1-9]\d{{0,2}}([{other}]\d{{3}})+)([{mark}]\d*)?|[{mark}]\d+)([eE][+-]?\d{{1,4}})?")
     for mark, other in (".,", ",.")
 }
+# One number, with at most a sign, a currency or `x =` before it, and a unit after it.
+_QUANTITY = re.compile(r"\s*+(?:\w+ ?= ?)?\W?\s?(?<![(\[{.,])(\d++(?:(?:[.,]|\s(?=\d{3}))\d++)*+)(?!-)[^,;)\]}]*")
 
 
 class BadNumber(ValueError):
@@ -24,59 +26,61 @@ class BadNumber(ValueError):
         self.cell = cell
 
 
-class _Reading(NamedTuple):
-    by_mark: dict[str, float]  # the value under each decimal mark that fits
-    percent: bool
-
-
 def is_missing(cell: str) -> bool:
     """Whether a cell that should hold a value says that there is none. Never ask this of a name."""
     return cell.strip().casefold() in _MISSING
 
 
 def is_number(cell: str) -> bool:
-    return bool(_read(cell).by_mark)
+    return bool(_readings(cell))
 
 
-def _read(cell: str) -> _Reading:
-    text = cell.strip()
-    if not text.isascii():
-        text = unicodedata.normalize("NFKC", text).replace("\u2212", "-")
-    percent = text.endswith("%")
+def _readings(cell: str) -> dict[str, str]:
+    """The number as Python spells it, under each decimal mark that fits the cell."""
+    text = unicodedata.normalize("NFKC", cell).replace("\u2212", "-").strip()
     text = _SPACED_THOUSANDS.sub("", text.removesuffix("%").rstrip())
-    by_mark = {}
-    for mark, other in (".,", ",."):
-        if _PATTERNS[mark].fullmatch(text):
-            digits = text.replace(other, "").replace(mark, ".")
-            # Moving the point gives 7.3% the very float that 0.073 has.
-            value = float(f"{digits}e-2") if percent and "e" not in digits.lower() else float(digits) / 100**percent
-            if abs(value) < _LARGEST:
-                by_mark[mark] = value
-    return _Reading(by_mark, percent)
+    fitting = ((mark, other) for mark, other in (".,", ",.") if _PATTERNS[mark].fullmatch(text))
+    spelled = {mark: text.replace(other, "").replace(mark, ".") for mark, other in fitting}
+    return {mark: digits for mark, digits in spelled.items() if abs(float(digits)) < _LARGEST}
 
 
-def parse_numbers(cells: Collection[str], usual_mark: str | None) -> dict[str, float]:
-    """The value of each distinct cell of one column: NaN where it is missing, and 0.5 for `50%`.
-
-    `usual_mark` reads `1.234` where no other cell shows the decimal mark. `1,234` is never guessed.
-    """
-    readings = {cell: _read(cell) for cell in cells if not is_missing(cell)}
-    marks = {mark for reading in readings.values() if len(reading.by_mark) == 1 for mark in reading.by_mark}
-    percents = any(reading.percent for reading in readings.values())
-    values = dict.fromkeys(cells, math.nan)
-    for cell, (by_mark, percent) in readings.items():
+def _settled(readings: dict[str, dict[str, str]], usual_mark: str | None) -> dict[str, str]:
+    """Each cell's one reading. `usual_mark` reads `1.234` where no other cell shows the decimal mark."""
+    marks = {mark for by_mark in readings.values() if len(by_mark) == 1 for mark in by_mark}
+    settled = {}
+    for cell, by_mark in readings.items():
         if not by_mark:
             raise BadNumber(cell, "is not a number. Write a number, or leave the cell empty")
         if len(set(by_mark.values())) == 1:
-            value = next(iter(by_mark.values()))
+            settled[cell] = next(iter(by_mark.values()))
         elif len(marks) == 1:
-            value = by_mark[next(iter(marks))]
+            settled[cell] = by_mark[next(iter(marks))]
         elif not marks and usual_mark and usual_mark in cell:
-            value = by_mark[usual_mark]
+            settled[cell] = by_mark[usual_mark]
         else:
-            small, large = sorted(by_mark.values(), key=abs)
+            small, large = sorted(map(float, by_mark.values()), key=abs)
             raise BadNumber(cell, f"could be {small:g} or {large:g}. Write {small:.4f} or {large:g}")
-        if percents and not percent and abs(value) > 1:
+    return settled
+
+
+def parse_numbers(cells: Collection[str], usual_mark: str | None) -> dict[str, float]:
+    """The value of each distinct cell of one column: NaN where it is missing, and 0.5 for `50%`."""
+    spelled = _settled({cell: _readings(cell) for cell in cells if not is_missing(cell)}, usual_mark)
+    percents = {cell for cell in spelled if "%" in unicodedata.normalize("NFKC", cell)}
+    values = dict.fromkeys(cells, math.nan)
+    for cell, digits in spelled.items():
+        # In decimal arithmetic, 7.3% gets the very float that 0.073 has.
+        values[cell] = float(Decimal(digits) / 100) if cell in percents else float(digits)
+        if percents and cell not in percents and abs(values[cell]) > 1:
             raise BadNumber(cell, "has no percent sign, though other cells have one. Give it to all or to none")
-        values[cell] = value
     return values
+
+
+def replace_decimal_commas(cells: Collection[str], semicolons: bool) -> dict[str, str]:
+    """The new text of each cell that holds one number, if the semicolons or a cell like `0,25` show decimal commas."""
+    numbers = {cell: found[1] for cell in cells if (found := _QUANTITY.fullmatch(cell)) and is_number(found[1])}
+    commas = [number for number in numbers.values() if "," in number]
+    if not any(semicolons or (number.startswith("0,") and len(number) > 3) for number in commas):
+        return {}
+    spelled = _settled({cell: _readings(number) for cell, number in numbers.items()}, None)
+    return {cell: cell.replace(number, spelled[cell], 1) for cell, number in numbers.items() if number != spelled[cell]}

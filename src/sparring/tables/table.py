@@ -14,7 +14,7 @@ from sparring.tables.encoding import read_utf8
 from sparring.tables.grid import Grid
 from sparring.tables.json_values import as_data, as_text
 from sparring.tables.labels import Labels, encode, folded, lookalikes
-from sparring.tables.numbers import BadNumber, parse_numbers
+from sparring.tables.numbers import BadNumber, parse_numbers, replace_decimal_commas
 from sparring.tables.records import looks_like_json, parse_records
 from sparring.text import shorten
 
@@ -80,6 +80,18 @@ class Table:
         ):
             return cells
         return self._converted(column, as_text)
+
+    def with_decimal_points(self, column: str) -> list[str]:
+        """Each cell's text, with `0,125` as `0.125` if the file writes decimal commas. That adds a warning."""
+        cells, delimiter = self.text(column), self._grid.delimiter
+        try:
+            changed = replace_decimal_commas(dict.fromkeys(cells), delimiter == ";") if delimiter else {}
+        except BadNumber as error:
+            raise self.error(cells.index(error.cell), column, str(error)) from None
+        for old, new in list(changed.items())[:1]:
+            read = f"'{shorten(old, 40)}' was read as '{shorten(new, 40)}', since the file writes decimal commas"
+            self.warnings.append(f"{self.place(cells.index(old))}: {read}. In a list, put a space after each comma.")
+        return [changed.get(cell, cell) for cell in cells]
 
     def data(self, column: str) -> list[Any]:
         """Each cell as JSON has it: lists, objects, numbers and None. The cells of a CSV file are text."""
