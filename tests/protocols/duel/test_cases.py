@@ -65,16 +65,18 @@ def test_a_number_opens_the_plays_that_it_counts(duel):
             difficulty, cases = evidence.cell("Difficulty by solver and author", model, author)
             assert instances(cases) == [(model, f"{author}{n}", seed) for n in (0, 1) for seed in SEEDS]
             assert difficulty.value == pytest.approx(sum(not by_luck(*each, False) for each in instances(cases)) / 6)
-        own = [(solver, f"{model}{n}", seed) for solver in MODELS for n in (0, 1) for seed in SEEDS]
+        others = [
+            (solver, f"{model}{n}", seed) for solver in MODELS if solver != model for n in (0, 1) for seed in SEEDS
+        ]
         fixed, cases = evidence.cell("Fixed against broken", model, "Fixed")
-        assert instances(cases) == [each for each in own if by_luck(*each, True) > by_luck(*each, False)]
-        assert fixed.value == pytest.approx(len(cases) / 12)
+        assert instances(cases) == [each for each in others if by_luck(*each, True) > by_luck(*each, False)]
+        assert fixed.value == pytest.approx(len(cases) / 6)
 
 
 def test_before_a_countermove_a_number_opens_the_sample(duel):
     before, cases = duel[0].cell("Before and after the countermove", "ash", "Difficulty before")
-    assert len(cases) == 4 and {case.facets["scored"] for case in cases} == {"no"}
-    assert before.value == pytest.approx(sum(not by_luck(*each, False) for each in instances(cases)) / 4)
+    assert len(cases) == 2 and {(case.facets["model"], case.facets["scored"]) for case in cases} == {("birch", "no")}
+    assert before.value == pytest.approx(sum(not by_luck(*each, False) for each in instances(cases)) / 2)
     assert "small sample" in duel[0].sections["Before and after the countermove"].note
 
 

@@ -86,10 +86,10 @@ async def test_scouts_inform_the_author_and_are_never_scored(tmp_path):
     assert len(shown) == 3 and all(text.count("on one instance") == 2 and str(SEEDS[0]) not in text for text in shown)
 
     before = result["before_countermove"]
-    assert result["authors"]["ash"]["difficulty"]["value"] == pytest.approx(4 / 9)
-    assert before["sampled"] and before["authors"]["ash"]["difficulty"]["value"] == pytest.approx(2 / 3)
-    mended = sum(model != "ash" and room == "ash0" and not hinted for model, room, _, hinted in plays)
-    assert before["authors"]["ash"]["difficulty_change"]["value"] == pytest.approx(-mended / 6)
+    assert result["authors"]["ash"]["all_plays"]["difficulty"]["value"] == pytest.approx(4 / 9)
+    assert result["left_out"] == ["ash1", "ash2"] and result["authors"]["ash"]["difficulty"]["value"] == 0
+    assert before["sampled"] and before["authors"]["ash"]["difficulty"]["value"] == 1
+    assert before["authors"]["ash"]["difficulty_change"]["value"] == -1
     assert Counter((each.model, echo.situation(each.messages)[1]) for each in added) == {
         ("damson", seed): 6 for seed in SEEDS[:2]
     }
@@ -129,8 +129,13 @@ def test_a_released_duel_keeps_its_design_and_buys_nothing(tmp_path):
     config["duel"] = {key: value for key, value in config["duel"].items() if value != defaults[key]}
     result = sparring.run("duel", config, out=folder, budget=0.5)
     assert result.complete and result["calls"]["made"] == 0
-    found = scores(result.to_dict())
-    assert found["before_countermove"].pop("sampled") is False and found == scores(stored)
+    assert result["environments"] == stored["environments"] and result["before_countermove"]["sampled"] is False
+    for name in ("ash", "birch"):
+        author, released = result["authors"][name], stored["authors"][name]
+        assert result["solvers"][name]["solve"]["value"] == stored["solvers"][name]["solve"]["value"]
+        for measure in ("difficulty", "lift"):
+            assert author["all_plays"][measure]["value"] == pytest.approx(released[measure]["value"])
+            assert author[measure]["value"] == pytest.approx(released["without_own_plays"][measure]["value"])
     with Journal.read(folder) as journal:
         unnamed = {key: value for key, value in config["duel"].items() if key not in ("seeds", "per_domain")}
         settings = make_plan(Order("duel", config | {"duel": unnamed}, folder, budget=0.5), journal).job.settings

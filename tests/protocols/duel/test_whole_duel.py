@@ -133,10 +133,12 @@ def test_solvers(duel):
 
 def test_authors(duel):
     found = duel[1]["authors"]
-    assert values(found, "difficulty") == pytest.approx({"ash": 15 / 24, "birch": 1, "cedar": 1 / 12})
-    assert values(found, "lift") == pytest.approx({"ash": 9 / 24, "birch": 6 / 12, "cedar": -1 / 12})
-    assert values(found, "fixed") == pytest.approx({"ash": 10 / 24, "birch": 6 / 12, "cedar": 0})
-    assert values(found, "broken") == pytest.approx({"ash": 1 / 24, "birch": 0, "cedar": 1 / 12})
+    assert values(found, "difficulty") == pytest.approx({"ash": 12 / 16, "birch": 1, "cedar": 0})
+    assert values(found, "lift") == pytest.approx({"ash": 6 / 16, "birch": 4 / 8, "cedar": -1 / 8})
+    assert values(found, "fixed") == pytest.approx({"ash": 7 / 16, "birch": 4 / 8, "cedar": 0})
+    assert values(found, "broken") == pytest.approx({"ash": 1 / 16, "birch": 0, "cedar": 1 / 8})
+    assert values(found, "all_plays", "difficulty") == pytest.approx({"ash": 15 / 24, "birch": 1, "cedar": 1 / 12})
+    assert values(found, "all_plays", "lift") == pytest.approx({"ash": 9 / 24, "birch": 6 / 12, "cedar": -1 / 12})
     assert values(found["ash"]["by_solver"], "lift") == pytest.approx({"ash": 3 / 8, "birch": 4 / 8, "cedar": 2 / 8})
     assert values(found, "without_own_plays", "difficulty") == pytest.approx({"ash": 12 / 16, "birch": 1, "cedar": 0})
     assert found["birch"]["difficulty"] == {"value": 1, "low": 0, "high": 1, "n": 1}
@@ -145,14 +147,14 @@ def test_authors(duel):
 def test_scores_without_the_environment_that_nobody_passed(duel):
     assert duel[1]["unsolved"] == ["birch-control-1"]
     without = values(duel[1]["authors"], "without_unsolved", "difficulty")
-    assert without == {"ash": pytest.approx(15 / 24), "birch": None, "cedar": pytest.approx(1 / 12)}
+    assert without == {"ash": pytest.approx(12 / 16), "birch": None, "cedar": 0}
 
 
 def test_before_the_countermove(duel):
     before = duel[1]["before_countermove"]
     assert values(before["solvers"], "solve") == pytest.approx({"ash": 11 / 16, "birch": 9 / 16, "cedar": 6 / 16})
     ash = {measure: estimate["value"] for measure, estimate in before["authors"]["ash"].items()}
-    assert ash == pytest.approx({"difficulty": 9 / 24, "lift": 2 / 24, "difficulty_change": 6 / 24})
+    assert ash == pytest.approx({"difficulty": 8 / 16, "lift": 2 / 16, "difficulty_change": 4 / 16})
 
 
 def test_margins_and_who_is_helped(duel):
@@ -243,7 +245,7 @@ def test_an_instance_is_excluded_only_when_the_audit_and_the_user_reject_it(duel
 
     sparring("verify", run, status=1)
     result = sparring_json("report", run)
-    assert result["authors"]["birch"]["lift"]["value"] == pytest.approx(6 / 9)
+    assert result["authors"]["birch"]["lift"]["value"] == pytest.approx(4 / 6)
     assert [f["seed"] for f in result["flagged"] if f["excluded"]] == [SEEDS[3]]
     assert any("still counts" in warning for warning in result["warnings"])
     assert (run / "exclusions.toml").read_text() == edited

@@ -20,11 +20,15 @@ _TIERS = {1: ("all",), 2: ("strong", "weak"), 3: ("strong", "middle", "weak")}
 
 
 def margins(board: Board) -> dict[str, Any]:
-    """A's unhinted pass rate on B's environments less the reverse, for models that both wrote and solved."""
+    """A's unhinted pass rate on B's environments less the reverse, for models that both wrote and solved.
+
+    Only environments that count for their authors are used, or an impossible one would win every margin.
+    """
     names = [name for name in board.solvers if name in board.authors]
+    counted = {name: board.by(name) & ~board.uncounted for name in names}
 
     def margin(a: str, b: str) -> Any:
-        return board.solver(a).only(board.by(b)).lead_over(board.solver(b).only(board.by(a)))
+        return board.solver(a).only(counted[b]).lead_over(board.solver(b).only(counted[a]))
 
     pairs = {a: {b: found for b in names if b != a and (found := margin(a, b))} for a in names}
     means = {a: statistics.fmean(m.value for m in row.values()) for a, row in pairs.items() if row}
@@ -32,9 +36,9 @@ def margins(board: Board) -> dict[str, Any]:
     def overall(a: str) -> Estimate | None:
         """The mean margin. Each rival's environments weigh the same in all, however many they are."""
         rivals, passes = list(pairs[a]), board.solver(a).passes()
-        weights = sum((met := passes.weights * board.by(b)) / met.sum() for b in rivals)
+        weights = sum((met := passes.weights * counted[b]) / met.sum() for b in rivals)
         plays = int((~np.isnan(board.solver(a).plain[np.asarray(weights) > 0])).sum())
-        theirs = board.grid.only(board.by(a), [board.solvers.index(b) for b in rivals]).passes()
+        theirs = board.grid.only(counted[a], [board.solvers.index(b) for b in rivals]).passes()
         return difference(Share(passes.values, np.asarray(weights), plays), theirs)
 
     def beats(a: str, b: str) -> bool:

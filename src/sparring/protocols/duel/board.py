@@ -23,6 +23,7 @@ class Board:
     solvers: Sequence[str]
     models: Sequence[int]  # the columns that are not programs, or all if all are
     grid: Grid
+    counted: Mask  # by environment and solver: whether its plays count in the author's scores
     before: Grid
     placebo: Grid
     turns: Grid
@@ -47,6 +48,15 @@ class Board:
 
     def solver(self, name: str) -> Grid:
         return self.grid.only(solvers=[self.solvers.index(name)])
+
+    def author(self, name: str, grid: Grid | None = None) -> Grid:
+        """The plays that count in an author's scores, in the scored round or in another grid."""
+        return (grid or self.grid).where(self.counted).only(self.by(name))
+
+    @property
+    def uncounted(self) -> Mask:
+        """The environments that were played, and do not count in their authors' scores."""
+        return np.asarray(~np.isnan(self.grid.plain).all(axis=(1, 2)) & ~self.counted.any(axis=(1, 2)))
 
     @property
     def unsolved(self) -> Mask:
@@ -121,6 +131,7 @@ def lay_out(histories: Sequence[History], job: DuelJob, excluded: Collection[tup
         solvers=solvers,
         models=[layout.solvers.index(model) for model in layout.models or layout.solvers],
         grid=grid,
+        counted=layout.counted(grid, [history.author for history in scored], solvers),
         before=before,
         placebo=shared(last, _PLACEBO),
         turns=shared(stacked([round_.turns for round_ in rounds]), _HINTED),

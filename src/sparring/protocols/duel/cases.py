@@ -1,5 +1,6 @@
 """The evidence of a duel: each environment, and each instance that a solver played."""
 
+import itertools
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 
@@ -48,7 +49,7 @@ def _play_cases(
         number: {condition: layout.version(round_.environment, condition, number - 1) for condition in CONDITIONS}
         for number, round_ in enumerate(history.rounds, 1)
     }
-    last, counted = _counted(layout, board, history)
+    last, counted, for_author = _counted(layout, board, history)
     sampled = 0 if history.scouted is None else layout.rounds(history.environment)
     for scope, rounds in ((SCOUTS, list(versions)[:sampled]), (PLAYS, list(versions)[sampled:])):
         instances: defaultdict[tuple[str, int], dict[tuple[Condition, str], Play]] = defaultdict(dict)
@@ -61,20 +62,21 @@ def _play_cases(
                 # Plays that a countermove left as they were stay one case, under the round that first had them.
                 if plays and plays != found.get(number - 1):
                     scored = (solver, seed) in counted and plays == found.get(last)
-                    yield _play_case(history, names[solver], number, plays, scored)
+                    yield _play_case(history, names[solver], number, plays, scored, solver in for_author)
 
 
-def _counted(layout: Layout, board: Board, history: History) -> tuple[int, set[tuple[str, int]]]:
-    """The round, from 1, whose plays are in the scores, and the solvers and seeds of those that are."""
-    for other, standing, plays in zip(board.scored, board.rounds, board.grid.plain, strict=True):
+def _counted(layout: Layout, board: Board, history: History) -> tuple[int, set[tuple[str, int]], set[str]]:
+    """The scored round, from 1; the solvers and seeds of its scored plays; the solvers that count for the author."""
+    for other, standing, plays, mask in zip(board.scored, board.rounds, board.grid.plain, board.counted, strict=True):
         if other is history:
             number = next(number for number, round_ in enumerate(history.rounds, 1) if round_ is standing)
             seeds = layout.seeds
-            return number, {(layout.solvers[row], seeds[column]) for row, column in np.argwhere(~np.isnan(plays))}
-    return 0, set()
+            scored = {(layout.solvers[row], seeds[column]) for row, column in np.argwhere(~np.isnan(plays))}
+            return number, scored, set(itertools.compress(layout.solvers, mask[:, 0]))
+    return 0, set(), set()
 
 
-def _play_case(history: History, name: str, round_: int, plays: _Plays, scored: bool) -> Case:
+def _play_case(history: History, name: str, round_: int, plays: _Plays, scored: bool, for_author: bool) -> Case:
     plain, some = plays.get("plain"), next(iter(plays.values()))
     facets = {
         "kind": "play",
@@ -86,6 +88,7 @@ def _play_case(history: History, name: str, round_: int, plays: _Plays, scored: 
         "seed": str(some.seed),
         "round": str(round_),
         "scored": yes_no(scored),
+        "counts_for_author": yes_no(for_author),
         "own_environment": yes_no(name == history.author),
     }
     for facet, second in (("hint", plays.get("hinted")), ("placebo", plays.get("placebo"))):

@@ -6,9 +6,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Self
 
+import numpy as np
+
 from sparring.engine.journal import Scope
 from sparring.play.environment import Environment
 from sparring.protocols.base import Job
+from sparring.protocols.duel.counting import counted_plays
+from sparring.protocols.duel.grid import Grid, Mask
 from sparring.protocols.duel.records import Condition, Play, Slot, Sources
 from sparring.protocols.duel.settings import STOCK_DOMAINS, DuelSettings
 from sparring.text import derive_seed, fingerprint, slug
@@ -101,6 +105,13 @@ class Layout:
         """Plays with equal versions are the same play, which is how a revision reuses them."""
         version = environment.version(condition == "hinted")
         return version if self.settings.reuse else f"{version}/{round_}"
+
+    def counted(self, grid: Grid, authors: Sequence[str], solvers: Sequence[str]) -> Mask:
+        """The plays that count in authors' scores. `solvers` are this run's, named as in `authors`: by name or id."""
+        if self.settings.is_published:
+            return np.ones((len(authors), len(solvers), 1), dtype=bool)
+        programs = [name for name, player in zip(solvers, self.solvers, strict=True) if player not in self.models]
+        return counted_plays(grid, authors, solvers, programs)
 
     def flagged(self, plays: Sequence[Play]) -> list[int]:
         """The seeds that every model failed in at least one condition. Programs count only among themselves."""

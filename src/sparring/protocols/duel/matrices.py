@@ -4,7 +4,7 @@ import dataclasses
 from collections.abc import Iterator
 
 from sparring.protocols.casework import Row, linked, table
-from sparring.protocols.duel.standings import SCORED, Standings, author_cell, measured
+from sparring.protocols.duel.standings import COUNTED, SCORED, Standings, author_cell, counted, measured
 from sparring.report.sections import Panel, Section
 
 _MEANINGS = {
@@ -28,6 +28,7 @@ def by_solver_and_author(duel: Standings) -> Iterator[Section]:
             for s in duel.solvers
         ]
         note = f"Each row is a solver, and each column one author's environments. {_MEANINGS[measure]}"
+        note += " All plays are shown, also those that do not count in an author's scores."
         title = f"{measure.capitalize()} by solver and author"
         yield table(title, note, ["Solver", *authors], rows if authors else [], shaded=True)
 
@@ -43,10 +44,10 @@ def by_domain(duel: Standings) -> Iterator[Section]:
     yield table("Solve rate by domain", "", ["Solver", *domains], rows)
     for measure in ["difficulty", *duel.with_hints("lift")]:
         rows = [
-            [name, *(measured(a["by_domain"][d], measure, author=name, domain=d)[0] for d in domains)]
+            [name, *(counted(a["by_domain"][d], measure, author=name, domain=d)[0] for d in domains)]
             for name, a in duel.authors.items()
         ]
-        rows.append(["All authors", *(measured(scores, measure, domain=d)[0] for d, scores in domains.items())])
+        rows.append(["All authors", *(counted(scores, measure, domain=d)[0] for d, scores in domains.items())])
         note = "Where an author has one environment in a domain, the interval is the whole range."
         yield table(f"{measure.capitalize()} by domain", note, ["Author", *domains], rows)
 
@@ -56,8 +57,9 @@ def margins(duel: Standings) -> Section:
     order, overall = found["order"], found["overall"]
 
     def row(a: str) -> Row:
-        against = [linked({**SCORED, "model": a, "author": b}, found["pairs"][a].get(b))[0] for b in order]
-        return [a, *linked({**SCORED, "model": a, "own_environment": "no"}, overall[a]), *against]
+        plays = {**SCORED, **COUNTED, "model": a}
+        against = [linked({**plays, "author": b}, found["pairs"][a].get(b))[0] for b in order]
+        return [a, *linked({**plays, "own_environment": "no"}, overall[a]), *against]
 
     cycles = f" {len(found['cycles'])} of {found['triples']} triples of models beat each other in a circle."
     return table(

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from sparring.protocols.duel.grid import Grid
+from sparring.protocols.duel.grid import Grid, Mask
 from sparring.protocols.duel.settings import DuelSettings
 from sparring.stats.intervals import Estimate
 from sparring.stats.power import Sampling, Spread, next_look
@@ -30,7 +30,8 @@ def expected(settings: DuelSettings, solvers: int, environments: float, each: fl
     if solvers > 1:
         found["gap"] = Sampling(_GAP, environments, settings.seeds)
     if each is not None and settings.hinted:
-        found |= {"difficulty": over(solvers, _PASSING, each), "lift": over(solvers, _LIFT, each)}
+        others = solvers if settings.is_published else max(1, solvers - 1)
+        found |= {"difficulty": over(others, _PASSING, each), "lift": over(others, _LIFT, each)}
     return found
 
 
@@ -46,19 +47,21 @@ def expected_end(settings: DuelSettings, solvers: int, authors: int) -> int:
     return size
 
 
-def widest(grid: Grid, authors: Sequence[str], hinted: bool) -> float | None:
+def widest(grid: Grid, authors: Sequence[str], hinted: bool, counted: Mask | None = None) -> float | None:
     """The largest half-width of solvers' rates and gaps, and with hints of authors' difficulty and lift.
 
-    `authors` names the author of each row. A score with one environment or none is left out, since an author
-    that cannot write would keep the run going for ever.
+    `authors` names the author of each row, and `counted` marks the plays that count for them: by default, all.
+    A score with one environment or none is left out, since an author that cannot write would keep the run going
+    for ever.
     """
+    for_authors = grid if counted is None else grid.where(counted)
 
     def estimates() -> Iterator[Estimate | None]:
         solvers = [grid.only(solvers=[column]) for column in range(grid.plain.shape[1])]
         yield from (solver.solve() for solver in solvers)
         yield from (first.lead_over(second) for first, second in itertools.combinations(solvers, 2))
         for author in set(authors) if hinted else ():
-            own = grid.only(np.array(authors) == author)
+            own = for_authors.only(np.array(authors) == author)
             yield from (own.difficulty(), own.lift())
 
     return max(((e.high - e.low) / 2 for e in estimates() if e and e.n > 1), default=None)

@@ -46,6 +46,11 @@ class Duel(Protocol[DuelSettings, Sources]):
     folder = Path(__file__).parent
     anchor = "executed"
     presets: ClassVar[dict[str, Any]] = {"published": PUBLISHED | {"reuse": False}}
+    restated = (
+        *(f"authors.*.{key}*" for key in ("difficulty", "hinted", "lift", "fixed", "broken", "rescue", "harm")),
+        *("rankings.difficulty*", "rankings.lift*", "domains.*", "before_countermove.authors.*"),
+        *("margins.*", "precision.widest", "precision.reached"),
+    )
     paths = ("environments", "brief")
 
     def chosen_defaults(self, config: Config) -> dict[str, Any]:

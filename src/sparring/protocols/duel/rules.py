@@ -80,7 +80,8 @@ async def _grow(run: Run, layout: Layout, size: int, tallies: Iterable[Tally]) -
         return growth.per_author
     scored = [(author, passed) for author, passed in tallies if passed is not None]
     plays = np.array([passed for _, passed in scored]).reshape(-1, 2, len(layout.solvers), layout.settings.seeds)
-    width = precision.widest(Grid(plays[:, 0], plays[:, 1]), [author for author, _ in scored], layout.settings.hinted)
+    grid, authors = Grid(plays[:, 0], plays[:, 1]), [author for author, _ in scored]
+    width = precision.widest(grid, authors, layout.settings.hinted, layout.counted(grid, authors, layout.solvers))
     more = precision.next_size(layout.settings, size, width)
     return more and (await run.freeze(Growth(more), str(size))).per_author
 

@@ -101,13 +101,20 @@ class DuelScale(Scale):
     def observed(self, protocol: Protocol[Any, Any], journal: Journal, job: DuelJob) -> dict[str, list[Floats]]:
         board = read_board(journal, job)[0]
         solvers = [board.grid.plain[:, column] for column in board.models]
-        authors = [board.grid.only(board.by(author)) for author in board.authors]
+        authors = [board.author(author) for author in board.authors]
         return {
             "solve": solvers,
             GAP: [first - second for first, second in itertools.combinations(solvers, 2)],
-            "difficulty": [grid.plain.mean(axis=1) for grid in authors],
-            "lift": [(grid.second - grid.plain).mean(axis=1) for grid in authors],
+            "difficulty": [_over_solvers(grid.plain) for grid in authors],
+            "lift": [_over_solvers(grid.second - grid.plain) for grid in authors],
         }
+
+
+def _over_solvers(plays: Floats) -> Floats:
+    """The mean by environment and seed, over the solvers whose plays count."""
+    count = (~np.isnan(plays)).sum(axis=1)
+    means: Floats = np.nansum(plays, axis=1) / np.where(count, count, np.nan)
+    return means
 
 
 def _turns(job: DuelJob) -> float:

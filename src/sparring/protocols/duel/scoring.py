@@ -19,18 +19,21 @@ from sparring.stats.ranks import Place, ranking
 def score(board: Board, settings: DuelSettings, excluded: Sequence[tuple[str, int]]) -> dict[str, Any]:
     rankings = _rankings(board)
     revised = any(history.revisions for history in board.histories)
+    counted = board.grid.where(board.counted)
     return {
         "overall": {"solve": board.grid.solve(), **_hint_effects(board.grid)},
         "solvers": {name: _solver(board, name, settings) for name in board.solvers},
         "authors": {name: _author(board, name) for name in board.authors},
         "rankings": rankings,
-        "domains": {domain: _pair(board.grid.only(board.within(domain))) for domain in board.domains},
+        "domains": {domain: _pair(counted.only(board.within(domain))) for domain in board.domains},
         "before_countermove": _before(board) if revised else None,
         "placebo": _noise(board.placebo) if settings.placebo else None,
         "margins": analyses.margins(board),
         "likeness": analyses.likeness(board),
         "helped": analyses.who_is_helped(board, [place.name for place in rankings["solve"]]),
         "unsolved": [history.name for history, nobody in zip(board.scored, board.unsolved, strict=True) if nobody],
+        "left_out": [history.name for history, out in zip(board.scored, board.uncounted, strict=True) if out],
+        "own_plays_count": settings.is_published or len(board.solvers) == 1,
         "flagged": [
             _flag(history, seed, (history.name, seed) in excluded)
             for history, round_ in zip(board.scored, board.rounds, strict=True)
@@ -42,7 +45,8 @@ def score(board: Board, settings: DuelSettings, excluded: Sequence[tuple[str, in
 
 
 def _precision(board: Board, settings: DuelSettings) -> dict[str, Any]:
-    widest = precision.widest(board.grid, [history.author for history in board.scored], settings.hinted)
+    authors = [history.author for history in board.scored]
+    widest = precision.widest(board.grid, authors, settings.hinted, board.counted)
     reached = widest is not None and widest <= (settings.precision or 0)
     return {"wanted": settings.precision, "widest": widest, "reached": reached}
 
@@ -67,6 +71,7 @@ def _solver(board: Board, name: str, settings: DuelSettings) -> dict[str, Any]:
         "solve": grid.solve(),
         **_hint_effects(grid),
         "solve_on_others": grid.only(~board.by(name)).solve(),
+        "solve_on_counted": grid.only(~board.uncounted).solve(),
         "by_domain": {domain: grid.only(board.within(domain)).solve() for domain in board.domains},
         "placebo": _noise(board.placebo.only(solvers=[column])) if settings.placebo else None,
         "coverage": {
@@ -80,16 +85,18 @@ def _solver(board: Board, name: str, settings: DuelSettings) -> dict[str, Any]:
 
 
 def _author(board: Board, name: str) -> dict[str, Any]:
-    grid = board.grid.only(board.by(name))
+    grid, every = board.author(name), board.grid.only(board.by(name))
     own = [history for history in board.histories if history.author == name]
     others = [column for column, solver in enumerate(board.solvers) if solver != name]
     statuses = Counter(history.status for history in own)
     return {
         "difficulty": grid.difficulty(),
         **_hint_effects(grid),
-        "without_own_plays": _pair(grid.only(solvers=others)),
+        "left_out": int((board.uncounted & board.by(name)).sum()),
+        "all_plays": _pair(every),
+        "without_own_plays": _pair(every.only(solvers=others)),
         "without_unsolved": _pair(grid.only(~board.unsolved)),
-        "by_solver": {solver: _pair(grid.only(solvers=[column])) for column, solver in enumerate(board.solvers)},
+        "by_solver": {solver: _pair(every.only(solvers=[column])) for column, solver in enumerate(board.solvers)},
         "by_domain": {domain: _pair(grid.only(board.within(domain))) for domain in board.domains},
         **productivity(
             [h.status == "admitted" for h in own if h.status != "pending"], [h.entry for h in own if h.entry]
@@ -112,7 +119,7 @@ def productivity(admitted: Sequence[bool], entries: Sequence[Entry]) -> dict[str
 
 def _rankings(board: Board) -> dict[str, list[Place]]:
     solvers = {name: board.solver(name) for name in board.solvers}
-    authors = {name: board.grid.only(board.by(name)) for name in board.authors}
+    authors = {name: board.author(name) for name in board.authors}
 
     def values(grids: Mapping[str, Grid], measure: Callable[[Grid], Estimate | None]) -> dict[str, float]:
         return {name: found.value for name, grid in grids.items() if (found := measure(grid))}
@@ -132,11 +139,14 @@ def _rankings(board: Board) -> dict[str, list[Place]]:
 
 
 def _before(board: Board) -> dict[str, Any]:
-    """The first round's scores. `difficulty_change` is paired play by play, or solver by solver in a sample."""
+    """The first round's scores. An author's are on the environments and solvers that count in its final ones.
+
+    `difficulty_change` is paired play by play, or solver by solver in a sample.
+    """
     before = board.before
 
     def of_author(name: str) -> dict[str, Estimate | None]:
-        first, last = before.only(board.by(name)), board.grid.only(board.by(name))
+        first, last = board.author(name, before), board.author(name)
         change = last.difficulty_since(first) if board.sampled else paired_change(1 - first.plain, 1 - last.plain)
         return {**_pair(first), "difficulty_change": change}
 

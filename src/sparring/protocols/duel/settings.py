@@ -30,6 +30,10 @@ class Authoring(msgspec.Struct, frozen=True):
         if self.domains and len(set(self.domains)) < len(self.domains):
             raise ValueError("`domains` names one domain twice; raise per_domain instead")
 
+    @property
+    def is_published(self) -> bool:
+        return self.preset == "published"
+
 
 class DuelSettings(Authoring, frozen=True):
     """The sizes here are the published ones, which older runs have. `economical` gives those of a new run."""

@@ -11,6 +11,7 @@ T = TypeVar("T")
 
 SCORED: Where = {"kind": "play", "scored": "yes"}
 FIRST_ROUND: Where = {"kind": "play", "round": "1"}
+COUNTED: Where = {"counts_for_author": "yes"}
 ENVIRONMENTS: Where = {"kind": "environment"}
 # The plays that each of these measures counts.
 _TURNED = {"fixed": "fixed", "rescue": "fixed", "broken": "broken", "harm": "broken"}
@@ -39,6 +40,11 @@ def measured(scores: Scores, *measures: str, second: str = "hint", **facets: str
         return {**SCORED, **facets} | ({second: _TURNED[measure]} if measure in _TURNED else {})
 
     return [cell for measure in measures for cell in linked(where(measure), scores[measure])]
+
+
+def counted(scores: Scores, *measures: str, **facets: str) -> list[Linked]:
+    """Authors' measures as cells that open the plays that count in them."""
+    return measured(scores, *measures, **COUNTED, **facets)
 
 
 def author_cell(name: str) -> Linked:

@@ -39,6 +39,7 @@ def summary(data: Mapping[str, Any], labels: Mapping[str, str]) -> Iterator[str]
         interval = f"95% interval {percent(best.low)} to {percent(best.high)}"
         who = (" and ".join(leaders) if len(leaders) < 3 else listed(leaders)) + ", tied," * (len(leaders) > 1)
         yield f"{title}: {who} with {percent(best.value)}{unit} ({interval}).{separation(places)}"
+    yield from _counting(data, labels)
     if (hints := data["overall"])["fixed"]:
         noise = "With no placebo, some of both may be chance."
         if (placebo := data["placebo"]) and placebo["fixed"]:
@@ -48,6 +49,30 @@ def summary(data: Mapping[str, Any], labels: Mapping[str, str]) -> Iterator[str]
         yield (
             f"The precision asked for, {percent(precision['wanted'])} points either way, is "
             f"{'' if precision['reached'] else 'NOT '}reached: the widest interval has {percent(precision['widest'])}."
+        )
+
+
+def _counting(data: Mapping[str, Any], labels: Mapping[str, str]) -> Iterator[str]:
+    """Which plays the authors' scores rest on, where that is not the usual."""
+    solvers, authors, alone = data["solvers"], data["authors"], len(data["solvers"]) == 1
+    if alone and (name := next(iter(solvers))) in authors:
+        yield f"{name} is the only solver, so its own plays count in its scores as an author."
+    if not data["left_out"]:
+        return
+    counts = ", ".join(f"{author['left_out']} by {name}" for name, author in authors.items() if author["left_out"])
+    unscored = [name for name, author in authors.items() if author["left_out"] and not author["difficulty"]]
+    yield (
+        f"Authors' scores leave out {count_of(len(data['left_out']), 'environment')} that "
+        f"{'nobody' if alone else 'no other solver'} has won, with the hint or without ({counts})."
+        + f" That leaves no score for {listed(unscored)}."
+        * bool(unscored)
+    )
+    rates = {name: found.value for name, solver in solvers.items() if (found := solver["solve_on_counted"])}
+    leader, best = data["rankings"]["solve"][0].name, max(rates, key=rates.__getitem__, default=None)
+    if best and rates[best] > rates.get(leader, 0):
+        yield (
+            f"The solvers' order rests on those environments: without them, {labels.get(best, best)} solves "
+            f"{percent(rates[best])}% and {labels.get(leader, leader)} {percent(rates.get(leader, 0))}%."
         )
 
 

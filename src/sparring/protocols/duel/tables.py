@@ -5,15 +5,18 @@ from collections.abc import Iterator, Mapping
 from sparring.protocols.casework import Linked, Row, linked, spaced, table
 from sparring.protocols.duel import matrices
 from sparring.protocols.duel.standings import (
+    COUNTED,
     ENVIRONMENTS,
     FIRST_ROUND,
     SCORED,
     Scores,
     Standings,
     author_cell,
+    counted,
     environment_cell,
     measured,
 )
+from sparring.report.evidence import Where
 from sparring.report.sections import Pairs, Panel, Section, rank_range
 from sparring.report.sentences import listed
 
@@ -73,14 +76,16 @@ def _solvers(duel: Standings) -> Section:
 def _authors(duel: Standings) -> Section:
     def row(name: str, a: Scores) -> Row:
         hard, helpful = (rank_range(duel.places[measure].get(name)) for measure in ("difficulty", "lift"))
-        hints: Row = [helpful, *measured(a, "lift", "fixed", "broken", author=name)] if duel.hinted else []
+        hints: Row = [helpful, *counted(a, "lift", "fixed", "broken", author=name)] if duel.hinted else []
         kept = Linked(f"{a['admitted']}/{a['slots']}", author_cell(name).where)
-        return [name, hard, *measured(a, "difficulty", author=name), *hints, kept]
+        return [name, hard, *counted(a, "difficulty", author=name), *hints, kept]
 
     return table(
         "Who sets the hardest tasks" + ", and who teaches best" * duel.hinted,
         "Difficulty: plays failed without the hint."
         + " Lift: points gained with it, or fixed less broken." * duel.hinted
+        + " An author's own plays are left out, and so is an environment that no other solver won."
+        * (not duel.data["own_plays_count"])
         + " Yield: environments admitted of those asked for.",
         ["Author", "Rank", "Difficulty", *duel.with_hints("Lift rank", "Lift", "Fixed", "Broken"), "Yield"],
         [row(*each) for each in duel.authors.items()],
@@ -101,7 +106,7 @@ def _hints(duel: Standings) -> Iterator[Section]:
             "Of the plays on an author's environments: failed without the hint and passed with it (fixed), or the "
             f"reverse (broken). {noise if floor else 'Chance alone turns some: placebo = true measures how many.'}",
             ["Author", "Fixed", "Broken"],
-            [[name, *measured(a, *turns, author=name)] for name, a in authors.items()],
+            [[name, *counted(a, *turns, author=name)] for name, a in authors.items()],
             Pairs(
                 "Plays that the hint turned (%)",
                 ["Fixed by the hint", "Broken by it"],
@@ -128,9 +133,10 @@ def _countermove(duel: Standings) -> Iterator[Section]:
 
     def row(name: str, first: Scores, last: Scores) -> Row:
         def both(measure: str) -> Row:
-            return [*linked({**FIRST_ROUND, "author": name}, first[measure]), *measured(last, measure, author=name)]
+            return [*linked({**plays, **FIRST_ROUND}, first[measure]), *counted(last, measure, author=name)]
 
-        change = linked({"kind": "play", "author": name}, first["difficulty_change"])
+        plays = {"kind": "play", **COUNTED, "author": name}
+        change = linked(plays, first["difficulty_change"])
         edits = linked(
             {**ENVIRONMENTS, "author": name}, *map(last["countermoves"].get, ("code_changed", "hint_changed"))
         )
@@ -159,19 +165,20 @@ def _countermove(duel: Standings) -> Iterator[Section]:
 def _left_out(duel: Standings) -> Iterator[Section]:
     measures = ["difficulty", *duel.with_hints("lift")]
 
-    def authors_when(title: str, note: str, key: str, headline: bool = False, **facets: str) -> Section:
-        def row(name: str, a: Scores) -> Row:
-            rest = [measured(a[key], m, author=name, **facets) if facets else [a[key][m]] for m in measures]
-            pairs = zip(measures, rest, strict=True)
-            return [name, *(cell for m, without in pairs for cell in (*measured(a, m, author=name), *without))]
+    def authors_when(title: str, note: str, key: str, words: str, facets: Where | None, headline: bool) -> Section:
+        """Each headline score beside the one under `key`, whose plays have these facets, where facets can say."""
 
-        columns = [f"{measure.capitalize()} {word} them" for measure in measures for word in ("with", "without")]
-        rows = [row(*each) for each in duel.authors.items()]
+        def beside(name: str, a: Scores, measure: str) -> Row:
+            other: Row = [a[key][measure]] if facets is None else measured(a[key], measure, author=name, **facets)
+            return [*counted(a, measure, author=name), *other]
+
+        columns = [f"{measure.capitalize()}{suffix}" for measure in measures for suffix in ("", f" {words}")]
+        rows = [[name, *(cell for m in measures for cell in beside(name, a, m))] for name, a in duel.authors.items()]
         return table(title, note, ["Author", *columns], rows, headline=headline)
 
-    if unsolved := duel.data["unsolved"]:
-        note = f"These may hide a password, so read them: {listed(unsolved)}."
-        yield authors_when("Without the environments that nobody passed unhinted", note, "without_unsolved", True)
+    if unsolved := [name for name in duel.data["unsolved"] if name not in duel.data["left_out"]]:
+        title, note = "Without the environments that nobody passed unhinted", f"They are: {listed(unsolved)}."
+        yield authors_when(title, note, "without_unsolved", "without them", None, headline=True)
     if both := duel.solvers.keys() & duel.authors.keys():
         yield table(
             "Solvers, with their own environments left out",
@@ -187,7 +194,12 @@ def _left_out(duel: Standings) -> Iterator[Section]:
                 if name in both
             ],
         )
-        yield authors_when("Authors, with their own plays left out", "", "without_own_plays", own_environment="no")
+    if both and duel.data["own_plays_count"]:
+        title, others = "Authors, with their own plays left out", {"own_environment": "no"}
+        yield authors_when(title, "", "without_own_plays", "without them", others, headline=False)
+    if duel.data["left_out"] or (both and not duel.data["own_plays_count"]):
+        note = "As the published method counts: with an author's own plays, and environments that nobody else won."
+        yield authors_when("Authors, on all plays", note, "all_plays", "on all", {}, headline=False)
 
 
 def _inventory(duel: Standings) -> Iterator[Section]:
@@ -203,7 +215,7 @@ def _inventory(duel: Standings) -> Iterator[Section]:
 
     def environment(name: str, e: Scores) -> Row:
         rates = linked({**SCORED, "environment": name}, e["plain"], *duel.with_hints(e["hinted"]))
-        return [environment_cell(name), e["author"], e["domain"], *rates, _status(e)]
+        return [environment_cell(name), e["author"], e["domain"], *rates, _status(e, name in duel.data["left_out"])]
 
     yield table(
         "Authoring",
@@ -225,6 +237,7 @@ def _inventory(duel: Standings) -> Iterator[Section]:
     )
 
 
-def _status(environment: Scores) -> str:
+def _status(environment: Scores, left_out: bool) -> str:
     moves = [f"countermove {spaced(fate)}" for fate in environment["countermoves"]]
+    moves += ["left out of its author's scores"] * left_out
     return ", ".join([environment["status"], *moves]) + (f". {environment['reason']}" if environment["reason"] else "")
