@@ -44,6 +44,7 @@ class ModelSpec(msgspec.Struct, frozen=True, omit_defaults=True):
     max_tokens_field: str | None = None
     stream: bool = True
     unconfined: bool = False
+    pass_env: list[Text] | None = None
     concurrency: Positive | None = None
     timeout: Annotated[float, msgspec.Meta(gt=0, le=10**7)] = 1800
     retries: Count = 8
