@@ -9,6 +9,7 @@ from typing import Any
 
 from sparring.errors import InputError, Missing
 from sparring.grading import extract
+from sparring.grading.scales import fields_agree, is_on_scale
 from sparring.protocols.audit.spelling import spelled_out
 from sparring.sandbox import Guest, Sandbox, SandboxError
 from sparring.text import shorten
@@ -34,7 +35,7 @@ def last_span(pattern, text):
     compiled, last = re.compile(pattern), None
     for last in compiled.finditer(text):
         pass
-    return last and last.span(compiled.groupindex.get("score", compiled.groups))
+    return last and (*last.span(compiled.groupindex.get("score", compiled.groups)), last.start())
 """
 _TRIAL = f"""{_MATCHER}
 import faulthandler, sys
@@ -120,13 +121,14 @@ class Reader:
                 f"audit.parse: on the reply {shorten(reply, 60)!r}, the pattern {_TOO_SLOW}. "
                 "Mend it and run again: the replies are kept."
             ) from None
-        if not span or span[0] < 0:
+        if not span or span[0] < 0 or extract.is_reported(text, span[2]):
             return UNPARSED
         found, before, after = text[span[0] : span[1]].strip(), text[: span[0]], text[span[1] :]
         if _NUMBER.fullmatch(found):
             # The 1 of 10, or the 5 of 7.5, is not what the judge said.
             cut = _GOES_ON.match(after) or _GOES_ON.match(before[:-3:-1])
-            return UNPARSED if cut else self._ranged(float(found))
+            whole = not cut and is_on_scale(float(found), before, after, self.low, self.high)
+            return self._ranged(float(found)) if whole else UNPARSED
         cut_word = (before[-1:].isalpha() or after[:1].isalpha()) and found.isascii()
         return (
             UNPARSED if cut_word or _NEGATED.search(before[-12:]) else self._labelled(found, _PASS_FAIL | _TRUE_FALSE)
@@ -134,10 +136,27 @@ class Reader:
 
     def _read_here(self, reply: str) -> Reading:
         if (path := self.path) is not None:
-            return self._typed(_at_path(reply, path))
-        if (score := extract.score(reply, self.low, self.high)) is not None:
-            return score
-        return UNPARSED if extract.score(reply, -1e12, 1e12) is None else OUT_OF_RANGE
+            return self._at_path(reply, path)
+        score = extract.stated_score(reply, self.low, self.high)
+        return UNPARSED if score is None else self._ranged(score)
+
+    def _at_path(self, reply: str, path: list[str | int]) -> Reading:
+        value, before, after = _document(reply, path)
+        fields: dict[str, object] = {}
+        for step in path:
+            if isinstance(value, dict) and isinstance(step, str):
+                fields, value = {key: each for key, each in value.items() if key != step}, value.get(step)
+            elif isinstance(value, list) and isinstance(step, int) and -len(value) <= step < len(value):
+                value = value[step]
+            else:
+                return UNPARSED
+        reading = self._typed(value)
+        if isinstance(reading, str) or isinstance(value, bool | str):
+            return reading
+        scale = self.low, self.high
+        # A later "score: 3" in prose shows that the object was not the judge's last word.
+        agreed = fields_agree(fields, *scale) and extract.stated_score(after, *scale) in (None, reading)
+        return reading if agreed and is_on_scale(reading, before, after, *scale) else UNPARSED
 
     def _typed(self, value: object) -> Reading:
         """JSON is taken strictly: neither "7" nor "false" is a score."""
@@ -170,18 +189,12 @@ class Reader:
         return spelled_out(self.pattern, str(top)) or f"SCORE: {top}"
 
 
-def _at_path(reply: str, path: list[str | int]) -> object:
-    value: Any
+def _document(reply: str, path: list[str | int]) -> tuple[Any, str, str]:
+    """The JSON that a path begins in, with the text before and after it."""
     if path and isinstance(path[0], str):
-        value = extract.json_object(reply, path[0])
-    else:
-        try:
-            value = json.loads(re.sub(r"\A```\w*|```\Z", "", reply.strip()))
-        except (ValueError, RecursionError):
-            return None
-    for step in path:
-        if isinstance(step, str):
-            value = value.get(step) if isinstance(value, dict) else None
-        else:
-            value = value[step] if isinstance(value, list) and -len(value) <= step < len(value) else None
-    return value
+        found = extract.placed_json_object(reply, path[0])
+        return (found.fields, reply[: found.start], reply[found.end :]) if found else (None, "", "")
+    try:
+        return json.loads(re.sub(r"\A```\w*|```\Z", "", reply.strip())), "", ""
+    except (ValueError, RecursionError):
+        return None, "", ""
