@@ -4,9 +4,11 @@ from typing import Annotated, Any
 
 import msgspec
 
+from sparring.models.secret_finding import hidden, hidden_like, secrets_in
 from sparring.schema import Count, Positive, Text
 
 DEFAULT_MAX_TOKENS = 16384
+MAY_HOLD_SECRETS = ("options", "command", "base_url")
 Dollars = Annotated[float, msgspec.Meta(ge=0)]
 
 
@@ -50,6 +52,7 @@ class ModelSpec(msgspec.Struct, frozen=True, omit_defaults=True):
     retries: Count = 8
     price: Price | None = None
     batch: bool = False
+    same_model: bool = False
 
     @property
     def provider(self) -> str:
@@ -64,6 +67,18 @@ class ModelSpec(msgspec.Struct, frozen=True, omit_defaults=True):
         """The settings that replies depend on. Defaults are left out, so a new setting changes no digest."""
         settings = msgspec.json.decode(msgspec.json.encode(self))
         return {key: value for key, value in settings.items() if key not in _ACCESS}
+
+    def secrets(self) -> set[str]:
+        """The keys and passwords that are written into its settings."""
+        return secrets_in(self._open_settings())
+
+    def without_secrets(self, earlier: "ModelSpec | None" = None) -> "ModelSpec":
+        """This model as it may be stored and shown. What was hidden in its `earlier` form stays hidden."""
+        shown = hidden_like(hidden(self._open_settings()), earlier and earlier._open_settings())
+        return msgspec.structs.replace(self, **shown)
+
+    def _open_settings(self) -> dict[str, Any]:
+        return {key: getattr(self, key) for key in MAY_HOLD_SECRETS}
 
 
 _ACCESS = frozenset(ModelSpec.__struct_fields__[ModelSpec.__struct_fields__.index("base_url") :])
