@@ -7,6 +7,7 @@ import pytest
 import sparring
 from tests.support import echo
 from tests.support.command import write_config
+from tests.support.made_up import SECRETS
 
 pytestmark = pytest.mark.usefixtures("no_page")
 PLAYER = """
@@ -48,6 +49,25 @@ def test_a_key_that_a_program_prints_is_not_stored(tmp_path, monkeypatch):
     monkeypatch.setenv("OTHER_API_KEY", "CANARY-1")
     result = duel(tmp_path, "import os; raise SystemExit('bad ' + os.environ['OTHER_API_KEY'])", retries=0)
     assert "bad [key]" in result["warnings"][-1] and b"CANARY" not in (tmp_path / "run/journal.sqlite").read_bytes()
+
+
+def test_a_program_inherits_every_variable_and_the_secrets_that_it_echoes_are_not_stored(tmp_path, monkeypatch):
+    for name, value in {**SECRETS, "MOVE": "\\boxed{give up}"}.items():
+        monkeypatch.setenv(name, value)
+    program = f"import os\nfor name in {[*SECRETS, 'MOVE']}: print(os.environ[name])"
+    result = duel(tmp_path, program)
+    assert result["outcomes"]["ash"]["answered"] == 1
+    assert any("replaced before the reply was stored" in warning for warning in result["warnings"])
+    assert not [path for path in (tmp_path / "run").rglob("*.*") if b"CANARY" in path.read_bytes()]
+
+
+def test_pass_env_keeps_other_variables_from_a_program(tmp_path, monkeypatch):
+    for name in ("WANTED", "OTHER"):
+        monkeypatch.setenv(name, "CANARY words")
+    program = "import os\nprint(os.environ['WANTED'], file=open('seen', 'w'))\nraise SystemExit(str(os.environ))"
+    warning = duel(tmp_path, program, pass_env=["WANTED"], retries=0)["warnings"][-1]
+    assert (tmp_path / "seen").read_text() == "CANARY words\n"
+    assert "OTHER" not in warning and b"CANARY" not in (tmp_path / "run/journal.sqlite").read_bytes()
 
 
 def test_the_deadline_ends_the_program_and_what_it_started(tmp_path):

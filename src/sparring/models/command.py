@@ -11,12 +11,16 @@ from sparring.models.provider import Model, Site
 from sparring.models.secrets import Secrets
 from sparring.models.spec import ModelSpec
 from sparring.models.types import Message, Reply, Request
+from sparring.models.variables import BASIC, chosen_variables, named_variables, secret_values, without_secrets
 
 
 class Command(Model):
-    """`command/NAME`. It runs once a call, in the config's folder. A status other than 0 is retried."""
+    """`command/NAME`. It runs once a call, in the config's folder. A status other than 0 is retried.
 
-    settings = frozenset({"command"})
+    The program is the user's own, so it inherits every variable, unless `pass_env` names those that it needs.
+    """
+
+    settings = frozenset({"command", "pass_env"})
     default_concurrency = 4
     needs_preflight = False  # finding the program is the whole of it
 
@@ -29,12 +33,15 @@ class Command(Model):
         if found is None:
             raise InputError(f"command: '{program}' is not a program that can be run here.")
         self._arguments = [found, *spec.command[1:]]
+        named = named_variables(spec, site)
+        self._variables = None if spec.pass_env is None else chosen_variables(BASIC, named)
+        self._secrets = Secrets(secret_values(named))
 
     async def complete(self, request: Request) -> Reply:
         messages = [{"role": message.role, "content": message.content} for message in request.messages]
         given = json.dumps({"stage": request.stage, "messages": messages}) + "\n"
-        status, output, errors = await run_program(self._arguments, given.encode(), self.site.base)
+        status, output, errors = await run_program(self._arguments, given.encode(), self.site.base, self._variables)
         if status:
-            said = Secrets().from_error(errors.strip())[-1200:]
+            said = self._secrets.from_error(errors.strip())[-1200:]
             raise Fault("transient", f"the command exited with status {status}: {said}")
-        return Reply(Message("assistant", output.removesuffix("\n")), finish="exit 0")
+        return without_secrets(Reply(Message("assistant", output.removesuffix("\n")), finish="exit 0"), self._secrets)
