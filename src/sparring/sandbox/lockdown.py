@@ -13,6 +13,7 @@ from sparring.sandbox import seccomp
 
 _CREATE_RULESET, _ADD_RULE, _RESTRICT_SELF = 444, 445, 446
 READ_FILE, READ_DIR = 1 << 2, 1 << 3
+_SCOPE_SIGNAL = 1 << 1
 _PR_SET_PDEATHSIG, _PR_SET_DUMPABLE, _PR_SET_SECCOMP, _PR_SET_NO_NEW_PRIVS = 1, 4, 22, 38
 _NOT_STANDARD = ("site-packages", "dist-packages", "sitecustomize.")
 # Memoised recursion uses the C stack. The kernel leaves every process 128 MB of room for it.
@@ -29,13 +30,22 @@ def _checked(what: str, function: str, *arguments: int | bytes | None) -> int:
     return int(result)
 
 
-class Ruleset:
-    """A Landlock ruleset: every kind of file access is denied unless `allow` grants it."""
+def version() -> int:
+    """The version of Landlock that the kernel offers. Raises OSError if there is none."""
+    return _checked("the kernel offers no Landlock", "syscall", _CREATE_RULESET, None, 0, 1)
 
-    def __init__(self) -> None:
-        abi = _checked("the kernel offers no Landlock", "syscall", _CREATE_RULESET, None, 0, 1)
+
+class Ruleset:
+    """A Landlock ruleset: every kind of file access is denied unless `allow` grants it.
+
+    With `own_signals`, a confined process can signal only those that it started, where the kernel offers that.
+    """
+
+    def __init__(self, own_signals: bool = False) -> None:
+        abi = version()
         self.rights = (1 << {1: 13, 2: 14, 3: 15, 4: 15}.get(abi, 16)) - 1
-        self.fd = _checked("Landlock", "syscall", _CREATE_RULESET, struct.pack("<Q", self.rights), 8, 0)
+        handled = struct.pack("<QQQ", self.rights, 0, _SCOPE_SIGNAL if own_signals and abi >= 6 else 0)
+        self.fd = _checked("Landlock", "syscall", _CREATE_RULESET, handled, len(handled), 0)
 
     def allow(self, path: Path, rights: int) -> None:
         fd = os.open(path, os.O_PATH)

@@ -1,6 +1,7 @@
 """A small machine of the test's own, on whose PATH there are stubs and nothing else."""
 
 import json
+import os
 import sys
 from pathlib import Path
 
@@ -58,7 +59,9 @@ class Machine:
 @pytest.fixture
 async def machine(tmp_path, monkeypatch):
     made = Machine(tmp_path)
-    for name, folder in {"PATH": made.bin, "HOME": made.home, "STUB_DESK": made.desk}.items():
+    for name in [name for name in os.environ if not name.startswith(("PYTEST", "PYTHON", "SPARRING", "TMPDIR"))]:
+        monkeypatch.delenv(name)  # so that no real login or key is within reach
+    for name, folder in {"PATH": made.bin, "HOME": made.home}.items():
         monkeypatch.setenv(name, str(folder))
     monkeypatch.setattr(workspaces, "PREFERRED_PARENT", made.var)
     yield made

@@ -12,13 +12,19 @@ import time
 from pathlib import Path
 
 NAME, ARGUMENTS = Path(sys.argv[0]).name, sys.argv[1:]
-DESK = Path(os.environ["STUB_DESK"])
+DESK = Path(__file__).parents[1] / "desk"
 ORDERS = json.loads((DESK / "orders.json").read_text(encoding="utf-8"))
 HEADLESS = {
     "claude": ["-p", "--output-format=stream-json", "--verbose"],
     "codex": ["exec", "--json", "--skip-git-repo-check"],
     "gemini": ["--output-format=stream-json"],
     "opencode": ["run", "--format=json"],
+}
+SESSIONS = {
+    "claude": ".claude/projects",
+    "codex": ".codex/sessions",
+    "gemini": ".gemini/tmp",
+    "opencode": ".local/share/opencode",
 }
 
 
@@ -85,7 +91,7 @@ def resumed_session():
 
 def attempted(statement):
     try:
-        exec(statement, {"os": os, "Path": Path})
+        exec(statement, {"os": os, "Path": Path, "json": json, "time": time})
     except OSError as error:
         return type(error).__name__
     return "done"
@@ -95,15 +101,22 @@ def main():
     if ARGUMENTS == ["--version"]:
         print(f"{NAME}-cli 1.2.3 (stub)")
         return
+    if ARGUMENTS[0] == "export":
+        print(json.dumps({"messages": [{"info": {}}, {"info": {"providerID": "maker", "modelID": "usual"}}]}, indent=2))
+        return
     assert ARGUMENTS[: len(HEADLESS[NAME])] == HEADLESS[NAME]
     prompt, resumed = sys.stdin.buffer.read().decode(), resumed_session()
     session = resumed if resumed and not ORDERS.get("forgets") else f"s-{os.urandom(6).hex()}"
-    store = DESK / f"{session}.session"
+    store = Path.home() / SESSIONS[NAME] / f"{session}.session"
+    store.parent.mkdir(parents=True, exist_ok=True)
+    context = {"type": "turn_context", "payload": {"model": "usual"}}
+    store.with_name(f"rollout-1-{session}.jsonl").write_text(json.dumps(context), encoding="utf-8")
     heard = [*(json.loads(store.read_bytes()) if session == resumed else []), prompt]
     store.write_text(json.dumps(heard), encoding="utf-8")
 
     call = {"arguments": ARGUMENTS, "prompt": prompt, "resumed": resumed, "session": session, "pids": [os.getpid()]}
-    call |= {"folder": str(Path.cwd()), "found": sorted(path.name for path in Path().iterdir())}
+    call |= {"folder": str(Path.cwd()), "found": sorted(path.name for path in Path().glob("[!.]*"))}
+    call |= {"variables": dict(os.environ), "log": str(store)}
     call["tried"] = {name: attempted(statement) for name, statement in ORDERS.get("tries", {}).items()}
     Path("notes").touch()
     if ORDERS.get("hangs"):
@@ -115,6 +128,7 @@ def main():
 
     numbers = re.findall(r"number is (\d+)", "".join(heard))
     text = ORDERS.get("says") or (f"\\boxed{{say {numbers[-1]}}}" if numbers else "OK")
+    text = eval(ORDERS["computes"]) if "computes" in ORDERS else text
     events = ORDERS.get("events", globals()[NAME](session, len(heard), text))
     lines = "".join(json.dumps(event, ensure_ascii=False) + "\n" for event in events)
     output = ORDERS.get("before", "") + lines[: len(lines) - ORDERS.get("cut", 0)] + ORDERS.get("after", "")

@@ -30,7 +30,8 @@ def test_a_confined_duel_resumes_sessions_and_counts_usage_once(machine, client)
     assert cost["cache_written_tokens"] == (0 if client == "gemini" else 140)
     assert cost["reasoning_tokens"] == (0 if client == "claude" else 21)
     assert cost["total"] == (pytest.approx(0.13) if client in ("claude", "opencode") else None)
-    served = f"served-1 ({client} 1.2.3)" if client in ("claude", "gemini") else f"{client} 1.2.3"
+    asked = "maker/m1" if client == "opencode" else "m1"
+    served = f"served-1 ({client} 1.2.3)" if client in ("claude", "gemini") else f"{asked} ({client} 1.2.3)"
     assert result["players"]["solver"]["served"] == [served]
 
     calls = machine.calls

@@ -133,6 +133,71 @@ def test_endings(client, event, outcome):
     assert (turn.outcome, turn.text, turn.usage, turn.cost) == (outcome, "", None, None)
 
 
+def gemini_gave_up(message, generated=5):
+    stats = {"input_tokens": 9, "total_tokens": 9 + generated}
+    return [
+        {"type": "message", "role": "assistant", "content": PARTIAL},
+        {"type": "error", "severity": "error", "message": message},
+        {"type": "result", "status": "error", "stats": stats},
+    ]
+
+
+def opencode_error(name):
+    return [{"type": "step_finish", "part": {"reason": "other"}}, {"type": "error", "error": {"name": name}}]
+
+
+INCOMPLETE = "stream disconnected before completion: Incomplete response returned, reason: "
+NO_TEXT = "The model returned an empty response with no text or thoughts."
+LOOP = [{"type": "error", "severity": "warning", "message": "Loop detected"}, {"type": "result", "status": "success"}]
+OWN_OUTCOMES = [
+    ("gemini", gemini_gave_up("Model response was truncated because it exceeded the token limit."), "truncated"),
+    ("gemini", gemini_gave_up("The model response was blocked due to safety settings.", 0), "refused"),
+    ("gemini", gemini_gave_up("The model response was blocked due to recitation/copyright filters."), "refused"),
+    ("gemini", gemini_gave_up("The model returned reasoning thoughts but no final response text."), "empty"),
+    ("gemini", gemini_gave_up("Model stream ended with malformed function call."), "unparsed"),
+    ("gemini", gemini_gave_up("Maximum session turns exceeded"), "truncated"),
+    ("gemini", gemini_gave_up(NO_TEXT), "empty"),
+    ("gemini", LOOP, "truncated"),
+    ("codex", failing("codex", f"{INCOMPLETE}max_output_tokens"), "truncated"),
+    ("codex", failing("codex", f"{INCOMPLETE}content_filter"), "refused"),
+    ("codex", failing("codex", "This request has been flagged for possible cybersecurity risk."), "refused"),
+    ("codex", failing("codex", "Invalid prompt: your prompt was flagged as violating our usage policy."), "refused"),
+    ("claude", failing("claude", "API Error: the response exceeded the 32000 output token maximum."), "truncated"),
+    ("claude", failing("claude", "API Error: Claude Code is unable to respond to this request"), "refused"),
+    ("opencode", opencode_error("MessageOutputLengthError"), "truncated"),
+    ("opencode", opencode_error("ContentFilterError"), "refused"),
+]
+
+
+@pytest.mark.parametrize(("client", "events", "outcome"), OWN_OUTCOMES)
+async def test_what_the_model_did_is_its_outcome_though_the_client_calls_it_an_error(machine, client, events, outcome):
+    machine.order(events=events, status=1)
+    reply = await machine.agent(client).complete(HELLO)
+    assert (reply.outcome, reply.message.content) == (outcome, "")
+    assert reply.detail
+
+
+@pytest.mark.parametrize(
+    ("client", "events"),
+    [
+        ("gemini", gemini_gave_up(NO_TEXT, generated=0)),
+        ("gemini", gemini_gave_up("Model stream ended without a finish reason.")),
+        ("codex", failing("codex", "stream disconnected before completion: idle timeout")),
+        ("codex", failing("codex", "Your account was flagged for unusual activity.")),
+    ],
+)
+async def test_what_the_service_did_is_still_a_fault(machine, client, events):
+    machine.order(events=events)
+    with pytest.raises(Fault):
+        await machine.agent(client).complete(HELLO)
+
+
+async def test_codex_names_the_model_that_its_request_was_sent_on_to(machine):
+    notice = {"type": "error", "message": "model rerouted: m1 -> m0 (HighRiskCyberActivity)"}
+    machine.order(events=[{"type": "item.completed", "item": notice}, {"type": "turn.completed"}])
+    assert (await machine.agent("codex").complete(HELLO)).served == "m0 (codex 1.2.3)"
+
+
 def test_claudes_empty_result_falls_back_on_its_own_last_words_but_never_on_an_error():
     def said(text, model="m", **more):
         return {"type": "assistant", "message": {"model": model, "content": [{"type": "text", "text": text}]}, **more}

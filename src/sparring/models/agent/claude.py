@@ -1,24 +1,62 @@
 """`claude -p`."""
 
-from collections.abc import Sequence
+import os
+from collections.abc import Mapping, Sequence
+from typing import ClassVar
 
-from sparring.models.agent.client import Client, Session, Turn, flag, since, total
+from sparring.models.agent.client import (
+    AWS,
+    AZURE,
+    GOOGLE_CLOUD,
+    Client,
+    Login,
+    Options,
+    Session,
+    Turn,
+    flag,
+    since,
+    total,
+)
 from sparring.models.agent.events import Event, last
 from sparring.models.types import Outcome, Usage
 
-_OWN_ENDINGS = {"max_tokens": Outcome.TRUNCATED, "error_max_turns": Outcome.TRUNCATED, "refusal": Outcome.REFUSED}
+_LOGIN = Login(
+    (
+        *("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_BASE_URL", "ANTHROPIC_CUSTOM_HEADERS"),
+        *("ANTHROPIC_MODEL", "ANTHROPIC_*_MODEL", "ANTHROPIC_BEDROCK_*", "ANTHROPIC_VERTEX_*", "ANTHROPIC_FOUNDRY_*"),
+        *("CLAUDE_CODE_OAUTH_TOKEN", "CLAUDE_CODE_USE_*", "CLAUDE_CODE_SKIP_*_AUTH", "CLAUDE_CODE_CLIENT_*"),
+        *("CLAUDE_CODE_MAX_OUTPUT_TOKENS", "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "CLAUDE_CODE_GIT_BASH_PATH"),
+    ),
+    (".claude/.credentials.json",),
+)
+_CLOUDS = {"CLAUDE_CODE_USE_BEDROCK": AWS, "CLAUDE_CODE_USE_VERTEX": GOOGLE_CLOUD, "CLAUDE_CODE_USE_FOUNDRY": AZURE}
+# The tools are named, because claude refuses to skip all approvals when it runs as root.
+_TOOLS = (
+    "--permission-mode=acceptEdits",
+    "--allowedTools=Bash,Read,Edit,Write,Glob,Grep",
+    "--disallowedTools=WebSearch,WebFetch",
+    "--strict-mcp-config",
+)
+_LIMITS = ("max_tokens", "model_context_window_exceeded", "error_max_turns", "error_max_budget_usd")
+_OWN_ENDINGS = {**dict.fromkeys(_LIMITS, Outcome.TRUNCATED), "refusal": Outcome.REFUSED}
 _TURN_COUNTS = ("input_tokens", "output_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
 _MODEL_COUNTS = ("inputTokens", "outputTokens", "cacheReadInputTokens", "cacheCreationInputTokens")
 _NO_MODEL = "<synthetic>"  # the author of an error that is dressed as a message
 
 
 class Claude(Client):
-    home_folders = (".claude",)
+    state = (".claude", ".claude.json")
+    settings = (".claude/settings.json", ".claude.json")
+    # Or each conversation would download an update into its own home folder.
+    variables: ClassVar[Mapping[str, str]] = {"DISABLE_AUTOUPDATER": "1"}
     keeps_session_id = False  # some releases give a resumed session a new one
 
-    def arguments(self, model: str, effort: str, session: str, extra: Sequence[str]) -> list[str]:
-        chosen = [*flag("--model", model), *flag("--effort", effort), *flag("--resume", session)]
-        return ["-p", "--output-format=stream-json", "--verbose", *chosen, *extra]
+    def logins(self, model: str, settings: str) -> list[Login]:
+        return [_LOGIN, *(cloud for switch, cloud in _CLOUDS.items() if os.environ.get(switch) or switch in settings)]
+
+    def arguments(self, options: Options, session: str) -> list[str]:
+        chosen = [*flag("--model", options.model), *flag("--effort", options.effort), *flag("--resume", session)]
+        return ["-p", "--output-format=stream-json", "--verbose", *_TOOLS, *chosen, *options.extra]
 
     def read(self, events: list[Event], before: Session) -> Turn:
         result = last(events, "result")
@@ -41,8 +79,6 @@ class Claude(Client):
             turn.outcome = _OWN_ENDINGS.get(turn.finish, Outcome.ERROR)
             turn.error = result.text("result") or str(result.fields.get("errors") or subtype)
             turn.status = result.count("api_error_status")
-            if "output token maximum" in turn.error:
-                turn.outcome = Outcome.TRUNCATED
         return turn
 
 

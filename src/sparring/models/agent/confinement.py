@@ -1,45 +1,64 @@
-"""Decides what an agent must not reach, and starts it through the launcher that enforces that."""
+"""Decides what an agent may read and write, and starts it through the launcher that enforces that."""
 
 import contextlib
 import json
 import os
 import sys
+import tempfile
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from sparring.errors import InputError
+from sparring.models.agent import hidden
+from sparring.models.agent.hidden import real
 
 _LAUNCHER = Path(__file__).resolve().with_name("launcher.py")
-BUNDLED = _LAUNCHER.parents[2] / "protocols" / "duel" / "bundled"
 
 
 class Confinement:
-    """Hides `private`, the bundled environments and `workspaces`. They need not exist yet."""
+    """The rules for one client. None of the paths need exist yet.
 
-    def __init__(self, private: Iterable[Path], workspaces: Path) -> None:
+    `private` and every copy of this package are always hidden. The user's personal folders, which include
+    `client_state`, are hidden except for the programs installed there and the paths among the client's `words`
+    (its command line, then the values of its variables). `logins` can be read and rewritten.
+    """
+
+    def __init__(
+        self, private: Iterable[Path], client_state: Iterable[str], words: Sequence[str], logins: Iterable[Path]
+    ) -> None:
         if cause := _landlock_trouble():
             raise InputError(
-                f"an agent has a shell, and it cannot be kept from the environments and the journal here: {cause}. "
-                "Use Linux with Landlock, or accept that it may cheat with unconfined = true."
+                f"an agent has a shell, and it cannot be kept from the answers and from your files here: {cause}. "
+                "Use Linux with Landlock, or set unconfined = true and accept that it may cheat or change any file."
             )
-        named = [_real(path) for path in (*private, BUNDLED)]
-        secrets = {*named, *(target for path in named for target in _linked_from(path))}
-        self.hidden = sorted({workspaces, *secrets, *(git for path in secrets for git in _histories(path))})
+        temporary = real(tempfile.gettempdir())
+        # claude keeps the output of the user's own sessions there.
+        answers = hidden.answers([*private, temporary / f"claude-{os.geteuid()}"])
+        if around := next((path for path in answers if real(words[0]).is_relative_to(path)), None):
+            raise InputError(f"command: {words[0]} lies in {around}, which is hidden from agents. Move one of them.")
+        personal = hidden.personal(client_state)
+        needed = {*_installations(words[0]), *_paths_among(words)}
+        shown = [
+            path
+            for path in needed
+            if path not in personal
+            and not personal.isdisjoint(path.parents)
+            and answers.isdisjoint((path, *path.parents))
+        ]
+        self._rules = {
+            "hidden": answers | personal,
+            "readable": {Path("/"), *shown},
+            "temporary": {temporary},
+            "read_only": {real(sys.prefix), real(sys.base_prefix)},  # they run before the confinement holds
+            "own": set(map(real, logins)),
+        }
 
-    def check_program(self, program: str) -> None:
-        for path in self.hidden:
-            if _real(Path(program)).is_relative_to(path):
-                raise InputError(f"command: {program} lies in {path}, which is hidden from agents. Move one of them.")
-
-    def wrap(self, arguments: Sequence[str], own: Path, home_folders: Sequence[str]) -> list[str]:
+    def wrap(self, arguments: Sequence[str], own: Path) -> list[str]:
         """The command line that runs `arguments` confined, with `own` as its workspace."""
-        # Where something hidden lies under the home folder, the client could not make these for itself.
-        for name in home_folders:
-            with contextlib.suppress(OSError, RuntimeError):
-                (Path.home() / name).mkdir(mode=0o700, parents=True, exist_ok=True)
+        rules = {name: sorted(map(str, paths)) for name, paths in self._rules.items()}
+        rules["own"].append(str(own))
         # Isolated, so that nothing which the agent left in its folder is imported before the confinement holds.
-        launcher = [sys.executable, "-I", "-S", str(_LAUNCHER)]
-        return [*launcher, json.dumps([str(path) for path in self.hidden]), str(own), *arguments]
+        return [sys.executable, "-I", "-S", str(_LAUNCHER), json.dumps(rules), *arguments]
 
 
 def _landlock_trouble() -> str:
@@ -54,25 +73,29 @@ def _landlock_trouble() -> str:
     return ""
 
 
-def _real(path: Path) -> Path:
-    return Path(os.path.realpath(path))  # unlike `resolve`, it survives a loop of links
+def _installations(program: str) -> Iterator[Path]:
+    """The folders that the client and its interpreter run from, and those of each node and Python on PATH."""
+    interpreters = [folder / name for folder in hidden.search_path() for name in ("node", "python3")]
+    for named in (Path(program), *_interpreter(program), Path(sys.executable), *interpreters):
+        if not os.access(named, os.X_OK):
+            continue
+        path = real(named)
+        yield from (path, path.parent, *(folder for folder in path.parents if folder.name == "node_modules"))
+        if path.parent.name == "bin":
+            yield path.parents[1]
+        if os.access(named.parent.parent / "pyvenv.cfg", os.F_OK):  # its python is a link to another
+            yield real(named.parent.parent)
 
 
-def _linked_from(folder: Path) -> Iterator[Path]:
-    """A pack may be made of links to environments, or to their files."""
-    with contextlib.suppress(OSError):
-        for entry in folder.iterdir():
-            inner = entry.glob("*") if entry.is_dir() else []
-            yield from (_real(path) for path in (entry, *inner) if path.is_symlink())
+def _interpreter(program: str) -> list[Path]:
+    """The program that a script's first line names, if it has one."""
+    with contextlib.suppress(OSError), Path(program).open("rb") as script:
+        if script.read(2) == b"#!":
+            return [Path(word) for word in os.fsdecode(script.readline(4096)).split()[:1]]
+    return []
 
 
-def _histories(path: Path) -> Iterator[Path]:
-    """The stores of the repositories around a path, which may hold copies of it."""
-    for folder in path.parents:
-        git = folder / ".git"
-        with contextlib.suppress(OSError, ValueError):
-            if git.is_dir():
-                yield _real(git)
-            elif (pointer := git.read_text(encoding="utf-8")).startswith("gitdir:"):  # a worktree or a submodule
-                store = _real(folder / pointer.removeprefix("gitdir:").strip())
-                yield store.parent.parent if store.parent.name == "worktrees" else store
+def _paths_among(words: Iterable[str]) -> Iterator[Path]:
+    """Whole words, the values in `--flag=value`, and the entries of lists such as PATH."""
+    for word in words:
+        yield from (real(part) for part in word.rpartition("=")[2].split(os.pathsep) if part.startswith("/"))

@@ -1,6 +1,5 @@
 """Reads a client's JSON lines, whose shape changes between releases."""
 
-import contextlib
 import json
 from typing import Any
 
@@ -34,13 +33,17 @@ class Event:
         return [Event(item) for item in value] if isinstance(value, list) else []
 
 
+def read_object(text: str) -> Event:
+    """The JSON object in the text, or an empty one."""
+    try:
+        return Event(json.loads(text))
+    except (ValueError, RecursionError):
+        return Event()
+
+
 def read_events(output: str) -> list[Event]:
     """Only LF ends a line: U+2028 and its kin arrive raw inside strings. Noise and torn lines are skipped."""
-    events = []
-    for line in output.split("\n"):
-        with contextlib.suppress(ValueError, RecursionError):
-            events.append(Event(json.loads(line)))
-    return [event for event in events if event.type]
+    return [event for event in map(read_object, output.split("\n")) if event.type]
 
 
 def last(events: list[Event], *types: str) -> Event:

@@ -1,10 +1,14 @@
-"""Names the fault behind a turn that did not end well. Clients report in prose, often with no status."""
+"""Says whether a turn that did not end well is the model's doing, or which fault it is.
+
+Clients report in prose, often with no status.
+"""
 
 import re
 
 from sparring.models.agent.client import Turn
 from sparring.models.faults import Fault, FaultKind, classify
 from sparring.models.process import Finished
+from sparring.models.types import Outcome
 
 _TAIL = 1000
 _STATUS = re.compile(r"\b(?:status|code|error|http)\W{1,4}([45]\d\d)\b")
@@ -15,10 +19,34 @@ _PLAN_SPENT = re.compile(
 _CANNOT_START = re.compile(
     r"not logged in|/login|(log|sign) ?in again|codex login|set an auth method|providerautherror|failed to authenticate"
     r"|token (has )?(expired|been revoked)|api key is missing|model ?not ?found|issue with the selected model"
-    r"|unknown (option|argument)|unexpected argument|cannot be started confined"
+    r"|unknown (option|argument)|unexpected argument|cannot be started confined|missing environment variable"
+    r"|yolo mode is disabled"
 )
 _THROTTLED = re.compile(r"rate[ _-]?limit|too many requests|resource[ _]exhausted|retryablequota|limiting requests")
 _NO_ROOM = re.compile(r"contextoverflowerror|ran out of room in the model's context")
+# What the model did, in the words of claude, codex, gemini and opencode.
+_OWN_OUTCOMES = {
+    Outcome.TRUNCATED: re.compile(
+        r"output token maximum|reached its context window limit|reason: max_output_tokens"
+        r"|truncated because it exceeded the token limit|messageoutputlengtherror"
+    ),
+    Outcome.REFUSED: re.compile(
+        r"unable to respond to this request|reason: content_filter|contentfiltererror|response was blocked due to"
+        r"|(request|content|prompt) (has been|was) (flagged|rejected by the content policy)"
+        r"|misalignment policy violation|limited access to this content for safety"
+    ),
+    Outcome.EMPTY: re.compile(r"reasoning thoughts but no final response text"),
+    Outcome.UNPARSED: re.compile(r"ended with (malformed function|unexpected tool) call"),
+}
+_NO_TEXT = re.compile(r"returned an empty response")
+
+
+def outcome_of(turn: Turn) -> Outcome:
+    """The model's own outcome, where the client has reported it as an error. Otherwise `error`."""
+    said = turn.error.lower()
+    if _NO_TEXT.search(said) and turn.usage and turn.usage.output:  # with nothing generated, it is the service's fault
+        return Outcome.EMPTY
+    return next((outcome for outcome, words in _OWN_OUTCOMES.items() if words.search(said)), Outcome.ERROR)
 
 
 def fault_of(name: str, turn: Turn, finished: Finished, started: bool, resumed: bool) -> Fault:

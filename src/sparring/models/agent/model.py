@@ -2,8 +2,8 @@
 
 import asyncio
 import contextlib
+import functools
 import json
-import os
 import re
 import shutil
 from collections.abc import Sequence
@@ -12,12 +12,13 @@ from pathlib import Path
 import msgspec
 
 from sparring.errors import InputError, suggestion
+from sparring.models.agent.access import Access
 from sparring.models.agent.claude import Claude
-from sparring.models.agent.client import Client, Session, Turn
+from sparring.models.agent.client import Client, Options, Session, Turn
 from sparring.models.agent.codex import Codex
 from sparring.models.agent.confinement import Confinement
 from sparring.models.agent.events import read_events
-from sparring.models.agent.failures import fault_of
+from sparring.models.agent.failures import fault_of, outcome_of
 from sparring.models.agent.gemini import Gemini
 from sparring.models.agent.opencode import OpenCode
 from sparring.models.agent.transcript import as_prompt
@@ -25,36 +26,36 @@ from sparring.models.agent.workspaces import Workspace, Workspaces
 from sparring.models.faults import Fault
 from sparring.models.process import Finished, run_program
 from sparring.models.provider import Model, Site
-from sparring.models.secrets import Secrets
 from sparring.models.spec import ModelSpec
 from sparring.models.types import Message, Outcome, Reply, Request
+from sparring.models.variables import named_variables, without_secrets
 from sparring.text import fingerprint, well_formed
 
 CLIENTS: dict[str, Client] = {"claude": Claude(), "codex": Codex(), "gemini": Gemini(), "opencode": OpenCode()}
 
-_UNCONFINED = "came from an unconfined agent, which could have read the environments' source and the journal"
+_UNCONFINED = "came from an unconfined agent, which could have read the answers, the journal and other conversations"
 _UNKNOWN_MODEL = "were answered by the agent's default model, which it did not name"
 _SPARE_WORKSPACES = 64
-_VERSION_SECONDS = 20
+_ASKING_SECONDS = 20
 _SESSION_ID = re.compile(r"\w[\w.-]{0,199}", re.ASCII)
 
 
 class Agent(Model):
     """`agent/CLIENT/MODEL`, or `agent/CLIENT` for its default model. The client sees to its own login."""
 
-    settings = frozenset({"command", "options", "reasoning_effort", "unconfined"})
+    settings = frozenset({"command", "options", "reasoning_effort", "unconfined", "pass_env"})
     default_concurrency = 4
 
     def __init__(self, spec: ModelSpec, site: Site) -> None:
         super().__init__(spec, site)
         self._name, _, self._model = spec.remote_name.partition("/")
         self._client = _client(self._name, self._model, spec)
-        self._extra = _extra_arguments(spec)
+        self._options = Options(self._model, spec.reasoning_effort or "", _extra_arguments(spec), not spec.unconfined)
         self._command = _command(spec.command or [self._name], site.base)
-        self._workspaces = Workspaces((spec.concurrency or self.default_concurrency) + _SPARE_WORKSPACES)
-        self._confinement = None if spec.unconfined else Confinement(site.private, self._workspaces.root)
-        if self._confinement:
-            self._confinement.check_program(self._command[0])
+        self._access = Access(self._client, self._model, named_variables(spec, site), self._options.confined)
+        idle = (spec.concurrency or self.default_concurrency) + _SPARE_WORKSPACES
+        self._workspaces = Workspaces(idle, self._access.prepare)
+        self._confinement = None if spec.unconfined else self._confine()
         self._version: str | None = None
         self._asking_version = asyncio.Lock()
 
@@ -82,40 +83,64 @@ class Agent(Model):
     async def close(self) -> None:
         self._workspaces.close()
 
+    def _confine(self) -> Confinement:
+        private = [*self.site.private, self._workspaces.root, *self.site.base.glob(".env")]
+        client_state = [path for client in CLIENTS.values() for path in client.state]
+        words = [*self._command, *self._options.extra, *self._access.passed.values()]
+        return Confinement(private, client_state, words, self._access.login_files.targets.values())
+
     async def _take_turn(self, workspace: Workspace, before: Session, unheard: Sequence[Message]) -> Turn:
-        arguments = self._client.arguments(self._model, self.spec.reasoning_effort or "", before.id, self._extra)
-        finished = await self._run(arguments, as_prompt(unheard), workspace)
+        login = self._access.login_files.read()
+        arguments = self._client.arguments(self._options, before.id)
+        finished = await self._run(arguments, self._client.verbatim(as_prompt(unheard)), workspace)
         events = read_events(finished.output)
         turn = self._client.read(events, before)
         if turn.outcome == Outcome.ERROR:
-            hide = Secrets().from_error  # before the text is cut, which could leave part of a key
+            turn.outcome = outcome_of(turn)
+        if turn.outcome == Outcome.ERROR:
+            hide = self._access.secrets().from_error  # before the text is cut, which could leave part of a key
             turn.error = hide(turn.error)
             told = Finished(finished.status, hide(finished.output), hide(finished.errors))
-            raise fault_of(self._name, turn, told, started=bool(events), resumed=bool(before.id))
+            fault = fault_of(self._name, turn, told, started=bool(events), resumed=bool(before.id))
+            if fault.kind == "denied" and login != self._access.login_files.read():
+                raise Fault("transient", f"the login was renewed during the turn, and {fault.detail}")
+            raise fault
         if before.id and self._client.keeps_session_id and turn.session.id != before.id:
             lost = f"{self._name} answered in a new session, without the earlier turns"
             raise Fault("transient", lost, billed=True, usage=turn.usage)
+        turn.model = turn.model or self._model or await self._default_model(turn.session.id, workspace)
         return turn
 
     async def _run(self, arguments: Sequence[str], given: str, workspace: Workspace) -> Finished:
         command = [*self._command, *arguments]
         if self._confinement:
-            command = self._confinement.wrap(command, workspace.folder, self._client.home_folders)
-        # Some clients take their folder from PWD.
-        places = {"PWD": str(workspace.work), "OLDPWD": str(workspace.work), "TMPDIR": str(workspace.scratch)}
-        variables = {**os.environ, **self._client.variables, **places}
-        return await run_program(command, well_formed(given).encode(), workspace.work, variables)
+            command = self._confinement.wrap(command, workspace.folder)
+        variables = self._access.variables(workspace)
+        async with self._access.keeping_login(workspace):
+            return await run_program(command, well_formed(given).encode(), workspace.work, variables)
+
+    async def _ask(self, workspace: Workspace, arguments: Sequence[str]) -> str:
+        """The client's output for arguments that start no turn. It is empty if the client fails or hangs."""
+        with contextlib.suppress(TimeoutError):
+            async with asyncio.timeout(min(_ASKING_SECONDS, self.spec.timeout / 2)):
+                status, output, _ = await self._run(arguments, "", workspace)
+                return "" if status else output
+        return ""
+
+    async def _default_model(self, session: str, workspace: Workspace) -> str:
+        if _SESSION_ID.fullmatch(session):
+            with contextlib.suppress(OSError, Fault):  # the reply is paid for, and must not be lost to this
+                run = functools.partial(self._ask, workspace)
+                return await self._client.default_model(session, self._access.home(workspace), run)
+        return ""
 
     async def _release(self) -> str:
         """The client's name and version. It is asked once, so that all replies agree."""
         async with self._asking_version:
             if self._version is None:
-                workspace, found = self._workspaces.take(), None
+                workspace = self._workspaces.take()
                 try:
-                    with contextlib.suppress(TimeoutError):
-                        async with asyncio.timeout(min(_VERSION_SECONDS, self.spec.timeout / 2)):
-                            status, output, _ = await self._run(["--version"], "", workspace)
-                        found = None if status else re.search(r"\b\d{1,9}\.\d[\w.+-]{0,40}", output)
+                    found = re.search(r"\b\d{1,9}\.\d[\w.+-]{0,40}", await self._ask(workspace, ["--version"]))
                 finally:
                     workspace.remove()
                 self._version = found[0] if found else ""
@@ -123,8 +148,8 @@ class Agent(Model):
 
     def _reply(self, turn: Turn, release: str) -> Reply:
         native = json.dumps(msgspec.to_builtins(turn.session), separators=(",", ":"))
-        doubts = {_UNCONFINED: self.spec.unconfined, _UNKNOWN_MODEL: not (self._model or turn.model)}
-        return Reply(
+        doubts = {_UNCONFINED: self.spec.unconfined, _UNKNOWN_MODEL: not turn.model}
+        reply = Reply(
             Message("assistant", turn.text, turn.reasoning, native),
             turn.outcome,
             turn.finish,
@@ -134,6 +159,7 @@ class Agent(Model):
             warning=", and ".join(doubt for doubt, holds in doubts.items() if holds),
             detail=turn.error,
         )
+        return without_secrets(reply, self._access.secrets())
 
 
 def _history(messages: Sequence[Message]) -> str:

@@ -1,20 +1,62 @@
 """`opencode run`, version 1."""
 
-from collections.abc import Sequence
+import json
+import re
+from collections.abc import Mapping
+from typing import ClassVar
 
-from sparring.models.agent.client import Client, Session, Turn, flag, total
-from sparring.models.agent.events import Event, last
+from sparring.models.agent.client import (
+    AWS,
+    AZURE,
+    GOOGLE_CLOUD,
+    Client,
+    Login,
+    Options,
+    Run,
+    Session,
+    Turn,
+    flag,
+    total,
+)
+from sparring.models.agent.events import Event, last, read_object
+from sparring.models.agent.home import Home
 from sparring.models.types import Outcome, Usage
 
+_LOGIN = Login(("OPENCODE_CONFIG", "OPENCODE_CONFIG_CONTENT"), (".local/share/opencode/auth.json",))
+# The providers whose login is not just PROVIDER_API_KEY.
+_PROVIDERS = {
+    "amazon-bedrock": AWS,
+    "azure": AZURE,
+    "google": Login(("GOOGLE_GENERATIVE_AI_API_KEY", "GEMINI_API_KEY")),
+    "google-vertex": GOOGLE_CLOUD,
+    "google-vertex-anthropic": GOOGLE_CLOUD,
+    "huggingface": Login(("HF_TOKEN",)),
+}
+_DEFAULT_PROVIDER = re.compile(r'"model"\s*:\s*"([\w.-]+)/')
+# A headless run refuses whatever needs approval, and that ends the turn with no answer.
+_PERMISSIONS = {
+    **dict.fromkeys(("bash", "read", "edit", "external_directory", "doom_loop"), "allow"),
+    **dict.fromkeys(("webfetch", "websearch", "codesearch"), "deny"),
+}
 _ENDINGS = {"stop": Outcome.ANSWERED, "length": Outcome.TRUNCATED, "content-filter": Outcome.REFUSED}
 
 
 class OpenCode(Client):
-    home_folders = (".cache/opencode", ".config/opencode", ".local/share/opencode", ".local/state/opencode")
+    state = (".cache/opencode", ".config/opencode", ".local/share/opencode", ".local/state/opencode")
+    settings = tuple(f".config/opencode/{name}" for name in ("config.json", "opencode.json", "opencode.jsonc"))
+    variables: ClassVar[Mapping[str, str]] = {
+        "OPENCODE_PERMISSION": json.dumps(_PERMISSIONS),
+        "OPENCODE_DISABLE_AUTOUPDATE": "true",
+    }
 
-    def arguments(self, model: str, effort: str, session: str, extra: Sequence[str]) -> list[str]:
-        chosen = [*flag("--model", model), *flag("--variant", effort), *flag("--session", session)]
-        return ["run", "--format=json", *chosen, *extra]
+    def logins(self, model: str, settings: str) -> list[Login]:
+        provider = model.partition("/")[0] or next(iter(_DEFAULT_PROVIDER.findall(settings)), "opencode")
+        prefix = re.sub(r"\W", "_", provider)
+        return [_LOGIN, Login((f"{prefix}_API_KEY", f"{prefix}_BASE_URL")), _PROVIDERS.get(provider, Login(()))]
+
+    def arguments(self, options: Options, session: str) -> list[str]:
+        chosen = [*flag("--model", options.model), *flag("--variant", options.effort), *flag("--session", session)]
+        return ["run", "--format=json", "--thinking", *chosen, *options.extra]
 
     def read(self, events: list[Event], before: Session) -> Turn:
         # There is no final event: the turn is over if its last step says so.
@@ -32,6 +74,11 @@ class OpenCode(Client):
             turn.error = f"{error.text('name')} {error['data'].text('message')}".strip()
             turn.status = error["data"].count("statusCode")
         return turn
+
+    async def default_model(self, session: str, home: Home, run: Run) -> str:
+        messages = [message["info"] for message in read_object(await run(["export", session])).each("messages")]
+        names = [f"{said.text('providerID')}/{said.text('modelID')}" for said in messages if said.text("modelID")]
+        return names[-1] if names else ""
 
 
 def _last_words(events: list[Event]) -> str:

@@ -5,11 +5,12 @@ import os
 import shutil
 import tempfile
 import time
+from collections.abc import Callable
 from pathlib import Path
 
 from sparring.models.faults import Fault
 
-# Not /tmp or the home folder: a confined agent can add nothing to a folder that lies above a hidden one.
+# Not under the home folder, where a client would find the user's own instructions in the folders above it.
 PREFERRED_PARENT = Path("/var/tmp")
 _ABANDONED_SECONDS = 7 * 24 * 3600
 
@@ -25,25 +26,31 @@ def _user() -> int:
 
 
 class Workspace:
-    """`work` is where the agent starts, and `scratch` its TMPDIR. `heard` names what its session holds."""
+    """`work` is where the agent starts, `scratch` its TMPDIR, and `home` its home folder if it is confined.
+
+    `heard` names what its session holds.
+    """
 
     def __init__(self, root: Path) -> None:
         self._directory = tempfile.TemporaryDirectory(dir=root, ignore_cleanup_errors=True)
         self.folder = Path(self._directory.name)
-        self.work, self.scratch = self.folder / "work", self.folder / "tmp"
+        self.work, self.scratch, self.home = (self.folder / name for name in ("work", "tmp", "home"))
         self.heard = ""
-        self.work.mkdir()
-        self.scratch.mkdir()
+        for folder in (self.work, self.scratch, self.home):
+            folder.mkdir()
 
     def remove(self) -> None:
         self._directory.cleanup()
 
 
 class Workspaces:
-    """Nothing says when a conversation has ended, so only the `limit` most recent idle ones are kept."""
+    """Nothing says when a conversation has ended, so only the `limit` most recent idle ones are kept.
 
-    def __init__(self, limit: int) -> None:
-        self.root, self._limit = common_root(), limit
+    `prepare` puts into a new workspace what the client needs.
+    """
+
+    def __init__(self, limit: int, prepare: Callable[[Workspace], object] = id) -> None:
+        self.root, self._limit, self._prepare = common_root(), limit, prepare
         self._idle: dict[str, Workspace] = {}
         self._swept = False
 
@@ -56,7 +63,9 @@ class Workspaces:
             kept.remove()
         try:
             self._prepare_root()
-            return Workspace(self.root)
+            workspace = Workspace(self.root)
+            self._prepare(workspace)
+            return workspace
         except OSError as error:
             raise Fault("transient", f"cannot make a folder for the agent in {self.root}: {error.strerror}") from None
 
