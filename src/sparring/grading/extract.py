@@ -2,11 +2,11 @@
 
 import json
 import re
-import textwrap
 import unicodedata
 from collections.abc import Callable, Collection, Iterator
 from typing import Any, NamedTuple, TypeVar
 
+from sparring.grading.fences import PYTHON, dedented, fenced_blocks, is_python
 from sparring.grading.scales import is_on_scale
 
 T = TypeVar("T")
@@ -42,10 +42,9 @@ _OBJECT = re.compile(r"""\{\s*+(?:(?P<json>")|['\u201c]|\\"|\w++\s*+:|//|/\*)"""
 _MOST_BROKEN = 200  # each failure to decode may cost a pass over the reply
 _LIST_ITEM = re.compile(r"\}\s*,\s*\Z")
 _MEMBER = re.compile(r"(?:[\"']\s*:|[,\[])\s*\Z")
-_OPENING = re.compile(
-    r"(?P<indent>[ \t]*+)(?P<prose>[^`~]++)?(?P<fence>`{3,}+|~{3,}+)\s*+(?P<language>[\w+-]*+)(?(prose)\s*|[^`]*)"
-)
-_FENCED = re.compile(r"^[ \t]*(`{3,})[\w+-]*[ \t]*\n(.*)^[ \t]*\1[ \t]*$", re.DOTALL | re.MULTILINE)
+
+_MOST_TAGS = 3  # on either side of an element, that are tried as its real ends
+_DEFINES = re.compile(r"^(?:def|class) ", re.MULTILINE)
 
 
 def boxed(reply: str) -> str | None:
@@ -207,53 +206,56 @@ def _ends_line(reply: str, found: JsonObject) -> bool:
 
 def element(reply: str, tag: str) -> str | None:
     """The content of the last `<tag>...</tag>`, verbatim but for the blank space around it."""
-    content = _inside(reply, tag)
-    return content.strip() if content else None
+    span = _inside(reply, tag)
+    return reply[slice(*span)].strip() if span else None
 
 
-def _inside(reply: str, tag: str) -> str | None:
+def _inside(reply: str, tag: str) -> tuple[int, int] | None:
     """Prose and code may mention the tag, so elements that open a line come before others."""
-    opening = f"<{tag}>"
-    found: list[tuple[bool, int, str]] = []
-    for piece in reply.split(f"</{tag}>")[:-1]:
-        leading = list(re.finditer(rf"^[ \t]*{opening}", piece, re.MULTILINE))
-        content = piece[leading[-1].end() :] if leading else piece.rpartition(opening)[2]
-        if opening in piece and content.strip(" \t\r\n.\u2026"):
-            found.append((bool(leading), len(found), content))
-    return max(found)[2] if found else None
+    found: list[tuple[bool, int, int]] = []
+    leading = last = None
+    for mark in re.finditer(rf"(?m)(?P<leading>^[ \t]*+)?<(?P<closes>/)?{tag}>", _outside_python(reply, tag)):
+        if not mark["closes"]:
+            leading, last = leading if mark["leading"] is None else mark.end(), mark.end()
+            continue
+        start, end = leading or last, mark.start("closes") - 1
+        if start and reply[start:end].strip(" \t\r\n.\u2026"):
+            found.append((bool(leading), start, end))
+        leading = last = None
+    return max(found)[1:] if found else None
+
+
+def _outside_python(reply: str, tag: str) -> str:
+    """The reply with spaces in place of each fenced block of Python that has the tag in a string or a comment."""
+    pieces, position = [], 0
+    for block in fenced_blocks(reply.replace("\r\n", " \n")) if f"</{tag}>" in reply else ():
+        if f"{tag}>" in block.code and block.language.lower() in PYTHON and is_python(block.code):
+            pieces += [reply[position : block.start], " " * (block.end - block.start)]
+            position = block.end
+    return "".join([*pieces, reply[position:]])
 
 
 def code(reply: str, tag: str) -> str | None:
     """The source in an element, with or without a Markdown fence."""
-    content = (_inside(reply, tag) or "").replace("\r\n", "\n")
-    if fenced := _FENCED.match(content.strip()):
-        content = fenced[2]
-    # dedent blanks lines of spaces, which may be part of a string, so it is used only where needed.
-    indented = content.lstrip("\n").startswith((" ", "\t"))
-    source = (textwrap.dedent(content) if indented else content).strip()
+    reply = reply.replace("\r\n", "\n")
+    if (span := _inside(reply, tag)) is None:
+        return None
+    content = next(filter(is_python, _widened(reply, tag, *span)), reply[slice(*span)])
+    fenced = list(fenced_blocks(content))
+    # After the quotes of a docstring, a fence is part of code that has some other mistake.
+    if fenced and not re.search("\"{3}|'{3}", content[: fenced[0].start]):
+        content = max(fenced, key=lambda block: bool(_DEFINES.search(block.code))).code
+    source = dedented(content).strip()
     return f"{source}\n" if source else None
 
 
+def _widened(reply: str, tag: str, start: int, end: int) -> Iterator[str]:
+    """What the element would hold if the tags next to it were inside its strings or comments, the longest first."""
+    starts = [each.end() for each in re.finditer(f"<{tag}>", reply[:start])][-_MOST_TAGS:]
+    ends = [end + each.start() for each in re.finditer(f"</{tag}>", reply[end:])][-_MOST_TAGS:]
+    return (reply[first:last] for first in starts for last in reversed(ends) if (first, last) != (start, end))
+
+
 def blocks(reply: str) -> Iterator[tuple[str, str]]:
-    """The code and language of each fenced block.
-
-    A fence may open after prose, and close straight after code or with the reply, but not within a docstring.
-    """
-    opening, lines, quotes = None, list[str](), 0
-    for line in reply.replace("\r\n", "\n").split("\n"):
-        if not opening:
-            opening, lines, quotes = _OPENING.fullmatch(line), [], 0
-            continue
-        quotes += line.count('"""')
-        in_docstring = quotes % 2 and line.startswith(f"{opening['indent']}    ")
-        closing = not in_docstring and line.rstrip().endswith(opening["fence"])
-        lines.append(line.rstrip().rstrip(opening["fence"]) if closing else line)
-        if closing:
-            yield _block(lines), opening["language"]
-            opening = None
-    if opening and "".join(lines).strip():
-        yield _block(lines), opening["language"]
-
-
-def _block(lines: list[str]) -> str:
-    return textwrap.dedent("\n".join(lines)).rstrip() + "\n"
+    """The code and language of each fenced block. A fence inside a string or a comment does not end one."""
+    return ((block.code, block.language) for block in fenced_blocks(reply.replace("\r\n", "\n")))

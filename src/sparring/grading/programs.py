@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from importlib import resources
 from typing import Any, NamedTuple, Self
 
+from sparring.grading.demos import script_without_demo, without_demo
 from sparring.sandbox import Guest, Sandbox, SandboxError
 from sparring.text import well_formed
 
@@ -85,17 +86,22 @@ class Program:
             return Outcome(None, error.kind, _HARNESS_TRACE.sub("", str(error)))
 
 
+def runnable(source: str, function: str | None = None) -> str:
+    """A model's function, or else its script, less any demonstration that would fail it."""
+    return without_demo(source, function) if function else script_without_demo(source)
+
+
 async def run_function(
     box: Sandbox, source: str, function: str, inputs: Iterable[Sequence[object]], *, cpu: float = CPU_SECONDS
 ) -> list[Outcome]:
     """The outcome of `function(*arguments)` for each input. To stop at the first failure, use a `Program`."""
-    with Program(box, source, function, cpu=cpu) as program:
+    with Program(box, runnable(source, function), function, cpu=cpu) as program:
         return [await program.call(arguments) for arguments in inputs]
 
 
 async def run_script(box: Sandbox, source: str, inputs: Iterable[str], *, cpu: float = CPU_SECONDS) -> list[Outcome]:
     """What a script prints for each standard input."""
-    with Program(box, source, cpu=cpu) as program:
+    with Program(box, runnable(source), cpu=cpu) as program:
         return [await program.feed(text) for text in inputs]
 
 

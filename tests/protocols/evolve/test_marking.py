@@ -206,3 +206,10 @@ def test_code_is_found_in_a_reply(reply, code):
 def test_a_script_is_found_before_a_note_on_running_it():
     assert program("```python\nprint(input())\n```\n```\npython a.py < input.txt\n```") == "print(input())\n"
     assert program("import sys\nsys.stdout.write('1')") == "import sys\nsys.stdout.write('1')"
+
+
+@pytest.mark.parametrize("problem", FUNCTIONS, ids=lambda problem: problem.name)
+async def test_a_demo_after_a_function_or_a_body_decides_nothing(box, problem):
+    demos = ("print(odd(int(input())))", "assert odd(2) == 1")
+    codes = [f"{code}\n{demo}\n" for code in (ODD, "    return n % 2\n", "def odd(n): return 1") for demo in demos]
+    assert [await verdict(box, problem, code) for code in codes] == [None] * 4 + ["wrong"] * 2

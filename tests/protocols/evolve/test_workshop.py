@@ -140,3 +140,16 @@ def test_a_generator_or_a_reference_that_fails_is_mended(build):
 def test_an_unusable_mutation_is_the_mutators_own(build):
     assert build(mutate=["I would rather not."]) == ([], "unusable reply")
     assert len(build.asked("mutate")) == 1
+
+
+def test_demos_in_the_mutators_and_the_checkers_code_are_no_faults(build, tmp_path):
+    demo = "assert total([1, 2], 1) == 3\nprint(total(eval(input()), 1))\n"
+    found = build(
+        repairs=0,
+        mutate=mutation(REFERENCE + demo),
+        generator=[tagged(generator=GENERATOR + "print(generate(None, 'small'))")],
+        brute=[block(BRUTE + demo)],
+        oracle=[block(ORACLE + demo)],
+    )
+    assert found == ([], "accepted")
+    assert "input()" not in (tmp_path / "run/benchmark.jsonl").read_text()

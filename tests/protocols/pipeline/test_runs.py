@@ -196,3 +196,11 @@ def test_a_dry_run_brackets_the_calls(tmp_path):
     calls = forecast(Order("pipeline", config, tmp_path / "run")).by_model["ash"].calls
     assert calls["low"] <= 5 * 3 + 1
     assert 5 * 5 * 3 <= calls["high"] <= 5 * 5 * 3 + 1
+
+
+def test_a_demo_fails_neither_its_own_stage_nor_those_that_import_it(tmp_path, no_page):
+    demo = "\nassert parse('1-2') == []\nprint(parse(input()))\nparse(None)\n"
+    plans = {"right": {"spans": [fenced(REFERENCES["spans"] + demo)]}, "wrong": {"spans": [fenced(BROKEN + demo)]}}
+    with ChatServer(scripted(**plans)) as server:
+        result = play(server, tmp_path, list(plans), attempts=1, modes=["cascade"])
+    assert [scores(result, name, "cascade") for name in plans] == [[1, 1, 1], [0.2, 0, 0]]

@@ -5,8 +5,10 @@ import contextlib
 import re
 from collections.abc import Iterator
 
+from sparring.grading.fences import parsed
+from sparring.grading.programs import runnable
 from sparring.protocols.evolve.records import Problem
-from sparring.protocols.evolve.syntax import functions, parsed
+from sparring.protocols.evolve.syntax import functions
 
 _FUTURE = re.compile(r"^from __future__ import .*\n", re.MULTILINE)
 _FIRST_INDENTS = ("", "    ", "  ", "\t")  # a reply that is all code has lost its first line's
@@ -14,7 +16,11 @@ DEFINITIONS = ast.FunctionDef | ast.ClassDef | ast.Import | ast.ImportFrom
 
 
 def completed(problem: Problem, code: str) -> str:
-    """The code after the problem's preamble."""
+    """The code after the problem's preamble, less any demonstration."""
+    return runnable(_whole(problem, code), problem.entry_point)
+
+
+def _whole(problem: Problem, code: str) -> str:
     entry = problem.entry_point
     if entry and (parts := _as_body(code, entry)):
         with contextlib.suppress(RecursionError):

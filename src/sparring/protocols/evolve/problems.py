@@ -10,8 +10,9 @@ from typing import Any
 import msgspec
 
 from sparring.errors import InputError
+from sparring.grading.fences import parsed
 from sparring.protocols.evolve.records import Case, Problem, Step
-from sparring.protocols.evolve.syntax import functions, literal, parsed, spelled
+from sparring.protocols.evolve.syntax import functions, literal, spelled
 from sparring.tables import Column, read_table
 from sparring.text import shorten
 

@@ -3,6 +3,7 @@
 from collections.abc import AsyncIterator, Iterator
 
 from sparring.engine.journal import Journal
+from sparring.protocols.base import Misreading
 from sparring.protocols.evolve.completion import completed
 from sparring.protocols.evolve.history import History, attempts, histories, rate
 from sparring.protocols.evolve.layout import EvolveJob, home, problem_scope
@@ -49,7 +50,9 @@ async def _replay_attempts(
             failures[attempt.marked] = (await mark(box, problem, completed(problem, marked.code), cpu)).failure
         was, now = attempt.failure or "passed", failures[attempt.marked] or "passed"
         differs = (was == "passed") != (now == "passed")
-        yield f"{place}: it is recorded as '{was}', but running its code gives '{now}'." if differs else ""
+        fault = f"{place}: it is recorded as '{was}', but running its code gives '{now}'."
+        # Leaving out a demonstration can only turn a failure into a pass.
+        yield (fault if attempt.failure is None else Misreading(fault)) if differs else ""
 
 
 def _reselect(

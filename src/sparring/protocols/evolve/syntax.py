@@ -7,15 +7,7 @@ import warnings
 from functools import lru_cache
 from typing import Any
 
-_UNREADABLE = (SyntaxError, ValueError, TypeError, RecursionError, MemoryError)
-
-
-def parsed(source: str) -> ast.Module | None:
-    try:
-        with warnings.catch_warnings(action="ignore"):  # old benchmarks are full of invalid escapes
-            return ast.parse(source)
-    except _UNREADABLE:
-        return None
+from sparring.grading.fences import NOT_PYTHON, parsed
 
 
 def functions(source: str) -> dict[str, ast.FunctionDef]:
@@ -37,7 +29,7 @@ def literal(text: str) -> Any:
     try:
         with warnings.catch_warnings(action="ignore"):
             return ast.literal_eval(text.strip())
-    except _UNREADABLE:
+    except NOT_PYTHON:
         raise ValueError("not a Python literal") from None
 
 

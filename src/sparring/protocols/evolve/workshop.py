@@ -49,13 +49,12 @@ class Workshop:
     async def build(self) -> Candidate:
         """A candidate that has come through, or whose fate is the fault that was left."""
         scripted = self.baselines.mutation(self.brief, self.parent)
-        self.draft = await self._ask("mutate", replies.read_mutation, scripted, kinds=KINDS) or self.draft
+        read = partial(replies.read_mutation, entry_point=self.parent.entry_point)
+        self.draft = await self._ask("mutate", read, scripted, kinds=KINDS) or self.draft
         if not self.draft.solution:
             return self._candidate(UNUSABLE)
         scripted = self.baselines.generator(self.brief, self.parent)
-        generator = await self._ask(
-            "generator", partial(replies.program, tag="generator", entry_point="generate"), scripted
-        )
+        generator = await self._ask("generator", replies.read_generator, scripted)
         if not generator:
             return self._candidate(UNUSABLE)
         self.draft = self.draft._replace(generator=generator)
@@ -69,7 +68,8 @@ class Workshop:
                 self.checks.pop(fault.checker, None)
             if left and fault.blame not in CHECKERS:
                 scripted = self.baselines.repair(self.brief, self.parent)
-                parts = await self._ask("repair", replies.read_repair, scripted, fault=fault, left=left)
+                read_repair = partial(replies.read_repair, entry_point=self.parent.entry_point)
+                parts = await self._ask("repair", read_repair, scripted, fault=fault, left=left)
                 self.draft = self.draft._replace(**parts or {})
         return self._candidate(self.faults[-1].blame)
 

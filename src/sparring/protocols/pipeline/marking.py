@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import AsyncIterable, AsyncIterator, Sequence
 from typing import Any
 
+from sparring.grading.demos import without_demo
 from sparring.grading.programs import Outcome, same_data
 from sparring.protocols.pipeline.modules import Process
 from sparring.protocols.pipeline.records import Case, Marks, Modules, Stage, Stages
@@ -19,6 +20,8 @@ _MARKER_SLACK, _LONGEST_NOTE = 5, 1200
 async def mark(
     box: Sandbox, pipeline: Stages, stage: Stage, cases: Sequence[Case], modules: Modules, *, noted: bool = True
 ) -> Marks:
+    functions = {each.name: each.terms.function for each in pipeline.stages}
+    modules = {name: without_demo(source, functions.get(name), importable=True) for name, source in modules.items()}
     return await judge(box, pipeline, stage, cases, outcomes(box, stage, cases, modules), noted=noted)
 
 

@@ -6,6 +6,7 @@ from collections.abc import AsyncIterator
 from sparring.engine.journal import Journal
 from sparring.models.reading import answer_text
 from sparring.models.spec import ModelSpec
+from sparring.protocols.base import Misreading
 from sparring.protocols.pipeline import marking
 from sparring.protocols.pipeline.chains import Chain, modules_of, read_chain, repeats_of
 from sparring.protocols.pipeline.records import Marks, Modules, PipelineJob, Stage, Work, counted
@@ -22,7 +23,7 @@ class Remarking:
 
     async def run(self) -> tuple[int, list[str]]:
         """How many pieces of work were marked, and the faults found."""
-        job, pipeline, seen, faults = self._job, self._job.sources.pipeline, set(), []
+        job, pipeline, seen, faults = self._job, self._job.sources.pipeline, set(), list[str]()
         for (model, name), repeat, mode in itertools.product(
             job.config.names.items(), repeats_of(job), job.settings.modes
         ):
@@ -33,7 +34,8 @@ class Remarking:
                     seen.add(key)
                     modules = modules_of(pipeline, earlier, work.references)
                     found = self._faults(job.config.models[name], stage, work, modules)
-                    faults += [f"{name}, repeat {repeat}, {mode}, {stage.name}: {fault}." async for fault in found]
+                    place = f"{name}, repeat {repeat}, {mode}, {stage.name}"
+                    faults += [Misreading(f"{place}: {fault}.") async for fault in found]
                 earlier[stage.name] = work
         return len(seen), faults
 
