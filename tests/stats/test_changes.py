@@ -5,10 +5,12 @@ from scipy import stats
 from sparring.stats.changes import mean_of, standardised
 
 
-def test_without_a_grain_it_is_the_t_interval_at_the_corrected_level():
-    values = [0.5, 2.0, 1.0, 3.5, -1.0]
-    found = mean_of(values, -90, 90, 0, tests=5)
-    assert (found.low, found.high) == pytest.approx(tuple(stats.ttest_1samp(values, 0).confidence_interval(0.99)))
+@pytest.mark.parametrize("shift", [-0.5, -0.16, 0, 0.16, 0.5])
+def test_zero_is_left_out_only_with_the_correction_and_the_far_end_needs_none(shift):
+    values = stats.zscore(stats.norm.ppf(np.linspace(0.0025, 0.9975, 200))) + shift
+    found, test = mean_of(values, -90, 90, 0, tests=10), stats.ttest_1samp(values, 0)
+    assert (not found.low <= 0 <= found.high) == (test.pvalue < 0.005) == (abs(shift) == 0.5)
+    assert max(-found.low, found.high) == pytest.approx(np.abs(test.confidence_interval()).max(), abs=0.005)
 
 
 def test_equal_changes_have_some_width_and_two_of_them_prove_nothing():

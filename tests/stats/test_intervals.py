@@ -4,36 +4,109 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from scipy import stats
+from scipy.optimize import minimize
+from statsmodels.emplike.descriptive import DescStat
 from statsmodels.stats.proportion import proportion_confint
 
-from sparring.stats.intervals import Estimate, Share, bounded_mean, contrast, difference, paired_change, share
+from sparring.stats.intervals import Estimate, Share, contrast, difference, paired_change, share
+from sparring.stats.likelihood import lower_bound
 from sparring.stats.likeness import centred, tfidf_cosines
-from sparring.stats.ranks import ranking
+from sparring.stats.means import mean
 
 
-def wilson(p, size, units):
-    """statsmodels' Wilson interval, at the level whose normal quantile is our t quantile."""
-    return proportion_confint(p * size, size, 2 * stats.norm.sf(stats.t.ppf(0.975, units - 1)), "wilson")
+def lowest_mean(values, counts, quantile):
+    """The lowest mean within the likelihood bound, found by a general optimiser."""
+    shares = np.divide(counts, sum(counts))
+    limits = [
+        {"type": "eq", "fun": lambda p: p.sum() - 1},
+        {"type": "ineq", "fun": lambda p: quantile**2 / 2 + np.dot(counts, np.log(p / shares))},
+    ]
+    return minimize(lambda p: p @ values, shares, constraints=limits, bounds=[(1e-9, 1)] * len(values), tol=1e-12).fun
 
 
-@pytest.mark.parametrize("passes", [0, 3, 10])
-def test_all_or_nothing_environments_count_once_each(passes):
-    found = share(Share.of_units([1] * passes + [0] * (10 - passes), plays=360))
-    size = 10 if passes in (0, 10) else 9  # the sample variance divides by 9
-    assert (found.low, found.high) == pytest.approx(wilson(passes / 10, size, 10), abs=2e-4)
+def test_the_bound_is_the_lowest_mean_of_any_plausible_reweighting():
+    values = np.array([0.1, 0.25, 0.3, 0.6, 0.65, 0.9, 1.0])
+    found = lower_bound(values, np.ones(7), far=0.0, quantile=2.0, unseen=0.0, far_count=0.5)
+    assert found == pytest.approx(lowest_mean(np.r_[values, 0], [1] * 7 + [0.5], 2.0), abs=1e-5)
 
 
-def test_environments_that_agree_count_by_their_plays():
-    found = share(Share.of_units([0.5] * 10, plays=40))
-    assert (found.low, found.high) == pytest.approx(wilson(0.5, 40, 10))
+def test_the_bound_of_a_pooled_rate_is_that_of_statsmodels_for_its_estimating_equation():
+    rng = np.random.default_rng(0)
+    trials = rng.integers(1, 9, 40).astype(float)
+    hits = rng.binomial(trials.astype(int), rng.random(40))
+    bound = lower_bound(hits / trials, trials, far=0.5, quantile=2.0, unseen=0.0)
+    assert DescStat(hits - bound * trials).test_mean(0, return_weights=True)[0] == pytest.approx(4, abs=1e-3)
+
+
+@pytest.mark.parametrize(("passes", "items"), [(100, 100), (99, 100), (50, 100), (3, 20), (0, 30)])
+def test_single_passes_get_about_the_exact_binomial_interval(passes, items):
+    found = share(Share.of_units([1] * passes + [0] * (items - passes), items))
+    assert (found.low, found.high) == pytest.approx(proportion_confint(passes, items, method="beta"), abs=0.7 / items)
+
+
+@pytest.mark.parametrize(("units", "plays"), [(10, 4), (24, 36), (100, 1000)])
+def test_passes_everywhere_leave_room_for_units_that_would_fail_every_play(units, plays):
+    exact = stats.binomtest(units, units, alternative="greater").proportion_ci().low
+    assert share(Share.of_units([1] * units, units * plays)).low == pytest.approx(exact, abs=0.01)
 
 
 def test_with_many_environments_it_is_the_t_interval():
     values = np.random.default_rng(1).beta(2, 3, 4000)
     found = share(Share.of_units(values, plays=10**6))
     assert (found.low, found.high) == pytest.approx(stats.ttest_1samp(values, 0).confidence_interval(), abs=1e-4)
-    mean = bounded_mean(values[:9], -5, 5)
-    assert (mean.low, mean.high) == pytest.approx(stats.ttest_1samp(values[:9], 0).confidence_interval())
+
+
+def test_a_hint_that_breaks_nothing_has_a_surer_lift_than_one_that_breaks_plays():
+    plain, hinted = np.tile([0.0, 1, 1, 1], (12, 1)), np.ones((12, 4))
+    clean = paired_change(plain, hinted)
+    hinted[:3, 1] = 0
+    assert clean.value == 0.25 and clean.low > paired_change(plain, hinted).low > 0
+
+
+@pytest.mark.parametrize("units", [8, 10, 12, 40])
+def test_a_perfect_solver_is_clear_of_one_that_loses_in_every_environment(units):
+    assert difference(*(Share.of_units([rate] * units, 4 * units) for rate in (1, 0.75))).low > 0
+
+
+def test_a_rate_on_two_units_gains_no_precision_from_its_partners_hundred():
+    few, many = Share.of_units([1, 1] + [np.nan] * 98, 2), Share.of_units([0.5] * 100, 400)
+    assert difference(few, many).low < 0
+
+
+def by_unit(plays):
+    count = (~np.isnan(plays)).sum(axis=1)
+    return Share.of_units(np.nansum(plays, axis=1) / np.where(count, count, np.nan), int(count.sum()))
+
+
+def pooled(plays):
+    return Share.pooled(np.nansum(plays, axis=1), (~np.isnan(plays)).sum(axis=1))
+
+
+@pytest.mark.parametrize(
+    "estimate",
+    [
+        lambda ours, theirs: share(by_unit(ours)),
+        lambda ours, theirs: share(pooled(ours)),
+        lambda ours, theirs: difference(by_unit(ours), by_unit(theirs)),
+        lambda ours, theirs: difference(pooled(ours), pooled(theirs)),
+        lambda ours, theirs: contrast(share(by_unit(ours)), share(by_unit(theirs))),
+        lambda ours, theirs: paired_change(theirs, ours),
+        lambda ours, theirs: mean(np.nan_to_num(ours).mean(axis=1), grain=0.1),
+    ],
+)
+def test_with_ten_units_a_better_play_lowers_no_lower_bound(estimate):
+    rng = np.random.default_rng(0)
+    for _ in range(250):
+        rates = rng.choice([0.0, 0.05, 0.5, 0.95, 1.0], (2, 1, 1))
+        ours, theirs = both = 1.0 * (rng.random((2, rng.integers(10, 16), rng.choice([1, 2, 4, 18]))) < rates)
+        if rng.random() < 0.5:  # units that agree are the hardest case
+            both[:] = both[:, :1]
+        both[rng.random(both.shape) < rng.choice([0, 0.1])] = np.nan
+        play = tuple(rng.integers(ours.shape))
+        ours[play] = 0
+        before = estimate(ours, theirs)
+        ours[play] = 1
+        assert estimate(ours, theirs).low >= before.low - 0.002
 
 
 def test_a_paired_difference_tends_to_the_paired_t_interval():
@@ -65,23 +138,6 @@ def test_an_interval_is_never_empty_and_holds_its_value(both):
     if change:
         back = paired_change(both[1], both[0])
         assert (back.low, back.high) == pytest.approx((-change.high, -change.low))
-
-
-def test_rank_intervals_span_the_neighbours_that_cannot_be_separated():
-    values = {"d": 0.1, "b": 0.52, "a": 0.9, "c": 0.5, "e": 0.1}
-
-    def gap(first, second, level):
-        lead = values[first] - values[second]
-        return Estimate(lead, lead - 0.1, lead + 0.1, 10)
-
-    places = [(p.name, p.rank, p.low, p.high, p.clear_of_next) for p in ranking(values, gap)]
-    assert places == [
-        ("a", 1, 1, 1, True),
-        ("b", 2, 2, 3, False),
-        ("c", 3, 2, 3, True),
-        ("d", 4, 4, 5, False),
-        ("e", 4, 4, 5, None),
-    ]
 
 
 def test_likeness_by_hand():

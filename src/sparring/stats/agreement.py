@@ -2,11 +2,10 @@
 
 A verdict is any label, and None or NaN is a missing one. Where several rows belong to one item, `clusters` names
 each row's item. A kappa or alpha is one less observed over expected disagreement. That ratio is linearised, and
-given Wilson's interval, which keeps a width when all agree.
+given a rate's interval, which keeps a width when all agree.
 """
 
 import math
-import sys
 from collections.abc import Hashable, Sequence
 from typing import Any, Literal
 
@@ -113,7 +112,7 @@ def _beyond_chance(observed: Floats, expected: Floats, weights: Floats, units: I
     if len(totals) < 2 or seen > 1 - 1e-9:  # with no agreement at all, the linear term says nothing
         return Estimate(value, min(value, -1.0), 1.0, len(totals))
     by_unit = np.bincount(units, pulls * weights) / totals
-    found = share(Share(by_unit, totals, plays=sys.maxsize))
+    found = share(Share(by_unit, totals, plays=len(totals)))
     assert found is not None
     low, high = max(-1.0, 1 - found.high / chance), 1 - found.low / chance
     return Estimate(value, min(low, value), max(high, value), found.n)

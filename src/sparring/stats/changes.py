@@ -4,24 +4,25 @@ import math
 from collections.abc import Iterable
 
 import numpy as np
-from scipy.special import stdtrit
 
 from sparring.stats.intervals import Estimate, Share, share
+from sparring.stats.means import mean
 
 
 def mean_of(values: Iterable[float], low: float, high: float, grain: float, tests: int = 1) -> Estimate | None:
-    """The t interval of a mean between `low` and `high`. `tests` such intervals hold together 95% of the time.
+    """The 95% interval of a mean between `low` and `high`, which is one of `tests` that are each compared with 0.
 
-    The spread counts one more item that is `grain` away from the rest. Otherwise a few items that happen to
-    agree, as whole-numbered or clipped scores often do, would give an interval of no width.
+    The end that faces 0 leaves 0 out only if it does so with Bonferroni's correction. The other end needs no
+    correction: a judge passes only when every interval rules a gain out.
     """
     array = np.fromiter(values, float)
-    if array.size < 2:
-        return Estimate(float(array[0]), low, high, 1) if array.size else None
-    mean = float(array.mean())
-    variance = (float(((array - mean) ** 2).sum()) + grain**2) / (array.size - 1)
-    half = float(stdtrit(array.size - 1, 1 - 0.025 / tests)) * math.sqrt(variance / array.size)
-    return Estimate(mean, min(mean, max(low, mean - half)), max(mean, min(high, mean + half)), array.size)
+    if not array.size:
+        return None
+    plain = mean(array, grain, low, high)
+    if tests == 1 or plain.low < 0 < plain.high:
+        return plain
+    strict = mean(array, grain, low, high, 1 - 0.05 / tests)
+    return Estimate(plain.value, min(plain.low, max(strict.low, 0.0)), max(plain.high, min(strict.high, 0.0)), plain.n)
 
 
 def share_of(values: Iterable[float]) -> Estimate | None:

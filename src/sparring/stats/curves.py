@@ -1,6 +1,6 @@
 """Learning curves on which the same seeds are played at every checkpoint. The seed is the sampling unit.
 
-A rise must pass two tests, since each alone cries wolf. A t test over seeds does so on skewed or 0/1 scores,
+A rise must pass two tests, since each alone cries wolf. An interval over seeds does so on skewed or 0/1 scores,
 where a few starts often miss the rare high score. Shuffling each seed's plays does so where later checkpoints
 move together, as when any memory at all changes how a seed is played, for better or worse.
 """
@@ -76,6 +76,16 @@ class Curve:
         """One row a seed, and one column a place."""
         return _by_place(np.hstack([self.starts, self.later]), self.starts.shape[1])
 
+    @cached_property
+    def grain(self) -> float:
+        """A step by which a score could well have differed."""
+        return means.grain_of(np.hstack([self.starts, self.later]))
+
+    @property
+    def area_grain(self) -> float:
+        """What such a step at the last checkpoint adds to the area."""
+        return self.grain * float(self.places[-1] - self.places[-2]) / 2
+
     @property
     def replays_its_start(self) -> bool:
         """Whether every seed scored the same at every play."""
@@ -83,10 +93,10 @@ class Curve:
 
     @cached_property
     def points(self) -> list[Estimate]:
-        return [means.mean(column, self.reach) for column in self.scores.T]
+        return [means.mean(column, self.grain) for column in self.scores.T]
 
     def average(self) -> Estimate:
-        return means.mean(self.scores.mean(axis=1), self.reach)
+        return means.mean(self.scores.mean(axis=1), self.grain)
 
     def best(self) -> Estimate:
         """The highest point. Picking it flatters it, so the interval also holds that of the average's low end."""
@@ -100,7 +110,7 @@ class Curve:
         if not self.later.size:
             return Estimate(0.0, 0.0, 0.0, self.seeds)
         widest = self.reach * float(self.places[-1])
-        by_seed = means.mean(self.areas(self.scores), widest)
+        by_seed = means.mean(self.areas(self.scores), self.area_grain)
         low, high = self._unrefuted_areas(by_seed.value, widest)
         return Estimate(by_seed.value, min(low, by_seed.low), max(high, by_seed.high), self.seeds)
 
@@ -117,7 +127,7 @@ class Curve:
     def auc_plus(self) -> Estimate:
         """That of the mean curve. The truth lies between the signed area and the area under the gains' highs."""
         value = float(self.positive_areas(self.scores.mean(axis=0)))
-        highs = [means.mean(column - self.scores[:, 0], self.reach).high for column in self.later.T]
+        highs = [means.mean(column - self.scores[:, 0], self.grain).high for column in self.later.T]
         high = max(value, self.area.high, float(positive_area(self.places, [0, *highs])))
         return Estimate(value, min(value, max(0.0, self.area.low)), high, self.seeds)
 

@@ -1,24 +1,21 @@
-"""Intervals in which the sampling unit is a cluster of plays, such as an environment.
-
-A share gets Wilson's interval on the effective sample size, with a t quantile. A difference combines the
-intervals of its two shares (Newcombe's method), with their correlation over the units that they share. Both
-follow the skew of rates near 0 and 1, where a bootstrap or a t interval covers too little.
-"""
+"""Intervals for rates and their differences, where the sampling unit is a cluster of plays, such as an environment."""
 
 import math
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cached_property
 
 import msgspec
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
-from scipy.special import stdtrit
+from numpy.typing import ArrayLike
 
-Floats = NDArray[np.float64]
+from sparring.stats.likelihood import Floats as Floats
+from sparring.stats.likelihood import lower_bound, t_quantile, unseen_share
 
-# A trace of spread between units. Data that show none, such as all passes, then count once a unit and not
-# once a play, and a single failure does not make the interval jump.
-_PRIOR_SPREAD = 0.01
+# An unseen unit lies this many t quantiles from the mean, over the root of a unit's plays, and never out of range.
+# Both figures were chosen for their coverage and width in benchmarks/coverage.py.
+_RATE_REACH, _DIFFERENCE_REACH = 1.1, 0.65
+# Room for a unit that fails or passes every play costs a rate little width once it has this many units.
+_UNITS_FOR_WHOLE_RANGE = 24
 
 
 class Estimate(msgspec.Struct, frozen=True):
@@ -59,78 +56,83 @@ class Share:
         return float((self.values * self.weights).sum() / self.weights.sum())
 
     @cached_property
-    def residuals(self) -> Floats:
-        """Each unit's pull on the mean, linearised where weights differ."""
-        return (self.values - self.mean) * self.weights * (self.units / float(self.weights.sum()))
-
-    @cached_property
-    def spread(self) -> float:
-        return float(self.residuals @ self.residuals) + _PRIOR_SPREAD
-
-
-@lru_cache(maxsize=1024)
-def _t(units: int, level: float) -> float:
-    return float(stdtrit(units - 1, (1 + level) / 2))
+    def pulls(self) -> Floats:
+        """How far each unit moves the mean, to first order."""
+        return (self.values - self.mean) * self.weights / float(self.weights.sum())
 
 
 def share(sample: Share, level: float = 0.95) -> Estimate | None:
     """The mean share. With one unit the interval is the whole range, and with none there is no estimate."""
-    units = sample.units
-    if units < 2:
-        return Estimate(sample.mean, 0.0, 1.0, 1) if units else None
-    p, t = sample.mean, _t(units, level)
-    effective = units * ((units - 1) * p * (1 - p) + _PRIOR_SPREAD) / sample.spread
-    weight = t * t / min(effective, sample.plays)
-    centre = (p + weight / 2) / (1 + weight)
-    half = math.sqrt(weight * p * (1 - p) + weight * weight / 4) / (1 + weight)
-    return Estimate(p, min(p, max(0.0, centre - half)), max(p, min(1.0, centre + half)), units)
+    if not (units := sample.units):
+        return None
+    bounds = _bounds(sample, units, 0.0, _RATE_REACH, level, least_distance=units / _UNITS_FOR_WHOLE_RANGE)
+    return Estimate(sample.mean, *bounds, units)
 
 
 def difference(first: Share, second: Share, level: float = 0.95) -> Estimate | None:
-    """`first` less `second`, both over one list of units. Units measured in both count as paired."""
-    a, b = share(first, level), share(second, level)
-    if a is None or b is None:
+    """`first` less `second`, both over one list of units. The interval is built on the units' differences.
+
+    Where under half of the units were measured in both, the two count as independent.
+    """
+    either, both = first.weights + second.weights > 0, first.weights * second.weights > 0
+    units, fewest = int(either.sum()), min(first.units, second.units)
+    if fewest > 1 and 2 * both.sum() < units:
+        a, b = share(first, level), share(second, level)
+        return a and b and msgspec.structs.replace(contrast(a, b), n=units)
+    if not fewest:
         return None
-    correlation = float(first.residuals @ second.residuals) / math.sqrt(first.spread * second.spread)
-    units = int(np.count_nonzero(first.weights + second.weights))
-    if min(a.n, b.n) == 1:
-        return Estimate(a.value - b.value, -1.0, 1.0, units)
-    return _combined(a, b, correlation, units)
-
-
-def contrast(first: Estimate, second: Estimate) -> Estimate:
-    """`first` less `second`, for estimates from different units."""
-    return _combined(first, second, 0.0, first.n + second.n)
-
-
-def _combined(a: Estimate, b: Estimate, correlation: float, units: int) -> Estimate:
-    def reach(x: float, y: float) -> float:
-        return math.sqrt(max(0.0, x * x + y * y - 2 * correlation * x * y))
-
-    value = a.value - b.value
-    low = max(value - reach(a.value - a.low, b.high - b.value), a.low - b.high)
-    high = min(value + reach(a.high - a.value, b.value - b.low), a.high - b.low)
+    value = first.mean - second.mean
+    if np.array_equal(first.weights, second.weights):
+        gaps, weights = first.values - second.values, first.weights
+    else:
+        gaps, weights = value + units * (first.pulls - second.pulls), either.astype(float)
+    plays = round(units * min(first.plays / first.units, second.plays / second.units))
+    low, high = _bounds(Share(gaps, weights, plays), fewest, -1.0, _DIFFERENCE_REACH, level)
     return Estimate(value, min(low, value), max(high, value), units)
 
 
+def contrast(first: Estimate, second: Estimate) -> Estimate:
+    """`first` less `second`, for estimates from different units. It joins their intervals by Newcombe's method."""
+    value = first.value - second.value
+    below = math.hypot(first.value - first.low, second.high - second.value)
+    above = math.hypot(first.high - first.value, second.value - second.low)
+    return Estimate(value, value - below, value + above, first.n + second.n)
+
+
 def paired_change(before: Floats, after: Floats, level: float = 0.95) -> Estimate | None:
-    """The mean change of scores between 0 and 1, as the share gained less the share lost.
+    """The mean change of scores between 0 and 1.
 
     Axis 0 holds the units, and the others their items. An item with NaN on either side is left out.
     """
     change = (after - before).reshape(len(before), int(np.prod(before.shape[1:])))
     items = (~np.isnan(change)).sum(axis=1)
-    gained, lost = (
-        Share.of_units(np.nansum(part, axis=1) / np.where(items, items, np.nan), int(items.sum()))
-        for part in (np.maximum(change, 0), np.maximum(-change, 0))
-    )
-    return difference(gained, lost, level)
+    gaps = Share.of_units(np.nansum(change, axis=1) / np.where(items, items, np.nan), int(items.sum()))
+    if not gaps.units:
+        return None
+    return Estimate(gaps.mean, *_bounds(gaps, gaps.units, -1.0, _DIFFERENCE_REACH, level), gaps.units)
+
+
+def _bounds(
+    sample: Share, units: int, floor: float, reach: float, level: float, least_distance: float = 0.0
+) -> tuple[float, float]:
+    """The interval of a mean that lies between `floor` and 1, trusted as far as `units` units allow."""
+    if units < 2:
+        return floor, 1.0
+    measured, mean, plays = sample.weights > 0, sample.mean, max(1.0, sample.plays / sample.units)
+    values, weights = sample.values[measured], sample.weights[measured]
+    distance = max(least_distance, reach * t_quantile(units) / math.sqrt(plays))
+    # Single passes and failures are coarse, so they get half a unit at each end, as Jeffreys' interval gives them.
+    # That does the work of the t quantile.
+    quantile = t_quantile(math.inf if plays == 1 else units, level)
+    terms = quantile, unseen_share(units, level), 0.5 / plays**2
+    low = lower_bound(values, weights, max(floor, mean - distance), *terms)
+    high = -lower_bound(-values, weights, -min(1.0, mean + distance), *terms)
+    return min(mean, max(floor, low)), max(mean, min(1.0, high))
 
 
 def bounded_mean(values: ArrayLike, low: float, high: float) -> Estimate | None:
-    """The t interval of a mean that must lie between `low` and `high`."""
+    """The mean of scores between `low` and `high`, of which a tenth of the range is a small step."""
+    from sparring.stats.means import mean
+
     array = np.asarray(values, dtype=float)
-    if array.size < 2:
-        return Estimate(float(array[0]), low, high, 1) if array.size else None
-    mean, half = float(array.mean()), _t(array.size, 0.95) * float(array.std(ddof=1)) / math.sqrt(array.size)
-    return Estimate(mean, max(low, mean - half), min(high, mean + half), array.size)
+    return mean(array, (high - low) / 10, low, high) if array.size else None

@@ -1,4 +1,4 @@
-"""Intervals for scores that have no known range, such as a game's."""
+"""Intervals for scores on any scale, such as a judge's or a game's."""
 
 import math
 from collections.abc import Callable
@@ -6,7 +6,11 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import ArrayLike
 
-from sparring.stats.intervals import Estimate, Floats, bounded_mean
+from sparring.stats.intervals import Estimate, Floats
+from sparring.stats.likelihood import lower_bound, t_quantile, unseen_share
+
+# An unseen unit lies this many t quantiles from the mean, in steps as long as the way to the furthest unit seen.
+_REACH = 0.75
 
 
 def reach_of(scores: ArrayLike) -> float:
@@ -14,31 +18,41 @@ def reach_of(scores: ArrayLike) -> float:
     return float(np.ptp(np.append(np.asarray(scores, dtype=float), 0.0))) or 1.0
 
 
-def mean(values: ArrayLike, reach: float) -> Estimate:
-    """The t interval of a mean over one unit or more. With one, it runs `reach` to either side.
+def grain_of(scores: ArrayLike) -> float:
+    """Stands in for a step of the score: the widest gap among those seen and 0, or 1 if there is none."""
+    return float(np.diff(np.sort(np.append(np.asarray(scores, dtype=float), 0.0))).max(initial=0.0)) or 1.0
 
-    Equal values do not prove that there is no spread. Their interval allows for the share of units that could
-    differ without one turning up, each by the value itself, or by `reach` where that is 0.
+
+def mean(
+    values: ArrayLike, grain: float, low: float = -math.inf, high: float = math.inf, level: float = 0.95
+) -> Estimate:
+    """The mean of one score a unit, over one unit or more. The scores cannot pass `low` and `high`.
+
+    `grain` is a step by which a score could well have differed, such as a point on a judge's scale. It keeps some
+    width in the interval of scores that happen to agree. One unit gives the whole range, where there is one.
     """
     array = np.asarray(values, dtype=float)
-    value = float(array.mean())
-    if array.size == 1:
-        return Estimate(value, value - reach, value + reach, 1)
-    if np.ptp(array) > 1e-12 * reach:
-        found = bounded_mean(array, -math.inf, math.inf)
-        assert found is not None
-        return found
-    half = (1 - 0.025 ** (1 / array.size)) * (abs(value) if abs(value) > 1e-12 * reach else reach)
-    return Estimate(value, value - half, value + half, array.size)
+    value, units = float(array.mean()), array.size
+    quantile = t_quantile(max(2, units), level)
+    # With few units a bound comes close to the unseen one, which must then lie as far out as a t interval would.
+    steps = max(_REACH * t_quantile(max(2, units)), 1.1 * quantile / math.sqrt(units))
+
+    def bound(scores: Floats, centre: float, floor: float) -> float:
+        far = max(floor, centre - steps * max(grain / 2, centre - float(scores.min())))
+        if units == 1:
+            return min(centre, floor if math.isfinite(floor) else far)
+        return min(centre, lower_bound(scores, np.ones(units), far, quantile, unseen_share(units, level)))
+
+    return Estimate(value, bound(array, value, low), -bound(-array, -value, -high), units)
 
 
-def jackknife(statistic: Callable[[Floats], float], rows: Floats, reach: float) -> Estimate:
-    """A statistic of the column means, with a t interval from leaving out each row in turn."""
+def jackknife(statistic: Callable[[Floats], float], rows: Floats, grain: float) -> Estimate:
+    """A statistic of the column means, with an interval from leaving out each row in turn."""
     units, value = len(rows), statistic(rows.mean(axis=0))
     if units == 1:
-        return mean([value], reach)
+        return mean([value], grain)
     without = np.array([statistic(rest) for rest in (rows.sum(axis=0) - rows) / (units - 1)])
-    found = mean(value + (units - 1) * (without.mean() - without), reach)
+    found = mean(value + (units - 1) * (without.mean() - without), grain)
     return Estimate(value, min(found.low, value), max(found.high, value), units)
 
 

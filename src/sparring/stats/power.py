@@ -5,9 +5,10 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import ndtri, stdtrit
+from scipy.special import ndtri
 
-from sparring.stats.intervals import Floats
+from sparring.stats.intervals import Estimate, Floats
+from sparring.stats.likelihood import t_quantile
 
 # A true difference of this many half-widths is found four times in five.
 DETECTABLE = float(1 + ndtri(0.8) / ndtri(0.975))
@@ -37,7 +38,7 @@ class Sampling(NamedTuple):
         if self.units < 2:
             return 1.0
         error = math.sqrt(self.spread.of_mean(self.repeats) / self.units)
-        return min(1.0, float(stdtrit(self.units - 1, 0.975)) * error)
+        return min(1.0, t_quantile(self.units) * error)
 
 
 def measured_spread(groups: Iterable[Floats], assumed: Sampling) -> Spread | None:
@@ -76,3 +77,14 @@ def next_look(units: int, half_width: float, wanted: float) -> int:
     """
     needed = units * (half_width / wanted) ** 2
     return units + max(2, min(units, math.ceil((needed - units) / 2)))
+
+
+def units_to_decide(estimate: Estimate, limit: float) -> int | None:
+    """About how many more units would take the interval clear of `limit`, if they were like those seen.
+
+    None where the value lies on the limit, so that no number would.
+    """
+    if (distance := abs(estimate.value - limit)) < 1e-9:
+        return None
+    reach = max(estimate.high - estimate.value, estimate.value - estimate.low)
+    return max(1, math.ceil(estimate.n * (reach / distance) ** 2) - estimate.n)

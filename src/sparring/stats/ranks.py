@@ -1,7 +1,8 @@
 """Which places in a ranking the data can tell apart."""
 
 import itertools
-from collections.abc import Callable, Mapping
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
 
 import msgspec
 
@@ -12,7 +13,7 @@ Gap = Callable[[str, str, float], Estimate | None]
 
 
 class Place(msgspec.Struct, frozen=True):
-    """A rank from 1, the ranks that the data allow, and whether the next one down is clearly behind."""
+    """A rank from 1, the ranks that the data allow, and whether those of the next one down are all lower."""
 
     name: str
     rank: int
@@ -22,27 +23,42 @@ class Place(msgspec.Struct, frozen=True):
 
 
 def ranking(values: Mapping[str, float], gap: Gap) -> list[Place]:
-    """Places, highest value first. Equal values share a rank.
+    """Places, highest value first. Equal values share a rank and a range.
 
-    A name's rank interval counts the others that are clearly ahead and clearly behind, with Bonferroni's
-    correction for its comparisons, so it holds the true rank at 95%. Neighbours are compared at a plain 95%.
+    A name's range counts the others that are clearly ahead and clearly behind, and holds its true rank at 95%.
+    Ranges are then widened until they follow the order: none starts or ends higher than that of a name above it.
     """
     rounded = {name: round(value, 12) for name, value in values.items()}
     names = sorted(values, key=lambda name: (-rounded[name], name))
-    level = 1 - 0.05 / max(1, len(names) - 1)
-
-    def ahead(first: str, second: str, level: float) -> bool:
-        found = gap(first, second, level)
-        return found is not None and found.low > 0
-
-    beats = {(a, b) for a, b in itertools.combinations(names, 2) if ahead(a, b, level)}
+    clear = _separated(names, lambda a, b, level: gap(a, b, level) if rounded[a] > rounded[b] else None)
+    behind, ahead = Counter(a for a, _ in clear), Counter(b for _, b in clear)
+    lows = [1 + min(ahead[other] for other in names if rounded[other] <= rounded[name]) for name in names]
+    highs = [len(names) - min(behind[other] for other in names if rounded[other] >= rounded[name]) for name in names]
     return [
         Place(
             name,
             rank=1 + sum(value > rounded[name] for value in rounded.values()),
-            low=1 + sum((other, name) in beats for other in names),
-            high=len(names) - sum((name, other) in beats for other in names),
-            clear_of_next=None if below is None else ahead(name, below, 0.95),
+            low=low,
+            high=high,
+            clear_of_next=None if next_low is None else high < next_low,
         )
-        for name, below in itertools.zip_longest(names, names[1:])
+        for name, low, high, next_low in itertools.zip_longest(names, lows, highs, lows[1:])
     ]
+
+
+def _separated(names: Sequence[str], gap: Gap) -> set[tuple[str, str]]:
+    """The pairs whose first is clearly ahead, by Holm's method for the comparisons of each name.
+
+    A pair is tested with a correction for the comparisons that its two names still have open. So a model that is far
+    behind does not make it harder to separate the leaders.
+    """
+    pairs = list(itertools.combinations(names, 2))
+    tested = dict.fromkeys(pairs, 0)  # the open pairs, each with the correction under which it last failed
+    while True:
+        open_comparisons, before = Counter(itertools.chain(*tested)), len(tested)
+        for (a, b), last in list(tested.items()):
+            tests = tested[a, b] = max(open_comparisons[a], open_comparisons[b])
+            if tests != last and (found := gap(a, b, 1 - 0.05 / tests)) and found.low > 0:
+                del tested[a, b]
+        if len(tested) == before:
+            return set(pairs) - tested.keys()

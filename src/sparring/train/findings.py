@@ -11,7 +11,7 @@ from sparring import files
 from sparring.report.result import Findings, Result
 from sparring.report.sections import Amount, Cell, Curves, Panel, Section, percent
 from sparring.stats import means
-from sparring.stats.intervals import Estimate, bounded_mean
+from sparring.stats.intervals import Estimate
 from sparring.text import count_of
 from sparring.train.plan import Plan, Setup
 from sparring.train.steps import Step, Tally
@@ -134,7 +134,8 @@ def _measure(stretch: Sequence[Step], name: str) -> Estimate | None:
     found = [step.measures[name] for step in stretch if name in step.measures]
     if len(found) < 2:
         return found[0] if found else None
-    return bounded_mean([each.value for each in found], min(e.low for e in found), max(e.high for e in found))
+    low, high = min(each.low for each in found), max(each.high for each in found)
+    return means.mean([each.value for each in found], (high - low) / 10, low, high)
 
 
 def _reward_section(log: Sequence[Step]) -> Section:
@@ -161,7 +162,7 @@ def _loss_section(log: Sequence[Step]) -> Section:
     line = []
     for part in _stretches(log):
         if losses := [step.loss for step in part if step.updated]:
-            loss = means.mean(losses, 0.0) if len(set(losses)) > 1 else Estimate(losses[0], losses[0], losses[0], 1)
+            loss = means.mean(losses, 0.0)
             rows.append([part[-1].step, Amount(loss.value, 3), sum(step.tokens for step in part)])
             line.append((float(part[-1].step), loss))
     note = "The mean loss of an assistant's token since the row above, each before its step's update."

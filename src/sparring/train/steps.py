@@ -161,5 +161,5 @@ def _measures(groups: Sequence[Sequence[_Scored]]) -> dict[str, Estimate]:
         values = [[play.measures[name] for play in plays if name in play.measures] for plays in groups]
         flat, units = [value for each in values for value in each], [statistics.fmean(v) for v in values if v]
         bounded = share(Share.of_units(units, len(flat))) if all(0 <= value <= 1 for value in flat) else None
-        found[name] = bounded or means.mean(units, means.reach_of(flat))
+        found[name] = bounded or means.mean(units, means.grain_of(flat))
     return found

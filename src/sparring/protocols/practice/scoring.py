@@ -99,16 +99,16 @@ def _naba(curve: Curve, eps: float) -> Estimate:
 
 def contrast(first: Curve, second: Curve, eps: float) -> Contrast:
     """Both share their start, which therefore cancels within each seed, and adds no noise."""
-    if second.replays_its_start:  # as `none` does for a greedy model, where a t test alone would cry wolf
+    if second.replays_its_start:  # as `none` does for a greedy model, where an interval over seeds alone would cry wolf
         return Contrast(first.area, _naba(first, eps), _STANDINGS[direction(first.area)])
 
     def naba_gap(both: Floats) -> float:
         ours, theirs = first.positive_areas(both.reshape(2, -1))
         return float((ours - theirs) / max(both[0], eps))
 
-    widest = max(first.reach, second.reach) * float(first.places[-1])
-    area = means.mean(first.areas(first.scores) - second.areas(second.scores), widest)
-    naba = means.jackknife(naba_gap, np.hstack([first.scores, second.scores]), widest / max(first.points[0].value, eps))
+    grain = max(first.area_grain, second.area_grain)
+    area = means.mean(first.areas(first.scores) - second.areas(second.scores), grain)
+    naba = means.jackknife(naba_gap, np.hstack([first.scores, second.scores]), grain / max(first.points[0].value, eps))
     return Contrast(area, naba, _STANDINGS[direction(area)])
 
 
@@ -144,8 +144,8 @@ def _contrasts(group: dict[str, Progress], eps: float) -> Iterator[tuple[str, Co
 
 
 def _references(scale: Scale) -> dict[str, Estimate | None]:
-    reach = means.reach_of(list(scale.values()))
-    return {name: means.mean(scale[name], reach) if name in scale else None for name in ("random", "reference")}
+    grain = means.grain_of(list(scale.values()))
+    return {name: means.mean(scale[name], grain) if name in scale else None for name in ("random", "reference")}
 
 
 def _against_references(progress: Progress) -> dict[str, Estimate | None]:
@@ -154,11 +154,11 @@ def _against_references(progress: Progress) -> dict[str, Estimate | None]:
     if (curve := progress.curve) is None:
         return found
     last, scale = curve.scores[:, -1], {name: scores[progress.sound] for name, scores in progress.scale.items()}
-    found |= {f"over_{name}": means.mean(last - scores, curve.reach) for name, scores in scale.items()}
+    found |= {f"over_{name}": means.mean(last - scores, curve.grain) for name, scores in scale.items()}
     if len(scale) == 2 and (gap := float((gaps := scale["reference"] - scale["random"]).mean())) > 0:
         gains = last - scale["random"]
         value = float(gains.mean()) / gap
-        found["scaled"] = means.mean(value + (gains - value * gaps) / gap, curve.reach / gap)  # the linearised ratio
+        found["scaled"] = means.mean(value + (gains - value * gaps) / gap, curve.grain / gap)  # the linearised ratio
     return found
 
 

@@ -10,7 +10,8 @@ import numpy as np
 from scipy.stats import rankdata
 
 from sparring.play.environment import Environment
-from sparring.stats.intervals import Estimate, Floats, bounded_mean
+from sparring.stats.intervals import Estimate, Floats
+from sparring.stats.means import mean
 from sparring.train.steps import Step
 from sparring.train.suites import Change, Suite, change
 from sparring.train.trainer import Scores
@@ -75,10 +76,9 @@ def mean_gain(suites: Sequence[Suite], first: Marks, second: Marks) -> Estimate 
 
 
 def _between_copies(marks: Marks) -> float:
-    """Half the t interval of the copies' mean score, or 0 for a single copy, which shows no spread."""
-    means = [statistics.fmean(float(np.nanmean(scores)) for scores in copy) for copy in marks]
-    found = bounded_mean(means, -math.inf, math.inf)
-    return found.high - found.value if found and len(means) > 1 else 0.0
+    """Half the interval of the copies' mean score, or 0 for a single copy, which shows no spread."""
+    found = mean([statistics.fmean(float(np.nanmean(scores)) for scores in copy) for copy in marks], 0.0)
+    return (found.high - found.low) / 2
 
 
 def rank_correlation(lifts: Sequence[float], gains: Sequence[float]) -> Estimate | None:
