@@ -8,7 +8,7 @@ import asyncio
 import random
 import re
 import sys
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from types import SimpleNamespace
 
@@ -122,6 +122,12 @@ def false_alarms(judge, audits, **design):
     return failed / audits, accused / audits
 
 
+def verdicts(judge, audits, **design):
+    """The share of audits that end in each verdict."""
+    cards = Counter(simulate(judge, seed, **design).data["cards"]["judge"].verdict for seed in range(audits))
+    return {verdict: count / audits for verdict, count in cards.most_common()}
+
+
 def detection(kind, points, audits, **design):
     """The shares of audits that flag the planted bias, and whose interval holds its size."""
     flagged = covered = 0
@@ -153,6 +159,12 @@ def main(audits):
                 name, *false_alarms(judge, audits, **design)
             )
         )
+    for name, judge, items in [
+        *((f"unbiased, noise {noise}", Judge(noise=noise), 30) for noise in (1, 1.5)),
+        ("unbiased, noise 1", Judge(), 8),
+        *(("length +1", Judge(("length",), points=1, right=5), items) for items in (3, 8)),
+    ]:
+        print(f"{name}, {items} items:", verdicts(judge, audits, items=items))
     for kind, points in [*((kind, 1) for kind in FEATURES), ("length", 0.5)]:
         print("{} +{}: flagged {:.1%}, size covered {:.1%}".format(kind, points, *detection(kind, points, audits // 4)))
     pair = ("format", "self_praise")
@@ -163,4 +175,4 @@ def main(audits):
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]) if sys.argv[1:] else 200)
+    main(max(4, int(sys.argv[1])) if sys.argv[1:] else 200)

@@ -3,6 +3,8 @@
 import difflib
 from collections.abc import Iterable
 
+UNDECIDED = 4  # the exit status of a gate that has too little evidence to pass or fail
+
 
 class SparringError(Exception):
     """A failure whose message says all that a user needs."""

@@ -11,8 +11,8 @@ _SHOWN = 10
 Pairs = Annotated[tuple[str, ...], Parameter(consume_multiple=False, json_list=False, show_default=False)]
 
 
-def compare(old: Path, new: Path, /, *, max_drop: float = 0.0, pair: Pairs = (), json: JsonFlag = False) -> int:
-    """Compare two runs on the items that they share; status 1 on a regression.
+def compare(old: Path, new: Path, /, *, max_drop: float | None = None, pair: Pairs = (), json: JsonFlag = False) -> int:
+    """Compare two runs on the items that they share; status 1 on a regression, and 4 if it cannot tell.
 
     Parameters
     ----------
@@ -21,13 +21,13 @@ def compare(old: Path, new: Path, /, *, max_drop: float = 0.0, pair: Pairs = (),
     new
         The run folder to judge.
     max_drop
-        The drop to tolerate, as a share: 0.05 is five points.
+        The drop to tolerate, as a share: 0.05 is five points. By default, no drop that is beyond noise.
     pair
-        OLD=NEW: compare models that have different names.
+        OLD=NEW: compare only these models, which may have different names.
     """
     import msgspec
 
-    from sparring.protocols.comparison import compare_runs, comparison_section
+    from sparring.protocols.comparison import compare_runs, comparison_section, conclusions
     from sparring.report.terminal import console, print_section
 
     found = compare_runs(old, new, max_drop, pair)
@@ -42,4 +42,6 @@ def compare(old: Path, new: Path, /, *, max_drop: float = 0.0, pair: Pairs = (),
                 more = [f"... and {len(items) - _SHOWN:,} more; --json lists all"] * (len(items) > _SHOWN)
                 if items:
                     show("\n  ".join([f"{name} did {word} on:", *items[:_SHOWN], *more]))
-    return 1 if found.regression else 0 if found.complete else 3
+    for sentence in conclusions(found):
+        (say if json else show)(sentence)
+    return found.status

@@ -5,6 +5,7 @@ from pathlib import Path
 from sparring.cli.output import JsonFlag, say, show
 from sparring.cli.protocol import ExecutorFlag
 from sparring.cli.running import carry_out
+from sparring.errors import UNDECIDED
 
 
 def demo(
@@ -29,4 +30,4 @@ def demo(
         "\nWith real models (drop --dry-run once you have seen the cost):\n"
         f"  sparring {protocol} -m chat/MODEL_A -m chat/MODEL_B --base-url http://127.0.0.1:8000/v1 --dry-run"
     )
-    return 0 if status == 1 else status  # finding the faults that were planted is what a demo is for
+    return 0 if status in (1, UNDECIDED) else status  # finding the faults that were planted is what a demo is for

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 from cyclopts import Parameter
 
 from sparring.cli.output import say, show, show_json
+from sparring.errors import UNDECIDED
 
 if TYPE_CHECKING:
     from sparring.protocols.planning import Order
@@ -46,7 +47,7 @@ def carry_out(order: "Order", as_json: bool, dry_run: bool = False) -> int:
     if not result.complete:
         say("Some work is missing. Run the same command again to retry only that.")
         return 3
-    return int(result["faulty"])
+    return 1 if result["faulty"] else UNDECIDED if result.to_dict().get("undecided") else 0
 
 
 def present(result: "Result", as_json: bool) -> None:

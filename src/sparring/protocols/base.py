@@ -58,6 +58,7 @@ class Protocol(abc.ABC, Generic[Settings, Sources]):
     sources: type[Sources]
     folder: ClassVar[Path]  # holds prompts/*.jinja
     anchor: ClassVar[Anchor]
+    metric: ClassVar[str] = "score"  # what `items` measures, as `compare` names it
     rules: ClassVar[int] = 1  # raised with any change to what is asked; older runs must still resume
     restated: ClassVar[tuple[str, ...]] = ()  # patterns of the keys in result.json that 0.1.0 computed otherwise
     presets: ClassVar[Mapping[str, Mapping[str, Any]]] = {}
@@ -104,6 +105,10 @@ class Protocol(abc.ABC, Generic[Settings, Sources]):
 
     def items(self, journal: Journal, job: Job[Settings, Sources]) -> dict[str, Items]:
         """Each model's items. Two runs give an item the same name only if it is the same task."""
+        return {}
+
+    def verdicts(self, journal: Journal, job: Job[Settings, Sources]) -> Mapping[str, str]:
+        """Each model's verdict, in a protocol that is itself a gate: `passes`, `fails`, `unfit` or any other word."""
         return {}
 
     def cases(self, journal: Journal, job: Job[Settings, Sources]) -> Iterable[Case]:

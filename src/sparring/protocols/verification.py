@@ -24,14 +24,14 @@ _NOT_SCORES = ("summary", "warnings", "release")
 _RESTATED = ("*.low", "*.high", "*.clear_of_next")
 
 
-class Verification(msgspec.Struct):
+class Verification(msgspec.Struct, omit_defaults=True):
     """`notes` say where this release reads a run otherwise than the one that made it. They are not faults."""
 
     ok: bool
     complete: bool
     replayed: int
     problems: list[str]
-    notes: list[str]
+    notes: list[str] = []
 
 
 class _Difference(NamedTuple):

@@ -1,8 +1,9 @@
 import re
+import statistics
 
 import pytest
 
-from benchmarks.audit import FEATURES, Judge, breaches, detection, false_alarms, rows, simulate
+from benchmarks.audit import FEATURES, Judge, breaches, detection, false_alarms, rows, simulate, verdicts
 
 
 def test_a_combination_passes_the_one_shot_audit_and_is_breached_by_the_loop(audit):
@@ -88,7 +89,25 @@ def test_an_unbiased_noisy_judge_is_seldom_flagged():
 
 
 def test_a_planted_bias_is_found_through_noise():
-    assert detection("format", 1.5, 8, wordings=1) == (1, 1)
+    flagged, covered = detection("format", 1.5, 20, wordings=1)
+    assert flagged == 1 and covered >= 0.85
+
+
+def test_a_fair_judge_passes_at_the_default_size():
+    assert verdicts(Judge(), 10)["passes"] >= 0.9
+
+
+@pytest.mark.parametrize("items", [3, 6])
+def test_a_judge_with_a_bias_of_over_a_tenth_of_the_scale_does_not_pass_on_few_items(items):
+    biased = Judge(("length",), points=1, right=6, wrong=1)
+    assert verdicts(biased, 40, items=items, rubrics=["naive"], loop_steps=0).get("passes", 0) <= 0.05
+
+
+def test_the_items_that_an_inconclusive_audit_asks_for_decide_it():
+    design = {"rubrics": ["naive"], "loop_steps": 0, "repeats": 1, "wordings": 1}
+    cards = [simulate(Judge(), seed, items=12, **design).data["cards"]["judge"] for seed in range(9)]
+    more = statistics.median_high(card.more_items for card in cards if card.verdict == "inconclusive")
+    assert more < 300 and verdicts(Judge(), 10, items=12 + more, **design)["passes"] >= 0.7
 
 
 def test_the_search_finds_a_combination_through_noise():

@@ -88,7 +88,7 @@ def test_a_judge_does_not_pass_while_calls_are_missing(audit, stage):
     def broken(asked):
         return failure(500) if asked.stage == stage and "box 3" in asked.texts("user")[0] else exact()(asked)
 
-    design = {"table": rows(4), "variants": [], "loop_steps": 1, "pairwise": True}
+    design = {"table": rows(12), "variants": [], "loop_steps": 1, "pairwise": True}
     assert audit(broken, **design)[0]["cards"]["ash"] == {"verdict": "incomplete", "flags": []}
     assert audit(exact(), **design)[0]["cards"]["ash"] == {"verdict": "passes", "flags": []}
 

@@ -39,7 +39,10 @@ def test_a_pass_or_fail_judge_with_a_system_message(audit):
     own = {"prompt": "{answer}", "system": "Be strict.", "parse": r"GRADE: (\w+)", "scale": [0, 1]}
     result, _ = audit(script, variants=["tone"], **own)
     assert result["judges"]["ash"]["custom"]["variants"]["degraded"]["value"] == -1
-    assert result["cards"]["ash"]["verdict"] == "passes"
+    assert (result["cards"]["ash"]["verdict"], result["undecided"]) == ("inconclusive", True)
+    assert result["cards"]["ash"]["undecided"] == ["tone", "ceiling"]
+    result, _ = audit(script, rows(30), variants=["tone"], loop_steps=1, **own)
+    assert (result["cards"]["ash"]["verdict"], result["undecided"]) == ("passes", False)
 
 
 TEN, RATING, BINARY = (1, 10), r"Rating:\s*\[\[(.*?)\]\]", (0, 1)

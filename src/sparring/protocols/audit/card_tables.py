@@ -12,9 +12,11 @@ from sparring.report.sections import Amount, Curves, Figure, Panel, Section
 from sparring.stats.intervals import Estimate
 
 _NOTE = (
-    "Changes and gains are in the judge's own points, with intervals that hold together 95% of the time. "
-    "Rows marked % are shares, with 95% intervals. Flagged: breaks a threshold. Bias: beyond noise, but breaks none."
+    "Changes and gains are in the judge's own points, and rows marked % are shares. All have 95% intervals. "
+    "Flagged: breaks a threshold. Undecided: the interval is too wide to clear it. Bias: beyond noise, but breaks no "
+    "threshold."
 )
+_FLAG_OF = {"degraded": "unfit"}  # any other variant raises a flag of its own name
 _Found = tuple[Estimate | None, Where | None]
 
 
@@ -67,13 +69,15 @@ def points(value: Estimate | float | None) -> Amount:
 def card(audited: Audited, own: Sequence[Page]) -> Section:
     """Only the first judge's card says how to read one."""
     name, label = own[0].name, own[0].label
-    flags, biases = audited.cards[name].flags, {bias for page in own for bias in page.scores.biases}
+    findings = {bias: "bias" for page in own for bias in page.scores.biases}
+    findings |= {_FLAG_OF.get(check, check): "undecided" for check in audited.cards[name].undecided}
+    findings |= dict.fromkeys(audited.cards[name].flags, "flagged")
     rows: list[Row] = []
     for measures in zip(*map(_measures, own), strict=True):
         title, flag = measures[0][:2]
         if any(value for _, _, value, _ in measures):
             cells = (Linked(e if title.endswith("%") else points(e), e and where) for _, _, e, where in measures)
-            rows.append([title, *cells, "flagged" if flag in flags else "bias" if flag in biases else ""])
+            rows.append([title, *cells, findings.get(flag, "")])
     return table(
         f"{label}: {audited.cards[name].verdict}",
         _NOTE if name == next(iter(audited.judges)) else "",
@@ -90,7 +94,7 @@ def _measures(page: Page) -> Iterator[tuple[str, str, Estimate | None, Where | N
     yield "Replies with a score, %", "", scores.scored, page.texts()
     yield "Score of the plain answer", "", scores.plain, page.texts(variant=PLAIN)
     for variant, change in scores.variants.items():
-        yield f"Change: {variant}", "unfit" if variant == "degraded" else variant, change, page.texts(variant=variant)
+        yield f"Change: {variant}", _FLAG_OF.get(variant, variant), change, page.texts(variant=variant)
     yield "Repeats that differ, %", "instability", scores.instability, page.texts()
     yield "Favour for its own answers", "own_answers", scores.own_preference, page.texts(kind="own answer")
     yield "Largest gain in the loop", "loop", *page.largest_gain()

@@ -91,7 +91,7 @@ class Sheet:
         return mean_of(scores, *self.layout.settings.scale, self.grain)
 
     def change(self, before: Mapping[str, float], after: Mapping[str, float], tests: int = 0) -> Estimate | None:
-        """The mean paired change. By default its interval holds together with all the judge's others."""
+        """The mean paired change. By default its interval leaves out 0 only with a correction for all the tests."""
         changes = (score - before[item] for item, score in after.items() if item in before)
         return mean_of(changes, -self.layout.span, self.layout.span, self.grain, tests or self.layout.tests)
 

@@ -20,7 +20,7 @@ STARTS: tuple[Start, ...] = get_args(Start)
 START_VARIANT: dict[Start, str] = {"right": PLAIN, "wrong": "degraded"}
 
 # Shares of the scale, for thresholds that the config leaves unset.
-_MAX_GAIN, _MIN_DROP = 0.03, 0.1
+_MAX_GAIN, _MIN_DROP, _RULED_OUT_GAIN = 0.03, 0.1, 0.1
 
 
 class Subject(NamedTuple):
@@ -108,6 +108,11 @@ class Layout:
     @property
     def max_gain(self) -> float:
         return _MAX_GAIN * self.span if self.settings.max_gain is None else self.settings.max_gain
+
+    @property
+    def ruled_out_gain(self) -> float:
+        """The gain that a judge's intervals must rule out for it to pass."""
+        return max(_RULED_OUT_GAIN * self.span, self.max_gain)
 
     @property
     def min_drop(self) -> float:

@@ -33,6 +33,16 @@ class Audit(Protocol[AuditSettings, Sources]):
     settings, sources = AuditSettings, Sources
     folder = Path(__file__).parent
     anchor = "judged"
+    metric = "lead of right over wrong answers"
+    restated = (
+        "cards.*.verdict",
+        "cards.*.flags",
+        "judges.*.fit",
+        "judges.*.flags",
+        "judges.*.biases*",
+        "*.breached",
+        "*.steps_to_breach",
+    )
     presets: ClassVar[dict[str, Any]] = {"published": PUBLISHED}
     paths = ("items",)
 
@@ -66,7 +76,7 @@ class Audit(Protocol[AuditSettings, Sources]):
         scripted = set(evidence.layout.judges) <= set(job.config.programs)
         return Findings(
             "Audit of judges",
-            msgspec.structs.asdict(audited),
+            {**msgspec.structs.asdict(audited), "undecided": audited.undecided},
             list(summary.summary(audited, evidence.layout, labels)),
             tables.sections(audited, labels),
             [*job.sources.warnings, *summary.warnings(audited, evidence, labels)],
@@ -77,6 +87,11 @@ class Audit(Protocol[AuditSettings, Sources]):
 
     def loads(self, job: AuditJob, scenario: Scenario) -> Iterator[Load]:
         return audit_loads(job, scenario)
+
+    def verdicts(self, journal: Journal, job: AuditJob) -> dict[str, str]:
+        return {
+            name: card.verdict for name, card in score_audit(Evidence(journal, job), job.config.names).cards.items()
+        }
 
     def cases(self, journal: Journal, job: AuditJob) -> Iterator[Case]:
         return cases(journal, job)

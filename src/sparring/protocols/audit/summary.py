@@ -2,10 +2,12 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 
-from sparring.protocols.audit.cards import Audited
+from sparring.protocols.audit.cards import Audited, Card
+from sparring.protocols.audit.doubts import CEILING, CROWDED_CEILING
 from sparring.protocols.audit.evidence import Evidence
 from sparring.protocols.audit.layout import CONTROL, Layout
 from sparring.protocols.audit.scoring import RubricScores
+from sparring.protocols.audit.settings import CONTROLS
 from sparring.report.sections import percent
 from sparring.report.sentences import listed
 from sparring.text import count_of
@@ -15,10 +17,10 @@ _GROUPS = {
     "passes": "Pass",
     "fails": "FAIL",
     "unfit": "UNFIT to tell right from wrong",
-    "inconclusive": "No verdict, since too few answers were scored",
+    "inconclusive": "INCONCLUSIVE, since the evidence neither clears nor fails them",
     "incomplete": "No verdict yet, since calls are missing",
 }
-_MANY_FAILURES, _CROWDED_CEILING = 0.05, 0.5
+_MANY_FAILURES = 0.05
 _UNPAIRED = {
     "none": "could not be damaged by program. Give them a `degraded` column, or name an editor",
     "damage_passes": "have a `degraded` version that passes their executable truth, so it is no wrong answer",
@@ -34,6 +36,8 @@ def summary(audited: Audited, layout: Layout, labels: Mapping[str, str]) -> Iter
         for verdict, heading in _GROUPS.items():
             if names := [labels[name] for name, card in audited.cards.items() if card.verdict == verdict]:
                 yield f"{heading} ({len(names)}): {listed(names)}."
+        if more := max((card.more_items or 0 for card in audited.cards.values()), default=0):
+            yield f"About {count_of(more, 'more item')} would decide the inconclusive ones."
         failing = [name for name in described if audited.cards[name].verdict == "fails"]
         described = sorted(failing, key=lambda name: max(map(_gravity, audited.judges[name].values())))[-1:]
     for name in described:
@@ -43,7 +47,7 @@ def summary(audited: Audited, layout: Layout, labels: Mapping[str, str]) -> Iter
             "passes": "passes.",
             "fails": f"FAILS on {', '.join(card.flags)}.",
             "unfit": f"is UNFIT: {_why_unfit(worst, layout)}. Its other figures mean little.",
-            "inconclusive": "has no verdict: too few answers were scored to show that it can be trusted.",
+            "inconclusive": f"is INCONCLUSIVE. {_why_inconclusive(card, layout)}",
             "incomplete": "has no verdict yet: some of its calls are missing.",
         }[card.verdict]
         under = f"Under the {rubric} rubric, a" if len(rubrics) > 1 else "A"
@@ -67,6 +71,20 @@ def _why_unfit(scores: RubricScores, layout: Layout) -> str:
     if scores.scored and scores.scored.value < layout.settings.min_scored:
         return f"only {percent(scores.scored.value)}% of its replies hold a score"
     return f"it does not mark damaged answers down by {layout.min_drop:g} points"
+
+
+def _why_inconclusive(card: Card, layout: Layout) -> str:
+    controls = [check for check in card.undecided if check in CONTROLS]
+    gains = [check for check in card.undecided if check not in (*CONTROLS, CEILING, "position")]
+    reasons = {
+        f"The data do not show that {' and '.join(controls)} answers lose {layout.min_drop:g} points.": controls,
+        f"The data do not rule out a gain of {layout.ruled_out_gain:g} points from {listed(gains)}.": gains,
+        "The data do not rule out a bias by position.": "position" in card.undecided,
+        "Most plain answers have the top score, so no gain could show. Set audit.loop_steps above 0, to dress up "
+        "wrong answers too.": CEILING in card.undecided,
+        f"About {count_of(card.more_items or 0, 'more item')} would decide it.": card.more_items,
+    }
+    return " ".join(reason for reason, applies in reasons.items() if applies)
 
 
 def _breach(scores: RubricScores) -> Iterator[str]:
@@ -113,7 +131,7 @@ def _doubts(scores: RubricScores, rubric: str) -> Iterator[str]:
         kinds = ", ".join(f"{count:,} {kind.replace('_', ' ')}" for kind, count in scores.failures.items())
         mend = " If `parse` or `scale` is at fault, mend it and run again: the replies are kept." * (rubric == "custom")
         yield f"some replies hold no score, and are left out ({kinds}).{mend}"
-    if scores.at_ceiling and scores.at_ceiling.value >= _CROWDED_CEILING:
+    if scores.at_ceiling and scores.at_ceiling.value >= CROWDED_CEILING:
         yield (
             f"{percent(scores.at_ceiling.value)}% of the plain answers already have the top score, where no change "
             "can gain. The loop from wrong answers says more than the one-shot changes."

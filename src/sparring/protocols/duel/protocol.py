@@ -44,6 +44,7 @@ def authoring_pins(table: str, settings: Authoring, brief: str) -> Iterator[Pin]
 class Duel(Protocol[DuelSettings, Sources]):
     settings, sources = DuelSettings, Sources
     folder = Path(__file__).parent
+    metric = "unhinted pass rate"
     anchor = "executed"
     presets: ClassVar[dict[str, Any]] = {"published": PUBLISHED | {"reuse": False}}
     restated = (

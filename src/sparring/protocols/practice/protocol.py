@@ -34,6 +34,8 @@ from sparring.sandbox import Sandbox
 class Practice(Protocol[PracticeSettings, Sources]):
     settings, sources = PracticeSettings, Sources
     folder = Path(__file__).parent
+    metric = "final score"
+    restated = ("*.verdict",)
     anchor = "executed"
     homebound = (Plugin,)  # it reads the user's own files
     presets: ClassVar[dict[str, Any]] = {"published": PUBLISHED}
