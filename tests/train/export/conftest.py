@@ -18,7 +18,7 @@ def _script(asked):
     if room == "easy":
         return f"<think>Copy it.</think>Easy\u2028enough. {right}"
     if asked.model != "ash" or room == "hard":
-        return echo.GIVE_UP
+        return f"Too hard. {echo.GIVE_UP}"
     if room == "stumbles":
         return streamed(f"Lost {right}", "length") if turn == 2 else right
     if room == "outage" and (hinted or turn == 2):

@@ -4,16 +4,12 @@ from collections import Counter
 from pathlib import Path
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from sparring import InputError
 from sparring.play.environment import read_environment
 from sparring.play.instance import Script, replay
-from sparring.train.export.conversations import leans_on
 from sparring.train.export.formats import export_run
 from sparring.train.export.request import Options
-from sparring.train.export.rollouts import Aid
 from tests.support import echo
 from tests.support.exports import read_rows
 
@@ -28,13 +24,9 @@ def replies(messages):
 def test_sft_holds_each_win_without_a_trace_of_the_hint(duel, exported):
     rows, say = exported("sft"), "\\boxed{say N}"
     expected = {
-        ("easy", model, hinted): ([f"Easy\u2028enough. {say}"] * 2, False)
-        for model in ("ash", "=birch")
-        for hinted in (False, True)
-    } | {
-        ("quotes", "ash", True): ([say, f"Again. {say}"], True),
-        ("mentions", "ash", True): ([say, f"Again. {say}"], True),
-        ("muses", "ash", True): ([f"Done. {say}"] * 2, False),
+        **{("easy", model, False): ([f"Easy\u2028enough. {say}"] * 2, False) for model in ("ash", "=birch")},
+        **{("easy", model, True): ([say, say], True) for model in ("ash", "=birch")},
+        **{(room, "ash", True): ([say, say], True) for room in ("quotes", "mentions", "muses")},
         ("stumbles", "ash", False): ([say, say], True),
         ("stumbles", "ash", True): ([say, say], True),
     }
@@ -55,22 +47,11 @@ async def test_each_sft_row_is_a_play_that_the_environment_repeats(duel, exporte
         assert trace.won and trace.observations[:-1] == turns[::2]
 
 
-def test_reasoning_is_kept_on_request_unless_it_speaks_of_the_hint(exported):
-    first = {row["task"]: replies(row["messages"])[0] for row in exported("sft", reasoning=True, model=("ash",))}
-    assert first["easy"] == "<think>\nCopy it.\n</think>\n\nEasy\u2028enough. \\boxed{say N}"
-    assert first["muses"] == "Done. \\boxed{say N}"
-
-
-@given(st.integers(0, 2), st.sampled_from([" ", "\n", ", ", "**"]), st.sampled_from([str.upper, str.lower]))
-def test_six_words_of_a_hint_are_a_quotation_however_they_are_set(start, gap, case):
-    aid = Aid("", re.compile("$^"), echo.HINT, [])
-    assert leans_on(aid, f"So: {case(gap.join(echo.HINT.split()[start : start + 6]))}!")
-    assert not leans_on(aid, f"So: {gap.join(echo.HINT.split()[start : start + 2])}!")
-
-
-def test_short_hints_and_those_without_spaces_are_found_too():
-    assert leans_on(Aid("", re.compile("$^"), "Go left.", []), "I was to go LEFT")
-    assert leans_on(Aid("", re.compile("$^"), "先把最大的石头搬到左边再开门", []), "所以把最大的石头搬到左边吧")
+def test_reasoning_is_kept_on_request_but_not_that_of_a_hinted_play(exported):
+    rows = exported("sft", reasoning=True, model=("ash",))
+    first = {(row["task"], row["hinted"]): replies(row["messages"])[0] for row in rows}
+    assert first["easy", False] == "<think>\nCopy it.\n</think>\n\nEasy\u2028enough. \\boxed{say N}"
+    assert {reply for (_, hinted), reply in first.items() if hinted} == {"\\boxed{say N}"}
 
 
 def test_preference_sets_each_loss_against_a_win_on_its_instance(exported):
@@ -82,7 +63,8 @@ def test_preference_sets_each_loss_against_a_win_on_its_instance(exported):
     for row in rows:
         assert echo.situation(row["prompt"])[::2] == (row["task"], False)
         assert [message["role"] for message in row["prompt"]] == ["system", "user"]
-        assert row["rejected"] == [{"role": "assistant", "content": echo.GIVE_UP}]
+        given_up = echo.GIVE_UP if row["hinted"] else f"Too hard. {echo.GIVE_UP}"
+        assert row["rejected"] == [{"role": "assistant", "content": given_up}]
         assert row["chosen"][0]["content"].endswith(echo.right_move(row["prompt"]))
 
 

@@ -7,13 +7,14 @@ import msgspec
 import numpy as np
 
 from sparring.errors import InputError
+from sparring.outputs import many_files
 from sparring.play.environment import Environment, environment_folders, read_environment, write_environment
 from sparring.protocols.duel.artefacts import PACK
 from sparring.protocols.duel.findings import read_board
 from sparring.protocols.duel.layout import Layout
 from sparring.stats.intervals import Floats
 from sparring.text import slug
-from sparring.train.export.destination import many_files, write_lines
+from sparring.train.export.lines import write_lines
 from sparring.train.export.request import Export, Options
 
 INDEX = "environments.jsonl"

@@ -6,10 +6,11 @@ from typing import Any, NamedTuple
 
 from sparring.engine.journal import FILE_NAME, Journal
 from sparring.errors import InputError, suggestion
+from sparring.outputs import many_files, one_file
 from sparring.protocols.planning import stored_job
 from sparring.protocols.results import Execution, build_result
-from sparring.train.export.destination import many_files, one_file, write_lines
 from sparring.train.export.environments import export_environments
+from sparring.train.export.lines import write_lines
 from sparring.train.export.request import Export, Options, flag
 from sparring.train.export.tabular import export_tables
 from sparring.train.export.training import export_rows
@@ -47,8 +48,8 @@ def _export_figures(export: Export) -> int:
 
 
 def _export_own(export: Export) -> int:
-    """A format that the protocol defines. It replaces any file that it is told to."""
-    with one_file(export.out, lambda _: True) as path:
+    """A format that the protocol defines."""
+    with one_file(export.out, "export") as path:
         if not (count := write_lines(path, export.protocol.export(export.journal, export.job, export.format))):
             raise export.nothing(f"no {export.format} to export")
     return count

@@ -1,6 +1,5 @@
 """A scored conversation, in the one shape that every protocol's training data is made from."""
 
-import re
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple
 
@@ -11,26 +10,18 @@ from sparring.protocols.base import Job
 from sparring.protocols.planning import Origin
 
 
-class Aid(NamedTuple):
-    """Help in a player's system message, which a learner will not have.
-
-    `system` is that message without it, `mention` matches a reply that speaks of it, and `text` is what a reply
-    might quote. `moves` holds each turn's reply, cut down to its move.
-    """
-
-    system: str
-    mention: re.Pattern[str]
-    text: str
-    moves: Sequence[str]
-
-
 class Rollout(NamedTuple):
-    """`call` is the conversation's last. The reward was earned by its first `counted` turns, or else by all."""
+    """`call` is the conversation's last. The reward was earned by its first `counted` turns, or else by all.
+
+    Where the system message may hold help that a learner will not have, such as a hint, `plain_system` is that message
+    without it, and `moves` holds each turn's reply, cut down to its move.
+    """
 
     call: int
     reward: float | None
     won: bool
-    aid: Aid | None = None
+    plain_system: str | None = None
+    moves: Sequence[str] = ()
     counted: int | None = None
 
 

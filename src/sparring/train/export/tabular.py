@@ -9,10 +9,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from sparring.errors import InputError
+from sparring.outputs import many_files, one_file
 from sparring.plugins import require_extra
 from sparring.protocols.results import build_result
 from sparring.report.frames import Plain, Row, tables
-from sparring.train.export.destination import many_files, one_file
 from sparring.train.export.request import Export
 
 ITEMS, CALLS = "item_scores", "calls"
@@ -50,14 +50,14 @@ class Table(NamedTuple):
 def export_tables(export: Export) -> int:
     """A folder of tables, or the items' alone if `out` names a file. Returns the number of rows."""
     out, format = export.out, export.format
-    write, is_export = (_write_csv, _is_csv_export) if format == "csv" else (_write_parquet, _is_parquet_export)
+    write = _write_csv if format == "csv" else _write_parquet
     if format == "parquet":
         require_extra("frames", "Parquet", "pyarrow")
     items = list(_item_rows(export))
     if out.suffix.lower() == f".{format}" and not out.is_dir():
         if not items:
             raise export.nothing("no scored item")
-        with one_file(out, is_export) as path:
+        with one_file(out, "export") as path:
             return write(path, Table(_ITEM_COLUMNS, items))
     if out.suffix.lower() in (".csv", ".tsv", ".parquet", ".json", ".jsonl", ".xlsx") and not out.is_dir():
         raise InputError(f"{out}: name a folder for all the tables, or a .{format} file for the items' scores.")
@@ -128,18 +128,3 @@ def _write_parquet(path: Path, table: Table) -> int:
             writer.write_table(pyarrow.table(cells, schema=schema))
             count += len(batch)
     return count
-
-
-def _is_csv_export(path: Path) -> bool:
-    header = ",".join(_ITEM_COLUMNS).encode() + b"\r\n"
-    with path.open("rb") as file:
-        return file.read(len(header)) == header
-
-
-def _is_parquet_export(path: Path) -> bool:
-    from pyarrow import ArrowException, parquet
-
-    try:
-        return list(parquet.read_schema(path).names) == list(_ITEM_COLUMNS)
-    except ArrowException:
-        return False

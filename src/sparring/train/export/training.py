@@ -1,15 +1,14 @@
 """Rows for supervised, preference and reinforcement learning, in TRL's conversational shapes."""
 
-import json
 from collections.abc import Iterable, Iterator, Mapping
-from pathlib import Path
 from typing import Any, NamedTuple
 
 from sparring.errors import InputError
 from sparring.models.types import Message
+from sparring.outputs import one_file
 from sparring.text import count_of
-from sparring.train.export.conversations import Conversation, aid_of, chat, unaided
-from sparring.train.export.destination import one_file, write_lines
+from sparring.train.export.conversations import Conversation, chat, had_help, unaided
+from sparring.train.export.lines import write_lines
 from sparring.train.export.readers import READERS
 from sparring.train.export.request import Export
 from sparring.train.export.rollouts import Group, Reader, Rollout, Turn, read_turns
@@ -37,7 +36,8 @@ class _Play(NamedTuple):
     player: str
     rollout: Rollout
     hinted: bool
-    conversation: Conversation
+    conversation: Conversation  # what a learner may see of it
+    moves: Conversation  # the same with every reply cut down to its move, in a protocol that has moves
 
 
 def export_rows(export: Export) -> int:
@@ -50,7 +50,7 @@ def export_rows(export: Export) -> int:
         )
     rows = {"sft": _sft, "preference": _preference, "rl": _rl}[export.format](export, READERS[name])
     counts = export.details["counts"] = dict.fromkeys(_MARKS, 0)
-    with one_file(export.out, _is_export) as path:
+    with one_file(export.out, "export") as path:
         if not (count := write_lines(path, _counted(rows, counts))):
             raise export.nothing(_LACKING[export.format] + " among those chosen" * bool(export.options.given))
     export.warnings += [f"{count_of(counts[mark], 'row')} {text}." for mark, text in _MARKS.items() if counts[mark]]
@@ -65,14 +65,6 @@ def _counted(rows: Iterable[Row], counts: dict[str, int]) -> Iterator[Row]:
         yield row
 
 
-def _is_export(path: Path) -> bool:
-    try:
-        with path.open("rb") as file:
-            return bool({"task", "instance", "by_program"} <= json.loads(file.readline()).keys())
-    except (ValueError, AttributeError, RecursionError):
-        return False
-
-
 def _groups(export: Export, reader: Reader) -> Iterator[Group]:
     return (group for group in reader.groups(export.journal, export.job) if not export.options.holds_out(group.task))
 
@@ -82,8 +74,11 @@ def _plays(export: Export, rollouts: Iterable[Rollout]) -> Iterator[_Play]:
     for rollout in rollouts:
         turns = read_turns(export.journal, rollout.call)
         if (player := turns[-1].player) in players:
-            conversation = unaided(rollout, turns, export.job.config.models[players[player]], reasoning=reasoning)
-            yield _Play(player, rollout, aid_of(rollout, turns) is not None, conversation)
+            spec, hinted = export.job.config.models[players[player]], had_help(rollout, turns)
+            conversation, moves = (
+                unaided(rollout, turns, spec, reasoning=reasoning, bare=bare) for bare in (hinted, bool(rollout.moves))
+            )
+            yield _Play(player, rollout, hinted, conversation, moves)
 
 
 def _sft(export: Export, reader: Reader) -> Iterator[Row]:
@@ -110,9 +105,7 @@ def _preference(export: Export, reader: Reader) -> Iterator[Row]:
             continue
         plays = list(_plays(export, (rollout for rollout in group.rollouts if rollout.reward is not None)))
         for number, lost in enumerate(play for play in plays if not play.rollout.won):
-            forks = [
-                (won, at) for won in plays if won.rollout.won and (at := _fork(won.conversation, lost.conversation))
-            ]
+            forks = [(won, at) for won in plays if won.rollout.won and (at := _fork(*_alike(won, lost)))]
             forks = (
                 [fork for fork in forks if fork[0].player == lost.player]
                 or [fork for fork in forks if fork[0].player not in programs]
@@ -120,18 +113,24 @@ def _preference(export: Export, reader: Reader) -> Iterator[Row]:
             )
             if forks:
                 won, at = forks[number % len(forks)]
+                chosen, rejected = _alike(won, lost)
                 yield {
-                    "prompt": won.conversation.messages[:at],
-                    "chosen": won.conversation.messages[at:],
-                    "rejected": lost.conversation.messages[at:],
+                    "prompt": chosen.messages[:at],
+                    "chosen": chosen.messages[at:],
+                    "rejected": rejected.messages[at:],
                     "task": group.task,
                     "instance": group.instance,
                     "chosen_model": names[won.player],
                     "rejected_model": names[lost.player],
                     "by_program": won.player in programs or lost.player in programs,
                     "hinted": won.hinted or lost.hinted,
-                    "edited": won.conversation.edited or lost.conversation.edited,
+                    "edited": chosen.edited or rejected.edited,
                 }
+
+
+def _alike(won: _Play, lost: _Play) -> tuple[Conversation, Conversation]:
+    """If either play gives only its moves, both do. Otherwise the pair would teach brevity, or wordiness."""
+    return (won.moves, lost.moves) if won.hinted or lost.hinted else (won.conversation, lost.conversation)
 
 
 def _fork(won: Conversation, lost: Conversation) -> int | None:
@@ -178,7 +177,7 @@ def _call_rows(export: Export, group: Group | None, rollout: Rollout, done: set[
                 "label": None if rollout.reward is None else rollout.won,
                 "task": group and group.task,
                 "instance": group and group.instance,
-                "hinted": group and aid_of(rollout, turns) is not None,
+                "hinted": group and had_help(rollout, turns),
                 "episode": rollout.call,
                 "turn": number,
                 **_account(export, turn),

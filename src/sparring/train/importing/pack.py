@@ -7,9 +7,9 @@ import msgspec
 from msgspec.structs import replace
 
 from sparring import files
+from sparring.outputs import many_files
 from sparring.play.environment import write_environment
 from sparring.sandbox import Sandbox, SandboxError
-from sparring.train.export.destination import many_files
 from sparring.train.importing.fitting import speaks_of_boxes, wants_box, with_one_class
 from sparring.train.importing.manifest import read_export
 

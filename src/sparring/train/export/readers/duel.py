@@ -1,6 +1,5 @@
 """A duel's plays. One on a void environment or an excluded instance has no reward."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterator
 
@@ -10,11 +9,7 @@ from sparring.protocols.duel.exclusions import excluded_instances
 from sparring.protocols.duel.history import histories
 from sparring.protocols.duel.layout import DuelJob, Layout, home
 from sparring.protocols.duel.records import Play
-from sparring.train.export.rollouts import Aid, Group, Reader, Rollout, stored_prompts
-
-_MENTION = re.compile(
-    r"\b(hint(s|ed|ing)?|clues?|tips?|author|advi[cs]ed?|system (prompt|message))\b|提示|ヒント|힌트", re.IGNORECASE
-)
+from sparring.train.export.rollouts import Group, Reader, Rollout, stored_prompts
 
 
 def groups(journal: Journal, job: DuelJob) -> Iterator[Group]:
@@ -36,8 +31,7 @@ def groups(journal: Journal, job: DuelJob) -> Iterator[Group]:
                 sound = story.status == "admitted" and play.ending != "crashed"
                 scored = sound and (story.name, play.seed) not in excluded and play.seed not in round_.unproven
                 moves = [box(action or "") for action in play.actions]
-                aid = Aid(system, _MENTION, environment.hint, moves) if play.condition == "hinted" else None
-                rollout = Rollout(call, float(play.passed) if scored else None, scored and play.passed, aid)
+                rollout = Rollout(call, float(play.passed) if scored else None, scored and play.passed, system, moves)
                 instances[f"{story.name}@{environment.version(False)} seed {play.seed}"].append(rollout)
         yield from (Group(story.name, instance, rollouts) for instance, rollouts in instances.items())
 

@@ -1,6 +1,5 @@
 """Episodes of games. The reward is the game's score, and the best on a seed wins if it is positive."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterator
 
@@ -8,16 +7,11 @@ from sparring.engine.journal import Journal
 from sparring.protocols.practice.layout import EVALUATE, EXPLORE, PracticeJob, arenas
 from sparring.protocols.practice.records import Play
 from sparring.protocols.practice.replies import write_move
-from sparring.train.export.rollouts import Aid, Group, Reader, Rollout, stored_prompts
-
-_MENTION = re.compile(
-    r"\b(memory|remember|recall|practi[cs]e|my (notes|summary)|(earlier|previous|past|last) (episode|game)s?)\b",
-    re.IGNORECASE,
-)
+from sparring.train.export.rollouts import Group, Reader, Rollout, stored_prompts
 
 
 def groups(journal: Journal, job: PracticeJob) -> Iterator[Group]:
-    """A memory is help, as a hint is. It repeats the player's own moves, so quoting it is not looked for."""
+    """A memory is help, as a hint is."""
     prompts = stored_prompts(journal)
     for arena in arenas(job):
         seeds = defaultdict[int, list[Play]](list)
@@ -32,10 +26,10 @@ def groups(journal: Journal, job: PracticeJob) -> Iterator[Group]:
 
 
 def _rollout(call: int, play: Play, best: float, system: str) -> Rollout:
-    aid = Aid(system, _MENTION, "", [write_move(turn.action or "", turn.self_score) for turn in play.turns])
+    moves = [write_move(turn.action or "", turn.self_score) for turn in play.turns]
     if play.ending == "crashed":
-        return Rollout(call, None, False, aid)
-    return Rollout(call, play.score, play.score == best > 0, aid)
+        return Rollout(call, None, False, system, moves)
+    return Rollout(call, play.score, play.score == best > 0, system, moves)
 
 
 READER = Reader(groups, lambda stage: stage in (EXPLORE, EVALUATE))

@@ -1,13 +1,12 @@
-"""Puts an export in its place whole, and replaces nothing but an earlier export."""
+"""Writes what a user names with `--out`, whole, and replaces only what the same command wrote and nobody has edited."""
 
 import contextlib
 import hashlib
 import json
 import os
 import shutil
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
 import msgspec
 
@@ -21,17 +20,29 @@ _ADVICE = "Remove it, or use another --out."
 
 
 @contextlib.contextmanager
-def one_file(out: Path, is_export: Callable[[Path], bool]) -> Iterator[Path]:
-    """A path to write, which then becomes `out`. `is_export` tells whether a file already there may go."""
+def one_file(out: Path, command: str) -> Iterator[Path]:
+    """A path to write, which then becomes `out`. A hidden file beside it keeps its digest."""
     if out.exists() and not out.is_file():
         raise InputError(f"{out}: not a file that can be replaced. Use another --out.")
-    if out.exists() and out.stat().st_size and not is_export(out):
-        raise InputError(f"{out}: exists, and is not an earlier export of this kind. {_ADVICE}")
-    out = out.resolve()  # a link stays a link
-    with _aside(out) as stage:
-        yield stage / out.name
-        out.parent.mkdir(parents=True, exist_ok=True)
-        (stage / out.name).replace(out)
+    target = out.resolve()  # a link stays a link
+    receipt = target.with_name(f".{target.name}.sparring")
+
+    def present() -> list[str]:
+        """The receipt's line for the file that is there, if any."""
+        lines = [f"{command} {_digest(target)}"] if target.exists() and target.stat().st_size else []
+        if lines and not (receipt.is_file() and lines[0] in receipt.read_text("ascii", "replace").splitlines()):
+            cause = f"`sparring {command}` did not write it, or it has been edited since"
+            raise InputError(f"{out}: exists, and {cause}. {_ADVICE}")
+        return lines
+
+    present()
+    with _aside(target) as stage:
+        yield (new := stage / target.name)
+        line = f"{command} {_digest(new)}"
+        # The file may have been edited meanwhile. The receipt names both versions while either may be there.
+        files.write_text(receipt, "\n".join([*present(), line]))
+        new.replace(target)
+        files.write_text(receipt, line + "\n")
 
 
 @contextlib.contextmanager
@@ -58,16 +69,6 @@ def many_files(out: Path, kind: str) -> Iterator[Path]:
         for name in made:
             (out / name).parent.mkdir(parents=True, exist_ok=True)
             (stage / name).replace(out / name)
-
-
-def write_lines(path: Path, rows: Iterable[Mapping[str, Any]]) -> int:
-    """JSON Lines, escaped to ASCII so that no reader splits a row. Returns the number of rows."""
-    count = 0
-    with path.open("w", encoding="ascii", newline="\n") as file:
-        for row in rows:
-            file.write(json.dumps(row, allow_nan=False) + "\n")
-            count += 1
-    return count
 
 
 @contextlib.contextmanager

@@ -3,12 +3,15 @@ import json
 import pytest
 
 from sparring import InputError
-from sparring.train.export.destination import RECEIPT, many_files, one_file
+from sparring.outputs import RECEIPT, many_files, one_file
 from sparring.train.export.formats import export_run
+from tests.support.shared import ROOT
 
 
 def contents(folder):
-    files = (path for path in folder.rglob("*") if path.is_file() and path.name != RECEIPT)
+    files = (
+        path for path in folder.rglob("*") if path.is_file() and path.name != RECEIPT and path.suffix != ".sparring"
+    )
     return {path.relative_to(folder).as_posix(): path.read_text() for path in files}
 
 
@@ -50,8 +53,9 @@ def test_a_receipt_cannot_reach_outside_its_folder(tmp_path):
 
 
 def test_an_interrupted_export_leaves_the_old_file(tmp_path):
-    (tmp_path / "rows").write_text("old")
-    with pytest.raises(KeyboardInterrupt), one_file(tmp_path / "rows", lambda _: True) as path:
+    with one_file(tmp_path / "rows", "export") as path:
+        path.write_text("old")
+    with pytest.raises(KeyboardInterrupt), one_file(tmp_path / "rows", "export") as path:
         path.write_text("half")
         raise KeyboardInterrupt
     assert contents(tmp_path) == {"rows": "old"}
@@ -70,3 +74,25 @@ def test_a_file_that_is_no_export_is_kept(duel, tmp_path, format, name):
 def test_the_runs_own_files_are_kept(duel):
     with pytest.raises(InputError, match="the run's own files"):
         export_run(duel[0].folder, "rl", duel[0].folder / "journal.sqlite")
+
+
+@pytest.mark.parametrize(("format", "name"), [("questions", "a.jsonl"), ("sft", "a.jsonl"), ("csv", "a.csv")])
+def test_one_file_is_replaced_until_it_is_edited(tmp_path, format, name):
+    run, out = ROOT / "tests" / "fixtures" / "probe-format-1", tmp_path / name
+    export_run(run, format, out)
+    export_run(run, format, out)
+    out.write_bytes(edited := b"".join(out.read_bytes().splitlines(keepends=True)[:-1]))
+    with pytest.raises(InputError, match="edited since"):
+        export_run(run, format, out)
+    assert out.read_bytes() == edited
+
+
+def test_a_file_is_kept_from_another_command_and_from_a_race_with_its_editor(tmp_path):
+    with one_file(tmp_path / "rows", "generate") as path:
+        path.write_text("samples")
+    with pytest.raises(InputError, match="`sparring export` did not write it"), one_file(tmp_path / "rows", "export"):
+        pass
+    with pytest.raises(InputError, match="edited since"), one_file(tmp_path / "rows", "generate") as path:
+        path.write_text("more samples")
+        (tmp_path / "rows").write_text("mine")
+    assert contents(tmp_path) == {"rows": "mine"}
