@@ -135,7 +135,7 @@ def test_an_untrained_adapter_plays_with_a_warning_and_one_that_did_not_load_is_
         result = duel(adapter)
         assert result.complete
         assert any("untrained adapter" in warning for warning in result["warnings"]) == (adapter == "untrained")
-    with pytest.raises(InputError, match="the adapter changes nothing: it lacks"):
+    with pytest.raises(InputError, match="the adapter lacks 28 of its weights"):
         duel("foreign")
 
 

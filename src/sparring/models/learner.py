@@ -13,6 +13,7 @@ import torch
 import transformers
 
 from sparring.errors import InputError
+from sparring.models.local_adapters import load_whole
 from sparring.models.local_weights import Weights
 from sparring.models.spec import ModelSpec
 from sparring.models.tuning import OPTIMIZER_FILE, Lora, Passage, add_turn
@@ -223,7 +224,7 @@ class Learner(Weights):
 
     def restore(self, folder: Path) -> None:
         """Go on from what `save_state` wrote."""
-        peft.set_peft_model_state_dict(self._model, peft.load_peft_weights(str(folder), device="cpu"))
+        load_whole(self._model, folder, trainable=True)
         self._optimizer.load_state_dict(torch.load(folder / OPTIMIZER_FILE, map_location="cpu", weights_only=True))
         self.version += 1
 

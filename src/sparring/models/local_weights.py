@@ -1,6 +1,7 @@
 """All that the `local` provider asks of torch, transformers and peft."""
 
-from collections.abc import Callable, Sequence
+import re
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,7 @@ from sparring.models.spec import ModelSpec
 from sparring.models.types import Message
 
 _NOT_FOR_GENERATE = ("device", "dtype", "revision", "chat_template_kwargs")
+_LAYER_NUMBER = re.compile(r"\.\d+\.")
 _SAMPLING = ("temperature", "top_p", "top_k", "min_p", "typical_p")
 
 
@@ -20,6 +22,9 @@ class Weights:
 
     def __init__(self, source: str, adapter: Path | None, spec: ModelSpec) -> None:
         origin = {"revision": spec.options.get("revision"), "trust_remote_code": False}
+        if transformers.utils.find_adapter_config_file(source, revision=origin["revision"]):
+            # transformers would load it on its base model, and say nothing of what that one lacks.
+            raise ValueError(f"{source} is an adapter. Name its base model as `model`, and its folder as `adapter`.")
         self._tokenizer = transformers.AutoTokenizer.from_pretrained(source, **origin)
         if not self._tokenizer.chat_template:
             raise ValueError(f"{source} has no chat template. Use its instruction-tuned version.")
@@ -30,14 +35,11 @@ class Weights:
         stops = self._generation.pop("eos_token_id", model.generation_config.eos_token_id)
         stops = [*(stops if isinstance(stops, list) else [stops]), self._tokenizer.eos_token_id]
         self.stops: frozenset[int] = frozenset(stop for stop in stops if stop is not None)
-        self.adapter_is_untrained = False
         if adapter:
-            import peft
+            from sparring.models.local_adapters import with_adapter  # only an adapter needs peft
 
-            model = peft.PeftModel.from_pretrained(model, str(adapter), torch_device=str(model.device))
-            self.adapter_is_untrained = _changes_nothing(model)
-            if self.adapter_is_untrained:
-                _check_loaded(model, adapter)
+            model = with_adapter(model, source, adapter)
+        self.adapter_is_untrained = _changes_nothing(model)
         self._model = model.eval()
 
     def encode(self, messages: Sequence[Message]) -> list[int]:
@@ -92,21 +94,24 @@ def _load_model(source: str, spec: ModelSpec, origin: dict[str, Any]) -> Any:
     )
     if missing := sorted(loaded["missing_keys"]):  # transformers fills them at random and carries on
         raise ValueError(f"{source} lacks {len(missing)} of its weights, such as {missing[0]}.")
+    if unused := _left_out(model, loaded["unexpected_keys"]):
+        raise ValueError(f"{source} has no layer for {len(unused)} of its weights, such as {unused[0]}.")
     return model
+
+
+def _left_out(model: Any, unused: Iterable[str]) -> list[str]:
+    """The unused weights that belong to the text model: those of further layers, or of an unmerged adapter.
+
+    A checkpoint may rightly hold others, such as those that read images, or that guess tokens ahead.
+    """
+    guesses_ahead = getattr(model.config.get_text_config(), "num_nextn_predict_layers", 0)
+    kinds = set() if guesses_ahead else {_LAYER_NUMBER.sub(".", name) for name, _ in model.named_parameters()}
+    return sorted(name for name in unused if ".lora_" in name or _LAYER_NUMBER.sub(".", name) in kinds)
 
 
 def _changes_nothing(model: Any) -> bool:
     learned = [weight for name, weight in model.named_parameters() if "lora_B" in name or "lora_embedding_A" in name]
     return bool(learned) and not any(weight.is_meta or weight.any() for weight in learned)
-
-
-def _check_loaded(model: Any, adapter: Path) -> None:
-    """peft only warns of weights that fit no layer, and the bare model would be scored as the trained one."""
-    import peft
-
-    wanted = peft.get_peft_model_state_dict(model, save_embedding_layers=False)
-    if absent := sorted(wanted.keys() - peft.load_peft_weights(str(adapter), device="cpu").keys()):
-        raise ValueError(f"the adapter changes nothing: it lacks {absent[0]}, so it is damaged or for another model.")
 
 
 def _window(config: Any, tokenizer: Any) -> int:
