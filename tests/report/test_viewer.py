@@ -5,19 +5,22 @@ import concurrent.futures
 import contextlib
 import http.client
 import json
+import queue
 import shutil
 import signal
 import subprocess
 import threading
-from urllib.parse import urlencode
+from urllib.parse import urlencode, urlsplit
 
 import pytest
 from playwright.sync_api import expect
 
 import sparring
+from sparring.cli.view import view
 from sparring.engine.writer import Writer
 from sparring.protocols.viewing import open_viewer
 from sparring.report.viewer.following import read_whole
+from sparring.report.viewer.server import Viewer
 from tests.report.hostile import MARKUP, MIDDLE, NAME
 from tests.support import echo
 from tests.support.command import COMMAND
@@ -50,7 +53,7 @@ def fetch(port, path, method="GET", **headers):
 
 
 def ask(viewer, path, **query):
-    status, body = fetch(viewer.server_address[1], f"/api/{path}?{urlencode(query)}")
+    status, body = fetch(viewer.server_address[1], f"/{viewer.token}/api/{path}?{urlencode(query)}")
     assert status == 200, body
     return json.loads(body)
 
@@ -62,9 +65,10 @@ def test_the_command_prints_its_address_changes_nothing_and_ends_on_ctrl_c(hosti
     before, pipes = contents(), {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
     with subprocess.Popen([*COMMAND, "view", hostile.folder, "--port", "0"], **pipes) as process:
         try:
-            origin, _, port = process.stdout.readline().strip("/\n").rpartition(":")
-            assert origin == "http://127.0.0.1"
-            assert json.loads(fetch(int(port), "/api/status")[1])["state"].startswith("Complete.")
+            address = urlsplit(process.stdout.readline().strip())
+            assert (address.scheme, address.hostname) == ("http", "127.0.0.1")
+            assert fetch(address.port, "/api/status")[0] == 403
+            assert json.loads(fetch(address.port, f"{address.path}api/status")[1])["state"].startswith("Complete.")
         finally:
             process.send_signal(signal.SIGINT)
         assert "Traceback" not in process.communicate(timeout=60)[1]
@@ -89,7 +93,55 @@ def test_the_command_prints_its_address_changes_nothing_and_ends_on_ctrl_c(hosti
     ],
 )
 def test_what_the_server_answers(viewer, method, path, host, status):
-    assert fetch(viewer.server_address[1], path, method, Host=host)[0] == status
+    answer = fetch(viewer.server_address[1], f"/{viewer.token}{path}", method, Host=host)
+    assert answer[0] == status and viewer.token.encode() not in answer[1]
+
+
+@pytest.mark.parametrize("path", ["", "/", "/report.html", "/api/status", "/api/cases", "/api/case", "/api/search"])
+def test_no_path_is_served_without_the_whole_token(viewer, path):
+    token = viewer.token
+    for start in ("", "/", f"/{token[:-1]}", f"/{token}a", f"/{token.swapcase()}", "/%C3%A9", f"/a/{token}"):
+        status, body = fetch(viewer.server_address[1], f"{start}{path}?text=room")
+        assert status == 403 and token.encode() not in body
+
+
+def test_each_viewer_has_a_long_token_of_its_own(viewer):
+    with serving(viewer.library.folder) as second:
+        assert len(second.token) >= 32
+        assert fetch(second.server_address[1], f"/{viewer.token}/")[0] == 403
+
+
+def test_the_token_is_sent_in_no_referer_and_its_slash_may_be_left_out(viewer, visit):
+    page, sent = visit(viewer.url.rstrip("/")), []
+    page.on("request", lambda request: sent.append(request))
+    page.reload()
+    page.get_by_role("link", name="Report").click()
+    expect(page.locator("td.number a").first).to_be_visible()
+    assert page.url == f"{viewer.url}report.html" and page.evaluate("document.referrer") == ""
+    assert len(sent) > 2 and not any(request.headers.get("referer") for request in sent)
+
+
+def test_the_address_on_a_browsers_command_line_works_once(hostile, chromium, monkeypatch):
+    opened, seen = queue.SimpleQueue(), []
+    serve = Viewer.serve_forever
+
+    def serve_one_visitor(viewer):
+        threading.Thread(target=serve, args=(viewer, 0.02), daemon=True).start()
+        try:
+            address = opened.get(timeout=60)
+            (page := chromium.new_page()).goto(address)
+            expect(page.locator("#state")).to_contain_text("Complete.")
+            seen.extend([viewer.token in address, page.url == viewer.url])
+            seen.append(fetch(viewer.server_address[1], urlsplit(address).path)[0])
+            page.close()
+        finally:
+            viewer.shutdown()
+
+    monkeypatch.setattr("webbrowser.open", opened.put)
+    monkeypatch.setattr(signal, "signal", lambda *_: None)
+    monkeypatch.setattr(Viewer, "serve_forever", serve_one_visitor)
+    view(hostile.folder, port=0, open=True)
+    assert seen == [False, True, 403]
 
 
 def test_bad_input_is_refused(viewer, tmp_path):

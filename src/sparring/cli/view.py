@@ -39,9 +39,9 @@ def view(
         signal.signal(number, signal.default_int_handler)
     with open_viewer(run, port) as viewer, contextlib.suppress(KeyboardInterrupt):
         show(viewer.url)
-        say(f"Serving {run}, read-only and to this machine alone. Ctrl-C ends it.")
+        say(f"Serving {run}, read-only. The address works only on this machine, and is its password. Ctrl-C ends it.")
         if _is_at_a_screen() if open is None else open:
-            threading.Thread(target=webbrowser.open, args=(viewer.url,), daemon=True).start()
+            threading.Thread(target=webbrowser.open, args=(viewer.one_time_url,), daemon=True).start()
         viewer.serve_forever()
     return 0
 

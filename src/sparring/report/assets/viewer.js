@@ -1,7 +1,7 @@
 // The viewer: its cases come from the server, which it asks for news while the tab is in view.
 
 const POLL_MILLISECONDS = 2000;
-const GONE = "The viewer has stopped. Start it again with: sparring view";
+const GONE = "The viewer has stopped. Start it again with sparring view, and open the new address that it prints.";
 
 async function ask(path, query = {}) {
   const response = await fetch(`api/${path}?${new URLSearchParams(query)}`).catch(() => null);

@@ -1,8 +1,10 @@
-"""The viewer's HTTP server. It only reads, and only answers this machine."""
+"""The viewer's HTTP server. It only reads, and only answers this machine, at an address that cannot be guessed."""
 
 import re
+import secrets
 import socketserver
 import sys
+import threading
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler
 from urllib.parse import parse_qsl
@@ -15,6 +17,8 @@ from sparring.text import printable
 ADDRESS, USUAL_PORT = "127.0.0.1", 7727
 # A page elsewhere can point its own name at this address, but cannot choose the Host header. A tunnel may change ports.
 _OUR_HOST = re.compile(r"(127\.0\.0\.1|localhost|\[::1\])(:\d+)?", re.IGNORECASE)
+_TOKEN_BYTES = 24
+_FORBIDDEN = b"Open the whole address that `sparring view` printed. It is a new one each time that the viewer starts."
 _HTML, _JSON, _TEXT = "text/html", "application/json", "text/plain"
 # The run folder may be someone else's, so its report gets no access to the server.
 _STORED_PAGE = (
@@ -32,6 +36,9 @@ class Viewer(socketserver.ThreadingTCPServer):
 
     def __init__(self, library: Library, port: int | None) -> None:
         self.library = library
+        # The token is the first part of every path. A cookie would go to other users' servers on other ports too.
+        self.token = secrets.token_urlsafe(_TOKEN_BYTES)
+        self._ticket, self._ticket_unused = secrets.token_urlsafe(_TOKEN_BYTES), threading.Lock()
         try:
             super().__init__((ADDRESS, USUAL_PORT if port is None else port), _Handler)
         except OSError as error:
@@ -41,11 +48,28 @@ class Viewer(socketserver.ThreadingTCPServer):
 
     @property
     def url(self) -> str:
-        return f"http://{ADDRESS}:{self.server_address[1]}/"
+        return self._address(self.token)
+
+    @property
+    def one_time_url(self) -> str:
+        """Leads to `url`, but only once. It is for a browser's command line, which other users can read."""
+        return self._address(self._ticket)
+
+    def redeem(self, ticket: str) -> bool:
+        """Whether this is the first use of the one-time address."""
+        return _equal(ticket, self._ticket) and self._ticket_unused.acquire(blocking=False)
+
+    def _address(self, token: str) -> str:
+        return f"http://{ADDRESS}:{self.server_address[1]}/{token}/"
 
     def handle_error(self, request: object, client_address: object) -> None:
         if not isinstance(error := sys.exception(), ConnectionError):  # a closed tab is no news
             print(printable(f"warning: a request failed: {error!r}"), file=sys.stderr)
+
+
+def _equal(given: str, secret: str) -> bool:
+    """In constant time, so that the time of a refusal says nothing of the secret."""
+    return secrets.compare_digest(given.encode(), secret.encode())
 
 
 class _Handler(BaseHTTPRequestHandler):
@@ -55,8 +79,14 @@ class _Handler(BaseHTTPRequestHandler):
     def do_GET(self) -> None:
         hosts = self.headers.get_all("Host", [])
         if len(hosts) != 1 or not _OUR_HOST.fullmatch(hosts[0]):
-            return self._send(HTTPStatus.FORBIDDEN, _TEXT, f"Open {self.server.url} instead.".encode())
-        path, _, query = self.path.partition("?")
+            return self._send(HTTPStatus.FORBIDDEN, _TEXT, _FORBIDDEN)
+        address, _, query = self.path.partition("?")
+        token, slash, rest = address.removeprefix("/").partition("/")
+        path, has_token = slash + rest, _equal(token, self.server.token)
+        if not (has_token or self.server.redeem(token)):
+            return self._send(HTTPStatus.FORBIDDEN, _TEXT, _FORBIDDEN)
+        if not (has_token and path):  # the page's own links are relative, so its address must end in a slash
+            return self._send(HTTPStatus.SEE_OTHER, _TEXT, b"", location=f"/{self.server.token}/")
         try:
             kind, body = self._find(path, dict(parse_qsl(query)))
         except SparringError as error:
@@ -89,7 +119,7 @@ class _Handler(BaseHTTPRequestHandler):
                 return _JSON, library.search(query.get("text", ""))
         return _TEXT, None
 
-    def _send(self, status: HTTPStatus, kind: str, body: bytes, policy: str = "") -> None:
+    def _send(self, status: HTTPStatus, kind: str, body: bytes, policy: str = "", location: str = "") -> None:
         self.send_response(status)
         for name, value in {
             "Allow": "GET, HEAD",
@@ -99,6 +129,8 @@ class _Handler(BaseHTTPRequestHandler):
             "Cross-Origin-Resource-Policy": "same-origin",
             "X-Content-Type-Options": "nosniff",
             "Cache-Control": "no-store",
+            "Referrer-Policy": "no-referrer",
+            **({"Location": location} if location else {}),
         }.items():
             self.send_header(name, value)
         self.end_headers()
