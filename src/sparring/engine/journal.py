@@ -1,6 +1,7 @@
 """Reads a run's journal."""
 
 import json
+import re
 import sqlite3
 from collections.abc import Iterator
 from pathlib import Path
@@ -54,7 +55,7 @@ class Journal:
         # With no log to merge, `immutable` needs no right to write and leaves no file behind.
         mode = "mode=ro" if path.with_name(f"{FILE_NAME}-wal").exists() else "immutable=1"
         try:
-            db = sqlite3.connect(f"{path.absolute().as_uri()}?{mode}", uri=True, isolation_level=None)
+            db = sqlite3.connect(f"{sqlite_uri(path.absolute())}?{mode}", uri=True, isolation_level=None)
             db.execute("BEGIN")  # one snapshot for all that is read
             if schema_version(db, path) < len(MIGRATIONS):
                 db, older = sqlite3.connect(":memory:", isolation_level=None), db
@@ -159,6 +160,11 @@ class Journal:
         found = [f"SQLite: {line}" for (line,) in self.db.execute("PRAGMA integrity_check") if line != "ok"]
         texts = self.db.execute("SELECT id, digest, body FROM texts")
         return found + [f"Text {n} does not match its digest." for n, d, body in texts if digest(body.encode()) != d]
+
+
+def sqlite_uri(path: Path) -> str:
+    """SQLite refuses a host in a URI, so the server of a Windows network path is written as part of the path."""
+    return re.sub(r"^file://(?!/)", "file:////", path.as_uri())
 
 
 def schema_version(db: sqlite3.Connection, path: Path) -> int:

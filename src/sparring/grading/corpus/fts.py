@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
+from sparring.engine.journal import sqlite_uri
 from sparring.errors import InputError
 from sparring.grading.corpus import layout
 from sparring.grading.corpus.index import WINDOW, Index, Unreadable, checked_window
@@ -93,7 +94,7 @@ class FtsIndex(Index):
 
     def _connect(self) -> sqlite3.Connection:
         # An index is replaced and never changed, so it needs no locks, which network disks often lack.
-        db = sqlite3.connect(f"{self._path.as_uri()}?mode=ro&immutable=1", uri=True)
+        db = sqlite3.connect(f"{sqlite_uri(self._path)}?mode=ro&immutable=1", uri=True)
         if self.fingerprint not in ("", *db.execute("SELECT fingerprint FROM about").fetchone()):
             db.close()
             raise Unreadable(f"{self._path}: the index was replaced while it was in use.")
