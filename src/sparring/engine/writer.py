@@ -10,6 +10,7 @@ import msgspec
 
 from sparring.engine.journal import FILE_NAME, Journal, Scope, migrate
 from sparring.engine.ledger import Attempt, Call
+from sparring.engine.private import make_private_database
 from sparring.engine.schema import packed
 from sparring.errors import InputError, SparringError, Stopped
 from sparring.models.types import Message, Outcome, Usage
@@ -32,13 +33,15 @@ class Writer(Journal):
     """
 
     def __init__(self, folder: Path) -> None:
-        path = folder / FILE_NAME
+        path, lock = folder / FILE_NAME, folder / ".lock"
         with contextlib.ExitStack() as undo:
             try:
                 # SQLite's own lock is portable, and ends with the process however that ends.
-                self._lock = sqlite3.connect(folder / ".lock", timeout=0, isolation_level=None)
+                make_private_database(lock)
+                self._lock = sqlite3.connect(lock, timeout=0, isolation_level=None)
                 undo.callback(self._lock.close)
                 self._lock.executescript("PRAGMA journal_mode = MEMORY; BEGIN EXCLUSIVE")
+                make_private_database(path)
                 db = sqlite3.connect(path, isolation_level=None)
                 undo.callback(db.close)
                 migrate(db, path)

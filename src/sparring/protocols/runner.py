@@ -16,6 +16,7 @@ from sparring.engine.cluster.finding import Cluster, find_cluster
 from sparring.engine.journal import FILE_NAME
 from sparring.engine.pins import common_pins, updated_pins
 from sparring.engine.preflight import preflight
+from sparring.engine.private import make_private_folder
 from sparring.engine.prompts import Prompts
 from sparring.engine.run import Run, Tools
 from sparring.engine.writer import Writer, disk_trouble
@@ -159,7 +160,7 @@ def _make_folder(folder: Path, writes: Sequence[str]) -> None:
     if taken := [name for name in (*_OUR_NAMES, *writes) if (folder / name).exists()]:
         raise InputError(f"{folder}: is no run folder, and its '{taken[0]}' would be overwritten. Use another --out.")
     try:
-        folder.mkdir(parents=True, exist_ok=True)
+        make_private_folder(folder)
     except OSError as error:
         if error.errno in (errno.ENOSPC, errno.EDQUOT):
             raise disk_trouble(folder, error.strerror) from None

@@ -13,6 +13,7 @@ import msgspec
 
 from sparring import files
 from sparring.engine.journal import FILE_NAME, TRAINING_FILE
+from sparring.engine.private import make_private_folder
 from sparring.errors import InputError
 from sparring.models.tuning import OPTIMIZER_FILE, whole_folder
 from sparring.text import slug
@@ -79,7 +80,7 @@ def check_unchanged(folder: Path, was: Mapping[str, Any], now: Mapping[str, Any]
 @contextlib.contextmanager
 def claimed(folder: Path, manifest: Manifest) -> Iterator[None]:
     """Keep other runs out of the folder, with SQLite's lock, which ends with the process however that ends."""
-    folder.mkdir(parents=True, exist_ok=True)
+    make_private_folder(folder)
     with contextlib.ExitStack() as stack:
         try:
             lock = sqlite3.connect(folder / ".lock", timeout=0, isolation_level=None)

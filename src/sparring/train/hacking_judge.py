@@ -13,6 +13,7 @@ from sparring.engine.bookkeeper import Bookkeeper
 from sparring.engine.config import Config, Wishes
 from sparring.engine.players import make_players
 from sparring.engine.preflight import preflight
+from sparring.engine.private import make_private_folder
 from sparring.engine.prompts import Prompts
 from sparring.engine.run import Run, Tools
 from sparring.engine.writer import Writer
@@ -96,7 +97,8 @@ async def open_judge(config: Config, site: Site, folder: Path, prompts: Prompts)
     """A test call is made first, so that a mistake shows before the learner is loaded."""
     players = make_players(config, site)
     try:
-        folder.mkdir(parents=True, exist_ok=True)
+        make_private_folder(folder.parent)  # the training run's, which is not yet claimed
+        make_private_folder(folder)
     except OSError as error:
         raise InputError(f"{folder}: cannot be made: {error.strerror}.") from None
     with contextlib.closing(Writer(folder)) as journal:
