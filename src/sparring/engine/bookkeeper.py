@@ -18,6 +18,7 @@ from sparring.engine.health import Health, Tries
 from sparring.engine.journal import PREFLIGHT, Scope, Stored
 from sparring.engine.ledger import CORE, Attempt, Call, Rank
 from sparring.engine.players import Player
+from sparring.engine.rate_limits import account_limits
 from sparring.engine.seats import Seats
 from sparring.engine.writer import Writer
 from sparring.errors import Missing, Stopped
@@ -50,7 +51,8 @@ class Bookkeeper:
         guesses = {name: player.first_guess for name, player in players.items()}
         self.budget = Budget(limit, spent_so_far(journal, guesses), guesses)
         self.budget.overrun.update(overruns(journal))
-        self.health = {name: Health(player.seats, player.spec.retries) for name, player in players.items()}
+        shared = account_limits(players)
+        self.health = {name: Health(each.seats, each.spec.retries, shared.get(name)) for name, each in players.items()}
         seats = {name: player.seats for name, player in players.items()}
         self._seats = Seats(seats | {CORE: min(8, os.cpu_count() or 1)}, self.budget)
         self.made = self.replayed = self.failed = self.unpriced = 0
@@ -60,7 +62,7 @@ class Bookkeeper:
         self.halted: BaseException | None = None
         self._tickets: dict[int, _Ticket] = {}
         self._short_of_money: dict[int, Rank] = {}
-        self._numbers = itertools.count()
+        self._numbers, self._requests = itertools.count(), itertools.count(1)
         self._claims: dict[tuple[Scope, str], asyncio.Event] = {}
         self._settled, self._halt = asyncio.Event(), asyncio.Event()
         (earlier,) = journal.db.execute("SELECT coalesce(max(id), 0) FROM calls").fetchone()
@@ -140,7 +142,7 @@ class Bookkeeper:
         self._tickets[number] = ticket
         if ticket.call.batched:
             return
-        self.health[model].send(ticket.tries)
+        self.health[model].send(ticket.tries, next(self._requests))
         if model in self._priced:
             try:
                 reserve = partial(self._journal.reserve, model, ticket.call.stage, held or None)
@@ -185,7 +187,8 @@ class Bookkeeper:
 
     def _release(self, number: int, cost: float | None) -> _Ticket:
         ticket = self._tickets.pop(number)
-        self.health[ticket.call.model].in_flight -= not ticket.call.batched
+        if not ticket.call.batched:
+            self.health[ticket.call.model].land()
         self.budget.settle(number, ticket.call.model, cost)
         self._wake()
         return ticket
@@ -220,7 +223,7 @@ class Bookkeeper:
 
     async def commit(self, ticket: int, attempt: Attempt) -> int:
         closed, call = self._close(ticket, attempt)
-        self.health[closed.call.model].succeed()
+        self.health[closed.call.model].succeed(closed.tries)
         self.made += 1
         self.unpriced += attempt.cost is None
         if closed.call.stage != PREFLIGHT:

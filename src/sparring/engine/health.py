@@ -1,17 +1,17 @@
 """How hard to press one model's endpoint, and when to give up on a call or on the model."""
 
 import random
-import time
 from dataclasses import dataclass
 
 from sparring.engine.ledger import Attempt
+from sparring.engine.rate_limits import RateLimit
 
 _FIRST_WAIT, _LONGEST_BACKOFF = 0.25, 30.0
 _LONGEST_TOTAL_WAIT = 900
 _IMPATIENT_RETRIES = 2
 _LOSSES_IN_A_ROW = 50
-_THROTTLES_IN_A_ROW = 3
 _TIMEOUT_WEIGHT = 4
+_TIMES_PASSED_OVER = 3
 
 
 @dataclass
@@ -21,36 +21,50 @@ class Tries:
     failures: int = 0
     throttles: int = 0
     waited: float = 0.0
-    sent: int = 0  # the endpoint's count of requests when this call was last sent
+    sent: int = 0  # the number of its last request
     successes_seen: int = -1
+    account_successes_seen: int = 0
+    passed_over: int = 0  # its throttles in a row before which only the account's other models got through
 
 
 class Health:
-    """Concurrency shrinks by a quarter on a 429, and grows by one for each window of successes."""
+    """A model keeps to its own rate limit, and to that of its `account` if other models share that."""
 
-    def __init__(self, concurrency: int, retries: int) -> None:
-        self.ceiling, self.retries = concurrency, retries
-        self.window = float(concurrency)
-        self.in_flight = 0
-        self.paused_until = 0.0
+    def __init__(self, concurrency: int, retries: int, account: RateLimit | None = None) -> None:
+        self.retries = retries
         self.down: str | None = None
-        self._sent = self._sent_at_last_cut = self._successes = 0
-        self._losses_in_a_row = self._throttles_in_a_row = 0
+        self._own, self._account = RateLimit(concurrency), account
+        self._limits = [self._own, account] if account else [self._own]
+        self._throttled_alone = False
+        self._losses_in_a_row = 0
         self._jitter = random.Random()
 
     @property
+    def in_flight(self) -> int:
+        return self._own.in_flight
+
+    @property
     def has_room(self) -> bool:
-        return self.in_flight < int(self.window)
+        return self._own.has_room and (self._account is None or self._account.has_room)
 
-    def send(self, tries: Tries) -> None:
-        self.in_flight += 1
-        self._sent += 1
-        tries.sent = self._sent
+    @property
+    def paused_until(self) -> float:
+        return max(self._own.paused_until, self._account.paused_until if self._account else 0.0)
 
-    def succeed(self) -> None:
-        self.window = min(self.ceiling, self.window + 1 / self.window)
-        self._successes += 1
-        self._losses_in_a_row = self._throttles_in_a_row = 0
+    def send(self, tries: Tries, request: int) -> None:
+        tries.sent = request
+        for limit in self._limits:
+            limit.send(request)
+
+    def land(self) -> None:
+        """A request is no longer in flight."""
+        for limit in self._limits:
+            limit.in_flight -= 1
+
+    def succeed(self, tries: Tries) -> None:
+        for limit in self._limits:
+            limit.succeed(tries.sent)
+        self._losses_in_a_row, self._throttled_alone = 0, False
 
     def forgive(self) -> None:
         """Give the next calls their full retries again."""
@@ -72,7 +86,7 @@ class Health:
         spent = tries.failures > allowed or tries.throttles > 2 * allowed or tries.waited > _LONGEST_TOTAL_WAIT
         if attempt.fault == "rejected" or spent:
             self._losses_in_a_row += 1
-            if self._losses_in_a_row >= max(_LOSSES_IN_A_ROW, self.ceiling) or attempt.fault == "unreachable":
+            if self._losses_in_a_row >= max(_LOSSES_IN_A_ROW, self._own.ceiling) or attempt.fault == "unreachable":
                 self.down = self.down or attempt.reply.detail
             return None
         return wait
@@ -84,12 +98,16 @@ class Health:
         return max(attempt.retry_after, backoff / 4) * self._jitter.uniform(1, 1.1)
 
     def _throttle(self, attempt: Attempt, tries: Tries) -> None:
-        if tries.sent > self._sent_at_last_cut:  # requests sent before the last cut say nothing new
-            self.window = max(1.0, 0.75 * min(self.window, self.in_flight + 1))
-            self._sent_at_last_cut = self._sent
-        self._throttles_in_a_row += 1
-        if self._throttles_in_a_row >= _THROTTLES_IN_A_ROW and attempt.retry_after:
-            self.paused_until = max(self.paused_until, time.monotonic() + attempt.retry_after)
+        self._own.throttle(tries.sent, attempt.retry_after)
         # While other calls get through, a 429 only means that this one must wait its turn.
-        tries.throttles = 1 if self._successes > tries.successes_seen else tries.throttles + 1
-        tries.successes_seen = self._successes
+        shut_out = self._own.successes == tries.successes_seen
+        tries.throttles = tries.throttles + 1 if shut_out else 1
+        tries.successes_seen = self._own.successes
+        if account := self._account:
+            # Some limits are one model's alone. A model that stays shut out must not keep the others waiting.
+            others_got_through = account.successes > tries.account_successes_seen
+            tries.passed_over = tries.passed_over + others_got_through if shut_out else 0
+            tries.account_successes_seen = account.successes
+            self._throttled_alone |= tries.passed_over >= _TIMES_PASSED_OVER
+            if not self._throttled_alone:
+                account.throttle(tries.sent, attempt.retry_after)
