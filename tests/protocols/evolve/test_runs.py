@@ -50,13 +50,15 @@ def test_the_bar(screen, confirm, margin, fate):
 
 
 def test_reported_rates_come_from_attempts_that_did_not_select(tmp_path):
-    with ChatServer(Cast(passes=lambda n: n in (0, 4, 5, 8, 9, 10))) as server:
+    with ChatServer(Cast(passes=lambda n: n in (0, 4, 5, 9, 16, 17, 18))) as server:
         result = evolve(server, tmp_path)
-    contests = {"screen": {"child": 0.25, "parent": 1.0}, "confirm": {"child": 0.5, "parent": 1.0}}
+    contests = {"screen": {"child": 0.25, "parent": 1.0}, "confirm": {"child": 0.25, "parent": 1.0}}
     assert only_candidate(result)["contests"] == contests
+    # After two rounds, 1.7 ** 5 is short of 20. After three, 1.7 ** 9 is not.
+    assert only_candidate(result)["confirmation"] == {"pairs": 12, "harder": 9, "easier": 0, "needed": 20}
     assert values(result["models"]["ash"], "before", "after", "drop") == [1.0, 0.75, 0.25]
     assert result["models"]["ash"]["after"] == {"value": 0.75, "low": 0.0, "high": 1.0, "n": 1}
-    assert server.script.counts["solve"] == 2 * 3 * 4  # the parent too has three sets of attempts
+    assert server.script.counts["solve"] == 2 * (4 + 12 + 4)  # the parent too is screened, confirmed and scored
     (row,) = rows(tmp_path / "run/benchmark.jsonl")
     assert row["lineage"] == [{"parent": "total", "kind": "objective", "idea": "Only the k largest.", "mutator": "ash"}]
     assert row["pass_rates"] == {"before": {"ash": 1.0}, "after": {"ash": 0.75}}
@@ -94,7 +96,7 @@ def test_an_outage_is_missing_and_a_resume_buys_nothing_twice(tmp_path):
             1,
             1,
             1,
-            24,
+            40,
         ]
 
         server.asked.clear()
@@ -163,7 +165,7 @@ async def test_the_demo_renews_the_bundled_problems_and_verifies(demo):
 
 def test_the_benchmark_is_read_back_to_score_or_to_evolve_further(demo, tmp_path):
     path = demo[0] / "benchmark.jsonl"
-    models = {name: {"model": f"baseline/skill-{skill}"} for name, skill in (("sure", 1), ("unsure", 0.8), ("lost", 0))}
+    models = {name: {"model": f"baseline/skill-{skill}"} for name, skill in (("sure", 1), ("unsure", 0.6), ("lost", 0))}
     settings = {"problems": path, "generations": 0, "attempts": 1}
     scored = sparring.run("evolve", {"models": models, "evolve": settings}, out=tmp_path / "scored")
     assert [scored["models"][name]["pass_rate"]["value"] for name in ("sure", "lost")] == [1.0, 0.0]
@@ -195,5 +197,6 @@ async def test_verify_runs_the_code_again(tmp_path):
 
 def test_a_dry_run_of_the_starter_gives_the_most_calls_that_it_could_make(tmp_path):
     expected = forecast(Order("evolve", Evolve().packaged("starter"), tmp_path / "run", overrides=["evolve.limit=1"]))
-    # 4 candidates of 7 mutator's and 10 checkers' calls; 8 attempts for each of 10 contests and 2 scores; 2 preflights.
-    assert expected.calls["high"] == 4 * 17 + 8 * 12 + 2
+    # 4 candidates of 7 mutator's and 10 checkers' calls; 8 attempts for each of 5 screens and 2 scores;
+    # 64 to confirm, on each of 4 children and 2 parents; 2 preflights.
+    assert expected.calls["high"] == 4 * 17 + 8 * 7 + 64 * 6 + 2

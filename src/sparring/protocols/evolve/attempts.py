@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from functools import partial
-from statistics import fmean
 
 from sparring.engine.run import Run
 from sparring.models.types import Message
@@ -15,17 +14,19 @@ from sparring.protocols.evolve.records import Attempt, Marked, Problem, Purpose
 from sparring.text import derive_seed, fingerprint
 
 
-async def pass_rate(home: Run, layout: Layout, problem: Problem, purpose: Purpose, models: Sequence[str]) -> float:
-    """Each purpose has attempts of its own, which are bought once however often they are wanted."""
+async def attempted(
+    home: Run, layout: Layout, problem: Problem, purpose: Purpose, models: Sequence[str], round_: int = 0
+) -> list[bool]:
+    """Which attempts of one round pass. Each purpose has its own, which are bought once however often wanted."""
     run = home.scope(*problem_scope(problem))
 
     async def attempt(model: str, number: int) -> Attempt:
         own = run.scope(*attempt_scope(purpose, model, number))
         return await own.once(Attempt, partial(_solve, own, run, layout, problem, model))
 
-    numbers = range(1, layout.settings.attempts + 1)
+    numbers = range(round_ * layout.settings.attempts + 1, (round_ + 1) * layout.settings.attempts + 1)
     attempts = await run.gather(*(attempt(model, number) for model in models for number in numbers))
-    return fmean(each.failure is None for each in attempts)
+    return [each.failure is None for each in attempts]
 
 
 async def _solve(run: Run, shared: Run, layout: Layout, problem: Problem, model: str) -> Attempt:

@@ -64,7 +64,9 @@ class _Line:
     def made(self, problem: Problem) -> _Made:
         scope = (*self.home, *problem_scope(problem))
         return {
-            (purpose, player): attempts(self.journal, self.job, scope, purpose, player)
+            (purpose, player): attempts(
+                self.journal, self.job, scope, purpose, player, len(self.journal.children((*scope, purpose, player)))
+            )
             for purpose in get_args(Purpose)
             for player in self.journal.children((*scope, purpose))
         }
@@ -132,3 +134,6 @@ def _checks(candidate: Candidate) -> Iterator[str]:
         yield "In the end, a brute force and an oracle, written from the statement alone, agree with the solution."
     for purpose, contest in candidate.contests.items():
         yield f"To {purpose}: the panel passed {percent(contest.child)}%, and {percent(contest.parent)}% on its parent."
+    if found := candidate.confirmation:
+        pairs = count_of(found.pairs, "pair")
+        yield f"Of {pairs} of fresh attempts, {found.harder} failed only on it, and {found.easier} only on its parent."

@@ -50,8 +50,11 @@ def _candidates(journal: Journal, job: EvolveJob, given: Problem) -> Iterator[tu
                 yield generation, candidate
 
 
-def attempts(journal: Journal, job: EvolveJob, problem: Scope, purpose: Purpose, model: str) -> list[Attempt]:
-    scopes = ((*problem, *attempt_scope(purpose, model, number + 1)) for number in range(job.settings.attempts))
+def attempts(
+    journal: Journal, job: EvolveJob, problem: Scope, purpose: Purpose, model: str, count: int | None = None
+) -> list[Attempt]:
+    """The first `count` attempts, or else those of one round."""
+    scopes = ((*problem, *attempt_scope(purpose, model, n + 1)) for n in range(count or job.settings.attempts))
     return [attempt for scope in scopes if (attempt := journal.record(Attempt, scope))]
 
 

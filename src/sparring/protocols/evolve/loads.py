@@ -7,6 +7,7 @@ from typing import NamedTuple
 from sparring.protocols.base import Load, Scenario
 from sparring.protocols.evolve.admission import sound_problems
 from sparring.protocols.evolve.layout import EvolveJob, Layout
+from sparring.protocols.evolve.selection import most_rounds
 
 
 class _Habits(NamedTuple):
@@ -14,15 +15,16 @@ class _Habits(NamedTuple):
     repair_share: float
     triangulated: float
     screened: float  # of those triangulated, that go on to be confirmed
+    confirming: float  # of the attempts that a confirmation may take
     evolved: float
     writing: int  # tokens of a mutation or of a solution to an evolved problem, reasoning included
     text: int  # tokens of a solution or a statement
 
 
 _HABITS: dict[Scenario, _Habits] = {
-    "low": _Habits(0.0, 0.0, 0.0, 0.0, 0.0, 100, 50),
-    "typical": _Habits(0.7, 0.3, 0.7, 0.4, 0.5, 5000, 600),
-    "high": _Habits(1.0, 1.0, 1.0, 1.0, 1.0, 16000, 2000),
+    "low": _Habits(0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 100, 50),
+    "typical": _Habits(0.7, 0.3, 0.7, 0.5, 0.55, 0.5, 5000, 600),
+    "high": _Habits(1.0, 1.0, 1.0, 1.0, 1.0, 1.0, 16000, 2000),
 }
 _INSTRUCTION_TOKENS, _SOLVING_TOKENS = 1000, 100
 
@@ -48,9 +50,14 @@ def evolve_loads(job: EvolveJob, scenario: Scenario) -> Iterator[Load]:
             yield Load(
                 model, f"evolve.{step}", candidates * (1 + repairs) / len(roles.oracles), evolved, habits.writing
             )
-    contests = candidates * habits.triangulated * (1 + settings.confirm * habits.screened)
+    rounds = settings.confirm * habits.confirming * most_rounds(settings, len(roles.panel))
+    screens = candidates * habits.triangulated
+    # The children of one parent share its attempts. A parent of a later generation is an evolved problem.
+    confirmed = min(1.0, habits.screened * screens / len(problems) / settings.generations)
+    later_parents = len(problems) * (settings.generations - 1) * habits.evolved * confirmed
     for model in roles.panel:
-        yield Load(model, "evolve.solve", tries * (1 + settings.confirm * habits.evolved), given, habits.writing / 4)
-        yield Load(model, "evolve.solve", contests * settings.attempts, evolved, habits.writing)
+        yield Load(model, "evolve.solve", tries * (1 + rounds * confirmed), given, habits.writing / 4)
+        evolved_rounds = screens + rounds * (screens * habits.screened + later_parents)
+        yield Load(model, "evolve.solve", evolved_rounds * settings.attempts, evolved, habits.writing)
     for model in roles.solvers:
         yield Load(model, "evolve.solve", tries * habits.evolved, evolved, habits.writing)

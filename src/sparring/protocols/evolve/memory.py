@@ -53,4 +53,13 @@ def make_brief(layout: Layout, parent: Problem, memory: Memory, tried: Sequence[
     }
     used = Counter(each.kind for each in tried)
     suggested = min(KINDS, key=lambda kind: (used[kind], margins[kind], rng.random()))
-    return Brief(mutator, oracle, roles.panel, suggested, margins, list(tried[-_SHOWN:]), memory.examples)
+    return Brief(
+        mutator,
+        oracle,
+        roles.panel,
+        suggested,
+        margins,
+        list(tried[-_SHOWN:]),
+        memory.examples,
+        layout.settings.evidence_needed,
+    )

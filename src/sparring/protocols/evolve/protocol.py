@@ -24,7 +24,16 @@ from sparring.report.evidence import Case
 from sparring.report.result import Findings
 from sparring.sandbox import Sandbox
 
-_SELECTION = ("candidates", "repairs", "attempts", "min_pass_rate", "max_pass_rate", "repeat_margin", "confirm")
+_SELECTION = (
+    "candidates",
+    "repairs",
+    "attempts",
+    "min_pass_rate",
+    "max_pass_rate",
+    "repeat_margin",
+    "confirm",
+    "confirm_attempts",
+)
 
 
 class Evolve(Protocol[EvolveSettings, Sources]):

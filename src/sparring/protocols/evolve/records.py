@@ -9,8 +9,8 @@ from sparring.text import fingerprint
 EXAMPLE = "example"  # the tier of the tests that a statement shows
 PARENT_TOO_HARD = "parent too hard"  # the fate of a candidate that was never asked for
 Checker = Literal["brute", "oracle"]
-# Attempts of the first two kinds select problems. Only the third is reported.
-Purpose = Literal["screen", "confirm", "score"]
+# Attempts of the first three kinds select problems. Only the last is reported.
+Purpose = Literal["screen", "confirm", "control", "score"]
 Blame = Literal["reference", "statement", "generator", "weak tests", "brute", "oracle"]
 
 
@@ -119,7 +119,7 @@ class Note(msgspec.Struct, frozen=True):
 
 
 class Brief(msgspec.Struct):
-    """Who works on a candidate, and the memory of mutations as it stood then."""
+    """Who works on a candidate, the memory of mutations as it stood then, and the evidence `needed` to accept it."""
 
     mutator: str
     oracle: str
@@ -128,6 +128,7 @@ class Brief(msgspec.Struct):
     margins: dict[str, float]
     tried: list[Note]
     worked: list[Note]
+    needed: float = 40.0
 
 
 class Contest(msgspec.Struct, frozen=True):
@@ -135,6 +136,15 @@ class Contest(msgspec.Struct, frozen=True):
 
     child: float
     parent: float
+
+
+class Confirmation(msgspec.Struct, frozen=True):
+    """Pairs of fresh attempts: how many, in how many only the child was failed, and in how many only the parent."""
+
+    pairs: int
+    harder: int
+    easier: int
+    needed: float
 
 
 class Candidate(msgspec.Struct):
@@ -149,6 +159,7 @@ class Candidate(msgspec.Struct):
     panel: list[str] = []
     margin: float = 0.0
     contests: dict[Purpose, Contest] = {}
+    confirmation: Confirmation | None = None
 
     @property
     def accepted(self) -> bool:

@@ -5,12 +5,12 @@ from collections.abc import AsyncIterator, Iterator
 from sparring.engine.journal import Journal
 from sparring.protocols.base import Misreading
 from sparring.protocols.evolve.completion import completed
-from sparring.protocols.evolve.history import History, attempts, histories, rate
+from sparring.protocols.evolve.history import History, attempts, histories
 from sparring.protocols.evolve.layout import EvolveJob, home, problem_scope
 from sparring.protocols.evolve.marking import mark
-from sparring.protocols.evolve.records import Attempt, Candidate, Contest, Marked, Problem
+from sparring.protocols.evolve.records import Attempt, Candidate, Marked, Problem, Purpose
 from sparring.protocols.evolve.replies import Check
-from sparring.protocols.evolve.selection import fate_of
+from sparring.protocols.evolve.selection import confirmation_of, contest_of, fate_of, parents_purpose
 from sparring.protocols.evolve.triangulation import triangulate
 from sparring.sandbox import Sandbox
 
@@ -58,10 +58,19 @@ async def _replay_attempts(
 def _reselect(
     journal: Journal, job: EvolveJob, given: Problem, parent: Problem, child: Problem, candidate: Candidate
 ) -> Iterator[str]:
+    def passes(problem: Problem, purpose: Purpose, count: int | None) -> list[bool]:
+        scope = (*home(given), *problem_scope(problem))
+        made = (attempts(journal, job, scope, purpose, model, count) for model in candidate.panel)
+        return [attempt.failure is None for each in made for attempt in each]
+
     for purpose, contest in candidate.contests.items():
-        scopes = [(*home(given), *problem_scope(problem)) for problem in (child, parent)]
-        made = [[a for model in candidate.panel for a in attempts(journal, job, at, purpose, model)] for at in scopes]
-        if Contest(*(rate(each) or 0.0 for each in made)) != contest:
+        test = candidate.confirmation if purpose == "confirm" else None
+        count = test.pairs // len(candidate.panel) if test else None
+        sides = (
+            passes(child, purpose, count),
+            passes(parent, parents_purpose(given, parent) if test else purpose, count),
+        )
+        if contest_of(*sides) != contest or (test and confirmation_of(*sides, test.needed) != test):
             yield f"{child.name}: its attempts do not give the pass rates recorded for '{purpose}'."
-    if (fate := fate_of(job.settings, candidate.contests, candidate.margin)) != candidate.fate:
+    if (fate := fate_of(job.settings, candidate.contests, candidate.margin, candidate.confirmation)) != candidate.fate:
         yield f"{child.name}: it is recorded as '{candidate.fate}', but its pass rates make it '{fate}'."

@@ -3,11 +3,12 @@
 import itertools
 import math
 from functools import partial
+from statistics import fmean
 from typing import NamedTuple
 
 from sparring.engine.run import Run
 from sparring.protocols.evolve.admission import sound_problems
-from sparring.protocols.evolve.attempts import pass_rate
+from sparring.protocols.evolve.attempts import attempted
 from sparring.protocols.evolve.layout import PROBLEMS, EvolveJob, Layout, candidate_scope
 from sparring.protocols.evolve.memory import Memory, make_brief, note
 from sparring.protocols.evolve.records import PARENT_TOO_HARD, Brief, Candidate, Note, Problem
@@ -73,10 +74,10 @@ async def breed(home: Run, line: Line) -> Line:
 async def _candidate(run: Run, home: Run, line: Line) -> Candidate:
     layout, parent = line.layout, line.head
     run, brief = await _briefed(run, line)
-    if await pass_rate(home, layout, parent, "screen", brief.panel) <= layout.settings.min_pass_rate:
+    if fmean(await attempted(home, layout, parent, "screen", brief.panel)) <= layout.settings.min_pass_rate:
         return Candidate(PARENT_TOO_HARD)  # no child could be both harder and within the band
     candidate = await Workshop(run, layout, parent, brief).build()
-    return await select(home, layout, parent, brief, candidate) if candidate.problem else candidate
+    return await select(home, layout, line.given, parent, brief, candidate) if candidate.problem else candidate
 
 
 async def _briefed(run: Run, line: Line) -> tuple[Run, Brief]:
@@ -92,6 +93,6 @@ async def _briefed(run: Run, line: Line) -> tuple[Run, Brief]:
 async def score(home: Run, line: Line) -> bool:
     """These attempts play no part in selection."""
     problems = {problem.name: problem for problem in (line.given, line.head)}.values()
-    await home.gather(*(pass_rate(home, line.layout, each, "score", line.layout.roles.solvers) for each in problems))
+    await home.gather(*(attempted(home, line.layout, each, "score", line.layout.roles.solvers) for each in problems))
     await home.ledger.advance(PROBLEMS, 1, 0)
     return True

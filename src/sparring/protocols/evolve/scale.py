@@ -6,6 +6,7 @@ from typing import ClassVar
 from sparring.protocols.design.scale import GAP, ItemScale, Sizes
 from sparring.protocols.evolve.admission import sound_problems
 from sparring.protocols.evolve.layout import EvolveJob, Layout
+from sparring.protocols.evolve.selection import most_rounds
 from sparring.stats.power import Sampling, Spread
 
 
@@ -40,7 +41,8 @@ class EvolveScale(ItemScale):
     def chain(self, job: EvolveJob, seats: int) -> Mapping[str, float]:
         tries = job.settings.generations * job.settings.candidates
         steps = ("mutate", "generator", "statement", "oracle", "repair")
-        return {f"evolve.{step}": tries for step in steps} | {"evolve.solve": tries + 2}
+        rounds = job.settings.confirm * most_rounds(job.settings, len(Layout.of(job).roles.panel))
+        return {f"evolve.{step}": tries for step in steps} | {"evolve.solve": tries * (1 + rounds / 4) + 2}
 
 
 SCALE = EvolveScale()

@@ -83,6 +83,7 @@ def _problem(story: History) -> dict[str, Any]:
                 "fate": candidate.fate,
                 "faults": [fault.blame for fault in candidate.faults],
                 "contests": candidate.contests,
+                "confirmation": candidate.confirmation,
             }
             for generation, candidate in story.candidates
         ],

@@ -9,6 +9,7 @@ from sparring.schema import Positive, Text
 
 Names = Annotated[list[Text], msgspec.Meta(min_length=1)]
 Fraction = Annotated[float, msgspec.Meta(ge=0, le=1)]
+FALSE_ACCEPTANCE = 0.05
 
 
 class EvolveSettings(msgspec.Struct, frozen=True):
@@ -24,6 +25,7 @@ class EvolveSettings(msgspec.Struct, frozen=True):
     max_pass_rate: Fraction = 0.75
     repeat_margin: Fraction = 0.1
     confirm: bool = True
+    confirm_attempts: Annotated[int, msgspec.Meta(ge=16, le=10_000)] = 64
     cpu_seconds: Annotated[float, msgspec.Meta(ge=0.05, le=100)] = 4.0
     mutators: Names | None = None
     oracles: Names | None = None
@@ -33,6 +35,14 @@ class EvolveSettings(msgspec.Struct, frozen=True):
     def __post_init__(self) -> None:
         if self.min_pass_rate > self.max_pass_rate:
             raise ValueError("`min_pass_rate` is above `max_pass_rate`")
+
+    @property
+    def evidence_needed(self) -> float:
+        """What confirmation must reach, so that all the candidates of one given problem share the chance of error.
+
+        At most half of the children that are no harder pass the screen, so only those need a share.
+        """
+        return max(1, self.generations * self.candidates / 2) / FALSE_ACCEPTANCE
 
 
 class Roles(NamedTuple):

@@ -26,7 +26,7 @@ _FATES = {
     "too easy": "Its pass rate was above the band",
     "too hard": "Its pass rate was below the band",
     "repeated kind": "Not harder by enough, for a kind that had already worked",
-    "not confirmed": "It missed the bar on fresh attempts",
+    "not confirmed": "Fresh attempts did not show it to be harder beyond chance, within the band",
 }
 _BEHIND: dict[str, Where] = {
     "pass_rate": {"version": "given"},
