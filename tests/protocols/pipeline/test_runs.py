@@ -161,7 +161,7 @@ def test_a_run_extends_refuses_changes_and_outlives_its_folder(tmp_path, no_page
         (folder / "pipeline.toml").write_text(manifest)
         extended = play(server, out, ["broken", "good"], folder)
         assert len(server.asked) == (3 + 4 + 4) + 3
-        for change, said in (({"attempts": 2}, "attempts was 3"), ({"seed": 1}, "piercing/marking")):
+        for change, said in (({"attempts": 2}, "attempts was 3"), ({"seed": 1}, "seed was 0")):
             with pytest.raises(sparring.InputError, match=said):
                 play(server, out, ["broken"], folder, **change)
         (folder / "merging/brief.md").write_text("Something else.")
@@ -204,3 +204,35 @@ def test_a_demo_fails_neither_its_own_stage_nor_those_that_import_it(tmp_path, n
     with ChatServer(scripted(**plans)) as server:
         result = play(server, tmp_path, list(plans), attempts=1, modes=["cascade"])
     assert [scores(result, name, "cascade") for name in plans] == [[1, 1, 1], [0.2, 0, 0]]
+
+
+async def test_mended_hidden_tests_mark_the_stored_modules_again(tmp_path, no_page):
+    folder, out = copy_spans(tmp_path), tmp_path / "run"
+    hidden = (folder / "spans/hidden.jsonl").read_text()
+    harsh = hidden + "".join(json.dumps({"input": [f"{n}-1"], "expected": [[1, n]]}) + "\n" for n in range(20, 25))
+    # Its error message, which the feedback quotes, differs each time that it runs.
+    restless = "import time\ndef parse(text):\n    raise ValueError(time.time_ns())\n"
+    with ChatServer(scripted(ash={"spans": [fenced(restless), fenced(UNTURNED)]})) as server:
+        seen = []
+        for tests in (hidden, harsh, hidden + harsh.splitlines()[-1], hidden):
+            (folder / "spans/hidden.jsonl").write_text(tests)
+            server.asked.clear()
+            result = play(server, out, ["ash"], folder)
+            seen.append((scores(result, "ash", "swap")[0], [asked.stage for asked in server.asked]))
+            assert (await verify_run(out)).problems == []
+    # Once `spans` fails, the later stages build on the reference, and so are new requests.
+    assert seen[1:] == [(0.4, ["pipeline.merging", "pipeline.piercing"]), (pytest.approx(4 / 6), []), (0.8, [])]
+
+
+def test_a_mended_reference_buys_nothing_and_a_program_sends_the_new_one(tmp_path, no_page):
+    folder, out = copy_spans(tmp_path), tmp_path / "run"
+    with ChatServer(scripted()) as server:
+        models = {"ash": server.model("ash"), "sure": {"model": "baseline/reference"}}
+        config = {"models": models, "pipeline": {"folder": folder, "repeats": 1}}
+        sparring.run("pipeline", config, out=out)
+        (folder / "spans/reference.py").write_text(f"# mended\n{REFERENCES['spans']}")
+        assert sparring.run("pipeline", config, out=out).complete and len(server.asked) == 3
+        assert (out / "modules/sure/repeat-1/swap/spans.py").read_text().startswith("# mended")
+        (folder / "spans/visible.jsonl").write_text('{"input": ["77"], "expected": [[77, 77]]}')
+        with pytest.raises(sparring.InputError, match="spans/visible tests has changed"):
+            sparring.run("pipeline", config, out=out)

@@ -29,6 +29,8 @@ def read_sources(settings: EvolveSettings, base: Path, stored: Sources | None, b
         places = {problem.name: place for place, problem in placed}
         warnings = [warning for _, warnings in read for warning in warnings]
         sources = Sources(settings.problems, [each for _, each in placed], stored.faults if stored else {}, warnings)
+        if stored:
+            sources.first_versions = {each.name: each.version for each in stored.problems} | stored.first_versions
 
     wanted = sources.problems[: settings.limit]
     untried = [problem for problem in wanted if _key(problem, settings) not in sources.faults]

@@ -18,11 +18,11 @@ async def attempted(
     home: Run, layout: Layout, problem: Problem, purpose: Purpose, models: Sequence[str], round_: int = 0
 ) -> list[bool]:
     """Which attempts of one round pass. Each purpose has its own, which are bought once however often wanted."""
-    run = home.scope(*problem_scope(problem))
+    run, calls = home.scope(*problem_scope(problem)), home.scope(*layout.calls_scope(problem))
 
     async def attempt(model: str, number: int) -> Attempt:
-        own = run.scope(*attempt_scope(purpose, model, number))
-        return await own.once(Attempt, partial(_solve, own, run, layout, problem, model))
+        place = attempt_scope(purpose, model, number)
+        return await run.scope(*place).once(Attempt, partial(_solve, calls.scope(*place), run, layout, problem, model))
 
     numbers = range(round_ * layout.settings.attempts + 1, (round_ + 1) * layout.settings.attempts + 1)
     attempts = await run.gather(*(attempt(model, number) for model in models for number in numbers))
@@ -32,13 +32,12 @@ async def attempted(
 async def _solve(run: Run, shared: Run, layout: Layout, problem: Problem, model: str) -> Attempt:
     entry, cpu = problem.entry_point, layout.settings.cpu_seconds
     prompt = run.prompt("solve", statement=problem.statement, entry_point=entry, cpu=cpu)
-    answer = await run.ask(
-        model,
-        [Message("user", prompt)],
-        stage="evolve.solve",
-        read=partial(replies.program, entry_point=entry),
-        program=Baselines(layout.programs, derive_seed(layout.seed, *run.place.scope)).attempt(model, problem),
-    )
+    program = Baselines(layout.programs, derive_seed(layout.seed, *run.place.scope)).attempt(model, problem)
+    read = partial(replies.program, entry_point=entry)
+    ask = partial(run.ask, model, [Message("user", prompt)], stage="evolve.solve", read=read, program=program)
+    answer = await ask()
+    while program and not answer.bought and answer.text != program.strip():  # it sent a reference since mended
+        answer = await ask()
     if (code := answer.value) is None:
         return Attempt(answer.outcome.value, None, answer.call)
 

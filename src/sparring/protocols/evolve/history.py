@@ -29,7 +29,7 @@ class History:
 def histories(journal: Journal, job: EvolveJob) -> list[History]:
     layout, found = Layout.of(job), []
     for given in sound_problems(job.sources, job.settings):
-        recorded = list(_candidates(journal, job, given))
+        recorded = list(_candidates(journal, job, given, layout.revision(given)))
         candidates = [(generation, each) for generation, each in recorded if each.fate != PARENT_TOO_HARD]
         head = next((c.problem for _, c in reversed(candidates) if c.accepted and c.problem), given)
         before, after = (
@@ -43,10 +43,10 @@ def histories(journal: Journal, job: EvolveJob) -> list[History]:
     return found
 
 
-def _candidates(journal: Journal, job: EvolveJob, given: Problem) -> Iterator[tuple[int, Candidate]]:
+def _candidates(journal: Journal, job: EvolveJob, given: Problem, key: str) -> Iterator[tuple[int, Candidate]]:
     for generation in range(1, job.settings.generations + 1):
         for number in range(1, job.settings.candidates + 1):
-            if candidate := journal.record(Candidate, (*home(given), *candidate_scope(generation, number))):
+            if candidate := journal.record(Candidate, (*home(given), *candidate_scope(generation, number)), key):
                 yield generation, candidate
 
 

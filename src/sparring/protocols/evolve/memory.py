@@ -62,4 +62,5 @@ def make_brief(layout: Layout, parent: Problem, memory: Memory, tried: Sequence[
         list(tried[-_SHOWN:]),
         memory.examples,
         layout.settings.evidence_needed,
+        parent.name,
     )

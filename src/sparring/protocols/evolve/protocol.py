@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 from sparring.analyses.saturation import compare_saturation, renewal_section
 from sparring.engine.config import Config
 from sparring.engine.journal import Journal
-from sparring.engine.pins import Pin
+from sparring.engine.pins import Pin, content
 from sparring.engine.run import Run
 from sparring.errors import InputError
 from sparring.protocols.base import Items, Load, Protocol, Scenario
@@ -65,7 +65,9 @@ class Evolve(Protocol[EvolveSettings, Sources]):
         yield Pin("evolve.", {"cpu_seconds": settings.cpu_seconds})
         yield Pin("evolve.", {key: getattr(settings, key) for key in _SELECTION}, stage="evolve.mutate")
         for problem in job.sources.problems[: settings.limit]:
-            yield Pin("evolve.problems: ", {problem.name: {"fingerprint": problem.version}}, scope=home(problem))
+            yield Pin(
+                "evolve.problems: ", {f"the statement of {problem.name}": content(problem.task)}, scope=home(problem)
+            )
 
     async def play(self, run: Run, job: EvolveJob) -> bool:
         return await evolve(run, job)

@@ -53,18 +53,28 @@ class Problem(msgspec.Struct, frozen=True):
         return fingerprint(self.statement, self.solution, self.entry_point, tests, self.asserts, self.preamble)
 
     @property
+    def task(self) -> str:
+        """The statement as its author wrote it, without the signature and the test that are added in MBPP's layout."""
+        added = self.asserts and not self.preamble
+        return self.statement.partition(f"\n\ndef {self.entry_point}(")[0] if added else self.statement
+
+    @property
     def seed(self) -> str:
         """The name of its first ancestor."""
         return self.lineage[0].parent if self.lineage else self.name
 
 
 class Sources(msgspec.Struct):
-    """The problems as given. `faults` holds what trying each found, by name and version: nothing, if it is sound."""
+    """The problems as given. `faults` holds what trying each found, by name and version: nothing, if it is sound.
+
+    `first_versions` holds the version that the run first had of each problem, by name.
+    """
 
     file: str | None
     problems: list[Problem]
     faults: dict[str, str] = {}
     warnings: list[str] = []
+    first_versions: dict[str, str] = {}
 
 
 class Fault(msgspec.Struct, frozen=True):
@@ -129,6 +139,7 @@ class Brief(msgspec.Struct):
     tried: list[Note]
     worked: list[Note]
     needed: float = 40.0
+    parent: str = ""
 
 
 class Contest(msgspec.Struct, frozen=True):

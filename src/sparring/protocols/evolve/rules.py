@@ -60,7 +60,7 @@ async def breed(home: Run, line: Line) -> Line:
     """One generation of one line: candidates in turn, until one is accepted."""
     for number in range(1, line.layout.settings.candidates + 1):
         run = home.scope(*candidate_scope(line.generation, number))
-        candidate = await run.once(Candidate, partial(_candidate, run, home, line))
+        candidate = await run.once(Candidate, partial(_candidate, run, home, line), line.layout.revision(line.given))
         if candidate.kind:
             line = line._replace(tried=(*line.tried, note(candidate)))
         if candidate.accepted and candidate.problem:
@@ -81,11 +81,12 @@ async def _candidate(run: Run, home: Run, line: Line) -> Candidate:
 
 
 async def _briefed(run: Run, line: Line) -> tuple[Run, Brief]:
-    """Unfinished work starts again if one of its models has left the run."""
+    """Unfinished work starts again if one of its models has left the run, or a mended line has another head."""
     for start in itertools.count(1):
         own = run.scope(f"start {start}")
         brief = await own.freeze(make_brief(line.layout, line.head, line.memory, line.tried), "brief")
-        if {brief.mutator, brief.oracle, *brief.panel} <= run.tools.players.keys():
+        present = {brief.mutator, brief.oracle, *brief.panel} <= run.tools.players.keys()
+        if present and brief.parent in ("", line.head.name):
             break
     return own, brief
 

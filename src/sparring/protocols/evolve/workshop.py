@@ -99,7 +99,8 @@ class Workshop:
     async def _examine(self) -> Problem | Fault:
         draft, entry = self.draft, self.parent.entry_point
         derive = partial(derive_suite, self.run.sandbox, self.parent, draft, self.seed, self.cpu)
-        suite = await self.run.once(Suite, derive, fingerprint(draft.solution, draft.adapter, draft.generator))
+        key = fingerprint(draft.solution, draft.adapter, draft.generator) + self.layout.revision(self.parent)
+        suite = await self.run.once(Suite, derive, key)
         if suite.fault:
             return suite.fault
         examples = "\n\n".join(shown(entry, case) for case in suite.tests if case.tier == EXAMPLE)

@@ -14,7 +14,7 @@ from sparring.protocols.pipeline.settings import Mode
 from sparring.protocols.pipeline.summary import MODE_NAMES
 from sparring.report.evidence import Case, Pane, Where
 from sparring.report.sections import percent
-from sparring.text import fingerprint, shorten
+from sparring.text import shorten
 
 _SHORTFALLS_SHOWN, _LONGEST_VALUE = 3, 600
 
@@ -65,7 +65,10 @@ def _panes(journal: Journal, job: PipelineJob, stage: str, chain: Chain) -> Iter
     work, exam = chain[stage], job.sources.exams[stage]
     if work.source is not None:
         so_far = dict(itertools.islice(chain.items(), list(chain).index(stage) + 1))
-        key = fingerprint(exam.version, modules_of(job.sources.pipeline, so_far, work.references))
+        pipeline = job.sources.pipeline
+        key = job.sources.marks_key(
+            pipeline.stages[len(so_far) - 1], "visible", modules_of(pipeline, so_far, work.references)
+        )
         if visible := journal.record(Marks, ("marks", stage, "visible"), key):
             yield _tests("Visible tests", exam.tests.visible, visible)
         yield _tests("Hidden tests", exam.tests.hidden, work.marks)

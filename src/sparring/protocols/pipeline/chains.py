@@ -30,7 +30,8 @@ def read_chain(journal: Journal, job: PipelineJob, model: str, repeat: int, mode
     chain: Chain = {}
     swapped = False
     for stage in job.sources.pipeline.stages:
-        work = journal.record(Work, (WORK, repeat_key(model, repeat), *branch(stage.name, swapped)))
+        scope = (WORK, repeat_key(model, repeat), *branch(stage.name, swapped))
+        work = journal.record(Work, scope, job.sources.work_key(stage))
         if work is None:
             break
         chain[stage.name] = work

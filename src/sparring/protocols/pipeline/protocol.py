@@ -54,23 +54,26 @@ class Pipeline(Protocol[PipelineSettings, Sources]):
         exams = (
             stored.exams if stored and stored.drawn == drawn else sound_exams(folder, pipeline, draw, config.sandbox)
         )
-        return Sources(settings.folder, pipeline, exams, drawn)
+        return Sources(settings.folder, pipeline, exams, drawn, stored.remembered() if stored else {})
 
     def named_files(self, settings: PipelineSettings) -> list[str]:
         return [settings.folder, str(BUNDLED)]
 
     def pins(self, job: PipelineJob) -> Iterator[Pin]:
-        """A stage binds once it has been asked for, so more can be added at the end. Weights never bind."""
+        """A stage binds once it has been asked for, so more can be added at the end.
+
+        Only what its opening request shows binds. Hidden tests, markers and references can be mended.
+        """
         settings, pipeline = job.settings, job.sources.pipeline
-        yield Pin("pipeline.", {key: getattr(settings, key) for key in ("attempts", "pass_mark", "hidden")})
+        yield Pin("pipeline.", {key: getattr(settings, key) for key in ("attempts", "pass_mark")})
         yield Pin("pipeline.folder: ", {"brief.md": content(pipeline.brief), "first stage": pipeline.stages[0].name})
         for stage in pipeline.stages:
             values = {
                 "earlier stages": [earlier.name for earlier in pipeline.before(stage)],
                 "function": stage.terms.function,
                 "brief.md": content(stage.brief),
-                "reference.py": content(stage.reference),
-                "marking (tests, marker, helpers or seconds)": content(job.sources.exams[stage.name].version),
+                "seconds": stage.terms.seconds,
+                "visible tests": content(version_of(job.sources.exams[stage.name].tests.visible)),
             }
             yield Pin(f"pipeline.folder: {stage.name}/", values, stage=f"pipeline.{stage.name}")
 

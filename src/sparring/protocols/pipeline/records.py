@@ -89,12 +89,40 @@ class Exam(msgspec.Struct, frozen=True):
 
 
 class Sources(msgspec.Struct):
-    """A validated pipeline. `drawn` names what the exams were drawn from."""
+    """A validated pipeline. `drawn` names what the exams were drawn from.
+
+    `first` holds, under a name for each part of the marking, the version with which the run first recorded it.
+    """
 
     folder: str
     pipeline: Stages
     exams: dict[str, Exam]
     drawn: str
+    first: dict[str, str] = {}
+
+    def remembered(self) -> dict[str, str]:
+        """`first`, with the versions of the parts that are new."""
+        now = {stage.name: self._version(stage) for stage in self.pipeline.stages}
+        visible = {self._visible(stage): self.exams[stage.name].version for stage in self.pipeline.stages}
+        return now | visible | self.first
+
+    def work_key(self, stage: Stage) -> str:
+        """Work is recorded again, from the same replies, once its stage or an earlier one has been mended."""
+        versions = {each.name: self._version(each) for each in (*self.pipeline.before(stage), stage)}
+        mended = {name: version for name, version in versions.items() if self.first.get(name, version) != version}
+        return version_of(mended) if mended else ""
+
+    def marks_key(self, stage: Stage, kind: str, modules: Modules) -> str:
+        """Visible marks outlive a change to the hidden tests, since feedback that was paid for quotes them."""
+        version = self.exams[stage.name].version
+        return fingerprint(self.first.get(self._visible(stage), version) if kind == "visible" else version, modules)
+
+    def _version(self, stage: Stage) -> str:
+        return fingerprint(self.exams[stage.name].version, stage.reference)
+
+    def _visible(self, stage: Stage) -> str:
+        helpers = self.pipeline.helpers if stage.marker else {}
+        return version_of(stage.name, self.exams[stage.name].tests.visible, stage.marker, helpers, stage.terms.seconds)
 
 
 class Marks(msgspec.Struct, frozen=True):

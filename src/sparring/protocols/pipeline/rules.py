@@ -16,7 +16,7 @@ from sparring.protocols.pipeline.modules import PATIENCE, SKIPPED
 from sparring.protocols.pipeline.records import Attempt, Case, Marks, Modules, PipelineJob, Stage, Work, counted
 from sparring.protocols.pipeline.replies import module_in
 from sparring.protocols.pipeline.settings import Mode
-from sparring.text import fingerprint, shorten
+from sparring.text import shorten
 
 EXAMPLE_CHARACTERS = 5000
 _PROGRESS, _FAILURES_SHOWN, _LONGEST_CALL = "stages", 3, 4000
@@ -52,7 +52,8 @@ async def _play_mode(run: Run, repeat: Repeat, mode: Mode) -> None:
     for stage in pipeline.stages:
         here = run.scope(*branch(stage.name, bool(references)))
         modules = modules_of(pipeline, chain, references)
-        work = chain[stage.name] = await here.once(Work, partial(_work, here, repeat, stage, modules, references))
+        make = partial(_work, here, repeat, stage, modules, references)
+        work = chain[stage.name] = await here.once(Work, make, job.sources.work_key(stage))
         if mode == "swap" and work.marks.score < job.settings.pass_mark and stage is not pipeline.stages[-1]:
             # The fault may lie in an earlier module that only just passed. Then the reference would fail too.
             mended = await _marks(run, job, stage, "hidden", {**modules, stage.name: stage.reference})
@@ -68,7 +69,8 @@ async def _work(run: Run, repeat: Repeat, stage: Stage, modules: Modules, refere
     attempts: list[Attempt] = []
     sources: dict[int, str | None] = {}
     for left, program in zip(reversed(range(allowed)), _programs(repeat, stage), strict=False):
-        answer = await run.ask(
+        ask = partial(
+            run.ask,
             repeat.model,
             messages,
             stage=f"pipeline.{stage.name}",
@@ -76,6 +78,9 @@ async def _work(run: Run, repeat: Repeat, stage: Stage, modules: Modules, refere
             continues=left > 0,
             program=program,
         )
+        answer = await ask()
+        while program and not answer.bought and answer.text != program.strip():  # it sent a reference since mended
+            answer = await ask()
         source = sources[answer.call] = answer.value
         marks = await _marks(run, job, stage, "visible", {**modules, stage.name: source}) if source else None
         attempts.append(Attempt(answer.call, marks.score if marks else None))
@@ -102,7 +107,7 @@ async def _marks(
         async with shared.seat(CORE):
             return await marking.mark(run.sandbox, job.sources.pipeline, stage, cases, modules, noted=kind == "visible")
 
-    return await shared.once(Marks, mark, fingerprint(exam.version, modules))
+    return await shared.once(Marks, mark, job.sources.marks_key(stage, kind, modules))
 
 
 def _programs(repeat: Repeat, stage: Stage) -> Iterator[str | None]:
