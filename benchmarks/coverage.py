@@ -1,46 +1,45 @@
 """Do the duel's 95% intervals cover the truth, and how wide are they? Simulated players, no models.
 
-Each duel has nine solvers and nine authors, with ten environments an author and four seeds. A logistic model
-stands in for the solvers. Run: python -m benchmarks.coverage
+Each duel has nine solvers, who are also its authors. A logistic model stands in for them.
+Run: python -m benchmarks.coverage
 """
+
+from collections import defaultdict
 
 import numpy as np
 
+from benchmarks.design import SKILLS, TWINS, chances, for_author, played, truths
 from sparring.protocols.duel.grid import Grid
 
-ABILITY = np.array([4.5, 3.5, 3.2, 2.7, 2.7, 2.6, 1.6, 1.0, 0.3])
-AUTHORS, ENVIRONMENTS, SEEDS = 9, 10, 4
+# Environments an author, seeds, and whether an author's scores follow the published rule.
+DESIGNS = {"default": (12, 2, False), "published": (10, 4, True), "one seed": (30, 1, False)}
 
 
-def chances(rng, environments):
-    """Each solver's chance to pass each environment, without and with its hint."""
-    logit = ABILITY - rng.normal(0, 1.8, (environments, 1)) + rng.normal(0, 0.8, (environments, len(ABILITY)))
-    return 1 / (1 + np.exp(-np.stack([logit, logit + rng.normal(1.9, 1.1, (environments, 1))])))
-
-
-def measure(duels=1000, seed=0):
-    """For each score: its coverage, and its mean width over the width that its true spread requires."""
-    rng = np.random.default_rng(seed)
-    plain, hinted = chances(rng, 1_000_000)
-    truths = {f"solve {n + 1}": p for n, p in enumerate(plain.mean(axis=0))}
-    truths |= {"difficulty": 1 - plain.mean(), "lift": (hinted - plain).mean()}
-    estimates = {name: [] for name in truths}
+def measure(duels=1000, design="default", seed=0):
+    """For each score: its coverage, its mean width, and that width over the one that its true spread requires."""
+    rng, (environments, seeds, published) = np.random.default_rng(seed), DESIGNS[design]
+    rates = played(rng, chances(rng, 400_000)[0], 4).mean(axis=(0, 2))
+    found = defaultdict(list)
     for _ in range(duels):
-        odds = chances(rng, AUTHORS * ENVIRONMENTS)[..., None]
-        grid = Grid(*(rng.random((*odds.shape[:-1], SEEDS)) < odds).astype(float))
-        for solver in range(len(ABILITY)):
-            estimates[f"solve {solver + 1}"].append(grid.only(solvers=[solver]).solve())
-        for author in range(AUTHORS):
-            own = grid.only(np.arange(AUTHORS * ENVIRONMENTS) // ENVIRONMENTS == author)
-            estimates["difficulty"].append(own.difficulty())
-            estimates["lift"].append(own.lift())
-    found = {}
-    for name, truth in truths.items():
-        value, low, high = np.array([(e.value, e.low, e.high) for e in estimates[name]]).T
-        found[name] = ((low <= truth) & (truth <= high)).mean(), (high - low).mean() / (2 * 1.96 * value.std())
-    return found
+        plays = played(rng, chances(rng, len(SKILLS) * environments), seeds)
+        solvers = [Grid(*plays).only(solvers=[number]) for number in range(len(SKILLS))]
+        found["gap, equals"].append((solvers[TWINS[0]].lead_over(solvers[TWINS[1]]), 0.0))
+        found["gap, far apart"].append((solvers[0].lead_over(solvers[6]), rates[0] - rates[6]))
+        for number, solver in enumerate(solvers):
+            found[f"solve {number + 1}"].append((solver.solve(), rates[number]))
+            author = None if published else number
+            own, truth = for_author(plays[:, number :: len(SKILLS)], author), truths(len(SKILLS), seeds, author)
+            found["difficulty"].append((own.difficulty(), truth["difficulty"]))
+            found["lift"].append((own.lift(), truth["lift"]))
+    figures = {}
+    for name, pairs in sorted(found.items()):
+        error, low, high = np.array([(e.value - truth, e.low - truth, e.high - truth) for e, truth in pairs]).T
+        width = (high - low).mean()
+        figures[name] = ((low <= 0) & (high >= 0)).mean(), width, width / (2 * 1.96 * error.std())
+    return figures
 
 
 if __name__ == "__main__":
-    for name, (coverage, width) in measure().items():
-        print(f"{name:11} coverage {coverage:.1%}  width {width:.2f}")
+    for design in DESIGNS:
+        for name, (coverage, width, ratio) in measure(design=design).items():
+            print(f"{design:10} {name:15} coverage {coverage:.1%}  half-width {50 * width:4.1f}  ratio {ratio:.2f}")

@@ -12,6 +12,7 @@ from functools import cache
 from typing import NamedTuple
 
 import numpy as np
+from msgspec.structs import astuple
 from scipy.special import expit
 
 from sparring.protocols.design.outlook import Outlook
@@ -19,6 +20,7 @@ from sparring.protocols.design.pilot import Habit, Pilot
 from sparring.protocols.design.proposal import choose
 from sparring.protocols.design.search import HEADROOM, Limits
 from sparring.protocols.duel import precision
+from sparring.protocols.duel.counting import counted_plays
 from sparring.protocols.duel.grid import Grid
 from sparring.protocols.duel.layout import Layout
 from sparring.protocols.duel.scale import SCALE
@@ -28,6 +30,7 @@ from sparring.stats.intervals import Estimate, Floats
 
 SKILLS = (4.5, 3.5, 3.2, 2.7, 2.7, 2.6, 1.6, 1.0, 0.3)
 HARDNESS_SD, FIT_SD, HINT_MEAN, HINT_SD = 1.8, 0.8, 1.9, 1.1
+AUTHOR = 5  # the solver whose scores as an author are measured: one of middling skill
 TWINS = 3, 4  # two solvers of equal skill
 AUTHORING_SHARE = 0.152  # of the published run's cost; the rest went on two rounds of 36 pairs an environment
 
@@ -113,23 +116,32 @@ def played(rng: np.random.Generator, logits: Floats, seeds: int) -> Floats:
     return (rng.random((*logits.shape, seeds)) < expit(logits)[..., None]).astype(float)
 
 
+def for_author(plays: Floats, author: int | None) -> Grid:
+    """The plays that count for the solver of that number, if it wrote these environments. For None, all of them."""
+    grid, solvers = Grid(*plays), [str(number) for number in range(plays.shape[2])]
+    return grid if author is None else grid.where(counted_plays(grid, [str(author)] * plays.shape[1], solvers))
+
+
 @cache
-def truths(solvers: int = len(SKILLS)) -> dict[str, float]:
-    plain, hinted = expit(chances(np.random.default_rng(1), 100_000, solvers)).mean(axis=(1, 2))
-    return {"difficulty": 1 - plain, "lift": hinted - plain, "gap": 0.0}
+def truths(solvers: int, seeds: int, author: int | None) -> dict[str, float]:
+    """What endless environments would give. Which of them count depends on the seeds, and on who wrote them."""
+    rng = np.random.default_rng(1)
+    grid = for_author(played(rng, chances(rng, 100_000, solvers), seeds), author)
+    return {"difficulty": 1 - np.nanmean(grid.plain), "lift": np.nanmean(grid.second - grid.plain), "gap": 0.0}
 
 
-def accuracy(design: Design, trials: int, seed: int = 0) -> dict[str, Accuracy]:
+def accuracy(design: Design, trials: int, seed: int = 0, author: int | None = AUTHOR) -> dict[str, Accuracy]:
     """Of one author's scores, and of the gap between two solvers over all authors' environments."""
     rng = np.random.default_rng(seed)
     found: dict[str, list[Estimate | None]] = {"difficulty": [], "lift": [], "gap": []}
     for _ in range(trials):
         plays = played(rng, chances(rng, design.per_author * len(SKILLS)), design.seeds)
-        own, whole = Grid(*plays[:, : design.per_author]), Grid(*plays)
+        own, whole = for_author(plays[:, : design.per_author], author), Grid(*plays)
         found["difficulty"].append(own.difficulty())
         found["lift"].append(own.lift())
         found["gap"].append(whole.only(solvers=TWINS[:1]).lead_over(whole.only(solvers=TWINS[1:])))
-    return {score: Accuracy.of(estimates, truths()[score]) for score, estimates in found.items()}
+    truth = truths(len(SKILLS), design.seeds, author)
+    return {score: Accuracy.of(estimates, truth[score]) for score, estimates in found.items()}
 
 
 def stopping(models: int, wanted: float, trials: int, seed: int = 0) -> tuple[dict[str, Accuracy], float]:
@@ -142,14 +154,16 @@ def stopping(models: int, wanted: float, trials: int, seed: int = 0) -> tuple[di
         size, more = 0, 12
         while more:
             size, authors = more, [str(author) for author in range(models)] * more
-            width = precision.widest(Grid(*plays[:, : size * models]), authors, hinted=True)
+            grid = Grid(*plays[:, : size * models])
+            width = precision.widest(grid, authors, True, counted_plays(grid, authors, authors[:models]))
             more = precision.next_size(settings, size, width) or 0
         sizes.append(size)
         for author in range(models):
-            own = Grid(*plays[:, author : size * models : models])
-            found["difficulty"].append(own.difficulty())
-            found["lift"].append(own.lift())
-    return {score: Accuracy.of(each, truths(models)[score]) for score, each in found.items()}, float(np.mean(sizes))
+            own = for_author(plays[:, author : size * models : models], author)
+            for score, estimate in (("difficulty", own.difficulty()), ("lift", own.lift())):
+                truth = truths(models, settings.seeds, author)[score]
+                found[score].append(estimate and Estimate(*(x - truth for x in astuple(estimate)[:3]), estimate.n))
+    return {score: Accuracy.of(each, 0.0) for score, each in found.items()}, float(np.mean(sizes))
 
 
 def feedback(trials: int, seed: int = 0) -> dict[str, float]:
@@ -181,7 +195,7 @@ def main(trials: int) -> None:
     print(f"Simulated players, {trials:,} trials. Half-widths in points.")
     for name, design in designs().items():
         print(f"{name}: {design}, cost {design.cost:.3f}")
-        for score, found in accuracy(design, trials).items():
+        for score, found in accuracy(design, trials, author=None if name == "published" else AUTHOR).items():
             print(f"  {score:10} {found}")
     for models, wanted, share in ((1, 0.15, 2), (3, 0.10, 8), (9, 0.08, 30)):
         scores, size = stopping(models, wanted, trials // share)
