@@ -1,4 +1,5 @@
 import os
+from pathlib import Path
 
 import pytest
 from hypothesis import settings
@@ -8,6 +9,13 @@ from tests.support.economies import KeptHelper, checked_once
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
+
+
+def pytest_terminal_summary(terminalreporter):
+    """Lists the skipped tests in the file that SPARRING_SKIPPED names, so that CI can run them with more installed."""
+    if path := os.environ.get("SPARRING_SKIPPED"):
+        skipped = sorted({report.nodeid for report in terminalreporter.stats.get("skipped", ())})
+        Path(path).write_text("".join(f"{test}\n" for test in skipped), encoding="utf-8")
 
 
 @pytest.fixture(autouse=True)

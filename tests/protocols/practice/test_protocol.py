@@ -1,5 +1,6 @@
 """Settings, baselines, the demo, and the simulation behind the verdict."""
 
+import importlib.util
 import random
 from pathlib import Path
 
@@ -17,6 +18,7 @@ from sparring.protocols.practice.games import GAMES
 from sparring.protocols.practice.protocol import Practice
 from sparring.protocols.practice.scoring import contrast, learning
 from sparring.stats.curves import Curve
+from tests.real.conftest import need
 from tests.support.demos import demo_run
 from tests.support.practice import grower, practise, write_game
 from tests.support.server import ChatServer
@@ -103,6 +105,7 @@ def test_the_published_design_has_its_size(tmp_path):
 
 @pytest.mark.parametrize("config", [Practice().packaged("starter"), *EXAMPLES], ids=lambda path: path.stem)
 def test_shipped_configs_are_valid(tmp_path, config):
+    need(config.stem != "practice-training" or importlib.util.find_spec("peft"), "peft, from the `local` extra")
     calls = forecast(Order("practice", config, tmp_path)).calls
     assert 0 < calls["low"] < calls["typical"] <= calls["high"]
 
