@@ -58,11 +58,16 @@ def relative(path: Path | str, start: Path) -> str:
 
 
 def write_text(path: Path, text: str) -> None:
+    """`write_bytes` for a text, in UTF-8."""
+    write_bytes(path, text.encode())
+
+
+def write_bytes(path: Path, body: bytes) -> None:
     """Replace a file in one step, so that a crash or a full disk leaves the old one."""
     path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_name(f".{path.name}.{os.getpid()}")
     try:
-        partial.write_bytes(text.encode())
+        partial.write_bytes(body)
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)

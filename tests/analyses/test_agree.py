@@ -136,6 +136,6 @@ def test_verdicts_that_never_are_the_one_gold_class_get_a_warning(command, table
 def test_a_few_exact_scores_prove_no_exact_judge_and_may_be_classes(command, table):
     result = command("agree", table("item,judge,verdict,gold", *([n, "j", n % 3, n % 3] for n in range(10))))
     error = result["judges"]["j"]["mean_error"]
-    # Clopper and Pearson's bound for none in ten, times the span of 2.
-    assert [error["low"], error["value"], error["high"]] == pytest.approx([-0.617, 0, 0.617], abs=1e-3)
+    # A share of 1 - 0.05 ** (1 / 10) could be missing from ten items, and be out by the span of 2.
+    assert [error["low"], error["value"], error["high"]] == pytest.approx([-0.518, 0, 0.518], abs=1e-3)
     assert "--kind labels" in result["warnings"][0]

@@ -162,3 +162,13 @@ def test_two_processes_train_what_one_does(tiny, tmp_path):
     assert (
         sum(played["outcomes"]["training"]["endings"].values()) == 48 and played["evaluation"]["seeds"]["scored"] == 5
     )
+
+
+def test_an_adapter_folder_that_was_edited_is_moved_aside(whole, tmp_path):
+    table, folder = whole[0], shutil.copytree(whole[1], tmp_path / "run")
+    run(changed(table, steps=4), folder)
+    assert not (folder / "adapter.edited").exists()
+    (folder / "adapter" / "README.md").write_text("My model card.")
+    run(changed(table, steps=4), folder)
+    assert (folder / "adapter.edited" / "README.md").read_text() == "My model card."
+    assert learners.weights_of(folder / "adapter").equal(learners.weights_of(folder / "adapter.edited"))

@@ -11,7 +11,8 @@ from sparring.analyses.verdicts import Kind, Verdicts
 from sparring.analyses.wording import listing
 from sparring.report.sections import Amount, Cell, Section
 from sparring.stats.agreement import Ints, cohen_kappa, fleiss_kappa, krippendorff_alpha, pearson, spearman
-from sparring.stats.intervals import Estimate, Floats, Share, bounded_mean, share
+from sparring.stats.intervals import Estimate, Floats, Share, share
+from sparring.stats.means import mean
 
 MAX_PAIRED_JUDGES = 30
 Flags = NDArray[np.bool_]
@@ -117,17 +118,10 @@ def _with_errors(judge: Judge, values: Floats, gold: Floats) -> Judge:
         judge,
         pearson=pearson(means, gold),
         spearman=spearman(means, gold),
-        mean_error=_mean_within(means - gold, -span, span),
-        mean_absolute_error=_mean_within(distances, 0.0, span),
+        # However small the errors seen, the judge could be out by the whole span on another item.
+        mean_error=mean(means - gold, 2 * span, -span, span),
+        mean_absolute_error=mean(distances, 2 * span, 0.0, span),
     )
-
-
-def _mean_within(errors: Floats, low: float, high: float) -> Estimate | None:
-    """Equal errors have no spread, yet a share of other items, too small to have shown up, could have any error."""
-    if np.ptp(errors) > 1e-12 * high or len(errors) < 2:
-        return bounded_mean(errors, low, high)
-    mean, unseen = float(errors.mean()), 1 - 0.025 ** (1 / len(errors))
-    return Estimate(mean, mean - unseen * (mean - low), mean + unseen * (high - mean), len(errors))
 
 
 def _pairs(verdicts: Verdicts, item: Ints) -> Iterator[Pair]:

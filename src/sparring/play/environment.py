@@ -55,6 +55,15 @@ def folder_name(folder: Path) -> str:
 
 def write_environment(folder: Path, environment: Environment) -> None:
     """Write the folder that `read_environment` reads."""
+    for name, content in environment_files(environment).items():
+        if content is None:
+            (folder / name).unlink(missing_ok=True)
+        else:
+            files.write_text(folder / name, content)
+
+
+def environment_files(environment: Environment) -> dict[str, str | None]:
+    """The text of each file of an environment's folder, or None for a file that it lacks."""
     details = [
         f"author = {files.toml_string(environment.author)}",
         f"domain = {files.toml_string(environment.domain)}",
@@ -62,11 +71,7 @@ def write_environment(folder: Path, environment: Environment) -> None:
         *(["boxed = true"] if environment.boxed else []),
     ]
     contents = (environment.source, environment.hint + "\n", environment.policy, "\n".join(details) + "\n")
-    for name, content in zip(FILES, contents, strict=True):
-        if content is None:
-            (folder / name).unlink(missing_ok=True)
-        else:
-            files.write_text(folder / name, content)
+    return dict(zip(FILES, contents, strict=True))
 
 
 def environment_folders(path: Path) -> list[Path]:

@@ -16,6 +16,7 @@ from sparring.errors import InputError
 from sparring.protocols.registry import PROTOCOLS
 from sparring.report.evidence import Case
 from sparring.report.result import Anchor, Findings
+from sparring.run_files import RunFiles
 from sparring.sandbox import Sandbox
 
 Settings = TypeVar("Settings", bound=msgspec.Struct)
@@ -99,7 +100,7 @@ class Protocol(abc.ABC, Generic[Settings, Sources]):
         """What a dry run should warn of."""
         return ()
 
-    def save(self, journal: Journal, job: Job[Settings, Sources]) -> None:
+    def save(self, journal: Journal, job: Job[Settings, Sources], folder: RunFiles) -> None:
         """Write the protocol's own files into the run folder."""
         return
 

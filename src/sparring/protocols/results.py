@@ -2,7 +2,6 @@
 
 import msgspec
 
-from sparring import files
 from sparring.analyses.saturation import measure_saturation, saturation_section
 from sparring.engine.accounts import read_accounts
 from sparring.engine.journal import Journal
@@ -10,6 +9,7 @@ from sparring.protocols import sandbox_record
 from sparring.protocols.planning import Origin, stored_job
 from sparring.report.accounts import account_sections, price_tag, score_against_cost
 from sparring.report.result import Result
+from sparring.run_files import RunFiles
 from sparring.text import count_of
 from sparring.version import __version__
 
@@ -97,13 +97,23 @@ def build_result(journal: Journal, execution: Execution | None = None) -> Result
 
 def save_result(journal: Journal, result: Result, with_pdf: bool = False) -> None:
     """The JSON goes first, so that no trouble with a figure can lose it. PDFs take seconds, so they are optional."""
-    files.write_text(journal.folder / "result.json", result.to_json())
+    folder = RunFiles(journal.folder)
+    folder.replace("result.json", result.to_json())
     protocol, job = stored_job(journal)
-    protocol.save(journal, job)
+    protocol.save(journal, job, folder)
 
     from sparring.report.gallery import keep_figures
     from sparring.report.page import Report, render_page
 
     report = Report(result, journal, lambda: protocol.cases(journal, job))
-    files.write_text(journal.folder / "report.html", render_page(report))
+    folder.replace("report.html", render_page(report))
     keep_figures(result._sections, journal.folder, with_pdf)
+    result["warnings"].extend(folder.warnings)
+
+
+def recognise_files(journal: Journal) -> None:
+    """Where a run has no list of the files that it wrote, list those that still agree with its journal."""
+    folder = RunFiles(journal.folder)
+    if not folder.names and journal.meta("origin", Origin):
+        protocol, job = stored_job(journal)
+        protocol.save(journal, job, folder)

@@ -23,7 +23,7 @@ from sparring.engine.writer import Writer, disk_trouble
 from sparring.errors import InputError, Stopped
 from sparring.protocols import sandbox_record
 from sparring.protocols.planning import Order, Plan, make_plan
-from sparring.protocols.results import Execution, build_result, save_result
+from sparring.protocols.results import Execution, build_result, recognise_files, save_result
 from sparring.report.result import Result
 from sparring.sandbox import Sandbox
 from sparring.text import well_formed
@@ -111,6 +111,7 @@ async def _execute(order: Order, watch: Watch | None, cluster: Cluster | None) -
         plan = plan or make_plan(order, journal)
         job = plan.job
         pins = updated_pins(journal, [*common_pins(job.config), *plan.protocol.pins(job)])
+        recognise_files(journal)
         keeper = Bookkeeper(journal, plan.players, job.config.budget)
         async with Sandbox(job.config.sandbox) as box:
             base = well_formed(files.relative(plan.base.resolve(), folder.resolve()))

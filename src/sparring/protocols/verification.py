@@ -20,8 +20,8 @@ from sparring.version import __version__
 
 # A later release may reword the prose. It repeats numbers that are compared elsewhere.
 _NOT_SCORES = ("summary", "warnings", "release")
-# The intervals of 0.1.0, and the ranges of ranks that rest on them, came from other methods.
-_RESTATED = ("*.low", "*.high", "*.clear_of_next")
+# The intervals of 0.1.0 came from other methods, and so did the ranks and the judges' flags that rest on them.
+_RESTATED = ("*.low", "*.high", "*.clear_of_next", "*.punishes_damage", "*.flags", "*.flags.*")
 
 
 class Verification(msgspec.Struct, omit_defaults=True):

@@ -128,11 +128,3 @@ def _bounds(
     low = lower_bound(values, weights, max(floor, mean - distance), *terms)
     high = -lower_bound(-values, weights, -min(1.0, mean + distance), *terms)
     return min(mean, max(floor, low)), max(mean, min(1.0, high))
-
-
-def bounded_mean(values: ArrayLike, low: float, high: float) -> Estimate | None:
-    """The mean of scores between `low` and `high`, of which a tenth of the range is a small step."""
-    from sparring.stats.means import mean
-
-    array = np.asarray(values, dtype=float)
-    return mean(array, (high - low) / 10, low, high) if array.size else None

@@ -46,6 +46,11 @@ def mean(
     return Estimate(value, bound(array, value, low), -bound(-array, -value, -high), units)
 
 
+def bounded_mean(values: ArrayLike, low: float, high: float) -> Estimate:
+    """`mean` for scores between `low` and `high` that have no steps, so that a tenth of the range stands in for one."""
+    return mean(values, (high - low) / 10, low, high)
+
+
 def jackknife(statistic: Callable[[Floats], float], rows: Floats, grain: float) -> Estimate:
     """A statistic of the column means, with an interval from leaving out each row in turn."""
     units, value = len(rows), statistic(rows.mean(axis=0))

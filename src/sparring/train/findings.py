@@ -7,9 +7,9 @@ from typing import Any
 
 import msgspec
 
-from sparring import files
 from sparring.report.result import Findings, Result
 from sparring.report.sections import Amount, Cell, Curves, Panel, Section, percent
+from sparring.run_files import RunFiles
 from sparring.stats import means
 from sparring.stats.intervals import Estimate
 from sparring.text import count_of
@@ -72,11 +72,13 @@ def opening(setup: Setup, summary: Sequence[str], warnings: Sequence[str]) -> di
 
 def save_result(result: Result) -> None:
     """The JSON goes first, so that no trouble with a figure can lose it."""
-    files.write_text(result.folder / "result.json", result.to_json())
+    folder = RunFiles(result.folder)
+    folder.replace("result.json", result.to_json())
 
     from sparring.report.page import Report, render_page
 
-    files.write_text(result.folder / "report.html", render_page(Report(result)))
+    folder.replace("report.html", render_page(Report(result)))
+    result["warnings"].extend(folder.warnings)
 
 
 def points(gain: Estimate) -> str:
@@ -135,7 +137,7 @@ def _measure(stretch: Sequence[Step], name: str) -> Estimate | None:
     if len(found) < 2:
         return found[0] if found else None
     low, high = min(each.low for each in found), max(each.high for each in found)
-    return means.mean([each.value for each in found], (high - low) / 10, low, high)
+    return means.bounded_mean([each.value for each in found], low, high)
 
 
 def _reward_section(log: Sequence[Step]) -> Section:

@@ -1,6 +1,7 @@
 """A training run's folder. Whatever is in it under its own name is whole, however the last process ended."""
 
 import contextlib
+import filecmp
 import json
 import re
 import shutil
@@ -16,6 +17,7 @@ from sparring.engine.journal import FILE_NAME, TRAINING_FILE
 from sparring.engine.private import make_private_folder
 from sparring.errors import InputError
 from sparring.models.tuning import OPTIMIZER_FILE, whole_folder
+from sparring.run_files import set_aside
 from sparring.text import slug
 from sparring.train.steps import Step
 
@@ -127,7 +129,14 @@ def save_checkpoint(folder: Path, learner: "Learner", log: Sequence[Step]) -> No
 
 
 def publish_adapter(folder: Path, step: int) -> None:
-    """Copy a checkpoint's adapter to `adapter/`."""
+    """Copy a checkpoint's adapter to `adapter/`. One that holds anything but such copies is first moved aside."""
+
+    def is_copy(path: Path) -> bool:
+        originals = (checkpoint(folder, each) / path.name for each in reversed(checkpoints(folder)))
+        return any(original.is_file() and filecmp.cmp(original, path, shallow=False) for original in originals)
+
+    if not all(map(is_copy, (folder / "adapter").glob("*"))):
+        set_aside(folder / "adapter")
     with whole_folder(folder / "adapter") as partial:
         for path in checkpoint(folder, step).glob("adapter_*"):
             shutil.copy(path, partial)

@@ -1,6 +1,5 @@
 """Mending a problem's tests or solution marks the stored replies again. Every player is scripted or a program."""
 
-
 import pytest
 
 import sparring

@@ -109,7 +109,7 @@ def test_a_folder_cannot_write_files_and_its_failure_leaves_the_old_output(rows,
     writing = folder(tmp_path, "writing", f"{WAREHOUSE}\nopen({str(tmp_path / 'mark')!r}, 'w')\n")
     with pytest.raises(InputError, match=r"'writing' failed: PermissionError.*<world.py>, line \d+"):
         rows(world=[writing])
-    assert sorted(path.name for path in tmp_path.iterdir()) == ["rows.jsonl", "writing"]
+    assert sorted(path.name for path in tmp_path.iterdir()) == [".rows.jsonl.sparring", "rows.jsonl", "writing"]
     assert len((tmp_path / "rows.jsonl").read_bytes().splitlines()) == len(before)
 
 

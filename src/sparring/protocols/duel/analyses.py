@@ -12,8 +12,9 @@ import numpy as np
 
 from sparring.protocols.duel.board import Board
 from sparring.protocols.duel.history import History
-from sparring.stats.intervals import Estimate, Floats, Share, bounded_mean, difference
+from sparring.stats.intervals import Estimate, Floats, Share, difference
 from sparring.stats.likeness import centred, tfidf_cosines
+from sparring.stats.means import bounded_mean
 from sparring.text import words
 
 _TIERS = {1: ("all",), 2: ("strong", "weak"), 3: ("strong", "middle", "weak")}

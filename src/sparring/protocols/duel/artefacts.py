@@ -1,20 +1,18 @@
 """Writes what authors made into the run folder, in the pack format. The journal holds all of it too."""
 
-import contextlib
 from collections.abc import Collection, Iterable, Sequence
-from pathlib import Path
 
 import msgspec
 
-from sparring import files
-from sparring.play.environment import FILES, Environment, write_environment
+from sparring.play.environment import FILES, Environment, environment_files
 from sparring.protocols.duel.records import Design, Entry, Review, Revision
+from sparring.run_files import RunFiles
 
 PACK, DRAFTS, NOTES = "environments", "drafts", "notes.md"
 
 
 def save_work(
-    folder: Path,
+    folder: RunFiles,
     author: str,
     entry: Entry | None,
     revisions: Sequence[Revision],
@@ -44,29 +42,27 @@ def save_work(
     name = entry.slot.name if entry else first.name if first else ""
     story = [notes for label, _, notes in versions[-len(revisions) - 1 :] if notes]
     if kept:
-        _write(folder / PACK / name, author, kept, "\n".join(story))
+        _write(folder, f"{PACK}/{name}", author, kept, "\n".join(story))
     for label, environment, notes in versions:
         if environment != kept or not kept:
-            _write(folder / DRAFTS / name / label, author, environment, notes)
+            _write(folder, f"{DRAFTS}/{name}/{label}", author, environment, notes)
 
 
-def _write(folder: Path, author: str, environment: Environment | None, notes: str) -> None:
+def _write(folder: RunFiles, place: str, author: str, environment: Environment | None, notes: str) -> None:
     if environment:
-        write_environment(folder, msgspec.structs.replace(environment, author=author))
+        texts = environment_files(msgspec.structs.replace(environment, author=author))
+        folder.write({f"{place}/{name}": text for name, text in texts.items()})
     if notes:
-        files.write_text(folder / NOTES, notes)
+        folder.write({f"{place}/{NOTES}": notes})
 
 
-def retire_others(folder: Path, kept: Collection[str], known: Iterable[str]) -> None:
-    """Move out of the pack what an earlier execution put there and this one does not admit."""
-    for name in set(known) - set(kept):
-        old = folder / PACK / name
-        for path in (old / file for file in (*FILES, NOTES)):
-            if path.exists():
-                (target := folder / DRAFTS / name / "retired").mkdir(parents=True, exist_ok=True)
-                path.replace(target / path.name)
-        with contextlib.suppress(OSError):  # absent, or the user keeps something in it
-            old.rmdir()
+def retire_others(folder: RunFiles, kept: Collection[str], known: Iterable[str]) -> None:
+    """Move out of the pack what an earlier execution put there and this one does not admit, unless it was edited."""
+    for name in sorted(set(known) - set(kept)):
+        old = folder.path / PACK / name
+        bodies = {file: (old / file).read_bytes() for file in (*FILES, NOTES) if (old / file).is_file()}
+        copies = {f"{DRAFTS}/{name}/retired/{file}": body for file, body in bodies.items()}
+        folder.write({**copies, **dict.fromkeys(f"{PACK}/{name}/{file}" for file in bodies)})
 
 
 def _design_notes(design: Design, **more: str) -> str:

@@ -28,6 +28,7 @@ from sparring.protocols.duel.summary import unreviewed
 from sparring.protocols.duel.tables import PRODUCTIVITY, productivity_row
 from sparring.report.evidence import Case
 from sparring.report.result import Findings
+from sparring.run_files import RunFiles
 from sparring.sandbox import Sandbox
 from sparring.text import count_of, slug
 
@@ -181,13 +182,13 @@ class PackWriter(Protocol[AuthorSettings, Sources]):
     def cases(self, journal: Journal, job: AuthorJob) -> Iterator[Case]:
         return written_cases(journal, self._entries(journal, job), job.config)
 
-    def save(self, journal: Journal, job: AuthorJob) -> None:
+    def save(self, journal: Journal, job: AuthorJob, folder: RunFiles) -> None:
         admitted = []
         for entry, author, status in self._entries(journal, job):
             kept = entry.environment if status == "admitted" else None
-            artefacts.save_work(journal.folder, author, entry, [], None, kept)
+            artefacts.save_work(folder, author, entry, [], None, kept)
             admitted += [kept.name] if kept else []
-        artefacts.retire_others(journal.folder, admitted, journal.children((ENVIRONMENTS,)))
+        artefacts.retire_others(folder, admitted, journal.children((ENVIRONMENTS,)))
 
     async def verify(self, journal: Journal, job: AuthorJob, box: Sandbox) -> tuple[int, list[str]]:
         written = [entry.environment for entry, _, status in self._entries(journal, job) if status == "admitted"]

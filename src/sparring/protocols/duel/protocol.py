@@ -26,6 +26,7 @@ from sparring.protocols.duel.settings import PUBLISHED, Authoring, DuelSettings,
 from sparring.report.evidence import Case
 from sparring.report.result import Findings
 from sparring.report.sentences import listed
+from sparring.run_files import RunFiles
 from sparring.sandbox import Sandbox
 
 
@@ -107,7 +108,7 @@ class Duel(Protocol[DuelSettings, Sources]):
     def cases(self, journal: Journal, job: DuelJob) -> Iterator[Case]:
         return cases(journal, job)
 
-    def save(self, journal: Journal, job: DuelJob) -> None:
+    def save(self, journal: Journal, job: DuelJob, folder: RunFiles) -> None:
         stories = list(histories(journal, job))
         exclusions.list_for_confirmation(journal.folder, stories)
         revised = any(history.revisions for history in stories)
@@ -115,9 +116,9 @@ class Duel(Protocol[DuelSettings, Sources]):
         for history in written:
             first = history.rounds[0].environment if history.rounds else None
             kept = history.environment if history.status == "admitted" else None
-            artefacts.save_work(journal.folder, history.author, history.entry, history.revisions, first, kept)
+            artefacts.save_work(folder, history.author, history.entry, history.revisions, first, kept)
         admitted = [history.name for history in written if history.status == "admitted"]
-        artefacts.retire_others(journal.folder, admitted, journal.children((ENVIRONMENTS,)))
+        artefacts.retire_others(folder, admitted, journal.children((ENVIRONMENTS,)))
 
     async def verify(self, journal: Journal, job: DuelJob, box: Sandbox) -> tuple[int, list[str]]:
         return await replay_plays(journal, job, box)

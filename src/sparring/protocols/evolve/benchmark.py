@@ -8,8 +8,8 @@ from typing import Any
 
 import msgspec
 
-from sparring import files
 from sparring.protocols.evolve.history import History, rate
+from sparring.run_files import RunFiles
 
 
 def renewed(stories: Sequence[History]) -> list[History]:
@@ -33,9 +33,10 @@ def benchmark_path(folder: Path, stories: Sequence[History]) -> Path:
     return next(path for path in paths if not path.exists() or ours(path))
 
 
-def save_benchmark(folder: Path, stories: Sequence[History]) -> None:
+def save_benchmark(folder: RunFiles, stories: Sequence[History]) -> None:
     if kept := renewed(stories):
-        files.write_text(benchmark_path(folder, stories), "".join(f"{json.dumps(_row(story))}\n" for story in kept))
+        rows = "".join(f"{json.dumps(_row(story))}\n" for story in kept)
+        folder.write({benchmark_path(folder.path, stories).name: rows})
 
 
 def _row(story: History) -> dict[str, Any]:

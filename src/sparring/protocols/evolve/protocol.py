@@ -22,6 +22,7 @@ from sparring.protocols.evolve.rules import evolve
 from sparring.protocols.evolve.settings import PUBLISHED, EvolveSettings, Roles
 from sparring.report.evidence import Case
 from sparring.report.result import Findings
+from sparring.run_files import RunFiles
 from sparring.sandbox import Sandbox
 
 _SELECTION = (
@@ -40,6 +41,7 @@ class Evolve(Protocol[EvolveSettings, Sources]):
     settings, sources = EvolveSettings, Sources
     folder = Path(__file__).parent
     anchor = "executed"
+    metric = "pass rate"
     presets: ClassVar[dict[str, Any]] = {"published": PUBLISHED}
     paths = ("problems",)
 
@@ -94,8 +96,8 @@ class Evolve(Protocol[EvolveSettings, Sources]):
             shows_saturation=renewal is not None,
         )
 
-    def save(self, journal: Journal, job: EvolveJob) -> None:
-        benchmark.save_benchmark(journal.folder, histories(journal, job))
+    def save(self, journal: Journal, job: EvolveJob, folder: RunFiles) -> None:
+        benchmark.save_benchmark(folder, histories(journal, job))
 
     def cases(self, journal: Journal, job: EvolveJob) -> Iterator[Case]:
         return cases(journal, job)

@@ -16,7 +16,8 @@ from pathlib import Path
 import msgspec
 
 from sparring.engine.cluster.pool import Pool, pool_for
-from sparring.errors import InputError, Stopped
+from sparring.errors import Stopped
+from sparring.outputs import one_file
 from sparring.protocols.history.checks import try_out
 from sparring.protocols.history.samples import make_samples
 from sparring.protocols.history.schedule import Order
@@ -53,16 +54,10 @@ async def write_samples(
     progress: Callable[[int], None] = lambda done: None,
     executor: str = "local",
 ) -> Written:
-    """Write a row for each order. The file is replaced only when it is whole."""
-    if path.exists() and not path.is_file():
-        raise InputError(f"{path}: not a file that can be replaced. Name one, such as samples.jsonl.")
-    path = path.resolve()  # a link stays a link
-    if path.parent.is_file():
-        raise InputError(f"{path.parent}: a file, so it cannot hold {path.name}.")
-    path.parent.mkdir(parents=True, exist_ok=True)
-    partial, written = path.with_name(f".{path.name}.{os.getpid()}"), Written()
+    """Write a row for each order. The file appears only when it is whole."""
+    written = Written()
     try:
-        with partial.open("wb") as file:
+        with one_file(path, "generate") as partial, partial.open("wb") as file:
             async with contextlib.aclosing(_stream(worlds, orders, workers, executor)) as batches:
                 async for batch, rows in batches:
                     file.writelines(rows)
@@ -71,11 +66,8 @@ async def write_samples(
                     written.worlds.update(order.world for order in batch)
                     written.tiers.update(order.tier for order in batch)
                     progress(written.samples)
-        partial.replace(path)
     except BrokenProcessPool:
         raise Stopped("A worker was ended from outside, perhaps for want of memory. Try fewer --workers.") from None
-    finally:
-        partial.unlink(missing_ok=True)
     return written
 
 

@@ -31,6 +31,7 @@ class History(Protocol[HistorySettings, Sources]):
     settings, sources = HistorySettings, Sources
     folder = Path(__file__).parent
     anchor = "executed"
+    metric = "accuracy"
     presets: ClassVar[dict[str, Any]] = {"published": PUBLISHED}
     paths = ("worlds", "samples")
     _measured: tuple[HistoryJob, Sizes] | None = None

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, ClassVar
 
-from sparring import files
 from sparring.engine.config import Config
 from sparring.engine.journal import Journal
 from sparring.engine.pins import Pin, content
@@ -24,6 +23,7 @@ from sparring.protocols.pipeline.remarking import Remarking
 from sparring.protocols.pipeline.settings import BUNDLED_NAME, MODES, PUBLISHED, PipelineSettings
 from sparring.report.evidence import Case
 from sparring.report.result import Findings
+from sparring.run_files import RunFiles
 from sparring.sandbox import Sandbox
 from sparring.text import slug
 
@@ -32,6 +32,7 @@ class Pipeline(Protocol[PipelineSettings, Sources]):
     settings, sources = PipelineSettings, Sources
     folder = Path(__file__).parent
     anchor = "executed"
+    metric = "reward"
     presets: ClassVar[dict[str, Any]] = {"published": PUBLISHED}
     writes = ("modules",)
     paths = ("folder",)
@@ -92,14 +93,14 @@ class Pipeline(Protocol[PipelineSettings, Sources]):
             headline=tables.headline(data, job),
         )
 
-    def save(self, journal: Journal, job: PipelineJob) -> None:
+    def save(self, journal: Journal, job: PipelineJob, folder: RunFiles) -> None:
         for (model, name), repeat, mode in itertools.product(
             job.config.names.items(), repeats_of(job), job.settings.modes
         ):
-            folder = journal.folder / "modules" / slug(name) / f"repeat-{repeat}" / mode
+            place = f"modules/{slug(name)}/repeat-{repeat}/{mode}"
             for stage, work in read_chain(journal, job, model, repeat, mode).items():
                 if work.source is not None:
-                    files.write_text(folder / f"{stage}.py", work.source)
+                    folder.write({f"{place}/{stage}.py": work.source})
 
     def cases(self, journal: Journal, job: PipelineJob) -> Iterator[Case]:
         return cases(journal, job)

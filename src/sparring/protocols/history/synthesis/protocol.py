@@ -17,6 +17,7 @@ from sparring.protocols.history.synthesis.records import Brief, Draft, Synthesis
 from sparring.protocols.history.synthesis.rules import STAGE, prompt_values, write_world
 from sparring.report.result import Findings
 from sparring.report.sections import Section
+from sparring.run_files import RunFiles
 from sparring.sandbox import Sandbox
 from sparring.text import count_of, shorten, slug
 
@@ -97,13 +98,13 @@ class Synthesize(Protocol[SynthesisSettings, Brief]):
         warnings = ["The admitted world is a copy of the example that the model was shown."] * copied
         return Findings("A new world", data, summary, [section], warnings, faulty=failed)
 
-    def save(self, journal: Journal, job: SynthesisJob) -> None:
+    def save(self, journal: Journal, job: SynthesisJob, folder: RunFiles) -> None:
         """A world.py that is already there stays, since the user may have edited it."""
         for draft in journal.records(Draft, (_DRAFTS,)):
-            folder = journal.folder / _DRAFTS / f"{slug(draft.model)}-{draft.number}"
-            files.write_text(folder / "checks.txt", _reasons(draft, "\n\n") + "\n")
+            place = f"{_DRAFTS}/{slug(draft.model)}-{draft.number}"
+            folder.write({f"{place}/checks.txt": _reasons(draft, "\n\n") + "\n"})
             if draft.source:
-                files.write_text(folder / WORLD_FILE, draft.source)
+                folder.write({f"{place}/{WORLD_FILE}": draft.source})
         if admitted := journal.record(Draft, (), _ADMITTED):
             for name, text in ((WORLD_FILE, admitted.source), (_SAMPLE_FILE, admitted.sample)):
                 if not (journal.folder / name).exists():
