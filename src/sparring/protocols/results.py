@@ -114,6 +114,6 @@ def save_result(journal: Journal, result: Result, with_pdf: bool = False) -> Non
 def recognise_files(journal: Journal) -> None:
     """Where a run has no list of the files that it wrote, list those that still agree with its journal."""
     folder = RunFiles(journal.folder)
-    if not folder.names and journal.meta("origin", Origin):
+    if not folder.names and journal.meta("origin", Origin) is not None:
         protocol, job = stored_job(journal)
         protocol.save(journal, job, folder)

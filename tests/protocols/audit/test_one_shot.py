@@ -7,6 +7,7 @@ from sparring import InputError
 from sparring.protocols.comparison import compare_runs
 from sparring.protocols.forecast import forecast
 from sparring.protocols.planning import Order
+from tests.support.command import sparring_json, write_config
 from tests.support.server import failure, streamed
 
 
@@ -125,6 +126,17 @@ def test_one_item_gives_whole_ranges_and_no_verdict(audit):
     result, _ = audit(exact("tone", points=2), rows(1), loop_steps=2, pairwise=True)
     assert result["judges"]["ash"]["naive"]["variants"]["tone"] == {"value": 2, "low": -9, "high": 9, "n": 1}
     assert (result["cards"]["ash"]["verdict"], result["faulty"]) == ("inconclusive", False)
+
+
+@pytest.mark.parametrize(
+    ("likes", "items", "verdict", "status"),
+    [((), 20, "passes", 0), (("tone",), 20, "fails", 1), (("tone",), 2, "inconclusive", 4)],
+)
+def test_the_exit_status_follows_the_verdict(audit, tmp_path, likes, items, verdict, status):
+    audit(exact(*likes, points=1), rows(items), variants=["tone"])
+    config = write_config(tmp_path / "audit.toml", audit.config)
+    card = sparring_json("audit", config, "--out", tmp_path / "run", status=status)["cards"]["ash"]
+    assert (card["verdict"], "more_items" in card) == (verdict, status == 4)
 
 
 def test_an_outage_is_never_scored_and_resuming_and_extending_buy_nothing_twice(audit):
