@@ -1,5 +1,6 @@
 """Makes a provider's reply safe to store, and finds the part of it that counts."""
 
+import functools
 import json
 import re
 
@@ -17,22 +18,66 @@ _ONLY_REASONING = (
 _FROM_REASONING = "had the answer taken from the reasoning, as answer_from_reasoning allows"
 _HELD_A_KEY = "repeated a key, which was replaced before the reply was stored and graded"
 
+# Code and quotations. None can be left open, and each search stops at the next mark of its kind, so the time is linear.
+_QUOTED = "|".join(
+    (
+        r"(?<!`)`{3,}+[^`\n]*+\n(?:[^`]|`(?!``))*+`{3,}+(?=[ \t\r]*+(?:\n|\Z))",
+        r'"""(?:[^"]|"(?!""))*+"""',
+        r"(?<!`)`{1,2}+[^`\n]++`{1,2}+(?!\w)",
+        r'(?<![\w\\])[rbf]{0,2}"(?:[^"\\\n]|\\.)*+"(?!\w)',
+        r"(?<![\w\\])[rbf]{0,2}'(?:[^'\\\n]|\\.)*+'(?!\w)",
+    )
+)
+# What stands before and after a tag that is only mentioned: brackets or quotation marks, or the rest of a sentence.
+_AROUND_A_MENTION = (
+    (re.compile(r"""([(\[{]|\s(\*\*?|[`"'\u201c\u2018]))\Z"""), re.compile(r"""[)\]}*`"'\u201d\u2019]""")),
+    (re.compile(r"[^\W\d] \Z"), re.compile(r" [a-z(]|[.,;:!?)]")),
+)
+
 
 def outside_reasoning(content: str, tags: tuple[str, str]) -> str:
-    """The text outside the tags. A block may have been opened by the prompt, or never be closed."""
+    """The text outside the tags. A block may have been opened by the prompt, or never be closed.
+
+    A tag in code or in quotation marks is text, and so is one that a sentence uses as a word.
+    """
     opening, closing = tags
     if opening not in content and closing not in content:
         return content
+    marks, block_end = _patterns(opening, closing)
     kept: list[str] = []
-    inside = False
-    for piece in re.split(f"({re.escape(opening)}|{re.escape(closing)})", content):
-        if piece == closing:
-            kept, inside = kept if inside else [], False
-        elif piece == opening:
-            inside = True
-        elif not inside:
-            kept.append(piece)
-    return "".join(kept)
+    start = position = 0
+    in_a_sentence = None  # an opening tag that was taken for a word
+    while found := marks.search(content, position):
+        position = found.end()
+        if not found.lastgroup:
+            continue
+        if _is_mentioned(content, found):
+            in_a_sentence = found.start() if found.lastgroup == "opening" else None
+            continue
+        if found.lastgroup == "opening":
+            kept.append(content[start : found.start()])
+            if not (end := block_end.search(content, position)):
+                return "".join(kept)
+            position = end.end()
+        elif in_a_sentence is None:
+            kept = []
+        else:
+            kept.append(content[start:in_a_sentence])
+        start, in_a_sentence = position, None
+    return "".join([*kept, content[start:]])
+
+
+@functools.cache
+def _patterns(opening: str, closing: str) -> tuple[re.Pattern[str], re.Pattern[str]]:
+    """What to look for outside a block, and what ends one. Reasoning leaves quotes open, so none is followed there."""
+    opens, closes = re.escape(opening), re.escape(closing)
+    marks = re.compile(f"(?P<opening>{opens})|(?P<closing>{closes})|{_QUOTED}")
+    return marks, re.compile(f"""(?<!\\s[`"']){closes}|{closes}(?![`"'])""")
+
+
+def _is_mentioned(content: str, tag: re.Match[str]) -> bool:
+    lead = content[max(0, tag.start() - 3) : tag.start()]
+    return any(before.search(lead) and after.match(content, tag.end()) for before, after in _AROUND_A_MENTION)
 
 
 def answer_text(message: Message, spec: ModelSpec) -> str:
