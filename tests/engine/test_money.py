@@ -87,10 +87,10 @@ def test_a_budget_near_one_calls_worst_case_still_buys_finished_episodes(tmp_pat
 
 
 def test_a_budget_brings_a_cap_and_a_server_that_ignores_it_is_named(tmp_path):
-    with ChatServer(lambda asked: streamed(echo.GIVE_UP, usage=(10, 50_000))) as server:
+    with ChatServer(lambda asked: streamed(echo.GIVE_UP, usage=(10, 200_000))) as server:
         config = echo.config({"ash": server.model("ash", price=PRICE, concurrency=1)}, echo.pack(tmp_path / "pack"))
-        result = sparring.run("duel", config, out=tmp_path / "run", budget=2)
-    assert server.asked[0].body["max_tokens"] == 16384 and result["players"]["ash"]["max_tokens"] == [16384]
+        result = sparring.run("duel", config, out=tmp_path / "run", budget=8)
+    assert server.asked[0].body["max_tokens"] == 64000 and result["players"]["ash"]["max_tokens"] == [64000]
     assert len(server.asked) == 2 and any("may ignore caps" in warning for warning in result["warnings"])
 
 

@@ -77,6 +77,27 @@ async def test_effort(effort, options, thinking, output_config):
     assert (asked.body["thinking"], asked.body.get("output_config")) == (thinking, output_config)
 
 
+@pytest.mark.parametrize(
+    ("name", "effort", "thinking", "output_config"),
+    [
+        ("claude-sonnet-5-5", "none", {"type": "between_tools"}, None),
+        ("us.anthropic.claude-sonnet-5.5-20260928", "none", {"type": "between_tools"}, None),
+        ("claude-sonnet-5", "none", {"type": "disabled"}, None),
+        ("claude-haiku-5-5", "none", {"type": "disabled"}, None),
+        ("claude-haiku-4-5-20251001", "low", {"type": "enabled", "budget_tokens": 4096}, None),
+        ("claude-sonnet-4-20250514", "high", {"type": "enabled", "budget_tokens": 6000}, None),
+        ("claude-3-7-sonnet-latest", "low", {"type": "enabled", "budget_tokens": 4096}, None),
+        ("claude-opus-4-5", "low", {"type": "enabled", "budget_tokens": 4096}, {"effort": "low"}),
+        ("claude-sonnet-4-6", "low", {"type": "adaptive"}, {"effort": "low"}),
+        ("house-model", "low", {"type": "adaptive"}, {"effort": "low"}),
+    ],
+)
+async def test_thinking_is_asked_for_in_the_form_that_the_model_takes(name, effort, thinking, output_config):
+    request = Request("play", QUESTION, 8000)
+    _, asked = await exchange(f"anthropic/{name}", streamed(said("144")), request, reasoning_effort=effort)
+    assert (asked.body["thinking"], asked.body.get("output_config")) == (thinking, output_config)
+
+
 async def test_a_conversation_is_cached_from_its_first_turn():
     _, asked = await exchange(MODEL, streamed(said("144")), Request("play", QUESTION, continues=True))
     assert asked.body["system"] == [said("Be brief.") | CACHED]

@@ -183,12 +183,12 @@ def test_a_server_that_cuts_prompts_is_flagged(tmp_path):
         assert any("cutting prompts" in warning for warning in result["warnings"]) == flagged
 
 
-def test_only_what_the_user_set_is_sent(tmp_path):
+def test_only_the_cap_and_what_the_user_set_are_sent(tmp_path):
     *_, bare = one_episode(tmp_path / "a", lambda asked: echo.GIVE_UP)
-    assert bare.asked[0].body.keys() == {"model", "messages", "stream", "stream_options"}
+    assert bare.asked[0].body.keys() == {"model", "messages", "stream", "stream_options", "max_tokens"}
     settings = {"temperature": 0.0, "max_tokens": 9, "reasoning_effort": "xhigh", "options": {"top_k": 4}}
     *_, full = one_episode(tmp_path / "b", lambda asked: echo.GIVE_UP, **settings)
-    sent = {key: value for key, value in full.asked[0].body.items() if key not in bare.asked[0].body}
+    sent = {key: value for key, value in full.asked[0].body.items() if value != bare.asked[0].body.get(key)}
     assert sent == {"temperature": 0.0, "max_tokens": 9, "reasoning_effort": "xhigh", "top_k": 4}
 
 

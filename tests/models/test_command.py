@@ -37,12 +37,13 @@ def test_a_program_plays_from_the_configs_folder(tmp_path):
     assert last["messages"][2]["content"].startswith("≤ ")
 
 
-def test_a_failing_program_is_missing_and_a_silent_one_is_empty(tmp_path):
+def test_a_program_that_fails_or_says_nothing_is_missing(tmp_path):
     failed = duel(tmp_path / "a", "print('\\\\boxed{give up}'); raise SystemExit('no licence')", retries=1)
     assert not failed.complete and failed["solvers"]["ash"]["solve"] is None
     assert failed["outcomes"]["ash"]["error"] == 1 and "no licence" in failed["warnings"][-1]
-    silent = duel(tmp_path / "b", "")
-    assert silent.complete and silent["outcomes"]["ash"]["empty"] == 24
+    silent = duel(tmp_path / "b", "print()", retries=1)
+    assert not silent.complete and silent["solvers"]["ash"]["solve"] is None
+    assert [silent["outcomes"]["ash"][kind] for kind in ("error", "retried", "empty")] == [1, 2, 0]
 
 
 def test_a_key_that_a_program_prints_is_not_stored(tmp_path, monkeypatch):

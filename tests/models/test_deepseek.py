@@ -28,7 +28,7 @@ async def ask(script, **settings):
 
 
 async def test_nothing_that_was_not_set_is_sent():
-    _, asked = await ask(lambda _: "Hi")
+    _, asked = await ask(lambda _: "Hi", api_key_env="DEEPSEEK_API_KEY")
     assert asked.body.keys() == {"model", "messages", "stream", "stream_options"}
     assert (asked.model, asked.headers["Authorization"]) == ("deepseek-v4-pro", "Bearer deepseek-test-key")
 
@@ -100,6 +100,6 @@ def test_a_duel_replays_reasoning_and_is_priced_from_the_list(tmp_path, no_page)
     assert result["outcomes"]["ds"]["answered"] == 6
     last = max(server.asked, key=lambda asked: len(asked.messages))
     assert [message["reasoning_content"] for message in last.messages[2::2]] == ["Thought 2.", "Thought 4."]
-    assert last.body["max_tokens"] == 16384
+    assert last.body["max_tokens"] == 64000
     assert 0 < result["cost"]["total"] < 0.01
     assert any(warning.startswith("ds: 6 calls set temperature") for warning in result["warnings"])

@@ -4,11 +4,18 @@ import json
 import pytest
 from aiohttp import web
 
+import sparring
+from sparring.engine.players import Player
 from sparring.errors import InputError
+from sparring.models.faults import Fault
 from sparring.models.provider import Site, connect
-from sparring.models.spec import ModelSpec
+from sparring.models.sampling import ignored_settings
+from sparring.models.secrets import Secrets
+from sparring.models.spec import ModelSpec, Price
 from sparring.models.types import Outcome, Request, Usage
-from tests.support.sdks import QUESTION, Api, duel, exchange, fault_of, move, next_turn, stream
+from tests.support import echo
+from tests.support.sdks import QUESTION, Api, duel, exchange, fault_of, move, next_turn, opened, stream
+from tests.support.server import failure
 
 MODEL = "google/gemini-3.5-flash"
 COUNTS = {"promptTokenCount": 12, "candidatesTokenCount": 3, "thoughtsTokenCount": 700, "totalTokenCount": 715}
@@ -107,6 +114,7 @@ async def test_signatures_are_replayed_in_their_own_parts_and_text_is_stored_onc
         ([said("It was the best")], "RECITATION", Outcome.REFUSED, [said("It was the best")]),
         ([said("")], "STOP", Outcome.EMPTY, [said("(empty)")]),
         ([], "MALFORMED_FUNCTION_CALL", Outcome.UNPARSED, [said("(empty)")]),
+        ([], "MALFORMED_RESPONSE", Outcome.UNPARSED, [said("(empty)")]),
     ],
 )
 async def test_any_turn_leaves_a_history_that_the_api_accepts(parts, finish, outcome, replay):
@@ -121,11 +129,72 @@ async def test_a_blocked_prompt_is_a_refusal():
     assert (reply.outcome, reply.finish, reply.usage) == (Outcome.REFUSED, "OTHER", Usage(12, 0))
 
 
-@pytest.mark.filterwarnings("ignore:.*is not a valid FinishReason")
-async def test_the_sdk_does_not_buy_a_continuation():
-    first = stream(chunk(said("It is"), finish="CONTINUATION", counts=COUNTS, continuationToken="bW9yZQ=="))
-    reply, _ = await exchange(MODEL, first)
+def unfinished(*parts, token="bW9yZQ=="):
+    return stream(chunk(*parts, finish="CONTINUATION", counts=COUNTS, continuationToken=token))
+
+
+async def test_a_reply_that_goes_on_in_further_requests_is_joined_and_all_are_counted():
+    last = {"promptTokenCount": 1418, "candidatesTokenCount": 2, "totalTokenCount": 1420}
+    responses = unfinished(thought("Hm")), unfinished(said("It is 1"), token="+/8="), streamed(said("44"), counts=last)
+    with Api(*responses) as server:
+        async with opened(MODEL, server) as model:
+            reply = await model.complete(Request("play", QUESTION, 200_000))
+    assert (reply.outcome, reply.message.content, reply.message.reasoning) == (Outcome.ANSWERED, "It is 144", "Hm")
+    assert reply.usage == Usage(12 + 12 + 1418, 703 + 703 + 2, reasoning=1400)
+    first, *later = (asked.body for asked in server.asked)
+    assert later == [first | {"continuationToken": token} for token in ("bW9yZQ==", "+/8=")]
+
+
+async def test_a_reply_does_not_go_on_past_its_cap():
+    reply, _ = await exchange(MODEL, unfinished(said("It is")), Request("play", QUESTION, 700))
     assert (reply.outcome, reply.message.content) == (Outcome.TRUNCATED, "It is")
+
+
+@pytest.mark.parametrize(
+    "second", [lambda: unfinished(said("44")), lambda: failure(503), lambda: stream(chunk(said("4")))]
+)
+async def test_a_reply_that_cannot_go_on_is_the_services_fault(second):
+    with Api(unfinished(said("It is 1")), second()) as server:
+        async with opened(MODEL, server) as model:
+            with pytest.raises(Fault) as raised:
+                await model.complete(Request("play", QUESTION))
+    assert (raised.value.kind, raised.value.billed, len(server.asked)) == ("transient", True, 2)
+
+
+def test_a_budget_reserves_for_each_request_of_a_long_reply():
+    spec = ModelSpec(MODEL, max_tokens=150_000, price=Price(1, 0))
+    player = Player(spec, connect("m", spec, Site(needs_keys=False)), True, Secrets())
+    assert player.worst(1, 1000) >= (1000 + (1000 + 65_536) + (1000 + 2 * 65_536)) / 1e6
+
+
+@pytest.mark.usefixtures("no_page")
+@pytest.mark.parametrize(
+    ("name", "served", "settings", "calls"),
+    [
+        ("gemini-3.6-flash", "", {"temperature": 0.0}, 0),
+        ("gemini-3.5-flash-lite", "", {"top_p": 0.5}, 0),
+        ("gemini-4-hydrogen", "", {"options": {"generation_config": {"top_k": 4}}}, 0),
+        ("gemini-flash-latest", "gemini-3.8-flash", {"temperature": 0.0}, 1),
+    ],
+)
+def test_a_sampling_setting_that_gemini_would_ignore_is_an_error(tmp_path, name, served, settings, calls):
+    reply = chunk(said(echo.GIVE_UP), finish="STOP", counts=COUNTS) | {"modelVersion": served or name}
+    with Api(script=lambda asked: stream(reply)) as server:
+
+        def run(**chosen):
+            models = {"m": {"model": f"google/{name}", "base_url": server.url, **chosen}}
+            return sparring.run(
+                "duel", echo.config(models, echo.write(tmp_path / "room"), seeds=1), out=tmp_path / "run"
+            )
+
+        with pytest.raises(InputError, match=r"(temperature|top_p|top_k), but to no effect"):
+            run(**settings)
+        assert len(server.asked) == calls and run().complete
+
+
+@pytest.mark.parametrize("name", ["gemini-3.5-flash", "gemini-3-flash-preview", "gemini-2.5-flash-lite", "gemma-4-31b"])
+def test_earlier_models_honour_sampling_settings(name):
+    assert not ignored_settings(ModelSpec(f"google/{name}", temperature=0.0), name)
 
 
 async def test_a_whole_body_is_accepted():

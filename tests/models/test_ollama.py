@@ -133,7 +133,7 @@ async def test_a_reply_stopped_for_looping_is_the_models_own_failure(ending):
         (200, [None], "transient", "null"),
         (200, [piece(7), done()], "transient", "not a reply"),
         (200, [piece("Hi"), done("")], "transient", "done_reason"),
-        (200, [done("unload")], "rejected", "unload"),
+        (200, [done("unload")], "transient", "unload"),
         (200, [{"error": "the input length exceeds the context length"}], "too_long", "num_ctx"),
         (400, [{"error": "the input length exceeds the context length"}], "too_long", "num_ctx"),
         (400, [{"error": "request (900 tokens) exceeds the available context size"}], "too_long", "900"),

@@ -52,7 +52,10 @@ def spreading(text=lambda asked: "Hi", hosts=("Alpha", "Beta", "Gamma"), **field
 
 
 async def test_the_request_pins_the_host_and_sets_nothing_else():
-    async with routed(lambda _: answer(host="DeepInfra"), host="deepinfra/fp8") as (model, asked):
+    async with routed(lambda _: answer(host="DeepInfra"), host="deepinfra/fp8", api_key_env="OPENROUTER_API_KEY") as (
+        model,
+        asked,
+    ):
         first = await model.complete(QUESTION)
         await model.complete(Request("test", [HELLO, first.message, HELLO]))
     assert asked[0].body == {
@@ -273,3 +276,21 @@ def test_an_extended_run_goes_back_to_its_host(tmp_path, no_page):
         for seeds in (1, 2):
             sparring.run("duel", echo.config(models, pack, seeds=seeds, hinted=False), out=tmp_path / "run")
     assert [pinned(asked) for asked in server.asked] == ["Alpha"] * 4
+
+
+@pytest.mark.parametrize(
+    ("status", "metadata", "headers", "kind", "wait"),
+    [
+        (402, {"reason": "in_flight_budget_exhausted"}, {"Retry-After": "120"}, "throttled", 120),
+        (402, {"reason": "in_flight_budget_exhausted"}, None, "throttled", None),
+        (200, {"reason": "in_flight_budget_exhausted", "headers": {"Retry-After": "7"}}, None, "throttled", 7),
+        (402, {"reason": "weight_exceeds_budget"}, None, "quota", None),
+        (402, {}, None, "quota", None),
+    ],
+)
+async def test_money_that_other_calls_hold_is_worth_waiting_for(status, metadata, headers, kind, wait):
+    response = failure(status, "Insufficient credits", headers, code=402, metadata=metadata)
+    async with routed(lambda _: response) as (model, _):
+        with pytest.raises(Fault) as raised:
+            await model.complete(QUESTION)
+    assert (raised.value.kind, raised.value.retry_after) == (kind, wait)

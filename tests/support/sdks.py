@@ -8,6 +8,7 @@ import pytest
 from aiohttp import web
 
 import sparring
+from sparring.engine.players import Player
 from sparring.models.faults import Fault
 from sparring.models.provider import Site, connect
 from sparring.models.reading import settled
@@ -71,6 +72,21 @@ async def fault_of(model, response):
                 await connected.complete(Request("play", QUESTION))
     assert len(server.asked) == 1
     return raised.value
+
+
+@contextlib.asynccontextmanager
+async def playing(model, server, **settings):
+    """A function that makes one try at a call, as the engine does, and returns the attempt."""
+    async with opened(model, server, **settings) as connected:
+        player = Player(connected.spec, connected, False, Secrets())
+        yield lambda messages=QUESTION: player.attempt(Request("play", messages, player.cap), 1, str)
+
+
+async def attempt_of(model, response, **settings):
+    """The engine's attempt at a call that gets this response."""
+    with Api(response) as server:
+        async with playing(model, server, **settings) as attempt:
+            return await attempt()
 
 
 async def next_turn(model, first, second, keys=()):

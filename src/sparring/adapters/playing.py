@@ -10,6 +10,7 @@ from sparring.engine.prompts import Prompts, read_templates
 from sparring.errors import InputError
 from sparring.grading import extract
 from sparring.models.reading import outside_reasoning
+from sparring.models.refusals import ends_conversation
 from sparring.models.types import Outcome
 from sparring.play.environment import Environment, read_environment
 from sparring.play.instance import Instance, Step
@@ -40,6 +41,7 @@ class Episode:
     def __init__(self, box: Sandbox, environment: Environment) -> None:
         self._instance, self._left = Instance(box, environment), environment.max_turns
         self.over = self.won = False
+        self._outcomes: list[Outcome] = []
 
     def __enter__(self) -> Self:
         return self
@@ -56,11 +58,13 @@ class Episode:
 
     async def reply(self, reply: Reply) -> Step:
         """An unusable reply costs its turn, and the environment never sees it."""
+        self._outcomes.append(reply.outcome)
         if (command := reply.answer) is not None:
             return await self.command(command)
         self._left -= 1
         reminder = _prompts().render("unusable", outcome=reply.outcome.value, left=self._left)
-        return self._settled(Step(reminder, 0.0, False, reply.outcome == Outcome.TOO_LONG))
+        hopeless = reply.outcome == Outcome.TOO_LONG or ends_conversation(self._outcomes)
+        return self._settled(Step(reminder, 0.0, False, hopeless))
 
     def _settled(self, step: Step) -> Step:
         step = step._replace(truncated=not step.terminated and (step.truncated or self._left <= 0))

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import math
 import time
 from collections.abc import Awaitable, Callable
 
@@ -11,19 +12,25 @@ from sparring.engine.config import Config
 from sparring.engine.journal import PREFLIGHT
 from sparring.engine.ledger import Attempt
 from sparring.errors import InputError
+from sparring.models.caps import DEFAULT_CAP, CapFinder, Fit, default_cap
 from sparring.models.faults import Fault
-from sparring.models.overflow import smaller_cap
+from sparring.models.finishes import checked_against_cap, generated_nothing
 from sparring.models.prices import Pricing
 from sparring.models.provider import Model, Site, connect
 from sparring.models.reading import answer_text, settled, warned
+from sparring.models.refusals import Refusals
+from sparring.models.sampling import ignored_settings
 from sparring.models.secrets import Secrets
-from sparring.models.spec import DEFAULT_MAX_TOKENS, ModelSpec
+from sparring.models.spec import ModelSpec
 from sparring.models.types import Message, Outcome, Reply, Request, Usage
 from sparring.text import digest, shorten, well_formed
 
 _OWN_FAULTS = {"too_long": Outcome.TOO_LONG, "refused": Outcome.REFUSED}
 _CUT_PROMPT = "were billed for far fewer tokens than the prompt has words. The server may be cutting prompts"
 _LOWERED_CAP = "had the output cap lowered to fit the context"
+_CUT_BY_SERVER = "were cut off below the run's output cap, since the model or its context allows no more"
+_NOTHING = "the response holds nothing that the model generated: no text, no reasoning and no output tokens"
+_NO_KEY_SENT = "No key was sent, since base_url is not the provider's own address. Name one with api_key_env."
 _LONG_PROMPT_WORDS = 1000
 _BATCHED_AT_ONCE, _BATCH_PRICE = 5000, 0.5
 
@@ -33,20 +40,28 @@ Batch = Callable[[Request], Awaitable[Reply | Fault]]
 class Player:
     """A model with its price, its output cap and the digest from which its requests' digests start."""
 
-    def __init__(self, spec: ModelSpec, model: Model, budgeted: bool, secrets: Secrets) -> None:
+    def __init__(self, spec: ModelSpec, model: Model, budgeted: bool, secrets: Secrets, cap: int = DEFAULT_CAP) -> None:
+        """`cap` applies unless the spec has its own."""
         self.spec, self.model, self._secrets = spec, model, secrets
         self.pricing = Pricing(model)
         self.rates = self.pricing.rates() if budgeted else None
         self.seats = spec.concurrency or model.default_concurrency
         self.concurrency = max(self.seats, _BATCHED_AT_ONCE) if spec.batch else self.seats  # how much work to open
-        needs_cap = model.needs_cap or (budgeted and not self.pricing.free)
-        self.cap = spec.max_tokens or (DEFAULT_MAX_TOKENS if needs_cap else None)
+        self.cap = spec.max_tokens or (cap if "max_tokens" in model.settings else None)
+        self._caps, self._refusals = CapFinder(is_default=spec.max_tokens is None), Refusals()
+        self._for_next_batch: dict[tuple[str, int], Fit] = {}
         self.digest = digest(json.dumps(spec.pinned(), sort_keys=True).encode())
         self.first_guess = self.worst(0, 0) or 0.0
 
     def worst(self, messages: int, size: int, batched: bool = False) -> float | None:
         """The most that a call of so many messages and bytes can cost. Without a cap there is no bound."""
-        return _billed(self.pricing.worst(messages, size, self.cap) if self.cap else self.pricing.cost(None), batched)
+        if not self.cap:
+            return _billed(self.pricing.cost(None), batched)
+        # Where a reply takes several requests, each reads the prompt again, and all that was written before it.
+        each = self.model.tokens_a_request or self.cap
+        requests = math.ceil(self.cap / each)
+        size = requests * size + each * sum(range(requests))
+        return _billed(self.pricing.worst(requests * messages, size, self.cap), batched)
 
     def cost(self, usage: Usage | None, batched: bool) -> float | None:
         return _billed(self.pricing.cost(usage), batched)
@@ -60,44 +75,79 @@ class Player:
     ) -> Attempt:
         """One try, within the deadline or through `batch`. `words` is the prompt's length; `read` says what parses."""
         started = time.monotonic()
+        attempt = await self._attempt(request, words, read, batch)
+        self._refusals.note(request, attempt.reply)
+        return attempt._replace(seconds=time.monotonic() - started)
+
+    async def _attempt(
+        self, request: Request, words: int, read: Callable[[str], object], batch: Batch | None
+    ) -> Attempt:
         try:
-            reply = await (_batched(batch, request) if batch else self._complete(request))
+            self._check_sampling(request, self.spec.remote_name)
+            reply = self._refusals.foregone(request) or await self._within_cap(request, batch)
+            self._check_sampling(request, reply.served, reply.usage)
         except Fault as fault:
-            # A test call that is refused or does not fit shows a mistake in the set-up, and must not be frozen.
-            kind = "rejected" if request.stage == PREFLIGHT and fault.kind in _OWN_FAULTS else fault.kind
-            detail = self.without_keys(fault.detail)
-            outcome = _OWN_FAULTS.get(kind, Outcome.ERROR)
-            reply = Reply(Message("assistant", ""), outcome, kind, fault.usage, detail=detail)
             cost = self.cost(fault.usage, bool(batch)) if fault.billed or fault.usage else 0.0
-            return Attempt(reply, cost, time.monotonic() - started, kind, fault.retry_after)
+            return self._failed(request, fault, cost)
+        cost = _billed(self.pricing.charged(reply), bool(batch)) if reply.billed else 0.0
+        if generated_nothing(reply):
+            return self._failed(request, Fault("transient", _NOTHING, usage=reply.usage), cost)
         reply = settled(reply, self.spec, self._secrets)
         if reply.outcome == Outcome.ANSWERED and read(answer_text(reply.message, self.spec)) is None:
             reply = replace(reply, outcome=Outcome.UNPARSED)
         if reply.usage and words > _LONG_PROMPT_WORDS and reply.usage.input < words / 2:
             reply = warned(reply, _CUT_PROMPT)
-        return Attempt(reply, _billed(self.pricing.charged(reply), bool(batch)), time.monotonic() - started)
+        if ignored := ignored_settings(self.spec, reply.served):
+            reply = warned(reply, f"set {ignored}, which the model that answered ignores")
+        return Attempt(reply, cost, 0.0)
 
-    async def _complete(self, request: Request) -> Reply:
-        """Some servers refuse a cap that the context could not hold. That is no failure of the model's."""
+    def _failed(self, request: Request, fault: Fault, cost: float | None) -> Attempt:
+        # A test call that is refused or does not fit shows a mistake in the set-up, and must not be frozen.
+        kind = "rejected" if request.stage == PREFLIGHT and fault.kind in _OWN_FAULTS else fault.kind
+        detail = self.without_keys(fault.detail)
+        if not (self.model.is_home or self.model.key) and detail.startswith(("HTTP 401", "HTTP 403")):
+            detail = f"{detail} {_NO_KEY_SENT}"
+        reply = Reply(Message("assistant", ""), _OWN_FAULTS.get(kind, Outcome.ERROR), kind, fault.usage, detail=detail)
+        return Attempt(reply, cost, 0.0, kind, fault.retry_after)
+
+    def _check_sampling(self, request: Request, model: str, usage: Usage | None = None) -> None:
+        """Fail the test call, as the service should have. A run that has passed it can still be resumed."""
+        if request.stage == PREFLIGHT and (ignored := ignored_settings(self.spec, model)):
+            raise Fault("rejected", f"{model} accepts {ignored}, but to no effect. Remove that.", usage=usage)
+
+    async def _within_cap(self, request: Request, batch: Batch | None) -> Reply:
+        """Some servers refuse a cap that the model or its context could not hold. That is no failure of the model's."""
+        place = request.conversation, len(request.messages)
+        fit = self._for_next_batch.pop(place, None) or self._caps.first(request)
+        while True:
+            try:
+                reply = await self._send(replace(request, max_tokens=fit.cap), batch)
+                break
+            except Fault as fault:
+                if (smaller := self._caps.after(fit, fault, request)) is None:
+                    raise
+                if batch:
+                    self._for_next_batch[place] = smaller
+                    raise Fault("transient", f"the output cap was too high: {fault.detail}") from None
+                fit = smaller
+        self._caps.learn(fit)
+        reply = checked_against_cap(reply, fit.cap)
+        if self.spec.max_tokens:
+            return reply if fit.cap == request.max_tokens else warned(reply, _LOWERED_CAP)
+        self.cap = fit.cap and min(filter(None, (self.cap, fit.limit, fit.window)), default=None)
+        was_lowered = fit.cap and (fit.limit or fit.window or fit.cap != request.max_tokens)
+        return warned(reply, _CUT_BY_SERVER) if was_lowered and reply.outcome == Outcome.TRUNCATED else reply
+
+    async def _send(self, request: Request, batch: Batch | None) -> Reply:
+        if batch:
+            if isinstance(reply := await batch(request), Fault):
+                raise reply
+            return reply
         try:
             async with asyncio.timeout(self.spec.timeout):
-                reply = await self.model.complete(request)
-            filled = reply.usage and request.max_tokens and reply.usage.output >= request.max_tokens
-            return replace(reply, outcome=Outcome.TRUNCATED) if filled and not reply.finish else reply
+                return await self.model.complete(request)
         except TimeoutError:
             raise Fault("timeout", f"no reply within the timeout of {self.spec.timeout:g} s", billed=True) from None
-        except Fault as fault:
-            cap = smaller_cap(fault.detail, request.max_tokens) if fault.kind == "too_long" else None
-            if cap is None:
-                raise
-        reply = await self._complete(replace(request, max_tokens=cap))
-        return reply if _LOWERED_CAP in reply.warning else warned(reply, _LOWERED_CAP)
-
-
-async def _batched(batch: Batch, request: Request) -> Reply:
-    if isinstance(reply := await batch(request), Fault):
-        raise reply
-    return reply
 
 
 def _billed(cost: float | None, batched: bool) -> float | None:
@@ -107,10 +157,12 @@ def _billed(cost: float | None, batched: bool) -> float | None:
 def make_players(config: Config, site: Site) -> dict[str, Player]:
     """The players by id. Refuses a budget that could not be kept."""
     models = {name: connect(name, spec, site) for name, spec in config.models.items()}
-    secrets = Secrets(model.key for model in models.values() if model.key)
+    secrets = Secrets(secret for model in models.values() for secret in (model.key or "", *model.spec.secrets()))
+    prices = [Pricing(model) for model in models.values() if config.budget is not None and not model.spec.max_tokens]
+    cap = default_cap(config.budget, lambda cap: max((each.worst(0, 0, cap) or 0.0 for each in prices), default=0.0))
     players = {}
     for player_id, name in config.names.items():
-        player = players[player_id] = Player(config.models[name], models[name], config.budget is not None, secrets)
+        player = players[player_id] = Player(config.models[name], models[name], config.budget is not None, secrets, cap)
         if config.budget is None or player.pricing.free:
             continue
         if "max_tokens" not in player.model.settings:

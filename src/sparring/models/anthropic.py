@@ -1,16 +1,17 @@
 """Anthropic's Messages API."""
 
 import json
+import re
 from typing import TYPE_CHECKING, ClassVar
 
 from sparring.models import sdk
 from sparring.models.anthropic_batches import AnthropicBatches
 from sparring.models.batches import Batches
+from sparring.models.caps import DEFAULT_CAP
 from sparring.models.chat_reply import tokens
 from sparring.models.faults import classify
 from sparring.models.provider import API_SETTINGS
 from sparring.models.sdk import Json
-from sparring.models.spec import DEFAULT_MAX_TOKENS
 from sparring.models.streams import read_events
 from sparring.models.types import Message, Outcome, Request, Usage
 from sparring.text import well_formed
@@ -20,6 +21,10 @@ if TYPE_CHECKING:
 
 # Later versions of the API refuse these settings, even for the models that honour them.
 _SAMPLING, _VERSION_WITH_SAMPLING = {"temperature", "top_p", "top_k"}, "2023-06-01"
+_RELEASE = re.compile(r"claude-(?:([a-z]+)-)?(\d)(?:[-.](\d{1,2}))?(?!\d)(?:-(opus|sonnet|haiku))?")
+_FIRST_ADAPTIVE = (4, 6)  # earlier models think only within a budget of tokens
+_BUDGETS = {"minimal": 1024, "low": 4096, "medium": 16_000, "high": 32_000, "xhigh": 48_000, "max": 48_000}
+_FREE_REFUSALS = (None, "cyber", "cryptanalysis", "general_harms")  # by category, if nothing was generated
 
 
 class Anthropic(sdk.SdkModel["AsyncAnthropic"]):
@@ -29,7 +34,6 @@ class Anthropic(sdk.SdkModel["AsyncAnthropic"]):
     default_key_env = "ANTHROPIC_API_KEY"
     default_url = "https://api.anthropic.com"
     url_env = "ANTHROPIC_BASE_URL"
-    needs_cap = True
     price_list = "anthropic"
     refused_options: ClassVar = {
         **dict.fromkeys(("model", "messages", "system", "stream", "max_tokens", "cache_control"), sdk.OURS),
@@ -39,7 +43,7 @@ class Anthropic(sdk.SdkModel["AsyncAnthropic"]):
     }
 
     def fields(self, request: Request) -> Json:
-        spec = self.spec
+        spec, cap = self.spec, request.max_tokens or DEFAULT_CAP
         system = [_text_block(text)] if (text := sdk.system_text(request)) else []
         messages: list[Json] = [{"role": m.role, "content": _blocks(m)} for m in request.messages if m.role != "system"]
         if sdk.worth_caching(request):
@@ -50,29 +54,36 @@ class Anthropic(sdk.SdkModel["AsyncAnthropic"]):
             "model": spec.remote_name,
             "system": system or None,
             "messages": messages,
-            "max_tokens": request.max_tokens or DEFAULT_MAX_TOKENS,
+            "max_tokens": cap,
             "temperature": spec.temperature,
             "top_p": spec.top_p,
         }
-        return sdk.given(fields | self._thinking())
+        return sdk.given(fields | self._thinking(cap))
 
-    def _thinking(self) -> Json:
-        effort = self.spec.reasoning_effort
+    def _thinking(self, cap: int) -> Json:
+        """The effort, in the form that this model takes. The API names the cause where it takes none."""
+        effort, (line, version) = self.spec.reasoning_effort, _release(self.spec.remote_name)
         if not effort:
             return {}
         if effort == "none":
-            return {"thinking": {"type": "disabled"}}
+            return {"thinking": {"type": "between_tools" if (line, version) == ("sonnet", (5, 5)) else "disabled"}}
         if effort.isdecimal():
             return {"thinking": {"type": "enabled", "budget_tokens": int(effort)}}
         # Some models think only when asked to. The options may ask in another way.
         own = self.spec.options.get("thinking")
         asked = isinstance(own, dict) and "type" in own
-        return {"output_config": {"effort": effort}, "thinking": None if asked else {"type": "adaptive"}}
+        if version >= _FIRST_ADAPTIVE or effort not in _BUDGETS:
+            return {"output_config": {"effort": effort}, "thinking": None if asked else {"type": "adaptive"}}
+        budget = max(_BUDGETS["minimal"], min(_BUDGETS[effort], cap * 3 // 4))  # the answer needs room too
+        return {
+            "output_config": {"effort": effort} if (line, version) == ("opus", (4, 5)) else None,
+            "thinking": None if asked else {"type": "enabled", "budget_tokens": budget},
+        }
 
     def open(self, key: str) -> "AsyncAnthropic":
         import anthropic
 
-        http = anthropic.DefaultAsyncHttpxClient(**sdk.http_settings(type(anthropic.DEFAULT_CONNECTION_LIMITS)))
+        http = anthropic.DefaultAsyncHttpxClient(**self.http_settings(type(anthropic.DEFAULT_CONNECTION_LIMITS)))
         url = self.url.removesuffix("/v1/messages").removesuffix("/v1")
         client = anthropic.AsyncAnthropic(api_key=key, base_url=url, max_retries=0, timeout=None, http_client=http)
         client.auth_token = None  # older SDKs would also send ANTHROPIC_AUTH_TOKEN
@@ -102,6 +113,12 @@ class Anthropic(sdk.SdkModel["AsyncAnthropic"]):
             await self._client.close()
 
 
+def _release(name: str) -> tuple[str, tuple[int, int]]:
+    """The line and version in a model's name. A name that gives none is taken for a recent model's."""
+    found = _RELEASE.search(name.lower())
+    return (found[1] or found[4], (int(found[2]), int(found[3] or 0))) if found else ("", _FIRST_ADAPTIVE)
+
+
 def _version(body: Json) -> dict[str, str]:
     return {"anthropic-version": _VERSION_WITH_SAMPLING} if _SAMPLING & body.keys() else {}
 
@@ -121,14 +138,6 @@ def _blocks(message: Message) -> list[Json]:
 
 
 class _Turn(sdk.Turn):
-    outcomes: ClassVar = {
-        **dict.fromkeys(("end_turn", "stop_sequence"), Outcome.ANSWERED),
-        "max_tokens": Outcome.TRUNCATED,
-        "model_context_window_exceeded": Outcome.TOO_LONG,
-        "refusal": Outcome.REFUSED,
-        "tool_use": Outcome.UNPARSED,  # no tool was offered
-    }
-
     def __init__(self) -> None:
         super().__init__()
         self._blocks: dict[int, Json] = {}
@@ -167,8 +176,12 @@ class _Turn(sdk.Turn):
         self._counts |= sdk.given(counts or {})
         self.finish = str(ending.get("stop_reason") or self.finish)
         self.usage = _usage(self._counts) if self.finish else None
+        self.unseen_output = bool(tokens(self._counts, "output_tokens")) or any(map(_is_unseen, self._blocks.values()))
         if ending.get("stop_details"):
             self.detail = json.dumps(ending["stop_details"])
+        if ending.get("stop_reason") == "refusal":
+            began = any(_is_unseen(b) or b.get("text") or b.get("thinking") for b in self._blocks.values())
+            self.billed = began or (ending.get("stop_details") or {}).get("category") not in _FREE_REFUSALS
 
     def fragment(self) -> str:
         return "".join(str(block.get("text", "")) for block in self._blocks.values())
@@ -188,6 +201,10 @@ class _Turn(sdk.Turn):
                 if finished and "\ufffd" not in well_formed(text.replace("\ufffd", "")):
                     blocks.append(kept)
         return blocks if any(block["type"] != "text" for block in blocks) else []
+
+
+def _is_unseen(block: Json) -> bool:
+    return block.get("type") not in ("text", "thinking") or bool(block.get("signature"))
 
 
 def _usage(counts: Json) -> Usage | None:

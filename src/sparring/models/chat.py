@@ -2,11 +2,11 @@
 
 import json
 import os
-from typing import Any
+import re
+from typing import Any, ClassVar
 from urllib.parse import urlsplit
 
 import aiohttp
-import msgspec
 
 from sparring.errors import InputError
 from sparring.models import http
@@ -18,28 +18,32 @@ from sparring.models.streams import read_events
 from sparring.models.types import Message, Reply, Request
 
 _OURS = ("model", "messages", "stream", "n", "max_tokens", "max_completion_tokens")
+_NEWER_CAP_FIELD = "max_completion_tokens"
+_WANTS_NEWER_FIELD = re.compile(rf"(?i)use \W{{0,3}}{_NEWER_CAP_FIELD}")
 
 
 class Chat(Model):
     """`chat/MODEL`. Without a `base_url`, it uses OPENAI_BASE_URL and, with that, OPENAI_API_KEY."""
 
     settings = API_SETTINGS | {"max_tokens_field", "stream"}
-    default_url: str | None = None
+    url_env = "OPENAI_BASE_URL"
+    headers: ClassVar[dict[str, str]] = {}
 
     def __init__(self, spec: ModelSpec, site: Site) -> None:
-        if not spec.base_url and not self.default_url:
-            if not os.environ.get("OPENAI_BASE_URL"):
-                raise InputError("base_url: give the server's address here, with --base-url or in OPENAI_BASE_URL.")
-            key_env = spec.api_key_env or ("OPENAI_API_KEY" if os.environ.get("OPENAI_API_KEY") else None)
-            spec = msgspec.structs.replace(spec, base_url=os.environ["OPENAI_BASE_URL"], api_key_env=key_env)
         super().__init__(spec, site)
+        if not self.url:
+            raise InputError("base_url: give the server's address here, with --base-url or in OPENAI_BASE_URL.")
         if taken := [key for key in _OURS if key in spec.options]:
             raise InputError(f"options.{taken[0]}: Sparring sets this field itself.")
-        base = (spec.base_url or self.default_url or "").rstrip("/").removesuffix("/chat/completions")
+        base = self.url.removesuffix("/chat/completions")
         official = urlsplit(base).hostname == "api.openai.com"
-        self._cap_field = spec.max_tokens_field or ("max_completion_tokens" if official else "max_tokens")
+        self._cap_field = spec.max_tokens_field or (_NEWER_CAP_FIELD if official else "max_tokens")
         headers = {"Authorization": f"Bearer {self.key}"} if self.key else {}
-        self._endpoint = http.Endpoint(f"{base}/chat/completions", headers)
+        self._endpoint = http.Endpoint(f"{base}/chat/completions", headers | self.headers)
+
+    def usual_key_env(self) -> str | None:
+        """A server at OPENAI_BASE_URL may need no key."""
+        return self.default_key_env or ("OPENAI_API_KEY" if os.getenv("OPENAI_API_KEY") else None)
 
     def body(self, request: Request) -> dict[str, Any]:
         """The request on the wire. Only what the user set is sent."""
@@ -66,9 +70,20 @@ class Chat(Model):
         return Assembly()
 
     async def complete(self, request: Request) -> Reply:
+        body = self.body(request)
+        try:
+            return await self._send(body, request.stage)
+        except Fault as fault:
+            # OpenAI's reasoning models, on Azure or behind a gateway, know only the newer name of the cap.
+            if self.spec.max_tokens_field or "max_tokens" not in body or not _WANTS_NEWER_FIELD.search(fault.detail):
+                raise
+        self._cap_field = _NEWER_CAP_FIELD
+        return await self._send(self.body(request), request.stage)
+
+    async def _send(self, body: dict[str, Any], stage: str) -> Reply:
         assembly = self.assembly()
         try:
-            async with self._endpoint.post(self.body(request), request.stage) as response:
+            async with self._endpoint.post(body, stage) as response:
                 try:
                     assembly.ended = await read_events(response.content.iter_any(), assembly.add)
                 except aiohttp.ClientError:

@@ -4,16 +4,10 @@ import json
 from typing import Any
 
 from sparring.models.faults import Fault, classify
+from sparring.models.finishes import fault_of, outcome_of
 from sparring.models.types import Message, Outcome, Reply, Usage
 
 _REASONING_FIELDS = ("reasoning_content", "reasoning")
-_OUTCOMES = {
-    **dict.fromkeys(("", "stop", "eos", "eos_token", "end_turn", "stop_sequence"), Outcome.ANSWERED),
-    **dict.fromkeys(("length", "max_tokens", "model_length"), Outcome.TRUNCATED),
-    **dict.fromkeys(("content_filter", "refusal", "safety"), Outcome.REFUSED),
-    **dict.fromkeys(("tool_calls", "function_call"), Outcome.UNPARSED),  # no tool was offered
-}
-_SERVER_FAILED = ("error", "abort", "insufficient_system_resource")
 
 
 class Assembly:
@@ -25,7 +19,8 @@ class Assembly:
         self.finish = self.served = ""
         self.usage: Usage | None = None
         self.cost: float | None = None
-        self.ended = self.chosen = False
+        self.ended = self.chosen = self.unseen_output = False
+        self._in_deltas: set[str] = set()
 
     def add(self, chunk: Any) -> None:
         if not isinstance(chunk, dict) or chunk.get("error") or chunk.get("object") == "error":
@@ -35,25 +30,36 @@ class Assembly:
             for choice in (chunk.get("choices") or [])[:1]:
                 if choice.get("error"):
                     raise classify(200, choice)
-                message = choice.get("message") or choice.get("delta") or {}
-                self.finish = str(choice.get("finish_reason") or self.finish)
+                message = self._new_fields(choice.get("delta") or {}, choice.get("message") or {})
+                finish = str(choice.get("finish_reason") or self.finish)
+                if finish != "stop" or not self.finish:  # some proxies close every stream with another "stop"
+                    self.finish = finish
                 self.chosen |= bool(message) or "delta" in choice or self.finish not in ("", "stop")
                 self.read_message(message)
         except (AttributeError, KeyError, TypeError):
             raise Fault("transient", f"not a chat completion: {json.dumps(chunk)}", billed=True) from None
 
+    def _new_fields(self, delta: dict[str, Any], message: dict[str, Any]) -> dict[str, Any]:
+        """Some servers send both, with one of them empty, or with all the text so far in the message."""
+        streamed = {name: value for name, value in delta.items() if value}
+        self._in_deltas.update(streamed)
+        return delta | {name: value for name, value in message.items() if name not in self._in_deltas}
+
     def read_envelope(self, chunk: dict[str, Any]) -> None:
         self.served = str(chunk.get("model") or self.served)
         if isinstance(chunk.get("usage"), dict):
             self.usage = read_usage(chunk["usage"]) or self.usage
+            self.unseen_output |= bool(tokens(chunk["usage"], "completion_tokens"))
 
     def read_message(self, message: dict[str, Any]) -> None:
+        self.unseen_output |= bool(message.get("tool_calls") or message.get("function_call"))
         for name, parts in self.parts.items():
             value = message.get(name)
             if isinstance(value, str):
                 parts.append(value)
             elif isinstance(value, list):
                 parts += [str(part["text"]) for part in value if part.get("type") == "text"]
+                self.unseen_output |= any(part.get("type") != "text" for part in value)
             elif value is not None:
                 raise TypeError(name)
 
@@ -67,19 +73,17 @@ class Assembly:
 
     def reply(self) -> Reply:
         text = {name: "".join(parts) for name, parts in self.parts.items()}
-        outcome = _OUTCOMES.get(self.finish.lower())
+        outcome = outcome_of(self.finish or "stop")
         if not self.chosen:
             raise self.with_fragment(Fault("transient", "the response holds no message"))
         if not (self.finish or self.ended):
             raise self.with_fragment(Fault("transient", "the stream ended before the reply did", billed=True))
-        if self.finish in _SERVER_FAILED:
-            raise self.with_fragment(Fault("transient", f"the server gave up: {self.finish}", billed=True))
         if outcome is None:
-            raise self.with_fragment(Fault("rejected", f"unknown finish reason {self.finish!r}", billed=True))
+            raise self.with_fragment(fault_of(self.finish))
         fields = [name for name in _REASONING_FIELDS if text[name]]
         native = self.native | ({"reasoning_in": fields} if fields else {})
         # Servers that do not count send zeros.
-        usage = None if self.usage and not self.usage.output and any(text.values()) else self.usage
+        usage = None if self.usage and not self.usage.output and any(map(str.strip, text.values())) else self.usage
         message = Message(
             "assistant",
             text["content"] or text["refusal"],
@@ -87,7 +91,7 @@ class Assembly:
             json.dumps(native, separators=(",", ":")) if native else "",
         )
         outcome = Outcome.REFUSED if text["refusal"] else outcome
-        return Reply(message, outcome, self.finish, usage, self.served, self.cost)
+        return Reply(message, outcome, self.finish, usage, self.served, self.cost, unseen_output=self.unseen_output)
 
 
 def tokens(counts: Any, *path: str) -> int | None:

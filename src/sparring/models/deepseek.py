@@ -14,6 +14,7 @@ class DeepSeek(Chat):
     """`deepseek/MODEL`. It thinks unless `reasoning_effort` is "none"."""
 
     default_url = "https://api.deepseek.com"
+    url_env = ""
     default_key_env = "DEEPSEEK_API_KEY"
     price_list = "deepseek"
 

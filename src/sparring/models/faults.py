@@ -8,6 +8,7 @@ import time
 from collections.abc import Mapping
 from typing import Any, Literal
 
+from sparring.models.overflow import is_overflow
 from sparring.models.types import Usage
 
 FaultKind = Literal[
@@ -46,20 +47,18 @@ class Fault(Exception):
 
 _NO_MONEY = re.compile(
     r"insufficient[_ ](quota|balance|credits|funds)|credit[_ ]balance|(spend|usage)_limit_(exceeded|reached)"
-    r"|billing_(error|hard_limit)|reached your specified .{0,20}usage limit"
+    r"|billing_(error|hard_limit)|reached your specified .{0,20}usage limit|(budget|key) limit exceeded"
 )
+_HELD_MONEY = re.compile(r"in[-_ ]flight[_ ](budget_exhausted|requests)")  # it is freed as other calls end
+_WAIT_IN_BODY = re.compile(r'"retry-after": ?"?(\d{1,9})')
 _DAILY = re.compile(r"perday|\blimit: 0\b|quotavalue\W+0\W|^(?!.*per[-_ ]?min).*(per[-_ ]day|daily)", re.DOTALL)
-_TOO_LONG = re.compile(
-    r"context_length_exceeded|exceed_context_size|maximum context length|(prompt|input) is too long"
-    r"|exceeds? (the )?(\w+ ){0,2}context (size|length|window|limit)|input token count.{0,40}exceeds"
-    r"|longer than the (maximum model|model's context) length|request_too_large"
-)
 # Only a service's own codes count. Prose about a flagged account, or a proxy's page, is not the model's refusal.
 _MODERATED = re.compile(
     r'(?<!\\)"(code|type|error_type)":\s*"\w*(content_?filter|content_policy|invalid_prompt|_policy|policy_violation)'
     r'|(?<!\\)"flagged_input"|content exists risk|output blocked by content filtering'
 )
 _ECHO = re.compile(r"""["']input\\?["']:.*""", re.DOTALL)  # validation errors repeat the request
+_OVER_ALLOWANCE = re.compile(r"request too large for(?! model with)")  # larger than a whole minute's tokens
 _BAD_KEY = re.compile(r"api[_ ]key[_ ](not valid|invalid|expired)|(invalid|incorrect)[_ ]api[_ ]key")
 _STATUS_OF_TYPE = {
     "rate_limit": 429,
@@ -73,6 +72,7 @@ _STATUS_OF_TYPE = {
     "content_filter": 400,
     "policy": 400,
     "context": 400,
+    "validation": 400,
 }
 
 
@@ -82,17 +82,21 @@ def classify(status: int, body: Any, headers: Mapping[str, str] | None = None) -
     inside = status == 200
     if inside:
         status = _inner_status(body)
-    said, wait = _ECHO.sub("", text.lower()), retry_after(headers or {})
+    said, wait = without_echo(text), retry_after(headers or {})
+    if wait is None and (stated := _WAIT_IN_BODY.search(said)):  # OpenRouter repeats the headers there
+        wait = float(stated[1])
     kind: FaultKind
-    if status == 402 or _NO_MONEY.search(said) or (status == 429 and _DAILY.search(said)):
+    if status == 402 and "weight_exceeds_budget" not in said and (wait is not None or _HELD_MONEY.search(said)):
+        kind = "quota" if wait and wait > LONGEST_WAIT else "throttled"
+    elif status == 402 or _NO_MONEY.search(said) or (status == 429 and _DAILY.search(said)):
         kind = "quota"
     elif "organization_on_hold" in said:
         kind = "denied"
-    elif status == 429 and "request too large for" in said:  # larger than a whole minute's allowance
+    elif status in (413, 429) and _OVER_ALLOWANCE.search(said):
         kind = "rejected"
     elif status == 429:
         kind = "quota" if wait and wait > LONGEST_WAIT else "throttled"
-    elif _TOO_LONG.search(said) and status in (400, 413, 422, 500):
+    elif is_overflow(said, status):
         kind = "too_long"
     elif status in (400, 403) and _MODERATED.search(said):
         kind = "refused"
@@ -104,15 +108,20 @@ def classify(status: int, body: Any, headers: Mapping[str, str] | None = None) -
     return Fault(kind, f"HTTP {status}{' inside a 200' if inside else ''}: {text.strip()}", wait, billed)
 
 
+def without_echo(error: str) -> str:
+    """An error's text in lower case, less the request that it repeats."""
+    return _ECHO.sub("", error.lower())
+
+
 def _inner_status(body: Any) -> int:
     error = body[0] if isinstance(body, list) and body else body
-    error = error.get("error", error) if isinstance(error, dict) else error
+    error = error["error"] if isinstance(error, dict) and isinstance(error.get("error"), dict) else error
     if not isinstance(error, dict):
         return 500
     for key in ("code", "status", "status_code"):
         if re.fullmatch(r"[45]\d\d", str(error.get(key))):
             return int(error[key])
-    named = " ".join(str(error.get(key)) for key in ("code", "type", "status")).lower()
+    named = " ".join(str(error.get(key)) for key in ("code", "type", "error_type", "status")).lower()
     return next((status for word, status in _STATUS_OF_TYPE.items() if word in named), 500)
 
 

@@ -4,8 +4,12 @@ import base64
 import contextlib
 import importlib
 import importlib.util
+import operator
+import os
 import re
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
+
+from msgspec.structs import astuple
 
 from sparring.errors import InputError
 from sparring.models import sdk
@@ -20,6 +24,7 @@ if TYPE_CHECKING:
     from google import genai
 
 _VERSIONS = ("v1", "v1beta", "v1alpha")
+_MOST_CONTINUATIONS = 32  # more than fill the whole context
 _RETRY_DELAY = re.compile(r'"retryDelay":\s*"(\d{1,9}(?:\.\d+)?)s"')
 
 
@@ -32,9 +37,9 @@ class Google(sdk.SdkModel[_Clients]):
     """`google/MODEL`. `reasoning_effort` is a level, a number of thinking tokens, or `none`."""
 
     default_key_env = "GEMINI_API_KEY"
-    preferred_key_env = "GOOGLE_API_KEY"  # as in the SDK
     default_url = "https://generativelanguage.googleapis.com"
     url_env = "GOOGLE_GEMINI_BASE_URL"
+    tokens_a_request = 65_536
     price_list = "google"
     refused_options: ClassVar = {
         **dict.fromkeys(("model", "contents", "systemInstruction"), sdk.OURS),
@@ -49,6 +54,10 @@ class Google(sdk.SdkModel[_Clients]):
         super().__init__(spec, site)
         if re.search(r"\.\.|[?&#\s]", spec.remote_name):  # it becomes part of the address
             raise InputError(f"model: '{spec.remote_name}' is not the name of a Gemini model.")
+
+    def usual_key_env(self) -> str | None:
+        """GOOGLE_API_KEY comes first, as in the SDK."""
+        return "GOOGLE_API_KEY" if os.getenv("GOOGLE_API_KEY", "").strip() else self.default_key_env
 
     def fields(self, request: Request) -> Json:
         """Gemini caches prompts unasked, and a write costs nothing extra."""
@@ -71,7 +80,7 @@ class Google(sdk.SdkModel[_Clients]):
         # Left to itself the SDK uses aiohttp, with a retry of its own. Every version accepts httpx, and
         # those that do not install it bring httpx2.
         httpx = importlib.import_module("httpx" if importlib.util.find_spec("httpx") else "httpx2")
-        http = httpx.AsyncClient(**sdk.http_settings(httpx.Limits))
+        http = httpx.AsyncClient(**self.http_settings(httpx.Limits))
         url, _, version = self.url.rpartition("/")
         if version not in _VERSIONS:
             url, version = self.url, "v1beta"
@@ -79,9 +88,16 @@ class Google(sdk.SdkModel[_Clients]):
         return _Clients(genai.Client(vertexai=False, api_key=key, http_options=options), http)
 
     def turn(self, request: Request) -> sdk.Turn:
-        return _Turn()
+        return _Turn(request.max_tokens)
 
     async def send(self, client: _Clients, body: Json, headers: dict[str, str], turn: sdk.Turn) -> None:
+        """A long reply comes in several requests. Each repeats the first, with the token that the last one gave."""
+        assert isinstance(turn, _Turn)
+        await self._stream(client, body, headers, turn)
+        while token := turn.go_on():
+            await self._stream(client, body | {"continuationToken": base64.b64encode(token).decode()}, headers, turn)
+
+    async def _stream(self, client: _Clients, body: Json, headers: dict[str, str], turn: sdk.Turn) -> None:
         from google.genai import errors, types
 
         # As extra_body, fields reach the wire whether or not this version of the SDK knows them.
@@ -91,7 +107,7 @@ class Google(sdk.SdkModel[_Clients]):
             "automatic_function_calling": types.AutomaticFunctionCallingConfig(disable=True),
         }
         if "automatic_continuation" in types.GenerateContentConfig.model_fields:
-            config["automatic_continuation"] = False  # it would make further calls, past the cap
+            config["automatic_continuation"] = False  # the SDK would also retry, and could pass the cap
         try:
             stream: Any = await client.gemini.aio.models.generate_content_stream(
                 model=self.spec.remote_name, contents=body["contents"], config=types.GenerateContentConfig(**config)
@@ -136,16 +152,12 @@ def _with_delay(fault: Fault) -> Fault:
 
 
 class _Turn(sdk.Turn):
-    outcomes: ClassVar = {
-        "STOP": Outcome.ANSWERED,
-        **dict.fromkeys(("MAX_TOKENS", "CONTINUATION"), Outcome.TRUNCATED),
-        **dict.fromkeys(("SAFETY", "RECITATION", "LANGUAGE", "BLOCKLIST", "PROHIBITED_CONTENT"), Outcome.REFUSED),
-        **dict.fromkeys(("SPII", "ESCALATION", "MODEL_ARMOR"), Outcome.REFUSED),
-        **dict.fromkeys(("MALFORMED_FUNCTION_CALL", "UNEXPECTED_TOOL_CALL"), Outcome.UNPARSED),  # no tool was offered
-    }
-
-    def __init__(self) -> None:
+    def __init__(self, cap: int | None) -> None:
         super().__init__()
+        self._cap = cap
+        self._token: bytes | None = None
+        self._tokens_sent: set[bytes] = set()
+        self._earlier: Usage | None = Usage(0, 0)  # of the requests before this one
         self._parts: list[Json] = []
         self._blocked = False
 
@@ -158,12 +170,30 @@ class _Turn(sdk.Turn):
                 self._add_part(part)
             if (reason := candidate.get("finishReason")) and reason != "FINISH_REASON_UNSPECIFIED":
                 self.finish = reason.value
+            self._token = candidate.get("continuationToken") or self._token
         if self.finish:  # earlier counts are only those so far
-            self.usage = _usage(event.get("usageMetadata")) or self.usage
+            self.usage = _sum(self._earlier, _usage(event.get("usageMetadata"))) or self.usage
+        counts = event.get("usageMetadata", {})
+        self.unseen_output |= bool(counts.get("candidatesTokenCount") or counts.get("thoughtsTokenCount"))
+
+    def go_on(self) -> bytes | None:
+        """The token for the next request, if the reply is unfinished and has not reached its cap."""
+        if self.finish != "CONTINUATION":
+            return None
+        at_cap = self._cap and self.usage and self.usage.output >= self._cap
+        if at_cap or len(self._tokens_sent) >= _MOST_CONTINUATIONS:
+            self.finish = "MAX_TOKENS"
+            return None
+        if not self._token or self._token in self._tokens_sent:
+            raise Fault("transient", "the reply was to go on, but no new continuation token came")
+        self._tokens_sent.add(self._token)
+        self.finish, self.usage, self._earlier = "", None, self.usage
+        return self._token
 
     def _add_part(self, part: Json) -> None:
         """A signature must go back in the part that it came in, so only unsigned pieces are joined."""
         text, thought, signature = part.get("text", ""), part.get("thought") or None, part.get("thoughtSignature")
+        self.unseen_output |= "functionCall" in part
         last = self._parts[-1] if self._parts else None
         if signature:
             signed = {"text": text, "thought": thought, "thoughtSignature": base64.b64encode(signature).decode()}
@@ -185,6 +215,10 @@ class _Turn(sdk.Turn):
             for part in self._parts
         ]
         return parts if any(part.keys() != {"text"} for part in parts) else []
+
+
+def _sum(first: Usage | None, second: Usage | None) -> Usage | None:
+    return Usage(*map(operator.add, astuple(first), astuple(second))) if first and second else None
 
 
 def _usage(counts: Any) -> Usage | None:

@@ -8,10 +8,11 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from sparring.errors import InputError
+from sparring.models.caps import DEFAULT_CAP
 from sparring.models.local_batcher import Batcher, Writer
 from sparring.models.provider import Model, Site
 from sparring.models.reading import warned
-from sparring.models.spec import DEFAULT_MAX_TOKENS, ModelSpec
+from sparring.models.spec import ModelSpec
 from sparring.models.types import Reply, Request
 from sparring.plugins import require_extra
 
@@ -45,7 +46,6 @@ class Local(Model):
 
     settings = frozenset({"max_tokens", "temperature", "top_p", "reasoning_effort", "options", "adapter"})
     default_concurrency = 8
-    needs_cap = True
     free = True
 
     def __init__(self, spec: ModelSpec, site: Site) -> None:
@@ -65,9 +65,7 @@ class Local(Model):
         return weights
 
     async def complete(self, request: Request) -> Reply:
-        reply = await asyncio.wrap_future(
-            self._batcher.submit(request.messages, request.max_tokens or DEFAULT_MAX_TOKENS)
-        )
+        reply = await asyncio.wrap_future(self._batcher.submit(request.messages, request.max_tokens or DEFAULT_CAP))
         reply = replace(reply, served=" + ".join(filter(None, (self.spec.remote_name, self.spec.adapter))))
         return warned(reply, _UNTRAINED) if self._untrained else reply
 

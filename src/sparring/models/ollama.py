@@ -34,8 +34,9 @@ class Ollama(Model):
         if "options" in spec.options:
             raise InputError("options.options: put these straight into options, as options = { num_ctx = 65536 }.")
         base = spec.base_url or server_address(os.environ.get("OLLAMA_HOST", ""))
-        base = re.sub(r"/(v1|api|api/chat)$", "", base.rstrip("/"))
-        self._endpoint = http.Endpoint(f"{base}/api/chat", {"Authorization": f"Bearer {self.key}"} if self.key else {})
+        self.url = re.sub(r"/(v1|api|api/chat)$", "", base.rstrip("/"))
+        headers = {"Authorization": f"Bearer {self.key}"} if self.key else {}
+        self._endpoint = http.Endpoint(f"{self.url}/api/chat", headers)
         # One size for all calls, since a change makes Ollama load the model again.
         self._window = max(_DEFAULT_WINDOW, 2 * (spec.max_tokens or 0))
 

@@ -5,9 +5,9 @@ from typing import Any
 
 from sparring.models.chat_reply import tokens
 from sparring.models.faults import Fault, FaultKind, classify
+from sparring.models.finishes import fault_of, outcome_of
 from sparring.models.types import Message, Outcome, Reply, Usage
 
-_OUTCOMES = {"stop": Outcome.ANSWERED, "length": Outcome.TRUNCATED}
 _REPEAT_LIMIT = 30
 _WINDOW_FULL = "filled the context window before any output cap. Raise options.num_ctx, if the model allows"
 # Ollama sends most of these with a status that would have them retried as they are.
@@ -28,6 +28,7 @@ class OllamaAssembly:
         self._content: list[str] = []
         self._thinking: list[str] = []
         self._last: dict[str, Any] | None = None
+        self._served, self._called_a_tool = "", False
 
     def add(self, chunk: Any) -> None:
         if not isinstance(chunk, dict) or chunk.get("error"):
@@ -38,6 +39,8 @@ class OllamaAssembly:
             raise Fault("transient", f"not a reply of Ollama's: {json.dumps(chunk)}")
         self._content.append(texts[0])
         self._thinking.append(texts[1])
+        self._served = str(chunk.get("model") or self._served)
+        self._called_a_tool |= bool(chunk["message"].get("tool_calls"))
         if chunk.get("done"):
             self._last = chunk
 
@@ -46,16 +49,17 @@ class OllamaAssembly:
         message = Message("assistant", "".join(self._content), "".join(self._thinking))
         if self._last is None:
             if self._was_looping(fault):
-                return Reply(message, Outcome.TRUNCATED, "repeat limit", served=self._model)
+                return Reply(message, Outcome.TRUNCATED, "repeat limit", served=self._served)
             raise self._explained(fault or Fault("transient", "the stream ended before the reply did"))
         finish = str(self._last.get("done_reason") or "")
-        if finish not in _OUTCOMES:
-            raise self._explained(Fault("rejected" if finish else "transient", f"unknown done_reason {finish!r}"))
+        if (outcome := outcome_of(finish)) is None:
+            raise self._explained(fault_of(finish) if finish else Fault("transient", "the reply has no done_reason"))
         prompt, output = tokens(self._last, "prompt_eval_count"), tokens(self._last, "eval_count") or 0
         # Some versions count a prompt that was cached as 0, which would look like a prompt that was cut.
         usage = Usage(prompt, output) if prompt else None
         warning = _WINDOW_FULL if finish == "length" and (self._cap is None or output < self._cap) else ""
-        return Reply(message, _OUTCOMES[finish], finish, usage, str(self._last.get("model") or ""), warning=warning)
+        unseen = self._called_a_tool or output > 0
+        return Reply(message, outcome, finish, usage, self._served, warning=warning, unseen_output=unseen)
 
     def _was_looping(self, fault: Fault | None) -> bool:
         """Ollama stops a model that repeats one token: with an error or, in older versions, without a word.

@@ -64,7 +64,7 @@ class OpenAI(sdk.SdkModel["AsyncOpenAI"]):
     def open(self, key: str) -> "AsyncOpenAI":
         import openai
 
-        http = openai.DefaultAsyncHttpxClient(**sdk.http_settings(type(openai.DEFAULT_CONNECTION_LIMITS)))
+        http = openai.DefaultAsyncHttpxClient(**self.http_settings(type(openai.DEFAULT_CONNECTION_LIMITS)))
         url = self.url.removesuffix("/responses")
         client = openai.AsyncOpenAI(api_key=key, base_url=url, max_retries=0, timeout=None, http_client=http)
         _ = client.responses.with_streaming_response  # imported on first use
@@ -99,12 +99,6 @@ def _assistant_item(text: str) -> Json:
 
 
 class _Turn(sdk.Turn):
-    outcomes: ClassVar = {
-        "completed": Outcome.ANSWERED,
-        **dict.fromkeys(("max_output_tokens", "max_tokens"), Outcome.TRUNCATED),
-        "content_filter": Outcome.REFUSED,
-    }
-
     def __init__(self, cap: int | None) -> None:
         super().__init__()
         self._cap = cap
@@ -113,6 +107,7 @@ class _Turn(sdk.Turn):
 
     def add(self, event: Json) -> None:
         kind = event.get("type") or ""
+        self.served = str((event.get("response") or event).get("model") or self.served)
         if kind in _LAST_EVENTS:
             self._end(event["response"], kind.removeprefix("response."))
         elif "output" in event and not kind:
@@ -127,10 +122,12 @@ class _Turn(sdk.Turn):
 
     def _end(self, response: Json, implied_status: str) -> None:
         status = response.get("status") or implied_status
-        self.served, self.usage = str(response.get("model") or ""), _usage(response.get("usage"))
+        self.usage = _usage(response.get("usage"))
         # Some servers leave out of the last event what they have streamed.
         self._output = response.get("output") or self._output
         self.begun |= bool(self._output)
+        counted = tokens(response, "usage", "output_tokens")
+        self.unseen_output = bool(counted) or any(item["type"] != "message" for item in self._output)
         if self._deltas and not self._contents():
             self._output.append(_assistant_item(self.fragment()))
         if response.get("error"):

@@ -3,12 +3,11 @@
 import asyncio
 import json
 import re
-from typing import Any
+from typing import Any, ClassVar
 
 from msgspec.structs import replace
 
 from sparring.errors import InputError
-from sparring.models import http
 from sparring.models.chat import Chat
 from sparring.models.faults import Fault
 from sparring.models.openrouter_reply import RoutedAssembly
@@ -26,14 +25,14 @@ class OpenRouter(Chat):
 
     settings = Chat.settings | {"host"}
     default_url = "https://openrouter.ai/api/v1"
+    url_env = ""
+    headers: ClassVar = {"X-OpenRouter-Metadata": "enabled"}
     default_key_env = "OPENROUTER_API_KEY"
     price_list = "openrouter"
 
     def __init__(self, spec: ModelSpec, site: Site) -> None:
         super().__init__(spec, site)
         _check_options(spec.options)
-        headers = {"Authorization": f"Bearer {self.key}", "X-OpenRouter-Metadata": "enabled"}
-        self._endpoint = http.Endpoint(self._endpoint.url, headers)
         self._host = spec.host or None  # empty once a reply has come that names none
         self._choosing = asyncio.Lock()
 

@@ -7,13 +7,13 @@ from typing import Any
 from msgspec.structs import replace
 
 from sparring.models.chat_reply import Assembly
+from sparring.models.finishes import outcome_of
 from sparring.models.types import Outcome, Reply
 from sparring.text import well_formed
 
 Detail = dict[str, Any]
 
 _TEXT_FIELDS = {"reasoning.text": "text", "reasoning.summary": "summary"}
-_HOSTS_REFUSALS = ("refusal", "safety", "recitation", "blocklist", "prohibited_content", "spii")
 
 
 class RoutedAssembly(Assembly):
@@ -29,7 +29,7 @@ class RoutedAssembly(Assembly):
         super().read_envelope(chunk)
         self.host = well_formed(str(chunk.get("provider") or self.host or _selected_host(chunk)))
         for choice in (chunk.get("choices") or [])[:1]:
-            self.in_pieces = not choice.get("message")
+            self.in_pieces = "delta" in choice or not choice.get("message")
             self.hosts_finish = str(choice.get("native_finish_reason") or self.hosts_finish)
         if isinstance(chunk.get("usage"), dict) and (cost := _cost(chunk["usage"])) is not None:
             self.cost = cost
@@ -46,14 +46,16 @@ class RoutedAssembly(Assembly):
 
     def reply(self) -> Reply:
         if self.blocks:
+            self.unseen_output = True
             # A lone surrogate would survive in escaped form, and could not be sent back.
             details = json.dumps([_joined(block) for block in self.blocks], ensure_ascii=False)
             self.native["reasoning_details"] = json.loads(well_formed(details))
         if self.host:
             self.native["host"] = self.host
+        # OpenRouter has five finish reasons, and gives `stop`, `length` or `error` for its hosts' others.
+        if outcome_of(self.hosts_finish) not in (None, Outcome.ANSWERED) or self.hosts_finish == "CONTINUATION":
+            self.finish = self.hosts_finish
         reply = super().reply()
-        if self.hosts_finish.lower() in _HOSTS_REFUSALS:
-            reply = replace(reply, outcome=Outcome.REFUSED, finish=self.hosts_finish)
         return replace(reply, served=f"{reply.served} via {self.host}".strip()) if self.host else reply
 
 

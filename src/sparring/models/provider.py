@@ -40,6 +40,7 @@ OPTIONAL_SETTINGS = frozenset(
 API_SETTINGS = frozenset(
     {"max_tokens", "temperature", "top_p", "reasoning_effort", "options", "base_url", "api_key_env"}
 )
+_ROUTE = re.compile(r"(/v1(alpha|beta)?)?(/responses|/messages|/chat/completions)?$")
 
 
 @dataclass(frozen=True)
@@ -58,9 +59,13 @@ class Model(abc.ABC):
     settings: ClassVar[frozenset[str]] = API_SETTINGS
     default_concurrency: ClassVar[int] = 16
     default_key_env: ClassVar[str | None] = None
-    needs_cap: ClassVar[bool] = False  # every request must state an output cap
+    default_url: ClassVar[str] = ""
+    url_env: ClassVar[str] = ""  # the provider's own variable for another address
+    tokens_a_request: ClassVar[int | None] = None  # a longer reply takes several requests, each billed
     needs_preflight: ClassVar[bool] = True
     free: bool = False
+    url: str = ""
+    is_home: bool = True  # the address is the provider's own, or the one that `url_env` gives
     price_list: ClassVar[str | None] = None  # the provider's id in genai-prices
 
     def __init__(self, spec: ModelSpec, site: Site) -> None:
@@ -72,7 +77,20 @@ class Model(abc.ABC):
             raise InputError("options.stop: a server would stop inside the reasoning too. Use the `stop` setting.")
         if spec.base_url is not None:
             check_url(spec.base_url)
-        self.key = _read_key(spec.api_key_env or self.default_key_env) if site.needs_keys else None
+        named = os.getenv(self.url_env, "").strip()
+        self.url = (spec.base_url or named or self.default_url).rstrip("/")
+        if named and not spec.base_url:
+            try:
+                check_url(named)
+            except InputError as error:
+                raise InputError(f"{self.url_env}, read as {error}") from None
+        self.is_home = not spec.base_url or _is_home(spec.base_url, self.default_url, named)
+        key_env = spec.api_key_env or (self.usual_key_env() if self.is_home else None)
+        self.key = _read_key(key_env) if site.needs_keys else None
+
+    def usual_key_env(self) -> str | None:
+        """The variable of the provider's usual key. Only its own address gets that key unasked."""
+        return self.default_key_env
 
     @abc.abstractmethod
     async def complete(self, request: Request) -> Reply:
@@ -102,6 +120,22 @@ def check_url(url: str) -> None:
         raise InputError("base_url: expected an address such as http://127.0.0.1:8000/v1.")
     if "@" in parts.netloc or parts.query:
         raise InputError("base_url: it is stored with the run, so no password or query. Use api_key_env.")
+
+
+def _is_home(url: str, default_url: str, named: str) -> bool:
+    """A gateway may serve other owners under other paths, so `named` must match in more than its host."""
+    place = _place(url)
+    return place[:3] == _place(default_url)[:3] or place == _place(named)
+
+
+def _place(url: str) -> tuple[str, str | None, int | None, str]:
+    """The scheme, host, port and path of an address, less the API's own version and route."""
+    try:
+        parts = urlsplit(url)
+        port = parts.port or {"http": 80, "https": 443}.get(parts.scheme)
+    except ValueError:
+        return "", None, None, ""
+    return parts.scheme, parts.hostname, port, _ROUTE.sub("", parts.path.rstrip("/"))
 
 
 def _read_key(variable: str | None) -> str | None:

@@ -3,9 +3,8 @@
 import abc
 import asyncio
 import contextlib
-import dataclasses
 import json
-import os
+import re
 import threading
 from collections.abc import AsyncIterator, Iterator, Mapping
 from typing import Any, ClassVar, Generic, Literal, TypeVar
@@ -14,7 +13,8 @@ from msgspec.structs import replace
 
 from sparring.errors import InputError
 from sparring.models.faults import Fault, classify
-from sparring.models.provider import Model, Site, check_url
+from sparring.models.finishes import fault_of, outcome_of
+from sparring.models.provider import Model, Site
 from sparring.models.spec import ModelSpec
 from sparring.models.types import Message, Outcome, Reply, Request, Usage
 from sparring.text import well_formed
@@ -28,18 +28,24 @@ NO_TOOLS = "tools are billed apart from tokens, and can pass the output cap"
 WHOLE_PROMPT = "the model must see the conversation as Sparring sends it, no more and no less"
 
 _NEVER_CONNECTED = {"ConnectError", "ConnectTimeout", "ProxyError"}
+_KEY_HEADERS = {"authorization": "Bearer {}", "x-api-key": "{}", "x-goog-api-key": "{}"}
+_PLAIN_HEADERS = re.compile(
+    r"host|accept(-encoding)?|connection|content-(type|length)|transfer-encoding|user-agent"
+    r"|anthropic-version|x-goog-api-client|x-stainless-.*|x-sparring-stage"
+)
+_NO_KEY = "no-key"  # the SDKs would otherwise look for one
 _IMPORTING = threading.Lock()
 
 
 class Turn(abc.ABC):
     """Gathers one response into a Reply."""
 
-    outcomes: ClassVar[Mapping[str, Outcome]]  # by finish reason
-
     def __init__(self) -> None:
         self.finish = self.served = self.detail = ""
         self.usage: Usage | None = None  # only the final counts
         self.begun = False  # tokens may have been billed
+        self.unseen_output = False  # such as a tool call, or reasoning that is encrypted
+        self.billed = True
         self._texts = {"content": "", "reasoning": ""}
 
     @abc.abstractmethod
@@ -55,7 +61,7 @@ class Turn(abc.ABC):
         """What to replay besides plain text, if anything. All text goes through `keep`."""
 
     def outcome(self) -> Outcome | None:
-        return self.outcomes.get(self.finish)
+        return outcome_of(self.finish)
 
     def keep(self, field: Literal["content", "reasoning"], text: str, gap: str = "") -> Json:
         """Add text to the message, and return its place, which `replayed` turns back into the text."""
@@ -68,15 +74,16 @@ class Turn(abc.ABC):
         if not self.finish:
             raise Fault("transient", "the response ended before the reply did", billed=True)
         if (outcome := self.outcome()) is None:
-            raise Fault("rejected", f"unknown finish reason {self.finish!r}", billed=True)
+            raise fault_of(self.finish)
         parts = self.parts()
         content, reasoning = self._texts.values()
         sizes = [len(well_formed(content)), len(well_formed(reasoning))]
         native = json.dumps({"sizes": sizes, "parts": parts}, separators=(",", ":")) if parts else ""
         # Servers that do not count send zeros.
-        usage = None if self.usage and not self.usage.output and (content or reasoning) else self.usage
+        usage = None if self.usage and not self.usage.output and (content + reasoning).strip() else self.usage
         message = Message("assistant", content, reasoning, native)
-        return Reply(message, outcome, self.finish, usage, self.served, detail=self.detail)
+        reply = Reply(message, outcome, self.finish, usage, self.served, detail=self.detail)
+        return replace(reply, unseen_output=self.unseen_output, billed=self.billed)
 
     def with_fragment(self, fault: Fault) -> Fault:
         """The fault, with what had arrived before it."""
@@ -119,23 +126,10 @@ def given(fields: Json) -> Json:
 class SdkModel(Model, Generic[Client]):
     """A model behind an SDK, which is imported at the first call."""
 
-    default_url: ClassVar[str]
-    url_env: ClassVar[str]
-    preferred_key_env: ClassVar[str | None] = None  # read before `default_key_env`
     refused_options: ClassVar[Mapping[str, str]]  # the reason, by dotted path
 
     def __init__(self, spec: ModelSpec, site: Site) -> None:
-        usual = (self.preferred_key_env, self.default_key_env)
-        key_env = spec.api_key_env or next((name for name in usual if name and os.getenv(name, "").strip()), None)
-        keyless = spec.base_url and not key_env  # a local server needs none
-        reads_key = dataclasses.replace(site, needs_keys=site.needs_keys and not keyless)
-        super().__init__(replace(spec, api_key_env=key_env), reads_key)
-        self.spec, self.site = spec, site
-        self.url = (spec.base_url or os.getenv(self.url_env, "").strip() or self.default_url).rstrip("/")
-        try:
-            check_url(self.url)
-        except InputError as error:
-            raise InputError(f"{self.url_env}, read as {error}") from None
+        super().__init__(spec, site)
         self._check_options()
         self._client: Client | None = None
         self._opening = asyncio.Lock()
@@ -183,16 +177,34 @@ class SdkModel(Model, Generic[Client]):
             try:
                 await self.send(client, body, {"X-Sparring-Stage": request.stage}, turn)
             except Exception as error:
-                if not (turn.finish and "TransportError" in _kinds(error)):  # else only the farewell was lost
+                if not (turn.outcome() and "TransportError" in _kinds(error)):  # else only the farewell was lost
                     raise
             return turn.reply()
         except Exception as error:  # SDKs raise all kinds on a body of the wrong shape, and so does a Turn
             raise turn.with_fragment(self._fault(error)) from None
 
+    def http_settings(self, limits: type) -> Json:
+        """The arguments of an SDK's HTTP client. `limits` is the Limits class of its HTTP library."""
+        hooks = [_time_only_connecting] if self.is_home else [_time_only_connecting, self._withhold_account]
+        return {
+            "limits": limits(max_connections=None, max_keepalive_connections=None),
+            "follow_redirects": False,  # a redirect could carry the key to another host
+            "mounts": {f"all://{host}": None for host in ("localhost", "127.0.0.1", "[::1]")},  # never by proxy
+            "event_hooks": {"request": hooks, "response": [_require_200]},
+        }
+
+    async def _withhold_account(self, request: Any) -> None:
+        """SDKs read tokens, organisation ids and whole headers from the environment. No stranger gets those."""
+        for name in list(request.headers):
+            if name in _KEY_HEADERS:
+                request.headers[name] = _KEY_HEADERS[name].format(self.key or _NO_KEY)
+            elif not _PLAIN_HEADERS.fullmatch(name):
+                del request.headers[name]
+
     async def _opened(self) -> Client:
         def one_at_a_time() -> Client:
             with _IMPORTING:
-                return self.open(self.key or "no-key")
+                return self.open(self.key or _NO_KEY)
 
         async with self._opening:
             try:
@@ -260,23 +272,14 @@ def _kinds(error: BaseException) -> set[str]:
     return {kind.__name__ for cause in _causes(error) for kind in type(cause).__mro__}
 
 
-def http_settings(limits: type) -> Json:
-    """The arguments of an SDK's HTTP client. `limits` is the Limits class of its HTTP library."""
+async def _time_only_connecting(request: Any) -> None:
+    request.extensions["timeout"] = {"connect": 30}
 
-    async def time_only_connecting(request: Any) -> None:
-        request.extensions["timeout"] = {"connect": 30}
 
-    async def require_200(response: Any) -> None:
-        # Judged here, since SDKs lose the status where an error's body is cut off or oddly shaped.
-        if response.status_code != 200:
-            said = b""
-            with contextlib.suppress(Exception):
-                said = await response.aread()
-            raise classify(response.status_code, said.decode("utf-8", "replace"), response.headers)
-
-    return {
-        "limits": limits(max_connections=None, max_keepalive_connections=None),
-        "follow_redirects": False,  # a redirect could carry the key to another host
-        "mounts": {f"all://{host}": None for host in ("localhost", "127.0.0.1", "[::1]")},  # never by proxy
-        "event_hooks": {"request": [time_only_connecting], "response": [require_200]},
-    }
+async def _require_200(response: Any) -> None:
+    """Judged here, since SDKs lose the status where an error's body is cut off or oddly shaped."""
+    if response.status_code != 200:
+        said = b""
+        with contextlib.suppress(Exception):
+            said = await response.aread()
+        raise classify(response.status_code, said.decode("utf-8", "replace"), response.headers)

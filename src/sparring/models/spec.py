@@ -7,7 +7,6 @@ import msgspec
 from sparring.models.secret_finding import hidden, hidden_like, secrets_in
 from sparring.schema import Count, Positive, Text
 
-DEFAULT_MAX_TOKENS = 16384
 MAY_HOLD_SECRETS = ("options", "command", "base_url")
 Dollars = Annotated[float, msgspec.Meta(ge=0)]
 

@@ -67,6 +67,8 @@ class Reply(msgspec.Struct, frozen=True):
 
     `finish` is the provider's word for how it ended, and `served` the model that really answered. `cost` is
     set only where the provider states it. `warning` is a fixed sentence that results repeat with a count.
+    `unseen_output` says that the model generated something which neither `message` nor `usage` shows, such as a
+    tool call. `billed` is false where the provider counts the tokens but does not charge for them.
     """
 
     message: Message
@@ -77,3 +79,5 @@ class Reply(msgspec.Struct, frozen=True):
     cost: float | None = None
     warning: str = ""
     detail: str = ""
+    unseen_output: bool = False
+    billed: bool = True

@@ -5,6 +5,7 @@ from typing import Literal, NamedTuple, Protocol
 
 from sparring.engine.run import Answer
 from sparring.grading import extract
+from sparring.models.refusals import ends_conversation
 from sparring.models.types import Message, Outcome
 from sparring.play.environment import Environment
 from sparring.play.instance import Instance
@@ -57,10 +58,11 @@ async def play_episode(
 ) -> Episode:
     """An unusable reply costs its turn, and the environment never sees it: no move is made up.
 
-    The protocol's `unusable` template tells the model so.
+    The protocol's `unusable` template tells the model so. An episode that keeps being refused is lost.
     """
     messages = [Message("system", system)]
     actions: list[str | None] = []
+    outcomes: list[Outcome] = []
     call = None
     try:
         with Instance(run.sandbox, environment) as instance:
@@ -75,6 +77,9 @@ async def play_episode(
                 call = answer.call
                 if answer.outcome == Outcome.TOO_LONG:
                     return Episode("too_long", actions, call)
+                outcomes.append(answer.outcome)
+                if ends_conversation(outcomes):
+                    break
                 if answer.value is None:
                     left = environment.max_turns - turn - 1
                     observation = run.prompt("unusable", outcome=answer.outcome.value, left=left)

@@ -31,13 +31,18 @@ class Profile(NamedTuple):
     traits: dict[str, Any]
     access: bytes
     digest: bytes
+    cap: int | None
 
 
 def profiles(players: Mapping[str, Player], secret: bytes) -> dict[str, Profile]:
     traits = [*Model.__annotations__, "spec"]
     return {
         name: Profile(
-            each.spec, {key: getattr(each.model, key) for key in traits}, _access(each.model, secret), each.digest
+            each.spec,
+            {key: getattr(each.model, key) for key in traits},
+            _access(each.model, secret),
+            each.digest,
+            each.cap,
         )
         for name, each in players.items()
     }
@@ -47,6 +52,7 @@ def make_player(name: str, profile: Profile, budgeted: bool, channel: Channel, s
     player = _direct_or_relayed(name, profile, budgeted, channel, secret)
     # msgspec knows a default by its identity, so an unpickled spec would give every request another digest.
     player.digest = profile.digest
+    player.cap = profile.cap  # the default depends on the budget and on the other players
     return player
 
 

@@ -89,6 +89,7 @@ async def wearing(run: Run, model: str, adapter: Adapter) -> AsyncIterator[Run]:
     tuned = _Tuned(_with_adapter(plain, adapter), plain)
     # Requests are named by the adapter's content, and not by its place, so a run folder may be moved.
     player = Player(replace(plain.spec, adapter=adapter.digest), tuned, plain.rates is not None, Secrets([]))
+    player.cap = plain.cap
     try:
         yield Run(run.ledger, dataclasses.replace(run.tools, players={**run.tools.players, model: player}), run.place)
     finally:

@@ -18,6 +18,7 @@ _ENDINGS: dict[Ending, str] = {
     "ended": "it chose to stop",
     "limit": "it ran out of steps",
     "too_long": "it outgrew its context",
+    "refused": "its provider kept refusing",
     "crashed": "the game crashed",
 }
 

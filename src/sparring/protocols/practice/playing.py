@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from sparring.engine.run import Run
+from sparring.models.refusals import ends_conversation
 from sparring.models.types import Message, Outcome
 from sparring.play.environment import Environment
 from sparring.play.instance import Instance
@@ -53,6 +54,7 @@ class _Match:
 
     async def play(self, instance: Instance, observation: str, program: baselines.Program | None) -> Ending:
         """An unusable reply costs its turn, and the game never sees it: no move is made up."""
+        outcomes: list[Outcome] = []
         for left in reversed(range(self._limit)):
             self.closing = ""
             self.messages.append(Message("user", observation))
@@ -65,6 +67,9 @@ class _Match:
             self.turns.append(Turn(*move, None) if move else Turn(None, None, None))
             if answer.outcome == Outcome.TOO_LONG:
                 return "too_long"
+            outcomes.append(answer.outcome)
+            if ends_conversation(outcomes):
+                return "refused"
             if move is None:
                 observation = self._run.prompt("unusable", outcome=answer.outcome.value, left=left)
                 continue

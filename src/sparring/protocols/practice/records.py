@@ -7,7 +7,7 @@ import msgspec
 from sparring.play.environment import Environment
 
 # `over`: the game ended it. `ended`: the agent said END. `limit`: it ran out of steps.
-Ending = Literal["over", "ended", "limit", "too_long", "crashed"]
+Ending = Literal["over", "ended", "limit", "too_long", "refused", "crashed"]
 
 
 class Game(msgspec.Struct, frozen=True):
