@@ -52,20 +52,6 @@ async def test_thinking_switch(settings, switch, effort):
     assert (asked.body["thinking"], asked.body.get("reasoning_effort")) == ({"type": switch}, effort)
 
 
-@pytest.mark.parametrize(
-    ("settings", "thought", "named"),
-    [
-        ({"temperature": 0}, "Hm.", "set temperature, which"),
-        ({"temperature": 1, "options": {"presence_penalty": 1}}, "Hm.", "set temperature and presence_penalty, which"),
-        ({"temperature": 0}, "", ""),
-        ({}, "Hm.", ""),
-    ],
-)
-async def test_a_setting_that_thinking_ignores_is_reported(settings, thought, named):
-    reply, _ = await ask(lambda _: streamed("Hi", reasoning_content=thought), **settings)
-    assert reply.warning.partition(" DeepSeek")[0] == named
-
-
 async def test_cached_and_thinking_tokens():
     usage = {"prompt_tokens": 100, "prompt_cache_hit_tokens": 64, "prompt_cache_miss_tokens": 36}
     usage |= {"completion_tokens": 30, "completion_tokens_details": {"reasoning_tokens": 25}, "total_tokens": 130}

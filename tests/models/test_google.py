@@ -194,7 +194,7 @@ def test_a_sampling_setting_that_gemini_would_ignore_is_an_error(tmp_path, name,
 
 @pytest.mark.parametrize("name", ["gemini-3.5-flash", "gemini-3-flash-preview", "gemini-2.5-flash-lite", "gemma-4-31b"])
 def test_earlier_models_honour_sampling_settings(name):
-    assert not ignored_settings(ModelSpec(f"google/{name}", temperature=0.0), name)
+    assert not ignored_settings(ModelSpec(f"google/{name}", temperature=0.0))
 
 
 async def test_a_whole_body_is_accepted():

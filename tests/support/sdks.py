@@ -79,7 +79,7 @@ async def playing(model, server, **settings):
     """A function that makes one try at a call, as the engine does, and returns the attempt."""
     async with opened(model, server, **settings) as connected:
         player = Player(connected.spec, connected, False, Secrets())
-        yield lambda messages=QUESTION: player.attempt(Request("play", messages, player.cap), 1, str)
+        yield lambda messages=QUESTION, stage="play": player.attempt(Request(stage, messages, player.cap), 1, str)
 
 
 async def attempt_of(model, response, **settings):

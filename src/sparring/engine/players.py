@@ -14,7 +14,7 @@ from sparring.engine.ledger import Attempt
 from sparring.errors import InputError
 from sparring.models.caps import DEFAULT_CAP, CapFinder, Fit, default_cap
 from sparring.models.faults import Fault
-from sparring.models.finishes import checked_against_cap, generated_nothing
+from sparring.models.finishes import NOTHING_GENERATED, checked_against_cap, generated_nothing
 from sparring.models.prices import Pricing
 from sparring.models.provider import Model, Site, connect
 from sparring.models.reading import answer_text, settled, warned
@@ -29,7 +29,6 @@ _OWN_FAULTS = {"too_long": Outcome.TOO_LONG, "refused": Outcome.REFUSED}
 _CUT_PROMPT = "were billed for far fewer tokens than the prompt has words. The server may be cutting prompts"
 _LOWERED_CAP = "had the output cap lowered to fit the context"
 _CUT_BY_SERVER = "were cut off below the run's output cap, since the model or its context allows no more"
-_NOTHING = "the response holds nothing that the model generated: no text, no reasoning and no output tokens"
 _NO_KEY_SENT = "No key was sent, since base_url is not the provider's own address. Name one with api_key_env."
 _LONG_PROMPT_WORDS = 1000
 _BATCHED_AT_ONCE, _BATCH_PRICE = 5000, 0.5
@@ -83,21 +82,21 @@ class Player:
         self, request: Request, words: int, read: Callable[[str], object], batch: Batch | None
     ) -> Attempt:
         try:
-            self._check_sampling(request, self.spec.remote_name)
+            self._check_sampling(request, None)
             reply = self._refusals.foregone(request) or await self._within_cap(request, batch)
-            self._check_sampling(request, reply.served, reply.usage)
+            self._check_sampling(request, reply)
         except Fault as fault:
             cost = self.cost(fault.usage, bool(batch)) if fault.billed or fault.usage else 0.0
             return self._failed(request, fault, cost)
         cost = _billed(self.pricing.charged(reply), bool(batch)) if reply.billed else 0.0
         if generated_nothing(reply):
-            return self._failed(request, Fault("transient", _NOTHING, usage=reply.usage), cost)
+            return self._failed(request, Fault("transient", NOTHING_GENERATED, usage=reply.usage), cost)
         reply = settled(reply, self.spec, self._secrets)
         if reply.outcome == Outcome.ANSWERED and read(answer_text(reply.message, self.spec)) is None:
             reply = replace(reply, outcome=Outcome.UNPARSED)
         if reply.usage and words > _LONG_PROMPT_WORDS and reply.usage.input < words / 2:
             reply = warned(reply, _CUT_PROMPT)
-        if ignored := ignored_settings(self.spec, reply.served):
+        if ignored := ignored_settings(self.spec, reply):
             reply = warned(reply, f"set {ignored}, which the model that answered ignores")
         return Attempt(reply, cost, 0.0)
 
@@ -110,9 +109,10 @@ class Player:
         reply = Reply(Message("assistant", ""), _OWN_FAULTS.get(kind, Outcome.ERROR), kind, fault.usage, detail=detail)
         return Attempt(reply, cost, 0.0, kind, fault.retry_after)
 
-    def _check_sampling(self, request: Request, model: str, usage: Usage | None = None) -> None:
+    def _check_sampling(self, request: Request, reply: Reply | None) -> None:
         """Fail the test call, as the service should have. A run that has passed it can still be resumed."""
-        if request.stage == PREFLIGHT and (ignored := ignored_settings(self.spec, model)):
+        if request.stage == PREFLIGHT and (ignored := ignored_settings(self.spec, reply)):
+            model, usage = (reply.served, reply.usage) if reply else (self.spec.remote_name, None)
             raise Fault("rejected", f"{model} accepts {ignored}, but to no effect. Remove that.", usage=usage)
 
     async def _within_cap(self, request: Request, batch: Batch | None) -> Reply:

@@ -1,26 +1,42 @@
 """Sampling settings that a service accepts and then ignores."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from typing import Any
 
 from sparring.models.spec import ModelSpec
+from sparring.models.types import Reply
 
 _GEMINI = re.compile(r"gemini-(\d{1,2})(?:[.-](\d))?(?!\d)(-flash-lite)?")
+_CLAUDE = re.compile(r"claude-(?:[a-z]+-)?(\d)(?:[.-](\d))?(?!\d)")
 _SAMPLING = ("temperature", "topp", "topk")
+_IGNORED_BY_DEEPSEEK = ("temperature", "presencepenalty", "frequencypenalty")
 
 
-def ignored_settings(spec: ModelSpec, model: str) -> str:
-    """Those of the spec that have no effect on this model, as a phrase. Gemini dropped them with 3.5 Flash-Lite."""
-    name = _GEMINI.search(model.lower())
-    if not name or (int(name[1]), int(name[2] or 0)) < ((3, 5) if name[3] else (3, 6)):
-        return ""
-    return " and ".join(_sampling_keys({"temperature": spec.temperature, "top_p": spec.top_p, "options": spec.options}))
+def ignored_settings(spec: ModelSpec, reply: Reply | None = None) -> str:
+    """Those of the spec that have no effect, as a phrase. A `reply` shows which model answers, and if it thinks."""
+    settings = {"temperature": spec.temperature, "top_p": spec.top_p, "options": spec.options}
+    thought = reply and (reply.message.reasoning or (reply.usage and reply.usage.reasoning))
+    if spec.provider == "deepseek" and thought:
+        ignored = " and ".join(_keys(settings, _IGNORED_BY_DEEPSEEK))
+        return ignored and f'{ignored} without reasoning_effort = "none"'
+    model = (reply.served if reply else spec.remote_name).lower()
+    if gemini := _GEMINI.search(model):
+        has_none = _version(gemini) >= ((3, 5) if gemini[3] else (3, 6))
+    else:  # Anthropic itself refuses them, but OpenRouter drops them
+        claude = _CLAUDE.search(model) if spec.provider == "openrouter" else None
+        has_none = claude is not None and _version(claude) >= (4, 7)
+    return " and ".join(_keys(settings, _SAMPLING)) if has_none else ""
 
 
-def _sampling_keys(table: Mapping[str, Any]) -> Iterator[str]:
+def _version(name: re.Match[str]) -> tuple[int, int]:
+    return int(name[1]), int(name[2] or 0)
+
+
+def _keys(table: Mapping[str, Any], names: Collection[str]) -> Iterator[str]:
+    """The dotted paths at which a table sets one of these names, in any spelling."""
     for key, value in table.items():
         if isinstance(value, dict):
-            yield from (f"{key}.{inner}" for inner in _sampling_keys(value))
-        elif value is not None and key.replace("_", "").lower() in _SAMPLING:
+            yield from (f"{key}.{inner}" for inner in _keys(value, names))
+        elif value is not None and key.replace("_", "").lower() in names:
             yield key
