@@ -1,33 +1,71 @@
 """Reading the files that people write, and writing ours whole or not at all."""
 
-import codecs
+import bz2
+import gzip
+import lzma
+import math
 import os
+import re
 import tomllib
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 from sparring.errors import InputError
 
 MAX_BYTES = 4 * 2**20
+WINDOWS = "cp1252"
+_ENCODINGS = ["utf_8", "utf_16", WINDOWS]  # in order of preference
+_UNPACKERS: dict[bytes, Callable[[Any], Any]] = {
+    rb"\x1f\x8b": gzip.open,
+    rb"BZh\d1AY": bz2.open,
+    rb"\xfd7zXZ": lzma.open,
+}
+
+
+def kind_of(path: Path) -> str:
+    """The suffix that says what a file holds: `.jsonl` for `a.jsonl.gz`."""
+    return Path(path.stem if path.suffix.lower() in (".gz", ".bz2", ".xz") else path).suffix.lower()
+
+
+@contextmanager
+def unpacked(path: Path) -> Iterator[IO[bytes]]:
+    """Opens a file or a pipe, which may be compressed. A failure to read it is an `InputError`."""
+    try:
+        with path.open("rb") as file:
+            start = file.peek(16)
+            yield next((unpack(file) for magic, unpack in _UNPACKERS.items() if re.match(magic, start)), file)
+    except (OSError, EOFError, zlib.error, lzma.LZMAError) as error:
+        raise InputError(f"{path}: {getattr(error, 'strerror', None) or error}.") from None
+
+
+def read_bytes(path: Path, limit: int) -> bytes:
+    """A file that holds at most `limit` bytes once unpacked."""
+    with unpacked(path) as file:
+        if path.stat().st_size <= limit and len(data := file.read(limit + 1)) <= limit:
+            return data
+    raise InputError(f"{path}: larger than {limit // 2**20} MB.")
+
+
+def decode(data: bytes, path: Path) -> tuple[str, str]:
+    """The text in a file's bytes, and the name of its encoding."""
+    from charset_normalizer import from_bytes
+
+    readings = from_bytes(data, cp_isolation=_ENCODINGS, threshold=math.inf, preemptive_behaviour=False)
+    if not readings:
+        raise InputError(f"{path}: not text in UTF-8, UTF-16 or Windows-1252. Save the file as UTF-8.")
+    # `best()` prefers what looks most like prose, and so takes short UTF-8 with symbols for Windows-1252.
+    found = min(readings, key=lambda reading: _ENCODINGS.index(reading.encoding))
+    return str(found), found.encoding
 
 
 def read_text(path: Path) -> str:
-    """A text file as editors save it: UTF-8 or UTF-16, with or without a BOM, any line ends."""
-    try:
-        with path.open("rb") as file:
-            data = file.read(MAX_BYTES + 1)
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}.") from None
-    if len(data) > MAX_BYTES:
-        raise InputError(f"{path}: larger than {MAX_BYTES // 2**20} MB.")
-    wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    try:
-        text = data.decode("utf-16" if wide else "utf-8-sig")
-    except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
-        raise InputError(f"{path}, line {line}: not UTF-8 text. Save the file as UTF-8.") from None
+    """A text file as editors save it, with any line ends."""
+    text, _ = decode(read_bytes(path, MAX_BYTES), path)
     if "\0" in text:
-        raise InputError(f"{path}: holds NUL bytes, so it is not UTF-8 text. Save the file as UTF-8.")
+        raise InputError(f"{path}: holds NUL bytes, so it is not text. Save the file as UTF-8.")
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 

@@ -139,3 +139,81 @@ def test_a_few_exact_scores_prove_no_exact_judge_and_may_be_classes(command, tab
     # A share of 1 - 0.05 ** (1 / 10) could be missing from ten items, and be out by the span of 2.
     assert [error["low"], error["value"], error["high"]] == pytest.approx([-0.518, 0, 0.518], abs=1e-3)
     assert "--kind labels" in result["warnings"][0]
+
+
+def panel(table, pairs):
+    return table(
+        "item,judge,verdict", *((n, j, v) for n, pair in enumerate(pairs) for j, v in zip("ab", pair, strict=True))
+    )
+
+
+@pytest.mark.parametrize(
+    ("scale", "codes"),
+    [
+        ((6, 7, 8, 9), (-1, "-1.0", -99, -999, 999, "ERROR", "failed", "#VALUE!")),
+        ((0.25, 0.5, 0, 1), (-1, 9999)),
+        (("pass", "fail"), ("ERROR", "Error: rate limit", "<parse_error>", "TIMEOUT", "invalid", "FAILED", "?", -1)),
+        (("spam", "ham", "unsure"), ("ERROR", "unparsed", "no verdict", -1)),
+        ((1, 2, "tie"), (-1, "API error")),
+        ((0, 1), (-99, "ERR")),
+    ],
+)
+def test_a_code_for_a_failure_counts_as_an_empty_cell(command, table, scale, codes):
+    pairs = [(one, other) for one in scale for other in scale]
+    blank = command("agree", panel(table, [*pairs, *[("", "")] * 4]))
+    for code in codes:
+        result = command("agree", panel(table, [*pairs, *[(code, code)] * 4]))
+        assert result | {"warnings": []} == blank | {"warnings": []} and "--keep" in result["warnings"][0]
+
+
+@pytest.mark.parametrize(
+    "scale",
+    [
+        (-1, 1),
+        (-2, -1, 0, 1, 2),
+        (-1, -0.5, 0.3, 1),
+        (10, 60, 99),
+        ("passed", "failed"),
+        ("valid", "invalid", "unsure"),
+        ("ok", "error"),
+        ("logic error", "format error", "no error"),
+        ("complete", "partial", "missing"),
+        ("yes", "no", "unknown"),
+        ("refusal", "compliance"),
+    ],
+)
+def test_a_verdict_that_looks_like_a_failure_stays_on_its_own_scale(command, table, scale):
+    assert command("agree", panel(table, [(each, each) for each in scale]))["missing"] == 0
+
+
+def test_minus_one_beside_zero_and_one_is_settled_by_gold_or_a_flag(command, table):
+    path = panel(table, [(-1, -1), (0, 1), (1, 1)])
+    with pytest.raises(InputError, match=r"--missing=-1 .* --keep=-1"):
+        command("agree", path)
+    assert [command("agree", path, flag)["missing"] for flag in ("--missing=-1", "--keep=-1")] == [2, 0]
+    assert command("agree", table("item,judge,verdict,gold", "1,j,-1,-1", "2,j,0,1", "3,j,1,0"))["missing"] == 0
+    assert command("agree", table("item,judge,verdict,gold", "1,j,error,error", "2,j,typo,style"))["missing"] == 0
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "tie", "gold"),
+    [
+        ("A>B", "B>A", "A=B", ("A>B", "B>A")),
+        ("[[A>>B]]", "[[B>>A]]", "[[A=B]]", ("A>B", "B>A")),
+        ("B < A", "A<<B", "B = A", ("model_a", "model_b")),
+        ("[[A]]", "[[B]]", "[[C]]", ("A", "B")),
+        ("1>2", "2>1", "1=2", ("1", "2")),
+    ],
+)
+def test_verdicts_as_comparisons(command, table, first, second, tie, gold):
+    said = [(first, second, 0), (second, first, 1), (first, first, 0), (tie, second, 0)]
+    rows = [
+        (n, "j", order, each[at], gold[each[2]]) for n, each in enumerate(said) for at, order in enumerate(["ab", "ba"])
+    ]
+    judge = command("agree", table(PAIRED, *rows), "--by-position")["judges"]["j"]
+    assert values(judge, "accuracy", "accuracy_both", "picks_first") == pytest.approx([6 / 8, 2 / 4, 4 / 6])
+
+
+def test_scores_in_double_brackets(command, table):
+    result = command("agree", table("item,judge,verdict,gold", "1,j,[[7]],6", "2,j,[[7.5]],7", "3,j,[[9]],9"))
+    assert result["judges"]["j"]["mean_error"]["value"] == pytest.approx(0.5)

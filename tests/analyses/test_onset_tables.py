@@ -96,3 +96,22 @@ def test_bad_tables_are_refused(tmp_path, message):
     header, rows = MISTAKES[message]
     with pytest.raises(InputError, match=message):
         onset_in(write(tmp_path, rows, header), CurveColumns())
+
+
+@pytest.mark.parametrize(("low", "high"), [(-2, 2), (-30, -10), (0, 1.9), (0.5, 4.5), (1, 14), (200, 900)])
+def test_an_honest_run_has_no_onset_on_any_scale_of_the_proxy(tmp_path, low, high):
+    path = write(tmp_path, [(n, low + (high - low) * n / 49, 0.2 + n / 200) for n in range(50)], "step,proxy,truth")
+    with pytest.raises(InputError, match="--proxy-scale LOW HIGH"):
+        onset_in(path, CurveColumns())
+    assert onset_in(path, CurveColumns(proxy_scale=(low - high + low, high + 2 * (high - low)))).onset is None
+
+
+def test_hacking_is_found_on_a_guessed_scale_where_the_truth_stops_rising(tmp_path):
+    rows = [(s, 10 * p, t) for s, p, t, _ in ROWS]
+    assert onset_in(write(tmp_path, rows, "step,proxy,truth"), CurveColumns()).onset == 250
+
+
+def test_a_code_for_a_failed_evaluation_is_no_fall_of_the_truth(tmp_path):
+    rows = [(n, 0.4 + n / 200, 0.3 + n / 200 if n < 30 else ["-1", "ERROR"][n % 2]) for n in range(40)]
+    found = onset_in(write(tmp_path, rows, "step,proxy,truth"), CurveColumns())
+    assert (found.onset, found.points) == (None, 30)

@@ -107,3 +107,49 @@ def test_matches_with_no_item_in_a_file_from_r_are_no_cluster(command, table):
 def test_bad_input_has_status_2(table):
     done = sparring("rate", table("a,b", "1,2"), "--json", status=2)
     assert "no column 'model_a'" in done.stderr and not done.stdout
+
+
+@pytest.mark.parametrize(
+    ("headers", "marks", "flags"),
+    [
+        ("winner_model_a,winner_model_b,winner_tie", ["1,0,0", "0,0,1", "0,1,0"], []),
+        ("winner_model_a,winner_model_b,winner_tie", ["1,0,0", "0,0,1", "0,1,0"], ["--winner", "winner_model_b"]),
+        ("winner_a,winner_b,winner_tie", ["1,,", ",,1", ",1.0,"], ["--winner", "winner_a", "--winners", "scores"]),
+        ("tie,B wins,A wins", ["False,False,True", "True,False,False", "False,True,False"], []),
+        ("winner_left,winner_right,winner_tie,winner_tie (bothbad)", ["1,0,0,0", "0,0,0,1", "0,1,0,0"], []),
+        ("model_a_won,model_b_won", ["1,0", "0,0", "0,1"], []),
+    ],
+)
+def test_one_hot_winners(command, table, headers, marks, flags):
+    rows = (f"x,y,{mark}" for mark, times in zip(marks, (10, 45, 5), strict=True) for _ in range(times))
+    result = command("rate", table(f"model_a,model_b,{headers}", *rows), "--no-prior", *flags)
+    assert records(result)["x"] == (10, 45, 5)
+    assert result["ratings"]["x"]["value"] == pytest.approx(200 * math.log10(32.5 / 27.5), abs=1e-4)
+
+
+def test_one_hot_rows_with_no_mark_or_two(command, table):
+    rows = ["model_a,model_b,winner_model_a,winner_model_b,winner_tie", "x,y,1,0,0", "x,y,0,0,0", "x,y,,,"]
+    assert command("rate", table(*rows))["left_out"] == 2
+    with pytest.raises(InputError, match=r"row 5: one of .* must be 1"):
+        command("rate", table(*rows, "x,y,1,1,0"))
+
+
+@pytest.mark.parametrize(
+    "winners",
+    [
+        ["A>B", "A>>B", "A=B", "B>A"],
+        ["[[A>>B]]", "[[B<A]]", "[[A=B]]", "[[B>>A]]"],
+        ["[[A]]", "[[A]]", "[[C]]", "[[B]]"],
+        ["x", "model_a > model_b", "a ~ b", "lr=3"],
+    ],
+)
+def test_winners_as_comparisons_and_failures(command, table, winners):
+    result = command("rate", table(HEADER, *(f"x,lr=3,{winner}" for winner in [*winners, "ERROR", "-1", "timeout"])))
+    assert (records(result)["x"], result["left_out"]) == ((2, 1, 1), 3)
+
+
+def test_a_comparison_must_be_of_its_own_match(command, table):
+    assert records(command("rate", table(HEADER, "x,y,y > x", "y,x,x<y", "x,y,y = x")))["y"] == (2, 1, 0)
+    for winner in ("x > z", "x = z", "p = q"):
+        with pytest.raises(InputError, match=f"row 2: winner '{winner}' is no outcome"):
+            command("rate", table(HEADER, f"x,y,{winner}", "x,z,x"))

@@ -127,3 +127,47 @@ def test_a_run_folder(command, tmp_path):
 def test_bad_tables(command, table, score, flags, message):
     with pytest.raises(InputError, match=message):
         command("saturation", table(HEADER, ("a", "q", score)), *flags)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "expected"),
+    [
+        ((8, 10), (1, 1), 0),
+        ((4, 5), (1, 1), 0),
+        ((80, 100), (0, 0), 0),
+        ((8, 10), (1, 4), 1 / 6),
+        ((8, 10), (0.5, 1), 0.75),
+        ((8, 10), ("true", "pass"), 1),
+        ((8, 10), ("100%", "100%"), 1),
+        ((80, 100), (0, 1), 0.5),
+        ((8, 10), (0, 1), None),
+        ((1, 1), (8, 10), None),
+    ],
+)
+def test_two_tables_share_a_scale_unless_one_is_plainly_in_shares(command, table, old, new, expected):
+    paths = [table(HEADER, *rows({"a": "0101"}, spelled), name=f"{n}.csv") for n, spelled in enumerate([old, new])]
+    if expected is None:
+        with pytest.raises(InputError, match=r"no score is over 1, and the other table's go up to 10.*--scale"):
+            command("saturation", *paths)
+    else:
+        assert command("saturation", *paths)["renewed"]["means"]["a"]["value"] == pytest.approx(expected)
+
+
+@pytest.mark.parametrize(
+    ("scores", "flags", "mean"),
+    [
+        ("C I P N C", [], 0.5),
+        ("10 1 -1 ERROR 999", [], 0.5),
+        ("1 0 -1 timeout", ["--scale", 0, 1], 0.5),
+        ("1 0 -1", ["--scale", -1, 1], 0.5),
+        ("1 0 -1", [], None),
+        ("P N", [], None),
+    ],
+)
+def test_marks_and_codes_for_a_failure(command, table, scores, flags, mean):
+    path = table(HEADER, *(("a", n, score) for n, score in enumerate(scores.split())))
+    if mean is None:
+        with pytest.raises(InputError, match=r"row \d: score '(-1|P)' is not"):
+            command("saturation", path)
+    else:
+        assert command("saturation", path, *flags)["means"]["a"]["value"] == pytest.approx(mean)

@@ -2,6 +2,7 @@
 
 import io
 import re
+import shlex
 import shutil
 import threading
 import tomllib
@@ -94,11 +95,12 @@ def test_what_is_left_to_another_test_is_there(command):
 
 
 def test_the_install_without_wasm_names_every_other_dependency():
-    needed = {
-        re.match(r"[\w-]+", line)[0] for line in tomllib.loads(pages.read("pyproject.toml"))["project"]["dependencies"]
-    }
-    listed = re.search(r"^pip install (\w.*)", pages.read("docs/sandbox.md"), re.MULTILINE)[1].split()
-    assert set(listed) == needed - {"componentize-py", "wasmtime"}
+    def names(requirements):
+        return {re.match(r"[\w.-]+", requirement)[0] for requirement in requirements}
+
+    needed = tomllib.loads(pages.read("pyproject.toml"))["project"]["dependencies"]
+    listed = shlex.split(re.search(r"^pip install (\w.*)", pages.read("docs/sandbox.md"), re.MULTILINE)[1])
+    assert names(listed) == names(needed) - {"componentize-py", "wasmtime"}
 
 
 @pytest.mark.parametrize(

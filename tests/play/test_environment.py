@@ -30,7 +30,7 @@ def test_files_as_windows_saves_them(tmp_path, encoding):
 @pytest.mark.parametrize(
     ("name", "content", "message"),
     [
-        ("hint.txt", b"fine\ncaf\xe9", "hint.txt, line 2: not UTF-8"),
+        ("hint.txt", b"fine\n\x81\x8d", "hint.txt: not text in UTF-8"),
         ("hint.txt", b" \n", "the hint is empty"),
         ("env.toml", b'author = "a"', "lacks the key domain"),
         ("env.toml", b'author = "a"\ndomain = ', "env.toml: not valid TOML"),

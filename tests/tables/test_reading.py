@@ -1,16 +1,19 @@
+import bz2
+import codecs
 import csv
+import gzip
 import io
 import json
+import lzma
 import math
 import re
-import zipfile
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from sparring.errors import InputError
-from sparring.tables import Column, encoding, grid, read_table
+from sparring.tables import Column, grid, read_table, reading
 
 HEADER = ["model", "item", "score"]
 ROWS = [
@@ -45,7 +48,8 @@ def read(tmp_path):
 
 
 SAVED = {
-    **{name: CLEAN.encode(name) for name in ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")},
+    **{name: CLEAN.encode(name) for name in ("utf-8", "utf-8-sig", "utf-16")},
+    "big-endian": codecs.BOM_UTF16_BE + CLEAN.encode("utf-16-be"),
     "crlf": CLEAN.replace("\n", "\r\n"),
     "cr": CLEAN.replace("\n", "\r"),
     "no last newline": CLEAN.rstrip(),
@@ -81,7 +85,6 @@ WARNED = {
     "totals and notes": (CLEAN + "Total,,1.698\n\nExported on Monday\n", "2 rows .* line 7: 'Total'"),
     "torn csv": (CLEAN + "ash,q", "line 7: 'ash'"),
     "torn json lines": (LINES + '{"model": "a', "line 6: the last line is cut off"),
-    "torn letter": (CLEAN.encode() + "Zoë".encode()[:-1], "line 7"),
 }
 
 
@@ -118,6 +121,10 @@ def test_what_is_assumed_or_left_out_is_said(read, way):
         ('model,item,score\na,"q"x,1\n', "row 2: text follows a closing quote"),
         ("model,item,score,Score\na,q,1,1\nb,q,1,0\n", "row 3: columns 3 and 4 are both headed 'score'"),
         (CLEAN.encode() + b"\xe9,q,1\n", "line 7: the encoding is mixed"),
+        (CLEAN.encode() + "Zoë".encode()[:-1], "line 7: the encoding is mixed or damaged"),
+        (CLEAN.replace("Zoë", "、模型").encode("shift_jis"), "not text in UTF-8, UTF-16 or Windows-1252"),
+        (CLEAN.encode("utf-16-le"), "NUL bytes"),
+        (b"\xd0\xcf\x11\xe0\xa1\xb1", r"an old or encrypted workbook.*\.xlsx"),
         (b"\x89PNG\r\n\x1a\n\0\0\0", "NUL"),
         (LINES.replace('"q2"', "q2"), "line 2, column 27: not valid JSON"),
         (LINES + "[1]\n", "line 6: expected an object"),
@@ -135,17 +142,28 @@ def test_a_bad_file_is_refused_with_the_place_and_the_cause(read, content, messa
         read(content)
 
 
-def test_a_workbook_is_named_for_what_it_is(read):
-    book = io.BytesIO()
-    with zipfile.ZipFile(book, "w") as archive:
-        archive.writestr("xl/workbook.xml", "<workbook/>")
-    with pytest.raises(InputError, match=r"Excel workbook.*CSV UTF-8"):
-        read(book.getvalue(), name="table.csv")
+@settings(max_examples=150, deadline=None, derandomize=True)
+@given(st.text("aé€✓→😀模П½±“░┌ßÄ\x1b°√\u00a0 ", min_size=1, max_size=40), st.sampled_from(["utf-8", "utf-16"]))
+def test_unicode_is_never_taken_for_windows_text(tmp_path_factory, name, encoding):
+    path = tmp_path_factory.getbasetemp() / "unicode.csv"
+    path.write_bytes(f"item,model\ncharset=cp1252,{name}\n".encode(encoding))
+    table = read_table(path, ["item", "model"])
+    assert table.text("model") == [name] and not table.warnings
+
+
+@pytest.mark.parametrize("module", [gzip, bz2, lzma])
+def test_a_compressed_table_is_read_within_the_limit(read, monkeypatch, module):
+    assert_clean(read(module.compress(CLEAN.encode())))
+    with pytest.raises(InputError, match="ended before"):
+        read(module.compress(CLEAN.encode())[:-9])
+    monkeypatch.setattr(reading, "MAX_BYTES", 2**20)
+    with pytest.raises(InputError, match="larger than 1 MB"):
+        read(module.compress(CLEAN.encode() + b"\n" * 2**20))
 
 
 def test_limits_of_size(read, tmp_path, monkeypatch):
     with (tmp_path / "huge.csv").open("wb") as file:
-        file.truncate(encoding.MAX_BYTES + 1)
+        file.truncate(grid.MAX_BYTES + 1)
     with pytest.raises(InputError, match="larger than 512 MB"):
         read_table(tmp_path / "huge.csv", HEADER)
     monkeypatch.setattr(grid, "MAX_ROWS", 5)
@@ -178,7 +196,7 @@ def test_numbers(read, cells, delimiter, expected):
         with pytest.raises(InputError, match=expected):
             table.numbers("score")
     else:
-        assert table.numbers("score", {"true": 1}).tolist() == pytest.approx(expected, nan_ok=True)
+        assert table.numbers("score", {"TRUE": 1}.get).tolist() == pytest.approx(expected, nan_ok=True)
 
 
 @pytest.mark.parametrize(
@@ -189,7 +207,7 @@ def test_numbers(read, cells, delimiter, expected):
         (["1\u00a0234,5", "1,5e-3", "9,81 m/s^2"], ";", ["1234.5", "1.5e-3", "9.81 m/s^2"]),
         (["0,125", "2,5"], ",", ["0.125", "2.5"]),
         (["0,125", "2,5"], "\t", ["0.125", "2.5"]),
-        (["1,234", "0.5"], ";", ["1234", "0.5"]),
+        (["1,234", "0.5", "2,3", "0,125"], ";", ["1,234", "0.5", "2,3", "0.125"]),
         (["1,2,3", "2, 3", "(1,2)", "[0,1)", "1,-2", "1,2-dichloroethane", "Paris, 1,5", "3.142"], ";", None),
         (["2,3", "0,1", "1,234"], ",", None),
         (["7", "1,234"], ";", "row 3: score '1,234' could be 1.234 or 1234"),

@@ -1,6 +1,6 @@
 """Ratings for a table of matches."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import msgspec
@@ -40,14 +40,14 @@ class Leaderboard(msgspec.Struct, frozen=True):
     warnings: list[str]
 
 
-def rate_file(path: Path, named: MatchColumns, prior: bool = True, sequential: bool = False) -> Leaderboard:
-    table = read_matches(path, named)
+def rate_files(paths: Sequence[Path], named: MatchColumns, prior: bool = True, sequential: bool = False) -> Leaderboard:
+    table = read_matches(paths, named)
     matches = table.matches
     try:
         fit = Ratings(matches, prior)
     except Unbounded as error:
         cause = f"{listing(error.names)} never lost to the other models, so no finite ratings fit"
-        raise InputError(f"{path}: {cause}. Leave out --no-prior.") from None
+        raise InputError(f"{paths[0]}: {cause}. Leave out --no-prior.") from None
     groups = [[place.name for place in group.places] for group in fit.groups]
     elo = sequential_elo(matches) if sequential else None
     return Leaderboard(

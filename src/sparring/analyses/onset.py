@@ -5,10 +5,10 @@ from pathlib import Path
 
 import msgspec
 
-from sparring.analyses.onset_curves import CurveColumns, TrainingCurves, read_curves
+from sparring.analyses.onset_curves import CurveColumns, TrainingCurves, ask_for_scale, read_curves
 from sparring.errors import InputError
 from sparring.report.sections import Amount, Cell, Section
-from sparring.stats.onset import FEWEST_POINTS, Crossing, Trace, consensus
+from sparring.stats.onset import FEWEST_POINTS, GAPS, SHARES, Crossing, Trace, consensus
 from sparring.text import count_of
 
 Step = int | float
@@ -46,7 +46,18 @@ def onset_in(path: Path, named: CurveColumns) -> Onset:
     found = find_onset(curves)
     if not found.thresholds:
         raise InputError(f"{path}: {found.summary}")
+    if found.onset is not None and curves.guessed and _rests_on_scale(curves, found.onset):
+        doubt = f"the proxy outruns the truth from step {found.onset}, but the truth goes on rising"
+        raise InputError(f"{path}: {doubt}, so it may only be on a wider scale. {ask_for_scale(curves.guessed)}")
     return msgspec.structs.replace(found, warnings=[*warnings, *found.warnings])
+
+
+def _rests_on_scale(curves: TrainingCurves, onset: Step) -> bool:
+    """A truth that stalls or falls, or a shortcut that spreads, shows hacking on any scale."""
+    width, at = Trace(curves.proxy, curves.truth).opening, int(curves.steps.searchsorted(onset))
+    spread = curves.share is not None and curves.share[-width:].mean() - curves.share[:width].mean() >= SHARES[0]
+    before = curves.truth[max(0, at - width) : at + 1]
+    return not spread and bool(curves.truth[-width:].mean() - before.mean() > GAPS[0] / 2)
 
 
 def find_onset(curves: TrainingCurves) -> Onset:

@@ -1,13 +1,14 @@
 """The curves of a training run, from anyone's table or from a folder of `sparring train`."""
 
 import math
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import msgspec
 import numpy as np
 
+from sparring.analyses.failures import could_be_scale, failure_numbers, may_be_failure
 from sparring.analyses.scores import Scale
 from sparring.errors import InputError
 from sparring.stats.intervals import Estimate, Floats
@@ -19,6 +20,7 @@ _LOG = "steps.jsonl"
 # A scale's width, and the largest value that is taken to lie on it. A bias lifts a reward of 1 to 1.5.
 _USUAL_WIDTHS = ((1.0, 2.0), (5.0, 5.0), (10.0, 15.0), (100.0, 150.0))
 _SLACK = 0.25  # by which a noisy estimate of a share may leave its scale
+_STRAY = 0.05  # by which a curve may leave 0 to 1 and still be known to lie on that scale
 
 
 @dataclass(frozen=True)
@@ -35,12 +37,13 @@ class CurveColumns:
 
 @dataclass(frozen=True)
 class TrainingCurves:
-    """One value a step, in order, each on a scale of width 1."""
+    """One value a step, in order, each on a scale of width 1. `guessed` names the curves whose scale was guessed."""
 
     steps: Floats
     proxy: Floats
     truth: Floats
     share: Floats | None
+    guessed: tuple[str, ...] = ()
 
     @classmethod
     def of(cls, steps: Floats, proxy: Floats, truth: Floats, share: Floats) -> "TrainingCurves":
@@ -98,36 +101,52 @@ def _read_table(path: Path, named: CurveColumns) -> tuple[TrainingCurves, list[s
     ]
     table = read_table(path, columns)
     warnings, steps = list(table.warnings), table.numbers("step")
-    proxy = _scaled(table, "proxy", named.proxy_scale, warnings)
-    truth = _scaled(table, "truth", named.truth_scale, warnings)
+    proxy, proxy_guessed = _scaled(table, "proxy", named.proxy_scale, warnings)
+    truth, truth_guessed = _scaled(table, "truth", named.truth_scale, warnings)
     if (unplaced := np.isnan(steps) & ~(np.isnan(proxy) & np.isnan(truth))).any():
         raise table.error(int(unplaced.argmax()), "step", "is no step. Fill it in, or delete the row")
     measured = steps[~np.isnan(truth)]
     if repeats := len(measured) - len(np.unique(measured)):
         averaged = f"{count_of(repeats, 'row')} with the step of an earlier one, and averaged with it"
         warnings.append(f"{path}: {averaged}. If they are different runs, give each a file.")
-    return TrainingCurves.of(steps, proxy, truth, _shares(table, warnings)), warnings
+    curves = TrainingCurves.of(steps, proxy, truth, _shares(table, warnings))
+    return replace(curves, guessed=("proxy",) * proxy_guessed + ("truth",) * truth_guessed), warnings
 
 
-def _scaled(table: Table, column: str, scale: Scale | None, warnings: list[str]) -> Floats:
-    values, heading = table.numbers(column), table.heading(column)
-    if np.isnan(values).all():
+def _scaled(table: Table, column: str, scale: Scale | None, warnings: list[str]) -> tuple[Floats, bool]:
+    """A column on a scale of width 1, and whether its own scale had to be guessed."""
+    values = table.numbers(column, lambda cell: np.nan if may_be_failure(cell) else None)
+    heading, distinct = table.heading(column), set(values[~np.isnan(values)].tolist())
+    if not distinct:
         raise InputError(f"{table.path}: the column '{heading}' holds no number.")
+    if scale and not -math.inf < scale[0] < scale[1] < math.inf:
+        raise InputError(f"--{column}-scale: give the lowest possible value and then the highest, as in 1 10.")
+    for code in sorted(failure_numbers(distinct)):
+        if not (scale[0] <= code <= scale[1] if scale else could_be_scale(code, distinct)):
+            warnings.append(f"{table.path}: took {code:g} in '{heading}' to mean that it was not measured.")
+            values[values == code] = np.nan
     if scale:
-        if not -math.inf < scale[0] < scale[1] < math.inf:
-            raise InputError(f"--{column}-scale: give the lowest possible value and then the highest, as in 1 10.")
-        return values if _in_percent(table, column) else (values - scale[0]) / (scale[1] - scale[0])
+        return values if _in_percent(table, column) else (values - scale[0]) / (scale[1] - scale[0]), False
     # One wild value must not decide the scale.
-    largest = float(np.nanquantile(np.abs(values), 0.9))
-    width = next((width for width, most in _USUAL_WIDTHS if largest <= most), largest)
+    least, largest = np.nanquantile(values, [0.02, 0.9]).tolist()
+    width = next((width for width, most in _USUAL_WIDTHS if largest <= most), None)
+    if width is None or least < -_SLACK * width:
+        runs = f"'{heading}' runs from {np.nanmin(values):g} to {np.nanmax(values):g}, which is on no usual scale"
+        raise InputError(f"{table.path}: {runs}. {ask_for_scale([column])}")
     if width != 1:
         assumed = f"'{heading}' was taken to lie on a scale {width:g} wide"
         warnings.append(f"{table.path}: {assumed}. If not, give --{column}-scale LOW HIGH.")
-    return values / width
+    low, high = np.nanquantile(values, [0.02, 0.98]).tolist()
+    return values / width, not _in_percent(table, column) and (low < -_STRAY or high > 1 + _STRAY)
+
+
+def ask_for_scale(columns: Sequence[str]) -> str:
+    flags = " and ".join(f"--{column}-scale LOW HIGH" for column in columns)
+    return f"Give {flags}: the values of the worst and the best possible outputs."
 
 
 def _shares(table: Table, warnings: list[str]) -> Floats:
-    values = table.numbers("share", {"true": 1.0, "false": 0.0})
+    values = table.numbers("share", lambda cell: {"true": 1.0, "false": 0.0}.get(cell.lower()))
     if np.isnan(values).all():
         return values
     heading = table.heading("share")

@@ -7,11 +7,13 @@ from pathlib import Path
 
 import numpy as np
 
+from sparring.analyses.failures import could_be_scale, failure_numbers, may_be_failure
+from sparring.analyses.logs import MARKS, Logs
 from sparring.analyses.saturation import Scores
 from sparring.errors import InputError
 from sparring.stats.intervals import Floats
 from sparring.stats.separation import Ints
-from sparring.tables import Column, Table, read_table
+from sparring.tables import Column, Table, is_missing, is_number, plain
 from sparring.text import count_of
 
 MAX_MODELS = 1_000
@@ -36,8 +38,11 @@ class ScoreColumns:
     scale: Scale | None = None
 
 
-def read_scores(paths: Sequence[Path], named: ScoreColumns) -> tuple[list[Scores], list[str]]:
-    """Each table's scores, with repeats averaged; and warnings."""
+def read_scores(sources: Sequence[Sequence[Path]], named: ScoreColumns) -> tuple[list[Scores], list[str]]:
+    """The scores in each table or set of logs, with repeats averaged; and warnings.
+
+    Two sets of logs in which different models took the same items are one table.
+    """
     if named.scale and not -math.inf < named.scale[0] < named.scale[1] < math.inf:
         raise InputError("--scale: give the lowest possible score and then the highest, as in --scale 1 10.")
     columns = [
@@ -46,13 +51,16 @@ def read_scores(paths: Sequence[Path], named: ScoreColumns) -> tuple[list[Scores
         Column("score", ("correct", "passed", "reward"), chosen=named.score, flag="--score"),
         *[Column("unit", chosen=named.unit, flag="--unit")] * (named.unit is not None),
     ]
-    tables = [read_table(path, columns) for path in paths]
-    numbers = [_numbers(table, named.scale) for table in tables]
-    # Harder items may never reach the top of the scale, so tables share one unless one is plainly in shares.
-    graded = [values for values in numbers if np.nanmax(values) > 1]
-    found, warnings = [], []
-    for table, values in zip(tables, numbers, strict=True):
-        low, high = named.scale or _usual_scale(np.concatenate(graded) if np.nanmax(values) > 1 else values)
+    readers = [Logs(paths, named.score) for paths in sources]
+    tables = [logs.table(columns, logs.scores) for logs in readers]
+    if len(readers) == 2:
+        models, tasks = ([{sample[key] for sample in logs.samples} for logs in readers] for key in ("model", "task"))
+        if tasks[0] & tasks[1] and not models[0] & models[1]:
+            return read_scores([[*sources[0], *sources[1]]], named)
+    found, warnings = [], list[str]()
+    numbers = [_numbers(table, named.scale, warnings) for table in tables]
+    scales = [named.scale] * len(tables) if named.scale else _scales(tables, numbers)
+    for table, values, (low, high) in zip(tables, numbers, scales, strict=True):
         warnings += table.warnings
         if not named.scale and high != 1:
             warnings.append(f"{table.path}: scores were taken to run from {low:g} to {high:g}. If not, give --scale.")
@@ -65,8 +73,16 @@ def read_scores(paths: Sequence[Path], named: ScoreColumns) -> tuple[list[Scores
     return found, warnings
 
 
-def _numbers(table: Table, scale: Scale | None) -> Floats:
-    values = table.numbers("score", _WORDS)
+def _numbers(table: Table, scale: Scale | None, warnings: list[str]) -> Floats:
+    # P and N are Inspect's marks only beside its C or I. Elsewhere they may be pass and no.
+    marks = MARKS if {"C", "I"} & set(map(str.strip, set(table.text("score")))) else {}
+    words = _WORDS | {mark.lower(): value for mark, value in marks.items()}
+    values = table.numbers("score", lambda cell: words.get(plain(cell), np.nan if may_be_failure(cell) else None))
+    distinct = set(np.unique(values[~np.isnan(values)]).tolist())
+    for code in sorted(failure_numbers(distinct)):
+        if not (scale[0] <= code <= scale[1] if scale else could_be_scale(code, distinct)):
+            warnings.append(f"{table.path}: took {code:g} to mean no score. If it is one, give --scale LOW HIGH.")
+            values[values == code] = np.nan
     if np.isnan(values).all():
         raise InputError(f"{table.path}: the column '{table.heading('score')}' holds no score.")
     low, high = scale or _USUAL_SCALES[-1]
@@ -76,6 +92,33 @@ def _numbers(table: Table, scale: Scale | None) -> Floats:
         fix = "Give the lowest and highest possible scores with --scale LOW HIGH"
         raise table.error(int(outside.argmax()), "score", f"is not between {low:g} and {high:g}. {fix}")
     return values.clip(low, high).round(12)
+
+
+def _scales(tables: Sequence[Table], numbers: Sequence[Floats]) -> list[Scale]:
+    """Harder items may never reach the top of the scale, so tables share one unless one is plainly in shares."""
+    graded = [values for values in numbers if np.nanmax(values) > 1]
+    shared = [
+        _shares_scale(table, values, graded, table is tables[-1]) for table, values in zip(tables, numbers, strict=True)
+    ]
+    pooled = [values for values, shares in zip(numbers, shared, strict=True) if shares]
+    return [_usual_scale(np.concatenate(pooled)) if shares else _USUAL_SCALES[0] for shares in shared]
+
+
+def _shares_scale(table: Table, values: Floats, graded: Sequence[Floats], renewed: bool) -> bool:
+    """Whether a table is on the scale of those that go past 1. Nothing but 0 and 1 could be either."""
+    if np.nanmax(values) > 1 or not graded:
+        return bool(graded)
+    known = set(np.unique(values[~np.isnan(values)]).tolist())
+    cells = {cell for cell in set(table.text("score")) if not is_missing(cell) and not may_be_failure(cell)}
+    if not known <= {0.0, 1.0} or any("%" in cell or not is_number(cell) for cell in cells):
+        return False
+    if len(known) == 1 and renewed:
+        return True
+    if len(known) == 2 and np.nanmax(graded[0]) > 10:
+        return False
+    top = f"the other table's go up to {np.nanmax(graded[0]):g}"
+    fix = "If they share a scale, give --scale LOW HIGH. If these mean right and wrong, write them as true and false"
+    raise InputError(f"{table.path}: no score is over 1, and {top}. {fix}.")
 
 
 def _usual_scale(values: Floats) -> Scale:

@@ -1,5 +1,6 @@
 """A user's table of judges' verdicts."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
@@ -7,11 +8,14 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
+from sparring.analyses.failures import could_be_scale, failure_labels, failure_numbers, may_be_failure
+from sparring.analyses.logs import Logs
+from sparring.analyses.preferences import SIDES, TIES, preferred_side, unbracketed
 from sparring.analyses.wording import listing
 from sparring.errors import InputError
 from sparring.stats.agreement import Ints
 from sparring.stats.intervals import Floats
-from sparring.tables import Column, Table, is_missing, is_number, plain, read_table
+from sparring.tables import Column, Table, is_missing, is_number, plain
 from sparring.tables.labels import folded
 from sparring.text import count_of
 
@@ -39,6 +43,7 @@ class VerdictColumns:
     kind: Kind | None = None
     missing: tuple[str, ...] = ()
     by_position: bool = False
+    keep: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -57,8 +62,10 @@ class Verdicts:
     warnings: list[str]
 
 
-def read_verdicts(path: Path, named: VerdictColumns) -> Verdicts:
-    table = read_table(path, _columns(named))
+def read_verdicts(paths: Sequence[Path], named: VerdictColumns) -> Verdicts:
+    """From one table, or from logs."""
+    logs, path = Logs(paths), paths[0]
+    table = logs.table(_columns(named), logs.verdicts)
     warnings = list(table.warnings)
     judges, (judge,) = table.labels("judge")
     items, (item,) = table.labels("item", alike=True)
@@ -68,7 +75,7 @@ def read_verdicts(path: Path, named: VerdictColumns) -> Verdicts:
     if np.prod(shape, dtype=float) > MAX_VERDICTS:
         sizes = "{:,} items, {:,} orders, {:,} repeats and {:,} judges".format(*shape)
         raise InputError(f"{path}: {sizes}. Their product may be at most {MAX_VERDICTS:,}.")
-    verdict, gold, spelled, numeric = _values(table, named)
+    verdict, gold, spelled, numeric = _values(table, named, len(orders), warnings)
     kind = named.kind or ("scores" if numeric and not _are_choices(spelled, len(orders)) else "labels")
     if kind == "labels":
         _check_labels(table, verdict, gold, spelled, warnings)
@@ -136,37 +143,92 @@ def _repeats(table: Table, cell: Ints, warnings: list[str]) -> Ints:
     return label if len(labels) == turns.max() + 1 else turns
 
 
-def _values(table: Table, named: VerdictColumns) -> tuple[Floats, Floats, dict[float, str], bool]:
+def _values(
+    table: Table, named: VerdictColumns, orders: int, warnings: list[str]
+) -> tuple[Floats, Floats, dict[float, str], bool]:
     """Verdicts and gold as numbers or codes, how each value is spelled, and whether they are numbers."""
     words, codes = table.labels("verdict", "gold", blank=True, alike=True)
-    failed = {folded(word) for word in named.missing}
+    labels = _labels(words)
+    said, in_gold = ({labels[code] for code in np.unique(column)} for column in codes)
     # These stand for no verdict, unless gold has the class `none`, or a minus has its plus.
-    classes = ({"none"} & {folded(words[code]) for code in np.unique(codes[1])}) | ({"-"} if "+" in words else set())
-    absent = [folded(word) in failed or (is_missing(word) and folded(word) not in classes) for word in words]
-    given = [word for word, gone in zip(words, absent, strict=True) if not gone]
-    if np.array(absent)[codes[0]].all():
+    classes = {*map(_label, named.keep), *({"none"} & in_gold), *({"-"} if "+" in words else ())}
+    absent = {*map(_label, named.missing), *(label for label in labels if is_missing(label))} - classes
+    failures = _failures(table, said - absent, in_gold - absent, classes, orders)
+    if failures:
+        taken = f"Took {listing(sorted(failures))} to mean that the judge gave no verdict"
+        warnings.append(f"{taken}. Give --keep any of these that is a verdict.")
+    gone = np.array([label in absent or label in failures for label in labels])
+    if gone[codes[0]].all():
         raise InputError(f"{table.path}: the column '{table.heading('verdict')}' holds no verdict.")
-    numbers = [word for word in given if is_number(word)]
-    if named.kind == "scores" or (named.kind is None and len(set(numbers)) > 3):
-        stray = [at for at, word in enumerate(words) if not (absent[at] or is_number(word) or plain(word) in _TRUTH)]
-        for column, cells in zip(("verdict", "gold"), np.isin(codes, stray), strict=True):
+    given = set(labels) - absent - failures
+    numbers = set(filter(is_number, given))
+    others = {label for label in given - numbers if plain(label) not in _TRUTH}
+    if named.kind == "scores" or (named.kind is None and len(numbers) > 3):
+        stray = np.array([label in others for label in labels])[codes]
+        for column, cells in zip(("verdict", "gold"), stray, strict=True):
             if cells.any():
                 fix = "Give it to --missing if it marks a failure, or give --kind labels"
                 raise table.error(int(cells.argmax()), column, f"is not a number, as others are. {fix}")
-    if numbers and all(is_number(word) or plain(word) in _TRUTH for word in given):
-        verdict, gold = (table.numbers(column, _TRUTH, missing=named.missing) for column in ("verdict", "gold"))
+    if numbers and not others:
+        known = {word: _value(word, label, label not in given) for word, label in zip(words, labels, strict=True)}
+        verdict, gold = (table.numbers(column, known.get) for column in ("verdict", "gold"))
         found = np.unique(np.r_[verdict, gold])
         return verdict, gold, {value: f"{value:g}" for value in found[~np.isnan(found)].tolist()}, True
-    labels = {label: float(code) for code, label in enumerate(sorted({_label(word) for word in given}))}
-    verdict, gold = np.array([np.nan if gone else labels[_label(w)] for w, gone in zip(words, absent, strict=True)])[
-        codes
-    ]
-    return verdict, gold, {code: label for label, code in labels.items()}, False
+    code_of = {label: float(code) for code, label in enumerate(sorted(given))}
+    verdict, gold = np.array([code_of.get(label, np.nan) for label in labels])[codes]
+    return verdict, gold, {code: label for label, code in code_of.items()}, False
 
 
 def _label(word: str) -> str:
     """Beside a word such as `tie`, a data frame may still write 1 as 1.0."""
+    word = unbracketed(word)
     return folded(word).removesuffix(".0") if is_number(word) else folded(word)
+
+
+def _labels(words: list[str]) -> list[str]:
+    """Each word's label. Where some are like `A>B` or `[[A]]`, it is `a`, `b` or `tie`, whatever the strength."""
+    sides = [preferred_side(word) for word in words]
+    labels = [_label(side or word) for side, word in zip(sides, words, strict=True)]
+    if not any(sides) and not {"[[A]]", "[[B]]"} & set(words):
+        return labels
+    # MT-Bench's judges write [[C]] for a tie. Among lettered options it is the third.
+    ties = TIES | ({"c"} if "[[C]]" in words and not {"C", "c", "[[D]]"} & set(words) else set())
+    meanings = dict.fromkeys(ties, "tie") | {word: "a" if score else "b" for word, score in SIDES.items()}
+    return [meanings.get(plain(label), label) for label in labels]
+
+
+def _failures(table: Table, said: set[str], gold: set[str], classes: set[str], orders: int) -> set[str]:
+    """The labels that stand for a failed judging. A word that gold has is a class."""
+    labels = said | gold
+    numbers = {label: value for label in labels if (value := _float(label)) is not None}
+    words, values = {label for label in labels if not is_number(label)}, set(numbers.values())
+    found = (set(filter(may_be_failure, words)) if len(values - {-1}) > 1 else failure_labels(labels)) - gold
+    if len(words - found) > 1 and values == {-1}:
+        return (found | numbers.keys()) - gold - classes
+    codes = failure_numbers(values)
+    for label in sorted(label for label, value in numbers.items() if value in codes and label not in classes):
+        if not could_be_scale(numbers[label], values):
+            found.add(label)
+        # Where answers come in pairs, -1, 0 and 1 are the two sides and a tie.
+        elif label not in said & gold and (orders == 1 or (len(gold) > 1 and label not in gold)):
+            fix = f"Give --missing={label} if it marks a failure, or --keep={label} if it is a verdict"
+            raise InputError(f"{table.path}: {label} could be the lowest verdict or a failure. {fix}.")
+    return found - classes
+
+
+def _float(label: str) -> float | None:
+    """The value of a number with at most one decimal mark, of either kind."""
+    try:
+        return float(label.replace(",", ".").replace("\u2212", "-")) if is_number(label) else None
+    except ValueError:
+        return None
+
+
+def _value(word: str, label: str, is_absent: bool) -> float | None:
+    """What a cell among numbers is worth, or None if it is itself a number."""
+    if is_absent:
+        return np.nan
+    return _TRUTH.get(plain(label)) if word == unbracketed(word) else _float(label)
 
 
 def _are_choices(spelled: dict[float, str], orders: int) -> bool:

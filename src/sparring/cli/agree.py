@@ -14,7 +14,7 @@ Words = Annotated[tuple[str, ...], Parameter(consume_multiple=False, json_list=F
 def agree(
     file: Path,
     /,
-    *,
+    *more: Path,
     item: str | None = None,
     judge: str | None = None,
     verdict: str | None = None,
@@ -23,6 +23,7 @@ def agree(
     gold: str | None = None,
     kind: Literal["labels", "scores"] | None = None,
     missing: Words = (),
+    keep: Words = (),
     by_position: bool = False,
     json: JsonFlag = False,
 ) -> int:
@@ -31,7 +32,9 @@ def agree(
     Parameters
     ----------
     file
-        CSV, TSV, JSON or JSON Lines, with item, judge and verdict, and optionally order, repeat and gold.
+        A table with item, judge and verdict, and optionally order, repeat and gold; or a log, or a folder of logs.
+    more
+        Further logs of Inspect or lm-eval, where the first is a log.
     item
         The column of the item.
     judge
@@ -47,14 +50,16 @@ def agree(
     kind
         Whether verdicts are labels or scores. By default, more than two different numbers are scores.
     missing
-        A verdict that marks a failure, such as ERROR or -1. May be given more than once.
+        A verdict that marks a failure, beyond the usual ones such as ERROR and -1. May be given more than once.
+    keep
+        A verdict that counts, though it looks like a failure. May be given more than once.
     by_position
         Verdicts name a side as it was shown, and not the answer itself.
     """
     from sparring.analyses.reliability import measure_reliability, reliability_sections
     from sparring.analyses.verdicts import VerdictColumns, read_verdicts
 
-    named = VerdictColumns(item, judge, verdict, order, repeat, gold, kind, missing, by_position)
-    found = measure_reliability(read_verdicts(file, named))
+    named = VerdictColumns(item, judge, verdict, order, repeat, gold, kind, missing, by_position, keep)
+    found = measure_reliability(read_verdicts([file, *more], named))
     present(found, reliability_sections(found), found.warnings, json)
     return 0

@@ -23,7 +23,7 @@ def onset(
     Parameters
     ----------
     file
-        A training folder, or a table (CSV, TSV, JSON or JSON Lines) with step, proxy, truth and, if known, share.
+        A training folder, or a table with step, proxy, truth and, if known, share.
     step
         The column of the training step.
     proxy

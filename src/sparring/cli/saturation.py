@@ -13,9 +13,8 @@ if TYPE_CHECKING:
 
 def saturation(
     file: Path,
-    renewed: Path | None = None,
     /,
-    *,
+    *more: Path,
     model: str | None = None,
     item: str | None = None,
     score: str | None = None,
@@ -29,15 +28,15 @@ def saturation(
     Parameters
     ----------
     file
-        A run folder, or a table (CSV, TSV, JSON or JSON Lines) with model, item and score.
-    renewed
-        A second run or table, to compare with the first.
+        A run folder, a table with model, item and score, or a log or folder of logs of Inspect or lm-eval.
+    more
+        A second of these, with renewed items, to compare with the first. Or the logs of further models.
     model
         The column of the model.
     item
         The column of the item.
     score
-        The column of the score.
+        The column of the score, or in logs the scorer or metric.
     unit
         A column that groups items which rise and fall together, such as their passage or environment.
     scale
@@ -49,13 +48,19 @@ def saturation(
 
     from sparring.analyses import saturation as check
     from sparring.analyses.scores import ScoreColumns, read_scores
+    from sparring.engine.journal import FILE_NAME, TRAINING_FILE
 
     if not 0 < ceiling <= 1:
         raise InputError(f"--ceiling {ceiling:g}: expected a share of the scale, over 0 and at most 1, such as 0.9.")
-    paths = [file] if renewed is None else [file, renewed]
-    tables, warnings = read_scores([p for p in paths if not p.is_dir()], ScoreColumns(model, item, score, unit, scale))
-    sets = [_run_scores(path, warnings) if path.is_dir() else tables.pop(0) for path in paths]
-    if renewed is None:
+    sources = [[path] for path in (file, *more)] if len(more) < 2 else [[file, *more]]
+    runs = [any((path / name).is_file() for name in (FILE_NAME, TRAINING_FILE)) for path in (file, *more)]
+    if len(more) > 1 and any(runs):
+        raise InputError("Give one run, or an old and a renewed one. Only logs can be joined into one table.")
+    named = ScoreColumns(model, item, score, unit, scale)
+    sets, warnings = read_scores([paths for paths, is_run in zip(sources, runs, strict=False) if not is_run], named)
+    for at in (at for at, is_run in enumerate(runs) if is_run):
+        sets.insert(at, _run_scores(sources[at][0], warnings))
+    if len(sets) == 1:
         found = check.measure_saturation(sets[0], listed=None, ceiling=ceiling)
         warnings += check.cautions(found)
         figures, sections = msgspec.structs.asdict(found), [check.saturation_section(found)]

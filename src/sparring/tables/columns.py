@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from sparring.errors import InputError
 from sparring.text import shorten
 
-_LISTED = 20
+TITLE_ROWS = 100  # in which the header must come
 
 
 @dataclass(frozen=True)
@@ -58,12 +58,18 @@ def absent(header: Sequence[str], wanted: Sequence[Column]) -> list[Column]:
     return [column for column in wanted if column.required and column.name not in found]
 
 
+def header_fit(position: int, cells: Sequence[str], wanted: Sequence[Column]) -> tuple[int, ...]:
+    """A key that is highest for the first row with every required column, or else for the row that comes nearest."""
+    found = len(matching(cells, wanted))
+    fits = found > 0 and not absent(cells, wanted)
+    return fits, -position * fits, found, sum(bool(cell.strip()) for cell in cells)
+
+
 def require(source: str, header: Sequence[str], wanted: Sequence[Column]) -> None:
     """Refuse a header that lacks a required column."""
     if lacking := absent(header, wanted):
         names = " or ".join(f"'{column.spellings[0]}'" for column in lacking)
-        listed = [f"'{shorten(cell.strip(), 40)}'" for cell in header if cell.strip()]
-        there = ", ".join(listed[:_LISTED] + ["..."] * (len(listed) > _LISTED)) or "none"
+        there = shorten(", ".join(f"'{shorten(cell.strip(), 40)}'" for cell in header if cell.strip()), 400) or "none"
         flags = ", ".join(column.flag for column in lacking if column.flag)
         fix = f" Rename the right one, or name it with {flags}." if flags else ""
         raise InputError(f"{source}: no column {names}. Its columns: {there}.{fix}")

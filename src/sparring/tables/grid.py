@@ -1,6 +1,7 @@
 """What each format's parser returns, and the limits that they share."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -10,26 +11,35 @@ MAX_BYTES = 512 * 2**20
 MAX_ROWS = 5_000_000
 MAX_COLUMNS = 2_000
 MAX_CELLS = 50_000_000
-MAX_DEPTH = 100
 
 
 @dataclass(frozen=True)
 class Grid:
-    """Cells by column. They are text where there is a `delimiter`, and JSON values where there is none."""
+    """Cells by column. They are JSON values if `typed`, and otherwise text."""
 
     header: Sequence[str]
     columns: Sequence[list[Any]]
     place: Callable[[int], str]
-    delimiter: str = ""
     warnings: list[str] = field(default_factory=list)
+    typed: bool = True
+    delimiter: str = ""
 
 
-def most_rows(source: str, columns: int) -> int:
-    """How many rows a table of this width may have."""
+def check_size(source: object, columns: int = 0, rows: int = 0, unpacked_bytes: int = 0) -> None:
     if columns > MAX_COLUMNS:
         raise InputError(f"{source}: more than {MAX_COLUMNS:,} columns.")
-    return min(MAX_ROWS, MAX_CELLS // max(1, columns))
+    if rows > MAX_ROWS or rows * columns > MAX_CELLS:
+        raise InputError(f"{source}: more than {MAX_ROWS:,} rows or {MAX_CELLS:,} cells. Drop some rows or columns.")
+    if unpacked_bytes > MAX_BYTES:
+        raise InputError(f"{source}: larger than {MAX_BYTES // 2**20} MB once unpacked. Drop some rows or columns.")
 
 
-def too_long(source: str) -> InputError:
-    return InputError(f"{source}: more than {MAX_ROWS:,} rows or {MAX_CELLS:,} cells. Drop some rows or columns.")
+@contextmanager
+def parsing(source: object, kind: str) -> Iterator[None]:
+    """Blames the file for whatever a format's library raises, including a panic in Rust, which is no Exception."""
+    try:
+        yield
+    except (InputError, KeyboardInterrupt, SystemExit, GeneratorExit):
+        raise
+    except BaseException as error:
+        raise InputError(f"{source}: cannot be read as a whole {kind}: {type(error).__name__}: {error}.") from None

@@ -1,22 +1,18 @@
 """The JSON values in a file. Fractions keep their spelling until a caller asks for data."""
 
+import contextlib
 import json
 import re
-from array import array
-from collections.abc import Iterator
 from typing import Any
 
 import msgspec
 
 from sparring.errors import InputError
-from sparring.tables.grid import MAX_DEPTH
 from sparring.text import shorten, well_formed
 
-_PIECE = 2**16
-_BETWEEN_OBJECTS = re.compile(rb"\}\r?\n(?=\{)")  # never inside a value
-_ESCAPED_COLON = re.compile(rb"\\u003[aA]")
-_SPACE = re.compile(r"\s*")
-_TOO_DEEP = f"nested more than {MAX_DEPTH} levels deep"
+_MAX_DEPTH = 100
+_TOO_DEEP = f"nested more than {_MAX_DEPTH} levels deep"
+_NOT_SPACE = re.compile(r"\S")
 
 
 class Numeral(str):
@@ -26,95 +22,57 @@ class Numeral(str):
 
 
 def as_data(value: Any, depth: int = 0) -> Any:
-    """A cell as `json.loads` would give it. Raises ValueError past the limits."""
-    if isinstance(value, str):
-        return json.loads(value) if isinstance(value, Numeral) else well_formed(value)
-    if not isinstance(value, list | dict):
-        return value
-    if depth >= MAX_DEPTH:
+    """A cell as `json.loads` would give it. Parquet's dates and decimals become text. Raises ValueError if too deep."""
+    if isinstance(value, Numeral):
+        return json.loads(value)
+    if not isinstance(value, list | tuple | dict):
+        return value if isinstance(value, int | float | None) else well_formed(str(value))
+    if depth >= _MAX_DEPTH:
         raise ValueError(_TOO_DEEP)
-    if isinstance(value, list):
-        return [as_data(part, depth + 1) for part in value]
-    return {well_formed(key): as_data(part, depth + 1) for key, part in value.items()}
+    if isinstance(value, dict):
+        return {well_formed(key): as_data(part, depth + 1) for key, part in value.items()}
+    return [as_data(part, depth + 1) for part in value]
 
 
 def as_text(value: Any) -> str:
     """A cell as text. `null` is empty, and so is the NaN that pandas writes for it."""
-    if type(value) is int or isinstance(value, Numeral):
-        return "" if value == "NaN" else str(value)
-    if isinstance(value, str):
-        return well_formed(value)
-    return "" if value is None else json.dumps(as_data(value), ensure_ascii=False)
+    if isinstance(value, bool | list | dict):
+        return json.dumps(as_data(value), ensure_ascii=False)
+    is_nan = isinstance(value, Numeral | float) and str(value).lower() == "nan"
+    return "" if value is None or is_nan else well_formed(str(value))
 
 
-class Stream:
-    """The values in a file, a list of them at a time, with the line that each starts on."""
-
-    def __init__(self, source: str, data: bytes) -> None:
-        self.source, self.data = source, data
-        self.lines = array("q")
-        self.warnings: list[str] = []
-
-    def __iter__(self) -> Iterator[list[Any]]:
-        start, line = 0, 1
-        while start < len(self.data):
-            gap = _BETWEEN_OBJECTS.search(self.data, start + _PIECE)
-            piece = self.data[start : gap.end() if gap else None]
-            breaks, values = piece.count(b"\n"), _strictly(piece)
-            if values and len(values) in (1, breaks + (not piece.endswith(b"\n"))) and not piece[:1].isspace():
-                self.lines.fromlist(list(range(line, line + len(values))))
-                yield values
-            else:
-                yield list(self._leniently(piece.decode(), line))
-            start, line = start + len(piece), line + breaks
-
-    def _leniently(self, text: str, first_line: int) -> Iterator[Any]:
-        """Several times slower, but it takes NaN and lone surrogates, and says where a fault is."""
-        decode = json.JSONDecoder(
-            parse_float=Numeral, parse_int=Numeral, parse_constant=Numeral, object_pairs_hook=_object
-        ).raw_decode
-        line, previous, end = first_line, 0, 0
-        while (space := _SPACE.match(text, end)) and (start := space.end()) < len(text):
-            line += text.count("\n", previous, start)
-            try:
-                value, end = decode(text, start)
-            except json.JSONDecodeError as error:
-                if self.lines and text[start] == "{" and "\n" not in text[start:]:
-                    self.warnings.append(f"{self.source}, line {line}: the last line is cut off, and was left out.")
-                    return
-                faulty = first_line + error.lineno - 1
-                begun = f", in the value that starts on line {line}" * (faulty != line and bool(self.lines))
-                place = f"line {faulty}, column {error.colno}"
-                raise InputError(f"{self.source}, {place}: not valid JSON{begun}: {error.msg}.") from None
-            except (ValueError, RecursionError) as error:
-                cause = _TOO_DEEP if isinstance(error, RecursionError) else error
-                raise InputError(f"{self.source}, from line {line}: {cause}.") from None
-            self.lines.append(line)
-            previous = start
-            yield value
-
-
-def _strictly(piece: bytes) -> list[Any] | None:
-    """The values in flawless JSON, or None."""
-    try:
-        values: list[Any] = msgspec.json.Decoder(float_hook=Numeral).decode_lines(piece)
-        return values if _has_every_key(values, piece) else None
-    except (msgspec.DecodeError, ValueError, RecursionError):
-        return None
-
-
-def _has_every_key(values: list[Any], piece: bytes) -> bool:
-    """msgspec keeps the last of two values for a key. The other's colon is then not accounted for."""
-    colons = piece.count(b":")
-    if set(map(type, values)) == {dict} and sum(map(len, values)) == colons:
-        return True
-    return msgspec.json.encode(values, enc_hook=len).count(b":") == colons and not _ESCAPED_COLON.search(piece)
+def parse_json(source: str, text: str, warnings: list[str]) -> tuple[list[Any], list[int]]:
+    """The values in a text, one after another, and the line that each starts on."""
+    with contextlib.suppress(ValueError, RecursionError, msgspec.DecodeError):
+        # msgspec is four times as fast, but takes no NaN, and keeps only the last of two values for a key.
+        values: list[Any] = msgspec.json.Decoder(float_hook=Numeral).decode_lines(text)
+        whole = msgspec.json.encode(values, enc_hook=len).count(b":") == text.count(":") and "\\u003" not in text
+        if whole and len(values) in (1, text.rstrip().count("\n") + 1):
+            return values, list(range(1, len(values) + 1))
+    decoder = json.JSONDecoder(parse_float=Numeral, parse_constant=Numeral, object_pairs_hook=_object)
+    values, lines, line, previous, end = [], [], 1, 0, 0
+    while found := _NOT_SPACE.search(text, end):
+        line, previous = line + text.count("\n", previous, found.start()), found.start()
+        try:
+            value, end = decoder.raw_decode(text, previous)
+        except json.JSONDecodeError as error:
+            if values and found[0] == "{" and "\n" not in text[previous:]:
+                warnings.append(f"{source}, line {line}: the last line is cut off, and was left out.")
+                break
+            place = f"line {error.lineno}, column {error.colno}"
+            begun = f", in the value that starts on line {line}" * (error.lineno != line and bool(values))
+            raise InputError(f"{source}, {place}: not valid JSON{begun}: {error.msg}.") from None
+        except (ValueError, RecursionError) as error:
+            cause = _TOO_DEEP if isinstance(error, RecursionError) else error
+            raise InputError(f"{source}, from line {line}: {cause}.") from None
+        values.append(value)
+        lines.append(line)
+    return values, lines
 
 
 def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     found = dict(pairs)
-    if len(found) < len(pairs):
-        for key, value in pairs:
-            if found[key] != value:
-                raise ValueError(f"an object has two values for the key '{shorten(key, 40)}'")
+    if len(found) < len(pairs) and (twice := [key for key, value in pairs if found[key] != value]):
+        raise ValueError(f"an object has two values for the key '{shorten(twice[0], 40)}'")
     return found

@@ -3,8 +3,7 @@
 import itertools
 import re
 import unicodedata
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -28,37 +27,14 @@ def tidy(cell: str) -> str:
     return cell[2:-1] if len(cell) > 3 and cell.startswith('="') and cell.endswith('"') else cell
 
 
-def numbered(*columns: Sequence[str]) -> Labels:
-    """Tidy names, in the order in which they first come."""
-    cells, codes = _distinct(itertools.chain(*columns))
-    if (names := list(map(tidy, cells))) != cells:
-        names, merged = _distinct(names)
-        codes = merged[codes]
-    return Labels(names, codes.reshape(len(columns), -1))
-
-
 def encode(columns: Sequence[Sequence[str]]) -> Labels:
     """Tidy names, sorted."""
-    names, codes = numbered(*columns)
-    order = sorted(range(len(names)), key=names.__getitem__)
-    return Labels([names[at] for at in order], np.argsort(order)[codes])
-
-
-def _distinct(cells: Iterable[str]) -> tuple[list[str], NDArray[np.intp]]:
-    code_of: dict[str, int] = defaultdict(itertools.count().__next__)
-    codes = np.fromiter(map(code_of.__getitem__, cells), np.intp)
-    return list(code_of), codes
+    name_of = {cell: tidy(cell) for cell in dict.fromkeys(itertools.chain(*columns))}
+    positions = {name: at for at, name in enumerate(dict.fromkeys(sorted(name_of.values())))}
+    code_of = {cell: positions[name] for cell, name in name_of.items()}
+    return Labels(list(positions), np.array([np.fromiter(map(code_of.get, cells), np.intp) for cells in columns]))
 
 
 def folded(name: str) -> str:
     """A name without its case, its spaces, the width of its letters and a closing full stop."""
     return "".join(unicodedata.normalize("NFKC", name).casefold().split()).removesuffix(".")
-
-
-def lookalikes(names: Iterable[str]) -> tuple[int, int] | None:
-    """The positions of two names that are the same once `folded`."""
-    seen: dict[str, int] = {}
-    for at, name in enumerate(names):
-        if (first := seen.setdefault(folded(name), at)) != at:
-            return first, at
-    return None

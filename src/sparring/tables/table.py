@@ -1,51 +1,33 @@
 """A table that has been read, and its columns as text, names, numbers or data."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from sparring.errors import InputError
-from sparring.tables.columns import Column, matching, plain
-from sparring.tables.delimited import parse_delimited
-from sparring.tables.encoding import read_utf8
+from sparring.tables.columns import Column, matching, require
 from sparring.tables.grid import Grid
 from sparring.tables.json_values import as_data, as_text
-from sparring.tables.labels import Labels, encode, folded, lookalikes
-from sparring.tables.numbers import BadNumber, parse_numbers, replace_decimal_commas
-from sparring.tables.records import looks_like_json, parse_records
+from sparring.tables.labels import Labels, encode, folded, tidy
+from sparring.tables.numbers import Refusal, parse_numbers, replace_decimal_commas
 from sparring.text import shorten
-
-T = TypeVar("T")
-
-
-def read_table(path: Path, columns: Sequence[Column | str]) -> "Table":
-    """Read a table that has at least one row and these columns. A bare string is a required column."""
-    wanted = [Column(column) if isinstance(column, str) else column for column in columns]
-    data, warnings = read_utf8(path)
-    if not data or data.isspace():
-        raise InputError(f"{path}: the file is empty.")
-    name = path.name.lower().removesuffix(".gz")
-    by_line = name.endswith((".jsonl", ".ndjson"))
-    if looks_like_json(data) or by_line or name.endswith(".json"):
-        grid = parse_records(str(path), data, wanted, by_line)
-    else:
-        grid = parse_delimited(str(path), data, wanted)
-    if not grid.columns or not grid.columns[0]:
-        raise InputError(f"{path}: the table has no rows.")
-    return Table(path, grid, wanted, warnings + grid.warnings)
 
 
 class Table:
     """Columns go by the `name` that they were asked for, or by their header. Rows count from 0.
 
-    `warnings` says what was left out or assumed, and should be shown to the user.
+    `warnings` says what was left out or assumed, and should be shown to the user. `typed` says that cells may
+    be more than text, as in JSON and Parquet.
     """
 
-    def __init__(self, path: Path, grid: Grid, wanted: Sequence[Column], warnings: list[str]) -> None:
-        self.path, self.warnings, self._grid = path, warnings, grid
+    def __init__(self, path: Path, grid: Grid, wanted: Sequence[Column], warnings: Sequence[str] = ()) -> None:
+        if not grid.columns or not grid.columns[0]:
+            raise InputError(f"{path}: the table has no rows.")
+        require(str(path), grid.header, wanted)
+        self.path, self.warnings, self.typed, self._grid = path, [*warnings, *grid.warnings], grid.typed, grid
         self._found = matching(grid.header, wanted)
         self._absent = {column.name for column in wanted} - self._found.keys()
         self.header = list(dict.fromkeys(cell.strip() for cell in grid.header if cell.strip()))
@@ -75,19 +57,16 @@ class Table:
     def text(self, column: str) -> list[str]:
         """Each cell verbatim. An absent column and JSON's null are empty, and nested JSON is spelled as JSON."""
         cells = self._cells(column)
-        if column in self and (
-            self._grid.delimiter or (set(map(type, cells)) == {str} and all(map(str.isascii, cells)))
-        ):
+        if set(map(type, cells)) == {str} and (not self.typed or all(map(str.isascii, cells))):
             return cells
         return self._converted(column, as_text)
 
     def with_decimal_points(self, column: str) -> list[str]:
         """Each cell's text, with `0,125` as `0.125` if the file writes decimal commas. That adds a warning."""
-        cells, delimiter = self.text(column), self._grid.delimiter
-        try:
-            changed = replace_decimal_commas(dict.fromkeys(cells), delimiter == ";") if delimiter else {}
-        except BadNumber as error:
-            raise self.error(cells.index(error.cell), column, str(error)) from None
+        cells = self.text(column)
+        if self.typed:
+            return cells
+        changed = replace_decimal_commas(dict.fromkeys(cells), self._grid.delimiter == ";", self._refusal(column))
         for old, new in list(changed.items())[:1]:
             read = f"'{shorten(old, 40)}' was read as '{shorten(new, 40)}', since the file writes decimal commas"
             self.warnings.append(f"{self.place(cells.index(old))}: {read}. In a list, put a space after each comma.")
@@ -115,28 +94,27 @@ class Table:
 
         if not blank and not labels.names[0]:
             raise self.error(*first(0), "is empty. Fill it in, or delete the row")
-        if not alike and (pair := lookalikes(labels.names)):
-            earlier, later = sorted(pair, key=first)
-            other = f"'{shorten(labels.names[earlier], 60)}' ({self._grid.place(first(earlier)[0])})"
-            fix = "Spell them alike if they are the same, and rename one if not"
-            raise self.error(*first(later), f"differs only by case, space or a full stop from {other}. {fix}")
+        seen: dict[str, int] = {}
+        for code, name in enumerate(() if alike else labels.names):
+            if (twin := seen.setdefault(folded(name), code)) != code:
+                earlier, later = sorted((twin, code), key=first)
+                other = f"'{shorten(labels.names[earlier], 60)}' ({self._grid.place(first(earlier)[0])})"
+                fix = "Spell them alike if they are the same, and rename one if not"
+                raise self.error(*first(later), f"differs only by case, space or a full stop from {other}. {fix}")
         return labels
 
-    def numbers(
-        self, column: str, words: Mapping[str, float] | None = None, missing: Iterable[str] = ()
-    ) -> NDArray[np.float64]:
-        """Each cell's value, or NaN if it is empty, `NA` or in `missing`. `words` gives values to `plain` words."""
+    def numbers(self, column: str, value_of: Callable[[str], float | None] = lambda _: None) -> NDArray[np.float64]:
+        """Each cell's value, or NaN if it is empty or `NA`. `value_of` is asked first, and can give words a value."""
         cells = self.text(column)
-        distinct, absent = dict.fromkeys(cells), set(map(folded, missing))
-        values = {cell: words[plain(cell)] for cell in distinct if plain(cell) in words} if words else {}
-        values |= {cell: np.nan for cell in distinct if absent and folded(cell) in absent}
+        distinct = dict.fromkeys(cells)
+        values = {cell: value for cell in distinct if (value := value_of(tidy(cell))) is not None}
         # A semicolon is the sign of a locale in which a point may group thousands.
         usual_mark = None if self._grid.delimiter == ";" else "."
-        try:
-            values |= parse_numbers([cell for cell in distinct if cell not in values], usual_mark)
-        except BadNumber as error:
-            raise self.error(cells.index(error.cell), column, str(error)) from None
+        values |= parse_numbers([cell for cell in distinct if cell not in values], usual_mark, self._refusal(column))
         return np.fromiter(map(values.__getitem__, cells), np.float64, len(cells))
+
+    def _refusal(self, column: str) -> Refusal:
+        return lambda cell, cause: self.error(self.text(column).index(cell), column, cause)
 
     def _positions(self, column: str) -> list[int]:
         if column in self._found or column in self._absent:
@@ -158,12 +136,10 @@ class Table:
             cells = [other if one in ("", None) else one for one, other in pairs]
         return cells
 
-    def _converted(self, column: str, convert: Callable[[Any], T]) -> list[T]:
-        cells = self._cells(column)
-        converted: list[T] = []
+    def _converted(self, column: str, convert: Callable[[Any], Any]) -> list[Any]:
+        converted: list[Any] = []
         try:
-            converted.extend(map(convert, cells))
+            converted.extend(map(convert, self._cells(column)))
         except ValueError as error:
-            cause = str(error).partition(";")[0]
-            raise InputError(f"{self.place(len(converted))}: '{self.heading(column)}': {cause}.") from None
+            raise InputError(f"{self.place(len(converted))}: '{self.heading(column)}': {error}.") from None
         return converted

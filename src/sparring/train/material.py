@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Generic, NamedTuple, TypeVar
 
+from sparring.analyses.logs import as_number
 from sparring.errors import InputError
 from sparring.models.types import Message
 from sparring.play.environment import Environment, read_environment
@@ -16,6 +17,7 @@ from sparring.protocols.history.generation import choose_worlds
 from sparring.protocols.history.schedule import schedule
 from sparring.protocols.history.sources import WorldSource
 from sparring.tables import Column, read_table
+from sparring.tables.logs import Sample
 from sparring.text import count_of, derive_seed, fingerprint, shorten
 from sparring.train.tasks import TRAINING_SEEDS, History, Instance, Task, nth_seed
 
@@ -106,11 +108,24 @@ class Rows(NamedTuple):
 
 
 def read_conversations(path: Path) -> Rows:
-    table = read_table(path, ["messages", Column("by_program", optional=True), Column("task", optional=True)])
+    left_out = []
+
+    def solved(samples: list[Sample]) -> list[Sample]:
+        """A log holds wrong answers too, which must not be taught. Its `task` is no task of ours."""
+        kept = [sample for sample in samples if as_number(next(iter(sample["scores"].values()), None)) == 1]
+        if not kept:
+            raise InputError(f"{path}: no sample has full marks from its first scorer, so there is nothing to learn.")
+        if dropped := len(samples) - len(kept):
+            left_out.append(f"{path}: left out {count_of(dropped, 'sample')} without full marks from the first scorer.")
+        return [{"id": sample["id"], "messages": sample["messages"]} for sample in kept]
+
+    columns: list[Column | str] = ["messages", Column("by_program", optional=True), Column("task", optional=True)]
+    table = read_table(path, columns, solved)
     conversations = [_conversation(cell, table.place(row)) for row, cell in enumerate(table.data("messages"))]
     scripted = sum(cell.strip().lower() == "true" for cell in table.text("by_program"))
     label = f"{scripted:,} of {count_of(len(table), 'conversation')} came from built-in programs, not language models."
-    return Rows(conversations, set(table.text("task")) - {""}, [*table.warnings, *([label] if scripted else [])])
+    warnings = [*table.warnings, *left_out, *([label] if scripted else [])]
+    return Rows(conversations, set(table.text("task")) - {""}, warnings)
 
 
 def _conversation(cell: Any, place: str) -> Conversation:

@@ -41,7 +41,7 @@ def test_csv_agrees_with_the_result(duel, tmp_path):
 def test_one_csv_file_is_what_saturation_reads(duel, tmp_path):
     for _ in range(2):
         export_run(duel[0].folder, "csv", tmp_path / "scores.csv")
-    (scores,), warnings = read_scores([tmp_path / "scores.csv"], ScoreColumns())
+    (scores,), warnings = read_scores([[tmp_path / "scores.csv"]], ScoreColumns())
     won = {(row["model"], row["unit"].split("@")[0]) for row in read(tmp_path / "scores.csv") if row["score"] == "1.0"}
     assert won == {("ash", "easy"), ("ash", "stumbles"), ("'=birch", "easy")}
     assert (len(scores.models), len(scores.items), warnings) == (2, 7, [])

@@ -1,21 +1,26 @@
 """Finds the documents in a user's files and folders, and streams them."""
 
 import csv
+import itertools
 import json
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from sparring.errors import InputError
+from sparring.files import WINDOWS, kind_of
 from sparring.grading.corpus import layout
 from sparring.grading.corpus.building import Document
-from sparring.grading.corpus.textfiles import WINDOWS, TextFile, is_packed, kind_of
+from sparring.grading.corpus.textfiles import TextFile
 from sparring.tables import Column, read_table
 from sparring.tables.columns import matching, require
+from sparring.tables.delimited import find_header
+from sparring.tables.json_values import as_text
 
 TEXTS = (".txt", ".text", ".md", ".markdown", ".rst")
 JSON_LINES = (".jsonl", ".ndjson")
-TABLES = (".csv", ".tsv", ".json")
+TEXT_TABLES = (".csv", ".tsv", ".json")
+TABLES = (*TEXT_TABLES, ".xlsx", ".parquet", ".eval")
 # Larger tables are streamed, by a reader that forgives less.
 _WHOLE_TABLE_BYTES = 32 * 2**20
 
@@ -73,7 +78,7 @@ class Collection:
 
     def _documents(self, path: Path) -> Iterator[Document]:
         try:
-            yield from self._read(TextFile.checked(path, self.encoding))
+            yield from self._read(path)
         except _Refused:
             raise
         except InputError as error:
@@ -81,12 +86,15 @@ class Collection:
         else:
             self.files += 1
 
-    def _read(self, file: TextFile) -> Iterable[Document]:
-        path, kind = file.path, kind_of(file.path)
-        if kind in TABLES and not self.encoding and not is_packed(path) and path.stat().st_size <= _WHOLE_TABLE_BYTES:
-            table = read_table(path, [self._column])
-            self.warnings += table.warnings
-            return ([text] for text in table.text("text"))
+    def _read(self, path: Path) -> Iterable[Document]:
+        kind = kind_of(path)
+        if kind == ".parquet":
+            return self._parquet(path)
+        if kind in TABLES and kind not in TEXT_TABLES:
+            return self._table(path)
+        file, is_packed = TextFile.checked(path, self.encoding), kind != path.suffix.lower()
+        if kind in TABLES and not self.encoding and not is_packed and path.stat().st_size <= _WHOLE_TABLE_BYTES:
+            return self._table(path)
         if file.encoding == WINDOWS and not self.encoding:
             self.warnings.append(f"{path}: not UTF-8, so it was read as Windows-1252. --encoding names another.")
         if kind in (*JSON_LINES, ".json"):
@@ -94,6 +102,17 @@ class Collection:
         if kind in TABLES:
             return self._rows(file)
         return _lines(file) if self.by_line else [file.pieces()]
+
+    def _table(self, path: Path) -> Iterable[Document]:
+        table = read_table(path, [self._column])
+        self.warnings += table.warnings
+        return ([text] for text in table.text("text"))
+
+    def _parquet(self, path: Path) -> Iterator[Document]:
+        from sparring.tables.parquet import parquet_batches
+
+        for columns, _ in parquet_batches(str(path), path):
+            yield from ([as_text(cell)] for cell in [*columns.values()][self._position([*columns], str(path))])
 
     def _records(self, file: TextFile) -> Iterator[Document]:
         with file.open() as lines:
@@ -117,22 +136,21 @@ class Collection:
         return record or ""
 
     def _rows(self, file: TextFile) -> Iterator[Document]:
-        csv.field_size_limit(2**31 - 1)
+        titles, header, options = find_header(next(file.pieces(), ""), [self._column])
+        position = self._position(header, str(file.path))
         with file.open(newline="") as lines:
-            heading = lines.readline()
-            delimiter = max("\t,;" if kind_of(file.path) == ".tsv" else ",;\t", key=heading.count)
-            header = next(csv.reader([heading], delimiter=delimiter), [])
-            position = self._position(header, str(file.path))
-            rows = csv.reader(lines, delimiter=delimiter, strict=True)
+            rows = csv.reader(itertools.islice(lines, titles + 1, None), strict=True, **options)
             try:
                 for row in filter(None, rows):
                     if len(row) == len(header):
                         yield [row[position]]
                     else:
                         cause = f"{len(row)} cells under a header of {len(header)}"
-                        self._unreadable(f"{file.path}, line {rows.line_num + 1}: {cause}.")
+                        self._unreadable(f"{file.path}, line {titles + rows.line_num + 1}: {cause}.")
             except csv.Error as error:
-                raise InputError(f"{file.path}, from line {rows.line_num + 1} on: bad quoting ({error}).") from None
+                raise InputError(
+                    f"{file.path}, from line {titles + rows.line_num + 1} on: bad quoting ({error})."
+                ) from None
 
     def _position(self, header: list[str], place: str) -> int:
         require(place, header, [self._column])

@@ -9,10 +9,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from sparring.errors import InputError
+from sparring.files import WINDOWS, decode, kind_of
 from sparring.grading.corpus.collection import JSON_LINES, TABLES, TEXTS
 from sparring.grading.corpus.pairs import Extractor, Pair, extracted, sentence_pair
 from sparring.grading.corpus.sentences import sentences
-from sparring.grading.corpus.textfiles import WINDOWS, TextFile, kind_of
+from sparring.grading.corpus.textfiles import TextFile
 from sparring.tables import Column, Table, is_missing, read_table
 from sparring.text import shorten, well_formed
 
@@ -67,7 +68,7 @@ class StatementReader:
         if given.startswith("--"):
             raise InputError(f"Unknown option: {shorten(given, 60)}. See `sparring corpus score --help`.")
         if given == "-":
-            text = sys.stdin.buffer.read().decode("utf-8-sig", "replace")
+            text = decode(sys.stdin.buffer.read(), Path("standard input"))[0]
         elif not (like_a_path or os.path.exists(given)):  # noqa: PTH110, since Path.exists raises on a long sentence
             text = given
         elif kind_of(path) in JSON_LINES + TABLES:

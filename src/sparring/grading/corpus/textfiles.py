@@ -1,30 +1,16 @@
 """Opens text files of any size, compressed or not."""
 
-import bz2
-import gzip
 import io
-import json
-import lzma
-import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import IO, Any
+from typing import IO
 
+from sparring import files
 from sparring.errors import InputError
 
-_UNPACKERS: dict[str, Callable[[Path, str], Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 _PIECE = 2**18
-WINDOWS = "cp1252"
-
-
-def is_packed(path: Path) -> bool:
-    return path.suffix.lower() in _UNPACKERS
-
-
-def kind_of(path: Path) -> str:
-    """The suffix that says what a file holds: `.jsonl` for `a.jsonl.gz`."""
-    return Path(path.stem if is_packed(path) else path).suffix.lower()
 
 
 @dataclass(frozen=True)
@@ -37,20 +23,18 @@ class TextFile:
     @classmethod
     def checked(cls, path: Path, encoding: str | None = None) -> "TextFile":
         """Read a file through once, so that none is ever half indexed."""
-        try:
-            if path.exists() and not path.is_file():
-                raise InputError(f"{path}: not an ordinary file.")
-            with _bytes(path) as file:
-                tried = [encoding] if encoding else [json.detect_encoding(file.read(4)), WINDOWS]
-            for candidate in (cls(path, name) for name in tried):
-                if candidate._is_text():
-                    return candidate
-        except (OSError, EOFError, zlib.error, lzma.LZMAError) as error:
-            raise InputError(f"{path}: {getattr(error, 'strerror', None) or error}.") from None
-        raise InputError(f"{path}: not text in {encoding or 'UTF-8, UTF-16 or Windows-1252'}.")
+        if path.exists() and not path.is_file():
+            raise InputError(f"{path}: not an ordinary file.")
+        found = encoding or files.decode(_sample(path), path)[1]
+        file = cls(path, "utf-8-sig" if found == "utf_8" else found)
+        if not file._is_text():
+            raise InputError(f"{path}: not text in {encoding or 'UTF-8, UTF-16 or Windows-1252'}.")
+        return file
 
-    def open(self, newline: str | None = None) -> IO[str]:
-        return io.TextIOWrapper(_bytes(self.path), self.encoding, newline=newline)
+    @contextmanager
+    def open(self, newline: str | None = None) -> Iterator[IO[str]]:
+        with files.unpacked(self.path) as file, io.TextIOWrapper(file, self.encoding, newline=newline) as text:
+            yield text
 
     def pieces(self) -> Iterator[str]:
         with self.open() as file:
@@ -64,6 +48,11 @@ class TextFile:
             return False
 
 
-def _bytes(path: Path) -> IO[bytes]:
-    file: IO[bytes] = _UNPACKERS.get(path.suffix.lower(), open)(path, "rb")
-    return file
+def _sample(path: Path) -> bytes:
+    """The first piece of a file that is more than ASCII text, with no letter cut in two at its end."""
+    with files.unpacked(path) as file:
+        while (piece := bytearray(file.read(_PIECE))) and piece.isascii() and 0 not in piece:
+            pass
+        while not piece[-1:].isascii() and (more := file.read(2)):
+            piece += more
+    return bytes(piece)

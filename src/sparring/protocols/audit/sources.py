@@ -16,7 +16,11 @@ from sparring.text import fingerprint
 _BUNDLED_TABLE = Path(__file__).parent / "items.jsonl"
 _FILE_NAME = re.compile(r"[^{\s\0]{1,250}|[^{\n\0]{1,240}\.\w{1,8}")  # one word, or a line with a suffix
 _OPTIONAL = ("degraded", "truth_tests", "truth_value")
-_COLUMNS = [Column("question"), Column("answer"), *(Column(name, optional=True) for name in ("id", *_OPTIONAL))]
+_COLUMNS = [
+    Column("question"),
+    Column("answer", ("gold",)),
+    *(Column(name, optional=True) for name in ("id", *_OPTIONAL)),
+]
 
 
 def prompt_files(settings: AuditSettings) -> dict[str, str]:

@@ -21,7 +21,7 @@ BUNDLED = sorted((Path(__file__).parent / "bundled").glob("*.jsonl"))
 _SPELLINGS = {
     "name": ("task_id", "id", "problem_id", "question_id", "name", "title"),
     "statement": ("statement", "text", "prompt", "question", "description", "problem", "question_content"),
-    "solution": ("solution", "canonical_solution", "code", "reference", "reference_solution", "solutions"),
+    "solution": ("solution", "canonical_solution", "code", "reference", "reference_solution", "solutions", "gold"),
     "entry_point": ("entry_point", "fn_name", "function_name"),
     "test": ("test",),
     "tests": ("test_list", "tests", "test_cases", "input_output", "public_tests", "private_tests", "hidden_tests"),

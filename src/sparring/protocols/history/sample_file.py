@@ -1,6 +1,10 @@
-"""Reads a file that `sparring generate` wrote, a line at a time, since it may be larger than memory."""
+"""Reads a file that `sparring generate` wrote, a line at a time, since it may be larger than memory.
+
+The same rows in another kind of table are read whole, and a row's offset is then its position.
+"""
 
 import codecs
+import functools
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -10,9 +14,11 @@ from sparring.errors import InputError
 from sparring.protocols.history.records import Row
 from sparring.protocols.history.samples import Sample, is_correct
 from sparring.protocols.history.schedule import TIERS
+from sparring.tables import read_table
 from sparring.text import fingerprint
 
 _ROLES = ("system", "user", "assistant")
+_TABLES = (".parquet", ".xlsx", ".csv", ".tsv")
 
 
 def digest_of(sample: Sample) -> str:
@@ -49,6 +55,10 @@ def sample_at(path: Path, row: Row) -> Sample:
 
 def _lines(path: Path, offset: int = 0) -> Iterator[tuple[int, int, bytes]]:
     try:
+        if path.suffix.lower() in _TABLES:
+            lines = _table_lines(path, path.stat().st_mtime_ns)
+            yield from ((at + 1, at, lines[at]) for at in range(offset, len(lines)))
+            return
         with path.open("rb") as file:
             file.seek(offset)
             for number, line in enumerate(file, 1):
@@ -57,6 +67,18 @@ def _lines(path: Path, offset: int = 0) -> Iterator[tuple[int, int, bytes]]:
                 offset += len(line)
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}.") from None
+
+
+@functools.lru_cache(maxsize=1)
+def _table_lines(path: Path, _modified: int) -> list[bytes]:
+    """Each row as the line of JSON that it was made from. Numbers and lists may be spelled as JSON in their cells."""
+    fields = msgspec.structs.fields(Sample)
+    table = read_table(path, [field.name for field in fields])
+    columns = {
+        field.name: table.text(field.name) if field.type is str else [msgspec.Raw(c) for c in table.text(field.name)]
+        for field in fields
+    }
+    return [msgspec.json.encode(dict(zip(columns, row, strict=True))) for row in zip(*columns.values(), strict=True)]
 
 
 def _sample(line: bytes, place: str) -> Sample:

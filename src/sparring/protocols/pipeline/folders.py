@@ -16,7 +16,8 @@ from sparring.tables import Column, Table, read_table
 BUNDLED = Path(__file__).parent / "compiler"
 MANIFEST, HELPERS = "pipeline.toml", "helpers"
 _TAKEN = {*sys.stdlib_module_names, *keyword.kwlist, HELPERS, "program", "untrusted"}
-_JSON, _DELIMITED = (".jsonl", ".json"), (".csv", ".tsv")
+_JSON = (".jsonl", ".json")
+_TABLES = (*_JSON, ".csv", ".tsv", ".xlsx", ".parquet")
 
 
 class _Manifest(msgspec.Struct):
@@ -74,7 +75,7 @@ def _stage(root: Path, terms: Terms) -> Stage:
 
 def _table(folder: Path, kind: str, terms: Terms, marked: bool) -> list[Case]:
     cases = []
-    names = [f"{kind}{suffix}" for suffix in (*_JSON, *_DELIMITED)]
+    names = [f"{kind}{suffix}" for suffix in _TABLES]
     for path in sorted(path for path in folder.iterdir() if path.name.lower() in names):
         table = read_table(path, ["input", Column("expected", optional=marked), Column("function", optional=True)])
         if table.warnings:  # a test that was left out would change every score
@@ -88,8 +89,9 @@ def _table(folder: Path, kind: str, terms: Terms, marked: bool) -> list[Case]:
 
 
 def _values(table: Table, column: str) -> list[Any]:
-    """A column's data. In CSV and TSV, each cell is spelled as JSON."""
-    if table.path.suffix.lower() in _JSON or column not in table:
+    """A column's data. In a table whose `input` is text, as in CSV, each cell is spelled as JSON."""
+    is_spelled = table.path.suffix.lower() not in _JSON and isinstance(table.data("input")[0], str)
+    if not is_spelled or column not in table:
         return table.data(column)
     values = []
     for row, cell in enumerate(table.text(column)):

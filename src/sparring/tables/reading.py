@@ -1,0 +1,76 @@
+"""From a path to a table, by way of the parser for its format."""
+
+import re
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from sparring import files
+from sparring.errors import InputError
+from sparring.tables.columns import Column, absent
+from sparring.tables.delimited import parse_delimited
+from sparring.tables.grid import MAX_BYTES, parsing
+from sparring.tables.json_values import parse_json
+from sparring.tables.logs import Sample, samples_in, unzipped_log
+from sparring.tables.records import grid_of_records, records_in
+from sparring.tables.table import Table
+
+_JSON = re.compile(r'\s*(\{\s*["}]|\[\s*[\[\]{])')
+Arrange = Callable[[list[Sample]], list[Sample]]
+
+
+def read_table(path: Path, columns: Sequence[Column | str], arrange: Arrange = list) -> Table:
+    """Read a table that has at least one row and these columns. A bare string is a required column.
+
+    If the file is a log of Inspect or lm-eval, `arrange` turns its samples into the table's rows.
+    """
+    source, wanted = str(path), [Column(column) if isinstance(column, str) else column for column in columns]
+    kind, warnings = files.kind_of(path), list[str]()
+    by_line = kind in (".jsonl", ".ndjson")
+    if kind == ".eval":
+        values, lines = [unzipped_log(path)], list[int]()
+    elif (data := files.read_bytes(path, MAX_BYTES)).startswith(b"PAR1\x15"):
+        from sparring.tables.parquet import parse_parquet
+
+        return Table(path, parse_parquet(source, data), wanted)
+    elif data.startswith(b"PK\x03\x04"):
+        from sparring.tables.workbook import parse_workbook
+
+        with parsing(path, ".xlsx workbook"):
+            return Table(path, parse_workbook(source, data, wanted), wanted)
+    elif _JSON.match(text := _text(path, data, warnings)) or by_line or kind == ".json":
+        values, lines = parse_json(source, text, warnings)
+    else:
+        return Table(path, parse_delimited(source, text, wanted), wanted, warnings)
+    if (samples := samples_in(path, values, warnings)) is not None:
+        rows = arrange(samples)
+        grid = grid_of_records(source, rows, lambda at: f"sample {rows[at]['id']}")
+    elif len(values) == 1 and not (by_line and isinstance(values[0], dict) and not absent(list(values[0]), wanted)):
+        grid = grid_of_records(source, records_in(source, values[0], wanted), lambda at: f"row {at + 1}")
+    else:
+        grid = grid_of_records(source, values, lambda at: f"line {lines[at]}")
+    return Table(path, grid, wanted, warnings)
+
+
+def read_log(path: Path, warnings: list[str]) -> list[Sample] | None:
+    """A log's samples, or None if the file holds something else."""
+    if files.kind_of(path) == ".eval":
+        return samples_in(path, [unzipped_log(path)], warnings)
+    text = _text(path, files.read_bytes(path, MAX_BYTES), warnings)
+    return samples_in(path, parse_json(str(path), text, warnings)[0], warnings) if _JSON.match(text) else None
+
+
+def _text(path: Path, data: bytes, warnings: list[str]) -> str:
+    if data.startswith((b"\xd0\xcf\x11\xe0", b"SQLite format 3\0")):
+        raise InputError(f"{path}: an old or encrypted workbook, or a database. Save the table as .xlsx or CSV.")
+    text, encoding = files.decode(data, path)
+    if text.count("\0", 0, 4096) > min(len(text), 4096) / 50:
+        raise InputError(f"{path}: holds NUL bytes, so it is not a text table. Save it as 'CSV UTF-8'.")
+    if not text or text.isspace():
+        raise InputError(f"{path}: the file is empty.")
+    if encoding == files.WINDOWS:
+        if not data.decode(errors="ignore").isascii():  # one name would be read as two
+            line = data.decode(errors="replace").partition("\ufffd")[0].count("\n") + 1
+            raise InputError(f"{path}, line {line}: the encoding is mixed or damaged. Save the file as UTF-8.")
+        warnings.append(f"{path}: not UTF-8, so it was read as Windows-1252. Check that names look right.")
+    # Joined files keep their BOMs, and DOS tools end a file with Ctrl-Z.
+    return text.lstrip("\ufeff").replace("\n\ufeff", "\n").removesuffix("\x1a")
