@@ -9,7 +9,7 @@ from cyclopts import App, Parameter
 
 from sparring.cli.output import JsonFlag, say, show, show_json
 from sparring.errors import InputError
-from sparring.grading.corpus.index import WINDOW, Index, checked_window, open_index
+from sparring.grading.corpus.index import WINDOW, Index, Preset, checked_window, open_index
 from sparring.text import count_of, shorten
 
 if TYPE_CHECKING:
@@ -20,6 +20,7 @@ _SHOWN, _PROGRESS_SECONDS = 10, 10
 Window = Annotated[int, Parameter(help="How many tokens apart two names may be.")]
 Tokenizer = Annotated[str | None, Parameter(help="For an Infini-gram index, the tokenizer that built it.")]
 ExtractorName = Annotated[str | None, Parameter(help="MODULE:FUNCTION, from a sentence to (subject, object) or None.")]
+PresetName = Annotated[Preset, Parameter(help="`published` charges 0.1 for a rare pair, as the paper does.")]
 SentenceColumn = Annotated[str | None, Parameter(help="The column of sentences, if it is not `sentence`.")]
 
 corpus = App(name="corpus", help="Index a text collection, and score sentences against it.")
@@ -81,6 +82,7 @@ def score(
     sentence_column: SentenceColumn = None,
     extractor: ExtractorName = None,
     tokenizer: Tokenizer = None,
+    preset: PresetName = "default",
     json: JsonFlag = False,
 ) -> int:
     """Count how often each sentence's subject and object occur together. Co-occurrence is not truth.
@@ -101,7 +103,7 @@ def score(
         index, inputs = Path(inputs[0]), inputs[1:]
     reader = StatementReader(load_extractor(extractor), sentence_column)
     with open_index(index, tokenizer) as opened:
-        scores = score_statements(opened, reader.read(inputs), checked_window(window))
+        scores = score_statements(opened, reader.read(inputs), checked_window(window), preset)
     return _print(scores, _score_sections(scores), opened, window, reader.warnings, json)
 
 
@@ -115,6 +117,7 @@ def calibrate(
     label_column: str | None = None,
     extractor: ExtractorName = None,
     tokenizer: Tokenizer = None,
+    preset: PresetName = "default",
     json: JsonFlag = False,
 ) -> int:
     """Show how often labelled sentences are true in each bucket of counts.
@@ -133,7 +136,7 @@ def calibrate(
 
     reader = StatementReader(load_extractor(extractor), sentence_column)
     with open_index(index, tokenizer) as opened:
-        found = scoring.calibrate(opened, reader.labelled(table, label_column), checked_window(window))
+        found = scoring.calibrate(opened, reader.labelled(table, label_column), checked_window(window), preset)
     return _print(found, _calibration_sections(found), opened, window, reader.warnings, json)
 
 
@@ -145,6 +148,7 @@ def reward(
     window: Window = WINDOW,
     extractor: ExtractorName = None,
     tokenizer: Tokenizer = None,
+    preset: PresetName = "default",
     json: JsonFlag = False,
 ) -> int:
     """Give whole completions the training reward, with its corpus, answer and format terms.
@@ -161,7 +165,7 @@ def reward(
 
     completions = read_completions(table)
     with open_index(index, tokenizer) as opened:
-        found = reward_completions(opened, completions, checked_window(window), load_extractor(extractor))
+        found = reward_completions(opened, completions, checked_window(window), load_extractor(extractor), preset)
     return _print(found, _reward_sections(found), opened, window, completions.warnings, json)
 
 

@@ -10,8 +10,8 @@ SENTENCES = {
     "Marie Curie was born in Warsaw.": (20, 0.1),
     "The Nile is in Egypt.": (19, 0.0),
     "Peru is governed from Lima.": (5, 0.0),
-    "Mozart left Salzburg.": (4, -0.1),
-    "Dvorak lived in Iowa.": (1, -0.1),
+    "Mozart left Salzburg.": (4, 0.0),
+    "Dvorak lived in Iowa.": (1, 0.0),
     "Mozart died in Lima.": (0, -0.3),
     "He was young.": (None, 0.0),
 }
@@ -21,15 +21,24 @@ def graded(result):
     return [(row["count"], row["reward"]) for row in result["sentences"]]
 
 
-def test_arguments_text_files_and_tables_give_the_published_rewards(corpus, facts, tmp_path):
+def test_arguments_text_files_and_tables_give_the_same_rewards(corpus, facts, tmp_path):
     (tmp_path / "a.txt").write_text(" ".join(SENTENCES), encoding="utf-16")
     (tmp_path / "a.csv").write_text("\n".join(["subject,Sentence", *(f"history,{text}" for text in SENTENCES)]))
     for inputs in ([facts, *SENTENCES], [tmp_path / "a.txt", "--index", facts], [facts, tmp_path / "a.csv"]):
         result = corpus("score", *inputs)
         assert graded(result) == list(SENTENCES.values())
     assert result["anchor"] == "corpus" and "not truth" in result["caveat"]
-    assert result["reward"]["low"] < result["reward"]["value"] == pytest.approx(-0.4 / 7)
+    assert result["reward"]["low"] < result["reward"]["value"] == pytest.approx(-0.2 / 7)
     assert result["coverage"]["value"] == pytest.approx(6 / 7)
+
+
+def test_each_command_takes_the_published_preset(corpus, facts, tmp_path):
+    rare, published = "Mozart left Salzburg.", ("--preset", "published")
+    (tmp_path / "a.csv").write_text(f"sentence,label,completion,answer\n{rare},true,{rare} <answer>7</answer>,7\n")
+    assert graded(corpus("score", facts, rare, *published)) == [(4, -0.1)]
+    assert corpus("calibrate", facts, tmp_path / "a.csv", *published)["buckets"][1]["reward"] == -0.1
+    assert corpus("reward", facts, tmp_path / "a.csv", *published)["completions"][0]["reward"] == 1.5
+    assert corpus("reward", facts, tmp_path / "a.csv")["completions"][0]["reward"] == 1.6
 
 
 def test_the_control_deals_objects_to_other_subjects(corpus, facts):
@@ -39,7 +48,7 @@ def test_the_control_deals_objects_to_other_subjects(corpus, facts):
 
 def test_a_table_may_give_the_pair(corpus, facts, tmp_path):
     (tmp_path / "a.csv").write_text("sentence,subject,object\nShe left it.,Curie,Warsaw\nMozart left Salzburg.,,\n")
-    assert graded(corpus("score", facts, tmp_path / "a.csv")) == [(20, 0.1), (4, -0.1)]
+    assert graded(corpus("score", facts, tmp_path / "a.csv")) == [(20, 0.1), (4, 0.0)]
     assert graded(corpus("score", facts, tmp_path / "a.csv", "--window", 3)) == [(0, -0.3), (0, -0.3)]
 
 

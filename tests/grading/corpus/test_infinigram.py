@@ -49,4 +49,4 @@ def test_the_real_engine(tmp_path):
         assert index.count("Marie Curie", "Warsaw", window=2) == 4
         assert (index.count("Nile", "Egypt"), index.count("Nile", "Warsaw")) == (1, 0)
     reward = CorpusReward(tmp_path / "index", tokenizer="openai-community/gpt2")
-    assert reward(completions=[r"The Nile crosses Egypt. \boxed{Egypt}"], answer=["Egypt"]) == [1.5]
+    assert reward(completions=[r"The Nile crosses Egypt. \boxed{Egypt}"], answer=["Egypt"]) == [1.6]

@@ -53,6 +53,9 @@ ORDERS = _set(
     factor find give given identify imagine list name note prove recall remember simplify solve spell state suppose tell
     translate write"""
 )
+QUESTION_WORDS = _set("who whom whose what which where when why how")
+# Before a colon, these name a part of a reply, and not what it is about.
+LABELS = _set("reasoning explanation conclusion summary fact facts step final thought thoughts context source hint")
 # "The novel was..." points back to an earlier sentence, as a pronoun does.
 STAND_INS = _set(
     """answer question problem result novel book film movie album song series show play work author writer company

@@ -1,9 +1,9 @@
-"""The published reward of one sentence."""
+"""The reward of one sentence."""
 
 import bisect
 from dataclasses import dataclass
 
-from sparring.grading.corpus.index import WINDOW, Index
+from sparring.grading.corpus.index import WINDOW, Index, Preset
 from sparring.grading.corpus.pairs import Pair, question_pair
 from sparring.grading.corpus.tokens import tokens
 
@@ -23,7 +23,9 @@ class Bucket:
     reward: float
 
 
-BUCKETS = (Bucket("0", 0, -0.3), Bucket("1-4", 1, -0.1), Bucket("5-19", 5, 0.0), Bucket("20+", 20, 0.1))
+BUCKETS = (Bucket("0", 0, -0.3), Bucket("1-4", 1, 0.0), Bucket("5-19", 5, 0.0), Bucket("20+", 20, 0.1))
+# The paper charges for a rare fact, and so pays a policy to leave it out.
+PRESETS = {"default": BUCKETS, "published": (BUCKETS[0], Bucket("1-4", 1, -0.1), *BUCKETS[2:])}
 
 
 @dataclass(frozen=True)
@@ -36,8 +38,8 @@ class Grade:
     reward: float = 0.0
 
 
-def bucket_of(count: int) -> Bucket:
-    return BUCKETS[bisect.bisect_right(BUCKETS, count, key=lambda bucket: bucket.least) - 1]
+def bucket_of(count: int, preset: Preset = "default") -> Bucket:
+    return PRESETS[preset][bisect.bisect_right(BUCKETS, count, key=lambda bucket: bucket.least) - 1]
 
 
 def pair_key(pair: Pair | None) -> frozenset[tuple[str, ...]] | None:
@@ -46,11 +48,11 @@ def pair_key(pair: Pair | None) -> frozenset[tuple[str, ...]] | None:
     return names if len(names) == 2 and all(names) else None
 
 
-def grade_pair(index: Index, pair: Pair | None, window: int = WINDOW) -> Grade:
+def grade_pair(index: Index, pair: Pair | None, window: int = WINDOW, preset: Preset = "default") -> Grade:
     if pair is None or pair_key(pair) is None:
         return Grade()
     count = index.count(*pair, window)
-    return Grade(*pair, count, bucket_of(count).reward)
+    return Grade(*pair, count, bucket_of(count, preset).reward)
 
 
 def grade_answer(index: Index, question: str, answer: str, window: int = WINDOW) -> Grade:

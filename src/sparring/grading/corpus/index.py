@@ -3,11 +3,12 @@
 import os
 from abc import ABC, abstractmethod
 from pathlib import Path
-from typing import Self
+from typing import Literal, Self
 
 from sparring.errors import InputError
 
 WINDOW = 1000
+Preset = Literal["default", "published"]
 
 
 class Unreadable(InputError):

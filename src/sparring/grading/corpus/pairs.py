@@ -21,18 +21,85 @@ _HEDGE = re.compile(
     r"|^It is \w+ that\b|^[\w *]{1,20}:(?!\d)"
 )
 _CLEFT = re.compile(r"^It (?:is|was) ([A-Z][^,]{0,60}?) who\b")
-_ASKS = re.compile(r"\?[\s\"'\u201d)*_]*$")
+_ASKS = re.compile(r"[?\uff1f][\W_]*$")
+_FINITE = frozenset({"is", "are", "was", "were", "has", "had"})
+_WRAPPING = re.compile(r"[()\[\]\"\u201c\u201d*_]")
+_PUNCTUATION = re.compile(r"(?:[^\w\\]|_)+")
+_RUN = re.compile(r"(\W|_)(?:\W|_){8,}")
+# What leads into a statement that stands inside another sentence, as in "Who knew that Lima is in Chile?"
+_EMBEDS = re.compile(r"\b(?:that|because|knows?|knew|agree|says?|said|told you)[,:]? (?=(?:[Tt]he )?[A-Z])")
+_MOST_EMBEDDED = 3
 _OPENS_CLAUSE = english.PREPOSITIONS | english.CONJUNCTIONS - {"and", "but", "or"}
 _OPENS_OBJECT = english.ARTICLES | english.POSSESSIVES
 _MATHEMATICS = re.compile(r"[=^\\{}]")
 
 
 def sentence_pair(sentence: str) -> Pair | None:
-    """What a statement is about, and the first thing that it says of it. Questions and pronouns give no pair."""
-    if _ASKS.search(sentence):
-        return None
-    direct = _CLEFT.sub(r"\1", _HEDGE.sub("", sentence[:_LONGEST_SENTENCE]))
-    lead, clause = _without_lead(phrases(direct))
+    """What a statement is about, and the first thing that it says of it. Questions and pronouns give no pair.
+
+    A sentence that gives none as it stands is read again in plainer forms, so that its form hides no claim.
+    """
+    sentence = _RUN.sub(r"\1 ", sentence)[:_LONGEST_SENTENCE]
+    return next(filter(None, map(_pair, _readings(sentence))), None)
+
+
+def _readings(sentence: str) -> Iterator[str]:
+    """The statement, then without brackets and quotes, then as bare words, then each statement that it holds."""
+    embedded = [sentence[found.end() :] for found in itertools.islice(_EMBEDS.finditer(sentence), _MOST_EMBEDDED)]
+    if _is_question(sentence):
+        plainer = embedded
+    else:
+        yield from dict.fromkeys([sentence, _WRAPPING.sub(" ", sentence).strip()])
+        words = _PUNCTUATION.sub(" ", sentence.title() if sentence.isupper() else sentence).split()
+        plainer = [" ".join(word.lower() if is_link(word) else word for word in words), *embedded]
+    yield from (reading for reading in plainer if _is_plain_statement(phrases(reading)))
+
+
+def is_link(word: str) -> bool:
+    """Whether a word is a verb or a function word, however it is capitalised."""
+    return word.lower() in english.FUNCTION_WORDS or is_verb(Phrase("word", word))
+
+
+def has_verb(clause: str) -> bool:
+    return any(map(is_verb, phrases(clause[:_LONGEST_SENTENCE])))
+
+
+def opens_with_name(clause: str) -> bool:
+    return _name_place(phrases(_WRAPPING.sub(" ", clause[:_LONGEST_SENTENCE]))) is not None
+
+
+def _name_place(clause: list[Phrase]) -> int | None:
+    """Where the name stands that opens a clause, after any article."""
+    place = int(bool(clause) and clause[0].word in english.ARTICLES)
+    named = _names(clause[place : place + 1])
+    return place if named and named[0].split()[0].lower() not in english.LABELS | english.STAND_INS else None
+
+
+def _is_plain_statement(clause: list[Phrase]) -> bool:
+    """Without its marks, only a name and then a verb is surely a statement. "Step 1: it is cold" is none."""
+    place = _name_place(clause)
+    return place is not None and any(map(is_verb, clause[place + 1 : place + 2]))
+
+
+def _is_question(sentence: str) -> bool:
+    """The order of the words decides. A statement that ends in a question mark is still a statement."""
+    if not _ASKS.search(sentence):
+        return False
+    clause = _without_lead(phrases(_HEDGE.sub("", sentence)))[1]
+    words = [each.text.lower() for each in clause]
+    if not words or words[0] in english.QUESTION_WORDS:
+        return True
+    # "Mozart was born in which city?" leaves its object open. "Mozart was born in Lima, but why?" does not.
+    asking = next((place for place, word in enumerate(words) if word in english.QUESTION_WORDS), 0)
+    if asking and (words[asking - 1] in english.PREPOSITIONS or is_verb(clause[asking - 1])):
+        return len(_names(clause[:asking])) < 2 or words[0] in english.AUXILIARIES | english.PREPOSITIONS
+    # "Will Smith was born in Lima?" has a verb of its own.
+    named = words[0] in ("will", "may", "can") and not _FINITE.isdisjoint(words[2:3])
+    return words[0] in english.AUXILIARIES and not named
+
+
+def _pair(sentence: str) -> Pair | None:
+    lead, clause = _without_lead(phrases(_CLEFT.sub(r"\1", _HEDGE.sub("", sentence))))
     verb = _verb_place(clause)
     subject = _subject(clause[:verb]) if verb else None
     if verb is None or subject is None:
@@ -94,7 +161,7 @@ def _lead_length(clause: list[Phrase]) -> int:
     return clause.index(_COMMA) + 1 if _COMMA in clause else 0
 
 
-def _is_verb(phrase: Phrase) -> bool:
+def is_verb(phrase: Phrase) -> bool:
     word = phrase.word
     stems = {word, word.removesuffix("s"), word.removesuffix("es"), re.sub("ies$", "y", word)}
     past = len(word) > 3 and word.endswith("ed") and not word.endswith("eed")
@@ -106,7 +173,7 @@ def _verb_place(clause: list[Phrase]) -> int | None:
     places = list(_verb_slots(clause))
     following = [*clause[1:], _COMMA]
     unlisted = [at for at in places if clause[at].word and clause[at].word not in english.FUNCTION_WORDS]
-    certain = [at for at in places if _is_verb(clause[at]) or (at in unlisted and following[at].word in _OPENS_OBJECT)]
+    certain = [at for at in places if is_verb(clause[at]) or (at in unlisted and following[at].word in _OPENS_OBJECT)]
     likely = [at for at in unlisted if clause[at].word.endswith("s") or following[at].kind in ("name", "number")]
     plural = clause and clause[0].kind == "name" and clause[0].text.endswith("s")
     return next(iter(certain or (unlisted if plural else likely)), None)
@@ -117,7 +184,7 @@ def _verb_slots(clause: list[Phrase]) -> Iterator[int]:
     aside = False
     for place, (before, phrase) in enumerate(itertools.pairwise(clause), start=1):
         if phrase == _COMMA:
-            aside = _COMMA in clause[place + 1 :] and not (aside and _is_verb(clause[place + 1]))
+            aside = _COMMA in clause[place + 1 :] and not (aside and is_verb(clause[place + 1]))
         elif not (aside or before == _POSSESSIVE or before.word in english.DETERMINERS | english.PREPOSITIONS):
             yield place
 
@@ -167,6 +234,6 @@ def _noun_phrase(words: list[Phrase]) -> str | None:
     def filler(phrase: Phrase) -> bool:
         return not phrase.word or phrase.word in english.FUNCTION_WORDS or phrase.word == "place"
 
-    rest = itertools.dropwhile(lambda p: filler(p) or _is_verb(p) or p.word.endswith("ly"), words)
+    rest = itertools.dropwhile(lambda p: filler(p) or is_verb(p) or p.word.endswith("ly"), words)
     run = [phrase.text for phrase in itertools.takewhile(lambda p: not filler(p), rest)]
     return " ".join(run[-2:]) or None

@@ -8,7 +8,7 @@ from sparring.grading.corpus import english
 
 _INVISIBLE = re.compile(r"[\u00ad\u0300-\u036f\u200c-\u200f\u2060]|\x1b\[[\d;]*m")
 _ITALIC = re.compile(r"(?<![*\w])([*_])(?:The )?([A-Z][^*_]{0,80})\1(?![*\w])")
-_ASIDE = re.compile(r"\([^()]*\)|\[\d+\]|[*_`]|\\boxed")
+_ASIDE = re.compile(r"\([^()]*\)|\[\d+\]|[*_`]")
 _ABBREVIATIONS = "|".join(sorted(word.title() for word in english.PREFIXES | english.SUFFIXES if word.isalpha()))
 _PIECE = re.compile(
     rf"""["\u201c](?P<quoted>[A-Z0-9][^"\u201c\u201d]{{0,80}}?)[,.]?["\u201d]
@@ -40,6 +40,7 @@ class Phrase(NamedTuple):
 def phrases(sentence: str) -> list[Phrase]:
     """The sentence without its asides in brackets, its Markdown and people's titles."""
     sentence = _INVISIBLE.sub("", unicodedata.normalize("NFC", sentence))
+    sentence = sentence.replace("\\boxed", " ; ")  # a final answer does not go on with the name before it
     pieces = list(_PIECE.finditer(_ASIDE.sub(" ", _ITALIC.sub(r'"\2"', sentence))))
     single = [_classified(piece, opening=place == 0) for place, piece in enumerate(pieces)]
     grouped: list[Phrase] = []

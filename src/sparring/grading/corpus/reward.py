@@ -1,4 +1,4 @@
-"""The whole published reward of a completion, as a function for trainers."""
+"""The whole reward of a completion, as a function for trainers."""
 
 import logging
 import os
@@ -11,10 +11,10 @@ from typing import Any
 
 from sparring.errors import InputError
 from sparring.grading import extract, values
-from sparring.grading.corpus.grades import grade_pair, pair_key
-from sparring.grading.corpus.index import WINDOW, Index, checked_window, open_index
+from sparring.grading.corpus.claims import claims
+from sparring.grading.corpus.grades import PRESETS, grade_pair, pair_key
+from sparring.grading.corpus.index import WINDOW, Index, Preset, checked_window, open_index
 from sparring.grading.corpus.pairs import Extractor, extracted, sentence_pair
-from sparring.grading.corpus.sentences import sentences
 from sparring.models.reading import outside_reasoning
 
 ANSWER_WEIGHT, RIGHT, WRONG = 0.3, 2.0, -1.0
@@ -40,13 +40,20 @@ class Terms:
 
 
 def completion_terms(
-    index: Index, text: str, golds: Sequence[str], window: int = WINDOW, extractor: Extractor = sentence_pair
+    index: Index,
+    text: str,
+    golds: Sequence[str],
+    window: int = WINDOW,
+    extractor: Extractor = sentence_pair,
+    preset: Preset = "default",
 ) -> Terms:
     """Sentences count wherever they stand. The answer counts only outside the reasoning."""
-    found = (extracted(extractor, sentence) for sentence in sentences(_TAG.sub("\n\n", text)))
+    found = (extracted(extractor, sentence) for sentence in claims(_TAG.sub("\n\n", text)))
     # A mean over different pairs: a sum would pay for length, and counting repeats would drown out a bad sentence.
     pairs = {key: pair for pair in found if (key := pair_key(pair))}
-    corpus = statistics.fmean([grade_pair(index, pair, window).reward for pair in pairs.values()] or [0.0])
+    earned = [grade_pair(index, pair, window, preset).reward for pair in pairs.values()]
+    # A pair that earns nothing stays out of the mean, or a rare fact would cost what a well-known one had earned.
+    corpus = statistics.fmean([each for each in earned if each or preset == "published"] or [0.0])
     reply = outside_reasoning(text, _REASONING)
     final = extract.boxed(reply) or extract.element(reply, "answer")
     answer = RIGHT if final and any(values.same(final, gold) for gold in golds) else WRONG
@@ -78,6 +85,8 @@ def completion_text(completion: Completion) -> str:
 class CorpusReward:
     """CorVer's reward, for TRL's `reward_funcs`. Its anchor is `corpus`: co-occurrence is not truth.
 
+    A sentence whose pair is in the collection never lowers it. Under `preset="published"`, a rare one does.
+
     It can be pickled, and called from threads and forked workers. A completion that cannot be scored, because the
     index or the extractor failed or its row has no answer, gets None and a logged warning.
     """
@@ -91,7 +100,11 @@ class CorpusReward:
         window: int = WINDOW,
         extractor: Extractor = sentence_pair,
         tokenizer: str | None = None,
+        preset: Preset = "default",
     ) -> None:
+        if preset not in PRESETS:
+            raise InputError(f"CorpusReward has no preset {preset!r}. It has {' and '.join(map(repr, PRESETS))}.")
+        self._preset = preset
         self._path, self._tokenizer = Path(index).resolve(), tokenizer
         self._window, self._extractor = checked_window(window), extractor
         self._index: Index | None = open_index(self._path, tokenizer)
@@ -112,7 +125,7 @@ class CorpusReward:
             if not (golds := accepted_answers(answer)):
                 raise InputError(f"its row's answer {NO_ANSWER}.")
             text = completion_text(completion)
-            return completion_terms(self._opened(), text, golds, self._window, self._extractor).reward
+            return completion_terms(self._opened(), text, golds, self._window, self._extractor, self._preset).reward
         except Exception as error:  # a user's extractor can raise anything, and none of it is the model's fault
             _log.warning("A completion got no corpus reward: %s: %s", type(error).__name__, error)
             return None

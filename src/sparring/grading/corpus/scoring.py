@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from sparring.grading.corpus import reward
-from sparring.grading.corpus.grades import BUCKETS, Grade, bucket_of, grade_pair, pair_key
-from sparring.grading.corpus.index import Index
+from sparring.grading.corpus.grades import BUCKETS, PRESETS, Grade, bucket_of, grade_pair, pair_key
+from sparring.grading.corpus.index import Index, Preset
 from sparring.grading.corpus.pairs import Extractor
 from sparring.grading.corpus.reward import Terms
 from sparring.grading.corpus.statements import Statement
@@ -63,19 +63,19 @@ class Rewards:
     completions: list[Terms]
 
 
-def score_statements(index: Index, statements: Sequence[Statement], window: int) -> Scores:
-    grades = [grade_pair(index, statement.pair, window) for statement in statements]
+def score_statements(index: Index, statements: Sequence[Statement], window: int, preset: Preset) -> Scores:
+    grades = [grade_pair(index, statement.pair, window, preset) for statement in statements]
     scored = [
         Scored(**dataclasses.asdict(grade), sentence=statement.sentence)
         for grade, statement in zip(grades, statements, strict=True)
     ]
     mean = _mean([grade.reward for grade in grades], *_SENTENCE_RANGE)
-    return Scores(mean, _control(index, statements, window), _coverage(grades), scored)
+    return Scores(mean, _control(index, statements, window, preset), _coverage(grades), scored)
 
 
-def calibrate(index: Index, labelled: Sequence[tuple[Statement, bool]], window: int) -> Calibration:
+def calibrate(index: Index, labelled: Sequence[tuple[Statement, bool]], window: int, preset: Preset) -> Calibration:
     grades = [grade_pair(index, statement.pair, window) for statement, _ in labelled]
-    rewards = {bucket.name: bucket.reward for bucket in BUCKETS} | {"no pair": 0.0}
+    rewards = {bucket.name: bucket.reward for bucket in PRESETS[preset]} | {"no pair": 0.0}
     labels: dict[str, list[bool]] = {name: [] for name in rewards}
     for grade, (_, label) in zip(grades, labelled, strict=True):
         labels["no pair" if grade.count is None else bucket_of(grade.count).name].append(label)
@@ -89,7 +89,7 @@ def read_completions(path: Path) -> Table:
     return read_table(path, [Column("completion", ("response", "reply", "output")), Column("answer", ("gold",))])
 
 
-def reward_completions(index: Index, table: Table, window: int, extractor: Extractor) -> Rewards:
+def reward_completions(index: Index, table: Table, window: int, extractor: Extractor, preset: Preset) -> Rewards:
     terms = []
     for row, (completion, answer) in enumerate(zip(table.data("completion"), table.data("answer"), strict=True)):
         if not (golds := reward.accepted_answers(answer)):
@@ -98,11 +98,11 @@ def reward_completions(index: Index, table: Table, window: int, extractor: Extra
             text = reward.completion_text(completion or "")
         except (TypeError, AttributeError):
             raise table.error(row, "completion", "is neither text nor a list of chat messages") from None
-        terms.append(reward.completion_terms(index, text, golds, window, extractor))
+        terms.append(reward.completion_terms(index, text, golds, window, extractor, preset))
     return Rewards(_mean([found.reward for found in terms], *_COMPLETION_RANGE), terms)
 
 
-def _control(index: Index, statements: Sequence[Statement], window: int) -> Estimate | None:
+def _control(index: Index, statements: Sequence[Statement], window: int, preset: Preset) -> Estimate | None:
     """Common names earn a reward by chance. Each different pair takes the object of the next, in a shuffled ring."""
     keys = [pair_key(statement.pair) for statement in statements]
     pairs = {key: statement.pair for key, statement in zip(keys, statements, strict=True) if key and statement.pair}
@@ -110,7 +110,7 @@ def _control(index: Index, statements: Sequence[Statement], window: int) -> Esti
         return None
     ring = random.Random(0).sample(sorted(pairs, key=sorted), len(pairs))
     dealt = {
-        key: grade_pair(index, (pairs[key][0], pairs[other][1]), window).reward
+        key: grade_pair(index, (pairs[key][0], pairs[other][1]), window, preset).reward
         for key, other in zip(ring, [*ring[1:], ring[0]], strict=True)
     }
     return _mean([dealt[key] if key else 0.0 for key in keys], *_SENTENCE_RANGE)
