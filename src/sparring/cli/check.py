@@ -21,13 +21,17 @@ def check(*paths: Path, seed: int = 0, executor: ExecutorFlag = "local", json: J
 
     import msgspec
 
-    from sparring.protocols.checking import check_paths
+    from sparring.protocols.checking import NEVER_CHECKED, check_paths
 
     if not paths:
         raise InputError("Name the folder of an environment, a world or a pipeline: sparring check PATH...")
     checked = asyncio.run(check_paths(paths, seed, executor))
     if json:
-        rows = [{"name": s.name, "kind": s.kind, "ok": v.ok, **msgspec.to_builtins(v)} for s, v in checked]
+        rows = [
+            {"name": s.name, "kind": s.kind, "ok": v.ok, **msgspec.to_builtins(v)}
+            | {"not_checked": [*v.not_checked, *NEVER_CHECKED[s.kind]]}
+            for s, v in checked
+        ]
         show_json({"checked": rows})
     else:
         for (name, *_), verdict in checked:
@@ -36,4 +40,10 @@ def check(*paths: Path, seed: int = 0, executor: ExecutorFlag = "local", json: J
             show(f"{'ok  ' if verdict.ok else 'FAIL'} {name}" + (f" ({', '.join(wins)})" if wins else ""))
             for line in [*(f"{found.check}: {found.detail}" for found in verdict.problems), *verdict.notes]:
                 show(f"     {line}")
+            for skipped in verdict.not_checked:
+                show(f"     Not checked: {skipped}.")
+        for kind in dict.fromkeys(subject.kind for subject, _ in checked):
+            show(f"Not checked in any {kind}:")
+            for gap in NEVER_CHECKED[kind]:
+                show(f"  - {gap}")
     return 0 if all(verdict.ok for _, verdict in checked) else 1

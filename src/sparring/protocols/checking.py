@@ -19,6 +19,18 @@ from sparring.protocols.pipeline.folders import MANIFEST, is_pipeline
 from sparring.sandbox import Sandbox
 
 Kind = Literal["environment", "world", "pipeline"]
+# What no program here can tell, however sound a subject seems.
+NEVER_CHECKED: dict[Kind, tuple[str, ...]] = {
+    "environment": (
+        "whether the rules as stated, and the hint, are true",
+        "whether a model can win, with the hint or without",
+        "a password that is a formula or a convention, or a hint that an observation paraphrases",
+        "instructions to a model in other than the usual English wordings",
+        "seeds and commands that the checks did not try, and code that hides from them",
+    ),
+    "world": ("whether its prose is clear to a reader", "seeds that the checks did not try"),
+    "pipeline": ("whether its task is clear to a model", "inputs that the checks did not try"),
+}
 
 
 class Subject(NamedTuple):

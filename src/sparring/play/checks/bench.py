@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from sparring.play.checks.verdict import Problem, failure, problem
 from sparring.play.environment import Environment
 from sparring.play.instance import Instance, Script, Trace, replay
+from sparring.play.limits import Meter
 from sparring.sandbox import Sandbox, SandboxError
 
 _BATCH = 100
@@ -16,8 +17,8 @@ _KEPT_CHARACTERS = 20_000_000
 class Bench:
     """Every trace passes through `observe`, so a flaw is noticed whichever check's play reached it."""
 
-    def __init__(self, box: Sandbox, environment: Environment) -> None:
-        self.box, self.environment = box, environment
+    def __init__(self, box: Sandbox, environment: Environment, *, size_limits: bool = True) -> None:
+        self.box, self.environment, self._size_limits = box, environment, size_limits
         self.problems: dict[str, Problem] = {}
         self.notes: list[str] = []
         self.seen: dict[str, Script] = {}  # each distinct observation, and how it was first reached
@@ -33,6 +34,8 @@ class Bench:
             if observation not in self.seen and self._kept < _KEPT_CHARACTERS:
                 self.seen[observation] = Script(trace.seed, trace.commands[:turn])
                 self._kept += len(observation)
+        if self._size_limits:
+            self._measure(trace)
         budget = self.environment.max_turns
         if trace.error:
             self.report(failure(trace, check))
@@ -40,8 +43,15 @@ class Bench:
             cause = f"The episode is neither terminated nor truncated after its budget of {budget} turns"
             self.report(problem("truncation", cause, trace.script))
 
+    def _measure(self, trace: Trace) -> None:
+        meter = Meter(self.environment.hint, self.environment.max_turns)
+        for turn, observation in enumerate(trace.observations):
+            if excess := meter.excess(observation, trace.commands[turn - 1] if turn else None):
+                self.report(problem("size", excess, Script(trace.seed, trace.commands[:turn])))
+                return
+
     async def play(self, scripts: Sequence[Script], check: str) -> list[Trace]:
-        """The traces of the scripts, up to the first one in which the environment fails."""
+        """The traces of the scripts, up to the first one in which the environment fails or shows too much."""
         waiting = [Script(seed, commands[: self.environment.max_turns]) for seed, commands in scripts]
         traces: list[Trace] = []
         spent = 0.0
@@ -51,7 +61,7 @@ class Bench:
             for trace in played:
                 self.observe(trace, check)
             traces += played
-            if played[-1].error:
+            if played[-1].error or "size" in self.problems:
                 break
             # Only slow environments count time, so that the verdict on others never depends on the machine.
             spent += time.monotonic() - started if self._batch < _BATCH else 0

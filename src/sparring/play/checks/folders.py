@@ -21,7 +21,7 @@ async def check_folders(folders: Sequence[Path], salt: int, pool: Pool | None = 
             try:
                 environment = read_environment(folder)
             except InputError as error:
-                return Verdict([Problem("files", str(error))])
+                return Verdict([Problem("files", str(error))], not_checked=["anything else, since it cannot be read"])
             if pool:
                 return await pool.call(check_environment, environment, (), salt)
             return await check_environment(box, environment, salt=salt)

@@ -26,6 +26,7 @@ class Verdict(msgspec.Struct):
     policy_wins: float | None = None
     blind_wins: float | None = None
     notes: list[str] = []
+    not_checked: list[str] = []
 
     @property
     def ok(self) -> bool:
