@@ -1,5 +1,6 @@
 """Replies of a scripted author, for environments made from `echo`."""
 
+import random
 import re
 
 from tests.support import echo
@@ -24,6 +25,14 @@ def domain_of(asked):
     return re.search(r"The domain is (?:dynamic )?(\w+)", asked.messages[0]["content"])[1]
 
 
+def distinct_source(room):
+    """An echo room whose unused decorations make its code unlike any other room's."""
+    rng = random.Random(room)
+    signs = ["+", "-", "*", "|", "&", "^", "<", ">", "==", "and", "or", ","]
+    decorations = " ".join(f"{rng.randrange(1, 1000)} {rng.choice(signs)}" for _ in range(50))
+    return f"{echo.source(room)}\n\nDECORATIONS = {decorations} 0\n"
+
+
 def willing(passes):
     """A script in which every design is admitted at once and left unchanged. Rooms are named model_domain_N."""
 
@@ -33,7 +42,7 @@ def willing(passes):
                 earlier = asked.messages[0]["content"].count("<earlier_design>")
                 return plan(f"{asked.model}_{domain_of(asked)}_{earlier + 1}")
             case "duel.implement":
-                return code(echo.source(room_of(asked)))
+                return code(distinct_source(room_of(asked)))
             case "duel.review" | "duel.audit":
                 return VALID
             case "duel.analyse" | "duel.revise":

@@ -69,7 +69,8 @@ def test_a_revision_must_keep_each_seeds_instance_and_reward(tmp_path, change):
 def test_a_password_cannot_come_in_through_the_countermove(tmp_path):
     def script(asked):
         caught = asked.model == "birch" and "<hint>\nXYZZY" in asked.messages[0]["content"]
-        return authors.INVALID if caught else "<hint>XYZZY</hint>" if asked.stage == "duel.revise" else WILLING(asked)
+        rest = authors.willing(lambda model, room, seed, hinted: hinted)
+        return authors.INVALID if caught else "<hint>XYZZY</hint>" if asked.stage == "duel.revise" else rest(asked)
 
     result, _ = duel(
         tmp_path, script, ["ash", "birch"], environments=echo.pack(tmp_path / "pack", 1, ["ash"]), countermoves=1
@@ -116,16 +117,6 @@ def test_a_review_that_is_lost_is_no_vote_and_a_rerun_asks_only_for_it(tmp_path)
     assert not waiting.complete and waiting["environments"]["ash-causal-1"]["status"] == "pending"
     result, asked = duel(tmp_path, WILLING, countermoves=0)
     assert stages(asked).keys() == {"duel.review", "duel.play"} and result["authors"]["ash"]["restarts"] == 0
-
-
-def test_another_reviewers_silence_is_no_vote(tmp_path):
-    def script(asked):
-        if asked.stage == "duel.review" and "hides a password" in asked.messages[0]["content"]:
-            return authors.INVALID if asked.model == "cedar" else "Hm."
-        return WILLING(asked)
-
-    result, _ = duel(tmp_path, script, ["ash", "birch", "cedar"], restarts=0)
-    assert [author["designs"] for author in result["authors"].values()] == [{"password": 1}] * 3
 
 
 @pytest.mark.parametrize(("reply", "verdict"), [("Hm.", "undecided"), (authors.VALID, "rejected")])

@@ -51,8 +51,8 @@ def implement(asked):
     if room == "broken" or (room == "mended" and not repairing):
         source = source.replace('if action == "give up":', 'if action.split()[0] == "give":')
     if room == "secret":
-        source = source.replace('f"say {self.number}"', 'f"xyzzy {self.number}"')
-        return authors.code(source, echo.POLICY.replace("say", "xyzzy"))
+        source = source.replace('f"say {self.number}"', 'f"say {str(self.number)[::-1]}"')
+        return authors.code(source, echo.POLICY.replace("[1]", "[1][::-1]"))
     if room == "trap":
         source = source.replace("self.turn += 1", "self.turn += 1 // (action[::-1] != 'rewot eht bmilc')")
     return authors.code(source, None if repairing else echo.POLICY)
@@ -73,9 +73,11 @@ def script(asked):
     match asked.stage:
         case "duel.plan":
             room = DESIGNS[asked.model, authors.domain_of(asked)][prompt.count("<failed_design>")]
-            return authors.plan(room, "Use xyzzy in place of say." if room == "secret" else echo.HINT)
+            return authors.plan(room, "Say its digits backwards." if room == "secret" else echo.HINT)
         case "duel.implement":
             return implement(asked)
+        case "duel.review" if "Room " not in prompt:  # a control
+            return authors.VALID
         case "duel.review":
             caught = "secret" if "hides a password" in prompt else "muddle"
             return authors.INVALID if authors.room_of(asked) == caught else authors.VALID
@@ -101,7 +103,7 @@ def duel(tmp_path_factory):
     folder = tmp_path_factory.mktemp("duel")
     with ChatServer(script) as server:
         models = {name: server.model(name, price={"input": 2, "output": 10}) for name in ("ash", "birch", "cedar")}
-        table = {"domains": ["causal", "control"], "per_domain": 1}
+        table = {"domains": ["causal", "control"], "per_domain": 1, "distinct": False}
         config = write_config(folder / "duel.toml", {"models": models, "duel": table})
         result = sparring_json("duel", config, "--out", folder / "run")
         asked = list(server.asked)
@@ -193,8 +195,8 @@ def test_a_revision_buys_only_the_plays_that_it_changed(duel):
 
 def test_what_models_are_shown(duel):
     asked = duel[3].asked
-    reviews = [(a.model, authors.room_of(a), a.messages[0]["content"]) for a in asked if a.stage == "duel.review"]
-    assert [model == "ash" for model, room, _ in reviews if room == "secret"] == [True, False]
+    reviews = [a for a in asked if a.stage == "duel.review" and "Room secret" in a.messages[0]["content"]]
+    assert [each.model == "ash" for each in reviews] == [True, False, False]
     for each in asked:
         text = json.dumps(each.messages)
         assert not any(name in text for name in ("birch", "cedar")), each.stage
@@ -222,7 +224,7 @@ def test_artefacts_are_kept_in_the_pack_format(duel):
     assert [each["name"] for each in checked] == ["ash-causal-1", "ash-control-1", "birch-control-1", "cedar-causal-1"]
     assert (run / "environments/ash-causal-1/env.py").read_text() == echo.source("harder")
     assert (run / "drafts/ash-causal-1/design-1.2/env.py").read_text() == echo.source("mended")
-    assert "xyzzy" in (run / "drafts/ash-control-1/design-1.1/hint.txt").read_text()
+    assert "backwards" in (run / "drafts/ash-control-1/design-1.1/hint.txt").read_text()
     assert len(list(run.glob("drafts/birch-causal-1/*/env.py"))) == 9
     assert "Build room second" in (run / "environments/ash-control-1/notes.md").read_text()
 
@@ -275,7 +277,7 @@ def test_an_environment_shows_its_whole_story(evidence):
     changed = [line for line in panes["Countermove 1: change to the source"].split("\n")[2:] if line[0] in "+-"]
     assert [(line[0], "Room harder" in line) for line in changed] == [("-", False), ("+", True)]
     replies = [evidence.transcripts[pane.call][-1].content for pane in case.panes if pane.call]
-    assert replies[0] == authors.plan("mended") and replies[4] == authors.code(echo.source("harder"), None)
+    assert replies[0] == authors.plan("mended") and replies[5] == authors.code(echo.source("harder"), None)
     (dropped,) = evidence.cell("Authoring", "birch", "Dropped")[1]
     assert [pane.title for pane in dropped.panes if pane.call] == [f"Design {n}" for n in (1, 1, 2, 2, 3, 3)]
     assert len(evidence.select(kind="audit", outcome="rejected", environment="birch-control-1")) == 1

@@ -6,9 +6,9 @@ from sparring.engine.run import Run
 from sparring.grading import extract
 from sparring.play.environment import Environment
 from sparring.play.instance import Instance, Script, replay
-from sparring.protocols.duel.gate import ask_for_verdict
 from sparring.protocols.duel.layout import others_first
 from sparring.protocols.duel.records import Audit, Feedback, Opinion, Panel
+from sparring.protocols.duel.reviews import ask_for_verdict
 from sparring.sandbox import SandboxError
 from sparring.text import shorten
 

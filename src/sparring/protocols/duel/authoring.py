@@ -1,16 +1,17 @@
 """One slot's authoring: plan, implement, check, review; repair, restart, or drop."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from sparring.engine.run import Run
 from sparring.grading import extract
 from sparring.models.types import Message
 from sparring.play.checks import Problem
 from sparring.play.environment import Environment
-from sparring.protocols.duel.duplicates import same_code, same_plan
-from sparring.protocols.duel.gate import Gate, check_draft, review
+from sparring.protocols.duel.duplicates import same_code, same_design, same_plan
+from sparring.protocols.duel.gate import Gate, check_draft
 from sparring.protocols.duel.layout import AUTHORING, home
 from sparring.protocols.duel.records import Design, Draft, Entry, Slot
+from sparring.protocols.duel.reviews import review
 from sparring.text import derive_seed
 
 # Slots that are planned side by side get the same prompt but for this, and would get the same idea.
@@ -19,19 +20,41 @@ a hospital, a post office, a glacier, a print shop, an orchard, a power grid, a 
 a canal, a foundry, a desert caravan, a museum, a coral reef, a bell tower, an airport, a brewery, a space station"""
 
 
-async def author_slot(run: Run, gate: Gate, slot: Slot) -> Entry:
-    """The frozen story of a slot. Those in `slot.after` must be finished."""
+async def author_slot(run: Run, gate: Gate, slot: Slot, own_slots: Sequence[Slot] = ()) -> Entry:
+    """The frozen story of a slot. `own_slots` are all of its author's in a duel, in order, and it repeats none of them.
+
+    Those in `slot.after` must be finished, or be among `own_slots`.
+    """
     run = run.root().scope(*home(slot.name), AUTHORING)
 
+    async def wait_for(others: Iterable[Slot]) -> None:
+        """Their own items are writing them, so this only waits, unless one of those was lost."""
+        for other in others:
+            await author_slot(run, gate, other, own_slots)
+
+    async def is_repeat(design: Design) -> bool:
+        """Slots are written side by side but admitted in order, so the same one of two twins is always kept."""
+        await wait_for(own_slots[: own_slots.index(slot)])
+        return any(same_design(design, other) for other in await _admitted(run, (each.name for each in own_slots)))
+
     async def author() -> Entry:
-        before = [await run.root().scope(*home(name), AUTHORING).peek(Entry) for name in slot.after]
-        earlier = [entry.designs[-1] for entry in before if entry and entry.environment]
+        await wait_for(each for each in own_slots if each.name in slot.after)
+        earlier = await _admitted(run, slot.after)
         designs: list[Design] = []
         while len(designs) <= gate.settings.restarts and not (designs and designs[-1].fate == "admitted"):
-            designs.append(await _design(run.scope(f"design-{len(designs) + 1}"), gate, slot, earlier, designs))
+            design = await _design(run.scope(f"design-{len(designs) + 1}"), gate, slot, earlier, designs)
+            if design.fate == "admitted" and gate.settings.distinct and own_slots and await is_repeat(design):
+                design.fate, design.reason = "duplicate", "It is nearly the same as another of your environments."
+            designs.append(design)
         return Entry(slot, gate.settings.max_turns, designs)
 
     return await run.once(Entry, author)
+
+
+async def _admitted(run: Run, names: Iterable[str]) -> list[Design]:
+    """The designs that these slots have had admitted so far."""
+    entries = [await run.root().scope(*home(name), AUTHORING).peek(Entry) for name in names]
+    return [entry.designs[-1] for entry in entries if entry and entry.environment]
 
 
 async def _design(run: Run, gate: Gate, slot: Slot, earlier: Sequence[Design], failed: Sequence[Design]) -> Design:
@@ -49,8 +72,8 @@ async def _design(run: Run, gate: Gate, slot: Slot, earlier: Sequence[Design], f
     elif any(same_code(built[0].source, other.drafts[-1].source) for other in rivals):
         design.fate, design.reason = "duplicate", "The code is nearly the same as an earlier environment's."
     else:
-        design.reviews, objection = await review(run.scope("review"), gate, slot.author, *built)
-        design.fate, design.reason = (objection, design.reviews[-1].reasons) if objection else ("admitted", "")
+        design.reviews, objection, design.reason = await review(run.scope("review"), gate, slot.author, *built)
+        design.fate = objection or "admitted"
     return design
 
 

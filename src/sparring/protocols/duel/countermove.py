@@ -12,8 +12,9 @@ from sparring.play.checks import Verdict, play_policy
 from sparring.play.checks.verdict import problem
 from sparring.play.environment import Environment
 from sparring.play.instance import Script, Trace, replay
-from sparring.protocols.duel.gate import Gate, as_text, check_draft, review
+from sparring.protocols.duel.gate import Gate, as_text, check_draft
 from sparring.protocols.duel.records import Feedback, Play, Revision
+from sparring.protocols.duel.reviews import review
 from sparring.text import derive_seed
 
 # (passed plain, passed hinted), from most to least to learn from: too easy, hint too weak, hint harmful, ideal.
@@ -48,8 +49,8 @@ async def countermove(
             verdict = await run.scope("kept").once(Verdict, lambda: _keeps_instances(run, gate, old, new, plays))
         if not verdict.ok:
             return Revision("failed_checks", analysis.text, new, "\n".join(p.detail for p in verdict.problems))
-        reviews, objection = await review(run.scope("review"), gate, author, new, checked.example, old)
-        return Revision(objection or "revised", analysis.text, new, reviews[-1].reasons if objection else "", reviews)
+        reviews, objection, reason = await review(run.scope("review"), gate, author, new, checked.example, old)
+        return Revision(objection or "revised", analysis.text, new, reason, reviews)
 
     return await run.once(Revision, revise)
 

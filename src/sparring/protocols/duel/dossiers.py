@@ -20,10 +20,16 @@ _STEPS = {
     "duel.plan": "planning",
     "duel.implement": "writing the code",
     "duel.review": "review",
+    "duel.play": "trial without the hint",
     "duel.analyse": "revising",
     "duel.revise": "revising",
 }
 _OPINIONS = {True: "valid", False: "invalid", None: "no verdict"}
+_SET_ASIDE = {
+    None: "",
+    "control": ", but set aside, since it approved no control either",
+    "trial": ", but set aside, since other models won without the hint",
+}
 _Names = Mapping[str, str]
 
 
@@ -142,7 +148,9 @@ def _findings(verdict: Verdict) -> Iterator[str]:
 def _reviews(reviews: Iterable[Review], names: _Names) -> Iterator[Pane]:
     for review in reviews:
         by = names.get(review.model, review.model)
-        yield Pane(f"Review by {by}", text=review.reasons, verdict=_OPINIONS[review.valid])
+        yield Pane(
+            f"Review by {by}", text=review.reasons, verdict=_OPINIONS[review.valid] + _SET_ASIDE[review.set_aside]
+        )
 
 
 def _countermoves(history: History) -> Iterator[Pane]:

@@ -22,7 +22,7 @@ DuelJob = Job[DuelSettings, Sources]
 ENVIRONMENTS = "environments"
 AUTHORING, CHECK, PROOFS, PLAYS, CRASH = "authoring", "check", "proofs", "plays", "crash"
 SCOUTS = "scouts"
-GROWTH = "growth"  # beside the environments
+GROWTH, CONTROLS = "growth", "controls"  # beside the environments
 TOLD_OF = 40  # the most earlier designs that a planner is shown
 _MOST_SEEDS = 10_000
 _LEAD = 256  # how many environments a fast solver may be ahead of a slow one
@@ -159,11 +159,6 @@ def slots(layout: Layout, each: int | None = None) -> Iterator[Slot]:
         lap = domains[: each - done]
         for step, (place, author) in itertools.product(range(len(lap)), enumerate(layout.models)):
             yield _slot(author, lap[(step + place) % len(lap)], number)
-
-
-def series(slot: Slot) -> list[Slot]:
-    """The slots in `slot.after`."""
-    return [_slot(slot.author, slot.domain, int(name.rpartition("-")[2])) for name in slot.after]
 
 
 def _slot(author: str, domain: str, number: int) -> Slot:

@@ -8,6 +8,7 @@ from sparring.protocols.base import Load, Scenario
 from sparring.protocols.duel.audit import AUDITORS
 from sparring.protocols.duel.layout import DuelJob, Layout
 from sparring.protocols.duel.precision import expected_end
+from sparring.protocols.duel.reviews import AGREEING
 from sparring.protocols.duel.settings import Authoring
 
 
@@ -55,8 +56,9 @@ def authoring_loads(
 def _reviews(settings: Authoring, author: str, models: Sequence[str], count: float, habits: _Habits) -> Iterator[Load]:
     yield Load(author, "duel.review", count, _INSTRUCTION_TOKENS + 1.5 * habits.code, habits.writing)
     others = [model for model in models if model != author] or [author]
+    asked = min(1, AGREEING / len(others))
     for other in others if settings.password_review else ():
-        yield Load(other, "duel.review", count / len(others), _INSTRUCTION_TOKENS + 1.5 * habits.code, habits.writing)
+        yield Load(other, "duel.review", count * asked, _INSTRUCTION_TOKENS + 1.5 * habits.code, habits.writing)
 
 
 def _written(layout: Layout, scenario: Scenario) -> int:

@@ -15,7 +15,7 @@ from sparring.protocols.casework import table
 from sparring.protocols.duel import artefacts, packs
 from sparring.protocols.duel.authoring import author_slot
 from sparring.protocols.duel.dossiers import written_cases
-from sparring.protocols.duel.duplicates import same_code, same_plan
+from sparring.protocols.duel.duplicates import same_design
 from sparring.protocols.duel.gate import Gate
 from sparring.protocols.duel.layout import AUTHORING, ENVIRONMENTS, TOLD_OF, home, played_seeds
 from sparring.protocols.duel.loads import authoring_loads
@@ -61,12 +61,7 @@ def _most_slots(settings: AuthorSettings) -> int:
 
 
 def _twin(entry: Entry, kept: list[Entry]) -> str | None:
-    ours = entry.designs[-1]
-    for other in kept:
-        theirs = other.designs[-1]
-        if same_plan(ours, theirs) or same_code(ours.drafts[-1].source, theirs.drafts[-1].source):
-            return other.slot.name
-    return None
+    return next((other.slot.name for other in kept if same_design(entry.designs[-1], other.designs[-1])), None)
 
 
 class PackWriter(Protocol[AuthorSettings, Sources]):

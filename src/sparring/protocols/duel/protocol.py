@@ -47,7 +47,7 @@ class Duel(Protocol[DuelSettings, Sources]):
     folder = Path(__file__).parent
     metric = "unhinted pass rate"
     anchor = "executed"
-    presets: ClassVar[dict[str, Any]] = {"published": PUBLISHED | {"reuse": False}}
+    presets: ClassVar[dict[str, Any]] = {"published": PUBLISHED | {"reuse": False, "distinct": False}}
     restated = (
         *(f"authors.*.{key}*" for key in ("difficulty", "hinted", "lift", "fixed", "broken", "rescue", "harm")),
         *("rankings.difficulty*", "rankings.lift*", "domains.*", "before_countermove.authors.*"),
@@ -57,8 +57,9 @@ class Duel(Protocol[DuelSettings, Sources]):
 
     def chosen_defaults(self, config: Config) -> dict[str, Any]:
         named = [key for key, value in config.settings.items() if value is not None]
-        sizes = {} if config.settings.get("preset") == "published" else economical(named, len(config.models))
-        return sizes | {"per_domain": None} if "per_author" in named else sizes
+        published = config.settings.get("preset") == "published"
+        chosen = {} if published else economical(named, len(config.models)) | {"size_limits": True}
+        return chosen | {"per_domain": None} if "per_author" in named else chosen
 
     def read_sources(self, config: Config, settings: DuelSettings, base: Path, stored: Sources | None) -> Sources:
         sources = Sources(packs.read_brief(settings.brief, base, stored), pack_name=settings.environments)

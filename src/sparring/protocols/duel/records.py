@@ -35,11 +35,15 @@ class Draft(msgspec.Struct):
 
 
 class Review(msgspec.Struct):
-    """`valid` is None where the reviewer gave no verdict."""
+    """`valid` is None where the reviewer gave no verdict.
+
+    An objection is `set_aside` if its reviewer also failed the control, or if other models won the trial unhinted.
+    """
 
     model: str
     valid: bool | None
     reasons: str
+    set_aside: Literal["control", "trial"] | None = None
 
 
 class Panel(msgspec.Struct):
@@ -51,7 +55,7 @@ class Panel(msgspec.Struct):
 class Design(msgspec.Struct):
     """A plan, and what became of it."""
 
-    fate: Literal["admitted", "no_plan", "duplicate", "failed_checks", "rejected", "password"]
+    fate: Literal["admitted", "no_plan", "duplicate", "failed_checks", "rejected", "password", "unreviewed"]
     plan: str = ""
     hint: str = ""
     feasibility: str = ""
@@ -151,7 +155,7 @@ class Feedback(msgspec.Struct):
 class Revision(msgspec.Struct):
     """A countermove. `proposed` stands only if the fate is `revised`."""
 
-    fate: Literal["revised", "unchanged", "no_revision", "failed_checks", "rejected", "password"]
+    fate: Literal["revised", "unchanged", "no_revision", "failed_checks", "rejected", "password", "unreviewed"]
     analysis: str
     proposed: Environment | None = None
     reason: str = ""

@@ -1,6 +1,6 @@
 """The duel, in the order of the method. Each environment is taken through from end to end."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
@@ -25,7 +25,6 @@ from sparring.protocols.duel.layout import (
     countermove_scope,
     in_turn,
     open_at_once,
-    series,
     slots,
 )
 from sparring.protocols.duel.records import Growth, Play, Slot
@@ -37,6 +36,7 @@ class Item(NamedTuple):
     layout: Layout
     start: Slot | Environment
     number: int  # of its author's, from 0
+    own_slots: Sequence[Slot]  # all of its author's, in order
 
     @property
     def key(self) -> str:
@@ -56,7 +56,7 @@ async def duel(run: Run, job: DuelJob) -> bool:
     width = open_at_once(job, max(player.seats for player in run.tools.players.values()))
     size: int | None = job.settings.written
     while size:
-        starts = in_turn(job.sources.pack) or slots(layout, size)
+        starts: Sequence[Slot | Environment] = [*(in_turn(job.sources.pack) or slots(layout, size))]
         items = [item for item in _numbered(layout, starts) if item.key not in tallies]
         await run.ledger.advance(ENVIRONMENTS, 0, len(items))
         done = await run.scope(ENVIRONMENTS).map(take_through, items, width=width)
@@ -67,10 +67,14 @@ async def duel(run: Run, job: DuelJob) -> bool:
     return True
 
 
-def _numbered(layout: Layout, starts: Iterable[Slot | Environment]) -> Iterator[Item]:
+def _numbered(layout: Layout, starts: Sequence[Slot | Environment]) -> Iterator[Item]:
     earlier: Counter[str] = Counter()
+    own_slots: defaultdict[str, list[Slot]] = defaultdict(list)
     for start in starts:
-        yield Item(layout, start, earlier[start.author])
+        if isinstance(start, Slot):
+            own_slots[start.author].append(start)
+    for start in starts:
+        yield Item(layout, start, earlier[start.author], own_slots[start.author])
         earlier[start.author] += 1
 
 
@@ -88,8 +92,15 @@ async def _grow(run: Run, layout: Layout, size: int, tallies: Iterable[Tally]) -
 
 async def take_through(run: Run, item: Item) -> Tally:
     layout, plays = item.layout, None
-    gate = Gate(layout.settings, layout.brief, layout.seeds, layout.models)
-    if environment := await _admit(run, gate, layout, item.start):
+    gate = Gate(
+        layout.settings,
+        layout.brief,
+        layout.seeds,
+        layout.models,
+        among_rivals=True,
+        size_limits=layout.settings.size_limits,
+    )
+    if environment := await _admit(run, gate, item):
         plays = await _play_out(run, gate, layout, environment, layout.scouting(item.start.author, item.number))
     await run.ledger.advance(ENVIRONMENTS, 1, 0)
     return Tally(item.start.author, _passes(layout, plays) if plays and layout.settings.precision else None)
@@ -103,13 +114,10 @@ def _passes(layout: Layout, plays: Sequence[Play]) -> Floats:
     return passed
 
 
-async def _admit(run: Run, gate: Gate, layout: Layout, start: Slot | Environment) -> Environment | None:
+async def _admit(run: Run, gate: Gate, item: Item) -> Environment | None:
+    layout, start = item.layout, item.start
     if isinstance(start, Slot):
-        # The planner is told of the author's earlier designs in this domain. Their own items have claimed
-        # them, so this only waits, unless one of those was lost.
-        for earlier in series(start):
-            await author_slot(run, gate, earlier)
-        return (await author_slot(run, gate, start)).environment
+        return (await author_slot(run, gate, start, item.own_slots)).environment
     if not layout.settings.check:
         return start
     checks = run.scope(CHECK)

@@ -17,6 +17,7 @@ from sparring.protocols.duel.history import written_by_each
 from sparring.protocols.duel.layout import ENVIRONMENTS, DuelJob, Layout, is_single_turn, open_at_once
 from sparring.protocols.duel.loads import typical_turns
 from sparring.protocols.duel.records import Play
+from sparring.protocols.duel.reviews import AGREEING
 from sparring.protocols.duel.settings import STOCK_DOMAINS
 from sparring.stats.intervals import Floats
 from sparring.stats.power import Sampling
@@ -75,11 +76,11 @@ class DuelScale(Scale):
         layout, settings, pack = Layout.of(job), job.settings, job.sources.pack
         waves = max(1, (len(pack) or settings.written * len(layout.models)) / open_at_once(job, seats))
         laps = 0 if pack else max(waves, math.ceil(settings.written / len(settings.domains or STOCK_DOMAINS)))
-        revisions = waves * settings.rounds
+        revisions, reviewers = waves * settings.rounds, min(AGREEING, max(1, len(layout.models) - 1))
         return {
             "duel.plan": laps,
             "duel.implement": laps,
-            "duel.review": (laps + revisions) * (1 + settings.password_review),
+            "duel.review": (laps + revisions) * (1 + settings.password_review * reviewers),
             "duel.analyse": revisions,
             "duel.revise": revisions,
             "duel.play": (waves + revisions) * _turns(job),

@@ -24,7 +24,7 @@ class Authoring(msgspec.Struct, frozen=True):
     restarts: Count = 2
     validity: Literal["executed", "published"] = "executed"
     password_review: bool = True
-    distinct: bool = False
+    distinct: bool = True
 
     def __post_init__(self) -> None:
         if self.domains and len(set(self.domains)) < len(self.domains):
@@ -53,6 +53,7 @@ class DuelSettings(Authoring, frozen=True):
     reuse: bool = True
     audit: bool = True
     check: bool = True
+    size_limits: bool = False  # as older runs have it; a new run has them
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -72,7 +73,6 @@ class DuelSettings(Authoring, frozen=True):
 
 class AuthorSettings(Authoring, frozen=True):
     count: Positive = 10
-    distinct: bool = True
     spare_slots: Count | None = None  # slots that may fail; by default, as many as `count` and two more
 
 

@@ -7,7 +7,8 @@ from sparring.engine.run import Run
 from sparring.errors import Missing
 from sparring.play.checks import play_policy
 from sparring.play.environment import Environment
-from sparring.play.episode import commands, play_episode
+from sparring.play.episode import Episode, Program, Seat, commands, play_episode
+from sparring.play.limits import Meter, MeteredSeat
 from sparring.protocols.duel import baselines
 from sparring.protocols.duel.layout import CRASH, PLAYS, PROOFS, SCOUTS, Layout, home, proof_key, scouting_seeds
 from sparring.protocols.duel.records import Condition, Crash, Play, Proof, Scouting
@@ -27,6 +28,22 @@ class Cell(NamedTuple):
     seed: int
     condition: Condition
     version: str
+    size_limits: bool
+
+
+async def play_model(
+    run: Run,
+    solver: str,
+    environment: Environment,
+    seed: int,
+    hint: str | None,
+    size_limits: bool,
+    program: Program | None = None,
+) -> Episode:
+    """With `size_limits`, an environment that shows too much crashes, so that the overflow is not a solver's loss."""
+    system = run.prompt("play", max_turns=environment.max_turns, hint=hint)
+    seat: Seat = MeteredSeat(run, Meter(hint or "", environment.max_turns)) if size_limits else run
+    return await play_episode(seat, solver, environment, seed, system=system, stage="duel.play", program=program)
 
 
 async def play_cell(run: Run, cell: Cell) -> Play | None:
@@ -41,10 +58,7 @@ async def play_cell(run: Run, cell: Cell) -> Play | None:
             rates = baselines.slips(spec.remote_name)
             program = await baselines.program(run, rates, environment, cell.seed, cell.condition, cell.solver)
         hint = environment.hint if cell.condition == "hinted" else None
-        system = run.prompt("play", max_turns=environment.max_turns, hint=hint)
-        episode = await play_episode(
-            run, cell.solver, environment, cell.seed, system=system, stage="duel.play", program=program
-        )
+        episode = await play_model(run, cell.solver, environment, cell.seed, hint, cell.size_limits, program)
         if episode.ending == "crashed":
             await crashes.freeze(Crash(cell.solver, cell.seed, commands(episode.actions), episode.error), code)
         return Play(
@@ -97,7 +111,9 @@ async def _play(
 
     async def solve(solver: str) -> list[Play | None]:
         cells = (
-            Cell(f"{seed}/{condition}{again}", solver, environment, seed, condition, version)
+            Cell(
+                f"{seed}/{condition}{again}", solver, environment, seed, condition, version, layout.settings.size_limits
+            )
             for seed in seeds[solver]
             for condition, version in versions.items()
         )

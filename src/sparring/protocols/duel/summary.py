@@ -29,6 +29,7 @@ def summary(data: Mapping[str, Any], labels: Mapping[str, str]) -> Iterator[str]
     overall = data["overall"]["solve"]
     if overall is None:
         yield f"No environment has been scored.{_missing(data)}"
+        yield from _unranked(data)
         return
     yield f"{count_of(len(data['solvers']), 'solver')} on {count_of(overall.n, 'environment')}.{_missing(data)}"
     for measure, group, title, unit in _HEADLINES:
@@ -39,6 +40,7 @@ def summary(data: Mapping[str, Any], labels: Mapping[str, str]) -> Iterator[str]
         interval = f"95% interval {percent(best.low)} to {percent(best.high)}"
         who = (" and ".join(leaders) if len(leaders) < 3 else listed(leaders)) + ", tied," * (len(leaders) > 1)
         yield f"{title}: {who} with {percent(best.value)}{unit} ({interval}).{separation(places)}"
+    yield from _unranked(data)
     yield from _counting(data, labels)
     if (hints := data["overall"])["fixed"]:
         noise = "With no placebo, some of both may be chance."
@@ -49,6 +51,14 @@ def summary(data: Mapping[str, Any], labels: Mapping[str, str]) -> Iterator[str]
         yield (
             f"The precision asked for, {percent(precision['wanted'])} points either way, is "
             f"{'' if precision['reached'] else 'NOT '}reached: the widest interval has {percent(precision['widest'])}."
+        )
+
+
+def _unranked(data: Mapping[str, Any]) -> Iterator[str]:
+    if names := data["unreviewed_authors"]:
+        yield (
+            f"Authors are not ranked: over a tenth of the work of {listed(names)} was turned away because no other "
+            "model gave a verdict in the password review. If their replies were cut off, raise their max_tokens."
         )
 
 
@@ -123,6 +133,9 @@ def warnings(data: Mapping[str, Any], board: Board, layout: Layout) -> Iterator[
     ):
         if names:
             yield f"{doubt}: {listed(names)}."
+    failed = {review.model for h in board.histories for review in h.reviews if review.set_aside == "control"}
+    for name in (name for name, model in layout.ids.items() if model in failed):
+        yield f"{name} approved no control in the password review, so its objections were set aside."
     yield from unreviewed({h.name: h.reviews for h in board.scored if h.reviews}, layout.settings)
     if layout.settings.rounds and board.scored and not any(layout.reviser(h.environment) for h in board.scored):
         yield "No countermove was made, since no environment's author is the name of a model in this run."
@@ -130,6 +143,10 @@ def warnings(data: Mapping[str, Any], board: Board, layout: Layout) -> Iterator[
 
 def unreviewed(reviews: Mapping[str, Sequence[Review]], settings: Authoring) -> Iterator[str]:
     """The first review is always the author's own."""
-    names = [name for name, given in reviews.items() if not any(r.valid and r.model != given[0].model for r in given)]
+
+    def is_cleared(given: Sequence[Review]) -> bool:
+        return any((each.valid or each.set_aside == "trial") and each.model != given[0].model for each in given)
+
+    names = [name for name, given in reviews.items() if not is_cleared(given)]
     if names and settings.password_review:
-        yield f"No model but the author gave a verdict on whether these hide a password: {listed(names)}."
+        yield f"No model but the author cleared these in the password review: {listed(names)}."
