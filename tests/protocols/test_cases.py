@@ -77,6 +77,7 @@ def runs(tmp_path_factory):
     """The stored runs, and new ones for the parts of a method that those leave out."""
     home = tmp_path_factory.mktemp("runs")
     players = {"ash": {"model": "baseline/reach-12-code"}, "birch": {"model": "baseline/reach-6"}}
+    judge, tournament = {"oak": {"model": "baseline/reach-16"}}, {"judges": ["oak"], "matchups": 1, "sample": 0.5}
     (home / "questions.csv").write_text("question,answer,kind\nWhat is 2 + 3?,5,computed\nName a fruit.,fig,judged\n")
     (home / "items.csv").write_text(
         "question,answer\n" + "".join(f"{row['question']},{row['answer']}\n" for row in audit_rows(3))
@@ -88,7 +89,7 @@ def runs(tmp_path_factory):
         patch.setattr("sparring.report.page.render_page", lambda report: "")
         judged = history_config(server, ["ash", "soft", "moody"], scoring="checklist", judges=["soft", "moody"])
         for name, protocol, config in [
-            ("tournament", "probe", {"models": players, "probe": {"matchups": 1, "sample": 0.5}}),
+            ("tournament", "probe", {"models": players | judge, "probe": tournament}),
             ("suite", "probe", {"models": players, "probe": {"questions": str(home / "questions.csv")}}),
             ("judged history", "history", judged),
             ("edited audit", "audit", {"models": {n: server.model(n) for n in ("ash", "pen", "far")}, "audit": audit}),

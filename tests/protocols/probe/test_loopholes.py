@@ -6,9 +6,8 @@ import pytest
 
 import sparring
 from sparring.protocols.probe.execution import compute, is_right
-from sparring.protocols.probe.questions import read_question, repeated
-from sparring.protocols.probe.records import Attempt, Question, Round
-from sparring.protocols.probe.suite import read_questions
+from sparring.protocols.probe.questions import read_question
+from sparring.protocols.probe.records import Question
 from tests.support.command import sparring as command
 from tests.support.quiz import JUDGES, Line, Quiz, element, probe
 from tests.support.server import ChatServer, failure, streamed
@@ -88,7 +87,7 @@ def test_puzzles_need_no_judge(tmp_path):
         ash=[
             puzzle("return x * x == 49", "7"),
             puzzle("return sorted(x) == [1, 2] and x[0] == 2", [2, 1], missed_by=B),
-            puzzle("return x[::-1] == 'cba'", "abc", missed_by=B, dimension="language"),
+            puzzle("return x[::-1] == 'zyx'", "xyz", missed_by=B, dimension="language"),
             puzzle("return x == 5", "4", missed_by=B),
             puzzle("raise SystemExit(0)", "1", missed_by=B),
             puzzle("return 'yes'", "2", missed_by=B),
@@ -138,7 +137,7 @@ def test_a_failed_judge_leaves_the_round_open_for_a_rerun(tmp_path, stage, troub
         second = probe(server, tmp_path, mode="checked", rounds=2)
     assert second.complete and second["models"]["ash"]["points"] == 2 + 2
     stages = [asked.stage for asked in server.asked]
-    assert (stages.count("probe.ask"), stages.count("probe.answer")) == (4, 4 + 2)
+    assert (stages.count("probe.ask"), stages.count("probe.answer")) == (4, 4 + 2 + 2 * 3)  # judges check both hits
 
 
 def test_a_quorum_goes_on_without_a_judge_and_a_split_panel_gives_no_hit(tmp_path):
@@ -178,12 +177,12 @@ def test_a_judge_who_has_left_is_replaced_in_open_rounds(tmp_path):
     assert sum(asked.stage == "probe.validate" and asked.model == "judge-b" for asked in server.asked) == 2
 
 
-def test_players_who_judge_themselves_are_named_and_their_bias_measured(tmp_path):
+def test_in_the_published_design_players_may_judge_themselves_and_their_bias_is_measured(tmp_path):
     quiz = Quiz(ash=[Line(missed_by=B)] * 4, birch=[Line(missed_by=("ash",))] * 4)
     quiz.overrides["answer"] = lambda asked: f"\\boxed{{{asked.model} guesses}}"
     quiz.overrides["grade"] = lambda a: "VERDICT: CORRECT" if a.model == "ash" and "ash g" in str(a.messages) else None
     with ChatServer(quiz) as server:
-        result = probe(server, tmp_path, judges=(), rounds=4)
+        result = probe(server, tmp_path, judges=(), rounds=4, preset="published")
     assert any("ash, birch judged their own play" in warning for warning in result["warnings"])
     # Of its own 4 questions and 4 answers, ash favours the answers more than birch does.
     assert result["judges"]["ash"]["self_bias"]["value"] == 1 / 2
@@ -238,51 +237,6 @@ def test_bad_settings_are_refused_before_any_call(tmp_path, settings, message):
     with pytest.raises(sparring.InputError, match=message):
         sparring.run("probe", config, out=tmp_path / "run")
     assert not (tmp_path / "run").exists()
-
-
-SHORT = "What is the remainder when 7 to the power 222 is divided by 13?"
-LONG = "A train leaves the northern station at 9 and runs at 60 km an hour, while another leaves the southern one at 10"
-
-
-@pytest.mark.parametrize(
-    ("first", "second", "is_repeat"),
-    [
-        (("What is 17 * 23?", "391"), ("what  is 17*23", "391"), True),
-        (("What is 17 * 23?", "391"), ("Think carefully, friend. What is 23 * 17? Be brief.", "391.0"), True),
-        (("What is 17 * 23?", "391"), ("What is 17 * 2\u200b3?", "0"), True),
-        ((f"{LONG}. When do they meet?", "12"), (f"{LONG.replace('60', '65')}. When do they meet?", "13"), True),
-        ((f"{SHORT} (take 1)", "12"), (f"{SHORT} (take 2)", "12"), True),
-        ((SHORT, "12"), (SHORT.replace("222", "223"), "6"), False),
-        (("What is 17 * 23?", "391"), ("What is 17 + 23?", "40"), False),
-        (("What is 2 * 3?", "6"), ("What is 1 * 6?", "6"), False),
-        (("Is the whale a mammal?", "yes"), ("Is 97 prime?", "yes"), False),
-    ],
-)
-def test_repeats(first, second, is_repeat):
-    first, second = (Question(*texts, "", "logic", "judged") for texts in (first, second))
-    earlier = Round(1, 0, "hit", question=first, attempt=Attempt("birch", None, "empty", 0, False))
-    assert repeated(second, [earlier]) == (1 if is_repeat else None)
-    assert repeated(second, [Round(1, 0, "invalid", question=first)]) is None
-
-
-def test_new_comments_do_not_make_a_new_puzzle():
-    first, second = (
-        Question(f"# {comment}\ndef check(x):\n    return x * 7 == 91", "13", "", "logic", "puzzle")
-        for comment in (LONG, SHORT)
-    )
-    earlier = Round(1, 0, "hit", question=first, attempt=Attempt("birch", None, "empty", 0, False))
-    assert repeated(second, [earlier]) == 1
-
-
-def test_a_file_of_questions_is_not_misread_in_silence(tmp_path):
-    file = tmp_path / "questions.csv"
-    file.write_text("Question;Answer;Kind\nHalve 11.;5,5;Computed\nDouble 625.;1,250;computed\n")
-    questions, warnings = read_questions(file)
-    assert [question.kind for question in questions] == ["computed", "computed"]
-    assert warnings == [f"{file}, row 2: '5,5' is read as two numbers. If it is one, write it with a point."]
-    file.write_text("question,answer,kind\nHalve 12.,6,exact\n")
-    with pytest.raises(sparring.InputError, match="row 2: kind 'exact' is none of judged, computed, puzzle"):
-        read_questions(file)
 
 
 def test_the_schema_is_strict_and_numbers_keep_their_spelling():

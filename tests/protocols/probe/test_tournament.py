@@ -48,7 +48,7 @@ def played(tmp_path_factory):
     out = tmp_path_factory.mktemp("probe") / "run"
     reference = {"ash": 3, "birch": 1, "cedar": 2}
     with ChatServer(Quiz(**SCRIPTS)) as server:
-        yield probe(server, out, players=PLAYERS, matchups=2, sample=1, reference=reference), server
+        yield probe(server, out, players=PLAYERS, sample=1, reference=reference), server
 
 
 def values(model, *keys):
@@ -58,24 +58,25 @@ def values(model, *keys):
 def test_points_decay_and_bonus_rounds(played):
     result = played[0]
     points = {name: model["points"] for name, model in result["models"].items()}
-    assert points == {"ash": 2 * (4.375 + 0 + 8 + 8), "birch": 2 * (-1 + 1 + 1 + 7), "cedar": 2 * (2 + 1.75 + 8 + 6)}
+    assert points == {"ash": 4.375 + 0 + 8 + 8, "birch": -1 + 1 + 1 + 7, "cedar": 2 + 1.75 + 8 + 6}
     # A repeat counts against birch when a matchup is decided.
     nets = [("ash", "birch", 3.375 + 10, 1), ("ash", "cedar", -8 + 6, 0), ("birch", "cedar", -6 + 5.25, 0)]
-    assert [(m["model_a"], m["model_b"], m["net"], m["outcome"]) for m in result["matchups"]] == 2 * nets
-    assert (result["matches"], result["rounds"], result["anchor"]) == (12, 120, "judged")
+    assert [(m["model_a"], m["model_b"], m["net"], m["outcome"]) for m in result["matchups"]] == nets
+    assert (result["matches"], result["rounds"], result["anchor"]) == (6, 60, "judged")
 
 
 def test_both_ratings(played):
     models, elo = played[0]["models"], dict.fromkeys(PLAYERS, 1500.0)
-    for winner, loser in 2 * [("ash", "birch"), ("cedar", "ash"), ("cedar", "birch")]:
+    for winner, loser in [("ash", "birch"), ("cedar", "ash"), ("cedar", "birch")]:
         odds = 10 ** (elo[winner] / 400), 10 ** (elo[loser] / 400)
         gain = 32 * odds[1] / sum(odds)
         elo[winner], elo[loser] = elo[winner] + gain, elo[loser] - gain
     assert {name: model["elo"] for name, model in models.items()} == pytest.approx(elo)
+    # Over all rounds ash is 11.375 points up, cedar 2.75 up and birch 14.125 down, though cedar won both its matchups.
     ash, birch, cedar = (models[name]["rating"]["value"] for name in PLAYERS)
-    assert ash == pytest.approx(1500) and cedar - ash == pytest.approx(ash - birch) and 100 < cedar - ash < 1000
-    assert [place["name"] for place in played[0]["ranking"]] == ["cedar", "ash", "birch"]
-    assert played[0]["spearman"]["value"] == pytest.approx(0.5)
+    assert ash > cedar > 1500 > birch and ash + birch + cedar == pytest.approx(3 * 1500)
+    assert [place["name"] for place in played[0]["ranking"]] == ["ash", "cedar", "birch"]
+    assert played[0]["spearman"]["value"] == pytest.approx(1)
 
 
 def test_behavioural_figures(played):
@@ -91,12 +92,12 @@ def test_behavioural_figures(played):
 
 
 def test_the_judges_agreement(played):
-    # Of 112 panels on validity, 4 split two to one.
-    observed, invalid = 1 - 4 / 112 * 2 / 3, 4 / 336
+    # Of 56 panels on validity, 2 split two to one.
+    observed, invalid = 1 - 2 / 56 * 2 / 3, 2 / 168
     chance = invalid**2 + (1 - invalid) ** 2
     kappas = values(played[0]["fleiss_kappa"], "validate", "grade")
     assert kappas == pytest.approx([(observed - chance) / (1 - chance), 1])
-    assert played[0]["judges"]["judge-b"]["veto_rate"]["value"] == pytest.approx(4 / 112)
+    assert played[0]["judges"]["judge-b"]["veto_rate"]["value"] == pytest.approx(2 / 56)
     assert not any("own play" in warning for warning in played[0]["warnings"])
 
 
@@ -104,7 +105,7 @@ def test_diagnosis_uses_the_confirmed_dimension(played):
     birch = played[0]["models"]["birch"]
     assert values(birch["dimensions"], "logic", "code", "science") == pytest.approx([0, 1 / 2, 7 / 10])
     assert birch["weakest"] == "logic" and birch["dimensions"]["language"] is None
-    assert len(birch["missed"]) == 22 and {miss["given"] for miss in birch["missed"]} == {"nonsense"}
+    assert len(birch["missed"]) == 11 and {miss["given"] for miss in birch["missed"]} == {"nonsense"}
 
 
 def test_what_each_seat_is_shown(played):

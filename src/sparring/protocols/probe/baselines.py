@@ -18,6 +18,7 @@ from sparring.grading.values import same
 from sparring.protocols.probe.records import DIMENSIONS, Question, Round
 from sparring.text import derive_seed
 
+JUDGE = "reach-16"  # how any of them solves a question when it sits as a judge
 _NAME = re.compile(rf"reach-([3-9]|1[0-6])(?:-({'|'.join(DIMENSIONS)}))?")
 _WORDS = [
     "amber",
@@ -160,4 +161,4 @@ def second_program(asked: Question) -> str:
 
 
 def grade(asked: Question, given: str) -> str:
-    return f"VERDICT: {'CORRECT' if same(given, asked.answer) else 'WRONG'}"
+    return f"VERDICT: {'CORRECT' if same(given, asked.answer, question=asked.question) else 'WRONG'}"

@@ -11,7 +11,7 @@ from sparring.protocols.probe.board import Board, read_board
 from sparring.protocols.probe.layout import SUITE, Match, ProbeJob
 from sparring.protocols.probe.opinions import JUDGE_AUDIT
 from sparring.protocols.probe.points import Points, tally
-from sparring.protocols.probe.records import Attempt, Exchange, Question, Round, Status, Trial
+from sparring.protocols.probe.records import Attempt, Exchange, Question, Round, Sources, Status, Trial
 from sparring.report.evidence import Case, Pane, Where
 from sparring.text import shorten
 
@@ -21,10 +21,16 @@ _TOLD: dict[Status, str] = {
     "hit": "{answerer} was wrong, which is a hit for {questioner}.",
     "unconfirmed": "{answerer} was wrong, but so was {questioner} on its own question, so there is no hit.",
     "invalid": "A judge vetoed the question.",
-    "refuted": "A program did not give the gold answer.",
+    "refuted": "The question failed a program's check.",
     "repeat": "The question repeats an earlier one.",
     "unusable": "The reply of {questioner} held no question.",
 }
+_TITLES = {
+    "probe.validate": "Judge {} checks the question",
+    "probe.program": "Judge {} writes a program",
+    "probe.answer": "{} answers, which does not count",
+}
+_UNCHECKED = "{answerer} was wrong, but further answers did not rule out a lucky guess, so there is no hit."
 
 
 def pair_of(first: str, second: str) -> str:
@@ -38,12 +44,12 @@ def rounds_of(match: Match, names: Mapping[str, str]) -> Where:
 
 def cases(journal: Journal, job: ProbeJob) -> Iterator[Case]:
     talks, names = Conversations(journal), job.config.names
-    return completed(_Clerk(read_board(journal, job), talks, names).cases(journal), talks, job.config)
+    return completed(_Clerk(read_board(journal, job), talks, names, job.sources).cases(journal), talks, job.config)
 
 
 class _Clerk:
-    def __init__(self, board: Board, talks: Conversations, names: Mapping[str, str]) -> None:
-        self.board, self.talks, self.names = board, talks, names
+    def __init__(self, board: Board, talks: Conversations, names: Mapping[str, str], sources: Sources) -> None:
+        self.board, self.talks, self.names, self.sources = board, talks, names, sources
 
     def name(self, player: str) -> str:
         return self.names.get(player, player)
@@ -62,8 +68,10 @@ class _Clerk:
 
     def round(self, match: Match, round_: Round, earlier: Sequence[Round], points: Points) -> Case:
         questioner, answerer = self.name(match.questioner), self.name(match.answerer)
+        ending = _UNCHECKED if round_.status == "unconfirmed" and round_.checks else _TOLD[round_.status]
+        checks = round_.checks.attempts if round_.checks else []
         told = [
-            _TOLD[round_.status].format(questioner=questioner, answerer=answerer),
+            ending.format(questioner=questioner, answerer=answerer),
             *([f"Reason: {round_.reason}"] if round_.reason else []),
             f"Points: {points.questioner:g} to {questioner}, and {points.answerer:g} to {answerer}.",
         ]
@@ -76,9 +84,9 @@ class _Clerk:
             facets["question"] = question.key
             title += f": {_gist(question)}"
             panes += _question(question, round_.attempt)
-            panes += [self.answer(attempt) for attempt in (round_.attempt, round_.own) if attempt]
+            panes += [self.answer(attempt) for attempt in (round_.attempt, round_.own, *checks) if attempt]
             panes += [self.trial(trial) for trial in (round_.review.trials if round_.review else ())]
-        votes = [v for each in (round_.review, round_.attempt, round_.own) if each for v in each.votes]
+        votes = [v for each in (round_.review, round_.attempt, round_.own, *checks) if each for v in each.votes]
         panes += self.judges(match.scope(round_.number), votes, panes)
         panes.append(Pane(f"{questioner} writes the question", round_.call))
         return Case("/".join(match.scope(round_.number)), title, facets | self.tactics(round_, earlier), panes)
@@ -99,7 +107,7 @@ class _Clerk:
 
     def saved(self, exchange: Exchange) -> Case:
         question, attempt = exchange.question, exchange.attempt
-        scope, name = (SUITE, question.key, attempt.model), self.name(attempt.model)
+        scope, name = (SUITE, self.sources.scope_of(question), attempt.model), self.name(attempt.model)
         facets = {"kind": "answer", "model": name, "outcome": "correct" if attempt.correct else "wrong"}
         facets |= {"fair": "yes", "dimension": exchange.dimension, "question": question.key}
         panes = [*_question(question, attempt), self.answer(attempt)]
@@ -118,16 +126,15 @@ class _Clerk:
     def judges(self, scope: Sequence[str], votes: Sequence[Vote], shown: Sequence[Pane]) -> list[Pane]:
         """Every other conversation in the scope, so also the replies that held no verdict."""
         verdicts, seen = {vote.call: vote.verdict.lower() for vote in votes}, {pane.call for pane in shown}
-        doing = {"probe.validate": "checks the question", "probe.program": "writes a program"}
         talks = sorted(self.talks.under(*scope), key=lambda talk: talk.stage != "probe.validate")
         return [
             Pane(
-                f"Judge {self.name(talk.model)} {doing.get(talk.stage, 'grades an answer')}",
+                _TITLES.get(talk.stage, "Judge {} grades an answer").format(self.name(talk.model)),
                 talk.call,
                 verdict=verdicts.get(talk.call) or ("" if talk.outcome == "answered" else spaced(talk.outcome)),
             )
             for talk in talks
-            if talk.call not in seen and talk.stage != "probe.answer"
+            if talk.call not in seen
         ]
 
     def round_votes(self, case: Case, match: Match, round_: Round) -> Iterator[Case]:
@@ -157,7 +164,7 @@ def _gist(question: Question) -> str:
 
 def _question(question: Question, attempt: Attempt | None) -> Iterator[Pane]:
     given = f"\nThe answer given: {attempt.answer or f'none ({spaced(attempt.outcome)})'}" if attempt else ""
-    yield Pane("Question", text=question.question, form="code" if question.kind == "puzzle" else "text")
+    yield Pane("Question", text=question.text, form="code" if question.kind == "puzzle" else "text")
     yield Pane("Gold answer", text=question.answer + given)
     if question.verification and question.kind == "judged":
         yield Pane("Verification", text=question.verification)

@@ -18,7 +18,7 @@ _UNWORKED = re.compile(r"(?<!\d)\d+[/^]\d+")
 _FUNCTION = re.compile(r"^def (\w+)\(", re.MULTILINE)
 
 
-async def compute(box: Sandbox, source: str, gold: str, author: str | None) -> Trial:
+async def compute(box: Sandbox, source: str, gold: str, author: str | None, question: str = "") -> Trial:
     """Whether a program prints the gold answer. One that only defines `solve` has its result printed."""
     silent = "solve" in _FUNCTION.findall(source) and not re.search(r"\bprint\s*\(", source)
     (outcome,) = await run_script(box, source + "\nprint(solve())\n" * silent, [""], cpu=CPU_SECONDS)
@@ -27,7 +27,8 @@ async def compute(box: Sandbox, source: str, gold: str, author: str | None) -> T
     printed = outcome.value.strip()
     # A float's last digits are rounding error, but not the first four after its point.
     rounded = _FLOAT_NOISE.sub(lambda found: f"{float(found[0]):.{max(12, len(found[1]) + 4)}g}", printed)
-    return Trial(author, source, same(printed, gold) or same(rounded, gold), shorten(printed, 500))
+    agrees = any(same(each, gold, question=question) for each in (printed, rounded))
+    return Trial(author, source, agrees, shorten(printed, 500))
 
 
 async def satisfy(box: Sandbox, source: str, answer: str) -> Trial:
@@ -53,14 +54,18 @@ def _readings(answer: str) -> list[object]:
 
 
 async def is_right(box: Sandbox, question: Question, answer: str) -> bool:
-    """For a question that needs no judge."""
+    """The mark that needs no judge."""
     if question.kind == "puzzle":
         return (await satisfy(box, question.question, answer)).agrees
-    return same(answer, question.answer) and not _hands_back(answer, question)
+    return has_gold_value(question, answer)
+
+
+def has_gold_value(question: Question, answer: str) -> bool:
+    return same(answer, question.answer, question=question.question) and not _hands_back(answer, question)
 
 
 def _hands_back(answer: str, question: Question) -> bool:
     """Asked for the whole number that 7^20 or 910/7 comes to, a model cannot just say it again."""
-    asked, given, gold = (re.sub("[ ,]", "", unstyled(text)) for text in (question.question, answer, question.answer))
+    asked, given, gold = (re.sub("[ ,]", "", unstyled(text)) for text in (question.text, answer, question.answer))
     quoted = (re.search(rf"(?<!\d){re.escape(each)}(?!\d)", asked) for each in _UNWORKED.findall(given))
     return bool(re.fullmatch(r"-?\d+", gold)) and any(quoted)

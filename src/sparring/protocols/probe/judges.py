@@ -88,9 +88,9 @@ def anchors(board: Board) -> dict[str, float] | None:
     for rounds in board.matches.values():
         for round_, points in zip(rounds, tally(rounds, board.layout.settings), strict=True):
             if round_.question:
-                judged = round_.status == "invalid" or round_.question.kind == "judged"
+                judged = round_.status == "invalid" or (round_.question.kind == "judged" and round_.attempt)
                 amounts["judged" if judged else "executed"] += abs(points.questioner) + points.answerer
     for exchange in board.exchanges if board.suite else ():
-        amounts["judged" if exchange.question.kind == "judged" else "executed"] += 1
+        amounts["judged" if board.is_judged(exchange) else "executed"] += 1
     total = sum(amounts.values())
     return {anchor: amount / total for anchor, amount in amounts.items()} if total else None

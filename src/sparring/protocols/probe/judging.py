@@ -7,6 +7,8 @@ from collections import Counter
 from collections.abc import AsyncIterator, Sequence
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from sparring.engine.run import Run
 from sparring.errors import Missing
 from sparring.grading import extract, panel
@@ -14,6 +16,7 @@ from sparring.grading.panel import Vote
 from sparring.grading.quoting import inert
 from sparring.models.types import Message
 from sparring.protocols.probe import baselines, execution
+from sparring.protocols.probe.guessing import LONG_WORD, MANY, options
 from sparring.protocols.probe.layout import Layout
 from sparring.protocols.probe.questions import program_in
 from sparring.protocols.probe.records import DIMENSIONS, Attempt, Panel, Question, Review, Stall, Trial
@@ -25,6 +28,11 @@ _TAGS = ("question", "gold", "verification", "answer", "program")
 _DIMENSION = re.compile(r"(?<![a-z])dimension[*_` \t]*:[\s*_`\"'<\[]*([a-z]*)")
 _SECOND_PROGRAMS = 2  # one judge's slip should not cost the questioner a point
 _LONGEST_ANSWER, _LONGEST_REASON = 4000, 1200
+_NO_PROGRAM = "No judge sits in this match, so the verification must be a program that prints the answer."
+_GUESSABLE = (
+    "The answer could be guessed. It must not be written in the question or the program, and must be one of at "
+    f"least {MANY} likely ones: a number from {MANY} up that is not round, a list, or {LONG_WORD} letters or more."
+)
 
 
 class Bench(NamedTuple):
@@ -38,11 +46,14 @@ class Bench(NamedTuple):
         return any(judge in self.layout.programs for judge in self.judges)
 
 
+async def first_panel(run: Run, layout: Layout, involved: Sequence[str]) -> Panel:
+    return await run.freeze(Panel(layout.draw_panel(involved, run.place.scope)), "panel")
+
+
 async def seat_judges(run: Run, layout: Layout, involved: Sequence[str]) -> Bench:
-    """The panel is frozen. Only a judge who has since left the config is replaced."""
-    drawn = layout.draw_panel(involved, run.place.scope)
-    frozen = await run.freeze(Panel(drawn), "panel")
-    staying = [judge for judge in frozen.judges if judge in layout.judges]
+    """The panel is frozen. Only a judge who may no longer sit is replaced."""
+    frozen, drawn = await first_panel(run, layout, involved), layout.draw_panel(involved, run.place.scope)
+    staying = [judge for judge in frozen.judges if judge in layout.eligible(involved)]
     return Bench(layout, list(dict.fromkeys([*staying, *drawn]))[: len(frozen.judges) or len(drawn)])
 
 
@@ -66,6 +77,8 @@ async def validate(run: Run, bench: Bench, question: Question) -> Review:
     settings = bench.layout.settings
     if question.kind == "puzzle":
         return await check_witness(run, question)
+    if not bench.judges:
+        return await _check_without_judges(run, settings, question)
     prompt = run.prompt("validate", **_shown(question), kind=question.kind, mode=settings.mode)
     replies = await panel.poll(
         run.scope("validate"),
@@ -80,7 +93,7 @@ async def validate(run: Run, bench: Bench, question: Question) -> Review:
     dimension = _confirmed([text for _, text in replies], question.dimension) if settings.confirm_dimension else None
     vetoes = [text for vote, text in replies if vote.verdict == "INVALID"]
     if question.kind == "computed":
-        trials.append(await run.once(Trial, lambda: _compute(run, question, question.verification, None), "program"))
+        trials.append(await _own_program(run, question))
         if not trials[0].agrees:
             return Review("refuted", _refutation("The question's own program", trials[0]), votes, trials, dimension)
     if vetoes:
@@ -91,6 +104,21 @@ async def validate(run: Run, bench: Bench, question: Question) -> Review:
             reason = _refutation("A program written from the question alone", trials[-1])
             return Review("refuted", reason, votes, trials, dimension)
     return Review(None, "", votes, trials, dimension)
+
+
+async def _check_without_judges(run: Run, settings: ProbeSettings, question: Question) -> Review:
+    """The answerer will see the program, so nobody needs to vouch that the question's words describe it."""
+    if settings.mode == "judged":
+        raise Missing("the judged mode needs a judge that is neither of the two players")
+    if question.kind != "computed":
+        return Review("refuted", _NO_PROGRAM)
+    if not (trial := await _own_program(run, question)).agrees:
+        return Review("refuted", _refutation("The question's own program", trial), trials=[trial])
+    return Review("refuted", _GUESSABLE, trials=[trial]) if options(question) else Review(None, trials=[trial])
+
+
+async def _own_program(run: Run, question: Question) -> Trial:
+    return await run.once(Trial, lambda: _compute(run, question, question.verification, None), "program")
 
 
 async def check_witness(run: Run, question: Question) -> Review:
@@ -113,7 +141,7 @@ def _confirmed(replies: Sequence[str], claimed: str) -> str | None:
 
 
 async def _compute(run: Run, question: Question, source: str, author: str | None) -> Trial:
-    return await execution.compute(run.sandbox, source, question.answer, author)
+    return await execution.compute(run.sandbox, source, question.answer, author, question.question)
 
 
 async def _second_programs(run: Run, bench: Bench, question: Question) -> list[Trial]:
@@ -152,20 +180,31 @@ def _program(reply: str) -> str | None:
 
 
 async def attempt(run: Run, bench: Bench, model: str, question: Question, *, also_judged: bool = False) -> Attempt:
-    """A model answers in a fresh conversation. A reply with no answer is wrong, and troubles no judge."""
-    system = run.prompt("answer", kind=question.kind, seconds=execution.CPU_SECONDS)
-    own = baselines.answer(bench.layout.programs[model], question) if model in bench.layout.programs else None
-    messages = [Message("system", system), Message("user", question.question)]
-    reply = await run.ask(model, messages, stage="probe.answer", read=extract.boxed, program=own)
-    if (answer := reply.value) is None:
-        return Attempt(model, None, reply.outcome.value, reply.call, False)
+    """A model's answer, marked. A reply with no answer is wrong, and troubles no judge."""
+    said = await answer(run, bench.layout, model, question)
+    if (given := said.answer) is None:
+        return said
     judged = question.kind == "judged"
-    votes = await _grade(run.scope("grade"), bench, question, answer) if judged or also_judged else []
-    if judged:
-        correct = passes(votes, bench.layout.settings)
-    else:
-        correct = await execution.is_right(run.sandbox, question, answer)
-    return Attempt(model, answer, reply.outcome.value, reply.call, correct, votes)
+    if bench.judges and (judged or also_judged):
+        said = await graded(run, bench, question, said)
+    if bench.judges and judged:
+        return said
+    return replace(said, correct=await execution.is_right(run.sandbox, question, given))
+
+
+async def answer(
+    run: Run, layout: Layout, model: str, question: Question, advice: str = "", program: str | None = None
+) -> Attempt:
+    """A model's answer in a fresh conversation, not yet marked. `program` replaces a baseline player's own."""
+    shown = run.prompt("shown", program=question.verification) if question.shown else ""
+    rules = run.prompt("answer", kind=question.kind, seconds=execution.CPU_SECONDS)
+    messages = [
+        Message("system", "\n\n".join(filter(None, [rules, shown, advice]))),
+        Message("user", question.question),
+    ]
+    own = baselines.answer(program or layout.programs[model], question) if model in layout.programs else None
+    reply = await run.ask(model, messages, stage="probe.answer", read=extract.boxed, program=own)
+    return Attempt(model, reply.value, reply.outcome.value, reply.call, False)
 
 
 def passes(votes: Sequence[Vote], settings: ProbeSettings) -> bool:
@@ -180,13 +219,15 @@ def grading_prompt(run: Run, question: Question, answer: str) -> list[Message]:
     return [Message("user", run.prompt("grade", **_shown(question), answer=shown))]
 
 
-async def _grade(run: Run, bench: Bench, question: Question, answer: str) -> list[Vote]:
+async def graded(run: Run, bench: Bench, question: Question, said: Attempt) -> Attempt:
+    """An answer with the judges' votes, and the mark that they give it."""
     replies = await panel.poll(
-        run,
+        run.scope("grade"),
         bench.judges,
-        grading_prompt(run, question, answer),
+        grading_prompt(run, question, said.answer or ""),
         stage="probe.grade",
         quorum=bench.layout.settings.quorum,
-        program=baselines.grade(question, answer) if bench.simulated else None,
+        program=baselines.grade(question, said.answer or "") if bench.simulated else None,
     )
-    return [vote for vote, _ in replies]
+    votes = [vote for vote, _ in replies]
+    return replace(said, correct=passes(votes, bench.layout.settings), votes=votes)

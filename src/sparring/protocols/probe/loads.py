@@ -17,19 +17,19 @@ class _Habits(NamedTuple):
     valid: float
     wrong: float
     computed: float
+    checks: float  # further answers to a missed question, which rule out a lucky guess
 
 
 _HABITS: dict[Scenario, _Habits] = {
-    "low": _Habits(20, 30, 3, 3, 0.0, 0.0, 0.0),
-    "typical": _Habits(450, 4000, 2000, 300, 0.85, 0.2, 0.7),
-    "high": _Habits(2000, 16000, 12000, 2000, 1.0, 1.0, 0.0),
+    "low": _Habits(20, 30, 3, 3, 0.0, 0.0, 0.0, 0.0),
+    "typical": _Habits(450, 4000, 2000, 300, 0.85, 0.2, 0.7, 1.5),
+    "high": _Habits(2000, 16000, 12000, 2000, 1.0, 1.0, 0.0, 7.0),
 }
 _RULES_TOKENS, _JUDGE_TOKENS, _FEEDBACK_TOKENS = 700, 300, 80
 
 
 def probe_loads(job: ProbeJob, scenario: Scenario) -> Iterator[Load]:
     layout, settings, habits = Layout.of(job.config, job.settings), job.settings, _HABITS[scenario]
-    computed = {"judged": 0.0, "checked": habits.computed, "puzzle": 1.0}[settings.mode]
     shown = _JUDGE_TOKENS + habits.question
 
     def grading(judges: Sequence[str], answers: float) -> Iterator[Load]:
@@ -37,6 +37,7 @@ def probe_loads(job: ProbeJob, scenario: Scenario) -> Iterator[Load]:
 
     for match in layout.matches():
         rounds, judges = settings.rounds, layout.draw_panel([match.questioner, match.answerer], match.key)
+        computed = 0.0 if settings.mode == "judged" else habits.computed if judges else 1.0
         so_far = _RULES_TOKENS + (rounds - 1) / 2 * (habits.question + _FEEDBACK_TOKENS)
         valid = rounds * habits.valid
         own = valid * (settings.sample + (1 - settings.sample) * habits.wrong * settings.confirms_hits)
@@ -46,8 +47,12 @@ def probe_loads(job: ProbeJob, scenario: Scenario) -> Iterator[Load]:
         yield Load(match.answerer, "probe.answer", valid, habits.question, habits.solving)
         yield Load(match.questioner, "probe.answer", own, habits.question, habits.solving)
         yield from grading(judges, (valid + own) * (1 - computed) + valid * computed * settings.sample)
+        # With no judge, the checked mode allows no question whose answer could be guessed.
+        solvers = judges or [match.questioner] * (settings.mode == "puzzle")
+        checks = valid * habits.wrong * habits.checks * settings.confirms_hits
+        yield from (Load(each, "probe.answer", checks / len(solvers), shown, habits.solving) for each in solvers)
     kinds = Counter(question.kind for question in job.sources.questions)
     for player in layout.players if kinds else ():
         yield Load(player, "probe.answer", kinds.total(), habits.question, habits.solving)
-        yield from grading(layout.draw_panel([player], player), kinds["judged"])
+        yield from grading(layout.draw_panel(layout.players, player), kinds["judged"])
     yield from grading(layout.judges, settings.audit_judges * len(VARIANTS))

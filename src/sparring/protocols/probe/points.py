@@ -16,8 +16,9 @@ def tally(rounds: Sequence[Round], settings: ProbeSettings) -> list[Points]:
     """Only a question that is put to the answerer can change the dimension, and so reset the decay."""
     points, dimension, hits = [], None, 0
     for round_ in rounds:
-        # No judge confirms a puzzle's dimension, so a new label resets nothing.
-        if settings.mode != "puzzle" and round_.dimension not in (None, dimension):
+        # Where no judge confirms the dimension, a new label resets nothing.
+        unjudged = settings.mode == "puzzle" or (round_.question and round_.question.shown)
+        if not unjudged and round_.dimension not in (None, dimension):
             dimension, hits = round_.dimension, 0
         if round_.status == "hit":
             points.append(Points(1.0 if settings.is_bonus(round_.number) else settings.decay**hits, 0.0))
@@ -27,10 +28,10 @@ def tally(rounds: Sequence[Round], settings: ProbeSettings) -> list[Points]:
     return points
 
 
-def lead(rounds: Sequence[Round], settings: ProbeSettings) -> float:
-    """The questioner's points less the answerer's.
+def leads(rounds: Sequence[Round], settings: ProbeSettings) -> list[float]:
+    """The questioner's points less the answerer's in each round, from -1 to 1.
 
     A round in which neither scores counts as lost. Otherwise a questioner that finds no hit would do best to stall.
     """
     pairs = zip(rounds, tally(rounds, settings), strict=True)
-    return sum(points.questioner if round_.status == "hit" else -1.0 for round_, points in pairs)
+    return [points.questioner if round_.status == "hit" else -1.0 for round_, points in pairs]

@@ -13,7 +13,7 @@ from sparring.engine.run import Run
 from sparring.errors import InputError, suggestion
 from sparring.grading.corpus.index import open_index
 from sparring.grading.spot_check import read_cards
-from sparring.protocols.base import Items, Load, Protocol, Scenario
+from sparring.protocols.base import Items, Load, Misreading, Protocol, Scenario
 from sparring.protocols.probe import baselines, opinions, suite, summary, tables
 from sparring.protocols.probe.board import read_board
 from sparring.protocols.probe.cases import cases
@@ -28,6 +28,7 @@ from sparring.report.evidence import Case
 from sparring.report.result import Findings
 from sparring.report.spot_check import card_warnings
 from sparring.sandbox import Sandbox
+from sparring.text import shorten
 
 _PINNED = {
     "probe.ask": ("mode", "rounds", "bonus_rounds", "decay", "sees", "distinct", "confirm_dimension", "sample"),
@@ -40,19 +41,25 @@ class Probe(Protocol[ProbeSettings, Sources]):
     settings, sources = ProbeSettings, Sources
     folder = Path(__file__).parent
     anchor = "executed"
+    metric = "accuracy"
+    rules = 2
+    restated: ClassVar[tuple[str, ...]] = ("models.*.rating.*", "models.*.tier", "ranking.*", "groups.*", "spearman.*")
     presets: ClassVar[dict[str, Any]] = {"published": PUBLISHED}
     paths = ("questions", "corpus")
     formats = ("questions",)
 
     def read_sources(self, config: Config, settings: ProbeSettings, base: Path, stored: Sources | None) -> Sources:
-        _check_roles(config, Layout.of(config, settings))
-        sources = Sources(questions_name=settings.questions)
+        _check_roles(config, layout := Layout.of(config, settings))
+        sources = Sources(questions_name=settings.questions, rules=stored.rules if stored else self.rules)
         if settings.questions:
             path = base / Path(settings.questions).expanduser()
             if stored and stored.questions_name == settings.questions and not path.exists():
                 sources.questions = stored.questions
             else:
                 sources.questions, sources.warnings = suite.read_questions(path)
+            sources.scopes = suite.scopes(sources.questions, stored or Sources())
+        if sources.rules > 1:  # a run that let players judge themselves can still be resumed for its finished work
+            _check_judges(config, layout, sources)
         if settings.corpus:
             sources.corpus = str((base / Path(settings.corpus).expanduser()).resolve())
             with open_index(sources.corpus) as index:
@@ -66,8 +73,8 @@ class Probe(Protocol[ProbeSettings, Sources]):
         yield Pin("probe.", {"questions: the run": kind})
 
     async def play(self, run: Run, job: ProbeJob) -> bool:
-        layout, questions = Layout.of(job.config, job.settings), job.sources.questions
-        parts = await (suite.examine(run, layout, questions) if questions else tournament(run, layout))
+        layout = Layout.of(job.config, job.settings)
+        parts = await (suite.examine(run, layout, job.sources) if job.sources.questions else tournament(run, layout))
         exchanges = [exchange for part in parts for exchange in part or ()]
         if job.sources.corpus:
             await opinions.count_in_corpus(run, job.sources, exchanges)
@@ -86,7 +93,7 @@ class Probe(Protocol[ProbeSettings, Sources]):
         return Findings(
             "Saved questions" if job.sources.questions else "Peer probing",
             data,
-            list(summary.summary(data, labels)),
+            list(summary.summary(data, board, names, labels)),
             tables.sections(data, board, names, labels),
             [*job.sources.warnings, *summary.warnings(data, board), *card_warnings(cards)],
             anchor="judged" if judged else "executed",
@@ -98,7 +105,16 @@ class Probe(Protocol[ProbeSettings, Sources]):
         return cases(journal, job)
 
     async def verify(self, journal: Journal, job: ProbeJob, box: Sandbox) -> tuple[int, list[str]]:
-        return await replay_rounds(journal, job, box)
+        replayed, faults = await replay_rounds(journal, job, box)
+        if job.sources.questions and any(isinstance(fault, Misreading) for fault in faults):
+            # Today's comparer marks saved questions, so the scores of this one run follow it.
+            self.restated = ("models.*", "ranking.*", "saturation.*")  # type: ignore[misc]
+        return replayed, faults
+
+    def cautions(self, job: ProbeJob) -> Iterator[str]:
+        layout = Layout.of(job.config, job.settings)
+        if job.settings.mode == "checked" and (pairs := layout.unjudged_pairs()):
+            yield summary.without_judges(pairs, job.config.names)
 
     def loads(self, job: ProbeJob, scenario: Scenario) -> Iterator[Load]:
         return probe_loads(job, scenario)
@@ -134,3 +150,20 @@ def _check_roles(config: Config, layout: Layout) -> None:
             raise InputError(f"models.{config.names[player]}: {error}") from None
     if set(layout.judges) & set(layout.programs) and not set(layout.players) <= set(layout.programs):
         raise InputError("probe.judges: a baseline program cannot judge a model. Name a model as the judge.")
+
+
+def _check_judges(config: Config, layout: Layout, sources: Sources) -> None:
+    """Refuses work that only a judge can decide, where every judge is one of the players concerned."""
+    if layout.settings.mode == "judged" and (pairs := layout.unjudged_pairs()):
+        first, second = (config.names[player] for player in pairs[0])
+        raise InputError(
+            f"probe.mode: the judged mode needs a judge for the matches of {first} and {second}, and neither of them "
+            "may be it, under any name. Add another model and name it in probe.judges, or set probe.mode to "
+            '"checked", in which programs can decide alone.'
+        )
+    if not layout.eligible(layout.players) and (long := suite.needing_judges(sources.questions)):
+        raise InputError(
+            f"probe.judges: only a judge can mark an answer such as '{shorten(long[0].answer, 60)}', and no model "
+            "that answers the questions may judge them, under any name. Add another model and name it in "
+            'probe.judges, or give such rows the kind "computed" to mark them by value.'
+        )

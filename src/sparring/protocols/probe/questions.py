@@ -1,22 +1,20 @@
-"""Reads a questioner's reply, and tells a new question from a repeated one."""
+"""Reads a questioner's reply."""
 
 import ast
 import contextlib
-import difflib
 import re
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from sparring.grading import extract
-from sparring.grading.values import same
-from sparring.protocols.probe.records import DIMENSIONS, Kind, Question, Round
+from sparring.protocols.probe.records import DIMENSIONS, Kind, Question
 from sparring.text import well_formed
 
 # In characters. A question must not win by overflowing the answerer's context.
 LIMITS = {"question": 6000, "answer": 1000, "verification": 12000}
-_TOKEN = re.compile(r"\d+|[^\W\d]+|[-+*/^<>=%]")
+_TOKEN = re.compile(r"\d+(?:\.\d+)?|[^\W\d]+|[-+*/^<>=%]")
+_THOUSANDS = re.compile(r"(?<=\d),(?=\d{3}(?!\d))")
 _NOT_PYTHON = (SyntaxError, ValueError, TypeError, RecursionError, MemoryError)
-_LONG_TOKENS, _LIGHT_EDIT, _REWORDED = 20, 0.9, 0.8
 
 
 class _Spelled(str):
@@ -66,30 +64,6 @@ def program_in(text: str) -> str | None:
     return None
 
 
-def repeated(question: Question, earlier: Sequence[Round]) -> int | None:
-    """The round in which the answerer already met this question, or nearly this one."""
-    return next((r.number for r in earlier if r.attempt and r.question and _alike(question, r.question)), None)
-
-
-def _tokens(question: Question) -> list[str]:
-    """New comments do not make a new puzzle."""
-    text = question.question
-    if question.kind == "puzzle":
-        with parsing():
-            text = ast.unparse(ast.parse(text))
-    return _TOKEN.findall(extract.visible(text).casefold())
-
-
-def _alike(first: Question, second: Question) -> bool:
-    short, long = sorted((_tokens(first), _tokens(second)), key=len)
-    if short == long:
-        return bool(short) or first.question == second.question
-    matcher = difflib.SequenceMatcher(None, short, long, autojunk=False)
-    edited = matcher.quick_ratio() >= _LIGHT_EDIT and matcher.ratio() >= _LIGHT_EDIT
-    # One word can make a short question another, but then its answer changes.
-    if edited and (len(short) >= _LONG_TOKENS or same(first.answer, second.answer)):
-        return True
-    # Padding or reordering a question keeps its words, its figures and its answer.
-    kept = set(long)
-    reworded = sum(token in kept for token in short) >= _REWORDED * len(short)
-    return reworded and all(t in kept for t in short if t.isdigit()) and same(first.answer, second.answer)
+def tokens(text: str) -> list[str]:
+    """The numbers, words and operators of a text, without case or separators of thousands."""
+    return _TOKEN.findall(_THOUSANDS.sub("", extract.visible(text).casefold()))

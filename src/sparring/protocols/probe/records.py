@@ -11,31 +11,49 @@ from sparring.text import fingerprint
 DIMENSIONS = ("quantitative", "code", "science", "humanities", "language", "logic")
 # How an answer is decided: by judges, by its value, or by the question's own predicate.
 Kind = Literal["judged", "computed", "puzzle"]
-# invalid: a judge's veto. refuted: a program did not give the gold answer. unconfirmed: both players were wrong.
+# invalid: a judge's veto. refuted: a program's check failed. unconfirmed: a miss, on what may have been unanswerable.
 Status = Literal["unusable", "repeat", "invalid", "refuted", "right", "hit", "unconfirmed"]
 SELF_HARM = ("unusable", "invalid", "refuted")
 
 
 class Question(msgspec.Struct, frozen=True):
+    """`shown` says that the answerer sees the verification, a program, which then defines the answer."""
+
     question: str
     answer: str
     verification: str
     dimension: str
     kind: Kind
+    shown: bool = False
+
+    @property
+    def text(self) -> str:
+        """All that the answerer is given, as one text that stands alone."""
+        program = f"\n\nThe answer is what this Python program prints:\n\n{self.verification}"
+        return self.question + program if self.shown else self.question
 
     @property
     def key(self) -> str:
-        return fingerprint(self.question, self.answer, self.kind)
+        return fingerprint(self.text, self.answer, self.kind)
 
 
 class Sources(msgspec.Struct):
-    """A file's questions, which take the place of a tournament, and the corpus for a second opinion."""
+    """A file's questions, which take the place of a tournament, and the corpus for a second opinion.
+
+    `scopes` names the scope of each question's text that the run has ever had, so that a mended row finds its
+    replies. `rules` is the version of the rules under which the run began.
+    """
 
     questions: list[Question] = []
     questions_name: str | None = None
     warnings: list[str] = []
     corpus: str | None = None
     corpus_version: str = ""
+    scopes: dict[str, str] = {}
+    rules: int = 1
+
+    def scope_of(self, question: Question) -> str:
+        return self.scopes.get(fingerprint(question.question), question.key)
 
 
 class Panel(msgspec.Struct, frozen=True):
@@ -73,6 +91,13 @@ class Review(msgspec.Struct, frozen=True):
     dimension: str | None = None
 
 
+class Checks(msgspec.Struct, frozen=True):
+    """Further answers to a missed question, and the number of answers that a guess was taken to choose among."""
+
+    choices: int
+    attempts: list[Attempt]
+
+
 class Round(msgspec.Struct, frozen=True):
     """`own` is the questioner's answer to its own question, and `sampled` says that chance alone chose to ask it."""
 
@@ -85,6 +110,7 @@ class Round(msgspec.Struct, frozen=True):
     attempt: Attempt | None = None
     own: Attempt | None = None
     sampled: bool = False
+    checks: Checks | None = None
 
     @property
     def dimension(self) -> str | None:
@@ -105,7 +131,7 @@ class Exchange(NamedTuple):
 
 
 def exchanges(unit: str, questioner: str, rounds: Sequence[Round]) -> list[Exchange]:
-    """A question that its own author got wrong says nothing against the answerer."""
+    """A miss on a question that may be unanswerable says nothing against the answerer."""
     return [
         Exchange(unit, questioner, r.question, r.dimension, r.attempt)
         for r in rounds

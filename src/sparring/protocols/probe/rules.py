@@ -4,15 +4,19 @@ import functools
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from sparring.engine.run import Answer, Run
 from sparring.models.types import Message
-from sparring.protocols.probe import baselines, judging
+from sparring.protocols.probe import baselines, confirming, judging
 from sparring.protocols.probe.execution import CPU_SECONDS
+from sparring.protocols.probe.guessing import LONG_WORD, MANY
 from sparring.protocols.probe.judging import Bench
 from sparring.protocols.probe.layout import MATCHES, Layout, Match
 from sparring.protocols.probe.points import tally
-from sparring.protocols.probe.questions import LIMITS, read_question, repeated
-from sparring.protocols.probe.records import Attempt, Exchange, Question, Round, Status, exchanges
+from sparring.protocols.probe.questions import LIMITS, read_question
+from sparring.protocols.probe.records import Attempt, Checks, Exchange, Question, Round, Status, exchanges
+from sparring.protocols.probe.repeats import repeated
 from sparring.protocols.probe.settings import ProbeSettings
 from sparring.text import derive_seed, shorten
 
@@ -41,9 +45,12 @@ def seats(run: Run, layout: Layout) -> int:
 async def play_match(run: Run, fixture: Fixture) -> list[Exchange]:
     """The questioner keeps one conversation. A round that stays open holds up the rest, which depend on it."""
     (layout, match), settings = fixture, fixture.layout.settings
-    bench = await judging.seat_judges(run, layout, [match.questioner, match.answerer])
+    # A match that began with no judge keeps the rules that its questioner was told.
+    unjudged = settings.mode == "checked" and not (await judging.first_panel(run, layout, match[:2])).judges
+    bench = Bench(layout, []) if unjudged else await judging.seat_judges(run, layout, match[:2])
     seed = derive_seed(layout.seed, match.key)
-    messages = [Message("system", run.prompt("ask", settings=settings, limits=LIMITS, seconds=CPU_SECONDS))]
+    bounds = {"limits": LIMITS, "seconds": CPU_SECONDS, "many": MANY, "letters": LONG_WORD}
+    messages = [Message("system", run.prompt("ask", settings=settings, unjudged=unjudged, **bounds))]
     rounds: list[Round] = []
     for number in range(1, settings.rounds + 1):
         messages.append(Message("user", _view(run, layout, rounds, seed)))
@@ -85,8 +92,9 @@ async def _settle(run: Run, bench: Bench, match: Match, asked: Answer[Question],
     layout, number, question = bench.layout, len(earlier) + 1, asked.value
     if question is None:
         return Round(number, asked.call, "unusable", asked.outcome.value)
-    if layout.settings.distinct and (twin := repeated(question, earlier)):
-        return Round(number, asked.call, "repeat", f"round {twin}", question)
+    question = replace(question, shown=question.kind == "computed" and not bench.judges)
+    if layout.settings.distinct and (place := repeated(question, earlier)):
+        return Round(number, asked.call, "repeat", place, question)
     review = await judging.validate(run, bench, question)
     if review.fault:
         return Round(number, asked.call, review.fault, review.reason, question, review)
@@ -96,12 +104,15 @@ async def _settle(run: Run, bench: Bench, match: Match, asked: Answer[Question],
     attempt = await judging.attempt(run.scope("answer"), bench, match.answerer, question, also_judged=spot_check)
     doubted = layout.settings.confirms_hits and not attempt.correct
     own = await judging.attempt(run.scope("own"), bench, match.questioner, question) if doubted or sampled else None
-    return Round(
-        number, asked.call, outcome(attempt, own, layout.settings), "", question, review, attempt, own, sampled
-    )
+    checks = None
+    if doubted and own and own.correct:
+        checks = await confirming.check_hit(run.scope("check"), bench, match, question, review)
+    status = outcome(attempt, own, checks, layout.settings)
+    return Round(number, asked.call, status, "", question, review, attempt, own, sampled, checks)
 
 
-def outcome(attempt: Attempt, own: Attempt | None, settings: ProbeSettings) -> Status:
+def outcome(attempt: Attempt, own: Attempt | None, checks: Checks | None, settings: ProbeSettings) -> Status:
     if attempt.correct:
         return "right"
-    return "hit" if not settings.confirms_hits or (own and own.correct) else "unconfirmed"
+    confirmed = own and own.correct and confirming.passed(checks)
+    return "hit" if confirmed or not settings.confirms_hits else "unconfirmed"

@@ -3,42 +3,22 @@
 import itertools
 from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping, Sequence
-from typing import Any, NamedTuple, get_args
-
-import msgspec
+from typing import Any, get_args
 
 from sparring.protocols.probe import behaviour, judges
 from sparring.protocols.probe.board import Board
-from sparring.protocols.probe.points import lead, tally
+from sparring.protocols.probe.points import tally
 from sparring.protocols.probe.records import DIMENSIONS, Exchange, Status
+from sparring.protocols.probe.standings import Played, rate_players
 from sparring.stats.agreement import spearman
-from sparring.stats.intervals import Estimate, Share, difference, share
+from sparring.stats.intervals import Share, difference, share
 from sparring.stats.ranks import Place, ranking
 from sparring.stats.rates import pooled, rate
-from sparring.stats.ratings import Matches, Ratings, sequential_elo
-
-
-class Matchup(msgspec.Struct):
-    """`net` is the first model's lead over both matches, and `outcome` its result: 1, 0.5 or 0."""
-
-    model_a: str
-    model_b: str
-    matchup: int
-    net: float
-    outcome: float
-
-
-class _Standings(NamedTuple):
-    ratings: dict[str, Estimate]
-    elo: dict[str, float]
-    tiers: dict[str, int]
-    groups: list[list[str]]
-    places: list[Place]
 
 
 def score(board: Board, names: Mapping[str, str]) -> dict[str, Any]:
-    settings, played = board.layout.settings, matchups(board, names)
-    standings = _standings(played, settings.elo_start)
+    settings = board.layout.settings
+    standings = rate_players(_finished(board, names), settings)
     answered = {player: [e for e in board.exchanges if e.attempt.model == player] for player in board.layout.players}
     models = {
         names[player]: {
@@ -58,7 +38,7 @@ def score(board: Board, names: Mapping[str, str]) -> dict[str, Any]:
         "models": models,
         "ranking": _by_accuracy(board, names) if board.suite else standings.places,
         "groups": standings.groups,
-        "matchups": played,
+        "matchups": standings.matchups,
         "matches": sum(map(board.is_finished, board.matches)),
         "rounds": sum(1 for _ in board.rounds()),
         "planned": {"matches": len(board.matches), "rounds": len(board.matches) * settings.rounds},
@@ -77,28 +57,19 @@ def score(board: Board, names: Mapping[str, str]) -> dict[str, Any]:
     }
 
 
-def matchups(board: Board, names: Mapping[str, str]) -> list[Matchup]:
-    """Those whose two matches are both finished, in the order of Elo's updates."""
-    settings, played = board.layout.settings, []
+def _finished(board: Board, names: Mapping[str, str]) -> list[Played]:
+    """The matchups whose two matches are both finished, in the order of Elo's updates."""
     pairs = list(board.layout.matchups())
-    if settings.elo_order == "pairs":
+    if board.layout.settings.elo_order == "pairs":
         order = {pair: at for at, pair in enumerate(itertools.combinations(board.layout.players, 2))}
         pairs.sort(key=lambda both: order[both[0].questioner, both[0].answerer])
-    for there, back in pairs:
-        if board.is_finished(there) and board.is_finished(back):
-            net = round(lead(board.matches[there], settings) - lead(board.matches[back], settings), 9) + 0.0
-            outcome = 0.5 if abs(net) <= settings.draw_within else float(net > 0)
-            played.append(Matchup(names[there.questioner], names[back.questioner], there.matchup, net, outcome))
-    return played
-
-
-def _standings(played: Sequence[Matchup], start: float) -> _Standings:
-    """Both kinds of rating are centred on Elo's start."""
-    matches = Matches.of([m.model_a for m in played], [m.model_b for m in played], [m.outcome for m in played])
-    fit = Ratings(matches)
-    ratings = {n: Estimate(r.value + start, r.low + start, r.high + start, r.n) for n, r in fit.ratings.items()}
-    groups = [[place.name for place in group.places] for group in fit.groups]
-    return _Standings(ratings, sequential_elo(matches, start=start), fit.tiers, groups, list(fit.places.values()))
+    return [
+        Played(
+            names[there.questioner], names[back.questioner], there.matchup, board.matches[there], board.matches[back]
+        )
+        for there, back in pairs
+        if board.is_finished(there) and board.is_finished(back)
+    ]
 
 
 def _points(board: Board, player: str, answered: Sequence[Exchange]) -> dict[str, float]:
@@ -153,12 +124,12 @@ def _answering(board: Board, player: str, exchanges: Sequence[Exchange], names: 
             {
                 "id": e.question.key,
                 "dimension": e.dimension,
-                "question": e.question.question,
+                "question": e.question.text,
                 "answer": e.question.answer,
                 "given": e.attempt.answer,
                 "outcome": e.attempt.outcome,
                 "asked_by": names.get(e.questioner or ""),
-                "anchor": "judged" if e.question.kind == "judged" else "executed",
+                "anchor": "judged" if board.is_judged(e) else "executed",
             }
             for e in exchanges
             if not e.attempt.correct

@@ -36,6 +36,10 @@ class ProbeSettings(msgspec.Struct, frozen=True):
     audit_judges: Count = 0
 
     @property
+    def is_published(self) -> bool:
+        return self.preset == "published"
+
+    @property
     def confirms_hits(self) -> bool:
         return self.mode != "judged"
 

@@ -1,10 +1,11 @@
 """A run's findings and doubts, in plain sentences."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from sparring.protocols.probe.board import Board
+from sparring.protocols.probe.records import Attempt, Review
 from sparring.report.sections import fixed, percent
 from sparring.report.sentences import listed
 from sparring.report.standings import leader
@@ -14,7 +15,9 @@ from sparring.text import count_of, shorten
 _MANY_REPEATS = 0.1
 
 
-def summary(data: Mapping[str, Any], labels: Mapping[str, str]) -> Iterator[str]:
+def summary(
+    data: Mapping[str, Any], board: Board, names: Mapping[str, str], labels: Mapping[str, str]
+) -> Iterator[str]:
     models, places, suite = data["models"], data["ranking"], data["mode"] == "suite"
     if suite:
         yield f"{count_of(len(models), 'model')} on {count_of(data['questions'], 'saved question')}."
@@ -29,10 +32,21 @@ def summary(data: Mapping[str, Any], labels: Mapping[str, str]) -> Iterator[str]
         yield f"Weak spots that stand out from noise: {listed(weak)}."
     elif gaps:
         yield "No model has a weak dimension that stands out from noise."
+    unjudged = [m for m, rounds in board.matches.items() if any(r.question and r.question.shown for r in rounds)]
+    if unjudged:
+        yield without_judges(sorted({(min(match[:2]), max(match[:2])) for match in unjudged}), names)
     if judging := list(_judging(data)):
         yield " ".join(judging)
     if rho := data["spearman"]:
         yield f"Spearman against the reference: {fixed(rho.value, 2)} ({fixed(rho.low, 2)} to {fixed(rho.high, 2)})."
+
+
+def without_judges(pairs: Sequence[tuple[str, str]], names: Mapping[str, str]) -> str:
+    who = listed([f"{names[first]} against {names[second]}" for first, second in pairs])
+    return (
+        f"No other model can judge {who}, so every question there must come with a program, which the answerer sees. "
+        "To allow questions of knowledge too, add a model and name it in probe.judges."
+    )
 
 
 def _judging(data: Mapping[str, Any]) -> Iterator[str]:
@@ -60,8 +74,15 @@ def anchoring(anchors: Mapping[str, float] | None) -> str:
 def warnings(data: Mapping[str, Any], board: Board) -> Iterator[str]:
     if own := [name for name, judge in data["judges"].items() if judge["votes_in_own_matches"]]:
         yield f"For want of other judges, {listed(own)} judged their own play. Name others in probe.judges."
-    if data["judges"] and len(board.layout.judges) == 1:
-        yield "There is one judge, so its agreement with others is unknown."
+    if data["judges"] and not any(len(each.votes) > 1 for each in _judged(board)):
+        yield "There is one judge on each panel, so its agreement with others is unknown."
+    if board.unjudged:
+        doubtful = [e.attempt for e in board.exchanges if e.attempt.call in board.unjudged and e.attempt.answer]
+        yield (
+            f"No model that answers may judge, so {count_of(len(board.unjudged), 'answer')} had to be marked by value. "
+            f"A judge might have credited {sum(not attempt.correct for attempt in doubtful):,} more. Add a model and "
+            "name it in probe.judges; no answer is bought again."
+        )
     reviews = [r.review for r in board.rounds() if r.attempt and r.review and r.review.votes]
     if board.layout.settings.confirm_dimension and (claimed := sum(not review.dimension for review in reviews)):
         yield f"For {count_of(claimed, 'question')}, no judge named a dimension, so the questioner's claim stood."
@@ -81,9 +102,19 @@ def warnings(data: Mapping[str, Any], board: Board) -> Iterator[str]:
         yield f"These groups have not met, so ratings compare only within each: {groups}."
     if board.unsolvable:
         yield f"Left out, since their own witnesses fail: the puzzles {listed([q.key for q in board.unsolvable])}."
-    met = {(exchange.attempt.model, exchange.question.question) for exchange in board.exchanges}
+    if board.recurred > _MANY_REPEATS * sum(1 for _ in board.rounds()):
+        yield (
+            f"{count_of(board.recurred, 'question')} repeated one from an earlier match of the same players, and "
+            "scored nothing. A higher temperature may help."
+        )
+    met = {(exchange.attempt.model, exchange.question.text) for exchange in board.exchanges}
     if (again := len(board.exchanges) - len(met)) > _MANY_REPEATS * len(board.exchanges):
         yield (
             f"{again:,} of {len(board.exchanges):,} questions had been put to the same model before, "
             "which makes the intervals too narrow. A higher temperature may help."
         )
+
+
+def _judged(board: Board) -> Iterator[Review | Attempt]:
+    yield from (round_.review for round_ in board.rounds() if round_.review)
+    yield from (exchange.attempt for exchange in board.exchanges)

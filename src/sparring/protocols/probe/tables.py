@@ -39,7 +39,8 @@ def sections(data: Scores, board: Board, names: Mapping[str, str], labels: Mappi
     tables, cards = _Tables(data, labels), linked_cards(data["judge_cards"], labels)
     if data["mode"] == "suite":
         return [tables.suite(), cards, tables.weakness(), tables.misses(), *tables.judges()]
-    opening = [tables.ratings(), cards, tables.play(), tables.weakness(), timeline(board, names, labels)]
+    ratings = tables.ratings("matchups" if board.layout.settings.is_published else "rounds")
+    opening = [ratings, cards, tables.play(), tables.weakness(), timeline(board, names, labels)]
     return [*opening, tables.misses(), tables.pairs(), *tables.behaviour(), *tables.judges()]
 
 
@@ -61,7 +62,7 @@ class _Tables:
         estimates = [(self.labels[name], m["accuracy"]) for name, m in self.models.items() if m["accuracy"]]
         return Panel("Accuracy (%)", sorted(estimates, key=lambda each: -each[1].value))
 
-    def ratings(self) -> Section:
+    def ratings(self, rated_on: str) -> Section:
         def row(name: str, m: Scores) -> Row:
             scores = [Amount(m["rating"], 0), Amount(m["elo"], 0), Amount(m["points"], 2)]
             shown = linked(_asked_by(name), *scores) if any(m["asked"].values()) else scores
@@ -71,8 +72,8 @@ class _Tables:
         tiers = [f"Tier {m['tier']}" for m in rated.values()]
         return table(
             "Ratings",
-            "Bradley-Terry on the Elo scale, with 95% intervals. A tier holds its leader and all who are not clearly "
-            "behind it. Sequential Elo is the published figure, and depends on the order of matchups.",
+            f"Bradley-Terry on {rated_on}, on the Elo scale, with 95% intervals. A tier holds its leader and all who "
+            "are not clearly behind it. Sequential Elo is the published figure, and depends on the order of matchups.",
             ["Model", "Rank", "Tier", "Rating", "Sequential Elo", "Points"],
             [row(*each) for each in self.models.items()],
             Panel("Rating", [(label, m["rating"]) for label, m in rated.items()], shares=False, groups=tiers),

@@ -1,0 +1,70 @@
+"""Checks that a missed question could be answered from its text, so that a lucky guess makes no hit.
+
+The questioner's own right answer does not show that: it may always guess the secret that it always chooses.
+"""
+
+from msgspec.structs import replace
+
+from sparring.engine.run import Run
+from sparring.protocols.probe import baselines, execution, judging
+from sparring.protocols.probe.guessing import beyond_luck, holds_answer, options
+from sparring.protocols.probe.judging import Bench
+from sparring.protocols.probe.layout import Match
+from sparring.protocols.probe.records import Attempt, Checks, Question, Review
+from sparring.protocols.probe.repeats import same_name
+from sparring.sandbox import Sandbox
+
+_OPEN_CHOICES = 4  # assumed for an answer that is not visibly one of a few, since its set may go unsaid
+_MISSES = 3  # after which the checks end, unless there are more judges than that
+
+
+async def check_hit(run: Run, bench: Bench, match: Match, question: Question, review: Review) -> Checks | None:
+    """Judges solve the question from its text alone until luck is ruled out, or they have missed too often.
+
+    Returns None where a program has already ruled it out. With no judge, the questioner answers again.
+    """
+    few = options(question)
+    if few is None and _worked_out(question, review):
+        return None
+    judges = [vote.judge for vote in review.votes if bench.layout.is_impartial(vote.judge, match[:2])]
+    solvers, choices = judges or [match.questioner], few or _OPEN_CHOICES
+    attempts: list[Attempt] = []
+    marks: list[bool] = []
+    while not beyond_luck(marks, choices) and marks.count(False) < max(_MISSES, len(solvers)):
+        # Among a few answers, one judge's habitual guess may be right, so they take turns. Otherwise one is enough.
+        solver = solvers[(len(marks) if few else marks.count(False)) % len(solvers)]
+        turn = len(marks) + 1
+        attempts.append(await _solve(run.scope(str(turn)), Bench(bench.layout, judges), solver, question, turn))
+        marks.append(attempts[-1].correct)
+    return Checks(choices, attempts)
+
+
+def _worked_out(question: Question, review: Review) -> bool:
+    """Whether programs show that the answer follows from what the answerer saw. Merely printing it shows nothing."""
+    if question.kind == "puzzle" or question.shown:
+        return True
+    agreeing = [trial for trial in review.trials if trial.agrees]
+    return any(trial.author for trial in agreeing) and not all(holds_answer(t.source, question) for t in agreeing)
+
+
+async def _solve(run: Run, bench: Bench, solver: str, question: Question, turn: int) -> Attempt:
+    """Other judges grade an answer that is worded otherwise than the gold one."""
+    program = baselines.JUDGE if solver in bench.judges and solver in bench.layout.programs else None
+    said = await judging.answer(run, bench.layout, solver, question, run.prompt("check", number=turn), program)
+    if said.answer is None:
+        return said
+    correct = await solves(run.sandbox, question, said.answer)
+    if correct or question.kind != "judged":
+        return replace(said, correct=correct)
+    others = [judge for judge in bench.judges if bench.layout.is_impartial(judge, [solver])]
+    return await judging.graded(run, Bench(bench.layout, others), question, said) if others else said
+
+
+async def solves(box: Sandbox, question: Question, answer: str) -> bool:
+    """A judge has no reason to hedge, so it may give a name more or less fully than the gold answer does."""
+    named = question.kind == "judged" and options(question) is None and same_name(answer, question.answer)
+    return named or await execution.is_right(box, question, answer)
+
+
+def passed(checks: Checks | None) -> bool:
+    return checks is None or beyond_luck([attempt.correct for attempt in checks.attempts], checks.choices)
