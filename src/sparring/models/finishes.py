@@ -8,6 +8,7 @@ from sparring.models.faults import Fault, FaultKind
 from sparring.models.reading import warned
 from sparring.models.types import Outcome, Reply
 
+NOTHING_GENERATED = "the response holds nothing that the model generated: no text, no reasoning and no output tokens"
 _FILLED_THE_CAP = "filled the output cap exactly, and may have been cut off, though the server says otherwise"
 _CLOSED_ANSWER = re.compile(r"(\}|</\w+>|```)[\s$*.\\\])]*\Z")
 # One table serves all providers, since gateways pass on the words of the services behind them.
