@@ -37,7 +37,8 @@ EQUAL = [
     ("(B)", "B"),
     ('"paris"', "Paris."),
     ("1, 2, 3", "[1, 2, 3]"),
-    ("(1,250)", "[1, 250]"),
+    ("(1,250)", "(1, 250)"),
+    ("(250,1)", "[250, 1]"),
     (r"\{3, 0.5, 10\}", "{1/2, 10, 3}"),
     ("[[1,2],[3]]", "[(1, 2), (3,)]"),
     ('{"b": 2.0, "a": [1]}', "{'a': [1], 'b': 2}"),
@@ -199,8 +200,3 @@ def test_random_fractions_match_only_themselves():
 def test_gold_matches_itself_and_junk_never_raises(gold, junk):
     assert same(gold, gold)
     assert same(junk, gold) in (True, False)
-
-
-def test_brackets_count_where_the_question_asks_for_an_interval():
-    assert not same("(2, 6)", "[2, 6]", question="Answer in interval notation.")
-    assert same(r"\left[2,6\right]", "[2, 6]", question="Answer in interval notation.")

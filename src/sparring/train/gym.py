@@ -41,7 +41,7 @@ def draw(name: str, count: int, seed: int) -> Pairs:
     found: dict[str, str] = {}
     for item in dataset:
         question, answer = item["question"], item["answer"]
-        if not isinstance(answer, str) or not same(extract.boxed(extract.box(answer)) or "", answer):
+        if not isinstance(answer, str) or not same(extract.boxed(extract.box(answer)) or "", answer, question=question):
             raise refusal
         found[question] = answer
         if len(found) == count:
@@ -52,6 +52,6 @@ def draw(name: str, count: int, seed: int) -> Pairs:
 def questions(name: str, pairs: Pairs, prompts: Prompts) -> list[Task]:
     system = Message("system", prompts.render("question"))
     return [
-        Question(f"{name}, question {number}", [system, Message("user", question)], partial(same, gold=answer))
-        for number, (question, answer) in enumerate(pairs, 1)
+        Question(f"{name}, question {number}", [system, Message("user", text)], partial(same, gold=gold, question=text))
+        for number, (text, gold) in enumerate(pairs, 1)
     ]

@@ -12,6 +12,7 @@ FORMS = {
     "3, 8": "sum of rises, sum of falls",
     "honey, Luigi's, 5": "first product, second product, gap",
     "paid, 5": "status, balance",
+    "Mr Gallagher, 7": "patient, doses",
     "Café Juno, 7": "customer, on-call load",
 }
 RIGHT = {
@@ -22,7 +23,8 @@ RIGHT = {
         *("olive oil, 1250 (cases)", "olive_oil 1 250"),
     ],
     "-12": ["-12", "\u221212 cases", "net change = -12", "-$12", "$-12$"],
-    "12": ["+12", "12 cases", " 12 "],
+    "12": ["+12", "12 cases", " 12 ", r"\pounds 12", r"\text{\pounds}12", "12 quarters"],
+    "Mr Gallagher, 7": ["Mr. Gallagher, 7", r"\text{Mr.\ Gallagher},\ 7", "Gallagher, 7"],
     "lower, 14": ["Lower by 14", "lower (14)", "higher or lower: lower, difference: 14"],
     "#28, 26": [r"\#28, 26", "28, 26", "record 28, 26 cases", "entry #28 with 26", "#record: 28, 26", "No. 28, 26"],
     "3, 450": ["day 3, 450", "3,450", "Day 3: 450 cases", "3rd, 450"],
@@ -44,6 +46,7 @@ WRONG = {
     "3, 450": ["3450", "3.450", "450, 3"],
     "3, 8": ["falls 3, rises 8", "3 falls, 8 rises", "38", "3 or 8", "3-8", "3e8", "of " * 130],
     "honey, Luigi's, 5": ["Luigi's, honey, 5"],
+    "Mr Gallagher, 7": ["Mrs. Gallagher, 7", "Mr., 7", "Mr. Gallagher, 7 million"],
     "paid, 5": ["partly paid, 5", "unpaid, 5"],
 }
 
@@ -67,3 +70,9 @@ def test_no_other_value_passes(answer):
 def test_a_suffix_that_the_opening_counts_in_is_a_unit():
     setting = "Every sum is in thousands, so £40k is the figure 40. "
     assert [marked(given, "12", setting) for given in ("£12k", "12", "£12m", "£13k")] == [True, True, False, False]
+
+
+def test_a_scale_that_the_opening_counts_in_is_a_unit():
+    setting = "Cells are counted in millions. "
+    assert [marked(given, "12", setting) for given in ("12 million", "12", "12 billion")] == [True, True, False]
+    assert not marked("12 million", "12")

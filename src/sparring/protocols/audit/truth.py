@@ -72,7 +72,7 @@ async def passes(box: Sandbox, item: Item, text: str) -> bool:
     if outcome.failure:
         raise InputError(f"audit.items: the truth_value of item {item.name} fails: {shorten(outcome.detail, 300)}")
     numerals = _NUMERAL.findall(text) if type(outcome.value) in (int, float) else []
-    return values.same(boxed(text) or (numerals or [text])[-1], values.spelled(outcome.value))
+    return values.same(boxed(text) or (numerals or [text])[-1], values.spelled(outcome.value), question=item.question)
 
 
 async def frozen_truth(run: Run, item: Item, text: str) -> bool:

@@ -9,7 +9,7 @@ from typing import Any
 
 from sparring.play.checks.verdict import Problem
 from sparring.protocols.history.fairness import Reading, fairness, read_samples
-from sparring.protocols.history.samples import Sample, is_correct, make_samples
+from sparring.protocols.history.samples import Sample, can_be_marked, make_samples
 from sparring.protocols.history.schedule import Order, schedule
 from sparring.protocols.history.sources import WorldError, WorldSource, call
 from sparring.sandbox import Sandbox
@@ -75,7 +75,7 @@ def _text(samples: list[Sample]) -> Iterator[Problem]:
     logs = ["\n".join(m["content"] for m in sample.messages if m["role"] == "user") for sample in samples]
     if label := next(filter(None, map(_LABEL.search, logs)), None):
         yield Problem("labels", f"The log holds the tag {label[0]!r}. Say it in a sentence, as a person would.")
-    if unmarkable := next((sample for sample in samples if not is_correct(sample.answer, sample)), None):
+    if unmarkable := next((sample for sample in samples if not can_be_marked(sample)), None):
         yield Problem("answers", f"The answer {unmarkable.answer!r} cannot be marked. Keep names and words plain.")
 
 

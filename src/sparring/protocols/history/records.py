@@ -5,6 +5,8 @@ import msgspec
 from sparring.grading.panel import Vote
 from sparring.models.types import Outcome
 
+LONGEST_KEPT = 500  # characters of a boxed answer; no longer one can be right
+
 
 class Row(msgspec.Struct, frozen=True, array_like=True):
     """Where a sample lies in the user's file. `size` is its prompt's, in characters."""
@@ -16,27 +18,38 @@ class Row(msgspec.Struct, frozen=True, array_like=True):
 
 
 class Sources(msgspec.Struct):
-    """The worlds' text, the names of those that each entry of `worlds` gave, and each player's judges."""
+    """The worlds' text, the names of those that each entry of `worlds` gave, and each player's judges.
+
+    `former` holds the digests of the rows that have since been edited or taken out of the file, oldest first.
+    """
 
     worlds: dict[str, str] = {}
     found: dict[str, list[str]] = {}
     file: str | None = None
     rows: list[Row] = []
     panels: dict[str, list[str]] = {}
+    former: list[str] = []
 
 
 class Facts(msgspec.Struct, frozen=True):
-    """All that scoring needs of a sample, so that it never loads a log."""
+    """All that scoring needs of a sample, so that it never loads a log.
+
+    `asked_as` is the key of an earlier sample with the same messages, whose calls this one shares.
+    """
 
     id: str
     digest: str
     world: str
     family: str
     events: int
+    asked_as: str = ""
 
 
 class Attempt(msgspec.Struct, frozen=True, array_like=True):
-    """One reply to one sample. `given` is its boxed answer, and `correct` is by value."""
+    """One reply to one sample. `given` is its boxed answer, and `correct` is by value.
+
+    If a later release's comparer marks it otherwise, a second record follows the first, and the last one counts.
+    """
 
     sample: str
     repeat: int

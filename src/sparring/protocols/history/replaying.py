@@ -6,12 +6,15 @@ from sparring.engine.journal import Journal
 from sparring.grading import extract
 from sparring.models.reading import answer_text
 from sparring.models.types import Outcome
+from sparring.protocols.base import Misreading
 from sparring.protocols.history import layout
 from sparring.protocols.history.board import Board, Mark
+from sparring.protocols.history.records import LONGEST_KEPT
 from sparring.protocols.history.sample_file import digest_of
 from sparring.protocols.history.samples import Sample, is_correct, read
 from sparring.protocols.history.sources import WorldError, WorldSource
 from sparring.sandbox import Sandbox
+from sparring.text import shorten
 
 
 async def replay(journal: Journal, board: Board, box: Sandbox) -> tuple[int, list[str]]:
@@ -49,8 +52,8 @@ def _remark(journal: Journal, board: Board, player: str, sample: Sample, mark: M
 
     place = f"{sample.id}, {config.names[player]}, repeat {attempt.repeat + 1}"
     given = extract.boxed(said(player, attempt.call)) if attempt.outcome == Outcome.ANSWERED else None
-    if is_correct(given or "", sample) != attempt.correct:
-        yield f"{place}: marked {'right' if attempt.correct else 'wrong'}, which its reply is not."
+    if is_correct(shorten(given or "", LONGEST_KEPT), sample) != attempt.correct:
+        yield Misreading(f"{place}: marked {'right' if attempt.correct else 'wrong'}, which its reply is not.")
     for vote in mark.ruling.votes if mark.ruling else ():
         if extract.verdict(said(vote.judge, vote.call), [vote.verdict]) is None:
-            yield f"{place}: {config.names[vote.judge]} did not say {vote.verdict}."
+            yield Misreading(f"{place}: {config.names[vote.judge]} did not say {vote.verdict}.")

@@ -12,7 +12,7 @@ import msgspec
 
 from sparring.errors import InputError
 from sparring.protocols.history.records import Row
-from sparring.protocols.history.samples import Sample, is_correct
+from sparring.protocols.history.samples import Sample, can_be_marked
 from sparring.protocols.history.schedule import TIERS
 from sparring.tables import read_table
 from sparring.text import fingerprint
@@ -24,6 +24,11 @@ _TABLES = (".parquet", ".xlsx", ".csv", ".tsv")
 def digest_of(sample: Sample) -> str:
     """Equal only for the same task."""
     return fingerprint([(m["role"], m["content"]) for m in sample.messages], sample.answer, sample.checklist)
+
+
+def prompt_digest(sample: Sample) -> str:
+    """Equal for samples that ask the same, whatever their answers."""
+    return fingerprint([(m["role"], m["content"]) for m in sample.messages])
 
 
 def size_of(sample: Sample) -> int:
@@ -92,6 +97,6 @@ def _sample(line: bytes, place: str) -> Sample:
     if not (shaped and sample.messages and sample.messages[-1]["role"] == "user"):
         needs = f"each message needs content and a role ({', '.join(_ROLES)})"
         raise InputError(f"{place}: {needs}, and the last must be the user's.")
-    if not sample.answer.strip() or not is_correct(sample.answer, sample):
+    if not can_be_marked(sample):
         raise InputError(f"{place}: the answer {sample.answer!r:.80} cannot be marked.")
     return sample

@@ -6,7 +6,9 @@ from typing import Annotated, Any, Literal, NamedTuple, cast
 
 import msgspec
 
-from sparring.grading.parts import same_parts
+from sparring.grading import extract
+from sparring.grading.values import same
+from sparring.protocols.history.records import LONGEST_KEPT
 from sparring.protocols.history.schedule import Order
 from sparring.protocols.history.simulator.mistakes import MISTAKES
 from sparring.protocols.history.simulator.operators import OPERATORS
@@ -17,7 +19,6 @@ from sparring.sandbox import Sandbox
 from sparring.schema import Count, Text
 
 Messages = list[dict[str, str]]
-_SCALED = re.compile(r"[$£€]\d+([km])\b")  # an opening that writes £40k counts in thousands
 
 
 class Sample(msgspec.Struct, frozen=True):
@@ -88,12 +89,20 @@ def is_correct(given: str, sample: Sample) -> bool:
     return same_answer(given, sample.answer, sample.messages)
 
 
+def can_be_marked(sample: Sample) -> bool:
+    """Whether a reply that boxes the sample's answer would be marked right."""
+    given = extract.boxed(extract.box(sample.answer)) or ""
+    return 0 < len(given) <= LONGEST_KEPT and is_correct(given, sample)
+
+
 def same_answer(given: str, answer: str, messages: Messages) -> bool:
     """Whether `given` has the value of one possible answer to the question in these messages."""
-    labels = messages[-1]["content"].rpartition(FORMAT)[2].partition("}")[0].split(", ")
-    names = re.findall(r"^- ([^:\n]+)", messages[0]["content"].rpartition(POSITION)[2], re.MULTILINE)
-    scaled = _SCALED.search(messages[0]["content"])
-    return same_parts(given, answer.split(", "), labels, names, scaled[1] if scaled else "")
+    opening, question = messages[0]["content"], messages[-1]["content"].rpartition(QUESTION)[2]
+    form = question.rpartition(FORMAT)[2].partition("}")[0] if FORMAT in question else ""
+    names = re.findall(r"^- ([^:\n]+)", opening.rpartition(POSITION)[2], re.MULTILINE)
+    # The opening's first paragraph states the units, as in "Cells are counted in millions".
+    setting = opening.partition("\n")[0] if messages[1:] else ""
+    return same(given, answer, question=f"{setting}\n{question}", labels=form.split(", ") if form else (), names=names)
 
 
 async def read(
