@@ -36,7 +36,8 @@ def read_board(journal: Journal, job: HistoryJob) -> Board:
     marks: dict[str, list[list[Mark]]] = {}
     for player, panel in layout.panels(job).items():
         marks[player] = [[] for _ in slots]
-        for attempt in sorted(journal.records(Attempt, (ANSWERS, player)), key=lambda attempt: attempt.repeat):
+        latest = {(attempt.sample, attempt.repeat): attempt for attempt in journal.records(Attempt, (ANSWERS, player))}
+        for attempt in sorted(latest.values(), key=lambda attempt: attempt.repeat):
             wanted = attempt.sample in places and attempt.repeat < job.settings.repeats
             if wanted and (mark := _mark(journal, player, panel, attempt)):
                 marks[player][places[attempt.sample]].append(mark)

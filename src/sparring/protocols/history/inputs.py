@@ -59,6 +59,8 @@ def _add_file(sources: Sources, path: Path, settings: HistorySettings, stored: S
         sources.rows, names = stored.rows, stored.worlds
     else:
         sources.rows, names = index_samples(path)
+    left = {row.digest for row in stored.rows} - {row.digest for row in sources.rows}
+    sources.former = list(dict.fromkeys([*stored.former, *sorted(left)]))
     if not any(row.tier in settings.tiers for row in sources.rows):
         raise InputError(f"{path}: holds no sample of history.tiers, which is {settings.tiers}.")
     known = {name: world.text for name, world in installed().items()} | stored.worlds

@@ -29,13 +29,16 @@ def grading_prompt(run: Run, task: tuple[str, list[str]], reply: str) -> list[Me
     return [Message("user", run.prompt("grade", question=question, checklist=checklist, answer=inert(reply, _TAGS)))]
 
 
-async def judge(run: Run, player: str, panel: list[str], attempt: Attempt) -> Ruling:
-    """Another panel makes another ruling, in which the votes of judges who stay are not bought again."""
+async def judge(run: Run, calls: Run, player: str, panel: list[str], attempt: Attempt) -> Ruling:
+    """Freezes a ruling in `run`, and asks the judges in `calls`.
+
+    Another panel makes another ruling, in which the votes of judges who stay are not bought again.
+    """
 
     async def rule() -> Ruling:
         sample = await frozen_sample(run, attempt.sample)
         reply = answer_text((await run.ledger.transcript(attempt.call))[-1], run.tools.players[player].spec)
-        cast = await poll(run, panel, grading_prompt(run, (sample.question, sample.checklist), reply), stage=STAGE)
+        cast = await poll(calls, panel, grading_prompt(run, (sample.question, sample.checklist), reply), stage=STAGE)
         named = Counter(filter(None, (_failure(text) for vote, text in cast if vote.verdict == "WRONG")))
         return Ruling([vote for vote, _ in cast], named.most_common(1)[0][0] if named else None)
 
