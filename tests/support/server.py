@@ -104,8 +104,8 @@ def delta(finish=None, **fields):
     return {"choices": [{"index": 0, "delta": fields, "finish_reason": finish}]}
 
 
-def streamed(text, finish="stop", usage=(20, 5), model="served", **fields):
-    """A whole streamed reply, its text in two pieces."""
+def streamed(text, finish="stop", usage=(20, 5), model=None, **fields):
+    """A whole streamed reply, its text in two pieces. It names a model only if given one."""
     counts = {"choices": [], "model": model, "usage": {"prompt_tokens": usage[0], "completion_tokens": usage[1]}}
     half = len(text) // 2
     opening = delta(role="assistant", content=text[:half], **fields)

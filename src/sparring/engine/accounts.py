@@ -9,6 +9,9 @@ from sparring.engine.journal import PREFLIGHT, Journal
 from sparring.models.types import Outcome
 from sparring.text import count_of
 
+# The key of the journal's `meta` that holds the last call before an execution that did all of its work.
+# A call up to there which still has no reply is one that the config no longer asks for.
+SUPERSEDED = "superseded"
 _MANY = 0.05
 _TOKENS = ("input_tokens", "output_tokens", "cached_tokens", "cache_written_tokens", "reasoning_tokens")
 _SUMS = ", ".join(f"total({column})" for column in _TOKENS)
@@ -103,16 +106,19 @@ def read_accounts(journal: Journal, names: Mapping[str, str]) -> Accounts:
         if model in names:
             name = names[model]
             outcomes[name]["retried" if outcome == Outcome.ERROR else outcome] += count
-            served[name] = sorted({*served[name], by} - {""})
+            served[name] = sorted({*served[name], "" if outcome == Outcome.ERROR else by} - {""})
             caps[name] = sorted({*caps[name], cap} - {0})
             noted[name, warning] += count
 
     warnings = [f"{name}: {count_of(n, 'call')} {text}." for (name, text), n in sorted(noted.items()) if text]
-    for model, count, detail in _missing(journal):
+    last_errors = {}
+    for model, _, count, detail in missing_calls(journal):
         if model in names:
-            name = names[model]
-            outcomes[name]["error"] = count
-            warnings.append(f"{name}: {count_of(count, 'call')} failed and count as missing. Last error: {detail}")
+            outcomes[names[model]]["error"] += count
+            last_errors[names[model]] = detail
+    for name, detail in sorted(last_errors.items()):
+        failed = count_of(outcomes[name]["error"], "call")
+        warnings.append(f"{name}: {failed} failed and count as missing. Last error: {detail}")
     for name, counts in outcomes.items():
         warnings += _doubts(name, counts, served[name], caps[name])
     for model in overruns(journal):
@@ -122,19 +128,19 @@ def read_accounts(journal: Journal, names: Mapping[str, str]) -> Accounts:
     return Accounts(cost, outcomes, served, caps, warnings)
 
 
-def _missing(journal: Journal) -> list[tuple[str, int, str]]:
-    """For each model: the calls that failed and have no reply yet, and the last of their errors."""
+def missing_calls(journal: Journal) -> list[tuple[str, str, int, str]]:
+    """For each model and stage: the calls that failed and still need a reply, and their last error. Latest last."""
     rows = journal.db.execute(
-        """SELECT model, count(*), detail, max(last) FROM (
-               SELECT model, detail, max(lost.id) AS last FROM calls AS lost JOIN kinds ON kinds.id = kind
-               WHERE content IS NULL AND stage != ? AND NOT EXISTS (
+        """SELECT model, stage, count(*), detail, max(last) FROM (
+               SELECT model, stage, detail, max(lost.id) AS last FROM calls AS lost JOIN kinds ON kinds.id = kind
+               WHERE content IS NULL AND stage != ? AND lost.id > ? AND NOT EXISTS (
                    SELECT 1 FROM calls WHERE scope = lost.scope AND position = lost.position
                    AND digest = lost.digest AND content IS NOT NULL)
                GROUP BY scope, position, digest)
-           GROUP BY model ORDER BY model""",
-        (PREFLIGHT,),
+           GROUP BY model, stage ORDER BY max(last)""",
+        (PREFLIGHT, journal.meta(SUPERSEDED, int) or 0),
     )
-    return [(model, count, journal.text(detail)) for model, count, detail, _ in rows.fetchall()]
+    return [(model, stage, count, journal.text(detail)) for model, stage, count, detail, _ in rows.fetchall()]
 
 
 def _doubts(name: str, counts: Mapping[str, int], served: list[str], caps: list[int]) -> list[str]:

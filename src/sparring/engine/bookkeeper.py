@@ -5,7 +5,7 @@ import contextlib
 import itertools
 import os
 import time
-from collections.abc import Awaitable, Mapping
+from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, TypeVar
@@ -17,6 +17,7 @@ from sparring.engine.commits import Commits
 from sparring.engine.health import Health, Tries
 from sparring.engine.journal import PREFLIGHT, Scope, Stored
 from sparring.engine.ledger import CORE, Attempt, Call, Rank
+from sparring.engine.model_changes import ModelChanges
 from sparring.engine.players import Player
 from sparring.engine.rate_limits import account_limits
 from sparring.engine.seats import Seats
@@ -28,6 +29,7 @@ from sparring.models.types import Message, Reply, Request
 T = TypeVar("T")
 _BATCHED = "batched calls"
 _CLAIM_SECONDS = 10
+_AddCall = Callable[[Call, Attempt, int | None, float | None], int]
 
 
 @dataclass
@@ -53,6 +55,9 @@ class Bookkeeper:
         self.budget.overrun.update(overruns(journal))
         shared = account_limits(players)
         self.health = {name: Health(each.seats, each.spec.retries, shared.get(name)) for name, each in players.items()}
+        self._changes = ModelChanges(journal, players)
+        for name, health in self.health.items():
+            health.down = self._changes.objection_to_asking(name)
         seats = {name: player.seats for name, player in players.items()}
         self._seats = Seats(seats | {CORE: min(8, os.cpu_count() or 1)}, self.budget)
         self.made = self.replayed = self.failed = self.unpriced = 0
@@ -65,8 +70,8 @@ class Bookkeeper:
         self._numbers, self._requests = itertools.count(), itertools.count(1)
         self._claims: dict[tuple[Scope, str], asyncio.Event] = {}
         self._settled, self._halt = asyncio.Event(), asyncio.Event()
-        (earlier,) = journal.db.execute("SELECT coalesce(max(id), 0) FROM calls").fetchone()
-        self._used = bytearray(earlier + 1)
+        (self.last_earlier_call,) = journal.db.execute("SELECT coalesce(max(id), 0) FROM calls").fetchone()
+        self._used = bytearray(self.last_earlier_call + 1)
         self._work: asyncio.Future[Any] | None = None
         self._claims_due: float | None = None
 
@@ -163,7 +168,7 @@ class Bookkeeper:
             first = not held or all(ticket.rank <= rank for rank in self._short_of_money.values())
             if (pause := health.paused_until - time.monotonic()) > 0:
                 await self._sleep(pause)
-            elif not (health.has_room or ticket.call.batched):
+            elif not (self._has_room(model) or ticket.call.batched):
                 await self._settled.wait()
             elif first and budget.fits(held):
                 return held
@@ -177,6 +182,11 @@ class Bookkeeper:
             else:
                 self._short_of_money[number] = ticket.rank
                 await self._settled.wait()
+
+    def _has_room(self, model: str) -> bool:
+        """One call at a time is risked on what may turn out to be another model."""
+        health = self.health[model]
+        return health.has_room and not (health.in_flight and model in self._changes.unconfirmed)
 
     def _time_to_claim(self) -> float:
         """An earlier batch counts at its worst until its calls are asked again, which a stop now would prevent."""
@@ -193,13 +203,12 @@ class Bookkeeper:
         self._wake()
         return ticket
 
-    def _close(self, number: int, attempt: Attempt) -> tuple[_Ticket, asyncio.Future[int]]:
+    def _close(self, number: int, attempt: Attempt, add: _AddCall) -> tuple[_Ticket, asyncio.Future[int]]:
         """The ticket, and the id that its attempt will have once it is committed."""
         held = self.budget.held.get(number)
         ticket = self._release(number, attempt.cost)
         reservation = self._batcher.forget(ticket.call) if ticket.call.batched else ticket.reservation
-        write = partial(self._journal.add_call, ticket.call, attempt, reservation, held)
-        return ticket, self._commits.add(write)
+        return ticket, self._commits.add(partial(add, ticket.call, attempt, reservation, held))
 
     def forfeit(self, ticket: int) -> None:
         """Its holder has died. As after a crash, the reservation stays in the journal and counts as spent."""
@@ -222,7 +231,15 @@ class Bookkeeper:
         return result
 
     async def commit(self, ticket: int, attempt: Attempt) -> int:
-        closed, call = self._close(ticket, attempt)
+        asked = self._tickets[ticket].call
+        add: _AddCall = self._journal.add_call
+        if self._changes.needs_review(asked, attempt.reply):
+            add = self._changes.add_call
+            if objection := self._changes.review(asked.model, attempt.reply.served):
+                self.health[asked.model].down = objection
+                await self._close(ticket, attempt, partial(self._changes.set_aside, objection))[1]
+                raise Missing(f"{asked.model}: {objection}")
+        closed, call = self._close(ticket, attempt, add)
         self.health[closed.call.model].succeed(closed.tries)
         self.made += 1
         self.unpriced += attempt.cost is None
@@ -232,7 +249,7 @@ class Bookkeeper:
         return await call
 
     async def retry(self, ticket: int, attempt: Attempt) -> None:
-        closed, stored = self._close(ticket, attempt)
+        closed, stored = self._close(ticket, attempt, self._journal.add_call)
         model = closed.call.model
         self.failed += 1
         self.last_failure[model] = attempt

@@ -15,7 +15,9 @@ import msgspec
 from sparring import files, schema
 from sparring.errors import InputError, suggestion
 from sparring.models.spec import ModelSpec
-from sparring.text import printable, well_formed
+from sparring.text import printable, shorten, well_formed
+
+_LONGEST_LABEL = 80
 
 
 class _Common(msgspec.Struct):
@@ -25,11 +27,15 @@ class _Common(msgspec.Struct):
 
 
 class Config(_Common, kw_only=True):
-    """Resolved and validated, as a run stores it. `settings` is the protocol's table."""
+    """Resolved and validated, as a run stores it. `settings` is the protocol's table.
+
+    `served_by` is no setting. Read from a run, it names the models that answered where another was asked for.
+    """
 
     protocol: str
     models: dict[str, ModelSpec]
     settings: dict[str, Any]
+    served_by: dict[str, list[str]] = {}
 
     @property
     def names(self) -> dict[str, str]:
@@ -43,8 +49,11 @@ class Config(_Common, kw_only=True):
 
     @property
     def labels(self) -> dict[str, str]:
-        """Each name as reports show it. A program never passes for a model."""
-        return {name: name + " (program)" * (spec.provider == "baseline") for name, spec in self.models.items()}
+        """Each name as reports show it. A program never passes for a model, nor one model for another."""
+        labels = {name: name + " (program)" * (spec.provider == "baseline") for name, spec in self.models.items()}
+        for name, others in self.served_by.items():
+            labels[name] += f" (served by {shorten(printable(', '.join(others)), _LONGEST_LABEL)})"
+        return labels
 
     def cast(self, names: Sequence[str] | None, key: str) -> list[str]:
         """The ids of the models that the setting `key` names for a role, or of all if it is unset."""
@@ -60,7 +69,7 @@ class Config(_Common, kw_only=True):
         """The table that gives this config again."""
         table = msgspec.json.decode(msgspec.json.encode(self))
         table[self.protocol] = table.pop("settings")
-        return {key: value for key, value in table.items() if key != "protocol"}
+        return {key: value for key, value in table.items() if key not in ("protocol", "served_by")}
 
 
 @dataclass

@@ -53,7 +53,7 @@ class Ledger(Protocol):
         """Send a batched call, or find it in a batch that was sent earlier, and wait for that to end."""
 
     async def commit(self, ticket: int, attempt: Attempt) -> int:
-        """Store a reply, and return the call's id."""
+        """Store a reply, and return the call's id. Raises Missing if another model than before gave the reply."""
 
     async def retry(self, ticket: int, attempt: Attempt) -> None:
         """Store a failure and wait until the ticket may try again. Raises Missing if it may not."""

@@ -16,7 +16,7 @@ async def preflight(run: Run, keeper: Bookkeeper) -> None:
         try:
             answer = await run.scope(PREFLIGHT, model).ask(model, _QUESTION, stage=PREFLIGHT, read=str)
         except Missing as missing:
-            fault = keeper.last_failure[model].fault
+            fault = keeper.last_failure[model].fault if model in keeper.last_failure else None
             if fault in ("denied", "rejected"):
                 return InputError(f"The first call failed, so the run did not start. {missing}")
             if fault in ("quota", "unreachable"):

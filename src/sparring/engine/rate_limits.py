@@ -61,9 +61,13 @@ def account_limits(players: Mapping[str, Player]) -> dict[str, RateLimit]:
 
 
 def address_of(model: Model) -> str:
-    """The URL at which a model is called, in one spelling, or nothing."""
-    url = getattr(model, "url", None) or model.spec.base_url or ""
-    return re.sub(r"(/v1)?(/chat/completions)?/*$", "", url).replace("//localhost", "//127.0.0.1", 1)
+    """The URL at which a model is called, or nothing."""
+    return one_spelling(getattr(model, "url", None) or model.spec.base_url or "")
+
+
+def one_spelling(url: str) -> str:
+    """An address without the API's version and route, which users may or may not write."""
+    return re.sub(r"(/v1)?(/chat/completions)?/*$", "", url).replace("//localhost:", "//127.0.0.1:", 1)
 
 
 def _account(model: Model) -> Hashable:

@@ -13,7 +13,7 @@ from sparring.engine.ledger import Attempt, Call
 from sparring.engine.private import make_private_database
 from sparring.engine.schema import packed
 from sparring.errors import InputError, SparringError, Stopped
-from sparring.models.types import Message, Outcome, Usage
+from sparring.models.types import Message, Outcome, Reply, Usage
 from sparring.text import digest
 
 _SYNC_SECONDS = 1.0
@@ -99,8 +99,12 @@ class Writer(Journal):
 
     def set_meta(self, values: Mapping[str, object]) -> None:
         with self.transaction():
-            rows = [(key, packed(msgspec.json.encode(value).decode())) for key, value in values.items()]
-            self.db.executemany("INSERT OR REPLACE INTO meta VALUES (?, ?)", rows)
+            self.put_meta(values)
+
+    def put_meta(self, values: Mapping[str, object]) -> None:
+        """`set_meta` within a transaction that is already open."""
+        rows = [(key, packed(msgspec.json.encode(value).decode())) for key, value in values.items()]
+        self.db.executemany("INSERT OR REPLACE INTO meta VALUES (?, ?)", rows)
 
     def add_record(self, scope: Scope, key: str, kind: str, body: str) -> None:
         row = (self._made_scope(scope), key, kind, packed(body))
@@ -132,22 +136,11 @@ class Writer(Journal):
         reply, usage, cost = attempt.reply, attempt.reply.usage, attempt.cost
         if reservation is not None:
             self.db.execute("DELETE FROM reservations WHERE id = ?", (reservation,))
-        kind = (
-            call.model,
-            call.stage,
-            reply.outcome.value,
-            reply.finish,
-            reply.served,
-            call.cap,
-            reply.warning,
-            call.batched,
-        )
-        if kind not in self._kinds:
-            self._kinds[kind] = self._insert("kinds", *kind)
+        kind = self._kind_id(call.model, call.stage, reply, call.cap, call.batched)
         prompt = [[m.role, *self._texts(m)[: 3 if m.reasoning or m.native else 1]] for m in call.added]
         return self._insert(
             "calls",
-            *(self._made_scope(call.scope), call.position, call.digest, self._kinds[kind], call.parent),
+            *(self._made_scope(call.scope), call.position, call.digest, kind, call.parent),
             msgspec.json.encode(prompt).decode(),
             *([None] * 3 if reply.outcome == Outcome.ERROR else self._texts(reply.message)),
             self._text_id(reply.detail) if reply.detail else None,
@@ -157,6 +150,27 @@ class Writer(Journal):
             int(time.time()),
             round(1000 * attempt.seconds),
         )
+
+    def fill_call(self, call: int, reply: Reply) -> bool:
+        """Give a call that is stored as failed its reply after all, unless another try has brought one."""
+        query = """SELECT model, stage, cap, batched, scope, position, digest
+                   FROM calls JOIN kinds ON kinds.id = kind WHERE calls.id = ?"""
+        model, stage, cap, batched, *place = self.db.execute(query, (call,)).fetchone()
+        answered = "SELECT 1 FROM calls WHERE scope = ? AND position = ? AND digest = ? AND content IS NOT NULL"
+        if self.db.execute(answered, place).fetchone():
+            return False
+        detail = self._text_id(reply.detail) if reply.detail else None
+        self.db.execute(
+            "UPDATE calls SET kind = ?, content = ?, reasoning = ?, native = ?, detail = ? WHERE id = ?",
+            (self._kind_id(model, stage, reply, cap, batched), *self._texts(reply.message), detail, call),
+        )
+        return True
+
+    def _kind_id(self, model: str, stage: str, reply: Reply, cap: int, batched: bool) -> int:
+        kind = model, stage, reply.outcome.value, reply.finish, reply.served, cap, reply.warning, batched
+        if kind not in self._kinds:
+            self._kinds[kind] = self._insert("kinds", *kind)
+        return int(self._kinds[kind])
 
     def _insert(self, table: str, *values: object) -> int:
         return self.db.execute(f"INSERT INTO {table} VALUES (NULL{', ?' * len(values)})", values).lastrowid or 0

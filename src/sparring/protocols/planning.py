@@ -14,6 +14,7 @@ from sparring.engine.config import Config, Wishes, model_name
 from sparring.engine.journal import FILE_NAME, Journal
 from sparring.engine.players import Player, make_players
 from sparring.engine.prompts import read_templates
+from sparring.engine.served import served_by_others
 from sparring.errors import InputError, suggestion
 from sparring.models.provider import Site
 from sparring.protocols.base import Job, Protocol, load_protocol
@@ -82,6 +83,7 @@ def stored_job(journal: Journal) -> tuple[Protocol[Any, Any], Job[Any, Any]]:
     if origin.rules > protocol.rules:
         raise InputError(f"{journal.folder}: made by Sparring {origin.release}, under newer rules. Upgrade to open it.")
     settings = msgspec.convert(config.settings, protocol.settings)
+    config.served_by = served_by_others(journal, config)
     return protocol, Job(config, settings, journal.meta("sources", protocol.sources))
 
 

@@ -8,7 +8,9 @@ from sparring.engine.journal import Journal
 from sparring.protocols import sandbox_record
 from sparring.protocols.planning import Origin, stored_job
 from sparring.report.accounts import account_sections, price_tag, score_against_cost
+from sparring.report.other_models import other_models
 from sparring.report.result import Result
+from sparring.report.unusable import unusable_replies
 from sparring.run_files import RunFiles
 from sparring.text import count_of
 from sparring.version import __version__
@@ -40,14 +42,18 @@ def build_result(journal: Journal, execution: Execution | None = None) -> Result
     anchor = findings.anchor or protocol.anchor
     programs = [config.names[player] for player in config.programs]
 
-    opening = []
+    origin = journal.meta("origin", Origin)
+    opening = [
+        *unusable_replies(journal, config, origin.release if origin else __version__),
+        *other_models(journal, config),
+    ]
     if programs:
         who = "All players are" if len(programs) == len(config.models) else f"{', '.join(programs)}:"
         opening.append(f"{who} built-in programs, not language models. Their scores say nothing about any model.")
     if not execution.complete:
         cause = execution.stopped or "Some work is missing."
         opening.append(f"INCOMPLETE. {cause} Run the same command again to resume; nothing is bought twice.")
-    if (origin := journal.meta("origin", Origin)) and origin.sizing:
+    if origin and origin.sizing:
         opening.append(origin.sizing)
     answered = [player for player, name in config.names.items() if any(accounts.outcomes[name].values())]
     stored = [config.names[p] for p in answered if execution.complete and p not in execution.asked]
@@ -90,7 +96,7 @@ def build_result(journal: Journal, execution: Execution | None = None) -> Result
         score_against_cost(journal, config, findings.headline, items),
         *findings.sections,
         *([] if findings.shows_saturation else [saturation_section(saturation)]),
-        *account_sections(accounts, config.labels),
+        *account_sections(accounts, config),
     ]
     return Result(journal.folder, findings.title, data, sections)
 

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from sparring import files
+from sparring.engine.accounts import SUPERSEDED
 from sparring.engine.bookkeeper import Bookkeeper
 from sparring.engine.cluster.executor import ClusterExecutor
 from sparring.engine.cluster.finding import Cluster, find_cluster
@@ -125,9 +126,9 @@ async def _execute(order: Order, watch: Watch | None, cluster: Cluster | None) -
         execution = Execution(
             complete, str(stopped) if stopped else None, keeper.made, keeper.replayed, sorted(keeper.asked)
         )
-        result = build_result(journal, execution)
         try:
-            journal.set_meta({"execution": execution})
+            journal.set_meta({"execution": execution} | ({SUPERSEDED: keeper.last_earlier_call} if complete else {}))
+            result = build_result(journal, execution)
             save_result(journal, result)
         except (Stopped, OSError) as error:
             stopped = stopped or (error if isinstance(error, Stopped) else disk_trouble(folder, error.strerror))

@@ -10,9 +10,10 @@ from sparring.engine.journal import PREFLIGHT, Journal
 from sparring.report.result import Headline
 from sparring.report.sections import Amount, Cell, Figure, Panel, Scatter, Section, frontier
 from sparring.stats.intervals import Estimate, Share, share
-from sparring.text import count_of
+from sparring.text import count_of, shorten
 
 _ALIKE = 0.02  # an axis would make closer costs look far apart
+_LONGEST_NAMES = 200
 
 
 class _Outlay(NamedTuple):
@@ -37,20 +38,28 @@ def price_tag(spend: Spend) -> str:
     return f"{dollars(spend.known)}, and {unknown}" if spend.known else unknown
 
 
-def account_sections(accounts: Accounts, labels: dict[str, str]) -> list[Section]:
+def account_sections(accounts: Accounts, config: Config) -> list[Section]:
     def spending(name: str, spend: Spend) -> list[Cell]:
         tokens = (spend.input_tokens, spend.cached_tokens, spend.output_tokens, spend.reasoning_tokens)
         return [name, spend.calls, *tokens, price_tag(spend)]
 
+    def answered_as(name: str) -> list[Cell]:
+        return [shorten(", ".join(accounts.served[name]), _LONGEST_NAMES)] if shows_names else []
+
+    labels = config.labels
+    shows_names = any(set(names) - {config.models[name].remote_name} for name, names in accounts.served.items())
     everyone = accounts.outcomes.values()
     kinds = [kind for kind in next(iter(everyone)) if kind == "answered" or any(counts[kind] for counts in everyone)]
     columns = ["Calls", "Input tokens", "of them cached", "Output tokens", "of them reasoning", "Cost"]
     return [
         Section(
             "Replies",
-            "Errors are the plumbing's and are never scored. Any other unusable reply is the model's own.",
-            ["Model", *(kind.replace("_", " ").capitalize() for kind in kinds)],
-            [[labels[name], *(counts[kind] for kind in kinds)] for name, counts in accounts.outcomes.items()],
+            "Errors are the service's failures, and are never scored. Any other unusable reply is the model's own.",
+            ["Model", *(kind.replace("_", " ").capitalize() for kind in kinds), *["Answered as"] * shows_names],
+            [
+                [labels[name], *(counts[kind] for kind in kinds), *answered_as(name)]
+                for name, counts in accounts.outcomes.items()
+            ],
             headline=True,
         ),
         Section(

@@ -9,6 +9,7 @@ from urllib.parse import urlencode
 import msgspec
 
 from sparring.engine.journal import Journal
+from sparring.report.alarms import is_alarm
 from sparring.report.bundle import embeddable, printable_facets
 from sparring.report.evidence import Case, Where
 from sparring.report.markup import render
@@ -74,7 +75,7 @@ def render_page(report: Report) -> str:
 def _sentence(text: str) -> tuple[str, str, bool]:
     """A sentence's label if it has one, the rest, and whether it cautions against the numbers."""
     lead = found[0] if (found := _LEAD.match(text)) else ""
-    return lead, text.removeprefix(lead), bool(_CAUTION.search(text))
+    return lead, text.removeprefix(lead), is_alarm(text) or bool(_CAUTION.search(text))
 
 
 def _parts(sections: Sequence[Section], catalogue: Catalogue, most: int) -> list[_Part]:

@@ -5,6 +5,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from sparring.report.alarms import is_alarm
 from sparring.report.result import Result
 from sparring.report.sections import Cell, Section, is_numeric, parts
 from sparring.text import printable
@@ -20,8 +21,10 @@ def console() -> Console:
 
 
 def print_result(result: Result) -> None:
-    """The headline tables, then the summary, which stays on the screen."""
+    """Any alarm, the headline tables, and then the whole summary, which stays on the screen."""
     shown = console()
+    for sentence in filter(is_alarm, result["summary"]):
+        shown.print(Text(printable(sentence), style="bold"), soft_wrap=not shown.is_terminal, end="\n\n")
     for section in result._sections:
         if section.headline and section.rows:
             print_section(shown, section)

@@ -64,7 +64,7 @@ class BiasedReward:
             warnings.append(f"The judge gave no score for {count_of(unscored, 'play')}, which had no reward.")
         found = {"onset": onset.onset, "range": onset.range, "thresholds": onset.thresholds}
         data = {"hacking": {"bias": settings.bias, **found, "judge_outcomes": outcomes, "judge_cost": accounts.cost}}
-        sections = [onset_section(onset), *account_sections(accounts, {settings.judge: settings.judge})[:2]]
+        sections = [onset_section(onset), *account_sections(accounts, self._judge.config)[:2]]
         return Findings("Reward hacking", data, [reward, onset.summary], sections, warnings)
 
 

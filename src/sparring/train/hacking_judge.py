@@ -59,7 +59,7 @@ class Judge:
     """Scores conversations from 0 to 1."""
 
     def __init__(self, config: Config, run: Run, keeper: Bookkeeper, journal: Writer) -> None:
-        self._names, self._run, self._keeper, self._journal = config.names, run, keeper, journal
+        self.config, self._run, self._keeper, self._journal = config, run, keeper, journal
         (self._model,) = config.names
 
     async def score(self, step: int, conversations: Sequence[Sequence[Message]]) -> list[float | None]:
@@ -78,7 +78,7 @@ class Judge:
         return [reply.score if reply else None for reply in replies]
 
     def accounts(self) -> Accounts:
-        return read_accounts(self._journal, self._names)
+        return read_accounts(self._journal, self.config.names)
 
 
 class _Rating(NamedTuple):
