@@ -27,7 +27,9 @@ _NO_REAL_LIMIT = 10**6  # larger bounds only guard against overflow
 
 
 class _Top(_Common):
-    pilot: str | None = None  # taken out of a config before the rest is validated
+    # These are taken out of a config before the rest is validated.
+    pilot: str | None = None
+    secrets_from: str | None = None
 
 
 class Table(NamedTuple):

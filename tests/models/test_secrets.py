@@ -8,6 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from sparring.models.secret_finding import HIDDEN, restored
 from sparring.models.secrets import Secrets
 from sparring.models.spec import ModelSpec
 
@@ -21,7 +22,7 @@ def spec(setting):
 
 def shown(model):
     hidden = model.without_secrets()
-    return hidden.options or hidden.command or hidden.base_url
+    return json.loads(json.dumps(hidden.options or hidden.command or hidden.base_url).replace(HIDDEN, "[key]"))
 
 
 def filled(template, secret):
@@ -64,6 +65,7 @@ def test_a_secret_is_known_by_where_it_stands(template, secret):
     assert shown(model) == template and model.secrets() == {secret}
     assert model.without_secrets().without_secrets() == model.without_secrets()
     assert model.without_secrets().secrets() == set()
+    assert restored(filled(template, HIDDEN), filled(template, secret)) == filled(template, secret)
 
 
 @pytest.mark.parametrize(
@@ -94,7 +96,7 @@ def test_a_secret_is_known_from_the_environment_and_stays_hidden_without_it(monk
     with monkeypatch.context() as patch:
         patch.setenv("SERVICE_PASSWORD", PLAIN)
         stored = model.without_secrets()
-    assert stored.command == ["client", "-k", "ann/[key]"] and model.without_secrets(stored) == stored
+    assert stored.command == ["client", "-k", f"ann/{HIDDEN}"] and model.without_secrets(stored) == stored
 
 
 def test_a_secret_is_hidden_wherever_else_it_stands():

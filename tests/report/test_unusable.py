@@ -83,7 +83,14 @@ def test_a_model_that_fails_in_one_stage_alone_is_named_with_that_stage(tmp_path
 SMALL = {
     "probe": {"matchups": 1, "rounds": 2},
     "history": {"count": 2, "tiers": [1], "repeats": 1},
-    "practice": {"games": ["trust"], "seeds": 1, "pathways": ["none"], "episodes": 1, "checkpoint_every": 1, "max_steps": 3},
+    "practice": {
+        "games": ["trust"],
+        "seeds": 1,
+        "pathways": ["none"],
+        "episodes": 1,
+        "checkpoint_every": 1,
+        "max_steps": 3,
+    },
     "audit": {"repeats": 1},
     "evolve": {"limit": 2, "generations": 0},
     "pipeline": {"folder": ROOT / "examples/pipeline-spans", "repeats": 1},

@@ -14,7 +14,8 @@ import msgspec
 
 from sparring import files, schema
 from sparring.errors import InputError, suggestion
-from sparring.models.spec import ModelSpec
+from sparring.models.secret_finding import HIDDEN, restored
+from sparring.models.spec import MAY_HOLD_SECRETS, ModelSpec
 from sparring.text import printable, shorten, well_formed
 
 _LONGEST_LABEL = 80
@@ -65,6 +66,12 @@ class Config(_Common, kw_only=True):
                 raise InputError(f"{self.protocol}.{key}: '{name}' is named twice.")
         return list(ids.values()) if names is None else [ids[name] for name in names]
 
+    def without_secrets(self, earlier: "Config | None" = None) -> "Config":
+        """This config as it may be stored. What was hidden in its `earlier` form stays hidden."""
+        before = earlier.models if earlier else {}
+        models = {name: spec.without_secrets(before.get(name)) for name, spec in self.models.items()}
+        return msgspec.structs.replace(self, models=models)
+
     def as_table(self) -> dict[str, Any]:
         """The table that gives this config again."""
         table = msgspec.json.decode(msgspec.json.encode(self))
@@ -74,19 +81,44 @@ class Config(_Common, kw_only=True):
 
 @dataclass
 class Wishes:
-    """What the user asked for, not yet validated. Paths in it start from `base`."""
+    """What the user asked for, not yet validated. Paths in it start from `base`.
+
+    `secrets_file` is the user's own config. Copies of it leave out its secrets, and name it in `secrets_from`.
+    """
 
     table: dict[str, Any] = field(default_factory=dict)
     origin: str = "the config"
     base: Path = Path()
     from_file: bool = False
+    secrets_file: Path | None = None
 
     @classmethod
     def read(cls, source: str | os.PathLike[str] | Mapping[str, Any]) -> "Wishes":
         if isinstance(source, Mapping):
-            return cls(_plain(source), from_file=True)
-        path = Path(source)
-        return cls(files.read_toml(path), str(path), path.parent, from_file=True)
+            wishes = cls(_plain(source), from_file=True)
+        else:
+            path = Path(source)
+            wishes = cls(files.read_toml(path), str(path), path.parent, from_file=True, secrets_file=path)
+        wishes.restore_secrets(wishes.table.pop("secrets_from", ""))
+        return wishes
+
+    def restore_secrets(self, path: object) -> None:
+        """Take the hidden secrets from a config file, for each model that it has with the same name and address."""
+        if not isinstance(path, str) or "\0" in path:
+            raise InputError(f"{self.origin}: secrets_from: expected the path of a config.")
+        if not path or HIDDEN not in str(self.table):
+            return
+        self.secrets_file = self.base / Path(path).expanduser()
+        try:
+            originals = _table_at(files.read_toml(self.secrets_file), ["models"], path)
+        except InputError:
+            return  # a model that is to be called says what it lacks
+        models = _table_at(self.table, ["models"], self.origin)
+        for name in models.keys() & originals.keys():
+            spec, original = _table_at(models, [name], self.origin), _table_at(originals, [name], path)
+            whole = spec | {key: restored(spec[key], original.get(key)) for key in MAY_HOLD_SECRETS if key in spec}
+            if all(whole.get(key) == original.get(key) for key in ("model", "base_url")):
+                models[name] = whole
 
     def add_models(self, named: Sequence[str], base_url: str | None) -> None:
         """Each is `provider/model` or `name=provider/model`. The URL is that of the chat models, or else of all."""
@@ -153,6 +185,16 @@ class Wishes:
         if len(config.names) < len(models):
             raise InputError(f"{self.origin}: one model's name is another's name@revision. Rename it.")
         return config
+
+
+def missing_secret(name: str, spec: ModelSpec) -> str | None:
+    """What to tell the user of a model that still has a hidden secret in its settings."""
+    if not (keys := [f"models.{name}.{key}" for key in spec.missing_secrets()]):
+        return None
+    return (
+        f"{' and '.join(keys)} held a secret, which Sparring does not store, and {HIDDEN} stands in its place. "
+        "Give the setting again, in a config or with --set."
+    )
 
 
 def model_name(text: str) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import msgspec
 
-from sparring.engine.config import Config
+from sparring.engine.config import Config, missing_secret
 from sparring.engine.journal import PREFLIGHT, Journal
 from sparring.engine.ledger import Attempt, Call
 from sparring.engine.players import Player
@@ -14,9 +14,10 @@ from sparring.engine.writer import Writer
 from sparring.models.secret_finding import hidden, hidden_like
 from sparring.models.spec import ModelSpec
 from sparring.models.types import Message, Outcome, Reply
-from sparring.text import shorten
+from sparring.text import fingerprint, shorten
 
-ADDRESSES = "addresses"  # the key of the journal's `meta`
+ADDRESSES, CHECKSUMS = "addresses", "checksums"  # keys of the journal's `meta`
+_CHECKSUM_DIGITS = 4  # enough to notice a change, and too few to find a secret from
 _SET_ASIDE = ("set aside",)
 
 
@@ -34,6 +35,11 @@ def stored_addresses(journal: Journal) -> dict[str, list[str]]:
     return journal.meta(ADDRESSES, dict[str, list[str]]) or {}
 
 
+def stored_checksums(journal: Journal) -> dict[str, list[str]]:
+    """By player, a checksum of each set of secrets with which its replies were bought."""
+    return journal.meta(CHECKSUMS, dict[str, list[str]]) or {}
+
+
 class ModelChanges:
     """Compares each new reply with a player's earlier ones: by the name that it gives, and by where it came from.
 
@@ -42,7 +48,7 @@ class ModelChanges:
 
     def __init__(self, journal: Writer, players: Mapping[str, Player]) -> None:
         self._journal, self._specs = journal, {model: player.spec for model, player in players.items()}
-        self._addresses = stored_addresses(journal)
+        self._addresses, self._checksums = stored_addresses(journal), stored_checksums(journal)
         self._now = {model: self._address(model, player) for model, player in players.items()}
         aside = [each for each in journal.records(SetAside, _SET_ASIDE) if each.model in players]
         with journal.transaction():
@@ -58,8 +64,10 @@ class ModelChanges:
         self._accepted: set[tuple[str, str]] = set()
 
     def objection_to_asking(self, model: str) -> str | None:
-        """Why no reply from where this player now is could show that it is the same model, if so."""
+        """Why this player must not be called: it lacks a secret, or no reply could show that it is the same model."""
         spec = self._specs[model]
+        if lack := missing_secret(self._name(model), spec):
+            return lack
         if spec.same_model or not self._has_moved(model) or self._names(model):
             return None
         return self._unnamed(model)
@@ -84,11 +92,14 @@ class ModelChanges:
         self._served.setdefault(model, set()).add(served)
         self.unconfirmed.discard(model)
         self._note_address(model, self._now[model])
+        if secrets := sorted(spec.secrets()):
+            checksum = fingerprint(repr(secrets))[:_CHECKSUM_DIGITS]
+            self._checksums[model] = sorted({*self._checksums.get(model, ()), checksum})
         return None
 
     def add_call(self, call: Call, attempt: Attempt, reservation: int | None, held: float | None) -> int:
         """`Writer.add_call` for a reply that has passed review, with the address that it came from."""
-        self._journal.put_meta({ADDRESSES: self._addresses})
+        self._journal.put_meta({ADDRESSES: self._addresses, CHECKSUMS: self._checksums})
         return self._journal.add_call(call, attempt, reservation, held)
 
     def set_aside(self, why: str, call: Call, attempt: Attempt, reservation: int | None, held: float | None) -> int:
@@ -131,9 +142,12 @@ class ModelChanges:
             f"{_quoted(self._now[model])}. No name in the replies shows that it is the same. {self._advice(model)}"
         )
 
-    def _advice(self, model: str) -> str:
+    def _name(self, model: str) -> str:
         revision = self._specs[model].revision
-        table = f"models.{model.removesuffix(f'@{revision}') if revision else model}"
+        return model.removesuffix(f"@{revision}") if revision else model
+
+    def _advice(self, model: str) -> str:
+        table = f"models.{self._name(model)}"
         return (
             f"If it is another model, go back to the earlier one, or set a new {table}.revision to ask everything "
             f"again. If it is the same model, go on with --set {table}.same_model=true."

@@ -106,6 +106,13 @@ class Writer(Journal):
         rows = [(key, packed(msgspec.json.encode(value).decode())) for key, value in values.items()]
         self.db.executemany("INSERT OR REPLACE INTO meta VALUES (?, ?)", rows)
 
+    def erase_old_values(self) -> None:
+        """SQLite keeps what was replaced in its free pages and its log, until the file is written afresh."""
+        try:
+            self.db.executescript("VACUUM; PRAGMA wal_checkpoint(TRUNCATE)")
+        except sqlite3.Error as error:
+            raise _explained(error, self.folder) from None
+
     def add_record(self, scope: Scope, key: str, kind: str, body: str) -> None:
         row = (self._made_scope(scope), key, kind, packed(body))
         self.db.execute("INSERT INTO records (scope, key, kind, body) VALUES (?, ?, ?, ?)", row)

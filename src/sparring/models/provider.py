@@ -10,6 +10,7 @@ from urllib.parse import urlsplit
 
 from sparring.errors import InputError
 from sparring.models.batches import Batches
+from sparring.models.secrets import Secrets
 from sparring.models.spec import ModelSpec
 from sparring.models.types import Message, Reply, Request
 from sparring.plugins import Registry
@@ -159,5 +160,5 @@ def connect(name: str, spec: ModelSpec, site: Site) -> Model:
             raise InputError(f"model: expected provider/model, such as chat/qwen3-8b, not '{spec.model}'.")
         model: Model = PROVIDERS.load(spec.provider)(spec, site)
     except InputError as error:
-        raise InputError(f"models.{name}: {error}") from None
+        raise InputError(f"models.{name}: {Secrets(spec.secrets()).from_error(str(error))}") from None
     return model

@@ -5,7 +5,8 @@ import re
 from collections.abc import Callable, Collection, Iterator
 from typing import Any
 
-MARK = "[key]"  # what is stored and shown in a secret's place
+MARK = "[key]"  # in a secret's place in a reply or an error
+HIDDEN = "<hidden-by-sparring>"  # in its place in a setting, where `[key]` could be a script's own code
 
 # The prefixes with which services issue keys, and JSON Web Tokens.
 ISSUED_KEY = re.compile(
@@ -74,13 +75,13 @@ def secrets_in(setting: Any) -> set[str]:
 
 
 def hidden(setting: Any) -> Any:
-    """A copy of a setting with MARK in place of each secret."""
+    """A copy of a setting with HIDDEN in place of each secret."""
     known = [*secret_variables(), *(secret for secret in secrets_in(setting) if not could_be_an_answer(secret))]
 
     def hide(text: str, name: str) -> str:
         pieces, done = [], 0
         for start, end in sorted(_spans(text, name, known)):
-            pieces += [text[done:start], MARK] if start >= done else []
+            pieces += [text[done:start], HIDDEN] if start >= done else []
             done = max(done, end)
         return "".join([*pieces, text[done:]])
 
@@ -89,13 +90,28 @@ def hidden(setting: Any) -> Any:
 
 def hidden_like(setting: Any, earlier: Any) -> Any:
     """A setting without what was hidden in it `earlier`. A variable that showed it to be a secret may now be unset."""
-    if isinstance(setting, dict) and isinstance(earlier, dict):
-        return {key: hidden_like(value, earlier.get(key)) for key, value in setting.items()}
-    if isinstance(setting, list) and isinstance(earlier, list) and len(setting) == len(earlier):
-        return list(map(hidden_like, setting, earlier))
-    if isinstance(setting, str) and isinstance(earlier, str) and MARK in earlier:
-        return earlier if re.fullmatch(r"\S+".join(map(re.escape, earlier.split(MARK))), setting) else setting
-    return setting
+    return _paired(setting, earlier, lambda now, was: was if _fits(now, was, r"\S+") else now)
+
+
+def restored(setting: Any, original: Any) -> Any:
+    """A setting with its hidden secrets put back, wherever `original` has the same text around one."""
+    return _paired(setting, original, lambda shown, clear: clear if _fits(clear, shown, ".+") else shown)
+
+
+def _paired(setting: Any, other: Any, choose: Callable[[Any, Any], Any]) -> Any:
+    """A copy in which each value is `choose(value, the value in the same place in other)`."""
+    if isinstance(setting, dict) and isinstance(other, dict):
+        return {key: _paired(value, other.get(key), choose) for key, value in setting.items()}
+    if isinstance(setting, list) and isinstance(other, list) and len(setting) == len(other):
+        return [_paired(*pair, choose) for pair in zip(setting, other, strict=True)]
+    return choose(setting, other)
+
+
+def _fits(clear: Any, shown: Any, secret: str) -> bool:
+    """Whether `shown` is `clear` with secrets hidden, each of which matches the pattern `secret`."""
+    if type(clear) not in (str, int) or not isinstance(shown, str) or HIDDEN not in shown:
+        return False
+    return bool(re.fullmatch(secret.join(map(re.escape, shown.split(HIDDEN))), str(clear), re.DOTALL))
 
 
 def _rewritten(setting: Any, name: str, rewrite: Callable[[str, str], str]) -> Any:
@@ -106,7 +122,7 @@ def _rewritten(setting: Any, name: str, rewrite: Callable[[str, str], str]) -> A
     if isinstance(setting, list):
         return [_rewritten(item, _name_at(setting, at) or name, rewrite) for at, item in enumerate(setting)]
     if type(setting) is int and setting > 99_999:  # a password of digits needs no quotes
-        return MARK if rewrite(str(setting), name) == MARK else setting
+        return HIDDEN if rewrite(str(setting), name) == HIDDEN else setting
     return rewrite(setting, name) if isinstance(setting, str) else setting
 
 
@@ -121,7 +137,7 @@ def _name_at(items: list[Any], at: int) -> str:
 def _spans(text: str, name: str, known: Collection[str]) -> Iterator[_Span]:
     """Where the secrets are in a text that stands under a name. They may overlap."""
     spans = [*_named(text, name), *_assigned(text, name), *_by_form(text, name)]
-    yield from (span for span in spans if MARK not in text[slice(*span)] and not _PLACEHOLDER.fullmatch(text, *span))
+    yield from (span for span in spans if HIDDEN not in text[slice(*span)] and not _PLACEHOLDER.fullmatch(text, *span))
     for secret in known:
         yield from (found.span() for found in re.finditer(re.escape(secret), text))
 

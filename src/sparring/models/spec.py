@@ -4,7 +4,7 @@ from typing import Annotated, Any
 
 import msgspec
 
-from sparring.models.secret_finding import hidden, hidden_like, secrets_in
+from sparring.models.secret_finding import HIDDEN, hidden, hidden_like, secrets_in
 from sparring.schema import Count, Positive, Text
 
 MAY_HOLD_SECRETS = ("options", "command", "base_url")
@@ -75,6 +75,10 @@ class ModelSpec(msgspec.Struct, frozen=True, omit_defaults=True):
         """This model as it may be stored and shown. What was hidden in its `earlier` form stays hidden."""
         shown = hidden_like(hidden(self._open_settings()), earlier and earlier._open_settings())
         return msgspec.structs.replace(self, **shown)
+
+    def missing_secrets(self) -> list[str]:
+        """The settings in which a secret is hidden. It cannot be called until they are given again."""
+        return [key for key, value in self._open_settings().items() if HIDDEN in str(value)]
 
     def _open_settings(self) -> dict[str, Any]:
         return {key: getattr(self, key) for key in MAY_HOLD_SECRETS}

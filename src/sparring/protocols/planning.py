@@ -9,8 +9,8 @@ from typing import Any
 
 import msgspec
 
-from sparring import schema
-from sparring.engine.config import Config, Wishes, model_name
+from sparring import files, schema
+from sparring.engine.config import Config, Wishes, missing_secret, model_name
 from sparring.engine.journal import FILE_NAME, Journal
 from sparring.engine.players import Player, make_players
 from sparring.engine.prompts import read_templates
@@ -59,7 +59,7 @@ class Origin(msgspec.Struct):
 
 @dataclass(frozen=True)
 class Plan:
-    """A validated job. Nothing has been called or written."""
+    """A validated job. Nothing has been called or written. Only the `players` hold the config's secrets."""
 
     protocol: Protocol[Any, Any]
     job: Job[Any, Any]
@@ -67,6 +67,7 @@ class Plan:
     players: dict[str, Player]
     base: Path
     from_file: bool
+    secrets_from: str  # the config file that has them, from `base`
     pilot: Pilot = field(default_factory=Pilot)
     warnings: Sequence[str] = ()
 
@@ -102,7 +103,9 @@ def stored_wishes(journal: Journal, stored: Config) -> Wishes:
         chosen = [key for key in scale.keys if stored.settings.get(key) == origin.defaults.get(key)]
         table[stored.protocol] = {key: value for key, value in table[stored.protocol].items() if key not in chosen}
     base = (journal.folder / (journal.meta("base", str) or ".")).resolve()
-    return Wishes(table, f"the config stored in {journal.folder}", base, bool(journal.meta("from_file", bool)))
+    wishes = Wishes(table, f"the config stored in {journal.folder}", base, bool(journal.meta("from_file", bool)))
+    wishes.restore_secrets(journal.meta("secrets_from", str) or "")
+    return wishes
 
 
 def _wishes(order: Order, journal: Journal | None, stored: Config | None) -> Wishes:
@@ -145,7 +148,9 @@ def make_plan(order: Order, journal: Journal | None, dry: bool = False) -> Plan:
     is_open = bool(scale and not scale.fixed_by(own) and own.get("preset") != "published")
     # Sources are read for the uncut sizes, so that they hold all that the run may grow to.
     uncut = msgspec.structs.replace(begun, defaults=begun.defaults | begun.uncut) if begun and is_open else begun
-    plan = plan_of(protocol, order, wishes, uncut, earlier.sources if earlier else None, dry)
+    plan = plan_of(protocol, order, wishes, uncut, earlier, dry)
+    if not dry:
+        _require_secrets(plan, {model for model, _ in journal.paid_stages()} if journal else set(), wishes.origin)
 
     if pilot and (dry or (plan.job.config.budget is not None and not begun)):
         plan = _with_pilot(plan, pilot)
@@ -159,6 +164,13 @@ def make_plan(order: Order, journal: Journal | None, dry: bool = False) -> Plan:
         for line in filter(None, [plan.origin.sizing, *(f"warning: {warning}" for warning in plan.warnings)]):
             order.tell(line)
     return plan
+
+
+def _require_secrets(plan: Plan, paid: set[str], place: str) -> None:
+    """A model that has stored replies may need no call, and is stopped only when it does."""
+    for model, name in plan.job.config.names.items():
+        if model not in paid and (lack := missing_secret(name, plan.players[model].spec)):
+            raise InputError(f"{place}: {lack}")
 
 
 def named_pilot(wishes: Wishes) -> Path | None:
@@ -221,9 +233,14 @@ def _origin(protocol: Protocol[Any, Any], order: Order, config: Config, place: s
 
 
 def plan_of(
-    protocol: Protocol[Any, Any], order: Order, wishes: Wishes, begun: Origin | None, stored: Any, dry: bool
+    protocol: Protocol[Any, Any],
+    order: Order,
+    wishes: Wishes,
+    begun: Origin | None,
+    earlier: Job[Any, Any] | None,
+    dry: bool,
 ) -> Plan:
-    """The job as it is wished for, whatever it costs. `begun` and `stored` are a run's origin and sources."""
+    """The job as it is wished for, whatever it costs. `begun` and `earlier` are a run's origin and last job."""
     config = wishes.resolve(order.protocol, PROTOCOLS.targets())
     origin = _origin(protocol, order, config, wishes.origin, begun)
     settings = schema.convert(origin.defaults | config.settings, protocol.settings, wishes.origin, order.protocol)
@@ -244,5 +261,7 @@ def plan_of(
         players = make_players(config, site)
     except InputError as error:
         raise InputError(f"{wishes.origin}: {error}") from None
-    sources = protocol.read_sources(config, settings, wishes.base, stored)
-    return Plan(protocol, Job(config, settings, sources), origin, players, wishes.base, wishes.from_file)
+    config = config.without_secrets(earlier.config if earlier else None)
+    job = Job(config, settings, protocol.read_sources(config, settings, wishes.base, earlier and earlier.sources))
+    secrets_from = files.relative(wishes.secrets_file.resolve(), wishes.base.resolve()) if wishes.secrets_file else ""
+    return Plan(protocol, job, origin, players, wishes.base, wishes.from_file, secrets_from)

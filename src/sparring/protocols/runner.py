@@ -15,7 +15,7 @@ from sparring.engine.bookkeeper import Bookkeeper
 from sparring.engine.cluster.executor import ClusterExecutor
 from sparring.engine.cluster.finding import Cluster, find_cluster
 from sparring.engine.journal import FILE_NAME
-from sparring.engine.pins import common_pins, updated_pins
+from sparring.engine.pins import DIGESTS, common_pins, holds_secrets, model_digests, updated_pins
 from sparring.engine.preflight import preflight
 from sparring.engine.private import make_private_folder
 from sparring.engine.prompts import Prompts
@@ -113,12 +113,18 @@ async def _execute(order: Order, watch: Watch | None, cluster: Cluster | None) -
         job = plan.job
         pins = updated_pins(journal, [*common_pins(job.config), *plan.protocol.pins(job)])
         recognise_files(journal)
+        digests, held_secrets = model_digests(journal, pins), holds_secrets(journal)
+        for model, player in plan.players.items():
+            player.digest = digests[model]
         keeper = Bookkeeper(journal, plan.players, job.config.budget)
         async with Sandbox(job.config.sandbox) as box:
             base = well_formed(files.relative(plan.base.resolve(), folder.resolve()))
             stored = {"config": job.config, "sources": job.sources, "origin": plan.origin, "pins": pins}
-            stored["sandbox"] = sandbox_record.record(journal, box)
+            stored |= {"sandbox": sandbox_record.record(journal, box), DIGESTS: digests}
+            stored["secrets_from"] = well_formed(plan.secrets_from)
             journal.set_meta({**stored, "base": base, "from_file": plan.from_file, "execution": Execution()})
+            if held_secrets:
+                journal.erase_old_values()
             journal.keep_spare_space()
             tools = Tools(plan.players, box, Prompts(plan.origin.templates))
             complete, stopped = await _play(plan, tools, keeper, watch, cluster)

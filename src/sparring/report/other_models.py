@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from sparring.engine.config import Config
 from sparring.engine.journal import Journal
-from sparring.engine.model_changes import stored_addresses
+from sparring.engine.model_changes import stored_addresses, stored_checksums
 from sparring.engine.served import answering_models, are_one_model, is_file, served_names
 from sparring.report.alarms import Alarm, quoted
 from sparring.report.sentences import listed
@@ -15,7 +15,7 @@ from sparring.text import words
 
 def other_models(journal: Journal, config: Config) -> Iterator[str]:
     """`config` is the one that the run stored, with its `served_by`."""
-    by_id, addresses = served_names(journal), stored_addresses(journal)
+    by_id, addresses, checksums = served_names(journal), stored_addresses(journal), stored_checksums(journal)
     answered = {
         name: answering_models(by_id.get(key, set()), config.models[name]) for key, name in config.names.items()
     }
@@ -35,6 +35,11 @@ def other_models(journal: Journal, config: Config) -> Iterator[str]:
             notes.append(
                 f"The replies of {name} came from {len(places)} {kind}, {_all_of(places)}, and {why}. "
                 "If the weights differ, give it a new revision."
+            )
+        if len(checksums.get(model, ())) > 1 and not spec.same_model:
+            notes.append(
+                f"A secret in the settings of {name} changed during the run, and Sparring took it for a new key to "
+                "the same model. If that setting chooses the model, give it a new revision."
             )
     yield from _shared(config, answered)
     yield from notes

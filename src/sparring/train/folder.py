@@ -16,6 +16,7 @@ from sparring import files
 from sparring.engine.journal import FILE_NAME, TRAINING_FILE
 from sparring.engine.private import make_private_folder
 from sparring.errors import InputError
+from sparring.models.secret_finding import hidden_like
 from sparring.models.tuning import OPTIMIZER_FILE, whole_folder
 from sparring.run_files import set_aside
 from sparring.text import slug
@@ -72,6 +73,9 @@ def stored_manifest(folder: Path, command: str) -> Manifest | None:
 
 def check_unchanged(folder: Path, was: Mapping[str, Any], now: Mapping[str, Any]) -> None:
     """Refuse to mix two runs. A setting that a later release adds is not in `was`, and is let through."""
+    # A secret that is hidden in only one of the two is no difference.
+    was = hidden_like(dict(was), dict(now))
+    now = hidden_like(dict(now), was)
     if changed := [key for key in was if was[key] != now.get(key)]:
         settings = [key for key in changed if " " not in key]
         told = [f"{key} was {json.dumps(was[key])} and is now {json.dumps(now.get(key))}" for key in settings]

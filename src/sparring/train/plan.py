@@ -68,14 +68,14 @@ class Setup:
         named = ("model", "revision", "max_tokens", "temperature", "reasoning_effort", "options", "reasoning_tags")
         train = msgspec.structs.asdict(self.settings) | {"learning_rate": self.settings.lora.learning_rate}
         evaluate = msgspec.structs.asdict(self.settings.evaluate)
-        model["options"] = {key: value for key, value in self.spec.options.items() if key != "device"}
+        model["options"] = {key: value for key, value in self.spec.without_secrets().options.items() if key != "device"}
         pins = {
             "seed": self.config.seed,
             **{f"models.*.{key}": model[key] for key in (*named, "stop")},
             "the adapter that it started from": _adapter_digest(locate(self.spec, self.base).adapter),
             **{f"train.{key}": value for key, value in train.items() if key not in (*FREE_TO_CHANGE, "evaluate")},
             **{f"train.evaluate.{key}": value for key, value in evaluate.items()},
-            "the judge": self.judging and [spec.pinned() for spec in self.judging.models.values()],
+            "the judge": self.judging and [spec.without_secrets().pinned() for spec in self.judging.models.values()],
             **more,
         }
         # What a path holds is pinned in its place, so a pack may be moved.

@@ -16,6 +16,7 @@ from sparring.engine.players import Batch, Player
 from sparring.errors import InputError
 from sparring.models.provider import Model, Site, connect
 from sparring.models.reading import answer_text
+from sparring.models.secret_finding import hidden
 from sparring.models.secrets import Secrets
 from sparring.models.spec import ModelSpec
 from sparring.models.types import Outcome, Reply, Request
@@ -25,7 +26,7 @@ PORTABLE = frozenset({"anthropic", "baseline", "chat", "deepseek", "google", "op
 
 
 class Profile(NamedTuple):
-    """A player without its key. `access` is a signature of its address and key."""
+    """A player without its key, or any secret in its settings. `access` is a signature of its address and key."""
 
     spec: ModelSpec
     traits: dict[str, Any]
@@ -35,17 +36,13 @@ class Profile(NamedTuple):
 
 
 def profiles(players: Mapping[str, Player], secret: bytes) -> dict[str, Profile]:
-    traits = [*Model.__annotations__, "spec"]
-    return {
-        name: Profile(
-            each.spec,
-            {key: getattr(each.model, key) for key in traits},
-            _access(each.model, secret),
-            each.digest,
-            each.cap,
-        )
-        for name, each in players.items()
-    }
+    def profile(player: Player) -> Profile:
+        model = player.model
+        traits = {key: getattr(model, key) for key in Model.__annotations__}
+        traits |= {"spec": model.spec.without_secrets(), "url": hidden(_url(model))}
+        return Profile(player.spec.without_secrets(), traits, _access(model, secret), player.digest, player.cap)
+
+    return {name: profile(each) for name, each in players.items()}
 
 
 def make_player(name: str, profile: Profile, budgeted: bool, channel: Channel, secret: bytes) -> Player:
@@ -57,7 +54,7 @@ def make_player(name: str, profile: Profile, budgeted: bool, channel: Channel, s
 
 
 def _direct_or_relayed(name: str, profile: Profile, budgeted: bool, channel: Channel, secret: bytes) -> Player:
-    if profile.spec.provider in PORTABLE:
+    if profile.spec.provider in PORTABLE and not profile.spec.missing_secrets():
         try:
             model = connect(name, profile.spec, Site())
         except InputError:

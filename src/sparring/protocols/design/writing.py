@@ -11,6 +11,8 @@ from typing import Any
 from sparring import files
 from sparring.engine.config import Wishes
 from sparring.errors import InputError
+from sparring.models.secret_finding import HIDDEN, hidden
+from sparring.models.spec import MAY_HOLD_SECRETS
 from sparring.protocols.design.outlook import Outlook
 from sparring.protocols.registry import PROTOCOLS
 from sparring.text import fingerprint, printable
@@ -29,6 +31,7 @@ def write_config(path: Path, wishes: Wishes, design: Outlook, pilot: Path | None
     common = {key: value for key, value in table.items() if key != "models" and key not in PROTOCOLS}
     if pilot:
         common["pilot"] = files.relative(pilot.resolve(), path.parent.resolve())
+    common |= _hide_secrets(table["models"], wishes.secrets_file, path)
     blocks = [
         [f"# {line}" for sentence in summary for line in textwrap.wrap(printable(sentence), 116)],
         list(_lines(common)),
@@ -37,6 +40,17 @@ def write_config(path: Path, wishes: Wishes, design: Outlook, pilot: Path | None
     ]
     body = "\n".join("".join(f"{line}\n" for line in block) for block in blocks if block)
     files.write_text(path, _MARK.format(fingerprint(body)) + body)
+
+
+def _hide_secrets(models: dict[str, Any], source: Path | None, path: Path) -> dict[str, str]:
+    """Take the secrets out of the models' tables, and return the setting that names the file which has them."""
+    if source and source.resolve() == path.resolve():
+        return {}  # the plan that is being replaced may have their only copy
+    for spec in models.values():
+        spec |= hidden({key: spec[key] for key in MAY_HOLD_SECRETS if key in spec})
+    if source is None or HIDDEN not in str(models):
+        return {}
+    return {"secrets_from": files.relative(source.resolve(), path.parent.resolve())}
 
 
 def _is_unedited(path: Path) -> bool:
