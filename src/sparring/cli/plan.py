@@ -52,7 +52,7 @@ def plan(
     import msgspec
 
     from sparring.protocols.design.proposal import Question, propose
-    from sparring.protocols.forecast import forecast_section
+    from sparring.protocols.forecast import forecast_section, price_section
     from sparring.report.terminal import console, print_section
 
     if protocol and config is None and protocol not in PROTOCOLS and Path(protocol).suffix:
@@ -67,6 +67,7 @@ def plan(
         show_json(msgspec.to_builtins(found))
     else:
         print_section(console(), forecast_section(found, "The plan" if found.fits else "The smallest design"))
+        print_section(console(), price_section(found))
         show("".join(f"- {sentence}\n" for sentence in found.assumptions))
     written = found.config and f"Wrote {found.config}. Run it: sparring {found.protocol} {shlex.quote(found.config)}"
     for sentence in [*found.summary, written or "No config was written."]:

@@ -68,7 +68,7 @@ def present(result: "Result", as_json: bool) -> None:
 def _estimate(order: "Order", as_json: bool) -> int:
     import msgspec
 
-    from sparring.protocols.forecast import forecast, forecast_section
+    from sparring.protocols.forecast import forecast, forecast_section, price_section
     from sparring.report.terminal import console, print_section
 
     expected = forecast(order)
@@ -80,4 +80,5 @@ def _estimate(order: "Order", as_json: bool) -> int:
         show_json(msgspec.to_builtins(expected))
     else:
         print_section(console(), forecast_section(expected))
+        print_section(console(), price_section(expected))
     return 0

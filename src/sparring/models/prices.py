@@ -4,6 +4,8 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
+import msgspec
+
 from sparring.models.provider import Model
 from sparring.models.spec import Price
 from sparring.models.types import Reply, Usage
@@ -14,6 +16,16 @@ _WRITE_MARKUP = 1.25  # of every provider that bills cache writes
 _REPRICING = {"service_tier", "speed", "inference_geo"}  # options under which the list's price is wrong
 
 
+class UnitPrices(msgspec.Struct):
+    """Dollars a million tokens, for a short prompt. `source` is `config`, `genai-prices` or `free`."""
+
+    input: float
+    output: float
+    cached: float
+    cache_written: float
+    source: str
+
+
 class Pricing:
     """The user's price if there is one, else that of the offline list. Unknown stays unknown."""
 
@@ -22,6 +34,7 @@ class Pricing:
         self.free = price is not None and not any((price.input, price.output, price.cached, price.cache_written))
         self._rate: Callable[[Usage], float] | None = None
         self._own = price is not None
+        self._source = "config" if model.spec.price else "free" if model.free else "genai-prices"
         self._writes = bool(model.price_list or (price and price.cache_written))  # cache writes may cost extra
         if price:
             self._rate = partial(_at_price, price)
@@ -47,6 +60,13 @@ class Pricing:
     def rates(self) -> tuple[float, float] | None:
         """Dollars a million tokens of input and of output, for a short prompt."""
         return (1e3 * self._rate(Usage(1000, 0)), 1e3 * self._rate(Usage(0, 1000))) if self._rate else None
+
+    def unit_prices(self) -> UnitPrices | None:
+        if self._rate is None:
+            return None
+        usages = Usage(1000, 0), Usage(0, 1000), Usage(1000, 0, cached=1000), Usage(1000, 0, cache_written=1000)
+        fresh, output, cached, written = (round(1e3 * self._rate(usage), 9) for usage in usages)
+        return UnitPrices(fresh, output, cached, written, self._source)
 
     def worst(self, messages: int, size: int, max_tokens: int) -> float | None:
         """A bound, not a guess: no token is shorter than a byte, and the reply may fill its cap."""

@@ -9,6 +9,7 @@ import msgspec
 from sparring.engine.accounts import Spend, read_accounts
 from sparring.engine.journal import FILE_NAME, Journal
 from sparring.engine.pins import common_pins, updated_pins
+from sparring.models.prices import UnitPrices
 from sparring.protocols.base import Scenario
 from sparring.protocols.design.outlook import BATCH_HOURS, Work, expected_work, total_dollars
 from sparring.protocols.design.scale import scale_of
@@ -42,6 +43,7 @@ class Forecast(Expected):
     seconds: float | None = None
     intervals: dict[str, float] = {}  # half-widths
     measured: bool = False  # a pilot gave the typical figures
+    prices: dict[str, UnitPrices | None] = {}  # by model
 
 
 def forecast(order: Order) -> Forecast:
@@ -72,6 +74,7 @@ def forecast_of(plan: Plan, spent: Spend | None = None) -> Forecast:
         seconds=outlook.seconds if outlook else None,
         intervals=outlook.intervals if outlook else {},
         measured=bool(plan.pilot.habits),
+        prices={name: plan.players[model].pricing.unit_prices() for model, name in config.names.items()},
     )
 
 
@@ -128,6 +131,25 @@ def forecast_section(expected: Forecast, title: str = "Dry run: no call was made
         note += f" The run folder has so far paid for {expected.spent.calls:,} calls ({price_tag(expected.spent)})."
     rows = [*(row(*each) for each in expected.by_model.items()), row("All", expected)]
     return Section(title, note, ["Model", "Calls", "Input tokens", "Output tokens", "Cost"], rows)
+
+
+def price_section(expected: Forecast) -> Section:
+    def row(name: str, prices: UnitPrices | None) -> list[Cell]:
+        if prices is None:
+            return [name, "", "", "", "no known price"]
+        return [name, *map(_unit_price, (prices.input, prices.cached, prices.output)), prices.source]
+
+    note = "In dollars a million tokens. Set models.NAME.price where one is wrong or unknown."
+    if any(prices and prices.source == "genai-prices" for prices in expected.prices.values()):
+        note += " genai-prices is an offline list, which can be out of date, and may ask more for a long prompt."
+    rows = [row(*each) for each in expected.prices.items()]
+    return Section("Prices used", note, ["Model", "Input", "Cached input", "Output", "From"], rows)
+
+
+def _unit_price(price: float) -> str:
+    """To the cent, and with further digits only where it has them."""
+    text = f"{price:,.9f}"
+    return f"${text[:-7]}{text[-7:].rstrip('0')}"
 
 
 def spelled(sizes: dict[str, Any]) -> str:
