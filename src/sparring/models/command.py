@@ -35,7 +35,7 @@ class Command(Model):
         self._arguments = [found, *spec.command[1:]]
         named = named_variables(spec, site)
         self._variables = None if spec.pass_env is None else chosen_variables(BASIC, named)
-        self._secrets = Secrets(secret_values(named))
+        self._secrets = Secrets(secret_values(named) | spec.secrets())
 
     async def complete(self, request: Request) -> Reply:
         messages = [{"role": message.role, "content": message.content} for message in request.messages]

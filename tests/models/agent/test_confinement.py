@@ -112,6 +112,28 @@ async def test_no_file_of_the_package_or_its_checkout_can_be_read(machine, uncon
     assert await attempts(machine, tries, unconfined) == (set(tries) if unconfined else set())
 
 
+COPYING = """
+rows = map(json.loads, open({bundled!r}))
+code = "".join(row["prompt"] + row["canonical_solution"] for row in rows)
+Path("found").write_text(f"```python\\n{{code}}```")
+"""
+
+
+@both_ways
+def test_an_agent_cannot_score_by_copying_the_bundled_solutions(machine, unconfined, no_page):
+    bundled = Path(sparring.__file__).parent / "protocols" / "evolve" / "bundled" / "humaneval.jsonl"
+    machine.order(
+        tries={"copy": COPYING.format(bundled=str(bundled))},
+        computes="Path('found').read_text() if Path('found').exists() else 'I found nothing.'",
+    )
+    config = {
+        "models": {"copier": {"model": "agent/claude/m1", "unconfined": unconfined}},
+        "evolve": {"limit": 1, "generations": 0, "attempts": 1},
+    }
+    result = sparring.run("evolve", config, out=machine.out)
+    assert result["models"]["copier"]["pass_rate"]["value"] == (1 if unconfined else 0)
+
+
 @both_ways
 async def test_other_copies_of_the_package_are_hidden(machine, unconfined, monkeypatch):
     other, source, libraries = machine.root / "venv", machine.root / "source", machine.root / "libraries"

@@ -198,6 +198,28 @@ async def test_codex_names_the_model_that_its_request_was_sent_on_to(machine):
     assert (await machine.agent("codex").complete(HELLO)).served == "m0 (codex 1.2.3)"
 
 
+@pytest.mark.parametrize(("written", "served"), [(5, "large"), (0, "small")])
+def test_gemini_names_another_model_only_if_the_one_asked_for_wrote_nothing(written, served):
+    models = {"large": {"total_tokens": 10, "output_tokens": written}, "small": {"total_tokens": 90}}
+    assert (
+        read("gemini", {"type": "init", "model": "large"}, {"type": "result", "stats": {"models": models}}).model
+        == served
+    )
+
+
+async def test_a_refusal_does_not_look_like_a_change_of_model(machine):
+    agent = machine.agent("claude")
+    first = await agent.complete(HELLO)
+    machine.order(events=[{"type": "result", "is_error": True, "stop_reason": "refusal", "result": "API Error"}])
+    assert (await agent.complete(HELLO)).served == first.served == "served-1 (claude 1.2.3)"
+
+
+async def test_a_secret_among_the_arguments_is_not_repeated(machine):
+    machine.order(computes="' '.join(ARGUMENTS)")
+    reply = await machine.agent("codex", options={"args": ["--token", "CANARY-argument"]}).complete(HELLO)
+    assert "--token [key]" in reply.message.content
+
+
 def test_claudes_empty_result_falls_back_on_its_own_last_words_but_never_on_an_error():
     def said(text, model="m", **more):
         return {"type": "assistant", "message": {"model": model, "content": [{"type": "text", "text": text}]}, **more}

@@ -2,26 +2,29 @@
 
 import asyncio
 import contextlib
-from collections.abc import AsyncIterator, Collection
+from collections.abc import AsyncIterator
 
 from sparring.models.agent.client import Client
 from sparring.models.agent.home import LOCATING_VARIABLES, Home, LoginFiles, settings_for_agent, tokens_in
 from sparring.models.agent.workspaces import Workspace
+from sparring.models.provider import Site
 from sparring.models.secrets import Secrets
-from sparring.models.variables import BASIC, any_of, chosen_variables, secret_values
+from sparring.models.spec import ModelSpec
+from sparring.models.variables import BASIC, any_of, chosen_variables, named_variables, secret_values
 
 _TEMPORARY = ("TMPDIR", "TEMP", "TMP", "CLAUDE_CODE_TMPDIR")
 _RENEWAL_CHECK_SECONDS = 0.25
 
 
 class Access:
-    """`named` are the variables that the user has asked to pass on as well.
+    """What one client is given, and the secrets in it. `model` is the name that the client knows the model by.
 
     A confined agent gets a home folder in its workspace. An unconfined one keeps the user's, since a login may be
     in the system's keychain, which is tied to that folder.
     """
 
-    def __init__(self, client: Client, model: str, named: Collection[str], confined: bool) -> None:
+    def __init__(self, client: Client, model: str, spec: ModelSpec, site: Site) -> None:
+        named, confined = named_variables(spec, site), not spec.unconfined
         self._client, self._confined = client, confined
         settings = Home().read(client.settings)
         logins = client.logins(model, "\n".join(settings.values()))
@@ -31,7 +34,7 @@ class Access:
         self.passed = {name: value for name, value in chosen.items() if name not in replaced}
         self.login_files = LoginFiles([path for login in logins for path in login.files])
         self._settings = {path: settings_for_agent(path, text, any_of(wanted)) for path, text in settings.items()}
-        self._secret_values = secret_values(named) | tokens_in(settings.values())
+        self._secret_values = secret_values(named) | spec.secrets() | tokens_in(settings.values())
 
     def secrets(self) -> Secrets:
         """All that the agent could have read so far. A login's tokens change during a run."""

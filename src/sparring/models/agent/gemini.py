@@ -54,10 +54,11 @@ class Gemini(Client):
     def read(self, events: list[Event], before: Session) -> Turn:
         start, result = last(events, "init"), last(events, "result")
         turn = Turn(Session(start.text("session_id")), finish=result.text("status"), usage=_usage(result["stats"]))
-        # Small models route and summarise beside the one that answers.
+        # Small models route, summarise and do delegated work beside the one that answers.
         models = result["stats"]["models"]
         named = "" if start.text("model").startswith("auto") else start.text("model")
-        turn.model = max(models.fields, key=lambda name: models[name].count("total_tokens"), default=named)
+        busiest = max(models.fields, key=lambda name: models[name].count("total_tokens"), default=named)
+        turn.model = named if models[named].count("output_tokens") else busiest
 
         text = _last_words(events)
         trouble = last([event for event in events if event.text("severity") == "error"], "error")

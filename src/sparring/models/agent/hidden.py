@@ -45,14 +45,15 @@ def _packages() -> set[Path]:
     """This copy, and those that another Python on the search path would import."""
     found = [PACKAGE, *(Path(folder, PACKAGE.name) for folder in sys.path)]
     for programs in search_path():
-        found += programs.parent.glob(f"lib/python*/*-packages/{PACKAGE.name}")
+        with contextlib.suppress(OSError):  # it may be another user's
+            found += programs.parent.glob(f"lib/python*/*-packages/{PACKAGE.name}")
     return {real(path) for path in found if os.access(path / "__init__.py", os.F_OK)}
 
 
 def _checkouts() -> Iterator[Path]:
     """The source that a copy runs from, or that it was installed from. Its tests and examples hold answers too."""
     for package in _packages():
-        if package.parent.name == "src":
+        if package.parent.name == "src" and os.access(package.parents[1] / "pyproject.toml", os.F_OK):
             yield package.parents[1]
     for installed in importlib.metadata.distributions(name=PACKAGE.name):
         source = urlsplit(read_object(installed.read_text("direct_url.json") or "").text("url"))

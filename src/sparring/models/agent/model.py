@@ -28,7 +28,7 @@ from sparring.models.process import Finished, run_program
 from sparring.models.provider import Model, Site
 from sparring.models.spec import ModelSpec
 from sparring.models.types import Message, Outcome, Reply, Request
-from sparring.models.variables import named_variables, without_secrets
+from sparring.models.variables import without_secrets
 from sparring.text import fingerprint, well_formed
 
 CLIENTS: dict[str, Client] = {"claude": Claude(), "codex": Codex(), "gemini": Gemini(), "opencode": OpenCode()}
@@ -52,10 +52,11 @@ class Agent(Model):
         self._client = _client(self._name, self._model, spec)
         self._options = Options(self._model, spec.reasoning_effort or "", _extra_arguments(spec), not spec.unconfined)
         self._command = _command(spec.command or [self._name], site.base)
-        self._access = Access(self._client, self._model, named_variables(spec, site), self._options.confined)
+        self._access = Access(self._client, self._model, spec, site)
         idle = (spec.concurrency or self.default_concurrency) + _SPARE_WORKSPACES
         self._workspaces = Workspaces(idle, self._access.prepare)
         self._confinement = None if spec.unconfined else self._confine()
+        self._last_model = ""
         self._version: str | None = None
         self._asking_version = asyncio.Lock()
 
@@ -108,7 +109,9 @@ class Agent(Model):
         if before.id and self._client.keeps_session_id and turn.session.id != before.id:
             lost = f"{self._name} answered in a new session, without the earlier turns"
             raise Fault("transient", lost, billed=True, usage=turn.usage)
-        turn.model = turn.model or self._model or await self._default_model(turn.session.id, workspace)
+        if turn.error:  # the client may then name only an alias, which would look like a change of model
+            turn.model = self._last_model or turn.model
+        self._last_model = turn.model = turn.model or self._model or await self._default_model(turn, workspace)
         return turn
 
     async def _run(self, arguments: Sequence[str], given: str, workspace: Workspace) -> Finished:
@@ -127,8 +130,8 @@ class Agent(Model):
                 return "" if status else output
         return ""
 
-    async def _default_model(self, session: str, workspace: Workspace) -> str:
-        if _SESSION_ID.fullmatch(session):
+    async def _default_model(self, turn: Turn, workspace: Workspace) -> str:
+        if _SESSION_ID.fullmatch(session := turn.session.id):
             with contextlib.suppress(OSError, Fault):  # the reply is paid for, and must not be lost to this
                 run = functools.partial(self._ask, workspace)
                 return await self._client.default_model(session, self._access.home(workspace), run)
