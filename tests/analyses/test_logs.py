@@ -106,6 +106,12 @@ def test_a_rerun_replaces_its_log_and_other_arguments_make_another_task(command,
     assert "did not finish" in result["warnings"][0] and "2026-01-01.eval: left out" in result["warnings"][1]
 
 
+def test_a_short_trial_does_not_replace_a_whole_evaluation(command, tmp_path):
+    for day, marks in enumerate(["IIII", "CCCI", "C"], 1):
+        inspect_log(tmp_path / f"2026-01-0{day}.eval", "ash", marked(marks))
+    assert means(command("saturation", tmp_path)) == {"ash": 0.75}
+
+
 def test_samples_that_were_numbered_after_a_shuffle_are_matched_by_their_questions(command, tmp_path):
     samples = marked("CCII")
     inspect_log(tmp_path / "ash.json", "ash", samples)

@@ -50,7 +50,7 @@ class Logs:
         if len(self.paths) == 1 and not path.is_dir():
             table = read_table(path, columns, one_log)
         else:
-            self.samples = list(self._latest())
+            self.samples = list(self._joined())
             rows = self._rows(arrange)
             grid = grid_of_records(str(path), rows, lambda at: f"sample {rows[at]['id']}")
             table = Table(path, grid, columns)
@@ -68,9 +68,7 @@ class Logs:
         """The scorers judge each answer. Where there is only one, the models stand for the judges."""
         scorers = dict.fromkeys(scorer for sample in self.samples for scorer in sample["scores"])
         if len(scorers) == 1:
-            self.warnings.append(
-                "The logs have one scorer, so the judges are the models and the verdicts their scores."
-            )
+            self.warnings.append("The logs have one scorer, so the models' scores are compared, as if they judged.")
             return [row | {"judge": row["model"], "repeat": row["epoch"]} for row in self.scores()]
         answers = (s | s["scores"] | {"item": f"{s['model']} {s['item']} {s['epoch']}"} for s in self.samples)
         judges = [scorer for scorer in scorers if plain(scorer) not in self._named]  # --gold may name one
@@ -105,21 +103,21 @@ class Logs:
         _name_items(self.samples)
         return arrange()
 
-    def _latest(self) -> Iterator[Sample]:
-        """Both tools put the date in a log's name. A rerun takes the place of the earlier log."""
+    def _joined(self) -> Iterator[Sample]:
+        """The samples of one log for each model and task: the fullest, and among equals the latest."""
         found = {file for path in self.paths for file in _files_in(path)}
-        taken: dict[tuple[str, str], Path] = {}
-        for file in sorted(found, key=lambda file: (file.name, file), reverse=True):
+        reruns: dict[tuple[str, str], dict[Path, list[Sample]]] = defaultdict(dict)
+        for file in sorted(found, key=lambda file: (file.name, file), reverse=True):  # names hold the date
             samples = read_log(file, self.warnings)
             if samples is None and file in self.paths:
                 raise InputError(f"{file}: not a log of Inspect or lm-eval. Only logs can be joined into one table.")
-            if not samples:
-                continue
-            later = taken.setdefault((samples[0]["model"], samples[0]["task"]), file)
-            if later == file:
-                yield from map(self._trimmed, samples)
-            else:
-                self.warnings.append(f"{file}: left out, since {later} is a later log of the same model and task.")
+            if samples:
+                reruns[samples[0]["model"], samples[0]["task"]][file] = list(map(self._trimmed, samples))
+        for logs in reruns.values():
+            used, *others = sorted(logs, key=lambda file: len(logs[file]), reverse=True)
+            cause = f"{used} is a fuller or later log of the same model and task"
+            self.warnings += [f"{file}: left out, since {cause}." for file in others]
+            yield from logs[used]
 
     def _trimmed(self, sample: Sample) -> Sample:
         """Without its texts, and with its scores as numbers where they are."""
