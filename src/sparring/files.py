@@ -17,7 +17,8 @@ from sparring.errors import InputError
 
 MAX_BYTES = 4 * 2**20
 WINDOWS = "cp1252"
-_ENCODINGS = ["utf_8", "utf_16", WINDOWS]  # in order of preference
+_UNMARKED = ("utf_16_le", "utf_16_be")
+_ENCODINGS = ["utf_8", "utf_16", WINDOWS, *_UNMARKED]  # in order of preference
 _UNPACKERS: dict[bytes, Callable[[Any], Any]] = {
     rb"\x1f\x8b": gzip.open,
     rb"BZh\d1AY": bz2.open,
@@ -54,16 +55,27 @@ def decode(data: bytes, path: Path) -> tuple[str, str]:
     from charset_normalizer import from_bytes
 
     readings = from_bytes(data, cp_isolation=_ENCODINGS, threshold=math.inf, preemptive_behaviour=False)
-    if not readings:
-        raise InputError(f"{path}: not text in UTF-8, UTF-16 or Windows-1252. Save the file as UTF-8.")
     # `best()` prefers what looks most like prose, and so takes short UTF-8 with symbols for Windows-1252.
-    found = min(readings, key=lambda reading: _ENCODINGS.index(reading.encoding))
-    return str(found), found.encoding
+    for reading in sorted(readings, key=lambda reading: _ENCODINGS.index(reading.encoding)):
+        start = str(reading)[:4096]
+        # Almost any bytes are valid in UTF-16, so without a byte-order mark only a line end shows that it is right.
+        if start.count("\0") <= len(start) / 50 and (reading.encoding not in _UNMARKED or "\n" in str(reading)):
+            return str(reading), reading.encoding
+    raise InputError(f"{path}: not text in UTF-8, UTF-16 or Windows-1252. Save the file as UTF-8.")
+
+
+def decode_unmixed(data: bytes, path: Path) -> tuple[str, str]:
+    """As `decode`, but refuses UTF-8 with a stray byte in it, since Windows-1252 would garble its other letters."""
+    text, encoding = decode(data, path)
+    if encoding == WINDOWS and not data.decode(errors="ignore").isascii():
+        line = data.decode(errors="replace").partition("\ufffd")[0].count("\n") + 1
+        raise InputError(f"{path}, line {line}: the encoding is mixed or damaged. Save the file as UTF-8.")
+    return text, encoding
 
 
 def read_text(path: Path) -> str:
     """A text file as editors save it, with any line ends."""
-    text, _ = decode(read_bytes(path, MAX_BYTES), path)
+    text, _ = decode_unmixed(read_bytes(path, MAX_BYTES), path)
     if "\0" in text:
         raise InputError(f"{path}: holds NUL bytes, so it is not text. Save the file as UTF-8.")
     return text.replace("\r\n", "\n").replace("\r", "\n")

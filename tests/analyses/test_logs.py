@@ -145,6 +145,17 @@ def test_lm_evals_filters_metrics_and_tasks_are_kept_apart(command, tmp_path):
     assert (result["items"], result["units"], means(result)["org/elm"]) == (5, 2, 0.625)
 
 
+def test_lm_evals_results_tell_apart_the_models_in_one_folder(command, tmp_path):
+    for day, (model, right) in enumerate((("org/ash", 3), ("org/elm", 1)), 1):
+        lines = [line(n, "none", acc=float(n < right)) for n in range(4)]
+        for file in list(lm_eval_log(tmp_path, model, "arc", lines, f"2026-01-0{day}T03-04-05.6").parent.iterdir()):
+            file.rename(tmp_path / file.name)
+    assert means(command("saturation", tmp_path)) == {"org/ash": 0.75, "org/elm": 0.25}
+    for file in list(tmp_path.glob("results_*")):
+        file.unlink()
+    assert list(means(command("saturation", tmp_path))) == [tmp_path.name]
+
+
 def test_a_log_as_questions_and_answers(tmp_path):
     asked = [{"role": "system", "content": "Be brief."}, {"role": "user", "content": "Which is a tree?"}]
     path = inspect_log(tmp_path / "log.eval", "ash", [sample(1, {}, input=asked, choices=["cod", "ash"], target=["B"])])

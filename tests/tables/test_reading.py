@@ -48,7 +48,7 @@ def read(tmp_path):
 
 
 SAVED = {
-    **{name: CLEAN.encode(name) for name in ("utf-8", "utf-8-sig", "utf-16")},
+    **{name: CLEAN.encode(name) for name in ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be")},
     "big-endian": codecs.BOM_UTF16_BE + CLEAN.encode("utf-16-be"),
     "crlf": CLEAN.replace("\n", "\r\n"),
     "cr": CLEAN.replace("\n", "\r"),
@@ -123,9 +123,9 @@ def test_what_is_assumed_or_left_out_is_said(read, way):
         (CLEAN.encode() + b"\xe9,q,1\n", "line 7: the encoding is mixed"),
         (CLEAN.encode() + "Zoë".encode()[:-1], "line 7: the encoding is mixed or damaged"),
         (CLEAN.replace("Zoë", "、模型").encode("shift_jis"), "not text in UTF-8, UTF-16 or Windows-1252"),
-        (CLEAN.encode("utf-16-le"), "NUL bytes"),
+        (CLEAN.encode("utf-32"), "not text in UTF-8"),
         (b"\xd0\xcf\x11\xe0\xa1\xb1", r"an old or encrypted workbook.*\.xlsx"),
-        (b"\x89PNG\r\n\x1a\n\0\0\0", "NUL"),
+        (b"\x89PNG\r\n\x1a\n\0\0\0", "not text"),
         (LINES.replace('"q2"', "q2"), "line 2, column 27: not valid JSON"),
         (LINES + "[1]\n", "line 6: expected an object"),
         (json.dumps(OBJECTS)[:-5], "not valid JSON"),
@@ -159,6 +159,10 @@ def test_a_compressed_table_is_read_within_the_limit(read, monkeypatch, module):
     monkeypatch.setattr(reading, "MAX_BYTES", 2**20)
     with pytest.raises(InputError, match="larger than 1 MB"):
         read(module.compress(CLEAN.encode() + b"\n" * 2**20))
+
+
+def test_an_id_in_full_width_digits_is_the_same_id(read):
+    assert read("model,item,score\nash,12,1\nelm,\uff11\uff12,0\n").labels("item").names == ["12"]
 
 
 def test_limits_of_size(read, tmp_path, monkeypatch):

@@ -4,7 +4,7 @@ import itertools
 import re
 import unicodedata
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,7 +22,8 @@ class Labels(NamedTuple):
 def tidy(cell: str) -> str:
     """A name without the space round it, invisible characters, or the `="007"` that protects it from Excel."""
     if not cell.isascii():
-        cell = _INVISIBLE.sub("", unicodedata.normalize("NFC", cell)).replace("\u00a0", " ")
+        form: Literal["NFC", "NFKC"] = "NFKC" if cell.isdecimal() else "NFC"  # an id typed in full-width digits
+        cell = _INVISIBLE.sub("", unicodedata.normalize(form, cell)).replace("\u00a0", " ")
     cell = cell.replace("\0", "").strip()
     return cell[2:-1] if len(cell) > 3 and cell.startswith('="') and cell.endswith('"') else cell
 

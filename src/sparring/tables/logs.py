@@ -83,8 +83,12 @@ def _text(message: dict[str, Any]) -> str:
 
 def _lm_eval(path: Path, lines: list[Any]) -> Iterator[Sample]:
     """`MODEL/samples_TASK_DATE.jsonl` has a line for each document and filter. Old releases do not name the filter."""
-    task = path.name.removeprefix("samples_").rpartition("_")[0] or path.stem
-    run = {"model": path.absolute().parent.name.replace("__", "/"), "task": task, "epoch": 1}
+    task, _, date = path.name.removeprefix("samples_").partition(".jsonl")[0].rpartition("_")
+    # The results of the same run name the model, which matters where several models share a folder.
+    results = path.parent.glob(f"*_{date}.json") if date[:4].isdigit() else ()
+    named = next((json.loads(file.read_bytes()).get("model_name") for file in results), None)
+    model = named or path.absolute().parent.name.replace("__", "/")
+    run = {"model": model, "task": task or path.stem, "epoch": 1}
     samples: dict[int, Sample] = {}
     seen = Counter[int]()
     for line in map(as_data, lines):

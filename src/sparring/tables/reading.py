@@ -62,15 +62,10 @@ def read_log(path: Path, warnings: list[str]) -> list[Sample] | None:
 def _text(path: Path, data: bytes, warnings: list[str]) -> str:
     if data.startswith((b"\xd0\xcf\x11\xe0", b"SQLite format 3\0")):
         raise InputError(f"{path}: an old or encrypted workbook, or a database. Save the table as .xlsx or CSV.")
-    text, encoding = files.decode(data, path)
-    if text.count("\0", 0, 4096) > min(len(text), 4096) / 50:
-        raise InputError(f"{path}: holds NUL bytes, so it is not a text table. Save it as 'CSV UTF-8'.")
+    text, encoding = files.decode_unmixed(data, path)
     if not text or text.isspace():
         raise InputError(f"{path}: the file is empty.")
     if encoding == files.WINDOWS:
-        if not data.decode(errors="ignore").isascii():  # one name would be read as two
-            line = data.decode(errors="replace").partition("\ufffd")[0].count("\n") + 1
-            raise InputError(f"{path}, line {line}: the encoding is mixed or damaged. Save the file as UTF-8.")
         warnings.append(f"{path}: not UTF-8, so it was read as Windows-1252. Check that names look right.")
     # Joined files keep their BOMs, and DOS tools end a file with Ctrl-Z.
     return text.lstrip("\ufeff").replace("\n\ufeff", "\n").removesuffix("\x1a")
