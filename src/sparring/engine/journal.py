@@ -20,7 +20,7 @@ FILE_NAME = "journal.sqlite"
 TRAINING_FILE = "training.json"  # what `train` and `teach` keep in its place
 PREFLIGHT = "preflight"  # the one stage that belongs to no protocol
 
-_BELOW = """
+BELOW = """
 WITH RECURSIVE below(id) AS (SELECT ? UNION ALL SELECT scopes.id FROM scopes JOIN below ON parent = below.id)
 """
 _CACHED_SCOPES = 20_000
@@ -110,13 +110,13 @@ class Journal:
 
     def records(self, kind: type[T], under: Scope = ()) -> Iterator[T]:
         """Every record of a type in a scope and below it, oldest first."""
-        query = f"{_BELOW} SELECT body FROM records WHERE scope IN below AND kind = ? ORDER BY id"
+        query = f"{BELOW} SELECT body FROM records WHERE scope IN below AND kind = ? ORDER BY id"
         for (body,) in self.db.execute(query, (self.scope_id(under), kind.__name__)):
             yield msgspec.json.decode(unpacked(body), type=kind)
 
     def calls_under(self, scope: Scope) -> list[int]:
         """The calls in a scope and below it that got a reply."""
-        query = f"{_BELOW} SELECT id FROM calls WHERE scope IN below AND content IS NOT NULL"
+        query = f"{BELOW} SELECT id FROM calls WHERE scope IN below AND content IS NOT NULL"
         return [call for (call,) in self.db.execute(query, (self.scope_id(scope),))]
 
     def paid_stages(self) -> set[tuple[str, str]]:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import msgspec
 
-from sparring.engine.journal import FILE_NAME, Journal, Scope, migrate
+from sparring.engine.journal import BELOW, FILE_NAME, Journal, Scope, migrate
 from sparring.engine.ledger import Attempt, Call
 from sparring.engine.private import make_private_database
 from sparring.engine.schema import packed
@@ -172,6 +172,20 @@ class Writer(Journal):
             (self._kind_id(model, stage, reply, cap, batched), *self._texts(reply.message), detail, call),
         )
         return True
+
+    def fail_call(self, call: int, fault: str, detail: str) -> None:
+        """Make a failed try of a call that is stored as answered. Its cost stays."""
+        query = "SELECT model, stage, cap, batched FROM calls JOIN kinds ON kinds.id = kind WHERE calls.id = ?"
+        model, stage, cap, batched = self.db.execute(query, (call,)).fetchone()
+        kind = self._kind_id(model, stage, Reply(Message("assistant", ""), Outcome.ERROR, fault), cap, batched)
+        self.db.execute(
+            "UPDATE calls SET kind = ?, content = NULL, native = NULL, detail = ? WHERE id = ?",
+            (kind, self._text_id(detail), call),
+        )
+
+    def drop_records(self, scope: Scope) -> None:
+        """Those in a scope and below it."""
+        self.db.execute(f"{BELOW} DELETE FROM records WHERE scope IN below", (self.scope_id(scope),))
 
     def _kind_id(self, model: str, stage: str, reply: Reply, cap: int, batched: bool) -> int:
         kind = model, stage, reply.outcome.value, reply.finish, reply.served, cap, reply.warning, batched

@@ -14,6 +14,7 @@ from sparring.engine.accounts import SUPERSEDED
 from sparring.engine.bookkeeper import Bookkeeper
 from sparring.engine.cluster.executor import ClusterExecutor
 from sparring.engine.cluster.finding import Cluster, find_cluster
+from sparring.engine.empty_responses import reopen_empty_responses
 from sparring.engine.journal import FILE_NAME
 from sparring.engine.pins import DIGESTS, common_pins, holds_secrets, model_digests, updated_pins
 from sparring.engine.preflight import preflight
@@ -116,6 +117,8 @@ async def _execute(order: Order, watch: Watch | None, cluster: Cluster | None) -
         digests, held_secrets = model_digests(journal, pins), holds_secrets(journal)
         for model, player in plan.players.items():
             player.digest = digests[model]
+        if plan.origin.release == "0.1.0":
+            reopen_empty_responses(journal, job.config.names.keys() - job.config.programs)
         keeper = Bookkeeper(journal, plan.players, job.config.budget)
         async with Sandbox(job.config.sandbox) as box:
             base = well_formed(files.relative(plan.base.resolve(), folder.resolve()))
