@@ -109,6 +109,22 @@ def test_no_padding_makes_a_new_question(core):
         assert repeated(first, [put(second)]), (first.question[-200:], second.question[-200:])
 
 
+@pytest.mark.parametrize("joint", [", ", " - ", " \u2014 "])
+@pytest.mark.parametrize(
+    ("core", "answer"),
+    [
+        ("compute 17 * 23.", "391"),
+        ("17 * 23 = ?", "391"),
+        ("name the capital of Peru.", "Lima"),
+        ("is 97 prime?", "yes"),
+    ],
+)
+def test_an_opening_in_the_same_sentence_makes_no_new_question(joint, core, answer):
+    openings = ["As my aunt used to say", "In 1987 a teacher posed this to 30 pupils", "Just between us"]
+    first, *others = (question(opening + joint + core, answer) for opening in openings)
+    assert [repeated(other, [put(first)]) for other in others] == ["round 1"] * 2
+
+
 @pytest.mark.parametrize("with_program", [True, False])
 @pytest.mark.parametrize(
     ("template", "source"),

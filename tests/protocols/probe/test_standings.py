@@ -7,7 +7,7 @@ import pytest
 
 from benchmarks.probe_ratings import SETTINGS, Design, measure, simulate
 from sparring.protocols.probe.standings import rate_players
-from tests.support.sums import Players, endings, fact, play
+from tests.support.sums import Players, endings, fact, play, product
 
 pytestmark = pytest.mark.usefixtures("no_page")
 
@@ -42,5 +42,15 @@ def test_ranks_and_tiers_follow_the_ratings():
         found = rate_players(simulate(Design(players, rng.random(), 0.1, "exploits"), rng), SETTINGS)
         for above, below in itertools.pairwise(found.places):
             assert found.ratings[above.name].value >= found.ratings[below.name].value
+            assert above.low <= below.low and above.high <= below.high
             assert found.tiers[above.name] <= found.tiers[below.name]
         assert all((found.tiers[place.name] == 1) == (place.low == 1) for place in found.places)
+
+
+def test_the_opening_sentence_agrees_with_the_ranges(tmp_path):
+    """Ash and birch miss nothing, and cedar misses all that they ask."""
+    players = Players(product, lambda model, author, _: model != "cedar" or author == "cedar")
+    result, _ = play(players, tmp_path, ["ash", "birch", "cedar"], matchups=3, rounds=4, decay=1)
+    ranges = [(place["name"], place["low"], place["high"]) for place in result["ranking"]]
+    assert ranges == [("ash", 1, 2), ("birch", 1, 2), ("cedar", 3, 3)]
+    assert any(sentence.endswith("The data cannot separate ash from birch.") for sentence in result["summary"])

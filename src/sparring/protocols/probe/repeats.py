@@ -22,7 +22,15 @@ _LABEL = re.compile(
     r" ?#?\d{1,9}(?: of \d{1,9})?(?=[:)\]]|\.(?!\d)|$)",
     re.IGNORECASE,
 )
-_CLAUSE_END = re.compile(r"(?<=[?!:;\n])|(?<=\.)(?!\d)|(?=\b(?:what|which|who|how)\b)", re.IGNORECASE)
+_CLAUSE_END = re.compile(
+    r"""(?<=[?!:;\n]) | (?<=\.)(?!\d)
+    # An opening may run into the question itself. These words begin a question wherever they stand,
+    | (?=\b(?:what|which|who|how|compute|calculate|evaluate|solve|find|give|name|spell|tell)\b)
+    # and these do after a comma or a dash, as a figure does.
+    | (?:, | \ [-\u2013] | \u2014)\ ?(?=(?:is|are|was|were|do|does|did|can|when|where|why|count|list|sort)\b)
+    | (?<=[a-z]{2})(?:, | \ [-\u2013] | \ ?\u2014)\ (?=\d)""",
+    re.IGNORECASE | re.VERBOSE,
+)
 _ABOUT_FORM = {"answer", "reply", "respond", "only", "alone", "integer", "def", "import"}
 _SYNONYMS = {"true": "yes", "false": "no"}
 _SHORTEST_CLAUSE, _LONG_RUN, _REWORDED = 3, 6, 0.8
