@@ -13,9 +13,9 @@ from sparring.models.faults import classify
 from sparring.models.provider import Site
 from sparring.models.types import Message, Outcome
 from tests.engine import test_batches
-from tests.support import batches
+from tests.support import batches, evolving
 from tests.support.sdks import Api, playing
-from tests.support.server import failure, streamed
+from tests.support.server import ChatServer, failure, streamed
 
 # Each server's words for a prompt and a cap that do not fit its window together.
 WITH_CAP = {
@@ -96,6 +96,25 @@ def test_every_provider_gets_the_same_cap_which_only_a_small_budget_lowers(budge
     made = players(budget, **models, own=models["chat"] | {"max_tokens": 99})
     assert {name: player.cap for name, player in made.items()} == dict.fromkeys(names, cap) | {"own": 99}
     assert budget is None or max(player.first_guess for player in made.values()) < budget
+
+
+@pytest.mark.usefixtures("no_page")
+@pytest.mark.parametrize(
+    ("budgets", "finish", "caps"),
+    [
+        ((0.5, 100), "length", [16_384, 16_384]),
+        ((0.5, 100), "stop", [16_384, 64_000]),
+        ((100, 2), "stop", [64_000, 64_000]),
+    ],
+)
+def test_a_model_that_joins_under_another_budget_gains_and_loses_nothing_by_its_cap(tmp_path, budgets, finish, caps):
+    row = {"question": "What is 4 + 4?", "answer": "8", "kind": "computed"}
+    config = {"models": {}, "probe": {"questions": str(evolving.write_rows(tmp_path / "questions.jsonl", row))}}
+    with ChatServer(lambda asked: streamed("\\boxed{8}", finish=finish, model=asked.model)) as server:
+        for name, budget in zip(("ash", "birch"), budgets, strict=True):
+            config["models"][name] = server.model(name, price={"input": 1, "output": 20})
+            assert sparring.run("probe", config | {"budget": budget}, out=tmp_path / "run").complete
+    assert caps_of(server) == caps
 
 
 @pytest.mark.parametrize("max_tokens", [None, 8000])

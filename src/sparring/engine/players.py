@@ -9,6 +9,7 @@ from collections.abc import Awaitable, Callable
 from msgspec.structs import replace
 
 from sparring.engine.config import Config
+from sparring.engine.earlier_cap import EarlierCap
 from sparring.engine.journal import PREFLIGHT
 from sparring.engine.ledger import Attempt
 from sparring.errors import InputError
@@ -134,7 +135,8 @@ class Player:
         reply = checked_against_cap(reply, fit.cap)
         if self.spec.max_tokens:
             return reply if fit.cap == request.max_tokens else warned(reply, _LOWERED_CAP)
-        self.cap = fit.cap and min(filter(None, (self.cap, fit.limit, fit.window)), default=None)
+        # Later calls reserve no more than the server has said that it takes.
+        self.cap = min(filter(None, (self.cap, fit.limit, fit.window)), default=None) if fit.cap else None
         was_lowered = fit.cap and (fit.limit or fit.window or fit.cap != request.max_tokens)
         return warned(reply, _CUT_BY_SERVER) if was_lowered and reply.outcome == Outcome.TRUNCATED else reply
 
@@ -154,12 +156,13 @@ def _billed(cost: float | None, batched: bool) -> float | None:
     return cost * _BATCH_PRICE if cost and batched else cost
 
 
-def make_players(config: Config, site: Site) -> dict[str, Player]:
+def make_players(config: Config, site: Site, earlier: EarlierCap | None = None) -> dict[str, Player]:
     """The players by id. Refuses a budget that could not be kept."""
     models = {name: connect(name, spec, site) for name, spec in config.models.items()}
     secrets = Secrets(secret for model in models.values() for secret in (model.key or "", *model.spec.secrets()))
     prices = [Pricing(model) for model in models.values() if config.budget is not None and not model.spec.max_tokens]
     cap = default_cap(config.budget, lambda cap: max((each.worst(0, 0, cap) or 0.0 for each in prices), default=0.0))
+    cap = earlier.next_cap(cap) if earlier else cap
     players = {}
     for player_id, name in config.names.items():
         player = players[player_id] = Player(config.models[name], models[name], config.budget is not None, secrets, cap)

@@ -11,6 +11,7 @@ import msgspec
 
 from sparring import files, schema
 from sparring.engine.config import Config, Wishes, missing_secret, model_name
+from sparring.engine.earlier_cap import EarlierCap, earlier_cap
 from sparring.engine.journal import FILE_NAME, Journal
 from sparring.engine.players import Player, make_players
 from sparring.engine.prompts import read_templates
@@ -148,7 +149,9 @@ def make_plan(order: Order, journal: Journal | None, dry: bool = False) -> Plan:
     is_open = bool(scale and not scale.fixed_by(own) and own.get("preset") != "published")
     # Sources are read for the uncut sizes, so that they hold all that the run may grow to.
     uncut = msgspec.structs.replace(begun, defaults=begun.defaults | begun.uncut) if begun and is_open else begun
-    plan = plan_of(protocol, order, wishes, uncut, earlier, dry)
+    # 0.1.0 capped only some of the players, so its cap is not one to keep.
+    cap = earlier_cap(journal, earlier.config) if journal and earlier and begun and begun.release != "0.1.0" else None
+    plan = plan_of(protocol, order, wishes, uncut, earlier, dry, cap)
     if not dry:
         _require_secrets(plan, {model for model, _ in journal.paid_stages()} if journal else set(), wishes.origin)
 
@@ -239,8 +242,9 @@ def plan_of(
     begun: Origin | None,
     earlier: Job[Any, Any] | None,
     dry: bool,
+    cap: EarlierCap | None = None,
 ) -> Plan:
-    """The job as it is wished for, whatever it costs. `begun` and `earlier` are a run's origin and last job."""
+    """The job as it is wished for, whatever it costs. `begun`, `earlier` and `cap` are those of a stored run."""
     config = wishes.resolve(order.protocol, PROTOCOLS.targets())
     origin = _origin(protocol, order, config, wishes.origin, begun)
     settings = schema.convert(origin.defaults | config.settings, protocol.settings, wishes.origin, order.protocol)
@@ -258,7 +262,7 @@ def plan_of(
         wishes.base, tuple(path.resolve() for path in [order.folder, *named, *beside]), needs_keys=not dry, run=own
     )
     try:
-        players = make_players(config, site)
+        players = make_players(config, site, cap)
     except InputError as error:
         raise InputError(f"{wishes.origin}: {error}") from None
     config = config.without_secrets(earlier.config if earlier else None)
