@@ -39,6 +39,7 @@ BY_PLACE = [
     {"extra_body": {"sources": [{"login": {"user": "ann", "clientSecret": "[key]"}}]}},
     {"aws_secret_access_key": "[key]"},
     {"api_keys": ["[key]"]},
+    {"API_KEY_PROD": "[key]", "secret_key_base": "[key]", "pwd": "[key]"},
     {"callback": "https://example.org/hook?run=1&token=[key]&x=2"},
     {"args": ["--config", 'model_providers.x.experimental_bearer_token="[key]"']},
     {"args": ["--settings", '{"env": {"ANTHROPIC_AUTH_TOKEN": "[key]"}}']},
@@ -78,16 +79,33 @@ def test_a_secret_is_known_by_where_it_stands(template, secret):
         "q7Zx0Lp2Vb9KtR4mWc8YhN3d",
     ],
 )
-@pytest.mark.parametrize("template", [["client", "-k", "[key]"], {"x": ["[key]"]}, "https://example.org/[key]/v1"])
+@pytest.mark.parametrize("template", [["client", "-x", "[key]"], {"x": ["[key]"]}, "https://example.org/[key]/v1"])
 def test_a_secret_is_known_by_its_form(template, secret):
     assert shown(spec(filled(template, secret))) == template
+
+
+@pytest.mark.parametrize("secret", ["sk-made-up-of-words", "3f2504e0-4f89-11d3-9a0c-0305e82c3301"])
+def test_some_forms_are_secrets_only_as_a_whole_argument(secret):
+    assert spec(["client", secret]).secrets() == {secret}
+    assert spec(["client", f"runs/{secret}.log"]).secrets() == set()
+
+
+@pytest.mark.parametrize("template", [{"extra_headers": {"X-Gateway": "[key]"}}, ["sshpass", "-p", "[key]", "ssh"]])
+def test_an_unknown_header_or_a_short_flag_holds_a_secret_unless_it_is_a_word_or_a_number(template):
+    assert shown(spec(filled(template, PLAIN))) == template
+    assert [spec(filled(template, value)).secrets() for value in ("evaluation", "8080")] == [set(), set()]
+
+
+def test_the_working_folder_is_no_password(monkeypatch):
+    monkeypatch.setenv("PWD", "/home/ann/work-2")
+    assert spec(["client", "/home/ann/work-2/model"]).secrets() == set()
 
 
 def test_most_random_keys_are_known_by_their_form():
     rng = random.Random(0)
     keys = ["".join(rng.choices(string.ascii_letters + string.digits, k=32)) for _ in range(500)]
-    assert sum(spec(["client", "-k", key]).secrets() == {key} for key in keys) >= 490
-    assert shown(spec(["client", "-k", rng.randbytes(16).hex()])) == ["client", "-k", "[key]"]
+    assert sum(spec(["client", "-x", key]).secrets() == {key} for key in keys) >= 490
+    assert shown(spec(["client", "-x", rng.randbytes(16).hex()])) == ["client", "-x", "[key]"]
 
 
 def test_a_secret_is_known_from_the_environment_and_stays_hidden_without_it(monkeypatch):
@@ -118,6 +136,8 @@ def test_a_secret_is_hidden_wherever_else_it_stands():
         ["sh", "-c", 'client --api-key "$API_KEY" -H "Authorization: Bearer ${TOKEN}"'],
         ["python", "-c", "print(max(rows, key=len)); token = os.environ['A1']; key = rows[0]"],
         ["python", "-u", "tools/get_key.py", "--api-key-env", "MY_KEY", "task-0123456789abcdef01"],
+        ["/opt/secret-project/client", "run"],
+        ["client", "--api-key-file", "keys", "--secret-name", "gateway"],
         ["client", "/models/hf_Qwen3-8B-Instruct-2507"],
         ["docker", "run", f"image@sha256:{'ab12' * 16}"],
         f"https://gateway.example.org/v1/{'ab12' * 8}/openai",

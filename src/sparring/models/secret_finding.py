@@ -16,12 +16,16 @@ ISSUED_KEY = re.compile(
 )
 
 _SECRET_ENDING = re.compile(r"(key|token|secret|password|passwd|passphrase|credential|cookie|authorization)s?$")
-_SECRET_WORDS = frozenset({"auth", "authentication", "bearer", "jwt", "pass", "pat", "sig", "signature"})
+_SECRET_WORDS = frozenset({"auth", "authentication", "bearer", "jwt", "pass", "pat", "pw", "pwd", "sig", "signature"})
+# These name a secret wherever they stand, as in API_KEY_PROD, unless the name is of something about it.
+_SECRET_PHRASE = re.compile(r"\b(secret|password|passphrase|(api|access|auth|private) ?(key|token))\b")
+_ABOUT_A_SECRET = re.compile(r"file|path|dir|env|var|variable|name|header|url|type|mode|mechanism|helper|command")
 # As in eos_token, max_tokens, prompt_cache_key and --no-auth.
 _INNOCENT_WORDS = frozenset(
     {"bos", "eos", "pad", "unk", "sep", "cls", "mask", "start", "stop", "end", "think", "special"}
     | {"max", "min", "num", "cache", "sort", "public", "no", "skip"}
 )
+_PLAIN_HEADER = re.compile(r"^(accept|content)|(agent|referer|title|beta|version|model)$", re.IGNORECASE)
 _NAMES_A_VERSION = re.compile(r"revision|commit|sha|hash|digest|checksum|checkpoint|model|seed|(?<![a-z])id$", re.I)
 _PLACEHOLDER = re.compile(
     r"(?i:|empty|none|null|true|false|auto|dummy|bearer|basic|token)"
@@ -37,8 +41,10 @@ _PASSWORD_IN_URL = re.compile(r"://(?:[^\s/:@]*:)?([^\s/]+)@")
 _PASSWORD_OF_USER = re.compile(r"(?<!\S)(?:-u|--user)[ =][\"']?[\w.@-]+:([^\s\"']+)")
 _BEARER = re.compile(r"\b(?:Bearer|Basic) +([\w.~+/=-]+)")
 _LONG_WORD = re.compile(r"[A-Za-z0-9]{20,}")
-_HEX = re.compile(r"[0-9a-f]{32,}")
+_WHOLE_KEY = re.compile(r"[0-9a-f]{32,}|[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}|sk-[\w-]{12,}")
+_LETTERS_AND_DIGITS = re.compile(r"(?=.*[0-9])(?=.*[A-Za-z])[\w-]{12,}")
 
+_UNKNOWN_HEADER = "an unknown header"
 _Span = tuple[int, int]
 
 
@@ -52,6 +58,10 @@ def names_a_secret(name: str) -> bool:
     words = [word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", name)]
     if not words or words[-1] == "tokens" or _INNOCENT_WORDS.intersection(words[-2:-1]):
         return False
+    if name == "PWD":  # the shell's working folder
+        return False
+    if _SECRET_PHRASE.search(" ".join(words)) and not _ABOUT_A_SECRET.fullmatch(words[-1]):
+        return True
     return bool(_SECRET_ENDING.search(words[-1])) or words[-1] in _SECRET_WORDS
 
 
@@ -117,7 +127,7 @@ def _fits(clear: Any, shown: Any, secret: str) -> bool:
 def _rewritten(setting: Any, name: str, rewrite: Callable[[str, str], str]) -> Any:
     """A copy in which each text is `rewrite(text, the name that it stands under)`."""
     if isinstance(setting, dict):
-        names = {key: key for key in setting} | {"value": str(setting.get("name", name))}
+        names = {key: _name_of(key, name) for key in setting} | {"value": str(setting.get("name", name))}
         return {key: _rewritten(value, names[key], rewrite) for key, value in setting.items()}
     if isinstance(setting, list):
         return [_rewritten(item, _name_at(setting, at) or name, rewrite) for at, item in enumerate(setting)]
@@ -126,12 +136,19 @@ def _rewritten(setting: Any, name: str, rewrite: Callable[[str, str], str]) -> A
     return rewrite(setting, name) if isinstance(setting, str) else setting
 
 
+def _name_of(key: str, table: str) -> str:
+    """A gateway may take its key in a header of any name."""
+    is_unknown = table.lower().endswith("headers") and not (names_a_secret(key) or _PLAIN_HEADER.search(key))
+    return _UNKNOWN_HEADER if is_unknown else key
+
+
 def _name_at(items: list[Any], at: int) -> str:
     """The flag before an argument, or the first of a pair such as ["X-Api-Key", "..."]."""
     before = items[at - 1] if at else None
     if not isinstance(before, str) or str(items[at]).startswith("--"):
         return ""
-    return before if re.fullmatch(r"--?[\w.-]+", before) or (len(items) == 2 and "." not in before) else ""
+    is_pair = len(items) == 2 and re.fullmatch(r"[\w-]+", before)
+    return before if is_pair or re.fullmatch(r"--?[\w.-]+", before) else ""
 
 
 def _spans(text: str, name: str, known: Collection[str]) -> Iterator[_Span]:
@@ -148,6 +165,8 @@ def _named(text: str, name: str) -> Iterator[_Span]:
         yield scheme.end() if (scheme := re.match(_SCHEME, text)) else 0, len(text)
     elif name in ("-u", "--user") and (login := re.fullmatch(r"[\w.@-]+:(.+)", text)):
         yield login.span(1)
+    elif name in ("-k", "-p", "-t", _UNKNOWN_HEADER) and _LETTERS_AND_DIGITS.fullmatch(text):
+        yield 0, len(text)  # these hold a key, a password or a token as often as anything else
 
 
 def _assigned(text: str, name: str) -> Iterator[_Span]:
@@ -168,7 +187,7 @@ def _by_form(text: str, name: str) -> Iterator[_Span]:
     yield from (found.span(1) for found in _BEARER.finditer(text) if not could_be_an_answer(found[1]))
     if not _NAMES_A_VERSION.search(name):
         yield from (found.span() for found in _LONG_WORD.finditer(text) if _looks_random(found[0]))
-        yield from [(0, len(text))] if _HEX.fullmatch(text) else []
+        yield from [(0, len(text))] if _WHOLE_KEY.fullmatch(text) else []
 
 
 def _looks_random(word: str) -> bool:
