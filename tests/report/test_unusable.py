@@ -136,7 +136,9 @@ def test_responses_with_nothing_generated_that_the_last_release_scored_are_told_
             origin = json.dumps(json.loads(zlib.decompress(origin)) | {"release": "0.1.0"})
             db.execute("UPDATE meta SET value = ? WHERE key = 'origin'", (origin,))
         db.close()
-        assert duel(server)["summary"][0].startswith("EMPTY RESPONSES WERE SCORED: 2 calls to ash came back")
+        assert command("report", tmp_path / "run").stdout.startswith("EMPTY RESPONSES WERE SCORED: 2 calls to ash")
+        resumed = duel(server)
+    assert "EMPTY RESPONSES" not in str(resumed["summary"]) and resumed["solvers"]["ash"]["solve"]["value"] == 1
 
 
 def test_a_complete_run_forgets_failed_calls_that_its_config_no_longer_asks_for(duel, tmp_path):

@@ -5,10 +5,12 @@ adapters were made from it, since those would be lost.
 """
 
 import json
+import sys
+from collections import Counter
 from collections.abc import Collection
 from typing import NamedTuple
 
-from sparring.engine.journal import Scope
+from sparring.engine.journal import PREFLIGHT, Journal, Scope
 from sparring.engine.writer import Writer
 from sparring.models.finishes import NOTHING_GENERATED
 
@@ -25,6 +27,13 @@ class _Call(NamedTuple):
     stage: str
     scope: Scope
     position: int
+
+
+def scored_empty_responses(journal: Journal) -> Counter[str]:
+    """By model, how many such calls still count against it."""
+    last = journal.meta(_LAST_RELEASED_CALL, int)
+    rows = journal.db.execute(_EMPTY_RESPONSES, (sys.maxsize if last is None else last,))
+    return Counter(model for _, model, stage, _, _ in rows if stage != PREFLIGHT)
 
 
 def reopen_empty_responses(journal: Writer, models: Collection[str]) -> None:

@@ -52,11 +52,3 @@ def failed_tries(journal: Journal) -> dict[str, tuple[int, str]]:
                WHERE content IS NULL AND finish = 'transient' AND stage != ? AND calls.id > ? GROUP BY model"""
     rows = journal.db.execute(query, (PREFLIGHT, journal.meta(SUPERSEDED, int) or 0)).fetchall()
     return {model: (count, journal.text(detail)) for model, count, detail, _ in rows}
-
-
-def scored_without_output(journal: Journal) -> dict[str, int]:
-    """By model, the responses with no text and no output tokens that 0.1.0 stored as the model's own empty replies."""
-    query = """SELECT model, count(*) FROM calls JOIN kinds ON kinds.id = kind JOIN texts ON texts.id = content
-               WHERE outcome = 'empty' AND stage != ? AND reasoning IS NULL AND NOT coalesce(output_tokens, 0)
-                   AND trim(body, char(9, 10, 13, 32)) = '' GROUP BY model"""
-    return dict(journal.db.execute(query, (PREFLIGHT,)))

@@ -4,8 +4,9 @@ from collections import Counter
 from collections.abc import Iterator
 
 from sparring.engine.config import Config
+from sparring.engine.empty_responses import scored_empty_responses
 from sparring.engine.journal import Journal
-from sparring.engine.outcomes import Outcomes, failed_tries, outcomes_by_stage, scored_without_output
+from sparring.engine.outcomes import Outcomes, failed_tries, outcomes_by_stage
 from sparring.models.types import Outcome
 from sparring.report.alarms import Alarm, quoted
 from sparring.report.sentences import listed
@@ -25,7 +26,7 @@ _KINDS = {
 def unusable_replies(journal: Journal, config: Config, release: str) -> Iterator[str]:
     """Each stage is looked at, since a model may fail in one role alone. `release` is the one that began the run."""
     outcomes, tries = outcomes_by_stage(journal), failed_tries(journal)
-    blank = scored_without_output(journal) if release == "0.1.0" else {}
+    blank = scored_empty_responses(journal) if release == "0.1.0" else Counter[str]()
     for model, name in config.names.items():
         stages = outcomes.get(model, {})
         whole = sum((each.counts for each in stages.values()), Counter[Outcome]())
@@ -47,7 +48,8 @@ def unusable_replies(journal: Journal, config: Config, release: str) -> Iterator
             yield (
                 f"{Alarm.EMPTY_SCORED} {count_of(blank[model], 'call')} to {name} came back with no text and no "
                 "output tokens, and Sparring 0.1.0 counted that against the model. It is the service's fault, so "
-                f"{name}'s scores may be too low. A new models.{name}.revision asks everything of it again."
+                f"{name}'s scores may be too low. Resuming the run asks them again where it can. "
+                f"If some remain, set a new models.{name}.revision."
             )
 
 
