@@ -156,6 +156,13 @@ def test_lm_evals_results_tell_apart_the_models_in_one_folder(command, tmp_path)
     assert list(means(command("saturation", tmp_path))) == [tmp_path.name]
 
 
+def test_lm_evals_tasks_keep_their_whole_names_where_the_date_was_removed(command, tmp_path):
+    for task, acc in (("arc_easy", 1), ("arc_challenge", 0)):
+        path = lm_eval_log(tmp_path, "ash", task, [line(0, "none", acc=acc)])
+        path.rename(path.with_name(f"samples_{task}.jsonl"))
+    assert means(command("saturation", tmp_path)) == {"ash": 0.5}
+
+
 def test_a_log_as_questions_and_answers(tmp_path):
     asked = [{"role": "system", "content": "Be brief."}, {"role": "user", "content": "Which is a tree?"}]
     path = inspect_log(tmp_path / "log.eval", "ash", [sample(1, {}, input=asked, choices=["cod", "ash"], target=["B"])])
@@ -165,6 +172,7 @@ def test_a_log_as_questions_and_answers(tmp_path):
     lines = [line(3, "none", acc=1), line(4, "none", acc=1) | {"arguments": options, "target": "1"}]
     path = lm_eval_log(tmp_path, "ash", "mixed", lines)
     assert [question.answer for question in read_questions(path)[0]] == ["9", "ash"]
+    assert read_questions(path)[0][1].question == "A tree:\n- cod\n- ash"
     assert read_table(path, ["completion", "level"]).text("completion")[0] == "3?"
 
 

@@ -111,6 +111,15 @@ def test_a_formula_gives_its_stored_result_and_is_refused_without_one(tmp_path, 
         assert read_table(path, HEADER).numbers("score").tolist() == [0.5, 0]
 
 
+def test_a_merged_cell_counts_in_each_of_its_rows(tmp_path):
+    path = workbook(tmp_path, {"Scores": [["Results"], HEADER, [7, 1, 1], [None, 2, 0], ["elm", 1, 0]]}, A3="000")
+    book = openpyxl.load_workbook(path)
+    for span in ("A1:C1", "A3:A4"):
+        book.active.merge_cells(span)
+    book.save(path)
+    assert read_table(path, HEADER).text("model") == ["007", "007", "elm"]
+
+
 def test_a_sheet_that_understates_its_size_keeps_its_rows(tmp_path):
     path = edited(
         workbook(tmp_path, {"Scores": [HEADER, *ROWS]}), "xl/worksheets/sheet1.xml", 'ref="A1:C3"', 'ref="A1"'

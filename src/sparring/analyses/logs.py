@@ -90,7 +90,8 @@ class Logs:
                 winner = "tie" if means[a] == means[b] else "model_a" if means[a] > means[b] else "model_b"
                 rows.append({"id": item, "item": item, "model_a": a, "model_b": b, "winner": winner})
         if not rows:
-            raise InputError(f"{self.paths[0]}: no two models share an item. Name a log for each, or their folder.")
+            fix = "Name a log for each, or their folder. lm-eval's are laid out as MODEL/samples_TASK_DATE.jsonl"
+            raise InputError(f"{self.paths[0]}: no two models share an item. {fix}.")
         return rows
 
     def _rows(self, arrange: Callable[[], list[Row]]) -> list[Row]:

@@ -1,6 +1,7 @@
 """The logs of Inspect and lm-eval, as a row for each sample. A row's `scores` are by scorer, and empty if it failed."""
 
 import json
+import re
 import sys
 from collections import Counter
 from collections.abc import Iterator
@@ -16,6 +17,7 @@ else:
     from backports.zstd import zipfile
 
 Sample = dict[str, Any]
+_DATE = re.compile(r"_(\d{4}-[\dT.-]+)$")
 _NO_SCORE = ("doc_id", "target", "perplexity")
 _UNUSED = {"events": None, "events_data": None, "attachments": None, "store": None}
 
@@ -83,20 +85,20 @@ def _text(message: dict[str, Any]) -> str:
 
 def _lm_eval(path: Path, lines: list[Any]) -> Iterator[Sample]:
     """`MODEL/samples_TASK_DATE.jsonl` has a line for each document and filter. Old releases do not name the filter."""
-    task, _, date = path.name.removeprefix("samples_").partition(".jsonl")[0].rpartition("_")
+    task, *dates = _DATE.split(path.name.removeprefix("samples_").partition(".json")[0])
     # The results of the same run name the model, which matters where several models share a folder.
-    results = path.parent.glob(f"*_{date}.json") if date[:4].isdigit() else ()
-    named = next((json.loads(file.read_bytes()).get("model_name") for file in results), None)
-    model = named or path.absolute().parent.name.replace("__", "/")
-    run = {"model": model, "task": task or path.stem, "epoch": 1}
+    results = (json.loads(file.read_bytes()) for date in dates[:1] for file in path.parent.glob(f"*_{date}.json"))
+    model = next((each.get("model_name") for each in results), "") or path.absolute().parent.name.replace("__", "/")
+    run = {"model": model, "task": task, "epoch": 1}
     samples: dict[int, Sample] = {}
     seen = Counter[int]()
     for line in map(as_data, lines):
         requests, gold = [_listed(each) for each in _listed(line.get("arguments"))], str(line.get("target"))
         reply = next((reply for replies in _listed(line.get("resps")) for reply in _listed(replies)), None)
-        if len(requests) > 1 and gold.isdigit() and int(gold) < len(requests):  # the number of the right option
-            gold = requests[int(gold)][1].strip()
         question, completion = requests[0][0] if requests else "", reply if isinstance(reply, str) else ""
+        if len(options := [part.strip() for each in requests for part in each[1:2] if isinstance(part, str)]) > 1:
+            gold = options[int(gold)] if gold.isdigit() and int(gold) < len(options) else gold
+            question = question if all(option in question for option in options) else "\n- ".join([question, *options])
         messages = [{"role": "user", "content": question}, {"role": "assistant", "content": completion}]
         row = {"id": line["doc_id"], "question": question, "gold": gold, "completion": completion, "messages": messages}
         scores = samples.setdefault(line["doc_id"], line.get("doc", {}) | run | row | {"scores": {}})["scores"]

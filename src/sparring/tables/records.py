@@ -18,9 +18,8 @@ def grid_of_records(source: str, rows: list[Any], place: Callable[[int], str]) -
     kept, filled = list(itertools.compress(itertools.count(), rows)), list(filter(None, rows))
     keys = dict.fromkeys(itertools.chain.from_iterable(filled))
     check_size(source, len(keys), len(filled))
-    return Grid(
-        [*map(well_formed, keys)], [[row.get(key) for row in filled] for key in keys], lambda at: place(kept[at])
-    )
+    columns = [[row.get(key) for row in filled] for key in keys]
+    return Grid([*map(well_formed, keys)], columns, lambda at: place(kept[at]))
 
 
 def records_in(source: str, document: Any, wanted: Sequence[Column]) -> list[Any]:
@@ -37,7 +36,11 @@ def records_in(source: str, document: Any, wanted: Sequence[Column]) -> list[Any
         if fitting:
             return lists[fitting[0]]
         if lists.keys() - {"index"} == {"columns", "data"}:
-            return _under_header(source, lists["columns"], lists["data"])
+            header = [*map(str, lists["columns"])]
+            for number, row in enumerate(lists["data"], 1):
+                if not isinstance(row, list) or len(row) != len(header):
+                    raise InputError(f"{source}, row {number}: expected a list of {len(header)} cells.")
+            return [dict(zip(header, row, strict=True)) for row in lists["data"]]
         if len(parts) == 1 and isinstance(parts[0], dict) and not absent(list(parts[0]), wanted):
             return records_in(source, parts[0], wanted)
     if parts and all(isinstance(part, list) for part in parts):
@@ -51,10 +54,3 @@ def records_in(source: str, document: Any, wanted: Sequence[Column]) -> list[Any
         check_size(source, len(parts), len(ids))
         return [{name: cells.get(id_) for name, cells in document.items()} for id_ in ids]
     return [document]
-
-
-def _under_header(source: str, header: list[Any], rows: list[Any]) -> list[Any]:
-    for number, row in enumerate(rows, 1):
-        if not isinstance(row, list) or len(row) != len(header):
-            raise InputError(f"{source}, row {number}: expected a list of {len(header)} cells, one for each column.")
-    return [dict(zip(map(str, header), row, strict=True)) for row in rows]

@@ -19,15 +19,14 @@ from sparring.text import shorten
 class Table:
     """Columns go by the `name` that they were asked for, or by their header. Rows count from 0.
 
-    `warnings` says what was left out or assumed, and should be shown to the user. `typed` says that cells may
-    be more than text, as in JSON and Parquet.
+    `warnings` says what was left out or assumed, and should be shown to the user.
     """
 
     def __init__(self, path: Path, grid: Grid, wanted: Sequence[Column], warnings: Sequence[str] = ()) -> None:
         if not grid.columns or not grid.columns[0]:
             raise InputError(f"{path}: the table has no rows.")
         require(str(path), grid.header, wanted)
-        self.path, self.warnings, self.typed, self._grid = path, [*warnings, *grid.warnings], grid.typed, grid
+        self.path, self.warnings, self._grid = path, [*warnings, *grid.warnings], grid
         self._found = matching(grid.header, wanted)
         self._absent = {column.name for column in wanted} - self._found.keys()
         self.header = list(dict.fromkeys(cell.strip() for cell in grid.header if cell.strip()))
@@ -57,14 +56,14 @@ class Table:
     def text(self, column: str) -> list[str]:
         """Each cell verbatim. An absent column and JSON's null are empty, and nested JSON is spelled as JSON."""
         cells = self._cells(column)
-        if set(map(type, cells)) == {str} and (not self.typed or all(map(str.isascii, cells))):
+        if set(map(type, cells)) == {str} and (not self._grid.typed or all(map(str.isascii, cells))):
             return cells
         return self._converted(column, as_text)
 
     def with_decimal_points(self, column: str) -> list[str]:
         """Each cell's text, with `0,125` as `0.125` if the file writes decimal commas. That adds a warning."""
         cells = self.text(column)
-        if self.typed:
+        if self._grid.typed:
             return cells
         changed = replace_decimal_commas(dict.fromkeys(cells), self._grid.delimiter == ";", self._refusal(column))
         for old, new in list(changed.items())[:1]:

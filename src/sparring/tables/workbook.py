@@ -44,19 +44,26 @@ def _open(source: str, data: bytes) -> Any:
     """The workbook with its formulas' results, or with the formulas themselves if nothing has calculated them."""
     archive = zipfile.ZipFile(io.BytesIO(data))
     check_size(source, unpacked_bytes=sum(member.file_size for member in archive.infolist()))
-    results = {found for name in archive.namelist() for found in _RESULT.findall(archive.read(name))}
+    members = [archive.read(name) for name in archive.namelist() if name.endswith(".xml")]
+    results = {found for member in members for found in _RESULT.findall(member)}
     blanks = {b"", b"0"} if b"fullCalcOnLoad" in archive.read("xl/workbook.xml") else {b""}
-    return openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=bool(results - blanks))
+    merged = any(b"mergeCell " in member for member in members)  # which the quicker read-only mode does not show
+    return openpyxl.load_workbook(io.BytesIO(data), read_only=not merged, data_only=bool(results - blanks))
 
 
 def _rows(sheet: Any) -> Iterator[list[str]]:
-    sheet.reset_dimensions()  # some programs state too small a size
-    return ([_UNCALCULATED if cell.data_type == "f" else _text(cell) for cell in row] for row in sheet)
+    """A cell that is merged down a column counts in each of its rows."""
+    if sheet.parent.read_only:
+        sheet.reset_dimensions()  # some programs state too small a size
+    merged = getattr(sheet, "merged_cells", ())
+    tops = {place: sheet.cell(span.min_row, span.min_col) for span in merged for place in span.left}
+    for row, cells in enumerate(sheet, 1):
+        yield [_text(tops.get((row, column), cell)) for column, cell in enumerate(cells, 1)]
 
 
 def _text(cell: Any) -> str:
     """A cell as the sheet shows it, but never rounded: 50%, an id 007, a model 1.50."""
-    value = cell.value
+    value = _UNCALCULATED if cell.data_type == "f" else cell.value
     if type(value) not in (int, float):
         return "" if value is None else unescape(str(value)).removesuffix(" 00:00:00" if cell.is_date else "")
     if _PERCENT.search(cell.number_format):
