@@ -53,7 +53,10 @@ def heading(case: Case) -> dict[str, object]:
 class Bundle:
     """Takes cases while they fit in `room` bytes. Each text is held once, without its middle if over `longest`."""
 
-    def __init__(self, journal: Journal | None, room: float = math.inf, longest: float = math.inf) -> None:
+    def __init__(
+        self, journal: Journal | None, room: float = math.inf, longest: float = math.inf, *, private: bool = False
+    ) -> None:
+        self._private = private
         self.cases: dict[str, msgspec.Raw] = {}
         self.texts: list[msgspec.Raw] = []
         self._journal, self._room, self._longest = journal, room, longest
@@ -76,7 +79,8 @@ class Bundle:
     def _pane(self, pane: Pane) -> Mapping[str, object]:
         labels = {"title": printable(pane.title), "verdict": printable(pane.verdict)}
         if pane.call is None:
-            return labels | {"form": pane.form, "text": self._place(pane.text, pane.text)}
+            text = f"{pane.text}\n\n{pane.private}" if self._private and pane.private else pane.text
+            return labels | {"form": pane.form, "text": self._place(text, text)}
         return labels | {"messages": self._messages(pane.call)}
 
     def _messages(self, call: int) -> list[Said]:

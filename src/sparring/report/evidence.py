@@ -15,7 +15,8 @@ _UNTROUBLED = frozenset(
 class Pane(NamedTuple):
     """One part of a case: the conversation that ends with the reply to `call`, or else `text`.
 
-    `verdict` says in a few words how this part ended, such as `lost after 24 turns`.
+    `verdict` says in a few words how this part ended, such as `lost after 24 turns`. `private` follows `text` in the
+    viewer, and is left out of `report.html`, which is made to be shared.
     """
 
     title: str
@@ -23,6 +24,7 @@ class Pane(NamedTuple):
     text: str = ""
     form: Literal["text", "code", "diff"] = "text"
     verdict: str = ""
+    private: str = ""
 
 
 class Case(NamedTuple):

@@ -71,13 +71,13 @@ def _panes(journal: Journal, job: PipelineJob, stage: str, chain: Chain) -> Iter
         )
         if visible := journal.record(Marks, ("marks", stage, "visible"), key):
             yield _tests("Visible tests", exam.tests.visible, visible)
-        yield _tests("Hidden tests", exam.tests.hidden, work.marks)
+        yield _tests("Hidden tests", exam.tests.hidden, work.marks, hidden=True)
         yield Pane(f"{stage}.py", text=work.source, form="code")
     yield Pane("The conversation", work.attempts[-1].call)
 
 
-def _tests(title: str, tests: Sequence[records.Case], marks: Marks) -> Pane:
-    """The worst tests, and of equals the shortest. Only visible ones have notes."""
+def _tests(title: str, tests: Sequence[records.Case], marks: Marks, *, hidden: bool = False) -> Pane:
+    """The worst tests, and of equals the shortest. Hidden ones have no notes, and only the viewer shows them."""
     marked = zip(marks.scores, tests, marks.notes or itertools.repeat(""), strict=False)
     short = sorted((each for each in marked if each[0] < 1), key=lambda each: (each[0], len(each[1].input)))
     parts = [f"{len(tests) - len(short)} of {len(tests)} got full marks."]
@@ -86,4 +86,6 @@ def _tests(title: str, tests: Sequence[records.Case], marks: Marks) -> Pane:
     for score, test, note in short[:_SHORTFALLS_SHOWN]:
         call = shorten(f"{test.function}({', '.join(map(repr, json.loads(test.input)))})", _LONGEST_VALUE)
         parts.append(f"{call}\nscored {percent(score)}" + (f": {shorten(note, _LONGEST_VALUE)}" if note else ""))
-    return Pane(title, text="\n\n".join(parts), form="code", verdict=f"scored {percent(marks.score)}")
+    shown, private = (parts[:1], parts[1:]) if hidden else (parts, [])
+    verdict = f"scored {percent(marks.score)}"
+    return Pane(title, text="\n\n".join(shown), form="code", verdict=verdict, private="\n\n".join(private))

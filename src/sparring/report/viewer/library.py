@@ -63,7 +63,7 @@ class Library:
             return None
 
         def read(journal: Journal) -> bytes:
-            bundle = Bundle(journal)
+            bundle = Bundle(journal, private=True)
             bundle.add(case)
             return embeddable({"found": bundle.cases[case.key], "texts": bundle.texts})
 
@@ -85,7 +85,7 @@ class Library:
         calls = read_whole(self.folder, lambda journal: calls_that_hold(journal, wanted))
 
         def holds(case: Case) -> bool:
-            texts = [case.title, *case.facets.values(), *(pane.text for pane in case.panes)]
+            texts = [case.title, *case.facets.values(), *(pane.text + pane.private for pane in case.panes)]
             return any(pane.call in calls for pane in case.panes) or any(wanted in text.lower() for text in texts)
 
         return embeddable([key for key, case in shelf.cases.items() if holds(case)])
