@@ -82,7 +82,7 @@ def score_against_cost(
 ) -> Section:
     """Each model's headline score, or else the mean of its `Protocol.items`, against what its replies took."""
     headline = headline or Headline("Mean score (%)", {name: _mean(units) for name, units in items.items()})
-    outlays = _outlays(journal, config.names, headline.stages)
+    outlays = _outlays(journal, config.names, headline.stages, headline.calls)
     scored = [(name, score, outlays.get(name, _Outlay())) for name, score in headline.scores.items() if score]
     scored.sort(key=lambda each: -each[1].value)
     measure, axis, reason = _yardstick([outlay for _, _, outlay in scored])
@@ -96,6 +96,7 @@ def score_against_cost(
         return [label, shown, cost, outlay.tokens, outlay.calls, "yes" if label in best else "no"]
 
     stages = f"the {'stages' if len(headline.stages) > 1 else 'stage'} behind this score ({', '.join(headline.stages)})"
+    stages = stages if headline.calls is None else "the calls behind this score"
     counted = f"Cost is what each model spent in {stages if headline.stages else 'the whole run'}.{reason}"
     figure: Figure
     costs = [cost for _, cost, _ in points]
@@ -122,8 +123,11 @@ def _mean(units: Mapping[str, Mapping[str, float]]) -> Estimate | None:
     )
 
 
-def _outlays(journal: Journal, names: Mapping[str, str], stages: Sequence[str]) -> dict[str, _Outlay]:
+def _outlays(
+    journal: Journal, names: Mapping[str, str], stages: Sequence[str], only: Sequence[int] | None
+) -> dict[str, _Outlay]:
     chosen = f"IN ({', '.join('?' * len(stages))})" if stages else "!= ?"
+    chosen += "" if only is None else f" AND calls.id IN ({', '.join(map(str, only))})"
     rows = journal.db.execute(
         f"""SELECT model, iif(count(cost) = count(*), total(cost), NULL),
                    total(input_tokens) + total(output_tokens), count(*)

@@ -24,6 +24,7 @@ class Headline:
     """Each model's main score, by name, to set against what it spent in `stages` (in all of them, if none is named).
 
     `evidence` narrows a model's cases to those behind its score. `meaning` explains a score whose title does not.
+    `calls` names the calls behind the scores, where their stages hold others too.
     """
 
     title: str
@@ -32,6 +33,7 @@ class Headline:
     shares: bool = True
     evidence: Mapping[str, str] = field(default_factory=dict)
     meaning: str = ""
+    calls: Sequence[int] | None = None
 
 
 @dataclass

@@ -95,3 +95,11 @@ async def test_a_parent_is_compared_on_attempts_that_did_not_choose_it(tmp_path)
     assert (first["fate"], first["contests"]["confirm"]["child"]) == ("accepted", 1 / 8)
     assert (second["fate"], second["contests"]["confirm"]["parent"]) == ("accepted", 1)
     assert (await verify_run(tmp_path / "run")).problems == []
+
+
+def test_sitting_on_the_panel_makes_no_model_look_dearer(tmp_path):
+    with ChatServer(Cast()) as server:
+        result = evolve(server, tmp_path, ("ash", "birch"), panel=["ash"])
+    assert result["accepted"] == 1
+    cost = result._sections[0]
+    assert {row[0]: row[cost.columns.index("Calls")] for row in cost.rows} == {"ash": 4, "birch": 4}

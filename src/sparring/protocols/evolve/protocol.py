@@ -92,7 +92,7 @@ class Evolve(Protocol[EvolveSettings, Sources]):
             list(presentation.summary(data, places, job.config.labels, settings.generations)),
             [*tables.sections(data, stories, job), *([renewal_section(renewal)] if renewal else [])],
             [*job.sources.warnings, *presentation.warnings(data, Layout.of(job).roles, settings.generations)],
-            headline=tables.headline(data),
+            headline=tables.headline(data, stories),
             shows_saturation=renewal is not None,
         )
 

@@ -36,11 +36,14 @@ _BEHIND: dict[str, Where] = {
 }
 
 
-def headline(data: Data) -> Headline:
+def headline(data: Data, stories: Sequence[History]) -> Headline:
+    """Attempts that selected problems are left out of the cost, since only the panel makes them."""
     key = main_measure(data)
     title = f"Pass rate on the {'renewed' if key == 'after' else 'given'} problems (%)"
     scores = {name: model[key] for name, model in data["models"].items()}
-    return Headline(title, scores, ("evolve.solve",), evidence={**SCORING, **_BEHIND[key]})
+    scored = [story.after for story in stories if story.evolved or key != "after"]
+    calls = [attempt.call for by_model in scored for attempts in by_model.values() for attempt in attempts]
+    return Headline(title, scores, ("evolve.solve",), evidence={**SCORING, **_BEHIND[key]}, calls=calls)
 
 
 def sections(data: Data, stories: Sequence[History], job: EvolveJob) -> Iterator[Section]:
@@ -69,7 +72,6 @@ def _solvers(data: Data, labels: Mapping[str, str]) -> Section:
         columns = {"pass_rate": "Given", "before": "Before", "after": "After", "drop": "Drop"}
         note += (
             " Given: all problems. Before and after: those that evolved, on attempts that played no part in selection."
-            " Costs do include selection, so models on the selecting panel look dearer."
         )
         both = [(labels[name], [model["before"], model["after"]]) for name, model in models]
         figure = Pairs("Pass rate on the problems that evolved (%)", ["Before", "After"], both)
