@@ -16,6 +16,8 @@ ADDERS = [
     "import atexit\natexit.register(print, sum(map(int, input().split())))",
     "import threading\nthreading.stack_size(2**27)\ndef down(n, v):\n    return down(n - 1, v) if n else v\n"
     "threading.Thread(target=lambda: print(down(100_000, sum(map(int, input().split()))))).start()",
+    "from concurrent.futures import ThreadPoolExecutor\nwith ThreadPoolExecutor(2) as pool:\n"
+    "    print(sum(pool.map(int, input().split())))",
     "import builtins, sys\nassert 'r' in sys.stdin.mode and 'w' in sys.stdout.mode and __file__\n"
     "read, builtins.input = input, None\nprint(sum(map(int, read().split())))",
     "try:\n    seen += 1\nexcept NameError:\n    seen = 0\nprint(seen + sum(map(int, input().split())))",

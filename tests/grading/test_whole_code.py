@@ -38,6 +38,8 @@ DEMOS = [
     "import threading\ndef main():\n    evens(input())\nthreading.Thread(target=main).start()",
     ">>> evens([1, 2])\n[2]",
     "print(evens(undefined))",
+    "from pathlib import Path\ntext = Path('numbers.txt').read_text()\nxs = text.split()\nprint(evens(xs))",
+    "xs = load_numbers()\nprint(evens(xs))",
 ]
 
 

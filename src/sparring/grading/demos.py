@@ -10,7 +10,7 @@ import symtable
 import sys
 import warnings
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Container, Iterable, Iterator, Mapping
 
 from sparring.grading.fences import NOT_PYTHON, parsed
 
@@ -35,7 +35,9 @@ def without_demo(source: str, function: str | None = None, *, importable: bool =
     if (tree := tree or parsed(code)) is None or not tree.body:
         return source
     try:
-        return _edited(code, dict(_Module(tree, function, importable or function is None).edits()))
+        module = _Module(tree, function, importable or function is None)
+        edits = dict(module.edits())
+        return _edited(code, edits | {each: _tried(each) for each in module.inputs_of(edits)})
     except NOT_PYTHON:
         return source
 
@@ -111,6 +113,18 @@ class _Module:
             kept = not hides and (sets_up or (self.importable and self.changes[statement] and not shows))
             results |= {name for name in bound if name != self.function and name not in vars(builtins)}
             yield statement, _tried(statement) if kept else "pass"
+
+    def inputs_of(self, demonstration: Container[ast.stmt]) -> Iterator[ast.stmt]:
+        """The assignments that fetch a value for a demonstration and not for the solution, as `rows = load()` does."""
+        wanted: set[str] = set()
+        for statement in reversed(self.statements):
+            changes = self.changes[statement]
+            if statement in demonstration:
+                wanted |= self.uses[statement]
+            elif isinstance(statement, ast.Assign) and changes & wanted and not changes & self.needed:
+                wanted |= self.uses[statement]
+                if any(isinstance(node, ast.Call) for node in ast.walk(statement)):
+                    yield statement
 
     def _is_tool(self, statement: ast.stmt, defined: bool) -> bool:
         """Whether it imports what is not there for a demonstration's sake: `pytest`, or the solution's own file."""

@@ -105,6 +105,22 @@ def _prepare(source: str) -> None:
         vars(threading).update(stack_size=_ignore)
         for name, method in (("start", lambda thread: thread.run()), ("join", _ignore)):
             setattr(threading.Thread, name, method)
+    if "ThreadPoolExecutor" in source:
+        from concurrent.futures import ThreadPoolExecutor
+
+        setattr(ThreadPoolExecutor, "submit", _submit)  # noqa: B010
+
+
+def _submit(_pool: object, task: Any, /, *arguments: object, **keywords: object) -> object:
+    """Runs a pool's task at once, since there are no threads."""
+    from concurrent.futures import Future
+
+    future: Future[object] = Future()
+    try:
+        future.set_result(task(*arguments, **keywords))
+    except Exception as error:
+        future.set_exception(error)
+    return future
 
 
 def _execute(name: str) -> types.ModuleType:

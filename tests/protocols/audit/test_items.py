@@ -2,6 +2,8 @@ import pytest
 
 from sparring import InputError
 from sparring.protocols.audit.protocol import Audit
+from sparring.protocols.audit.records import Item
+from sparring.protocols.audit.truth import passes
 from sparring.protocols.forecast import forecast
 from sparring.protocols.planning import Order
 from tests.support.command import sparring, sparring_json
@@ -94,3 +96,11 @@ def test_the_published_design_and_the_starter(tmp_path):
         "audit", Audit().packaged("starter"), tmp_path, overrides=["audit.loop_steps=0", "audit.preset=published"]
     )
     assert forecast(order).calls["typical"] == 30 * 2 * 7 * 3 + 1
+
+
+@pytest.mark.parametrize("extra", ["print(f(int(input())))", "assert f(1) == 3", 'HELP = """\n```\nf(1)\n```\n"""'])
+async def test_a_demonstration_or_an_inner_fence_does_not_change_the_truth(box, extra):
+    item = Item("key", "double", answer="", **DOUBLE)
+    for body, right in (("2 * x", True), ("x + 2", False)):
+        text = f"Here:\n```python\ndef f(x):\n    return {body}\n{extra}\n```\nIt prints:\n```text\nsome number\n```"
+        assert await passes(box, item, text) is right

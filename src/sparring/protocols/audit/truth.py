@@ -6,8 +6,9 @@ import re
 from sparring.engine.run import Run
 from sparring.errors import InputError, Missing
 from sparring.grading import values
-from sparring.grading.damage import FENCE
-from sparring.grading.extract import boxed
+from sparring.grading.demos import without_demo
+from sparring.grading.extract import blocks, boxed
+from sparring.grading.fences import PYTHON, parsed
 from sparring.grading.programs import Program, same_data
 from sparring.protocols.audit.records import Item, Truth
 from sparring.sandbox import Sandbox
@@ -56,13 +57,19 @@ def problem(item: Item) -> tuple[str, str] | None:
     return "truth_value", "must be Python that ends in an expression"
 
 
+def _code(text: str, call: str) -> str:
+    """The answer's blocks of Python, or else all of it, less any demonstration of the function that is called."""
+    code = "\n".join(code for code, language in blocks(text) if language.lower() in PYTHON and parsed(code)) or text
+    function = next((name for name in re.findall(r"\w+", call) if f"def {name}(" in code), None)
+    return without_demo(code, function, importable=True)
+
+
 async def passes(box: Sandbox, item: Item, text: str) -> bool:
     """Code must pass every test. Otherwise the final answer, boxed or else the last number, must have the value."""
     with Program(box, _LAST_VALUE, "last_value") as program:
         if item.truth_tests:
-            code = "\n".join(FENCE.findall(text)) or text
             for call, expected in _tests(item.truth_tests):
-                outcome = await program.call([f"{code}\n({call})"])
+                outcome = await program.call([f"{_code(text, call)}\n({call})"])
                 if outcome.failure or not same_data(outcome.value, expected):
                     return False
             return True
