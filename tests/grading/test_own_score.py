@@ -18,6 +18,7 @@ SCALES = [
     *(" on a {n}-point scale", " on a {word}-point scale", " (scale: 1-{n})", " (on a scale from one to {word})"),
     *(" - good (on a 1 to {n} scale)", " (good, out of {n})", " (where {n} is best)", " of {n} points", " over {n}"),
     *(" (scale of {n})", "\n\nScale: 1 to {n}", "\\,/\\,{n}", " (1 = poor, {n} = best)", ". Out of {n}."),
+    *("\\/{n}", ". That is out of {n}.", " (in the range 1-{n})"),
 ]
 
 
@@ -36,6 +37,7 @@ def test_a_scale_after_the_number_must_be_the_one_asked_for(scale):
         "Out of {n}, SCORE: 4",
         "I will use a {n}-point scale.\nIt is good.\nSCORE: 4",
         "Scale: 1-{n}\nSCORE: 4",
+        "I rate this out of {n}.\nSCORE: 4",
     ],
 )
 def test_so_must_a_scale_before_it(reply):

@@ -9,8 +9,9 @@ _HIGH = rf"(?:(?:a|one) )?(?P<high>\d+(?:\.\d+)?|(?:{'|'.join(_WORDS)})\b)"
 _SPAN = rf"(?<![\d.])(?P<low>-?\d+(?:\.\d+)?|zero|one) ?(?:-|to|through|and|\.\.|,) ?{_HIGH}"
 _UNIT = r"(?:points?|pts\.?|stars?|marks?)"
 _MOST = r"(?:(?:an?|the|possible|total|max\.?|maximum|score|of|is)\b[ .:=]*)"
+_OF_THE_SCORE = r"\b(?:is|this|it|that's|rated|scored)"
 _GAP = rf"[ ,;:.()\[\]{{}}<>\"'-]*(?:{_UNIT}[ ,(\[]*)?"
-_EMPHASIS = re.compile(r"[*_`$]|\\(?:text\w*|[ ,;])")
+_EMPHASIS = re.compile(r"[*_`$]|\\(?:text\w*|[ ,;]|(?=/))")
 _MARKS = str.maketrans("\u2212\u2013\u2014\u2044\u2215", "---//")
 
 # What follows the number at once: "/5", "stars out of five", "(1-5)", "(max 5)".
@@ -20,7 +21,7 @@ _ATTACHED = [
         rf"(?:/|out[ -]of|outta|(?=max)) ?{_MOST}*(?:{_SPAN})",
         rf"(?:/|out[ -]of|outta|(?=max)) ?{_MOST}*{_HIGH}",
         rf"(?:of|over|on|sur|von|de) {_MOST}*{_HIGH}(?= ?(?:$|[^\w .]|\.(?!\d)|{_UNIT}|possible))",
-        rf"(?<=[(\[])(?:from |range:? )?{_SPAN}[)\]]",
+        rf"(?<=[(\[])(?:from |(?:in the |on a )?range:? (?:of )?)?{_SPAN}[)\]]",
     )
 ]
 # What names a scale anywhere in the sentence.
@@ -32,7 +33,7 @@ _NAMED = [
         rf"(?<![\w.]){_HIGH}[ -](?:point|star) (?:\w+ )?(?:scale|system|rubric)",
         rf"\bscale[ :=]*(?:of |up to |to )?{_HIGH}",
         rf"\({_SPAN}\):",
-        rf"(?:^|[(\[,;] ?)out of {_MOST}*{_HIGH}(?= ?(?:$|[^\w .]|\.(?!\d)|{_UNIT}))",
+        rf"(?:^|[(\[,;] ?|{_OF_THE_SCORE} )out of {_MOST}*{_HIGH}(?= ?(?:$|[^\w .]|\.(?!\d)|{_UNIT}))",
         rf"(?<![\w.]){_HIGH} ?(?:is|being|=) ?(?:the )?(?:best|highest|maximum|perfect|top)\b",
     )
 ]
