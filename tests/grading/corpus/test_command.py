@@ -110,3 +110,12 @@ def test_the_terminal_says_that_cooccurrence_is_not_truth(facts):
     shown = sparring("corpus", "score", facts, "-", input="Marie Curie was not born in Warsaw.").stdout
     assert "Warsaw 20 0.1" in " ".join(shown.split())
     assert "Anchor: corpus" in shown and "Co-occurrence is not truth" in shown
+
+
+def test_repeating_a_fact_narrows_no_interval(corpus, facts, tmp_path):
+    found = []
+    for times in (1, 30):
+        (tmp_path / "a.csv").write_text("sentence,label\n" + "".join(f"{text},true\n" for text in SENTENCES) * times)
+        scores, calibration = (corpus(command, facts, tmp_path / "a.csv") for command in ("score", "calibrate"))
+        found.append([scores["reward"], scores["coverage"], calibration["accuracy"], calibration["separation"]])
+    assert found[1] == [pytest.approx(estimate) for estimate in found[0]]

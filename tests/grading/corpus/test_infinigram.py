@@ -1,4 +1,6 @@
+import array
 import json
+import math
 import os
 import resource
 import subprocess
@@ -9,6 +11,7 @@ import pytest
 from sparring import InputError
 from sparring.grading.corpus.index import open_index
 from sparring.grading.corpus.reward import CorpusReward
+from tests.support.shared import ROOT
 
 
 @pytest.fixture
@@ -50,3 +53,21 @@ def test_the_real_engine(tmp_path):
         assert (index.count("Nile", "Egypt"), index.count("Nile", "Warsaw")) == (1, 0)
     reward = CorpusReward(tmp_path / "index", tokenizer="openai-community/gpt2")
     assert reward(completions=[r"The Nile crosses Egypt. \boxed{Egypt}"], answer=["Egypt"]) == [1.6]
+
+
+@pytest.mark.real_model
+def test_another_tokenizer_is_refused(tmp_path):
+    pytest.importorskip("infini_gram", reason="needs the infini-gram and transformers packages, and GPT-2's tokenizer")
+    from transformers import AutoTokenizer
+
+    texts = [path.read_text(encoding="utf-8") for path in sorted((ROOT / "examples/corpus/articles").iterdir())]
+    built = AutoTokenizer.from_pretrained("openai-community/gpt2")
+    other = built.train_new_from_iterator(texts, vocab_size=500)
+    other.save_pretrained(tmp_path / "other")
+    for tokenizer, named in ((built, str(tmp_path / "other")), (other, "openai-community/gpt2")):
+        tokens = array.array("H", [token for text in texts for token in (0xFFFF, *tokenizer.encode(text))]).tobytes()
+        (tmp_path / "tokenized.0").write_bytes(tokens)
+        (tmp_path / "table.0").write_bytes(bytes(len(tokens) // 2 * math.ceil(math.log2(len(tokens)) / 8)))
+        (tmp_path / "offset.0").write_bytes(bytes(8))
+        with pytest.raises(InputError, match="not the tokenizer that built"):
+            open_index(tmp_path, named)

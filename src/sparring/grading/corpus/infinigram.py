@@ -1,7 +1,9 @@
 """Look-ups in a local Infini-gram index, which the `infini-gram` package builds and reads."""
 
+import array
 import hashlib
 import importlib
+import itertools
 import math
 from pathlib import Path
 
@@ -11,6 +13,7 @@ from sparring.text import well_formed
 
 _BLOCK, _BLOCKS = 2**20, 256
 _TOKEN_TYPES = {2: "u16", 4: "u32"}
+_SAMPLED_BYTES, _LEAST_AGREEMENT = 2**16, 0.9
 
 
 class InfinigramIndex(Index):
@@ -35,6 +38,8 @@ class InfinigramIndex(Index):
             self._tokenizer = transformers.AutoTokenizer.from_pretrained(tokenizer)
         except (OSError, ValueError) as error:
             raise InputError(f"The tokenizer '{tokenizer}' cannot be loaded: {error}") from None
+        if not self._fits(shards[0], min(token_types)):
+            raise InputError(f"{folder}: '{tokenizer}' is not the tokenizer that built this index. Name that one.")
         self._folder = folder
         self._engine = engines.InfiniGramEngine(
             str(folder), self._tokenizer.eos_token_id or 0, len(self._tokenizer), token_dtype=min(token_types)
@@ -52,6 +57,22 @@ class InfinigramIndex(Index):
 
     def close(self) -> None:
         """The engine unmaps its files when it is collected."""
+
+    def _fits(self, shard: Path, token_type: str) -> bool:
+        """Another tokenizer decodes the first documents to nonsense, which it then cuts into other tokens."""
+        sample = array.array("H" if token_type == "u16" else "I")
+        with shard.open("rb") as file:
+            sample.frombytes(file.read(_SAMPLED_BYTES))
+        separator = 256**sample.itemsize - 1
+        documents = [list(tokens) for parts, tokens in itertools.groupby(sample, separator.__eq__) if not parts]
+        if any(max(tokens) >= len(self._tokenizer) for tokens in documents):
+            return False
+        stored, again = set[tuple[int, int]](), set[tuple[int, int]]()
+        for tokens in documents:
+            text = self._tokenizer.decode(tokens, clean_up_tokenization_spaces=False)
+            stored.update(itertools.pairwise(tokens))
+            again.update(itertools.pairwise(self._tokenizer.encode(text, add_special_tokens=False, verbose=False)))
+        return len(stored & again) >= _LEAST_AGREEMENT * len(stored)
 
     def _spellings(self, name: str) -> list[list[int]]:
         """A name has other tokens after a space than at the start of a line."""

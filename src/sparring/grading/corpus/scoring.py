@@ -2,7 +2,8 @@
 
 import dataclasses
 import random
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -69,20 +70,22 @@ def score_statements(index: Index, statements: Sequence[Statement], window: int,
         Scored(**dataclasses.asdict(grade), sentence=statement.sentence)
         for grade, statement in zip(grades, statements, strict=True)
     ]
-    mean = _mean([grade.reward for grade in grades], *_SENTENCE_RANGE)
-    return Scores(mean, _control(index, statements, window, preset), _coverage(grades), scored)
+    facts = [_fact(statement) for statement in statements]
+    mean = _mean(zip(facts, (grade.reward for grade in grades), strict=True), *_SENTENCE_RANGE)
+    return Scores(mean, _control(index, statements, window, preset), _coverage(statements), scored)
 
 
 def calibrate(index: Index, labelled: Sequence[tuple[Statement, bool]], window: int, preset: Preset) -> Calibration:
-    grades = [grade_pair(index, statement.pair, window) for statement, _ in labelled]
     rewards = {bucket.name: bucket.reward for bucket in PRESETS[preset]} | {"no pair": 0.0}
-    labels: dict[str, list[bool]] = {name: [] for name in rewards}
-    for grade, (_, label) in zip(grades, labelled, strict=True):
-        labels["no pair" if grade.count is None else bucket_of(grade.count).name].append(label)
+    labels: dict[str, list[tuple[Hashable, bool]]] = {name: [] for name in rewards}
+    for statement, label in labelled:
+        count = grade_pair(index, statement.pair, window).count
+        labels["no pair" if count is None else bucket_of(count).name].append((_fact(statement), label))
     buckets = [BucketAccuracy(name, rewards[name], len(found), _mean(found)) for name, found in labels.items()]
     lowest, highest = buckets[0].accuracy, buckets[len(BUCKETS) - 1].accuracy
     separation = contrast(highest, lowest) if highest and lowest else None
-    return Calibration(buckets, _mean([label for _, label in labelled]), separation, _coverage(grades))
+    accuracy = _mean(each for found in labels.values() for each in found)
+    return Calibration(buckets, accuracy, separation, _coverage([statement for statement, _ in labelled]))
 
 
 def read_completions(path: Path) -> Table:
@@ -99,7 +102,7 @@ def reward_completions(index: Index, table: Table, window: int, extractor: Extra
         except (TypeError, AttributeError):
             raise table.error(row, "completion", "is neither text nor a list of chat messages") from None
         terms.append(reward.completion_terms(index, text, golds, window, extractor, preset))
-    return Rewards(_mean([found.reward for found in terms], *_COMPLETION_RANGE), terms)
+    return Rewards(_mean(enumerate(found.reward for found in terms), *_COMPLETION_RANGE), terms)
 
 
 def _control(index: Index, statements: Sequence[Statement], window: int, preset: Preset) -> Estimate | None:
@@ -109,20 +112,32 @@ def _control(index: Index, statements: Sequence[Statement], window: int, preset:
     if len(pairs) < 2:
         return None
     ring = random.Random(0).sample(sorted(pairs, key=sorted), len(pairs))
-    dealt = {
+    dealt: dict[Hashable, float] = {
         key: grade_pair(index, (pairs[key][0], pairs[other][1]), window, preset).reward
         for key, other in zip(ring, [*ring[1:], ring[0]], strict=True)
     }
-    return _mean([dealt[key] if key else 0.0 for key in keys], *_SENTENCE_RANGE)
+    return _mean(((fact, dealt.get(fact, 0.0)) for fact in map(_fact, statements)), *_SENTENCE_RANGE)
 
 
-def _coverage(grades: Sequence[Grade]) -> Estimate | None:
-    return _mean([grade.count is not None for grade in grades])
+def _fact(statement: Statement) -> Hashable:
+    """The sampling unit of a sentence. Those that have the same pair earn the same, so they count as one."""
+    return pair_key(statement.pair) or statement.sentence
 
 
-def _mean(values: Sequence[float], low: float = 0.0, high: float = 1.0) -> Estimate | None:
-    """A share's interval, stretched over the range, stays wide where a few values happen to be equal."""
-    found = share(Share.of_units([(value - low) / (high - low) for value in values], len(values)))
+def _coverage(statements: Sequence[Statement]) -> Estimate | None:
+    return _mean((_fact(statement), pair_key(statement.pair) is not None) for statement in statements)
+
+
+def _mean(values: Iterable[tuple[Hashable, float]], low: float = 0.0, high: float = 1.0) -> Estimate | None:
+    """The mean of values, each of which is given with its sampling unit.
+
+    A share's interval, stretched over the range, stays wide where a few values happen to be equal.
+    """
+    units = defaultdict[Hashable, list[float]](list)
+    for unit, value in values:
+        units[unit].append((value - low) / (high - low))
+    pooled = Share.pooled([sum(each) for each in units.values()], [len(each) for each in units.values()])
+    found = share(dataclasses.replace(pooled, plays=len(units)))
     if found is None:
         return None
     value, least, most = (round(low + (high - low) * x, 12) + 0.0 for x in (found.value, found.low, found.high))
