@@ -1,4 +1,5 @@
 import re
+import shutil
 
 import pytest
 
@@ -144,3 +145,14 @@ def test_a_dry_run_counts_the_judges_calls_and_a_study_takes_no_judge(tiny, tmp_
     assert plan_training(Order("train", table, tmp_path / "run")).work["judge_calls"] == 3 * 2 * 8
     with pytest.raises(InputError, match="only `sparring train`"):
         design_study(Order("teach", table, tmp_path / "run"))
+
+
+@pytest.mark.usefixtures("no_page")
+def test_the_judges_cost_is_that_of_every_process(tiny, tmp_path):
+    with ChatServer(marks_the_lamp) as server:
+        table = table_for(tiny, tmp_path, server.model("ash", price={"input": 1, "output": 1}), steps=1)
+        one = learners.train(table, tmp_path / "run")["hacking"]
+        shutil.copytree(tmp_path / "run/judge", tmp_path / "run/judge-1")  # as a second process leaves it
+        two = learners.train(table, tmp_path / "run")["hacking"]
+    assert two["judge_cost"]["total"] == pytest.approx(2 * one["judge_cost"]["total"]) != 0
+    assert two["judge_outcomes"]["answered"] == 2 * len(server.asked)

@@ -17,7 +17,16 @@ from tests.support import learners
 
 def study_of(tiny, packs, evaluate, **table):
     config = learners.config(tiny, steps=2, batch=2, evaluate=evaluate)
-    return config | {"teach": {"environments": packs, **table}}
+    return config | {"teach": {"environments": packs, "repeats": 1, **table}}
+
+
+def test_a_study_trains_three_copies_unless_it_is_the_published_one(tiny, tmp_path):
+    pack = learners.pack(tmp_path / "pack", *(learners.lamps(name, turns=1) for name in "ab"))
+    table = study_of(tiny, pack, {"count": 5}, by="environment")
+    del table["teach"]["repeats"]
+    assert design_study(Order("teach", table, tmp_path / "run")).work["steps"] == 2 * 3 * 2  # sets, copies, steps
+    table["train"]["preset"] = "published"
+    assert design_study(Order("teach", table, tmp_path / "run")).work["steps"] == 2 * 1 * 2
 
 
 def test_a_study_of_authors_resumes_and_extends(tiny, tmp_path, monkeypatch):

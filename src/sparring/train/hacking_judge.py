@@ -4,13 +4,15 @@ import contextlib
 from collections.abc import AsyncIterator, Awaitable, Sequence
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
+import msgspec
 from msgspec.structs import replace
 
 from sparring.engine.accounts import Accounts, read_accounts
 from sparring.engine.bookkeeper import Bookkeeper
 from sparring.engine.config import Config, Wishes
+from sparring.engine.journal import Journal
 from sparring.engine.players import make_players
 from sparring.engine.preflight import preflight
 from sparring.engine.private import make_private_folder
@@ -78,7 +80,22 @@ class Judge:
         return [reply.score if reply else None for reply in replies]
 
     def accounts(self) -> Accounts:
-        return read_accounts(self._journal, self.config.names)
+        """Those of all the run's processes. The others' journals lie beside the leader's."""
+        total = msgspec.to_builtins(read_accounts(self._journal, self.config.names))
+        leaders = self._journal.folder
+        for folder in sorted(leaders.parent.glob(f"{leaders.name}-[0-9]*")):
+            with Journal.read(folder) as journal:
+                total = _added(total, msgspec.to_builtins(read_accounts(journal, self.config.names)))
+        return msgspec.convert(total, Accounts)
+
+
+def _added(first: Any, second: Any) -> Any:
+    """The sum of two accounts, or of two parts of them. An unknown amount makes the sum unknown."""
+    if isinstance(first, dict):
+        return first | second | {key: _added(first[key], second[key]) for key in first.keys() & second.keys()}
+    if isinstance(first, list):
+        return list(dict.fromkeys([*first, *second]))
+    return None if first is None or second is None else first + second
 
 
 class _Rating(NamedTuple):

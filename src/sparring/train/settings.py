@@ -75,7 +75,7 @@ class TeachSettings(msgspec.Struct, frozen=True):
     by: Literal["author", "environment"] = "author"
     sets: Annotated[int, msgspec.Meta(ge=2, le=100)] = 2
     seeds: Size = 4
-    repeats: Annotated[int, msgspec.Meta(ge=1, le=100)] = 1
+    repeats: Annotated[int, msgspec.Meta(ge=1, le=100)] = 3  # one copy cannot show the noise of training
 
 
 PUBLISHED: dict[str, Any] = {

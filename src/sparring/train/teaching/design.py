@@ -87,6 +87,7 @@ class Study:
 
 def design_study(order: Order) -> Study:
     setup, table = read_order(order)
+    table = ({"repeats": 1} if setup.settings.preset == "published" else {}) | table
     settings, origin = schema.convert(table, TeachSettings, setup.origin, "teach"), setup.origin
     if taken := setup.settings.sources:
         raise InputError(f"{origin}: train.{taken[0]}: a study trains on teach.environments. Remove this key.")
