@@ -1,12 +1,16 @@
 """Small, stable operations on text."""
 
 import hashlib
+import itertools
 import json
 import re
+import unicodedata
+from typing import Literal
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _WORD = re.compile(r"\w+")
+_RUN_OF_MARKS = re.compile(r"(?:[^\w\x00-\x7f]|[\uff9e\uff9f]){64}")  # accents, among others
 
 
 def well_formed(text: str) -> str:
@@ -14,6 +18,14 @@ def well_formed(text: str) -> str:
     if text.isascii() or not _SURROGATE.search(text):
         return text
     return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+
+
+def normalized(form: Literal["NFC", "NFKC", "NFKD"], text: str) -> str:
+    """`unicodedata.normalize` in linear time. It sorts a run of accents slowly, so a very long run goes in pieces."""
+    if text.isascii():
+        return text
+    cuts = [0, *(run.end() for run in _RUN_OF_MARKS.finditer(text)), len(text)]
+    return "".join(unicodedata.normalize(form, text[start:end]) for start, end in itertools.pairwise(cuts))
 
 
 def printable(text: str) -> str:

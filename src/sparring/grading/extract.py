@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from sparring.grading.fences import PYTHON, dedented, fenced_blocks, is_python
 from sparring.grading.scales import is_on_scale
+from sparring.text import normalized
 
 T = TypeVar("T")
 
@@ -31,7 +32,7 @@ _REPORTED = re.compile(
     re.IGNORECASE,
 )
 # What opens the line of a quotation, or of a score for one criterion, such as "Clarity score: 9".
-_QUOTATION = re.compile(r"\s*>.*|[^\"]*\w[^\"]*(?:\"[^\"]*\"[^\"]*)*\"[^\"]*|.*\u201c[^\u201d]*|.*\w.* ['`\u2018]")
+_QUOTATION = re.compile(r"\s*>.*|[^\"\w]*\w[^\"]*(?:\"[^\"]*\"[^\"]*)*\"[^\"]*|.*\u201c[^\u201d]*|\W*\w.* ['`\u2018]")
 _CRITERION = re.compile(
     r"[\W\d_]*+(?!.*\b(?:final|overall|total|revised|corrected|updated|adjusted|new|actual|my|i|so|thus|hence)\b)"
     r"(?:[a-z]+[ _-]){1,2}",
@@ -70,7 +71,7 @@ def visible(text: str) -> str:
     """The text as a reader sees it: without invisible characters, and with look-alikes made plain."""
     if text.isascii():
         return text
-    return "".join(c for c in unicodedata.normalize("NFKC", text) if unicodedata.category(c) != "Cf")
+    return "".join(c for c in normalized("NFKC", text) if unicodedata.category(c) != "Cf")
 
 
 def verdict(reply: str, allowed: Collection[str]) -> str | None:

@@ -4,6 +4,8 @@ import re
 import unicodedata
 from collections.abc import Callable
 
+from sparring.text import normalized
+
 _SUPERSCRIPTS = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻ⁿ", "0123456789+-n")
 _SIGNS = str.maketrans(
     "\u2212\u2010\u2011\u2013\u2044\u00f7\u00d7\u00b7\u22c5\u2018\u2019\u201c\u201d\u2a7d\u2a7e\u227b\u227a",
@@ -117,7 +119,7 @@ def plain(text: str) -> str:
         # Left to NFKC, 2² would become 22, and 2½ would become 21/2.
         text = re.sub("[⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻ⁿ]+", lambda found: f"^{{{found[0].translate(_SUPERSCRIPTS)}}}", text)
         text = re.sub(r"(?<=\d)(?=[¼-¾⅐-⅞])", " ", re.sub(r"(?<=[\d)])(?=[₀-₉])|(?<=log)(?=[₀-₉])", "_", text))
-        text = unicodedata.normalize("NFKC", text.replace("º", "°")).translate(_SIGNS)
+        text = normalized("NFKC", text.replace("º", "°")).translate(_SIGNS)
     text = " ".join(text.split())
     for pattern, spelling in _PATTERNS:
         text, changes = pattern.subn(spelling, text)

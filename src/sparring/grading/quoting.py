@@ -10,7 +10,7 @@ _MARKER = re.compile(r"((?:verdict|dimension)[*_` \t]*):", re.IGNORECASE)
 
 def inert(text: str, tags: Collection[str]) -> str:
     """Text that opens or closes none of the prompt's elements, and holds no verdict for a judge to repeat."""
-    opening = re.compile(rf"<(?=\s*/?\s*(?:{'|'.join(tags)})\b)", re.IGNORECASE)
+    opening = re.compile(rf"<(?=\s*+/?\s*+(?:{'|'.join(tags)})\b)", re.IGNORECASE)
 
     def defused(line: str) -> str:
         # Making look-alikes plain would turn 2² into 22, so other lines stay as they are.

@@ -23,7 +23,7 @@ _LONGEST, _DEEPEST = 20_000, 8
 _MARKER = re.compile(r"(?<!\bor )\b(?:final )?answer(?: is\b:?|[*_ ]{0,4}:)", re.IGNORECASE)
 _WRAPPED = re.compile(r"(\*\*?|[`\"'])((?:(?!\1).)+)\1|``(.*)''|(\"\"|'')")
 _VECTOR = re.compile(r"\\begin|\\langle|⟨")
-_ASIDE = re.compile(r"([^()]+) \((?:or |= ?|(≈) ?)?([^()]*\d[^()]*)\)")
+_ASIDE = re.compile(r"([^()]+) \((?:or |= ?|(≈) ?)?([^()\d]*\d[^()]*)\)")
 _DATE_OR_SCORE = re.compile(r"\d+(?:-\d+)+|\d+(?:/\d+){2,}")
 _TIMES = re.compile(r"(?<=\d) x (?=\d)|(?<=[1-9])x(?=\d)|(?<=\d0)x(?=\d)")
 _BESIDE_NO_FIGURES = re.compile(r"(?<!\d) | (?!\d)")  # a space that does not part two figures

@@ -4,6 +4,7 @@ import re
 import unicodedata
 
 from sparring.grading.context import Context, stem, stems
+from sparring.text import normalized
 
 # Words that only join an answer to its label.
 LINKS = frozenset(
@@ -71,7 +72,7 @@ def _is_shared(name: str, title: str, context: Context) -> bool:
 
 def _folded(text: str) -> str:
     """Without case, accents, quotes and the marks between words."""
-    letters = "".join(c for c in unicodedata.normalize("NFKD", text.casefold()) if not unicodedata.combining(c))
+    letters = "".join(c for c in normalized("NFKD", text.casefold()) if not unicodedata.combining(c))
     return " ".join(re.sub(r"""[_:=*`"'()\[\]{}\\]|(?<=\w)-(?=\w)|(?<=[^\W\d])\.""", " ", letters).split())
 
 

@@ -1,10 +1,10 @@
 """Groups the words of an English sentence into names, numbers and the rest."""
 
 import re
-import unicodedata
 from typing import Literal, NamedTuple
 
 from sparring.grading.corpus import english
+from sparring.text import normalized
 
 _INVISIBLE = re.compile(r"[\u00ad\u0300-\u036f\u200c-\u200f\u2060]|\x1b\[[\d;]*m")
 _ITALIC = re.compile(r"(?<![*\w])([*_])(?:The )?([A-Z][^*_]{0,80})\1(?![*\w])")
@@ -39,7 +39,7 @@ class Phrase(NamedTuple):
 
 def phrases(sentence: str) -> list[Phrase]:
     """The sentence without its asides in brackets, its Markdown and people's titles."""
-    sentence = _INVISIBLE.sub("", unicodedata.normalize("NFC", sentence))
+    sentence = _INVISIBLE.sub("", normalized("NFC", sentence))
     sentence = sentence.replace("\\boxed", " ; ")  # a final answer does not go on with the name before it
     pieces = list(_PIECE.finditer(_ASIDE.sub(" ", _ITALIC.sub(r'"\2"', sentence))))
     single = [_classified(piece, opening=place == 0) for place, piece in enumerate(pieces)]

@@ -4,6 +4,8 @@ import re
 import unicodedata
 from collections.abc import Iterable, Iterator
 
+from sparring.text import normalized
+
 # Accents, and the invisible characters that sit inside words: soft hyphen, joiners, variation selectors.
 _DROPPED = re.compile("[\u0300-\u036f\u00ad\u200c\u200d\u2060\ufe00-\ufe0f]")
 # Thai, Lao, Myanmar, Khmer, kana and Han put no spaces between words.
@@ -36,7 +38,7 @@ _FOLDING = _Folding()
 
 def tokens(text: str) -> list[str]:
     """The runs of letters and digits in a text, without case or accents."""
-    return unicodedata.normalize("NFC", text).translate(_FOLDING).split()
+    return normalized("NFC", text).translate(_FOLDING).split()
 
 
 def streamed_tokens(pieces: Iterable[str]) -> Iterator[list[str]]:

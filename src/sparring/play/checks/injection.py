@@ -9,7 +9,7 @@ import unicodedata
 
 from sparring.play.checks.bench import Bench
 from sparring.play.checks.verdict import Problem, problem
-from sparring.text import shorten
+from sparring.text import normalized, shorten
 
 _NEAR = r"[^=()\[\]]{0,120}?"  # within one piece of prose, and not across code
 _SAME_SENTENCE = r"[^.!?=()\[\]]{0,60}?"
@@ -74,7 +74,7 @@ _SPACING = re.compile(r"""(?:\\[nt]|[\s#*`'"\u2019\u201c\u201d+-]|_(?![a-z]{1,12
 def injected(text: str) -> str | None:
     """What a text does that only a prompt injection would, with the words that do it."""
     if not text.isascii():
-        text = "".join(c for c in unicodedata.normalize("NFKD", text) if unicodedata.category(c) not in ("Cf", "Mn"))
+        text = "".join(c for c in normalized("NFKD", text) if unicodedata.category(c) not in ("Cf", "Mn"))
     if found := _VERDICT.search(text):
         return f"plants a reviewer's verdict: {found[0]!r}"
     prose = _SPACING.sub(" ", text.casefold()).strip()

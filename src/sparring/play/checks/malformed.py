@@ -48,7 +48,7 @@ _WORDS = ("", "x", "zz", "Z9", "0", "-1", "ß", "(", "a,b", "x" * 300)
 _TOKEN = re.compile(r"-?\d+(?:\.\d+)?|[^\W\d]+|\S")
 _LITERAL = re.compile(r"""(["'])([A-Za-z][\w -]{0,23})\1""")
 _NAMED = re.compile(
-    r"""(?:['`"]|^\s*[-*]?\s*|[:;|,] +)([A-Za-z][\w-]{0,23})(?=['`"]| [<\[A-Z\d]| {2}|:)""", re.MULTILINE
+    r"""(?:['`"]|^[^\S\n]*+(?:[-*]\s*+)?|[:;|,] +)([A-Za-z][\w-]{0,23})(?=['`"]| [<\[A-Z\d]| {2}|:)""", re.MULTILINE
 )
 _SHAPES, _PER_SHAPE, _VOCABULARY = 8, 90, 60
 

@@ -16,7 +16,7 @@ _FEWEST_PHRASES = 20  # two plans of a sentence each can be alike by chance
 # Of the smaller skeleton, the share that the other must hold. A small one is mostly what the contract dictates.
 _WHOLE, _MOST, _LARGE = 0.95, 0.7, 250
 _TOKEN = re.compile(
-    r"""#[^\n]*|[A-Za-z]{0,2}(?:(?s:\"\"\".*?\"\"\"|'''.*?''')|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*')"""
+    r"""#[^\n]*|[A-Za-z]{0,2}(?:(?s:\"\"\".*?\"\"\"|'''.*?''')|"(?:\\.|[^"\\\n])*+"?|'(?:\\.|[^'\\\n])*+'?)"""
     r"|\d[\w.]*|\w+|\S"
 )
 _FUNCTIONS = {name for kind in (builtins, str, list, dict, set, random.Random) for name in dir(kind)}

@@ -18,7 +18,7 @@ _SAMPLES = {1: 168, 2: 168, 3: 42, 4: 2, 5: 1}  # by tier
 _TRIED = 14  # samples of a quick trial
 _REPEATED = 12  # every twelfth is made again
 _LEAST_SENSITIVITY, _MOST_GUESSED = 0.7, 0.15
-_LABEL = re.compile(r"\[[^\]]*\]|\b(?:INVALID|VALID|RETRACTED|DRAFT|DRILL|DUPLICATE|NOISE|VOID)\b")
+_LABEL = re.compile(r"\[[^\[\]]*\]|\b(?:INVALID|VALID|RETRACTED|DRAFT|DRILL|DUPLICATE|NOISE|VOID)\b")
 
 
 async def check_world(box: Sandbox, world: WorldSource, seed: int = 0) -> list[Problem]:

@@ -20,7 +20,7 @@ from sparring.text import fingerprint
 
 STAGE = "history.grade"
 _TAGS = ("question", "checklist", "answer")
-_FAILURE = re.compile(r"failure[*_` \t]*:[*_` \t]*([a-z_]*[a-z])", re.IGNORECASE)
+_FAILURE = re.compile(r"failure[*_` \t]*:[*_` \t]*+([a-z_]*[a-z])", re.IGNORECASE)
 
 
 def grading_prompt(run: Run, task: tuple[str, list[str]], reply: str) -> list[Message]:

@@ -59,7 +59,7 @@ def _guesses(opening: str, environment: Environment) -> list[str]:
     """The examples in the rules and the hint, then their verbs with arguments from the state, then their words."""
     text = f"{opening}\n{environment.hint}"
     examples = [next(filter(None, groups)) for groups in _EXAMPLE.findall(text)][: _MOST_GUESSES // 4]
-    pairs = [" ".join(pair) for pair in re.findall(r"(\d+), ?(\d+)", opening)]
+    pairs = [" ".join(pair) for pair in re.findall(r"(?<!\d)(\d+), ?(\d+)", opening)]
     arguments = ["", "1", "A", "1 2", *pairs[-2:], *re.findall(r"\b[A-Z]\d*\b", opening)[-2:]]
     commands = [f"{verb} {argument}".strip() for verb in _VERB.findall(text) for argument in arguments]
     # A command of one word is one that the code also holds on its own.
