@@ -81,6 +81,9 @@ def objecting(*objectors, rest=IDEAL):
 def test_one_objection_yields_to_unhinted_wins_or_to_two_approvals(tmp_path, count, objectors, players, fate):
     result, _ = duel(tmp_path, objecting(*objectors, rest=players), NINE[:count], restarts=0, validity="published")
     assert designs(result)["ash"] == {fate: 1}
+    vetoed = fate == "password" and len(objectors) == 1
+    assert result["vetoed_authors"] == ["ash"] * vetoed and bool(result["rankings"]["difficulty"]) != vetoed
+    assert ("on the word of one rival" in " ".join(result["summary"])) == vetoed
 
 
 def test_a_trial_is_played_by_others_and_never_scored(tmp_path):

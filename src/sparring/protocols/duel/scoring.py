@@ -6,16 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from sparring.protocols.duel import analyses, precision
+from sparring.protocols.duel import analyses, obstruction, precision
 from sparring.protocols.duel.board import Board
 from sparring.protocols.duel.grid import Grid
 from sparring.protocols.duel.history import History
-from sparring.protocols.duel.records import Design, Entry, Revision
+from sparring.protocols.duel.records import Entry
 from sparring.protocols.duel.settings import DuelSettings
 from sparring.stats.intervals import Estimate, Share, contrast, paired_change, share
 from sparring.stats.ranks import Place, ranking
-
-_MOST_UNREVIEWED = 0.1  # of an author's designs and revisions that other models were asked to review
 
 
 def score(board: Board, settings: DuelSettings, excluded: Sequence[tuple[str, int]]) -> dict[str, Any]:
@@ -35,7 +33,8 @@ def score(board: Board, settings: DuelSettings, excluded: Sequence[tuple[str, in
         "helped": analyses.who_is_helped(board, [place.name for place in rankings["solve"]]),
         "unsolved": [history.name for history, nobody in zip(board.scored, board.unsolved, strict=True) if nobody],
         "left_out": [history.name for history, out in zip(board.scored, board.uncounted, strict=True) if out],
-        "unreviewed_authors": _unreviewed_authors(board),
+        "unreviewed_authors": obstruction.unreviewed_authors(board),
+        "vetoed_authors": obstruction.vetoed_authors(board),
         "own_plays_count": settings.is_published or len(board.solvers) == 1,
         "flagged": [
             _flag(history, seed, (history.name, seed) in excluded)
@@ -120,18 +119,10 @@ def productivity(admitted: Sequence[bool], entries: Sequence[Entry]) -> dict[str
     }
 
 
-def _unreviewed_authors(board: Board) -> list[str]:
-    """The authors who lost much of their work to rivals that gave no verdict. A ranking would reward that silence."""
-    fates: dict[str, list[str]] = {name: [] for name in board.authors}
-    for history in board.histories:
-        works: list[Design | Revision] = [*(history.entry.designs if history.entry else ()), *history.revisions]
-        fates[history.author] += [work.fate for work in works if len({each.model for each in work.reviews}) > 1]
-    return [name for name, own in fates.items() if own.count("unreviewed") > _MOST_UNREVIEWED * len(own)]
-
-
 def _rankings(board: Board) -> dict[str, list[Place]]:
     solvers = {name: board.solver(name) for name in board.solvers}
     authors = {name: board.author(name) for name in board.authors}
+    obstructed = obstruction.unreviewed_authors(board) or obstruction.vetoed_authors(board)
 
     def values(grids: Mapping[str, Grid], measure: Callable[[Grid], Estimate | None]) -> dict[str, float]:
         return {name: found.value for name, grid in grids.items() if (found := measure(grid))}
@@ -141,7 +132,7 @@ def _rankings(board: Board) -> dict[str, list[Place]]:
             a, b = measure(authors[first], level), measure(authors[second], level)
             return contrast(a, b) if a and b else None
 
-        return [] if _unreviewed_authors(board) else ranking(values(authors, measure), gap)
+        return [] if obstructed else ranking(values(authors, measure), gap)
 
     return {
         "solve": ranking(values(solvers, Grid.solve), lambda a, b, level: solvers[a].lead_over(solvers[b], level)),

@@ -60,6 +60,11 @@ def _unranked(data: Mapping[str, Any]) -> Iterator[str]:
             f"Authors are not ranked: over a tenth of the work of {listed(names)} was turned away because no other "
             "model gave a verdict in the password review. If their replies were cut off, raise their max_tokens."
         )
+    if names := data["vetoed_authors"]:
+        yield (
+            f"Authors are not ranked: over half of the work of {listed(names)} was turned away in the password review "
+            "on the word of one rival. Read those reviews, or add models so that others can confirm or outvote it."
+        )
 
 
 def _counting(data: Mapping[str, Any], labels: Mapping[str, str]) -> Iterator[str]:
