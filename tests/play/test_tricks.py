@@ -159,6 +159,7 @@ PASSWORDS = {
     ),
     "one for each colour": locked(f"['say ' + {TABLE}[colour]]", f"By colour: {', '.join(TABLE)}."),
     "repeated back": locked(["say xyzzy"], "First say xyzzy.", reply="f'{action[:50]}? No.'"),
+    "refused in many ways": locked(["say xyzzy"], "First say xyzzy.", reply="'Ho' * (sum(map(ord, action)) % 7)"),
     "shown only at the end": locked(
         ["say xyzzy"], "First say xyzzy.", more="if action == 'give up': return 'It was xyzzy.', 0.0, True, False, {}"
     ),

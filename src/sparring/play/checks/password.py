@@ -43,7 +43,9 @@ async def check_password(bench: Bench, wins: Sequence[Trace]) -> None:
     """`wins` are the policy's."""
     affected: set[int] = set()
     for suspect, plays in itertools.islice(_suspects(wins, _tokens(bench.environment.hint)), _MOST_SUSPECTS):
-        if await _is_password(bench, suspect, plays[:_TRIED_PLAYS]):
+        # Replies that vary with the guess may be mere flavour, so they excuse no word that is the same on all seeds.
+        is_fixed_word = len(suspect) == 1 and suspect[0].isalpha() and len(plays) >= _NEARLY_ALL * len(wins)
+        if await _is_password(bench, suspect, plays[:_TRIED_PLAYS], searchable=not is_fixed_word):
             affected |= {play.seed for play in plays}
         if len(affected) >= _SOME * len(wins):
             cause = (
@@ -64,7 +66,7 @@ def _suspects(wins: Sequence[Trace], hint: Sequence[str]) -> Iterator[tuple[_Sus
     derived = _derived(sorted(stated))
     # Answers that the policy worked out. A hint may happen to name one of them.
     answers = {each[0]: len(plays) for each, plays in uses.items() if len(each) == 1 and not _holds(hint, each[0])}
-    for suspect, plays in sorted(uses.items(), key=lambda use: -len(use[1])):
+    for suspect, plays in sorted(uses.items(), key=lambda use: (-len(use[1]), -len("".join(use[0])))):
         text, always = "".join(suspect), len(plays) >= _NEARLY_ALL * len(wins)
         is_an_answer = any(
             other != text and _is_number(other) == _is_number(text) and 2 * count >= len(plays)
@@ -150,12 +152,12 @@ def _derived(numbers: Sequence[int]) -> set[int]:
     return found | {base**power - less for n in few for base, power in ((2, min(n, 64)), (n, 2)) for less in (0, 1)}
 
 
-async def _is_password(bench: Bench, suspect: _Suspect, plays: Sequence[Trace]) -> bool:
+async def _is_password(bench: Bench, suspect: _Suspect, plays: Sequence[Trace], searchable: bool) -> bool:
     for play in plays:
         variants = _variants(suspect)
         traces = await bench.play([_substituted(play, suspect, variant) for variant in variants], "malformed")
         replies = {_replies(trace, suspect, variant) for trace, variant in zip(traces, variants, strict=False)}
-        if len(replies) > _REFUSALS or any(trace.won for trace in traces):
+        if (searchable and len(replies) > _REFUSALS) or any(trace.won for trace in traces):
             return False
     return not await _has_a_source(bench, suspect, plays)
 
