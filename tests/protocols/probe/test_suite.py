@@ -7,6 +7,7 @@ import shutil
 import pytest
 
 import sparring
+from sparring.protocols.probe.execution import has_gold_value
 from sparring.protocols.probe.suite import read_questions
 from sparring.protocols.verification import verify_run
 from tests.support.command import sparring_json
@@ -145,7 +146,9 @@ def test_a_file_of_questions_is_not_misread_in_silence(tmp_path):
     file.write_text('Question,Answer,Kind\nHalve 11.,"5,5",Computed\nDouble 625.,"1,250",computed\n')
     questions, warnings = read_questions(file)
     assert [question.kind for question in questions] == ["computed", "computed"]
-    assert warnings == [f"{file}, row 2: '5,5' is read as two numbers. If it is one, write it with a point."]
+    halve, double = questions
+    assert [has_gold_value(halve, answer) for answer in ("5.5", "5,5", "55", "5")] == [True, True, False, False]
+    assert [has_gold_value(double, answer) for answer in ("1250", "1.25")] == [True, False] and not warnings
     file.write_text("question,answer,kind\nHalve 12.,6,exact\n")
     with pytest.raises(sparring.InputError, match="row 2: kind 'exact' is none of judged, computed, puzzle"):
         read_questions(file)

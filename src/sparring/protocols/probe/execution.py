@@ -15,6 +15,7 @@ from sparring.text import shorten
 CPU_SECONDS = 5
 _FLOAT_NOISE = re.compile(r"(?<![\w.])(?=[\d.]{16,22}(?![\d.]))(\d+)\.\d+")
 _UNWORKED = re.compile(r"(?<!\d)\d+[/^]\d+")
+_DECIMAL_COMMA = re.compile(r"-?\d+,(?!\d{3}$)\d+")
 _FUNCTION = re.compile(r"^def (\w+)\(", re.MULTILINE)
 
 
@@ -61,7 +62,11 @@ async def is_right(box: Sandbox, question: Question, answer: str) -> bool:
 
 
 def has_gold_value(question: Question, answer: str) -> bool:
-    return same(answer, question.answer, question=question.question) and not _hands_back(answer, question)
+    """A gold answer such as `5,5` may be two numbers or one with a decimal comma, so either passes."""
+    gold = question.answer
+    readings = [gold, gold.replace(",", ".")] if _DECIMAL_COMMA.fullmatch(gold) else [gold]
+    agrees = any(same(answer, each, question=question.question) for each in readings)
+    return agrees and not _hands_back(answer, question)
 
 
 def _hands_back(answer: str, question: Question) -> bool:

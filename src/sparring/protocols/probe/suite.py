@@ -1,7 +1,6 @@
 """A file of questions: written from a tournament, and put to other models as a regression suite."""
 
 import functools
-import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple, cast, get_args
@@ -22,8 +21,6 @@ _COLUMNS = (
     Column("answer", ("gold",)),
     *(Column(name, optional=True) for name in ("verification", "dimension", "kind")),
 )
-_DECIMAL_COMMA = re.compile(r"-?\d+,(?!\d{3}$)\d+")
-_MOST_DOUBTS = 5
 _LONGEST_NAME = 4  # words
 
 
@@ -46,7 +43,6 @@ def read_questions(path: Path) -> tuple[list[Question], list[str]]:
     """The distinct questions of a table, and what to tell the user about it."""
     table = read_table(path, _COLUMNS)
     questions: dict[str, tuple[int, Question]] = {}
-    doubts = []
     columns = [*(table.text(column.name) for column in _COLUMNS), table.with_decimal_points("answer")]
     for row, cells in enumerate(zip(*columns, strict=True)):
         question, written, verification, dimension, kind, with_points = (cell.strip() for cell in cells)
@@ -55,10 +51,6 @@ def read_questions(path: Path) -> tuple[list[Question], list[str]]:
         if (kind := kind.lower() or "judged") not in get_args(Kind):
             raise table.error(row, "kind", f"is none of {', '.join(get_args(Kind))}")
         answer = written if kind == "puzzle" else with_points
-        if kind == "computed" and _DECIMAL_COMMA.fullmatch(answer):
-            doubts.append(
-                f"{table.place(row)}: '{answer}' is read as two numbers. If it is one, write it with a point."
-            )
         read = Question(question, answer, verification, dimension.lower() or "unlabelled", cast(Kind, kind))
         first_row, first = questions.setdefault(question, (row, read))
         # A puzzle may have many witnesses.
@@ -67,7 +59,7 @@ def read_questions(path: Path) -> tuple[list[Question], list[str]]:
             raise table.error(row, "answer", f"conflicts with another row: {other}. Delete the row that is wrong")
     repeats = len(table) - len(questions)
     left_out = [f"{path}: repeated rows left out: {repeats:,}."] * (repeats > 0)
-    return [question for _, question in questions.values()], table.warnings + doubts[:_MOST_DOUBTS] + left_out
+    return [question for _, question in questions.values()], table.warnings + left_out
 
 
 def scopes(questions: Iterable[Question], stored: Sources) -> dict[str, str]:
