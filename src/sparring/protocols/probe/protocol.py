@@ -43,7 +43,10 @@ class Probe(Protocol[ProbeSettings, Sources]):
     anchor = "executed"
     metric = "accuracy"
     rules = 2
-    restated: ClassVar[tuple[str, ...]] = ("models.*.rating.*", "models.*.tier", "ranking.*", "groups.*", "spearman.*")
+    restated: ClassVar[tuple[str, ...]] = (
+        *(f"models.*.{key}*" for key in ("rating", "tier", "weakest")),
+        *("ranking.*", "groups.*", "spearman.*"),
+    )
     presets: ClassVar[dict[str, Any]] = {"published": PUBLISHED}
     paths = ("questions", "corpus")
     formats = ("questions",)

@@ -9,8 +9,8 @@ from sparring.protocols.probe.points import leads
 from sparring.protocols.probe.records import Round
 from sparring.protocols.probe.settings import ProbeSettings
 from sparring.stats.intervals import Estimate
-from sparring.stats.ranks import Place, ranking
-from sparring.stats.ratings import Group, Matches, Ratings, sequential_elo
+from sparring.stats.ranks import Place
+from sparring.stats.ratings import Matches, Ratings, sequential_elo
 
 
 class Played(NamedTuple):
@@ -47,12 +47,12 @@ def rate_players(played: Sequence[Played], settings: ProbeSettings) -> Standings
     matchups, start = [_result(each, settings) for each in played], settings.elo_start
     whole = Matches.of([m.model_a for m in matchups], [m.model_b for m in matchups], [m.outcome for m in matchups])
     fit = Ratings(whole if settings.is_published else round_games(played, settings))
-    groups = [group.places if settings.is_published else _places(group) for group in fit.groups]
+    groups = [group.places for group in fit.groups]
     return Standings(
         matchups,
         {name: Estimate(r.value + start, r.low + start, r.high + start, r.n) for name, r in fit.ratings.items()},
         sequential_elo(whole, start=start),
-        fit.tiers if settings.is_published else dict(tier for places in groups for tier in _tiers(places)),
+        dict(tier for places in groups for tier in _tiers(places)),
         [[place.name for place in places] for places in groups],
         [place for places in groups for place in places],
     )
@@ -91,12 +91,6 @@ def _stopped_by_judges(round_: Round) -> bool:
     if round_.status == "refuted":
         return bool(round_.review and any(trial.author for trial in round_.review.trials))
     return round_.status == "invalid" or (round_.status == "unconfirmed" and bool(round_.checks))
-
-
-def _places(group: Group) -> list[Place]:
-    """`ranking` allows for the comparisons of one player. This allows for those of every pair."""
-    values, share = {name: rating.value for name, rating in group.ratings.items()}, 2 / len(group.names)
-    return ranking(values, lambda first, second, level: group.gap(first, second, 1 - (1 - level) * share))
 
 
 def _tiers(places: Sequence[Place]) -> Iterator[tuple[str, int]]:
