@@ -2,7 +2,8 @@
 
 A questioner's chance of a hit depends on the two players, and rounds of a match rise and fall together in one of
 three ways. Coverage is of the gap between the first two players. Separated is how often their rank ranges are apart,
-and any is how often some range leaves out a rank. Before is separated, when only whole matchups are rated.
+and any is how often some range leaves out a rank. Before is how often they were apart
+when only whole matchups are rated.
 Run: python -m benchmarks.probe_ratings
 """
 
