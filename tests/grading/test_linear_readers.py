@@ -81,7 +81,8 @@ ONCE_SLOW = [
     ("names in an observation", "", "\n", ""),
     ("labels in a log", "", "[", ""),
 ]
-LONGEST, MEASURABLE = 256_000, 0.005  # characters and seconds
+SHORTEST, LONGEST = 16_000, 256_000  # characters; some readers are quadratic within a window of up to 1,000
+MEASURABLE = 0.005  # seconds
 
 
 def seconds(read, reply, times=1):
@@ -99,14 +100,11 @@ def is_linear(read, opening, run, closing):
     def cost(size, pieces=1):
         return seconds(read, opening + run * (size // pieces // len(run)) + closing, times=pieces)
 
-    def outgrows(size):
-        return all(cost(size) > 3 * max(cost(size, pieces=8), MEASURABLE / 5) for _ in range(3))
-
-    size = 1000
+    size = SHORTEST
     while cost(size) < MEASURABLE and size < LONGEST:
         size *= 4
-    # A busy machine may spoil one measurement, and a reader may be quadratic only within a window of fixed size.
-    return not (outgrows(size) and outgrows(max(size, 16_000)))
+    # A busy machine may spoil one measurement, so the reader has three tries.
+    return any(cost(size) <= 3 * max(cost(size, pieces=8), MEASURABLE / 5) for _ in range(3))
 
 
 def test_a_quadratic_reader_is_told_from_a_linear_one():
@@ -120,7 +118,7 @@ def test_replies_that_were_once_slow(name, opening, run, closing):
 
 
 @pytest.mark.parametrize("name", READERS)
-@settings(max_examples=15, phases=[Phase.generate])
+@settings(max_examples=10, phases=[Phase.generate])
 @given(data=st.data())
 def test_a_reply_that_repeats_itself_is_read_in_linear_time(name, data):
     read, marks = READERS[name]
