@@ -157,7 +157,7 @@ def test_a_duel_at_ollama_host_tells_a_cached_prompt_from_a_cut_one(counted, war
         move = echo.right_move(body["messages"]) if turn else "OK"
         return lines(piece(thinking=f"Turn {turn}."), piece(move), done(prompt=counted))
 
-    echo.write(tmp_path / "pack" / "wordy", code=echo.source().replace("'say N'", "{'filler ' * 2000}"))
+    echo.write(tmp_path / "pack" / "wordy", code=echo.source().replace("'say N'", "{'filler ' * 1500}"))
     with OllamaServer(script) as server:
         monkeypatch.setenv("OLLAMA_HOST", server.origin.removeprefix("http://"))
         config = echo.config({"tiny": {"model": "ollama/tiny:1b"}}, tmp_path / "pack", seeds=1, hinted=False)
