@@ -156,7 +156,8 @@ EXAMPLES = [path for path in sorted(ROOT.glob("examples/*.toml")) if not path.na
 
 @pytest.mark.parametrize("path", EXAMPLES, ids=lambda path: path.name)
 def test_examples_are_valid(path):
-    assert make_plan(Order(path.stem.partition("-")[0], path), None, dry=True).players
+    protocol = "history" if path.stem == "models" else path.stem.partition("-")[0]
+    assert make_plan(Order(protocol, path), None, dry=True).players
 
 
 def test_play_takes_commands_and_shows_control_codes_as_text(tmp_path):

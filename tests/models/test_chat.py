@@ -175,8 +175,8 @@ async def test_events_need_no_blank_line_between_them():
 
 
 def test_a_server_that_cuts_prompts_is_flagged(tmp_path):
-    echo.write(tmp_path / "room", code=echo.source(steps=1).replace('f"Room', '"filler " * 9000 + f"Room'))
-    for tokens, flagged in ((2050, True), (9100, False)):
+    echo.write(tmp_path / "room", code=echo.source(steps=1).replace('f"Room', '"filler " * 1500 + f"Room'))
+    for tokens, flagged in ((500, True), (1600, False)):
         with ChatServer(lambda asked, tokens=tokens: streamed(echo.GIVE_UP, usage=(tokens, 5))) as server:
             config = echo.config({"ash": server.model("ash")}, tmp_path / "room", seeds=1)
             result = sparring.run("duel", config, out=tmp_path / str(tokens))
