@@ -1,11 +1,13 @@
 import random
 from concurrent.futures import ThreadPoolExecutor
 from fractions import Fraction
+from itertools import permutations
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from sparring.grading import values
 from sparring.grading.values import number, same, spelled
 
 EQUAL = [
@@ -166,6 +168,33 @@ def test_one_value_in_two_spellings(answer, gold):
 @pytest.mark.parametrize(("answer", "gold"), UNEQUAL, ids=range(len(UNEQUAL)))
 def test_a_wrong_answer_earns_nothing_for_its_likeness(answer, gold):
     assert not same(answer, gold)
+
+
+@pytest.mark.parametrize("letters", ["xy", "ab", "kn", "ms"])
+def test_short_expressions_are_not_taken_for_a_number_with_words(letters):
+    """No two of these are equal, even where a letter could be a unit or an article."""
+    forms = ["2 V", "2/V", "2 - V", "V - 2", "2 + V", "2 V^2", "2/V^2", "4 - 2 V", "2 V W", "2 V/W", "2 V - W", "2 V!"]
+    forms += ["2 - VW", "VW + 2", "VW - 2", "2 (V - W)"]
+    texts = [form.replace("V", letters[0]).replace("W", letters[1]) for form in forms]
+    assert [pair for pair in permutations(texts, 2) if same(*pair, question="Simplify.")] == []
+
+
+def nested(depth, item):
+    return f"({nested(depth - 1, item)}, {nested(depth - 1, item)} and 1; 2)" if depth else item
+
+
+def test_an_answer_that_can_be_cut_in_many_ways_is_read_only_a_few_times(monkeypatch):
+    read = []
+    monkeypatch.setattr(values, "plain", lambda text: read.append(len(text)) or text)
+    given, gold = nested(7, "1"), nested(7, "2")
+    assert not same(given, gold)
+    assert sum(read) < 20 * len(given + gold)
+
+
+def test_long_answers_are_still_compared_by_value():
+    assert same(", ".join(f"{n}.0" for n in range(300)), str(list(range(300))))
+    assert same(str([[n / 2] * 12 for n in range(12)]), str([[f"{n}/2"] * 12 for n in range(12)]).replace("'", ""))
+    assert same("{" + ", ".join(f"x+{n}" for n in range(25)) + "}", "{" + ", ".join(f"{n}+x" for n in range(25)) + "}")
 
 
 def test_it_works_in_a_thread():

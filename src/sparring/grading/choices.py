@@ -24,7 +24,7 @@ def same_choice(given: str, gold: str, context: Context, compare: Compare) -> bo
         if wanted[2]:  # `B. Vitamin C`, or a name such as `C. elegans`
             return True if gold[0] == "(" and picked[1] == wanted[1] and not picked[2] else None
         return picked[1] == wanted[1] and _has_no_rival(picked[2])
-    inner = Context(Question(""), context.depth + 1)
+    inner = Context(Question(""), context.budget, context.depth + 1)
 
     def pick(text: str) -> str | None:
         """The option that an answer names. It is `?` for a letter with a text that is not its own."""

@@ -120,12 +120,28 @@ class Question:
         if self.says("any order|order (?:does not|doesn't) matter"):
             return True
         ordered = r"order|sort|rank|sequence of|respective|first|then\b|followed|pair|tuple|triple|coordinates"
-        ordered += r"|system|simultaneous|[a-z] and [a-z]\b|and (?:their|its|how|what)\b"
+        ordered += r"|print|system|simultaneous|[a-z] and [a-z]\b|and (?:their|its|how|what)\b"
         several = (
             r"(?:solution|root|zero|eigenvalue|factor|divisor)e?s\b|solve\b|(?<!of )all\b|possible values|which of"
         )
         is_system = {"x", "y"} <= self.variables and self.plain.count("=") > 1
         return self.says(several) and not self.says(ordered) and not is_system and self.ascending is None
+
+
+class OverBudgetError(Exception):
+    """Two answers can be read in too many ways to try them all."""
+
+
+class Budget:
+    """How many more characters may be compared. Nested answers would otherwise take exponential time."""
+
+    def __init__(self, characters: int) -> None:
+        self.left = characters
+
+    def spend(self, characters: int) -> None:
+        self.left -= characters
+        if self.left < 0:
+            raise OverBudgetError
 
 
 class Context(NamedTuple):
@@ -137,6 +153,7 @@ class Context(NamedTuple):
     """
 
     question: Question
+    budget: Budget
     depth: int = 0
     listed: bool = False
     label: frozenset[str] | None = None
@@ -162,4 +179,9 @@ def stem(word: str) -> str:
 
 def digit_runs(text: str) -> list[str]:
     """The runs of digits in a text. A comma that groups thousands ends none."""
-    return re.findall(r"\d+", re.sub(r"(?<=\d),(?=\d{3}(?!\d))", "", text))
+    return re.findall(r"\d+", ungrouped(text))
+
+
+def ungrouped(text: str) -> str:
+    """The text without the commas that group thousands."""
+    return re.sub(r"(?<=\d),(?=\d{3}(?!\d))", "", text)

@@ -21,6 +21,9 @@ _FIGURES = re.compile(FIGURES, re.ASCII)
 _TOKEN = re.compile(rf"{FIGURES}|\\[a-z]+|{NAMES}|{_LETTER}(?:_(?:\w|\{{\w+\}})\d*)?|\S", re.ASCII)
 _VARIABLE = re.compile(rf"(?![eiπ]$){_LETTER}(?:_.+)?")
 _WORD = re.compile("[A-Za-z]{5}")  # too long for a product of variables
+_COMMAND = re.compile(rf"\\[a-z]+|{NAMES}")
+# As Python and SymPy print the imaginary unit. Beside other variables, these letters are variables too.
+_IMAGINARY = re.compile(r"(?<=\d)j\b|(?<![A-Za-z])(?!^I$)I(?![\w(])")
 _CLOSING = {"(": ")", "[": "]", "{": "}", "|": "|", "⌊": "⌋", "⌈": "⌉"}
 _FUNCTION = re.compile(f"{FUNCTIONS}|abs|floor|ceil|factorial")
 _ENCLOSING: dict[str, Callable[[Value], Value]] = {
@@ -144,10 +147,11 @@ class _Parser:
 @functools.lru_cache(256)
 def _tokens(text: str) -> tuple[str, ...]:
     """Empty for a text that has words, or is too long."""
-    if re.fullmatch(r"[^A-Za-z]*[\d)]\*?[jI][^A-Za-z]*", text[:100]):  # as Python and SymPy print a complex number
-        text = re.sub("[jI]", "i", text)
+    imaginary = _IMAGINARY.sub("i", text)
+    if imaginary != text and not re.search(r"(?![eiπ])" + _LETTER, _COMMAND.sub("", imaginary)):
+        text = imaginary
     tokens = tuple(re.sub(r"(?<=_)\{(.*)\}", r"\1", found[0]) for found in _TOKEN.finditer(text))
-    return () if len(tokens) > _MOST_TOKENS or _WORD.search(re.sub(rf"\\[a-z]+|{NAMES}", " ", text)) else tokens
+    return () if len(tokens) > _MOST_TOKENS or _WORD.search(_COMMAND.sub(" ", text)) else tokens
 
 
 def variables(text: str) -> set[str]:

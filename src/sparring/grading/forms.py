@@ -3,7 +3,7 @@
 import math
 import re
 
-from sparring.grading.context import Question, digit_runs
+from sparring.grading.context import Question, digit_runs, ungrouped
 from sparring.grading.numerals import NUMERAL
 
 _TASK = "simplify|factor|expand|rationali[sz]e|reduce|convert|write|rewrite|express|evaluate|compute|calculate|solve"
@@ -56,14 +56,14 @@ def _squeezed(text: str) -> str:
 
 def _is_copied(given: str, gold: str, question: Question) -> bool:
     """Whether the answer is the very expression that the question says to work on."""
-    tight = _squeezed(given)
-    if len(tight) > 300 or tight not in _squeezed(question.plain):
+    tight, asked = _squeezed(ungrouped(given)), ungrouped(question.plain)
+    if len(tight) > 300 or tight not in _squeezed(asked):
         return False
     written = "[ {}*]{0,4}".join(map(re.escape, tight))
     if re.fullmatch(r"-?\d+", gold) and re.search(r"\d[/^]\d", tight):
-        return bool(re.search(rf"(?<!\d){written}(?!\d)", question.plain))
+        return bool(re.search(rf"(?<!\d){written}(?!\d)", asked))
     task = rf"(?i:\b(?:{_TASK}))[a-zA-Z :\n]{{0,60}}[ :\n]"
-    return bool(re.search(rf"{task}{written}\}}*{_AFTER}", question.plain, re.MULTILINE))
+    return bool(re.search(rf"{task}{written}\}}*{_AFTER}", asked, re.MULTILINE))
 
 
 def _is_same_product(given: str, gold: str, question: Question) -> bool:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from sparring.grading.arithmetic import Value
 from sparring.grading.expressions import NAMES, evaluate
-from sparring.grading.numerals import FIGURES, SCALES, SHORT_SCALES, in_figures
+from sparring.grading.numerals import FIGURES, NUMERAL, SCALES, SHORT_SCALES, in_figures
 from sparring.grading.units import CURRENCIES, Measure, read_units
 
 _WORD = r"[^\W\d_]+(?:'[a-z]+)?"
@@ -20,6 +20,10 @@ _SCALE = re.compile(rf" ?(?:({'|'.join(SCALES)})s?\b(?: of\b)?|({'|'.join(SHORT_
 _PUNCTUATION = re.compile(r"(?:[- ,;:!?'\"()\[\]=≈~#*]|\.(?!\.))*")
 _NO_QUANTITY = re.compile(
     r"\b(?:root|quarters?|times|factors?|square|cube|powers?|inverse|reciprocal|opposite) of\b|\bB\.C\b|-$"
+)
+# Letters after a number that are subtracted or multiplied, a factorial, and an `a` that is no article.
+_OPERAND = re.compile(
+    r"^ ?[-*] ?[A-Za-z]{1,2}\b|\b[A-Za-z](?: ?- ?[A-Za-z]\b|!)|\ba\b(?! [A-Za-z]{2}|\.m)|^ k [A-Za-z]\b"
 )
 _CURRENCY = re.compile(rf"(?:\bUS)?[{CURRENCIES}] ?|\b(?:USD|GBP|EUR|JPY|INR|Rs\.?) ?(?=[-\d])")
 
@@ -54,6 +58,8 @@ def readings(text: str) -> list[Quantity]:
         core += "°"
     if (value := evaluate(core)) is None:
         return []
+    if _is_algebra(text[:start], core, text[start + len(core) :]):
+        return []
     before, after = text[:start], re.sub(r"\b([ap])\.m\b\.?", r"\1m", text[start + len(core) :])
     scale, rest = 1, after
     while (word := _SCALE.match(rest)) and scale < 10**15:
@@ -63,6 +69,13 @@ def readings(text: str) -> list[Quantity]:
     scaled += [(scale, rest)] if scale > 1 and (currency or not re.match(r" [mMKB]\b", after)) else []
     each = (_with_words(before, core, value, scale, words, currency) for scale, words in scaled)
     return [quantity for quantity in each if quantity]
+
+
+def _is_algebra(before: str, core: str, after: str) -> bool:
+    """Whether letters beside a number are variables for certain, as in `2 - m`, `xy + 2` and `4 - 2 m`."""
+    continues_a_sum = (before[-1:].isalpha() and core[:1] in "+-") or (before and re.match("[-+] ", core))
+    ends_a_sum = re.search(r"[\w)}] ?[-+] ?[\d./]{1,30}$", core) and re.match(r" ?/? ?[A-Za-z]\b", after)
+    return bool(continues_a_sum or (ends_a_sum and not NUMERAL.fullmatch(core)) or _OPERAND.search(after))
 
 
 def _with_words(

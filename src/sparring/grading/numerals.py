@@ -39,11 +39,6 @@ _BASED = re.compile(
 )
 
 
-def unstyled(text: str) -> str:
-    """The text without its typesetting, and without currency signs."""
-    return " ".join(re.sub("[$€£¥]", "", plain(text)).split())
-
-
 def value_of(found: re.Match[str]) -> Fraction | None:
     """The value of a match of FIGURES or NUMERAL. None where it is undefined, or too large to hold."""
     if len(found[0]) > MOST_DIGITS:
@@ -73,7 +68,9 @@ def number(text: str) -> Fraction | None:
 
     A comma only ever groups thousands, so `1,5` is no number.
     """
-    found = NUMERAL.fullmatch(unstyled(text)) if len(text) <= 2 * MOST_DIGITS else None
+    if len(text) > 2 * MOST_DIGITS:
+        return None
+    found = NUMERAL.fullmatch(" ".join(re.sub("[$€£¥]", "", plain(text)).split()))
     return value_of(found) if found else None
 
 

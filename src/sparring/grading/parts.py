@@ -4,7 +4,7 @@ import functools
 import re
 from collections.abc import Collection, Sequence
 
-from sparring.grading.context import Compare, Context, Question, stems
+from sparring.grading.context import Compare, Context, stems
 from sparring.grading.wording import LINKS
 
 _LONGEST, _MOST_CUTS = 400, 40
@@ -17,7 +17,7 @@ def same_parts(
     parts: Sequence[str],
     labels: Sequence[str],
     names: Collection[str],
-    question: Question,
+    context: Context,
     compare: Compare,
 ) -> bool:
     """Whether the answer can be cut into pieces that equal the parts, in order.
@@ -34,7 +34,7 @@ def same_parts(
     if given[:1] + given[-1:] in ("()", "[]", "{}") and not re.search(r"[()\[\]{}]", given[1:-1]):
         given = given[1:-1].strip()
     cuts = [found.span() for found in _CUT.finditer(given)]
-    contexts = _contexts(parts, labels, names, question)
+    contexts = _contexts(parts, labels, names, context)
 
     @functools.cache
     def reads(start: int, index: int) -> bool:
@@ -54,9 +54,9 @@ def _is_choice(label: str) -> bool:
     return " or " in label
 
 
-def _contexts(parts: Sequence[str], labels: Sequence[str], names: Collection[str], question: Question) -> list[Context]:
+def _contexts(parts: Sequence[str], labels: Sequence[str], names: Collection[str], context: Context) -> list[Context]:
     own = [frozenset() if _is_choice(label) else frozenset(stems(label)) for label in labels]
     # `12 cases of honey` names no rival, unless a name is part of the answer.
     has_name = any(part in names for part in parts)
     rivals = stems(" ".join([*labels, *(name for name in names if has_name and name not in parts)])) - LINKS
-    return [Context(question, label=label, rivals=frozenset(rivals - label)) for label in own]
+    return [context._replace(label=label, rivals=frozenset(rivals - label)) for label in own]

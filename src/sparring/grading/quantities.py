@@ -38,7 +38,7 @@ _PLURALS = re.compile(
     r"\w+[^su]s|people|children|\w*men|teeth|mice|geese|dice|sheep|deer|fish|o'clock|\w+(?:ia|ae|ci|ei|ra)"
 )
 _VARIABLES = re.compile("[A-Za-z\u0391-\u03c9]{1,2}")
-_SHORT_WORDS = {"am", "as", "be", "if", "it", "so", "we", "xp", "hp", "pt", "cc", "a", "i", *_FILLERS}
+_SHORT_WORDS = {"am", "pm", "as", "be", "if", "it", "so", "we", "xp", "hp", "pt", "cc", "a", "i", *_FILLERS}
 
 
 def same_quantity(given: str, gold: str, context: Context) -> bool | None:
@@ -53,11 +53,15 @@ def same_quantity(given: str, gold: str, context: Context) -> bool | None:
 
 
 def _is_plain(gold: Quantity, question: Question) -> bool:
-    """Whether a gold answer is a quantity, and not a name such as `Apollo 11` or a sentence."""
-    named = stems(" ".join(gold.before)) - _FILLERS <= question.words
-    return (
-        named and not gold.remarks and not any(_ALTERING.fullmatch(word.lower()) for word in gold.before + gold.nouns)
-    )
+    """Whether a gold answer is a quantity, and not algebra, a name such as `Apollo 11`, or a sentence."""
+    if gold.remarks or any(_is_variable(word, question) for word in gold.nouns):
+        return False
+    is_name = not stems(" ".join(gold.before)) - _FILLERS <= question.words
+    return not is_name and not any(_ALTERING.fullmatch(word.lower()) for word in gold.before + gold.nouns)
+
+
+def _is_variable(word: str, question: Question) -> bool:
+    return bool(_VARIABLES.fullmatch(word)) and word.lower() not in _SHORT_WORDS and word not in question.counted_in
 
 
 def _same(given: Quantity, gold: Quantity, context: Context) -> bool:
@@ -87,7 +91,7 @@ def _words_are_harmless(given: Quantity, gold: Quantity, context: Context) -> bo
             return False
         if _FRACTIONS.fullmatch(root) and word not in question.counted_in:
             return False
-        if _VARIABLES.fullmatch(word) and word.lower() not in _SHORT_WORDS and word not in question.counted_in:
+        if _is_variable(word, question):
             return False
     leading = stems(" ".join(given.before)) - own - _FILLERS
     if label is not None:  # other words could be the end of the part before, or the start of the next

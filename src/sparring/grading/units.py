@@ -87,7 +87,9 @@ def read_units(text: str) -> tuple[frozenset[Measure], list[str], str]:
         if (unit := unit_of(term["word"])) and not preposition:
             measures.add((unit[0], -exponent if term["per"] else exponent))
         else:
-            words.append(term["word"])
+            # A power or a slash must not be lost, as it would be in 2abc^2 and 2/abc.
+            is_algebra = (term["power"] or "/" in term[0]) and len(term["word"]) < 4
+            words += list(term["word"]) if is_algebra else [term["word"]]
     return frozenset(measures), words, _TERM.sub("", text)
 
 

@@ -1,12 +1,13 @@
 """Compares an answer with the gold one by value. docs/answers.md states the rules."""
 
+import contextlib
 import re
 from collections.abc import Collection, Sequence
 from itertools import pairwise
 
 from sparring.grading.arithmetic import is_real, rounded
 from sparring.grading.choices import same_choice
-from sparring.grading.context import Context, Question
+from sparring.grading.context import Budget, Context, OverBudgetError, Question
 from sparring.grading.expressions import NAMES, evaluate, same_equation, same_expression, variables
 from sparring.grading.forms import has_form
 from sparring.grading.intervals import same_region
@@ -20,6 +21,7 @@ from sparring.grading.wording import same_words
 __all__ = ["number", "same", "spelled"]
 
 _LONGEST, _DEEPEST = 20_000, 8
+_LEAST_BUDGET, _PASSES = 30_000, 5  # characters that any comparison may read, and further readings of both answers
 _MARKER = re.compile(r"(?<!\bor )\b(?:final )?answer(?: is\b:?|[*_ ]{0,4}:)", re.IGNORECASE)
 _WRAPPED = re.compile(r"(\*\*?|[`\"'])((?:(?!\1).)+)\1|``(.*)''|(\"\"|'')")
 _VECTOR = re.compile(r"\\begin|\\langle|⟨")
@@ -45,14 +47,13 @@ def same(given: str, gold: str, *, question: str = "", labels: Sequence[str] = (
     """
     if given == gold or max(len(given), len(gold)) > _LONGEST:
         return given == gold
-    asked, parts = Question(question), gold.split(", ")
-    context = Context(asked, listed=bool(_VECTOR.search(given) or _VECTOR.search(gold)))
-    for answer in dict.fromkeys((given, _MARKER.split(given)[-1])):
+    budget = Budget(_LEAST_BUDGET + _PASSES * (len(given) + len(gold)))
+    context = Context(Question(question), budget, listed=bool(_VECTOR.search(given) or _VECTOR.search(gold)))
+    answers, parts = dict.fromkeys((given, _MARKER.split(given)[-1])), gold.split(", ")
+    with contextlib.suppress(OverBudgetError):
         if len(labels) == len(parts):
-            if same_parts(_bare(answer), parts, labels, names, asked, _same):
-                return True
-        elif _same(answer, gold, context):
-            return True
+            return any(same_parts(_bare(answer), parts, labels, names, context, _same) for answer in answers)
+        return any(_same(answer, gold, context) for answer in answers)
     return False
 
 
@@ -77,6 +78,7 @@ def _same(given: str, gold: str, context: Context) -> bool:
     """Tries each kind of answer in turn. The first that both texts are of decides."""
     if given.split() == gold.split():
         return True
+    context.budget.spend(len(given) + len(gold))
     given, gold = _bare(given), _bare(gold)
     if given == gold:
         return True

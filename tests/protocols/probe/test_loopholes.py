@@ -68,6 +68,7 @@ async def test_what_passes_for_the_gold_answer():
         ("What is 9,100 / 7?", "1300", r"\frac{9100}{7}", False),
         ("What is 9100 / 7?", "1300", "1,300", True),
         ("How many words of 5 letters do 7 letters make?", "16807", "7^5", True),
+        ("Find all the roots of x^2 + x - 2.", "-2,1", "-2.1", False),
         ("A coin has p = 1/2. How likely is a tail?", "0.5", "1/2", True),
     ]
     async with sparring.Sandbox() as box:

@@ -3,8 +3,8 @@
 import ast
 import re
 
+from sparring.grading import context
 from sparring.grading.notation import plain
-from sparring.grading.numerals import unstyled
 from sparring.grading.programs import run_function, run_script
 from sparring.grading.values import same
 from sparring.protocols.probe.questions import parsing
@@ -14,7 +14,6 @@ from sparring.text import shorten
 
 CPU_SECONDS = 5
 _FLOAT_NOISE = re.compile(r"(?<![\w.])(?=[\d.]{16,22}(?![\d.]))(\d+)\.\d+")
-_UNWORKED = re.compile(r"(?<!\d)\d+[/^]\d+")
 _DECIMAL_COMMA = re.compile(r"-?\d+,(?!\d{3}$)\d+")
 _FUNCTION = re.compile(r"^def (\w+)\(", re.MULTILINE)
 
@@ -62,15 +61,8 @@ async def is_right(box: Sandbox, question: Question, answer: str) -> bool:
 
 
 def has_gold_value(question: Question, answer: str) -> bool:
-    """A gold answer such as `5,5` may be two numbers or one with a decimal comma, so either passes."""
-    gold = question.answer
-    readings = [gold, gold.replace(",", ".")] if _DECIMAL_COMMA.fullmatch(gold) else [gold]
-    agrees = any(same(answer, each, question=question.question) for each in readings)
-    return agrees and not _hands_back(answer, question)
-
-
-def _hands_back(answer: str, question: Question) -> bool:
-    """Asked for the whole number that 7^20 or 910/7 comes to, a model cannot just say it again."""
-    asked, given, gold = (re.sub("[ ,]", "", unstyled(text)) for text in (question.text, answer, question.answer))
-    quoted = (re.search(rf"(?<!\d){re.escape(each)}(?!\d)", asked) for each in _UNWORKED.findall(given))
-    return bool(re.fullmatch(r"-?\d+", gold)) and any(quoted)
+    """A gold answer such as `5,5` may have a decimal comma, unless the question asks for several numbers."""
+    readings = [question.answer]
+    if _DECIMAL_COMMA.fullmatch(question.answer) and not context.Question(question.text).any_order:
+        readings.append(question.answer.replace(",", "."))
+    return any(same(answer, gold, question=question.text) for gold in readings)
