@@ -24,8 +24,11 @@ def has_form(given: str, gold: str, question: Question) -> bool:
     if _PRODUCT.fullmatch(product := gold.replace(" ", "")) and not NUMERAL.fullmatch(gold):
         return _is_same_product(given.replace(" ", ""), product, question)
     approximate = re.search(r"\.\d{10}", gold) and not question.says("decimal|digits|figures")
-    if NUMERAL.fullmatch(gold) and "^" not in gold and not approximate and not NUMERAL.fullmatch(given):
-        return _is_worked_out(given, question)
+    if NUMERAL.fullmatch(gold) and "^" not in gold and not approximate:
+        if not (numeral := NUMERAL.fullmatch(given)):
+            return _is_worked_out(given, question)
+        if numeral["power"] and question.says("power|raised") and question.figures.issuperset(digit_runs(given)):
+            return False
     if (fraction := re.fullmatch(r"-?(\d+)/(\d+)", tight)) and question.says("lowest terms|simplest form"):
         return math.gcd(int(fraction[1]), int(fraction[2])) == 1
     if question.says(r"factor(?:i[sz]\w+|ed)?\b(?! of)") and "(" in gold:
