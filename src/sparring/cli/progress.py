@@ -92,9 +92,15 @@ async def watch(keeper: Bookkeeper) -> AsyncIterator[None]:
     with contextlib.ExitStack() as undo:
         undo.enter_context(_cluster_news())
         for number in (signal.SIGINT, signal.SIGTERM):
-            with contextlib.suppress(NotImplementedError, RuntimeError):  # Windows, or not the main thread
+            try:
                 loop.add_signal_handler(number, interrupt)
                 undo.callback(loop.remove_signal_handler, number)
+            except NotImplementedError:  # Windows
+                with contextlib.suppress(ValueError):  # not the main thread
+                    before = signal.signal(number, lambda *_: loop.call_soon_threadsafe(interrupt))
+                    undo.callback(signal.signal, number, before)
+            except RuntimeError:  # not the main thread
+                pass
         live = Live(console=Console(stderr=True), auto_refresh=False, transient=True, redirect_stdout=False)
         undo.callback(asyncio.create_task(refresh(undo.enter_context(live) if attended else None)).cancel)
         yield
