@@ -96,6 +96,10 @@ class Protocol(abc.ABC, Generic[Settings, Sources]):
         """Defaults for a new run alone. Those in `Settings` are also what older runs get for a newer key."""
         return {}
 
+    def check_resumable(self, journal: Journal, job: Job[Settings, Sources]) -> None:
+        """Refuse a job that the stored records contradict, where no pin can tell."""
+        return
+
     def cautions(self, job: Job[Settings, Sources]) -> Iterable[str]:
         """What a dry run should warn of."""
         return ()

@@ -113,6 +113,7 @@ async def _execute(order: Order, watch: Watch | None, cluster: Cluster | None) -
         plan = plan or make_plan(order, journal)
         job = plan.job
         pins = updated_pins(journal, [*common_pins(job.config), *plan.protocol.pins(job)])
+        plan.protocol.check_resumable(journal, job)
         recognise_files(journal)
         digests, held_secrets = model_digests(journal, pins), holds_secrets(journal)
         for model, player in plan.players.items():

@@ -38,6 +38,11 @@ def direction(change: Estimate | None) -> int:
     return (change.low > 0) - (change.high < 0)
 
 
+def level_among(intervals: int) -> float:
+    """Bonferroni's level for each of so many intervals, if all are to hold together 95% of the time."""
+    return 1 - 0.05 / intervals
+
+
 @lru_cache(maxsize=128)
 def _orders(row: int, plays: int) -> NDArray[np.int16]:
     """RandomState's stream never changes, so that a later NumPy verifies a stored result."""
@@ -107,11 +112,15 @@ class Curve:
     @cached_property
     def area(self) -> Estimate:
         """The signed area between the curve and its start. Its interval holds those of both tests."""
+        return self.area_among(1)
+
+    def area_among(self, curves: int) -> Estimate:
+        """The signed area, with an interval wide enough that those of so many curves all hold 95% of the time."""
         if not self.later.size:
             return Estimate(0.0, 0.0, 0.0, self.seeds)
         widest = self.reach * float(self.places[-1])
-        by_seed = means.mean(self.areas(self.scores), self.area_grain)
-        low, high = self._unrefuted_areas(by_seed.value, widest)
+        by_seed = means.mean(self.areas(self.scores), self.area_grain, level=level_among(curves))
+        low, high = self._unrefuted_areas(by_seed.value, widest, max(1, _TAIL // curves))
         return Estimate(by_seed.value, min(low, by_seed.low), max(high, by_seed.high), self.seeds)
 
     def areas(self, curves: Floats) -> Floats:
@@ -155,7 +164,7 @@ class Curve:
             from_later += orders >= starts
         return _Shuffled(_by_place(scores / self.seeds, starts), _by_place(from_later / self.seeds, starts))
 
-    def _unrefuted_areas(self, observed: float, widest: float) -> tuple[float, float]:
+    def _unrefuted_areas(self, observed: float, widest: float, tail: int) -> tuple[float, float]:
         """The shuffling test, inverted: the lifts of all later plays that it does not reject, as areas.
 
         Take a lift off the later plays, and each shuffle's area passes the observed one at a single lift.
@@ -166,7 +175,7 @@ class Curve:
         gaps = (observed - self.areas(self._shuffled.scores))[moved]
         crossings = np.sort(np.where(np.abs(gaps) > 1e-9 * widest, gaps, 0) / undone[moved])
         # A shuffle that leaves every start in place refutes no lift, so it fills both tails.
-        tail = _TAIL - int((~moved).sum())
+        tail -= int((~moved).sum())
         if tail < 1:
             return observed - widest, observed + widest
         return float(crossings[tail - 1]), float(crossings[-tail])

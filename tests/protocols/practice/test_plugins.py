@@ -63,10 +63,36 @@ def test_a_memory_that_is_not_deterministic_resumes_and_extends_exactly(tmp_path
         assert {each.messages[0]["content"] for each in server.asked} <= memories
         longer = practise(server, tmp_path, **settings, episodes=3)
         assert longer["calls"]["made"] == 3 + 2 + 3 and not longer["warnings"][:-1]
-        (tmp_path / "diary.py").write_text(DIARY + "# edited\n")
-        assert "The memory's code has changed" in str(practise(server, tmp_path, **settings)["warnings"])
     assert longer["models"]["ash"]["take"][pathway]["curve"] == [0, 3, 6, 9]
     assert first["cost"]["by_stage"]["practice.remember"]["calls"] >= 4
+
+
+def test_an_edited_memory_is_refused_once_it_has_recalled_something(tmp_path):
+    file, pathway = tmp_path / "mine.py", f"{tmp_path}/mine.py:Mine"
+    settings = {"pathways": [pathway], "seeds": 1, "start_plays": 1}
+    with ChatServer(grower) as server:
+        file.write_text(PLAIN.replace("pass", "1 / 0"))
+        with pytest.raises(InputError, match="ZeroDivisionError"):
+            practise(server, tmp_path, **settings)
+        file.write_text(PLAIN)
+        assert practise(server, tmp_path, **settings).complete
+        server.asked.clear()
+        file.write_text(PLAIN.replace("Table 1 turn", "Table 1 turn, Table 2 turn"))
+        with pytest.raises(InputError, match="Mine: its code has changed"):
+            practise(server, tmp_path, **settings, episodes=3)
+        assert not server.asked
+        file.write_text(PLAIN)
+        assert practise(server, tmp_path, **settings, episodes=3)["models"]["ash"]["take"][pathway]["curve"] == [0, 3]
+
+
+def test_a_memory_that_is_edited_while_the_run_is_under_way_stops_it(tmp_path):
+    def script(asked):
+        (tmp_path / "mine.py").write_text(PLAIN.replace("Table 1", "Table 2"))
+        return grower(asked)
+
+    (tmp_path / "mine.py").write_text(PLAIN)
+    with ChatServer(script) as server, pytest.raises(InputError, match="its code has changed"):
+        practise(server, tmp_path, pathways=[f"{tmp_path}/mine.py:Mine"], seeds=1, start_plays=1)
 
 
 def test_a_careless_memory_neither_joins_two_models_nor_prints_into_the_result(tmp_path, capsys):

@@ -135,3 +135,15 @@ def test_rare_wins_are_not_ahead_of_a_control_that_replays_the_start():
 
 def test_a_memory_that_changes_play_without_helping_is_not_called_learning():
     assert measure("persistent", False, 100).improved <= 0.07
+
+
+def test_among_many_curves_noise_gets_few_runs_a_verdict_and_a_learner_still_gets_one():
+    rng, places = np.random.default_rng(0), np.arange(0.0, 31, 3)
+
+    def one_of_28(lift):
+        return learning(Curve(places, rng.normal(10, 5, (12, 2)), rng.normal(10 + lift, 5, (12, 10)), 30), 1, 28)
+
+    runs = [[one_of_28(0) for _ in range(28)] for _ in range(10)]
+    assert sum(any(each.verdict != "cannot tell" for each in run) for run in runs) >= 3
+    assert sum(any(each.corrected_verdict != "cannot tell" for each in run) for run in runs) <= 1
+    assert sum(one_of_28(10).corrected_verdict == "improved" for _ in range(10)) >= 9

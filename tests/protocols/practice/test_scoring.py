@@ -50,6 +50,14 @@ def test_a_rising_curve(grown):
     assert (grown.folder / "report.html").read_text().count("Practice episodes</text>") == 1
 
 
+def test_the_opening_and_the_table_allow_for_the_number_of_curves(grown):
+    found = grown["models"]["ash"]["take"]["history"]
+    assert found["corrected_area"]["low"] < found["signed_area"]["low"]
+    assert found["corrected_area"]["low"] <= 0 and found["corrected_verdict"] == "cannot tell"
+    opening = " ".join(grown["summary"])
+    assert "improved on" not in opening and "only when taken alone" in opening
+
+
 def test_the_controls(grown):
     none = grown["models"]["ash"]["take"]["none"]
     assert (none["curve"], none["verdict"], none["self_scores"]["phase"]) == ([0, 0, 0], "cannot tell", "evaluation")

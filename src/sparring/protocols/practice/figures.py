@@ -12,6 +12,7 @@ from scipy.special import stdtrit
 from sparring.protocols.practice.board import Progress
 from sparring.protocols.practice.layout import PracticeJob
 from sparring.protocols.practice.records import Turn
+from sparring.protocols.practice.scoring import curve_count
 from sparring.protocols.practice.settings import as_list
 from sparring.report.sections import Curves, Pairs, Scatter
 from sparring.stats.curves import Curve
@@ -29,9 +30,10 @@ def _grouped(board: Sequence[Progress], job: PracticeJob) -> dict[str, dict[str,
 
 def gains(board: Sequence[Progress], job: PracticeJob) -> Iterator[Pairs]:
     """Each curve's signed area, with the model that gained most first."""
+    among = curve_count(board)
     for game, models in _grouped(board, job).items():
         areas = [
-            (label, [each.curve.area if each.curve and each.curve.later.size else None for each in own])
+            (label, [each.curve.area_among(among) if each.curve and each.curve.later.size else None for each in own])
             for label, own in models.items()
         ]
         areas.sort(key=lambda row: -max((area.value for area in row[1] if area), default=-math.inf))

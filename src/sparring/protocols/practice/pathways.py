@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 from sparring.protocols.practice.layout import Course
 from sparring.protocols.practice.memory import Ask, Episode, Memory
-from sparring.protocols.practice.plugins import build_memory
+from sparring.protocols.practice.plugins import build_memory, check_unedited, version_of
 
 Render = Callable[..., str]
 # Boards are mostly lone symbols and digits, so a count of characters would miss by half.
@@ -55,7 +55,9 @@ class Summary:
 
 def new_memory(course: Course, render: Render) -> Memory:
     if course.plugin:
-        return build_memory(course.pathway, course.plugin.folder, course.key)
+        memory = build_memory(course.pathway, course.plugin.folder, course.key)
+        check_unedited(course.pathway, course.plugin.version, version_of(memory))
+        return memory
     settings = course.arena.settings
     history = History(render, settings.history_tokens, true_rewards=course.pathway == "oracle")
     return Summary(render, history if settings.summary_afresh else None) if course.pathway == "summary" else history

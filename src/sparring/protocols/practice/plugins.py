@@ -32,9 +32,23 @@ def read_plugins(pathways: list[str], base: Path) -> dict[str, Plugin]:
         folder = str(base.resolve())
         with printing_aside():
             memory = build_memory(pathway, folder)
-        file = getattr(sys.modules.get(type(memory).__module__), "__file__", None)
-        plugins[pathway] = Plugin(folder, _version(Path(file)) if file else "")
+        plugins[pathway] = Plugin(folder, version_of(memory))
     return plugins
+
+
+def version_of(memory: Memory) -> str:
+    """The fingerprint of the file that defines a memory's class."""
+    file = getattr(sys.modules.get(type(memory).__module__), "__file__", None)
+    return digest(Path(file).read_bytes()).hex()[:12] if file else ""
+
+
+def check_unedited(pathway: str, before: str, now: str) -> None:
+    """Refuse a second version of a memory, since one curve would then measure both."""
+    if before != now:
+        raise InputError(
+            f"practice.pathways: {pathway}: its code has changed since this run began to use it. Change it back, "
+            "or name a copy of the edited file as a new pathway, or use another --out."
+        )
 
 
 def build_memory(pathway: str, folder: str, owner: str = "") -> Memory:
@@ -93,7 +107,3 @@ def _import(place: str, folder: Path, owner: str) -> types.ModuleType:
     module.__file__ = str(file)
     exec(compile(file.read_bytes(), file, "exec", dont_inherit=True), vars(module))
     return module
-
-
-def _version(file: Path) -> str:
-    return digest(file.read_bytes()).hex()[:12]

@@ -20,8 +20,8 @@ from sparring.protocols.practice.cases import cases
 from sparring.protocols.practice.games import GAMES
 from sparring.protocols.practice.layout import ADAPTERS, EXPLORE, REMEMBER, Arena, PracticeJob, arenas, courses
 from sparring.protocols.practice.loads import practice_loads
-from sparring.protocols.practice.plugins import printing_aside, read_plugins
-from sparring.protocols.practice.records import Plugin, Sources
+from sparring.protocols.practice.plugins import check_unedited, printing_aside, read_plugins
+from sparring.protocols.practice.records import Lesson, Plugin, Sources
 from sparring.protocols.practice.replaying import replay_all
 from sparring.protocols.practice.rules import practice
 from sparring.protocols.practice.settings import PUBLISHED, TRAINING, PracticeSettings, as_list
@@ -66,6 +66,11 @@ class Practice(Protocol[PracticeSettings, Sources]):
         for course in (course for course in courses(job) if course.pathway == TRAINING):
             shaping = {"checkpoint_every": settings.checkpoint_every, **training}
             yield Pin(f"{course.model} on {course.arena.game.name}: practice.", shaping, scope=course.scope)
+
+    def check_resumable(self, journal: Journal, job: PracticeJob) -> None:
+        for course in courses(job):
+            if course.plugin and (lessons := list(journal.records(Lesson, course.scope))):
+                check_unedited(course.pathway, lessons[-1].version, course.plugin.version)
 
     async def play(self, run: Run, job: PracticeJob) -> bool:
         if TRAINING in as_list(job.settings.pathways) and run.tools.executor is not run_here:

@@ -1,7 +1,7 @@
 """Every measure of a practice run, from its records."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from statistics import fmean
 from typing import Any, Literal, NamedTuple
 
@@ -14,7 +14,7 @@ from sparring.protocols.practice.judging import self_judgement
 from sparring.protocols.practice.layout import PracticeJob
 from sparring.protocols.practice.settings import TRAINING, as_list
 from sparring.stats import means
-from sparring.stats.curves import Curve, direction
+from sparring.stats.curves import Curve, direction, level_among
 from sparring.stats.intervals import Estimate, Floats, Share, difference, share
 from sparring.stats.ranks import Place, ranking
 from sparring.text import fingerprint
@@ -25,13 +25,18 @@ _STANDINGS = {1: "ahead", -1: "behind", 0: "cannot tell"}
 
 
 class Learning(msgspec.Struct):
-    """What a curve shows. The defaults are those of a course with no whole checkpoint."""
+    """What a curve shows. The defaults are those of a course with no whole checkpoint.
+
+    The corrected area and verdict allow for the number of curves in the run.
+    """
 
     curve: list[float] = []
     checkpoints: list[int] = []
     points: list[Estimate] = []
     verdict: Verdict = "cannot tell"
     signed_area: Estimate | None = None
+    corrected_verdict: Verdict = "cannot tell"
+    corrected_area: Estimate | None = None
     avg: Estimate | None = None
     max: Estimate | None = None
     max_noise: Estimate | None = None
@@ -46,6 +51,8 @@ class Contrast(msgspec.Struct):
     signed_area: Estimate
     naba: Estimate
     verdict: str
+    corrected_area: Estimate
+    corrected_verdict: str
 
 
 class Finals(NamedTuple):
@@ -62,26 +69,42 @@ def score(board: Sequence[Progress], job: PracticeJob) -> dict[str, Any]:
         course = progress.course
         groups[job.config.names[course.model]].setdefault(course.arena.game.name, {})[course.pathway] = progress
     eps = job.settings.eps
+    pairs = {name: {game: _pairs(group) for game, group in games.items()} for name, games in groups.items()}
+    curves = curve_count(board)
+    contrasts = sum(len(own) for games in pairs.values() for own in games.values())
     return {
         "models": {
-            name: {game: {key: _measures(each, eps) for key, each in group.items()} for game, group in games.items()}
+            name: {
+                game: {key: _measures(each, eps, curves) for key, each in group.items()}
+                for game, group in games.items()
+            }
             for name, games in groups.items()
         },
         "contrasts": {
-            name: {game: dict(_contrasts(group, eps)) for game, group in games.items()}
-            for name, games in groups.items()
+            name: {
+                game: {key: contrast(*pair, eps, contrasts) for key, pair in own.items()} for game, own in games.items()
+            }
+            for name, games in pairs.items()
         },
         "games": {each.course.arena.game.name: _references(each.scale) for each in board},
     }
 
 
-def learning(curve: Curve, eps: float) -> Learning:
+def curve_count(board: Sequence[Progress]) -> int:
+    """How many curves can get a verdict, and at least 1."""
+    return max(1, sum(len(progress.checkpoints) > 1 for progress in board))
+
+
+def learning(curve: Curve, eps: float, among: int = 1) -> Learning:
+    corrected = curve.area_among(among)
     return Learning(
         curve=[point.value for point in curve.points],
         checkpoints=[int(place) for place in curve.places],
         points=curve.points,
         verdict=_VERDICTS[direction(curve.area)],
         signed_area=curve.area,
+        corrected_verdict=_VERDICTS[direction(corrected)],
+        corrected_area=corrected,
         avg=curve.average(),
         max=curve.best(),
         max_noise=curve.best_noise(),
@@ -97,24 +120,28 @@ def _naba(curve: Curve, eps: float) -> Estimate:
     return Estimate(*naba, curve.seeds)
 
 
-def contrast(first: Curve, second: Curve, eps: float) -> Contrast:
+def contrast(first: Curve, second: Curve, eps: float, among: int = 1) -> Contrast:
     """Both share their start, which therefore cancels within each seed, and adds no noise."""
     if second.replays_its_start:  # as `none` does for a greedy model, where an interval over seeds alone would cry wolf
-        return Contrast(first.area, _naba(first, eps), _STANDINGS[direction(first.area)])
+        return _with_verdicts(first.area, _naba(first, eps), first.area_among(among))
 
     def naba_gap(both: Floats) -> float:
         ours, theirs = first.positive_areas(both.reshape(2, -1))
         return float((ours - theirs) / max(both[0], eps))
 
     grain = max(first.area_grain, second.area_grain)
-    area = means.mean(first.areas(first.scores) - second.areas(second.scores), grain)
+    gaps = first.areas(first.scores) - second.areas(second.scores)
     naba = means.jackknife(naba_gap, np.hstack([first.scores, second.scores]), grain / max(first.points[0].value, eps))
-    return Contrast(area, naba, _STANDINGS[direction(area)])
+    return _with_verdicts(means.mean(gaps, grain), naba, means.mean(gaps, grain, level=level_among(among)))
 
 
-def _measures(progress: Progress, eps: float) -> dict[str, Any]:
+def _with_verdicts(area: Estimate, naba: Estimate, corrected: Estimate) -> Contrast:
+    return Contrast(area, naba, _STANDINGS[direction(area)], corrected, _STANDINGS[direction(corrected)])
+
+
+def _measures(progress: Progress, eps: float, among: int) -> dict[str, Any]:
     return {
-        **msgspec.structs.asdict(learning(progress.curve, eps) if progress.curve else Learning()),
+        **msgspec.structs.asdict(learning(progress.curve, eps, among) if progress.curve else Learning()),
         **self_judgement(progress),
         **_against_references(progress),
         "coverage": {"planned": progress.planned, "played": progress.played, "seeds": len(progress.sound)},
@@ -130,8 +157,9 @@ def _adapters(progress: Progress) -> list[dict[str, Any]]:
     ]
 
 
-def _contrasts(group: dict[str, Progress], eps: float) -> Iterator[tuple[str, Contrast]]:
+def _pairs(group: dict[str, Progress]) -> dict[str, tuple[Curve, Curve]]:
     """Each pathway against no practice, and each other memory against the raw history."""
+    pairs = {}
     for base in ("none", "history"):
         for name, progress in group.items():
             if base not in group or name in (base, "none"):
@@ -140,7 +168,8 @@ def _contrasts(group: dict[str, Progress], eps: float) -> Iterator[tuple[str, Co
             checkpoints = min(len(progress.checkpoints), len(group[base].checkpoints))
             first, second = (each.curve_on(seeds, checkpoints) for each in (progress, group[base]))
             if first and second and checkpoints > 1:
-                yield f"{name} - {base}", contrast(first, second, eps)
+                pairs[f"{name} - {base}"] = first, second
+    return pairs
 
 
 def _references(scale: Scale) -> dict[str, Estimate | None]:

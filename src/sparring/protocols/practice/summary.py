@@ -51,15 +51,24 @@ def summary(data: Mapping[str, Any], finals: Finals, job: PracticeJob) -> Iterat
         yield f"No verdict can rest on {count_of(settings.seeds, 'seed')}. Raise practice.seeds: 12 can give one."
         return
     yield from _by_model(curves) if len(labels) <= _FEW_MODELS else _by_verdict(curves)
-    if moved := [row for row in curves if row.pathway == "none" and row.measures["verdict"] != "cannot tell"]:
+    if moved := [row for row in curves if row.pathway == "none" and row.measures["corrected_verdict"] != "cannot tell"]:
         yield f"A curve moved with no practice: {_listed(moved)}. That is noise, or the model behind the name changed."
     contrasts = rows(data["contrasts"], labels)
-    if misled := [row for row in contrasts if row.pathway == "oracle - history" and row.measures.verdict == "ahead"]:
+    if misled := [
+        row for row in contrasts if row.pathway == "oracle - history" and row.measures.corrected_verdict == "ahead"
+    ]:
         yield f"True rewards did better than self-scores, which points to a failure to judge: {_listed(misled)}."
-    if any(row.measures.verdict != "cannot tell" and not row.pathway.endswith(" - none") for row in contrasts):
+    if any(
+        row.measures.corrected_verdict != "cannot tell" and not row.pathway.endswith(" - none") for row in contrasts
+    ):
         yield "Each pathway explored once, so a gap between two memories may be luck. Confirm it with another `seed`."
     if len(curves) > 1:
-        yield "Noise alone gets at most about 1 curve in 40 called improved, and as many called worsened."
+        yield f"These verdicts allow for there being {len(curves):,} curves."
+    if alone := [row for row in curves if row.measures["verdict"] != row.measures["corrected_verdict"]]:
+        yield (
+            f"Clear of 0 only when taken alone, as noise makes up to 1 curve in 20: {_listed(alone)}. "
+            "Raise practice.seeds to settle that."
+        )
 
 
 def _by_model(curves: Sequence[Row]) -> Iterator[str]:
@@ -69,10 +78,10 @@ def _by_model(curves: Sequence[Row]) -> Iterator[str]:
 
 def _by_verdict(curves: Sequence[Row]) -> Iterator[str]:
     for verdict in ("improved", "worsened"):
-        if found := [row for row in curves if row.measures["verdict"] == verdict]:
+        if found := [row for row in curves if row.measures["corrected_verdict"] == verdict]:
             models = listed(list(dict.fromkeys(row.model for row in found)))
             yield f"{len(found):,} of {count_of(len(curves), 'curve')} {verdict}, for {models}."
-    if unclear := sum(row.measures["verdict"] == "cannot tell" for row in curves):
+    if unclear := sum(row.measures["corrected_verdict"] == "cannot tell" for row in curves):
         yield f"On {unclear:,} of {count_of(len(curves), 'curve')}, the data cannot tell whether practice helped."
 
 
@@ -81,11 +90,11 @@ def _verdicts(own: Sequence[Row]) -> str:
     for verdict in ("improved", "worsened"):
         by_game: dict[str, list[str]] = {}
         for row in own:
-            if row.measures["verdict"] == verdict:
+            if row.measures["corrected_verdict"] == verdict:
                 by_game.setdefault(row.game, []).append(row.pathway)
         if by_game:
             said.append(f"{verdict} on {', '.join(f'{game} ({listed(each)})' for game, each in by_game.items())}")
-    if unclear := sum(row.measures["verdict"] == "cannot tell" for row in own):
+    if unclear := sum(row.measures["corrected_verdict"] == "cannot tell" for row in own):
         said.append(f"cannot tell on {unclear} of {count_of(len(own), 'curve')}")
     return "; ".join(said)
 
@@ -132,7 +141,7 @@ def _doubts(progress: Progress, measures: Mapping[str, Any], is_program: bool) -
     if progress.adapters and not any(adapter.steps for adapter in progress.adapters.values()):
         yield "No step had a self-score above practice.training.threshold, so nothing was trained"
     if course.plugin and progress.versions - {course.plugin.version}:
-        yield "The memory's code has changed, and what it recalled before still stands. Another --out starts afresh"
+        yield "Sparring 0.1.0 went on after the memory's code was edited, so these curves mix two memories"
 
 
 def _listed(found: Sequence[Row]) -> str:

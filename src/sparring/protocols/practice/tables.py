@@ -67,12 +67,14 @@ def _learning(found: Sequence[Row], gains: Iterable[Pairs]) -> Section:
     def cells(row: Row) -> list[Cell | Linked]:
         curve = row.measures["curve"] or [None]
         ends = [cell for place in (0, -1) for cell in linked(_at(row, place), Amount(curve[place]))]
-        return [*row[:3], *ends, *linked(_on_curve(row), *_amounts(row, "signed_area")), row.measures["verdict"]]
+        area = linked(_on_curve(row), *_amounts(row, "corrected_area"))
+        return [*row[:3], *ends, *area, row.measures["corrected_verdict"]]
 
     return table(
         "Did practice help?",
         "Mean scores on held-out seeds, before and after practice. Area lies between the curve and its start, in "
-        "score times episodes, with a 95% interval over seeds. The verdict says whether that is clear of 0. "
+        "score times episodes, with an interval over seeds that is widened so that all rows hold together 95% of the "
+        "time. The verdict says whether that is clear of 0. "
         + " ".join(_PATHWAYS[name] for name in dict.fromkeys(row.pathway for row in found) if name in _PATHWAYS),
         [*_WHO, "Start", "End", "Area", "Verdict"],
         map(cells, found),
@@ -96,14 +98,14 @@ def _curves(games: Mapping[str, Any], curves: Iterable[Curves]) -> Section:
 def _contrasts(found: Sequence[Row]) -> Section:
     def cells(row: Row) -> list[Cell | Linked]:
         first = episodes(row.name, row.game, row.pathway.rpartition(" - ")[0], EVALUATION)
-        gaps = linked(first, Amount(row.measures.signed_area), Amount(row.measures.naba))
-        return [*row[:3], *gaps, row.measures.verdict]
+        gaps = linked(first, Amount(row.measures.corrected_area), Amount(row.measures.naba))
+        return [*row[:3], *gaps, row.measures.corrected_verdict]
 
     return table(
         "Which memory helps?",
         "One pathway less another, paired by seed, for the memories that this run built. NABA is the area above the "
         "start, over the starting score. Oracle ahead of history points to a failure to judge; neither ahead of none, "
-        "to a failure to learn or too few seeds.",
+        "to a failure to learn or too few seeds. The areas' intervals are widened for the number of rows.",
         ["Model", "Game", "Pathways", "Area", "NABA", "Verdict"],
         map(cells, found),
         headline=True,
