@@ -6,7 +6,8 @@ import urllib.request
 
 import pytest
 
-from sparring import SandboxError
+from sparring import InputError, SandboxError
+from sparring.adapters.playing import pack_instances
 from tests.real.conftest import need
 from tests.support import echo
 
@@ -43,7 +44,7 @@ def ask(server, messages):
 
 @pytest.mark.parametrize("room", ["clean", "quits", "stumbles", "dawdles", "thinks", "peeks"])
 def test_replies_score_as_in_a_duel(make, own, room):
-    with make(own.pack / room, replies=True) as env:
+    with make(own.pack / room, replies=True, check=False) as env:
         for key in (key for key in own.passed if key.startswith(f"{room}/")):
             observation, _ = env.reset(seed=int(key.split("/")[1]))
             messages, total, over = [{"role": "system", "content": env.unwrapped.system_prompt}], 0, False
@@ -70,9 +71,23 @@ async def test_bare_commands_inside_a_running_loop(gymnasium, make, tmp_path):
 
 def test_a_crash_is_an_error_and_the_turn_limit_is_ours(make, tmp_path):
     code = echo.source().replace("self.turn += 1", "1 / len(action)")
-    with make(echo.write(tmp_path / "room", code=code, details="max_turns = 2")) as env:
+    with make(echo.write(tmp_path / "room", code=code, policy=None, details="max_turns = 2")) as env:
         env.reset(seed=1)
         with pytest.raises(SandboxError, match="ZeroDivisionError"):
             env.step("")
         env.reset(seed=1)
         assert [env.step("wait")[1:4] for _ in range(2)] == [(0.0, False, False), (0.0, False, True)]
+
+
+def test_an_environment_that_shows_its_hint_is_refused_by_every_adapter(make, tmp_path):
+    room = echo.write(tmp_path / "leaky", code=echo.source().replace("Room", echo.HINT), policy=None)
+    with pytest.raises(InputError, match="'leaky' fails the `hint` check"):
+        make(room)
+    with pytest.raises(InputError, match="'leaky' fails the `hint` check"):
+        pack_instances(str(tmp_path), 1, 0)  # as Inspect and verifiers load a pack
+    with make(room, check=False) as env:
+        assert echo.HINT in env.reset(seed=0)[0]
+
+
+def test_a_pack_whose_only_fault_is_a_crash_is_played(own):
+    assert "broken" in {environment.name for environment, _ in pack_instances(str(own.pack), 1, 0)}

@@ -69,7 +69,7 @@ def pack(folder, *environments):
 def config(model, spec=None, **train):
     learner = {"model": f"local/{model}", "max_tokens": 4, "concurrency": 64, **(spec or {})}
     defaults = {"steps": 2, "batch": 2, "group": 8, "learning_rate": 0.01, "evaluate": {"count": 0}}
-    return {"models": {"tiny": learner}, "train": defaults | train}
+    return {"models": {"tiny": learner}, "train": {"check": False} | defaults | train}
 
 
 def train(table, out):

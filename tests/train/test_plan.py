@@ -14,7 +14,7 @@ from sparring.protocols.planning import Order
 from sparring.train import gym, material, suites
 from sparring.train.plan import plan_training, read_prompts
 from sparring.train.teaching.design import design_study
-from tests.support import learners
+from tests.support import echo, learners
 from tests.support.command import write_config
 from tests.support.shared import ROOT
 
@@ -40,7 +40,7 @@ def command(monkeypatch, capsys, tmp_path):
 
 @pytest.mark.filterwarnings("ignore:Cyclopts application")
 def test_the_command(tiny, command, tmp_path):
-    (tmp_path / "rows.jsonl").write_text(json.dumps(ROW | {"by_program": True, "task": "b"}))
+    (tmp_path / "rows.jsonl").write_text(json.dumps(ROW | {"by_program": True, "task": "c"}))
     learners.pack(tmp_path / "pack", learners.lamps("a"), learners.lamps("b"))
     evaluate = {"count": 3, "environments": "pack", "reasoning_gym": ["chain_sum"]}
     write_config(tmp_path / "sft.toml", learners.config(tiny, conversations="rows.jsonl", evaluate=evaluate))
@@ -54,7 +54,6 @@ def test_the_command(tiny, command, tmp_path):
         "reasoning_gym/chain_sum": ("task", 3),
     }
     assert "built-in programs" in result["warnings"][0]
-    assert "1 of the 2 environments or worlds that are evaluated, such as 'b'" in result["warnings"][1]
     assert "Loss, nats a token" in (tmp_path / "runs/sft/report.html").read_text().partition("<svg")[2]
     assert "train.batch was 2" in command("train", "sft.toml", "--set", "train.batch=1", status=2).err
     for name in ("report", "view", "verify"):
@@ -100,6 +99,41 @@ def test_mistakes_are_found_before_anything_is_written(cause, tiny, tmp_path):
     spec, train = MISTAKES[cause]
     with pytest.raises(InputError, match=cause):
         learners.train(learners.config(tiny, spec, environments="bundled", **train), tmp_path / "run")
+    assert not (tmp_path / "run").exists()
+
+
+def sft_plan(tiny, folder, rows, **evaluate):
+    (folder / "rows.jsonl").write_text("".join(f"{json.dumps(row)}\n" for row in rows))
+    table = learners.config(tiny, conversations=folder / "rows.jsonl", evaluate={"count": 4, **evaluate})
+    return plan_training(Order("train", table, folder / "run"))
+
+
+def test_sft_is_not_evaluated_on_its_own_tasks_as_if_they_were_held_out(tiny, tmp_path):
+    pack = learners.pack(tmp_path / "pack", learners.lamps("a"), learners.lamps("b"))
+    rows = [ROW | {"task": "b"}, ROW | {"task": "fleet"}]
+    with pytest.raises(InputError, match=r"1 of the 2 .* such as 'b', so these are not held out"):
+        sft_plan(tiny, tmp_path, rows, environments=pack)
+    with pytest.raises(InputError, match="such as 'fleet'"):
+        sft_plan(tiny, tmp_path, rows, tiers=[1], worlds=["fleet"])
+    assert [suite.name for suite in sft_plan(tiny, tmp_path, rows, trained_on=pack).suites] == ["seeds"]
+
+
+def test_sft_is_asked_no_question_that_its_rows_hold(tiny, tmp_path):
+    taught = [question for question, _ in gym.draw("leg_counting", 3, 0)]
+    rows = [{"messages": [{"role": "user", "content": f"Solve: {text}"}, ROW["messages"][1]]} for text in taught]
+    (suite,) = sft_plan(tiny, tmp_path, rows, reasoning_gym=["leg_counting"]).suites
+    asked = {task.messages[-1].content for task in suite.tasks}
+    assert len(asked) == 4 and not asked & set(taught)
+
+
+@pytest.mark.parametrize("held_out", [False, True])
+def test_a_pack_that_fails_the_checks_is_refused_before_anything_is_written(held_out, tiny, tmp_path):
+    echo.write(tmp_path / "pack" / "leaky", code=echo.source().replace("Room", echo.HINT), policy=None)
+    named = {"environments": tmp_path / "pack"}
+    table = learners.config(tiny, **({"tiers": [1], "evaluate": named} if held_out else named))
+    del table["train"]["check"]
+    with pytest.raises(InputError, match=r"'leaky' fails the `hint` check"):
+        learners.train(table, tmp_path / "run")
     assert not (tmp_path / "run").exists()
 
 

@@ -11,7 +11,7 @@ from collections.abc import Coroutine
 from typing import Any, TypeVar
 
 from sparring.adapters.extras import require
-from sparring.adapters.playing import Episode, Reply, system_prompt
+from sparring.adapters.playing import Episode, Reply, check_pack, system_prompt
 from sparring.play.environment import Environment, read_environment
 from sparring.play.harness import MAX_OBSERVATION
 from sparring.protocols.duel.packs import find_environment
@@ -75,10 +75,15 @@ class SparringEnv(gymnasium.Env):  # type: ignore[misc]
         replies: Take a model's whole reply as the action, and read its last `\boxed{...}` as a duel does.
             Otherwise the action is the bare command.
         hinted: Put the hint in `system_prompt`, which holds a duel's instructions to its players.
+        check: Refuse an environment that fails the checks of `sparring check`.
     """
 
-    def __init__(self, environment: str | os.PathLike[str], *, replies: bool = False, hinted: bool = False) -> None:
+    def __init__(
+        self, environment: str | os.PathLike[str], *, replies: bool = False, hinted: bool = False, check: bool = True
+    ) -> None:
         self._environment, self._replies = read_environment(find_environment(os.fspath(environment))), replies
+        if check:
+            check_pack(self._environment)
         self.system_prompt = system_prompt(self._environment, hinted)
         self.observation_space, self.action_space = _AnyText(MAX_OBSERVATION), _AnyText(40)
         self._driver: _Driver | None = None

@@ -57,7 +57,7 @@ def history(
 
 
 @task  # type: ignore[untyped-decorator]
-def pack(path: str = "bundled", seeds: int = 4, seed: int = 0, hinted: bool = False) -> Task:
+def pack(path: str = "bundled", seeds: int = 4, seed: int = 0, hinted: bool = False, check: bool = True) -> Task:
     """Text environments, played by a duel's rules in Sparring's sandbox.
 
     Args:
@@ -65,6 +65,7 @@ def pack(path: str = "bundled", seeds: int = 4, seed: int = 0, hinted: bool = Fa
         seeds: Instances of each environment.
         seed: The same seed gives the instances of `sparring duel`.
         hinted: Show each environment's hint.
+        check: Refuse a pack that fails the checks of `sparring check`.
     """
     from sparring.adapters.playing import pack_instances
 
@@ -74,7 +75,7 @@ def pack(path: str = "bundled", seeds: int = 4, seed: int = 0, hinted: bool = Fa
             id=f"{environment.name}/{played}",
             metadata={"environment": environment.name, "author": environment.author, "seed": played},
         )
-        for environment, played in pack_instances(str(path), seeds, seed)
+        for environment, played in pack_instances(str(path), seeds, seed, check)
     ]
     return Task(
         MemoryDataset(rows, name=str(path)), solver=play(str(path), hinted), scorer=won(), continue_on_fail=True
@@ -86,7 +87,8 @@ def play(path: str, hinted: bool) -> Solver:
     """An environment that fails makes its sample an error, and never a loss."""
     from sparring.adapters.playing import SharedSandbox, pack_instances, system_prompt
 
-    environments, sandbox = {each.name: each for each, _ in pack_instances(path, 1, 0)}, SharedSandbox()
+    environments = {each.name: each for each, _ in pack_instances(path, 1, 0, check=False)}
+    sandbox = SharedSandbox()
 
     async def solve(state: TaskState, generate: Generate) -> TaskState:
         environment = environments[state.metadata["environment"]]

@@ -1,5 +1,7 @@
 """A duel's rules for one episode, for harnesses that make the model calls themselves."""
 
+import asyncio
+import concurrent.futures
 import contextlib
 import functools
 from collections.abc import Iterator
@@ -16,9 +18,12 @@ from sparring.play.environment import Environment, read_environment
 from sparring.play.instance import Instance, Step
 from sparring.protocols.duel import packs
 from sparring.protocols.duel.layout import played_seeds
+from sparring.protocols.duel.screening import refuse_unsound
 from sparring.sandbox import Sandbox
 
 _REASONING_TAGS = ("<think>", "</think>")
+# These give no wrong score: a crash is raised as an error, and `Episode` enforces the turn limit.
+_EXCUSED_CHECKS = ("contract", "crash", "malformed", "truncation")
 
 
 class Reply(NamedTuple):
@@ -98,11 +103,25 @@ def system_prompt(environment: Environment, hinted: bool) -> str:
     return _prompts().render("play", max_turns=environment.max_turns, hint=environment.hint if hinted else None)
 
 
-def pack_instances(pack: str, seeds: int, seed: int) -> list[tuple[Environment, int]]:
+@functools.cache
+def check_pack(*environments: Environment) -> None:
+    """Raise InputError if one of them would give scores that mislead. A process checks a pack only once."""
+
+    async def check() -> None:
+        async with Sandbox() as box:
+            await refuse_unsound(box, environments, _EXCUSED_CHECKS, "`check` set to false")
+
+    with concurrent.futures.ThreadPoolExecutor(1) as thread:  # harnesses load their tasks inside a loop
+        thread.submit(asyncio.run, check()).result()
+
+
+def pack_instances(pack: str, seeds: int, seed: int, check: bool = True) -> list[tuple[Environment, int]]:
     """Each environment with each seed that a duel of this `seed` would play."""
     if seeds < 1:
         raise InputError(f"seeds must be a positive whole number, not {seeds}.")
     environments = [read_environment(folder) for folder in packs.pack_folders(pack, Path())]
+    if check:
+        check_pack(*environments)
     return [(environment, played) for played in played_seeds(seed, seeds) for environment in environments]
 
 

@@ -33,6 +33,8 @@ class SparringConfig(vf.TasksetConfig):  # type: ignore[misc]
     """Instances of each environment."""
     hinted: bool = False
     """Show each environment's hint."""
+    check: bool = True
+    """Refuse a pack that fails the checks of `sparring check`."""
     seed: int = 0
     """The same seed gives the tasks of `sparring duel` or `sparring history`."""
     tiers: list[int] | None = None
@@ -64,7 +66,7 @@ class SparringTaskset(vf.Taskset[SparringTask, SparringConfig]):  # type: ignore
 
 
 def _instances(config: SparringConfig) -> Iterator[SparringData]:
-    for environment, seed in pack_instances(config.pack or "", config.seeds, config.seed):
+    for environment, seed in pack_instances(config.pack or "", config.seeds, config.seed, config.check):
         played = msgspec.structs.asdict(environment) | {"hint": "", "policy": None}
         system = system_prompt(environment, config.hinted)
         yield SparringData(name=f"{environment.name}/{seed}", system_prompt=system, environment=played, seed=seed)

@@ -110,11 +110,12 @@ def tally_warnings(tally: Tally, phase: str) -> list[str]:
 
 
 def _sentence(name: str, found: Change) -> str:
+    subject = "New seeds of the environments trained on" if name == "seeds" else f"Held-out {name}"
     if not (found.before and found.after and found.gain):
-        return f"Held-out {name}: every task crashed, so there is no score."
+        return f"{subject}: every task crashed, so there is no score."
     verdict = "a clear gain" if found.gain.low > 0 else "a clear loss" if found.gain.high < 0 else "no clear change"
     rates = f"{percent(found.before.value)}% passed before and {percent(found.after.value)}% after"
-    return f"Held-out {name}: {rates}, {verdict}: {points(found.gain)}."
+    return f"{subject}: {rates}, {verdict}: {points(found.gain)}."
 
 
 def _evaluation_section(changes: dict[str, Change]) -> Section:

@@ -26,8 +26,8 @@ _NO_ONE_ANSWER = frozenset(
 )
 
 
-def draw(name: str, count: int, seed: int) -> Pairs:
-    """Distinct questions with their answers: `count`, or fewer if the task has few."""
+def draw(name: str, count: int, seed: int, taught: str = "") -> Pairs:
+    """Distinct questions with their answers: `count`, or fewer if the task has few. None occurs in `taught`."""
     require_extra("train", "this suite", "reasoning_gym")
     from reasoning_gym.factory import DATASETS, create_dataset
 
@@ -43,9 +43,12 @@ def draw(name: str, count: int, seed: int) -> Pairs:
         question, answer = item["question"], item["answer"]
         if not isinstance(answer, str) or not same(extract.boxed(extract.box(answer)) or "", answer, question=question):
             raise refusal
-        found[question] = answer
+        if question.strip() not in taught:
+            found[question] = answer
         if len(found) == count:
             break
+    if not found:
+        raise InputError(f"train.conversations holds every question drawn from '{name}', so none is held out.")
     return list(found.items())
 
 

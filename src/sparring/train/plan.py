@@ -27,13 +27,19 @@ from sparring.text import fingerprint
 from sparring.train import gym, material, suites
 from sparring.train.folder import Manifest, check_unchanged, stored_manifest
 from sparring.train.hacking_judge import part_from_judge
-from sparring.train.material import Material
+from sparring.train.material import Conversation, Material
 from sparring.train.sampling import check_vllm, temperature_of
 from sparring.train.settings import FREE_TO_CHANGE, PUBLISHED, TrainSettings, listed
 from sparring.train.suites import Suite
 
 _TABLES = ("train", "teach", *PURPOSES)
-_PATHS = ("train.environments", "train.conversations", "train.evaluate.environments", "teach.environments")
+_PATHS = (
+    "train.environments",
+    "train.conversations",
+    "train.evaluate.environments",
+    "train.evaluate.trained_on",
+    "teach.environments",
+)
 _MODEL_OPTIONS = ("device", "dtype", "revision", "chat_template_kwargs")
 _OWN_SAMPLES = "training learns from the model's plain samples, so only temperature may shape them"
 
@@ -121,6 +127,8 @@ def read_order(order: Order) -> tuple[Setup, dict[str, Any]]:
     if settings.hacking and order.protocol != "train":
         raise InputError(f"{origin}: train.hacking: only `sparring train` takes this table. Remove it.")
     config, judging = part_from_judge(config, settings, wishes)
+    if settings.evaluate.trained_on and settings.method != "sft":
+        raise InputError(f"{origin}: train.evaluate.trained_on: only SFT takes this key. Remove it.")
     _check_model(config, settings, wishes)
     check_vllm(settings, origin)
     stored = stored_manifest(order.folder, order.protocol)
@@ -138,7 +146,7 @@ def plan_training(order: Order) -> Plan:
     if settings.worlds and not settings.tiers:
         raise InputError(f"{setup.origin}: train.worlds: event histories need train.tiers too.")
     pack: list[Environment] = []
-    exported: set[str] = set()
+    rows = material.Rows([], set(), [])
     taught: Material[Any]
     if settings.environments:
         setup.environments += (pack := material.read_pack(settings.environments, setup.base))
@@ -149,27 +157,33 @@ def plan_training(order: Order) -> Plan:
         taught = material.from_histories(worlds, settings.tiers, settings.count, seed)
     else:
         path = setup.base / Path(settings.conversations or "").expanduser()
-        conversations, exported, warnings = material.read_conversations(path)
-        setup.warnings += warnings
-        taught = material.from_conversations(conversations, seed)
-    count = settings.evaluate.count
-    held_out = [*([suites.new_seeds(pack, count, seed)] if pack and count else []), *held_out_suites(setup, pack)]
-    if exported:
-        setup.warnings += _overlap_warnings(setup, exported)
+        rows = material.read_conversations(path)
+        setup.warnings += rows.warnings
+        taught = material.from_conversations(rows.conversations, seed)
+    held_out = list(held_out_suites(setup, pack, rows.conversations))
+    _check_held_out(setup, rows.tasks)
+    if settings.evaluate.trained_on:
+        setup.environments += (pack := material.read_pack(settings.evaluate.trained_on, setup.base))
+    if pack and settings.evaluate.count:
+        held_out.insert(0, suites.new_seeds(pack, settings.evaluate.count, seed))
     setup.pin({"what it trains on": taught.digest, **suite_pins(held_out)})
     return Plan(setup, setup.folder, seed, taught, steps_for(settings, taught.size), held_out)
 
 
-def _overlap_warnings(setup: Setup, exported: set[str]) -> list[str]:
-    """Not refused, since new instances of the tasks that were imitated are a fair thing to measure."""
+def _check_held_out(setup: Setup, exported: set[str]) -> None:
+    """Refuse to call tasks held out if SFT's rows are plays of them. A run that 0.1.0 began may go on."""
     worlds = setup.worlds if setup.settings.evaluate.worlds else []
     names = [*(environment.name for environment in setup.environments), *(world.name for world in worlds)]
     if not (seen := [name for name in names if name in exported]):
-        return []
-    return [
+        return
+    cause = (
         f"train.conversations holds plays of {len(seen)} of the {len(names)} environments or worlds that are "
-        f"evaluated, such as '{seen[0]}', so only their instances are held out. Export with --held-out to part them."
-    ]
+        f"evaluated, such as '{seen[0]}', so these are not held out. Export with --held-out to part them."
+    )
+    if not setup.stored:
+        advice = "For new instances of known tasks, name the pack as evaluate.trained_on, or leave out evaluate.worlds."
+        raise InputError(f"{setup.origin}: {cause} {advice}")
+    setup.warnings.append(cause)
 
 
 def steps_for(settings: TrainSettings, epoch: int) -> int:
@@ -180,7 +194,9 @@ def suite_pins(held_out: Sequence[Suite]) -> dict[str, str]:
     return {"the held-out tasks": fingerprint([(suite.name, suite.digest) for suite in held_out])}
 
 
-def held_out_suites(setup: Setup, trained: Sequence[Environment]) -> Iterator[Suite]:
+def held_out_suites(
+    setup: Setup, trained: Sequence[Environment], conversations: Sequence[Conversation] = ()
+) -> Iterator[Suite]:
     """Those that [train.evaluate] names, and the test split of any histories that are trained on."""
     settings, wanted, seed = setup.settings, setup.settings.evaluate, setup.config.seed
     if not wanted.count:
@@ -198,9 +214,10 @@ def held_out_suites(setup: Setup, trained: Sequence[Environment]) -> Iterator[Su
             yield Suite(f"history/{tier}", samples, material.worlds_digest(worlds))
     elif wanted.worlds:
         raise InputError(f"{setup.origin}: train.evaluate.worlds: event histories need train.evaluate.tiers too.")
+    taught = "\n".join(message.content for row in conversations for message in row) if wanted.reasoning_gym else ""
     for name in dict.fromkeys(wanted.reasoning_gym):
         try:
-            pairs = (setup.stored and setup.stored.questions.get(name)) or gym.draw(name, wanted.count, seed)
+            pairs = (setup.stored and setup.stored.questions.get(name)) or gym.draw(name, wanted.count, seed, taught)
         except InputError as error:
             raise InputError(f"{setup.origin}: train.evaluate.reasoning_gym: {error}") from None
         setup.manifest.questions[name] = pairs

@@ -16,6 +16,7 @@ _LEARNING_RATES = {"grpo": 1e-5, "sft": 1e-4}
 class EvaluateSettings(msgspec.Struct, frozen=True):
     count: Annotated[int, msgspec.Meta(ge=0, le=10**5)] = 100
     environments: Text | None = None
+    trained_on: Text | None = None
     tiers: Tiers | None = None
     worlds: Names | Text | None = None
     reasoning_gym: list[Text] = []
@@ -42,6 +43,7 @@ class TrainSettings(msgspec.Struct, frozen=True):
     count: Size = 600
     conversations: Text | None = None
     last_turn_only: bool = False
+    check: bool = True
 
     epochs: Size = 1
     steps: Size | None = None
@@ -85,9 +87,10 @@ PUBLISHED: dict[str, Any] = {
     "epochs": 1,
     "seeds": 1,
     "count": 6000,
+    "check": False,
 }
 # These change how far a run goes and how it gets there, but not what any of its steps is.
-FREE_TO_CHANGE = ("epochs", "steps", "save_every", "vllm")
+FREE_TO_CHANGE = ("epochs", "steps", "save_every", "vllm", "check")
 
 
 def listed(names: list[str] | str | None) -> list[str]:

@@ -14,6 +14,7 @@ import numpy as np
 from sparring.engine.prompts import Prompts
 from sparring.errors import InputError, Stopped
 from sparring.play.instance import Script, replay
+from sparring.protocols.duel.screening import refuse_unsound
 from sparring.protocols.history.checks import try_out
 from sparring.sandbox import Sandbox
 from sparring.stats.intervals import Floats
@@ -68,13 +69,16 @@ class Scores(msgspec.Struct):
 
 @contextlib.asynccontextmanager
 async def open_bench(setup: Setup, workers: Workers, tell: Callable[[str], None]) -> AsyncIterator[Bench]:
-    """Try the untrusted code, and claim the folder."""
+    """Check the untrusted code, and claim the folder."""
     async with contextlib.AsyncExitStack() as stack:
         sandbox = Sandbox(setup.config.sandbox)
         stack.callback(sandbox.close)
         for environment in [] if setup.stored else setup.environments:
             if error := (await replay(sandbox, environment, Script(TRAINING_SEEDS[0], []))).error:
                 raise InputError(f"The environment '{environment.name}' cannot start: {error}. Try `sparring check`.")
+        if setup.settings.check and not setup.stored:
+            # A play ends at the turn limit whatever the environment says.
+            await refuse_unsound(sandbox, setup.environments, ("truncation",), "train.check = false")
         await try_out(sandbox, setup.worlds)
         workers.wait()  # until all have read the folder as it was
         if workers.leads:
