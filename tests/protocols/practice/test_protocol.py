@@ -17,7 +17,7 @@ from sparring.protocols.practice import snake_learner
 from sparring.protocols.practice.games import GAMES
 from sparring.protocols.practice.protocol import Practice
 from sparring.protocols.practice.scoring import contrast, learning
-from sparring.stats.curves import Curve
+from sparring.stats.curves import Curve, direction
 from tests.real.conftest import need
 from tests.support.demos import demo_run
 from tests.support.practice import grower, practise, write_game
@@ -140,10 +140,10 @@ def test_a_memory_that_changes_play_without_helping_is_not_called_learning():
 def test_among_many_curves_noise_gets_few_runs_a_verdict_and_a_learner_still_gets_one():
     rng, places = np.random.default_rng(0), np.arange(0.0, 31, 3)
 
-    def one_of_28(lift):
-        return learning(Curve(places, rng.normal(10, 5, (12, 2)), rng.normal(10 + lift, 5, (12, 10)), 30), 1, 28)
+    def curve(lift):
+        return Curve(places, rng.normal(10, 5, (12, 2)), rng.normal(10 + lift, 5, (12, 10)), 30)
 
-    runs = [[one_of_28(0) for _ in range(28)] for _ in range(10)]
-    assert sum(any(each.verdict != "cannot tell" for each in run) for run in runs) >= 3
-    assert sum(any(each.corrected_verdict != "cannot tell" for each in run) for run in runs) <= 1
-    assert sum(one_of_28(10).corrected_verdict == "improved" for _ in range(10)) >= 9
+    runs = [[curve(0) for _ in range(28)] for _ in range(10)]
+    assert sum(any(direction(each.area) for each in run) for run in runs) >= 3
+    assert sum(any(direction(each.area_among(28)) for each in run) for run in runs) <= 1
+    assert sum(learning(curve(10), 1, 28).corrected_verdict == "improved" for _ in range(10)) >= 9
