@@ -90,4 +90,4 @@ def test_an_environment_that_shows_its_hint_is_refused_by_every_adapter(make, tm
 
 
 def test_a_pack_whose_only_fault_is_a_crash_is_played(own):
-    assert "broken" in {environment.name for environment, _ in pack_instances(str(own.pack), 1, 0)}
+    assert [environment.name for environment, _ in pack_instances(str(own.pack / "broken"), 1, 0)] == ["broken"]

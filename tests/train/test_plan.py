@@ -63,7 +63,10 @@ def test_the_command(tiny, command, tmp_path):
 @pytest.mark.parametrize("name", PLANNERS)
 def test_init_writes_a_config_whose_comments_can_be_switched_on(name, tiny, command, tmp_path):
     command("init", name)
-    assert json.loads(command(name, f"{name}.toml", "--dry-run", "--json").out)["steps"] == 100
+    assert (
+        json.loads(command(name, f"{name}.toml", "--dry-run", "--json").out)["steps"]
+        == {"train": 100, "teach": 300}[name]
+    )
     text = (tmp_path / f"{name}.toml").read_text()
     everything = tomllib.loads(re.sub(r"^# (?!adapter|conversations|tiers)(\w+ = )", r"\1", text, flags=re.MULTILINE))
     learners.pack(tmp_path / "held-out", learners.lamps())
