@@ -153,6 +153,7 @@ def panel(table, pairs):
         ((6, 7, 8, 9), (-1, "-1.0", -99, -999, 999, "ERROR", "failed", "#VALUE!")),
         ((0.25, 0.5, 0, 1), (-1, 9999)),
         (("pass", "fail"), ("ERROR", "Error: rate limit", "<parse_error>", "TIMEOUT", "invalid", "FAILED", "?", -1)),
+        (("yes", "no"), ("JSONDecodeError", "RATE_LIMITED", "ERROR 500 Internal", "BLOCKED", "Invalid response")),
         (("spam", "ham", "unsure"), ("ERROR", "unparsed", "no verdict", -1)),
         ((1, 2, "tie"), (-1, "API error")),
         ((0, 1), (-99, "ERR")),
@@ -184,6 +185,24 @@ def test_a_code_for_a_failure_counts_as_an_empty_cell(command, table, scale, cod
 )
 def test_a_verdict_that_looks_like_a_failure_stays_on_its_own_scale(command, table, scale):
     assert command("agree", panel(table, [(each, each) for each in scale]))["missing"] == 0
+
+
+@pytest.mark.parametrize(
+    ("scale", "stray", "is_named"),
+    [
+        (("pass", "fail"), "unknown", True),
+        (("a", "b", "tie"), "oops", True),
+        ((6, 7, 8, 9), 0, True),
+        ((6, 7, 8, 9), -2, True),
+        (("a", "b"), "tie", False),
+        (("a", "b"), "c", False),
+        ((1, 2, 3, 4), 0, False),
+    ],
+)
+def test_a_verdict_that_lies_apart_from_the_rest_is_named(command, table, scale, stray, is_named):
+    path = panel(table, [(each, each) for each in (*scale, stray)])
+    assert (f"Counted '{stray}' among" in str(command("agree", path)["warnings"])) == is_named
+    assert "Counted" not in str(command("agree", path, f"--keep={stray}")["warnings"])
 
 
 def test_minus_one_beside_zero_and_one_is_settled_by_gold_or_a_flag(command, table):

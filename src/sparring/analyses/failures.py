@@ -3,16 +3,22 @@
 import re
 from collections.abc import Collection
 
-from sparring.tables import plain
+from sparring.analyses.preferences import TIES
+from sparring.tables import is_number, plain
 
 _ERROR = re.compile(
-    r"(api|parse|parsing|parser|judge|format|json|http|connection|timeout|runtime|value|ratelimit){0,2}"
-    r"(err|error|errored|exception)(code)?(\d{3})?|(parse|parsing|api|judge)fail(ed|ure)?|failedtoparse|unpars(ed|e?able)"
-    r"|timeout|timedout|no(verdict|score|response|output|result)"
+    r"(api|parse|parsing|parser|judge|format|json|http|connection|timeout|runtime|value|ratelimit"
+    r"|decode|key|network|internal|server|service|request|badrequest|status|model|llm|grader|grading|extraction){0,3}"
+    r"(err|error|errored|exception)(code)?(\d{3}\w*)?|(parse|parsing|api|judge|request|extraction)fail(ed|ure)?"
+    r"|failedtoparse|couldnotparse|unpars(ed|e?able)|timeout|timedout|ratelimit(ed|exceeded)?"
+    r"|(no|empty|invalid)(verdict|score|response|output|result)"
 )
 _SPREADSHEET_ERROR = re.compile(r"#[A-Z/0]+[!?]", re.IGNORECASE)
 # These mark a failure only beside a whole set of other verdicts: `failed` is itself a verdict beside `passed`.
-_DOUBTFUL = {"failed", "failure", "invalid", "refused", "refusal", "skipped", "noanswer", "missing", "undefined", "nil"}
+_DOUBTFUL = {
+    *("failed", "failure", "invalid", "refused", "refusal", "skipped", "noanswer", "missing", "undefined", "nil"),
+    *("empty", "blocked", "filtered", "contentfilter", "truncated", "malformed"),
+}
 _WHOLE_SETS = ("pass fail", "yes no", "true false", "a b", "modela modelb", "correct incorrect", "c i", "1 2", "0 1")
 _NO_ERROR = {"ok", "noerror", "correct", "clean", "fine", "success", "valid"}
 _NEGATIVE, _HIGH = {-1.0, -9.0, -99.0, -100.0, -999.0, -9999.0}, {99.0, 999.0, 9999.0}
@@ -36,8 +42,27 @@ def failure_labels(labels: Collection[str]) -> set[str]:
         return set()
     if any("error" in other for other in others):  # the verdicts are kinds of error
         return {label for label in errors if plain(label) == "error"}
-    whole = any(set(verdicts.split()) <= others for verdicts in _WHOLE_SETS)
+    whole = _whole_set(others)
     return errors | {label for label in labels if whole and label != "unknown" and may_be_failure(label)}
+
+
+def stray_labels(labels: Collection[str]) -> list[str]:
+    """The labels beside a whole set of verdicts, such as pass and fail, that are no tie, letter or number."""
+    whole = _whole_set({plain(label) for label in labels})
+    others = (label for label in labels if plain(label) not in {*whole, *TIES})
+    return sorted(label for label in others if whole and len(label) > 1 and not is_number(label))
+
+
+def stray_number(values: Collection[float]) -> float | None:
+    """The lowest score, if it is 0 or less and lies further below the others than they lie apart."""
+    if len(values) < 4:
+        return None
+    lowest, second, *_, highest = sorted(values)
+    return lowest if lowest <= 0 and second - lowest > highest - second else None
+
+
+def _whole_set(words: set[str]) -> list[str]:
+    return next((verdicts for verdicts in map(str.split, _WHOLE_SETS) if set(verdicts) <= words), [])
 
 
 def failure_numbers(values: Collection[float]) -> set[float]:

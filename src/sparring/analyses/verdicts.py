@@ -8,7 +8,14 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from sparring.analyses.failures import could_be_scale, failure_labels, failure_numbers, may_be_failure
+from sparring.analyses.failures import (
+    could_be_scale,
+    failure_labels,
+    failure_numbers,
+    may_be_failure,
+    stray_labels,
+    stray_number,
+)
 from sparring.analyses.logs import Logs
 from sparring.analyses.preferences import SIDES, TIES, preferred_side, unbracketed
 from sparring.analyses.wording import listing
@@ -81,6 +88,8 @@ def read_verdicts(paths: Sequence[Path], named: VerdictColumns) -> Verdicts:
         _check_labels(table, verdict, gold, spelled, warnings)
     elif named.kind is None and len(spelled) <= _FEW_CLASSES and all(value % 1 == 0 for value in spelled):
         warnings.append(f"Took {listing(list(spelled.values()))} as scores. If they are classes, give --kind labels.")
+    if np.isnan(gold).all() and (strays := _strays(spelled, kind, named)):
+        warnings.append(f"Counted {listing(strays)} among the verdicts. Give --missing any that marks a failure.")
 
     sides, swapped = _sides(spelled, named.by_position) if kind == "labels" else None, _swapped(orders)
     first_shown = None if sides is None or swapped is None else sides[[1 - swapped, swapped]]
@@ -214,6 +223,15 @@ def _failures(table: Table, said: set[str], gold: set[str], classes: set[str], o
             fix = f"Give --missing={label} if it marks a failure, or --keep={label} if it is a verdict"
             raise InputError(f"{table.path}: {label} could be the lowest verdict or a failure. {fix}.")
     return found - classes
+
+
+def _strays(spelled: dict[float, str], kind: Kind, named: VerdictColumns) -> list[str]:
+    """The verdicts that lie apart from the rest, and may be the user's own marks of a failure."""
+    if kind == "labels":
+        strays = stray_labels(spelled.values())
+    else:
+        strays = [] if (value := stray_number(spelled)) is None else [spelled[value]]
+    return [label for label in strays if label not in map(_label, named.keep)]
 
 
 def _float(label: str) -> float | None:
