@@ -14,8 +14,11 @@ from tests.support.server import delta, events, streamed
 
 CUT = "A first guess is \\boxed{72}, but that forgets the"
 FINISHES = {
-    Outcome.ANSWERED: ["eos", "COMPLETE", "STOP", "eosFound", "REASON_STOP"],
-    Outcome.TRUNCATED: ["repetition", "model_length", "MAX_TOKENS", "maxPredictedTokensReached", "REASON_MAX_CONTEXT"],
+    Outcome.ANSWERED: ["eos", "COMPLETE", "STOP", "eosFound", "REASON_STOP", "normal", "end_of_text", "stop_token"],
+    Outcome.TRUNCATED: [
+        *("repetition", "model_length", "MAX_TOKENS", "maxPredictedTokensReached", "REASON_MAX_CONTEXT"),
+        *("token_limit", "loop_detected"),
+    ],
     Outcome.TOO_LONG: ["model_context_window_exceeded"],
     Outcome.REFUSED: ["guardrail_intervened", "content_filtered", "sensitive", "content_filter: RECITATION", "SPII"],
     Outcome.UNPARSED: ["malformed_model_output", "tool_use", "function_call_filter: MALFORMED_FUNCTION_CALL"],

@@ -13,11 +13,12 @@ _FILLED_THE_CAP = "filled the output cap exactly, and may have been cut off, tho
 _CLOSED_ANSWER = re.compile(r"(\}|</\w+>|```)[\s$*.\\\])]*\Z")
 # One table serves all providers, since gateways pass on the words of the services behind them.
 _OWN = {
-    Outcome.ANSWERED: "stop stop_sequence end_turn eos eos_token complete completed eosFound stopStringFound",
+    Outcome.ANSWERED: """stop stop_sequence stop_token stopped end end_turn end_of_turn end_of_text end_of_sequence
+        eos eos_token complete completed finished done normal eosFound stopStringFound""",
     # A server that stops a model for repeating itself has only spared it the way to the cap.
     Outcome.TRUNCATED: """length max_tokens max_output_tokens max_completion_tokens max_new_tokens max_len max_length
-        limit model_length max_context maxPredictedTokensReached contextLengthReached
-        repetition repetition_detected repetition_truncation""",
+        limit length_limit token_limit truncated model_length max_context maxPredictedTokensReached contextLengthReached
+        repetition repetition_detected repetition_truncation repetition_limit repeat loop loop_detected""",
     Outcome.TOO_LONG: "model_context_window_exceeded context_length_exceeded",
     Outcome.REFUSED: """refusal content_filter content_filtered guardrail_intervened sensitive error_toxic
         safety recitation language blocklist prohibited_content spii escalation model_armor
