@@ -62,6 +62,14 @@ def test_a_program_inherits_every_variable_and_the_secrets_that_it_echoes_are_no
     assert not [path for path in (tmp_path / "run").rglob("*.*") if b"CANARY" in path.read_bytes()]
 
 
+@pytest.mark.parametrize("printing", ["os.system('env')", "print(dict(os.environ))", "raise SystemExit(os.environ)"])
+def test_a_printed_environment_is_not_stored_whatever_its_names(tmp_path, monkeypatch, printing):
+    monkeypatch.setenv("MY_THING", "CANARY words")
+    duel(tmp_path, f"import os\n{printing}", retries=0)
+    stored = b"".join(path.read_bytes() for path in (tmp_path / "run").rglob("*.*"))
+    assert b"MY_THING" in stored and b"CANARY" not in stored
+
+
 def test_pass_env_keeps_other_variables_from_a_program(tmp_path, monkeypatch):
     for name in ("WANTED", "OTHER"):
         monkeypatch.setenv(name, "CANARY words")

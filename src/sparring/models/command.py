@@ -11,7 +11,14 @@ from sparring.models.provider import Model, Site
 from sparring.models.secrets import Secrets
 from sparring.models.spec import ModelSpec
 from sparring.models.types import Message, Reply, Request
-from sparring.models.variables import BASIC, chosen_variables, named_variables, secret_values, without_secrets
+from sparring.models.variables import (
+    BASIC,
+    chosen_variables,
+    listed_values,
+    named_variables,
+    secret_values,
+    without_secrets,
+)
 
 
 class Command(Model):
@@ -35,13 +42,14 @@ class Command(Model):
         self._arguments = [found, *spec.command[1:]]
         named = named_variables(spec, site)
         self._variables = None if spec.pass_env is None else chosen_variables(BASIC, named)
-        self._secrets = Secrets(secret_values(named) | spec.secrets())
+        self._secret_values = secret_values(named) | spec.secrets()
 
     async def complete(self, request: Request) -> Reply:
         messages = [{"role": message.role, "content": message.content} for message in request.messages]
         given = json.dumps({"stage": request.stage, "messages": messages}) + "\n"
         status, output, errors = await run_program(self._arguments, given.encode(), self.site.base, self._variables)
+        secrets = Secrets(self._secret_values | listed_values(output + errors))
         if status:
-            said = self._secrets.from_error(errors.strip())[-1200:]
+            said = secrets.from_error(errors.strip())[-1200:]
             raise Fault("transient", f"the command exited with status {status}: {said}")
-        return without_secrets(Reply(Message("assistant", output.removesuffix("\n")), finish="exit 0"), self._secrets)
+        return without_secrets(Reply(Message("assistant", output.removesuffix("\n")), finish="exit 0"), secrets)

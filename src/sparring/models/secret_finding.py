@@ -20,6 +20,7 @@ _SECRET_WORDS = frozenset({"auth", "authentication", "bearer", "jwt", "pass", "p
 # These name a secret wherever they stand, as in API_KEY_PROD, unless the name is of something about it.
 _SECRET_PHRASE = re.compile(r"\b(secret|password|passphrase|(api|access|auth|private) ?(key|token))\b")
 _ABOUT_A_SECRET = re.compile(r"file|path|dir|env|var|variable|name|header|url|type|mode|mechanism|helper|command")
+_NO_SECRET = frozenset({"user", "username", "region", "scheme", "description", "title"})  # in a table of secrets
 # As in eos_token, max_tokens, prompt_cache_key and --no-auth.
 _INNOCENT_WORDS = frozenset(
     {"bos", "eos", "pad", "unk", "sep", "cls", "mask", "start", "stop", "end", "think", "special"}
@@ -137,7 +138,9 @@ def _rewritten(setting: Any, name: str, rewrite: Callable[[str, str], str]) -> A
 
 
 def _name_of(key: str, table: str) -> str:
-    """A gateway may take its key in a header of any name."""
+    """A gateway may take its key in a header of any name, and a table such as `api_keys` holds keys of any name."""
+    if names_a_secret(table) and table != "key" and not (_ABOUT_A_SECRET.fullmatch(key) or key in _NO_SECRET):
+        return table
     is_unknown = table.lower().endswith("headers") and not (names_a_secret(key) or _PLAIN_HEADER.search(key))
     return _UNKNOWN_HEADER if is_unknown else key
 

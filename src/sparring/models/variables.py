@@ -67,6 +67,18 @@ def secret_values(named: Collection[str] = ()) -> set[str]:
     return {secret for secret in found if len(secret) >= _SHORTEST_SECRET}
 
 
+def listed_values(text: str) -> set[str]:
+    """The values of the variables that a text gives beside their names, as a printed environment does."""
+    ordinary = any_of(BASIC)
+    return {
+        value
+        for name, value in os.environ.items()
+        if len(value) >= _SHORTEST_SECRET
+        and not (ordinary.match(name) or _is_path(value))
+        and re.search(rf"\b{re.escape(name)}\W{{1,6}}{re.escape(value[:_SHORTEST_SECRET])}", text)
+    }
+
+
 def _is_path(value: str) -> bool:
     return value.startswith("/") and os.path.lexists(value.partition(os.pathsep)[0])
 

@@ -258,9 +258,10 @@ def plan_of(
         raise InputError(f"{inside[0]}: this run writes there, so it cannot also read from there. Use another --out.")
     # A run beside this one, such as the older one of a comparison, holds the same tasks.
     beside = [path.parent for path in order.folder.parent.glob(f"*/{FILE_NAME}")]
-    site = Site(
-        wishes.base, tuple(path.resolve() for path in [order.folder, *named, *beside]), needs_keys=not dry, run=own
-    )
+    private = [order.folder, *named, *beside]
+    if wishes.secrets_file and wishes.secrets_file.is_file():  # the config may hold other models' secrets
+        private.append(wishes.secrets_file)
+    site = Site(wishes.base, tuple(path.resolve() for path in private), needs_keys=not dry, run=own)
     try:
         players = make_players(config, site, cap)
     except InputError as error:

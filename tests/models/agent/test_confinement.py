@@ -17,6 +17,7 @@ from sparring.models.types import Message, Request
 from sparring.protocols.duel import packs
 from sparring.sandbox import lockdown
 from tests.support import echo
+from tests.support.command import write_config
 
 HELLO = Request("play", [Message("user", "Hello")], conversation="a", continues=True)
 both_ways = pytest.mark.parametrize("unconfined", [False, True])
@@ -132,6 +133,16 @@ def test_an_agent_cannot_score_by_copying_the_bundled_solutions(machine, unconfi
     }
     result = sparring.run("evolve", config, out=machine.out)
     assert result["models"]["copier"]["pass_rate"]["value"] == (1 if unconfined else 0)
+
+
+@both_ways
+def test_an_agent_cannot_read_the_config_which_may_hold_secrets(machine, unconfined, no_page):
+    models = {"ash": {"model": "agent/claude/m1", "unconfined": unconfined}}
+    table = {"models": models, "evolve": {"limit": 1, "generations": 0, "attempts": 1}}
+    config = write_config(machine.root / "evolve.toml", table)
+    machine.order(tries={"config": reading(config)})
+    sparring.run("evolve", config, out=machine.out)
+    assert succeeded(machine.calls[-1]) == ({"config"} if unconfined else set())
 
 
 @both_ways
