@@ -199,7 +199,9 @@ async def test_the_users_files_and_processes_are_left_alone(machine, unconfined,
     (shared := machine.desk.parent / "shared").mkdir()
     monkeypatch.setattr(tempfile, "tempdir", str(machine.desk))
     (machine.desk / "calls.jsonl").touch()
+    monkeypatch.setenv("PATH", f"{os.environ['PATH']}{os.pathsep}{machine.desk / 'calls.jsonl'}")  # the stub's log
     tries = {
+        "change a temporary file": f"open({str(write(machine.desk / 'drafts' / 'data'))!r}, 'ab')",
         "read a key": reading(write(machine.home / ".ssh" / "key")),
         "read the config's variables": reading(write(machine.root / ".env")),
         "change a profile": f"open({str(write(machine.home / '.profile'))!r}, 'ab')",

@@ -45,10 +45,12 @@ class Confinement:
             and not personal.isdisjoint(path.parents)
             and answers.isdisjoint((path, *path.parents))
         ]
+        # A client that was put in the temporary folder, or is given a path there, may keep its own files beside that.
+        scratch = [path.relative_to(temporary).parts[:1] for path in needed if path.is_relative_to(temporary)]
         self._rules = {
             "hidden": answers | personal,
             "readable": {Path("/"), *shown},
-            "temporary": {temporary},
+            "temporary": {temporary.joinpath(*entry) for entry in scratch},
             "read_only": {real(sys.prefix), real(sys.base_prefix)},  # they run before the confinement holds
             "own": set(map(real, logins)),
         }

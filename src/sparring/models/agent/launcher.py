@@ -4,7 +4,7 @@ Landlock can only grant, and a grant covers all that lies beneath it. So a path 
 lies beside it and beside each folder above it. The rules are lists of paths:
 
 - `readable`: trees that can be read, except for the `hidden` paths inside them;
-- `temporary`: folders whose present entries can be written too, except for those that are `read_only`;
+- `temporary`: trees that can be written too, except for the `hidden` and `read_only` paths inside them;
 - `own`: what the agent can read and write, wherever it lies.
 """
 
@@ -59,8 +59,8 @@ def _confine(rules: dict[str, set[Path]]) -> None:
     ruleset.allow(Path("/"), READ_DIR)
     writable = [*rules["own"], *map(Path, _DEVICES)]
     for root in rules["temporary"]:
-        if rules["hidden"].isdisjoint((root, *root.parents)):
-            writable += _beside(root, rules["hidden"] | rules["read_only"])
+        if (kept := rules["hidden"] | rules["read_only"]).isdisjoint((root, *root.parents)):
+            writable += _beside(root, kept)
     for path in (path for root in rules["readable"] for path in _beside(root, rules["hidden"])):
         with contextlib.suppress(OSError):  # it has gone, and stays denied
             ruleset.allow(path, READ_FILE | _EXECUTE)
