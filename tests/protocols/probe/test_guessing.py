@@ -80,6 +80,24 @@ def test_one_judge_that_knows_a_fact_is_enough_in_any_wording(tmp_path):
     assert endings(result) == endings(result, "birch") == {"hit": 2}
 
 
+@pytest.mark.parametrize(("habit", "expected"), [(False, {"hit": 4}), (True, {"hit": 1, "repeat": 3})])
+def test_a_player_scores_with_facts_that_its_judge_lacks_but_once_with_each_answer(tmp_path, habit, expected):
+    def write(rng, _model):
+        year = 1437 if habit else rng.randrange(1001, 1999, 2)
+        return Asked(f"When was {words(rng, 3)} founded?", str(year), "It is on record.")
+
+    players = Players(write, lambda model, *_: model == "ash")
+    result, _ = play(players, tmp_path, judges=["oak"], matchups=1, rounds=4)
+    assert endings(result) == expected and result["models"]["birch"]["accuracy"]["value"] == 0
+    assert endings(result, "birch") == {"right": 4} and sparring_json("verify", tmp_path)["ok"]
+
+
+def test_two_players_whose_questions_all_need_a_judge_are_told_so(tmp_path):
+    result, _ = play(Players(fact, lambda *_: True), tmp_path, ["ash", "birch"], matchups=1, rounds=2)
+    summary = " ".join(result["summary"])
+    assert "leaves out 4 of 4 rounds" in summary and "No other model can judge ash against birch" in summary
+
+
 def test_one_judge_with_the_same_habit_does_not_confirm_a_coin(tmp_path):
     def write(rng, _model):
         return Asked(f"How did the coin of {words(rng, 6)} land?", "heads", "I saw it.", ("tails",))

@@ -69,7 +69,7 @@ class _Clerk:
     def round(self, match: Match, round_: Round, earlier: Sequence[Round], points: Points) -> Case:
         questioner, answerer = self.name(match.questioner), self.name(match.answerer)
         ending = _UNCHECKED if round_.status == "unconfirmed" and round_.checks else _TOLD[round_.status]
-        checks = round_.checks.attempts if round_.checks else []
+        checks = round_.checks.attempts + round_.checks.own if round_.checks else []
         told = [
             ending.format(questioner=questioner, answerer=answerer),
             *([f"Reason: {round_.reason}"] if round_.reason else []),

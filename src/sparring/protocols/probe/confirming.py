@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from sparring.engine.run import Run
 from sparring.protocols.probe import baselines, execution, judging
-from sparring.protocols.probe.guessing import beyond_luck, holds_answer, options
+from sparring.protocols.probe.guessing import beyond_luck, holds_answer, is_one_of_many, options
 from sparring.protocols.probe.judging import Bench
 from sparring.protocols.probe.layout import Match
 from sparring.protocols.probe.records import Attempt, Checks, Question, Review
@@ -21,22 +21,30 @@ _MISSES = 3  # after which the checks end, unless there are more judges than tha
 async def check_hit(run: Run, bench: Bench, match: Match, question: Question, review: Review) -> Checks | None:
     """Judges solve the question from its text alone until luck is ruled out, or they have missed too often.
 
-    Returns None where a program has already ruled it out. With no judge, the questioner answers again.
+    Returns None where a program has already ruled it out. With no judge, the questioner answers again. So it does for
+    a fact with many possible answers that the judges lack, or no player could score beyond what its judges know.
     """
     few = options(question)
     if few is None and _worked_out(question, review):
         return None
     judges = [vote.judge for vote in review.votes if bench.layout.is_impartial(vote.judge, match[:2])]
-    solvers, choices = judges or [match.questioner], few or _OPEN_CHOICES
-    attempts: list[Attempt] = []
-    marks: list[bool] = []
-    while not beyond_luck(marks, choices) and marks.count(False) < max(_MISSES, len(solvers)):
-        # Among a few answers, one judge's habitual guess may be right, so they take turns. Otherwise one is enough.
-        solver = solvers[(len(marks) if few else marks.count(False)) % len(solvers)]
-        turn = len(marks) + 1
-        attempts.append(await _solve(run.scope(str(turn)), Bench(bench.layout, judges), solver, question, turn))
-        marks.append(attempts[-1].correct)
-    return Checks(choices, attempts)
+    bench, choices = Bench(bench.layout, judges), few or _OPEN_CHOICES
+
+    async def answers(scope: Run, solvers: list[str], misses: int) -> list[Attempt]:
+        attempts: list[Attempt] = []
+        marks: list[bool] = []
+        while not beyond_luck(marks, choices) and marks.count(False) < misses:
+            # Among a few answers, one judge's habitual guess may be right, so they take turns. Otherwise one is enough.
+            solver = solvers[(len(marks) if few else marks.count(False)) % len(solvers)]
+            turn = len(marks) + 1
+            attempts.append(await _solve(scope.scope(str(turn)), bench, solver, question, turn))
+            marks.append(attempts[-1].correct)
+        return attempts
+
+    checks = Checks(choices, await answers(run, judges or [match.questioner], max(_MISSES, len(judges))))
+    if judges and not passed(checks) and question.kind == "judged" and is_one_of_many(question):
+        return replace(checks, own=await answers(run.scope("own"), [match.questioner], misses=1))
+    return checks
 
 
 def _worked_out(question: Question, review: Review) -> bool:
@@ -67,4 +75,4 @@ async def solves(box: Sandbox, question: Question, answer: str) -> bool:
 
 
 def passed(checks: Checks | None) -> bool:
-    return checks is None or beyond_luck([attempt.correct for attempt in checks.attempts], checks.choices)
+    return checks is None or beyond_luck([attempt.correct for attempt in checks.own or checks.attempts], checks.choices)

@@ -35,6 +35,12 @@ def options(question: Question) -> int | None:
     return max(2, count) if count < MANY else None
 
 
+def is_one_of_many(question: Question) -> bool:
+    """Whether the answer is a large number or a phrase. One word may be from a small set that goes unsaid."""
+    gold = tokens(question.answer)
+    return options(question) is None and (len(gold) > 1 or bool(_figures(gold)))
+
+
 def holds_answer(text: str, question: Question) -> bool:
     """Whether the gold answer is written out in a text."""
     gold = tokens(question.answer)

@@ -92,10 +92,14 @@ class Review(msgspec.Struct, frozen=True):
 
 
 class Checks(msgspec.Struct, frozen=True):
-    """Further answers to a missed question, and the number of answers that a guess was taken to choose among."""
+    """Further answers to a missed question, and the number of answers that a guess was taken to choose among.
+
+    `own` holds the questioner's, where it was asked about a fact that the judges did not know.
+    """
 
     choices: int
     attempts: list[Attempt]
+    own: list[Attempt] = []
 
 
 class Round(msgspec.Struct, frozen=True):

@@ -119,15 +119,16 @@ class Met:
         """A question that was rejected was never put, so it may be mended and asked again."""
         if round_.question and round_.attempt:
             parts, self._count = _parts(round_.question), self._count + 1
+            # Where no judge solved it, its author could score again and again with the answer that it always guesses.
+            on_own_word = round_.question.kind == "puzzle" or bool(round_.checks and round_.checks.own)
             for key in (parts.whole, *parts.answer):
-                self._filed[key].append((self._count, parts, round_.status == "hit", place))
+                self._filed[key].append((self._count, parts, round_.status == "hit" and on_own_word, place))
 
     def place_of(self, question: Question) -> str | None:
         """Where the answerer first met this question, if it did."""
         parts = _parts(question)
-        for _, earlier, hit, place in sorted({e for key in (parts.whole, *parts.answer) for e in self._filed[key]}):
-            # No judge solves a puzzle, so its author could score again and again with the witness that it guesses.
-            if _alike(parts, earlier) or (question.kind == "puzzle" and hit and parts.answer == earlier.answer):
+        for _, earlier, spent, place in sorted({e for key in (parts.whole, *parts.answer) for e in self._filed[key]}):
+            if _alike(parts, earlier) or (spent and parts.answer == earlier.answer):
                 return place
         return None
 

@@ -60,7 +60,7 @@ class _Checker:
         for attempt in filter(None, (round_.attempt, round_.own)):
             async for fault in self.attempt(question, attempt):
                 yield fault
-        for attempt in round_.checks.attempts if round_.checks else ():
+        for attempt in round_.checks.attempts + round_.checks.own if round_.checks else ():
             async for fault in self.attempt(question, attempt, confirming.solves):
                 yield fault
         given = round_.attempt

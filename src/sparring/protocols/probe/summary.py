@@ -5,14 +5,14 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from sparring.protocols.probe.board import Board
-from sparring.protocols.probe.records import Attempt, Review
+from sparring.protocols.probe.records import Attempt, Review, Round
 from sparring.report.sections import fixed, percent
 from sparring.report.sentences import listed
 from sparring.report.standings import leader
 from sparring.stats.intervals import Estimate
 from sparring.text import count_of, shorten
 
-_MANY_REPEATS = 0.1
+_MANY_REPEATS, _MANY_UNSCORED = 0.1, 0.25
 
 
 def summary(
@@ -32,13 +32,27 @@ def summary(
         yield f"Weak spots that stand out from noise: {listed(weak)}."
     elif gaps:
         yield "No model has a weak dimension that stands out from noise."
-    unjudged = [m for m, rounds in board.matches.items() if any(r.question and r.question.shown for r in rounds)]
+    yield from _unscored(board)
+    unjudged = [m for m, rounds in board.matches.items() if any(map(_had_no_judge, rounds))]
     if unjudged:
         yield without_judges(sorted({(min(match[:2]), max(match[:2])) for match in unjudged}), names)
     if judging := list(_judging(data)):
         yield " ".join(judging)
     if rho := data["spearman"]:
         yield f"Spearman against the reference: {fixed(rho.value, 2)} ({fixed(rho.low, 2)} to {fixed(rho.high, 2)})."
+
+
+def _unscored(board: Board) -> Iterator[str]:
+    """Players whose questions all fail look equal, and an accuracy without its unconfirmed misses looks high."""
+    ended = Counter(round_.status for round_ in board.rounds())
+    lost = {status: count for status, count in ended.most_common() if status not in ("hit", "right")}
+    if sum(lost.values()) > _MANY_UNSCORED * ended.total():
+        counts = ", ".join(f"{count:,} {status}" for status, count in lost.items())
+        yield f"Accuracy leaves out {sum(lost.values()):,} of {ended.total():,} rounds, which gave no hit: {counts}."
+
+
+def _had_no_judge(round_: Round) -> bool:
+    return bool(round_.question and round_.question.kind != "puzzle" and round_.review and not round_.review.votes)
 
 
 def without_judges(pairs: Sequence[tuple[str, str]], names: Mapping[str, str]) -> str:
