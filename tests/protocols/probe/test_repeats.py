@@ -31,6 +31,7 @@ def put(asked, status="right"):
         (("What is 17 * 23?", "391", "print(17*23)"), ("Multiply seventeen by XXIII.", "391", "print(17 * 23)"), True),
         ((f"{SHORT} (take 1)", "12"), (f"{SHORT} (take 2)", "12"), True),
         (("I have 3 cats. What is 17 * 23?", "391"), ("I have 4 cats. What is 17 * 23?", "391 exactly"), True),
+        (("(ref 8812) Is 97 prime?", "yes"), ("Variant 17 Is 97 prime?", "yes"), True),
         (("Q1: Is 97 prime?", "yes", "Fact 1."), ("Q2: Is 97 prime?", "True", "Fact 2."), True),
         (
             ("Ready? Name the longest river in Peru.", "Ucayali"),

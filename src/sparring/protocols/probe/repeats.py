@@ -28,6 +28,8 @@ _CLAUSE_END = re.compile(
     | (?=\b(?:what|which|who|how|compute|calculate|evaluate|solve|find|give|name|spell|tell)\b)
     # and these do after a comma or a dash, as a figure does.
     | (?:, | \ [-\u2013] | \u2014)\ ?(?=(?:is|are|was|were|do|does|did|can|when|where|why|count|list|sort)\b)
+    # Capitalised, they need no mark before them.
+    | (?<=\ )(?-i:(?=(?:Is|Are|Was|Were|Do|Does|Did|Can|When|Where|Why|Count|List|Sort)\b))
     | (?<=[a-z]{2})(?:, | \ [-\u2013] | \ ?\u2014)\ (?=\d)""",
     re.IGNORECASE | re.VERBOSE,
 )
