@@ -73,7 +73,7 @@ def test_a_new_key_buys_nothing_twice_and_the_result_tells_of_it(tmp_path, no_pa
     assert result["summary"][0].startswith("A secret in the settings of ash changed")
     with pytest.raises(InputError, match=r'options was .*"top_k": 5.* and is now .*"top_k": 6') as refusal:
         sparring.run("duel", config(top_k=6), out=tmp_path / "run")
-    assert "open-" not in str(refusal.value)
+    assert KEY not in str(refusal.value) and NEW_KEY not in str(refusal.value)
 
 
 def test_the_folder_alone_resumes_with_the_secret_in_the_config_that_began_it(tmp_path, server, config):
