@@ -45,10 +45,13 @@ class RunFiles:
             self._put(name, body)
 
     def replace(self, name: str, text: str) -> None:
-        """Write a file that must be current. One that was edited is first moved aside."""
-        if name in self.names and not self.may_write(name, text.encode()):
-            kept = set_aside(self.path / name)
-            self.warnings.append(f"{self.path / name} had been edited. The edited file is now {kept.name}.")
+        """Write a file that must be current. One that was edited, or that is not in the ledger, is moved aside."""
+        path = self.path / name
+        if os.path.lexists(path) and not self.may_write(name, text.encode()):
+            if name in self.names:
+                self.warnings.append(f"{path} had been edited. The edited file is now {set_aside(path).name}.")
+            else:
+                set_aside(path, "earlier")
         self._put(name, text.encode())
 
     def _put(self, name: str, body: bytes | None) -> None:
@@ -69,9 +72,9 @@ class RunFiles:
             files.write_bytes(path, body)
 
 
-def set_aside(path: Path) -> Path:
+def set_aside(path: Path, word: str = "edited") -> Path:
     """Give a file or folder the first free name such as `report.edited.html`, and return that."""
-    marks = (f".edited{f'-{number}' * (number > 1)}" for number in itertools.count(1))
+    marks = (f".{word}{f'-{number}' * (number > 1)}" for number in itertools.count(1))
     names = (path.with_name(path.stem + mark + path.suffix) for mark in marks)
     return path.rename(next(name for name in names if not os.path.lexists(name)))
 

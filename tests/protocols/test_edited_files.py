@@ -52,6 +52,14 @@ def test_an_edited_result_is_moved_aside_and_an_unedited_one_is_replaced(tmp_pat
         assert MINE not in (folder / "result.json").read_text("utf-8")
 
 
+def test_a_result_that_the_run_never_listed_is_kept_once(tmp_path):
+    folder = shutil.copytree(ROOT / "tests/fixtures/history-format-1", tmp_path / "run")
+    stored = (folder / "result.json").read_bytes()
+    for _ in range(2):
+        report(folder)
+    assert [path.read_bytes() for path in folder.glob("result.*.json")] == [stored]
+
+
 def test_an_environment_is_updated_or_retired_whole_or_not_at_all(tmp_path):
     first = {f"environments/{name}/{file}": "first" for name in ("mine", "plain") for file in ("env.py", "hint.txt")}
     RunFiles(tmp_path).write(first)
