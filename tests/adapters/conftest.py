@@ -1,5 +1,6 @@
 """One scripted player, met first by Sparring itself and then by each harness on the exported pack."""
 
+import itertools
 import json
 from types import SimpleNamespace
 
@@ -86,7 +87,8 @@ def _played(tmp_path_factory):
         rows = read_rows(folder / "rl.jsonl")
         passed = {f"{row['task']}/{row['instance'].split()[-1]}": row["label"] for row in rows}
         assert {(key.split("/")[0], won) for key, won in passed.items()} == set(ROOMS.items())
-        plays = _shown(server)
+        # Sparring sends a prompt that overflowed again with lower caps, in case the cap was to blame.
+        plays = [prompt for prompt, _ in itertools.groupby(_shown(server))]
         echo.write(folder / "pack" / "broken", code="class BrokenEnv:\n    def __init__(self, max_turns): 1 / 0\n")
 
         run_without_page(

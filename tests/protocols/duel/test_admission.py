@@ -160,8 +160,15 @@ def test_a_solver_cannot_void_an_environment_with_its_own_long_commands(tmp_path
     room = echo.write(
         tmp_path / "room", code=echo.source().replace('f"No.', 'f"Not {action}.'), details="max_turns = 3"
     )
-    result, _ = duel(tmp_path, lambda _: f"\\boxed{{say {'la ' * 12_000}}}", environments=str(room), check=False)
+    command = f"\\boxed{{say {'la ' * 12_000}}}"
+    result, _ = duel(tmp_path, lambda _: command, environments=str(room), check=False, size_limits=True)
     assert result["environments"]["room"]["status"] == "admitted" and result["overall"]["solve"]["value"] == 0
+
+
+def test_an_unchecked_pack_may_have_long_observations(tmp_path):
+    room = echo.write(tmp_path / "room", code=echo.source().replace("'say N'", "'say N' {'word ' * 9000}"))
+    result, _ = duel(tmp_path, lambda asked: echo.right_move(asked.messages), environments=str(room), check=False)
+    assert result["overall"]["solve"]["value"] == 1
 
 
 def copying(slow):

@@ -58,7 +58,8 @@ class Duel(Protocol[DuelSettings, Sources]):
     def chosen_defaults(self, config: Config) -> dict[str, Any]:
         named = [key for key, value in config.settings.items() if value is not None]
         published = config.settings.get("preset") == "published"
-        chosen = {} if published else economical(named, len(config.models)) | {"size_limits": True}
+        unchecked_pack = "environments" in named and config.settings.get("check") is False
+        chosen = {} if published else economical(named, len(config.models)) | {"size_limits": not unchecked_pack}
         return chosen | {"per_domain": None} if "per_author" in named else chosen
 
     def read_sources(self, config: Config, settings: DuelSettings, base: Path, stored: Sources | None) -> Sources:
