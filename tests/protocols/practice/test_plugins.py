@@ -5,7 +5,7 @@ import sys
 import pytest
 
 import sparring
-from sparring import InputError
+from sparring import InputError, files
 from tests.support.command import write_config
 from tests.support.practice import grower, practise, write_game
 from tests.support.server import ChatServer, failure
@@ -87,7 +87,8 @@ def test_an_edited_memory_is_refused_once_it_has_recalled_something(tmp_path):
 
 def test_a_memory_that_is_edited_while_the_run_is_under_way_stops_it(tmp_path):
     def script(asked):
-        (tmp_path / "mine.py").write_text(PLAIN.replace("Table 1", "Table 2"))
+        # In one step, since the run may be reading the file.
+        files.write_text(tmp_path / "mine.py", PLAIN.replace("Table 1", "Table 2"))
         return grower(asked)
 
     (tmp_path / "mine.py").write_text(PLAIN)
