@@ -75,6 +75,12 @@ def failure_numbers(values: Collection[float]) -> set[float]:
     return codes | {value for value in values if value in _HIGH and value > 5 * max(2, *rest)}
 
 
+def codes_off_scale(values: Collection[float], scale: tuple[float, float] | None) -> list[float]:
+    """The failure codes among these distinct scores, less any that the stated scale holds or that could end one."""
+    codes = sorted(failure_numbers(values))
+    return [code for code in codes if not (scale[0] <= code <= scale[1] if scale else could_be_scale(code, values))]
+
+
 def could_be_scale(code: float, values: Collection[float]) -> bool:
     """Whether a code mirrors the top of a few whole numbers, as in -1, 0, 1."""
     return code < 0 and 0 in values and -code in values and max(values) <= 1 - code and all(v % 1 == 0 for v in values)

@@ -8,7 +8,7 @@ from pathlib import Path
 import msgspec
 import numpy as np
 
-from sparring.analyses.failures import could_be_scale, failure_numbers, may_be_failure
+from sparring.analyses.failures import codes_off_scale, may_be_failure
 from sparring.analyses.scores import Scale
 from sparring.errors import InputError
 from sparring.stats.intervals import Estimate, Floats
@@ -121,10 +121,9 @@ def _scaled(table: Table, column: str, scale: Scale | None, warnings: list[str])
         raise InputError(f"{table.path}: the column '{heading}' holds no number.")
     if scale and not -math.inf < scale[0] < scale[1] < math.inf:
         raise InputError(f"--{column}-scale: give the lowest possible value and then the highest, as in 1 10.")
-    for code in sorted(failure_numbers(distinct)):
-        if not (scale[0] <= code <= scale[1] if scale else could_be_scale(code, distinct)):
-            warnings.append(f"{table.path}: took {code:g} in '{heading}' to mean that it was not measured.")
-            values[values == code] = np.nan
+    for code in codes_off_scale(distinct, scale):
+        warnings.append(f"{table.path}: took {code:g} in '{heading}' to mean that it was not measured.")
+        values[values == code] = np.nan
     if scale:
         return values if _in_percent(table, column) else (values - scale[0]) / (scale[1] - scale[0]), False
     # One wild value must not decide the scale.

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from sparring.analyses.failures import could_be_scale, failure_numbers, may_be_failure
+from sparring.analyses.failures import codes_off_scale, may_be_failure
 from sparring.analyses.logs import MARKS, Logs
 from sparring.analyses.saturation import Scores
 from sparring.errors import InputError
@@ -79,10 +79,9 @@ def _numbers(table: Table, scale: Scale | None, warnings: list[str]) -> Floats:
     words = _WORDS | {mark.lower(): value for mark, value in marks.items()}
     values = table.numbers("score", lambda cell: words.get(plain(cell), np.nan if may_be_failure(cell) else None))
     distinct = set(np.unique(values[~np.isnan(values)]).tolist())
-    for code in sorted(failure_numbers(distinct)):
-        if not (scale[0] <= code <= scale[1] if scale else could_be_scale(code, distinct)):
-            warnings.append(f"{table.path}: took {code:g} to mean no score. If it is one, give --scale LOW HIGH.")
-            values[values == code] = np.nan
+    for code in codes_off_scale(distinct, scale):
+        warnings.append(f"{table.path}: took {code:g} to mean no score. If it is one, give --scale LOW HIGH.")
+        values[values == code] = np.nan
     if np.isnan(values).all():
         raise InputError(f"{table.path}: the column '{table.heading('score')}' holds no score.")
     low, high = scale or _USUAL_SCALES[-1]
