@@ -1,5 +1,6 @@
 """The journal's size, its format, and what `verify` makes of it."""
 
+import contextlib
 import json
 import shutil
 import sqlite3
@@ -10,6 +11,7 @@ import sparring
 from sparring.engine import journal as journal_module
 from sparring.engine.journal import Journal
 from sparring.engine.schema import MIGRATIONS
+from sparring.engine.writer import Writer
 from sparring.text import digest
 from tests.support import echo
 from tests.support.command import sparring as command
@@ -136,3 +138,8 @@ def test_an_older_format_is_migrated_in_memory_to_read_and_on_disk_to_resume(rel
     with sqlite3.connect(released / "journal.sqlite") as db:
         assert db.execute("PRAGMA user_version").fetchone() == (len(MIGRATIONS) + 1,)
     db.close()
+
+
+def test_every_commit_is_synced_to_the_disk(tmp_path):
+    with contextlib.closing(Writer(tmp_path)) as journal:
+        assert journal.db.execute("PRAGMA synchronous").fetchone() == (2,)  # SQLite's number for FULL

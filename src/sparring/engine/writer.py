@@ -16,7 +16,6 @@ from sparring.errors import InputError, SparringError, Stopped
 from sparring.models.types import Message, Outcome, Reply, Usage
 from sparring.text import digest
 
-_SYNC_SECONDS = 1.0
 _PACKED_PAGES = 2000
 _SPARE_BYTES = 4 * 2**20
 _DISK_TROUBLE = ("SQLITE_FULL", "SQLITE_IOERR", "SQLITE_CANTOPEN", "SQLITE_NOMEM")
@@ -45,14 +44,14 @@ class Writer(Journal):
                 db = sqlite3.connect(path, isolation_level=None)
                 undo.callback(db.close)
                 migrate(db, path)
-                db.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL")
+                # FULL syncs the log at each commit, so a stored reply survives a power cut.
+                db.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL")
                 (self._last_scope,) = db.execute("SELECT coalesce(max(id), 0) FROM scopes").fetchone()
                 self._kinds = {tuple(row[1:]): row[0] for row in db.execute("SELECT * FROM kinds")}
             except sqlite3.Error as error:
                 raise _explained(error, folder) from None
             undo.pop_all()
         super().__init__(folder, db)
-        self._synced = 0.0
         self._spare = folder / ".spare"
 
     def keep_spare_space(self) -> None:
@@ -91,11 +90,6 @@ class Writer(Journal):
             if isinstance(error, sqlite3.Error):
                 raise _explained(error, self.folder) from None
             raise
-        # A commit survives the process. A checkpoint makes it survive a power cut too, and costs a sync.
-        if time.monotonic() - self._synced > _SYNC_SECONDS:
-            with contextlib.suppress(sqlite3.Error):  # the log still holds the commit
-                self.db.execute("PRAGMA wal_checkpoint(PASSIVE)").fetchall()
-            self._synced = time.monotonic()
 
     def set_meta(self, values: Mapping[str, object]) -> None:
         with self.transaction():
