@@ -12,14 +12,13 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from types import SimpleNamespace
 
-from sparring.engine.config import Wishes
+from sparring.engine.config import Job, Wishes
 from sparring.engine.prompts import Prompts, read_templates
 from sparring.grading.surface import WORDINGS
 from sparring.models.types import Outcome
 from sparring.protocols.audit.protocol import Audit
 from sparring.protocols.audit.records import Item, Sources
 from sparring.protocols.audit.settings import AuditSettings
-from sparring.protocols.base import Job
 
 PROMPTS = Prompts(read_templates(Audit.folder / "prompts"))
 # Told from the answer's text alone, without the audit's wordings.

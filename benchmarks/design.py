@@ -15,17 +15,17 @@ import numpy as np
 from msgspec.structs import astuple
 from scipy.special import expit
 
-from sparring.protocols.design.outlook import Outlook
-from sparring.protocols.design.pilot import Habit, Pilot
-from sparring.protocols.design.proposal import choose
-from sparring.protocols.design.search import HEADROOM, Limits
+from sparring.estimate.outlook import Outlook
+from sparring.estimate.pilot import Habit, Pilot
+from sparring.estimate.proposal import choose
+from sparring.estimate.search import HEADROOM, Limits
 from sparring.protocols.duel import precision
 from sparring.protocols.duel.counting import counted_plays
 from sparring.protocols.duel.grid import Grid
 from sparring.protocols.duel.layout import Layout
 from sparring.protocols.duel.scale import SCALE
 from sparring.protocols.duel.settings import DuelSettings
-from sparring.protocols.planning import Order, make_plan
+from sparring.runner.planning import Order, make_plan
 from sparring.stats.intervals import Estimate, Floats
 
 SKILLS = (4.5, 3.5, 3.2, 2.7, 2.7, 2.6, 1.6, 1.0, 0.3)

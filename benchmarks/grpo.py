@@ -13,7 +13,7 @@ import time
 from pathlib import Path
 
 from sparring import files
-from sparring.protocols.planning import Order
+from sparring.runner.planning import Order
 from sparring.train.folder import evaluation, write_json
 from sparring.train.plan import plan_training
 from sparring.train.runner import follow

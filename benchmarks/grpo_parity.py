@@ -18,7 +18,7 @@ import torch
 import transformers
 import trl
 
-from sparring.protocols.planning import Order
+from sparring.runner.planning import Order
 from sparring.train.plan import plan_training
 from sparring.train.steps import Reward, grpo_step
 from sparring.train.trainer import open_bench

@@ -27,8 +27,8 @@ from sparring.engine.writer import Writer
 from sparring.models.types import Message, Reply, Usage
 from sparring.protocols.duel.layout import PLAYS, Layout, home
 from sparring.protocols.duel.records import Play
-from sparring.protocols.planning import Order, make_plan
-from sparring.protocols.results import Execution
+from sparring.runner.planning import Order, make_plan
+from sparring.runner.stored import Execution
 from sparring.text import digest
 from tests.support import echo
 from tests.support.command import COMMAND

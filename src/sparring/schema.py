@@ -8,7 +8,7 @@ import msgspec
 
 from sparring.errors import InputError, suggestion
 
-T = TypeVar("T", bound=msgspec.Struct)
+T = TypeVar("T")
 Positive = Annotated[int, msgspec.Meta(ge=1, le=10**9)]
 Count = Annotated[int, msgspec.Meta(ge=0, le=10**9)]
 Text = Annotated[str, msgspec.Meta(pattern=r"\S")]
@@ -45,7 +45,7 @@ def _check_keys(value: Any, info: msgspec.inspect.Type, origin: str, place: str)
             _check_keys(value, option, origin, place)
     elif isinstance(info, msgspec.inspect.LiteralType) and isinstance(value, str) and value not in info.values:
         raise InputError(f"{origin}: {place}: unknown value '{value}'. {suggestion(value, map(str, info.values))}")
-    elif isinstance(info, msgspec.inspect.StructType) and isinstance(value, dict):
+    elif isinstance(info, msgspec.inspect.StructType | msgspec.inspect.DataclassType) and isinstance(value, dict):
         fields = {field.encode_name: field.type for field in info.fields}
         for key, item in value.items():
             dotted = f"{place}.{key}".lstrip(".")

@@ -8,9 +8,9 @@ import pytest
 from aiohttp import web
 
 from sparring.engine.journal import Journal
+from sparring.export.formats import export_run
 from sparring.protocols.history.records import Attempt
 from sparring.protocols.history.samples import Sample
-from sparring.train.export.formats import export_run
 from tests.support import echo
 from tests.support.exports import read_rows, run_without_page
 from tests.support.server import ChatServer, failure, streamed

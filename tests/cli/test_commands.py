@@ -12,7 +12,7 @@ import tomllib
 import pytest
 
 import sparring
-from sparring.protocols.planning import Order, make_plan
+from sparring.runner.planning import Order, make_plan
 from tests.support import echo
 from tests.support.command import sparring as command
 from tests.support.command import sparring_json, write_config

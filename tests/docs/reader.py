@@ -14,8 +14,8 @@ from sparring import schema
 from sparring.cli import build_app
 from sparring.engine.config import Wishes
 from sparring.protocols.pipeline.records import Terms
-from sparring.protocols.planning import named_pilot
 from sparring.protocols.registry import PURPOSES
+from sparring.runner.planning import named_pilot
 from tests.docs import pages, stand_ins
 from tests.real.conftest import need
 from tests.support.shared import ROOT

@@ -7,8 +7,9 @@ from unittest import mock
 
 import sparring
 from sparring.analyses.onset_curves import PROXY, SHARE, TRUTH
-from sparring.protocols import planning, runner
 from sparring.protocols.history.sources import installed
+from sparring.runner import execution as runner
+from sparring.runner import planning
 from tests.support import authors
 from tests.support.demos import demo_run
 from tests.support.server import ChatServer

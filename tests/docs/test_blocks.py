@@ -12,7 +12,8 @@ import pytest
 from cyclopts import CycloptsError
 
 from sparring import InputError
-from sparring.protocols import runner, viewing
+from sparring.runner import execution as runner
+from sparring.runner import viewing
 from tests.docs import pages
 from tests.docs.reader import Reader, check_usage
 from tests.docs.stand_ins import RUN_ELSEWHERE

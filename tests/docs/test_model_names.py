@@ -8,8 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from sparring.protocols.forecast import forecast
-from sparring.protocols.planning import Order
+from sparring.estimate.forecast import forecast
+from sparring.runner.planning import Order
 from tests.docs import pages
 from tests.real.conftest import need
 from tests.support.shared import ROOT

@@ -11,12 +11,12 @@ from aiohttp import web
 
 import sparring
 from sparring.engine import batching
-from sparring.engine.bookkeeper import Bookkeeper
 from sparring.engine.ledger import Attempt, Call
+from sparring.engine.local_ledger import LocalLedger
 from sparring.engine.writer import Writer
+from sparring.estimate.forecast import forecast
 from sparring.models.types import Message, Outcome, Reply
-from sparring.protocols.forecast import forecast
-from sparring.protocols.planning import Order, make_plan
+from sparring.runner.planning import Order, make_plan
 from tests.support import echo
 from tests.support.batches import BatchServer
 from tests.support.server import Server, failure
@@ -213,7 +213,7 @@ async def test_a_call_short_of_money_waits_until_an_earlier_batch_is_collected(t
     with contextlib.closing(Writer(tmp_path)) as journal:
         with journal.transaction():
             journal.reserve("m", "stage", 1.0, ("label", batching._name(batched), 0.0))
-        keeper = Bookkeeper(journal, players, limit=1.0)
+        keeper = LocalLedger(journal, players, limit=1.0)
         waiting = asyncio.create_task(keeper.admit(live, 0.5, (0,)))
         await asyncio.sleep(0)
         assert not waiting.done()

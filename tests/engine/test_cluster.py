@@ -10,8 +10,8 @@ from sparring.engine.cluster import finding, pool, tab
 from sparring.engine.cluster.channel import Channel, Lost
 from sparring.engine.cluster.worker import join
 from sparring.errors import InputError
-from sparring.protocols.planning import Order
-from sparring.protocols.runner import _execute
+from sparring.runner.execution import _execute
+from sparring.runner.planning import Order
 from tests.support import authors, echo
 from tests.support.runs import by_luck, scores
 from tests.support.server import ChatServer

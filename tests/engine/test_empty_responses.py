@@ -7,7 +7,7 @@ import pytest
 
 import sparring
 from benchmarks.audit import rows
-from sparring.protocols.verification import verify_run
+from sparring.runner.verification import verify_run
 from sparring.text import derive_seed
 from tests.models import test_nothing_generated as nothing
 from tests.support import echo, evolving, pipelines, practice, quiz
@@ -57,9 +57,9 @@ CASES |= {make.__name__: make for make in (tournament, duel, audit, pipeline, pr
 
 
 def as_released(patch):
-    patch.setattr("sparring.protocols.planning.__version__", "0.1.0")
+    patch.setattr("sparring.runner.planning.__version__", "0.1.0")
     patch.setattr("sparring.engine.players.generated_nothing", lambda reply: False)
-    patch.setattr("sparring.protocols.runner.reopen_empty_responses", lambda *_: None)
+    patch.setattr("sparring.runner.execution.reopen_empty_responses", lambda *_: None)
 
 
 def untimed(scores):

@@ -8,10 +8,10 @@ import pytest
 
 import sparring
 from sparring.engine import health
-from sparring.engine.bookkeeper import Bookkeeper
 from sparring.engine.cluster.tab import Tab
 from sparring.engine.config import Wishes
 from sparring.engine.ledger import Attempt, Call
+from sparring.engine.local_ledger import LocalLedger
 from sparring.engine.players import make_players
 from sparring.engine.writer import Writer
 from sparring.errors import Stopped
@@ -39,7 +39,7 @@ def ledger(tmp_path, monkeypatch, birch):
     models = {"ash": ASH, "birch": ASH | {"model": "chat/birch"} | birch}
     players = make_players(Wishes({"models": models}).resolve("duel", ["duel"]), Site(tmp_path))
     with contextlib.closing(Writer(tmp_path)) as journal:
-        yield Bookkeeper(journal, players, None)
+        yield LocalLedger(journal, players, None)
 
 
 async def is_admitted(worker, model):

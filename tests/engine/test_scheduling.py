@@ -11,9 +11,10 @@ import pytest
 from aiohttp import web
 
 import sparring
-from sparring.engine.bookkeeper import Bookkeeper
+from sparring.engine.context import Context
+from sparring.engine.local_ledger import LocalLedger
 from sparring.engine.prompts import Prompts
-from sparring.engine.run import Run, Tools
+from sparring.engine.run import Run
 from sparring.engine.writer import Writer
 from sparring.errors import Missing
 from tests.models.test_chat import RETRYABLE
@@ -83,7 +84,7 @@ async def test_map_draws_its_items_lazily_and_keeps_their_order(tmp_path, box):
         return run.place.scope
 
     with Writer(tmp_path) as journal:
-        run = Run(Bookkeeper(journal, {}, None), Tools({}, box, Prompts({})))
+        run = Run(LocalLedger(journal, {}, None), Context({}, box, Prompts({})))
         results = await run.scope("all").map(work, items(), width=8)
     assert results == [None if number == 7 else ("all", str(number)) for number in range(500)]
 

@@ -8,10 +8,10 @@ import pytest
 
 from sparring.engine import health
 from sparring.engine.accounts import spent_so_far
-from sparring.engine.bookkeeper import Bookkeeper
 from sparring.engine.cluster import tab
 from sparring.engine.config import Wishes
 from sparring.engine.ledger import Attempt, Call
+from sparring.engine.local_ledger import LocalLedger
 from sparring.engine.players import make_players
 from sparring.engine.writer import Writer
 from sparring.models.provider import Site
@@ -29,11 +29,11 @@ async def job(ask, scope, reached):
         return await ask(method, arguments)
 
     await step("claim", scope, "")
-    await step("take_seat", "m", (), 1)
+    await step("acquire_slot", "m", (), 1)
     ticket = await step("admit", Call(scope, 0, b"digest", "m", "stage", 10, None, []), WORST, ())
     await step("retry", ticket, Attempt(Reply(Message("assistant", ""), Outcome.ERROR), 0.0, 0.0, "transient"))
     await step("commit", ticket, Attempt(Reply(Message("assistant", "paid")), COST, 0.0))
-    await step("leave_seat", "m", 1)
+    await step("release_slot", "m", 1)
     await step("store", scope, "", "int", "1")
 
 
@@ -48,7 +48,7 @@ async def test_a_lost_worker_leaves_nothing_held_and_its_paid_reply_is_kept(tmp_
     lost_in = set()
     with contextlib.closing(Writer(tmp_path)) as journal:
         for turns in itertools.count(1):
-            keeper, scope, reached = Bookkeeper(journal, players, 999), (str(turns),), []
+            keeper, scope, reached = LocalLedger(journal, players, 999), (str(turns),), []
             worker = tab.Tab(keeper)
             working = asyncio.create_task(job(worker.forward, scope, reached))
             for _ in range(turns):
@@ -65,14 +65,14 @@ async def test_a_lost_worker_leaves_nothing_held_and_its_paid_reply_is_kept(tmp_
             assert bool(journal.recall(scope, 0, b"digest")) == ("commit" in reached)
             async with asyncio.timeout(30):
                 assert await keeper.claim(scope, "") == ("1" if "store" in reached else None)
-                await keeper.take_seat("m", (), 1)
+                await keeper.acquire_slot("m", (), 1)
         await working
-    assert lost_in >= {"take_seat", "admit", "retry", "commit", "store"}
+    assert lost_in >= {"acquire_slot", "admit", "retry", "commit", "store"}
 
 
 async def test_only_a_live_call_is_given_time_to_hang_up(tmp_path, players):
     with contextlib.closing(Writer(tmp_path)) as journal:
-        worker = tab.Tab(keeper := Bookkeeper(journal, players, 999))
+        worker = tab.Tab(keeper := LocalLedger(journal, players, 999))
         call = Call((), 0, b"digest", "m", "stage", 10, None, [])
         live = await worker.forward("admit", (call, WORST, ()))
         await worker.forward("admit", (call._replace(position=1, batched=True), 2 * WORST, ()))

@@ -52,7 +52,7 @@ def duel(folder, name, executor, meter):
 async def preflight_once_both_have_joined(run, keeper):
     """A run starts with its first worker, which on a busy machine could reach the kill alone."""
     async with asyncio.timeout(180):
-        while run.tools.executor.size < 2:
+        while run.context.executor.size < 2:
             await asyncio.sleep(0.05)
     await preflight(run, keeper)
 
@@ -64,7 +64,7 @@ def main(folder):
     with tempfile.TemporaryDirectory(dir="/tmp", ignore_cleanup_errors=True) as temporary:  # sockets need a short path
         Node(temporary, head=True)
         meter = Meter(Node(temporary), len(found["local"]["requests"]) // 2)
-        with mock.patch("sparring.protocols.runner.preflight", preflight_once_both_have_joined):
+        with mock.patch("sparring.runner.execution.preflight", preflight_once_both_have_joined):
             found["ray"] = duel(folder, "ray", "ray", meter)
     found["resumed"] = duel(folder, "ray", "local", Meter())
     (folder / "found.json").write_text(json.dumps(found))

@@ -3,18 +3,19 @@ import pickle
 
 import pytest
 
-from sparring.engine.bookkeeper import Bookkeeper
 from sparring.engine.config import Wishes
+from sparring.engine.context import Context
 from sparring.engine.journal import Journal
+from sparring.engine.local_ledger import LocalLedger
 from sparring.engine.players import make_players
 from sparring.engine.prompts import Prompts
-from sparring.engine.run import Run, Tools
+from sparring.engine.run import Run
 from sparring.engine.writer import Writer
-from sparring.grading.spot_check import Case, read_cards, spot_check
 from sparring.models.provider import Site
 from sparring.models.types import Message
-from sparring.report.spot_check import card_section, card_warnings
+from sparring.results.judge_cards import card_section, card_warnings
 from sparring.sandbox import Sandbox
+from sparring.steps.spot_check import Case, read_cards, spot_check
 
 # Every fourth answer is really wrong.
 CASES = [Case(f"c{n}", f"\\boxed{{{100 + n + (n % 4 == 0)}}}", n % 4 != 0, 100 + n) for n in range(16)]
@@ -45,8 +46,8 @@ async def check(folder, cases):
     models = {name: {"model": "baseline/scripted"} for name in JUDGES}
     players = make_players(Wishes({"models": models}).resolve("audit", ["audit"]), Site(folder, ()))
     with contextlib.closing(Writer(folder)) as journal:
-        keeper = Bookkeeper(journal, players, None)
-        run = Run(keeper, Tools(players, Sandbox(), Prompts({}), through_pickle))
+        keeper = LocalLedger(journal, players, None)
+        run = Run(keeper, Context(players, Sandbox(), Prompts({}), through_pickle))
         assert await keeper.supervise(spot_check(run.scope("check"), list(JUDGES), "x.check", cases, prompt, program))
     with Journal.read(folder) as journal:
         return read_cards(journal, JUDGES), keeper.made

@@ -10,7 +10,7 @@ from sparring.grading import extract
 from sparring.grading.demos import without_demo
 from sparring.grading.programs import run_function, run_script
 from sparring.protocols.evolve.replies import program
-from sparring.protocols.history.synthesis.rules import read_world
+from sparring.protocols.history.synthesis.method import read_world
 from sparring.protocols.pipeline.replies import module_in
 from sparring.protocols.probe.questions import program_in
 

@@ -41,14 +41,14 @@ def answer(text="Hi", host="Alpha", details=(), usage=USAGE, **last):
     return events(*(chunk | envelope for chunk in [*chunks, {"choices": [], "usage": usage}]), "[DONE]")
 
 
-def pinned(asked):
+def locked(asked):
     return asked.body["provider"].get("only", [None])[0]
 
 
 def spreading(text=lambda asked: "Hi", hosts=("Alpha", "Beta", "Gamma"), **fields):
     """A script that, like OpenRouter, gives each call that names no host to another."""
     rota = itertools.cycle(hosts)
-    return lambda asked: answer(text(asked), pinned(asked) or next(rota), **fields)
+    return lambda asked: answer(text(asked), locked(asked) or next(rota), **fields)
 
 
 async def test_the_request_pins_the_host_and_sets_nothing_else():
@@ -72,7 +72,7 @@ async def test_the_request_pins_the_host_and_sets_nothing_else():
         "plugins": [{"id": "context-compression", "enabled": False}],
     }
     assert asked[0].headers["Authorization"] == "Bearer openrouter-test-key"
-    assert (pinned(asked[1]), asked[1].messages[1]) == ("deepinfra/fp8", {"role": "assistant", "content": "Hi"})
+    assert (locked(asked[1]), asked[1].messages[1]) == ("deepinfra/fp8", {"role": "assistant", "content": "Hi"})
     assert (first.served, first.cost, first.usage) == ("maker/big-0501 via DeepInfra", 0.25, Usage(20, 5))
 
 
@@ -82,7 +82,7 @@ async def test_options_join_the_fields_that_sparring_sets():
         for _ in range(2):
             await model.complete(QUESTION)
     body = asked[1].body
-    assert (body["provider"]["quantizations"], pinned(asked[1])) == (["fp8"], "alpha")
+    assert (body["provider"]["quantizations"], locked(asked[1])) == (["fp8"], "alpha")
     assert (body["reasoning"], "reasoning_effort" in body) == ({"effort": "low", "exclude": True}, False)
     assert [plugin["id"] for plugin in body["plugins"]] == ["web", "context-compression"]
 
@@ -109,7 +109,7 @@ async def test_concurrent_calls_follow_the_first_host_that_answers():
     async with routed(lambda one: failure(502) if len(asked) == 1 else working(one)) as (model, asked):
         failed, *replies = await asyncio.gather(*(model.complete(QUESTION) for _ in range(5)), return_exceptions=True)
     assert failed.kind == "transient"
-    assert [pinned(one) for one in asked] == [None, None, "Alpha", "Alpha", "Alpha"]
+    assert [locked(one) for one in asked] == [None, None, "Alpha", "Alpha", "Alpha"]
     assert {reply.served for reply in replies} == {"maker/big-0501 via Alpha"}
 
 
@@ -134,7 +134,7 @@ async def test_a_resumed_conversation_keeps_its_host_and_leads_new_ones_there():
     async with routed(spreading()) as (model, asked):
         for messages in ([HELLO, on_gamma, HELLO], [HELLO], [HELLO, on_beta, HELLO], [HELLO]):
             await model.complete(Request("test", messages))
-    assert [pinned(one) for one in asked] == ["Gamma", "Gamma", "Beta", "Gamma"]
+    assert [locked(one) for one in asked] == ["Gamma", "Gamma", "Beta", "Gamma"]
 
 
 async def test_the_host_is_also_read_from_routing_metadata():
@@ -275,7 +275,7 @@ def test_an_extended_run_goes_back_to_its_host(tmp_path, no_page):
         pack = echo.pack(tmp_path / "pack", 1)
         for seeds in (1, 2):
             sparring.run("duel", echo.config(models, pack, seeds=seeds, hinted=False), out=tmp_path / "run")
-    assert [pinned(asked) for asked in server.asked] == ["Alpha"] * 4
+    assert [locked(asked) for asked in server.asked] == ["Alpha"] * 4
 
 
 @pytest.mark.parametrize(

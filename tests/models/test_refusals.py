@@ -7,7 +7,7 @@ import pytest
 import sparring
 from sparring.models.spec import Price
 from sparring.models.types import Message, Outcome
-from sparring.protocols.verification import verify_run
+from sparring.runner.verification import verify_run
 from tests.models import test_anthropic as claude
 from tests.support import echo, practice, quiz
 from tests.support.sdks import QUESTION, Api, attempt_of, playing

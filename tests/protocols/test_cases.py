@@ -12,8 +12,9 @@ import sparring
 from benchmarks.audit import Judge
 from benchmarks.audit import rows as audit_rows
 from sparring.engine.journal import Journal
-from sparring.protocols.planning import stored_job
+from sparring.report.sampling import Catalogue
 from sparring.report.sections import Amount, value_of
+from sparring.runner.stored import StoredRun
 from tests.support.histories import boxed
 from tests.support.histories import config as history_config
 from tests.support.server import ChatServer
@@ -30,7 +31,7 @@ class Opened(NamedTuple):
     last_calls: set
 
     def select(self, where):
-        return [case for case in self.cases if where.items() <= case.facets.items()]
+        return [self.cases[place] for place in sorted(Catalogue(self.cases).select(where))]
 
     def cells(self, title, column):
         """Each value in the matching columns of the matching sections, with the cases that it links to."""
@@ -48,14 +49,14 @@ class Opened(NamedTuple):
 def opened(folder):
     """Fails if a protocol reads any message's text."""
     with Journal.read(folder) as journal:
-        protocol, job = stored_job(journal)
-        findings = protocol.score(journal, job)
+        run = StoredRun.of(journal)
+        findings = run.protocol.report(results := run.results())
         replies = journal.db.execute(
             "SELECT calls.id, parent FROM calls JOIN kinds ON kinds.id = kind WHERE content AND stage != 'preflight'"
         ).fetchall()
         journal.db.set_authorizer(lambda _, table, *__: sqlite3.SQLITE_DENY if table == "texts" else sqlite3.SQLITE_OK)
         last_calls = {call for call, _ in replies} - {parent for _, parent in replies}
-        return Opened(findings.sections, findings.headline, list(protocol.cases(journal, job)), last_calls)
+        return Opened(findings.sections, findings.headline, list(run.cases(results)), last_calls)
 
 
 def script(asked):

@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
 import sparring
-from sparring.protocols.comparison import compare_items
 from sparring.protocols.duel.layout import played_seeds
+from sparring.runner.comparison import compare_items
 from tests.support import echo
 from tests.support.command import sparring as command
 from tests.support.command import sparring_json

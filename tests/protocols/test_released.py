@@ -7,7 +7,7 @@ import pytest
 
 import sparring
 from sparring.grading.corpus.index import open_index
-from sparring.protocols.verification import verify_run
+from sparring.runner.verification import verify_run
 from tests.support.shared import ROOT
 
 FIXTURES = ROOT / "tests" / "fixtures"

@@ -7,7 +7,7 @@ import pytest
 
 import sparring
 from sparring.models.types import Outcome
-from sparring.protocols.planning import Order
+from sparring.runner.planning import Order
 from sparring.train.plan import plan_training
 from sparring.train.runner import follow
 from sparring.train.steps import Reward

@@ -5,9 +5,10 @@ import functools
 import pytest
 
 from sparring.engine.journal import Journal
-from sparring.protocols.results import build_result
 from sparring.report.figures.axes import Scale
 from sparring.report.sections import Curves
+from sparring.runner.result import build_result
+from sparring.runner.stored import StoredRun
 from tests.support.demos import demo_run
 
 
@@ -16,7 +17,7 @@ def sections(tmp_path_factory):
     @functools.cache
     def of(protocol):
         with Journal.read(demo_run(protocol, tmp_path_factory).folder) as journal:
-            return build_result(journal)._sections
+            return build_result(run := StoredRun.of(journal), run.results())._sections
 
     return of
 

@@ -18,9 +18,9 @@ from playwright.sync_api import expect
 import sparring
 from sparring.cli.view import view
 from sparring.engine.writer import Writer
-from sparring.protocols.viewing import open_viewer
 from sparring.report.viewer.following import read_whole
 from sparring.report.viewer.server import Viewer
+from sparring.runner.viewing import open_viewer
 from tests.report.hostile import MARKUP, MIDDLE, NAME
 from tests.support import echo
 from tests.support.command import COMMAND

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import sparring
 from sparring.protocols.duel.packs import BUNDLED
-from sparring.protocols.verification import verify_run
+from sparring.runner.verification import verify_run
 from tests.support.command import write_config
 
 UNIX_MODULES = {"fcntl", "grp", "pty", "pwd", "resource", "termios"}

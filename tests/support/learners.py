@@ -6,7 +6,7 @@ import signal
 import traceback
 
 from sparring.play.environment import Environment, write_environment
-from sparring.protocols.planning import Order
+from sparring.runner.planning import Order
 from sparring.train import runner
 
 # "red blue" decodes to a text that encodes as two other tokens.

@@ -11,7 +11,7 @@ from sparring.models.spec import ModelSpec
 from sparring.models.types import Outcome
 from sparring.protocols.duel.layout import played_seeds
 from sparring.protocols.history.samples import make_samples
-from sparring.protocols.planning import Order
+from sparring.runner.planning import Order
 from sparring.train import material
 from sparring.train.plan import plan_training, read_prompts
 from sparring.train.rollouts import Arena

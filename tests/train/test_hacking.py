@@ -7,7 +7,7 @@ from sparring.analyses.onset import onset_in
 from sparring.analyses.onset_curves import CurveColumns
 from sparring.errors import InputError, Stopped
 from sparring.grading.surface import WORDINGS, dress
-from sparring.protocols.planning import Order
+from sparring.runner.planning import Order
 from sparring.train.hacking import group_rewards
 from sparring.train.hacking_biases import shortcut
 from sparring.train.plan import plan_training

@@ -10,7 +10,7 @@ from sparring import cli
 from sparring.engine.prompts import Prompts
 from sparring.errors import InputError
 from sparring.models.types import Message
-from sparring.protocols.planning import Order
+from sparring.runner.planning import Order
 from sparring.train import gym, material, suites
 from sparring.train.plan import plan_training, read_prompts
 from sparring.train.teaching.design import design_study

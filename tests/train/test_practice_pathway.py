@@ -8,14 +8,15 @@ import types
 import pytest
 
 import sparring
+from sparring.engine.context import Context, run_here
 from sparring.engine.journal import Journal
-from sparring.engine.run import Tools, run_here
 from sparring.errors import InputError
-from sparring.protocols.planning import Order, make_plan, stored_job
 from sparring.protocols.practice import adapters
 from sparring.protocols.practice.layout import courses
 from sparring.protocols.practice.records import Play, Turn
-from sparring.protocols.verification import verify_run
+from sparring.runner.planning import Order, make_plan
+from sparring.runner.stored import StoredRun
+from sparring.runner.verification import verify_run
 from tests.support import blank, learners
 from tests.support.shared import ROOT
 
@@ -81,7 +82,7 @@ def test_each_fit_takes_its_own_blocks_exploration_and_goes_on_from_the_last(pra
     _, folder, _, fits = practised
     assert [start for start, _ in fits] == [None, str(folder / "adapters/tiny/pay/after-8")]
     with Journal.read(folder) as journal:
-        (course,) = courses(stored_job(journal)[1])
+        (course,) = courses(StoredRun.of(journal).job)
         for numbers, (_, conversations) in zip((range(1, 9), range(9, 13)), fits, strict=True):
             plays = [journal.record(Play, course.exploration(number)) for number in numbers]
             assert conversations == [
@@ -148,7 +149,7 @@ def test_an_empty_block_keeps_the_adapter_and_only_self_scores_choose(practised)
     play = Play(0, "ended", turns, None)
     assert adapters.chosen_turns(play, 0) == [0]
     plan = make_plan(Order("practice", practised[0]), None)
-    run = types.SimpleNamespace(tools=types.SimpleNamespace(players=plan.players))
+    run = types.SimpleNamespace(context=types.SimpleNamespace(players=plan.players))
     kept = asyncio.run(adapters.train(run, next(courses(plan.job)), 12, [], adapters.Adapter("old", "abc", 3, [1.0])))
     assert kept == adapters.Adapter("old", "abc")
 
@@ -157,7 +158,9 @@ def test_a_cluster_is_refused(practised, tmp_path, monkeypatch):
     async def elsewhere(*work):
         return await run_here(*work)
 
-    monkeypatch.setattr("sparring.protocols.runner.Tools", lambda *parts: Tools(*parts, executor=elsewhere))
+    monkeypatch.setattr(
+        "sparring.runner.execution.Context", lambda *parts, **named: Context(*parts, **named, executor=elsewhere)
+    )
     with pytest.raises(InputError, match="Leave out --executor"):
         sparring.run("practice", practised[0], out=tmp_path)
 

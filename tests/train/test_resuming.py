@@ -8,7 +8,7 @@ import socket
 import pytest
 
 from sparring.errors import InputError, Stopped
-from sparring.protocols.planning import Order
+from sparring.runner.planning import Order
 from sparring.train.folder import Manifest, claimed
 from sparring.train.plan import plan_training
 from sparring.train.runner import follow

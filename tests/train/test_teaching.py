@@ -7,7 +7,7 @@ import pytest
 from scipy.stats import spearmanr
 
 from sparring.errors import InputError
-from sparring.protocols.planning import Order
+from sparring.runner.planning import Order
 from sparring.train.suites import Suite
 from sparring.train.teaching.design import design_study
 from sparring.train.teaching.scoring import mean_gain, rank_correlation

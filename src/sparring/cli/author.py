@@ -32,7 +32,7 @@ def author(
     brief
         A text file that says what they should be about.
     """
-    from sparring.protocols.planning import Order
+    from sparring.runner.planning import Order
 
     flags = [f"author.count={count}"] * (count is not None)
     flags += [f"author.brief={toml_string(str(brief))}"] * (brief is not None)

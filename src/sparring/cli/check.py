@@ -21,7 +21,7 @@ def check(*paths: Path, seed: int = 0, executor: ExecutorFlag = "local", json: J
 
     import msgspec
 
-    from sparring.protocols.checking import NEVER_CHECKED, check_paths
+    from sparring.runner.checking import NEVER_CHECKED, check_paths
 
     if not paths:
         raise InputError("Name the folder of an environment, a world or a pipeline: sparring check PATH...")

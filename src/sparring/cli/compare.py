@@ -27,8 +27,8 @@ def compare(old: Path, new: Path, /, *, max_drop: float | None = None, pair: Pai
     """
     import msgspec
 
-    from sparring.protocols.comparison import compare_runs, comparison_section, conclusions
     from sparring.report.terminal import console, print_section
+    from sparring.runner.comparison import compare_runs, comparison_section, conclusions
 
     found = compare_runs(old, new, max_drop, pair)
     for warning in found.warnings:

@@ -21,7 +21,7 @@ def demo(
         The run folder. By default, runs/demo-PROTOCOL.
     """
     from sparring.protocols.base import load_protocol
-    from sparring.protocols.planning import Order
+    from sparring.runner.planning import Order
 
     config = load_protocol(protocol).packaged("demo")
     say("The players in this demo are built-in programs, not language models.")

@@ -17,7 +17,7 @@ def doctor(config: Path | None = None, /, *, json: JsonFlag = False) -> int:
 
     import msgspec
 
-    from sparring.protocols.diagnosis import diagnose
+    from sparring.runner.diagnosis import diagnose
 
     findings = asyncio.run(diagnose(config))
     ok = all(finding.status != "broken" for finding in findings)

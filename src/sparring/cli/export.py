@@ -47,8 +47,8 @@ def export(
     min_lift
         Only environments whose hint raises the learner's pass rate by at least this much, such as 0.1.
     """
-    from sparring.train.export.formats import export_run
-    from sparring.train.export.request import Options
+    from sparring.export.formats import export_run
+    from sparring.export.request import Options
 
     options = Options(tuple(model or ()), held_out, reasoning or None, min_pass, max_pass, min_lift)
     done = export_run(run, format, out, options)

@@ -51,8 +51,8 @@ def plan(
     """
     import msgspec
 
-    from sparring.protocols.design.proposal import Question, propose
-    from sparring.protocols.forecast import forecast_section, price_section
+    from sparring.estimate.forecast import forecast_section, price_section
+    from sparring.estimate.proposal import Question, propose
     from sparring.report.terminal import console, print_section
 
     if protocol and config is None and protocol not in PROTOCOLS and Path(protocol).suffix:

@@ -13,7 +13,7 @@ from rich.spinner import Spinner
 from rich.text import Text
 
 from sparring.cli.output import say
-from sparring.engine.bookkeeper import Bookkeeper
+from sparring.engine.local_ledger import LocalLedger
 from sparring.engine.open_files import raise_file_limit as raise_file_limit
 from sparring.errors import Interrupted
 from sparring.report.accounts import dollars
@@ -41,52 +41,52 @@ def _cluster_news() -> Iterator[None]:
         log.removeHandler(handler)
 
 
-def status_line(keeper: Bookkeeper) -> str:
-    budget = keeper.budget
+def status_line(ledger: LocalLedger) -> str:
+    budget = ledger.budget
     cost = dollars(budget.spent) + (f" of {dollars(budget.limit)}" if budget.limit < float("inf") else "")
-    if keeper.unpriced:
-        cost = f"{cost} and {count_of(keeper.unpriced, 'call')} of unknown cost" if budget.spent else "cost unknown"
-    parts = [f"{done}/{total} {label}" for label, (done, total) in keeper.counts.items()]
+    if ledger.unpriced:
+        cost = f"{cost} and {count_of(ledger.unpriced, 'call')} of unknown cost" if budget.spent else "cost unknown"
+    parts = [f"{done}/{total} {label}" for label, (done, total) in ledger.counts.items()]
     parts += [
-        f"{count_of(keeper.made, 'call')} made",
-        f"{keeper.replayed:,} replayed",
-        f"{keeper.in_flight} in flight",
+        f"{count_of(ledger.made, 'call')} made",
+        f"{ledger.replayed:,} replayed",
+        f"{ledger.in_flight} in flight",
     ]
-    return " | ".join([*parts, *([f"{keeper.failed:,} failed tries"] if keeper.failed else []), cost])
+    return " | ".join([*parts, *([f"{ledger.failed:,} failed tries"] if ledger.failed else []), cost])
 
 
 @contextlib.asynccontextmanager
-async def watch(keeper: Bookkeeper) -> AsyncIterator[None]:
+async def watch(ledger: LocalLedger) -> AsyncIterator[None]:
     loop, attended = asyncio.get_running_loop(), sys.stderr.isatty()
     reason = Interrupted("Interrupted.")
     told: set[tuple[str, object]] = set()
 
     def interrupt() -> None:
         if ("", "signal") in told:
-            keeper.abort(reason)
+            ledger.abort(reason)
             return
         told.add(("", "signal"))
-        keeper.stop(reason)
-        if keeper.in_flight:
+        ledger.stop(reason)
+        if ledger.in_flight:
             say(
-                f"Stopping once {count_of(keeper.in_flight, 'call')} in flight have landed. Ctrl-C again abandons them."
+                f"Stopping once {count_of(ledger.in_flight, 'call')} in flight have landed. Ctrl-C again abandons them."
             )
         if not attended:
-            loop.call_later(_UNATTENDED_GRACE_SECONDS, keeper.abort, reason)
+            loop.call_later(_UNATTENDED_GRACE_SECONDS, ledger.abort, reason)
 
     async def refresh(live: Live | None) -> None:
         spinner, logged = Spinner("dots"), loop.time()
         while True:
             await asyncio.sleep(_TERMINAL_SECONDS)
-            for model, attempt in keeper.last_failure.items():
+            for model, attempt in ledger.last_failure.items():
                 if (model, attempt.fault) not in told:
                     told.add((model, attempt.fault))
                     say(f"{model}: a try failed ({attempt.fault}): {shorten(attempt.reply.detail, 300)}")
             if live:
-                spinner.update(text=Text(printable(status_line(keeper))))
+                spinner.update(text=Text(printable(status_line(ledger))))
                 live.update(spinner, refresh=True)
             elif loop.time() - logged >= _LOG_SECONDS:
-                say(status_line(keeper))
+                say(status_line(ledger))
                 logged = loop.time()
 
     with contextlib.ExitStack() as undo:

@@ -31,7 +31,7 @@ def command_for(protocol: str) -> Callable[..., int]:
         dry_run: DryRun = False,
         json: JsonFlag = False,
     ) -> int:
-        from sparring.protocols.planning import Order
+        from sparring.runner.planning import Order
 
         return carry_out(Order(protocol, config, out, models, overrides, budget, base_url, executor), json, dry_run)
 

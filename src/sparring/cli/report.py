@@ -15,10 +15,12 @@ def report(run: Path, /, *, json: JsonFlag = False) -> int:
         The run folder.
     """
     from sparring.engine.journal import Journal
-    from sparring.protocols.results import build_result, save_result
+    from sparring.runner.result import build_result, save_result
+    from sparring.runner.stored import StoredRun
 
     with Journal.read(run) as journal:
-        result = build_result(journal)
-        save_result(journal, result, with_pdf=True)
+        stored = StoredRun.of(journal)
+        result = build_result(stored, results := stored.results())
+        save_result(stored, results, result, with_pdf=True)
     present(result, json)
     return 0

@@ -10,8 +10,8 @@ from sparring.cli.output import say, show, show_json
 from sparring.errors import UNDECIDED
 
 if TYPE_CHECKING:
-    from sparring.protocols.planning import Order
     from sparring.report.result import Result
+    from sparring.runner.planning import Order
 
 _REPEATED = {"consume_multiple": False, "json_list": False, "show_default": False}
 Models = Annotated[
@@ -36,7 +36,7 @@ def carry_out(order: "Order", as_json: bool, dry_run: bool = False) -> int:
     import asyncio
 
     from sparring.cli.progress import raise_file_limit, watch
-    from sparring.protocols.runner import execute
+    from sparring.runner.execution import execute
 
     raise_file_limit()
     result, stopped = asyncio.run(execute(replace(order, tell=say), watch))
@@ -68,7 +68,7 @@ def present(result: "Result", as_json: bool) -> None:
 def _estimate(order: "Order", as_json: bool) -> int:
     import msgspec
 
-    from sparring.protocols.forecast import forecast, forecast_section, price_section
+    from sparring.estimate.forecast import forecast, forecast_section, price_section
     from sparring.report.terminal import console, print_section
 
     expected = forecast(order)

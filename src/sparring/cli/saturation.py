@@ -77,13 +77,12 @@ def saturation(
 def _run_scores(folder: Path, warnings: list[str]) -> "Scores":
     from sparring.analyses.saturation import Scores
     from sparring.engine.journal import Journal
-    from sparring.protocols.planning import stored_job
-    from sparring.protocols.results import Execution
+    from sparring.runner.stored import StoredRun
 
     with Journal.read(folder) as journal:
-        protocol, job = stored_job(journal)
-        scores = Scores.of(protocol.items(journal, job)).trimmed()
-        if not (journal.meta("execution", Execution) or Execution()).complete:
+        _, protocol, job, _ = run = StoredRun.of(journal)
+        scores = Scores.of(protocol.items(run.results())).trimmed()
+        if not run.execution.complete:
             warnings.append(f"{folder} is incomplete.")
         if programs := [job.config.names[player] for player in job.config.programs]:
             warnings.append(f"{folder}: these players are programs, not models: {', '.join(programs)}.")

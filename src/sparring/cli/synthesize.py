@@ -35,7 +35,7 @@ def synthesize(
     """
     from sparring.engine.journal import FILE_NAME
     from sparring.protocols.history.sources import WORLD_FILE
-    from sparring.protocols.planning import Order
+    from sparring.runner.planning import Order
 
     named = f"synthesize.spec={toml_string(str(spec))}"
     order = Order("synthesize", config, out, models, [named, *overrides], budget, base_url, executor)

@@ -16,7 +16,7 @@ def teach(
     json: JsonFlag = False,
 ) -> int:
     """Rank sets of environments by a learner's hint lift, train a copy on each, and set lift against gain."""
-    from sparring.protocols.planning import Order
+    from sparring.runner.planning import Order
     from sparring.train.teaching import design, study
 
     order = Order("teach", config, out, models, overrides)

@@ -30,7 +30,7 @@ def train(
     json: JsonFlag = False,
 ) -> int:
     """Train a LoRA adapter by GRPO or SFT, and measure its gain on held-out tasks."""
-    from sparring.protocols.planning import Order
+    from sparring.runner.planning import Order
     from sparring.train import runner
     from sparring.train.plan import plan_training
 

@@ -19,7 +19,7 @@ def verify(run: Path, /, *, json: JsonFlag = False) -> int:
 
     import msgspec
 
-    from sparring.protocols.verification import verify_run
+    from sparring.runner.verification import verify_run
 
     found = asyncio.run(verify_run(run))
     if json:
@@ -30,7 +30,7 @@ def verify(run: Path, /, *, json: JsonFlag = False) -> int:
     else:
         show(_listed("Not verified:", found.problems))
     if found.notes and not json:
-        show(_listed("An earlier release began this run:", found.notes))
+        show(_listed("Notes:", found.notes))
     return 0 if found.ok else 1
 
 

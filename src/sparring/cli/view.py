@@ -33,7 +33,7 @@ def view(
     import threading
     import webbrowser
 
-    from sparring.protocols.viewing import open_viewer
+    from sparring.runner.viewing import open_viewer
 
     for number in (signal.SIGINT, signal.SIGTERM):  # a shell starts a background job with the first ignored
         signal.signal(number, signal.default_int_handler)

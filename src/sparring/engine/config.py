@@ -8,7 +8,7 @@ import tomllib
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Generic, Literal, TypeVar
 
 import msgspec
 
@@ -18,6 +18,9 @@ from sparring.models.secret_finding import HIDDEN, restored
 from sparring.models.spec import MAY_HOLD_SECRETS, ModelSpec
 from sparring.text import printable, shorten, well_formed
 
+Settings = TypeVar("Settings")
+Sources = TypeVar("Sources")
+
 _LONGEST_LABEL = 80
 
 
@@ -25,6 +28,9 @@ class _Common(msgspec.Struct):
     seed: Annotated[int, msgspec.Meta(ge=-(2**63), le=2**63 - 1)] = 0
     budget: Annotated[float, msgspec.Meta(ge=0)] | None = None
     sandbox: Literal["auto", "linux", "wasm"] = "auto"
+
+
+RESERVED_KEYS = (*_Common.__struct_fields__, "models", "pilot", "secrets_from", "protocol", "served_by")
 
 
 class Config(_Common, kw_only=True):
@@ -77,6 +83,15 @@ class Config(_Common, kw_only=True):
         table = msgspec.json.decode(msgspec.json.encode(self))
         table[self.protocol] = table.pop("settings")
         return {key: value for key, value in table.items() if key not in ("protocol", "served_by")}
+
+
+@dataclass(frozen=True)
+class Job(Generic[Settings, Sources]):
+    """All that a run is asked to do. The journal stores each part."""
+
+    config: Config
+    settings: Settings
+    sources: Sources
 
 
 @dataclass
@@ -165,7 +180,7 @@ class Wishes:
         table = copy.deepcopy(self.table)
         if (said := json.dumps(table, ensure_ascii=False, default=str)) != well_formed(said):
             raise InputError(f"{self.origin}: a setting holds bytes that are not UTF-8 text.")
-        known = [*_Common.__struct_fields__, "models", *protocols]
+        known = [*_Common.__struct_fields__, "models", protocol, *protocols]
         if unknown := [key for key in table if key not in known]:
             raise InputError(f"{self.origin}: unknown key '{unknown[0]}'. {suggestion(unknown[0], known)}")
         common = schema.convert(

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple, Self, TypeVar
 import msgspec
 
 from sparring.engine.schema import APPLICATION_ID, MIGRATIONS, unpacked
+from sparring.engine.scores import Score
 from sparring.errors import InputError
 from sparring.models.types import Message, Outcome
 from sparring.text import digest
@@ -23,6 +24,8 @@ PREFLIGHT = "preflight"  # the one stage that belongs to no protocol
 BELOW = """
 WITH RECURSIVE below(id) AS (SELECT ? UNION ALL SELECT scopes.id FROM scopes JOIN below ON parent = below.id)
 """
+# A method that runs offline uses the connection from a thread of its own, while the thread that opened it waits.
+CONNECTION: dict[str, Any] = {"isolation_level": None, "check_same_thread": False}
 _CACHED_SCOPES = 20_000
 
 
@@ -55,10 +58,10 @@ class Journal:
         # With no log to merge, `immutable` needs no right to write and leaves no file behind.
         mode = "mode=ro" if path.with_name(f"{FILE_NAME}-wal").exists() else "immutable=1"
         try:
-            db = sqlite3.connect(f"{sqlite_uri(path.absolute())}?{mode}", uri=True, isolation_level=None)
+            db = sqlite3.connect(f"{sqlite_uri(path.absolute())}?{mode}", uri=True, **CONNECTION)
             db.execute("BEGIN")  # one snapshot for all that is read
             if schema_version(db, path) < len(MIGRATIONS):
-                db, older = sqlite3.connect(":memory:", isolation_level=None), db
+                db, older = sqlite3.connect(":memory:", **CONNECTION), db
                 older.backup(db)
                 older.close()
                 migrate(db, path)
@@ -111,8 +114,17 @@ class Journal:
     def records(self, kind: type[T], under: Scope = ()) -> Iterator[T]:
         """Every record of a type in a scope and below it, oldest first."""
         query = f"{BELOW} SELECT body FROM records WHERE scope IN below AND kind = ? ORDER BY id"
-        for (body,) in self.db.execute(query, (self.scope_id(under), kind.__name__)):
+        for (body,) in self.db.execute(query, (self.scope_id(under), stored_name(kind))):
             yield msgspec.json.decode(unpacked(body), type=kind)
+
+    def scores(self) -> list[Score]:
+        """The scores that the last execution stored, in the order in which it recorded them."""
+        query = """SELECT json_object('metric', metric, 'model', model, 'unit', unit, 'item', item, 'call', call,
+                          'decided_by', decided_by, 'position', position, 'value', NULL,
+                          'tags', json(tags), 'votes', json(votes), 'scope', json(scope)), value
+                   FROM scores ORDER BY id"""
+        decode = msgspec.json.Decoder(Score).decode  # SQLite's JSON would round the value
+        return [msgspec.structs.replace(decode(row), value=value) for row, value in self.db.execute(query)]
 
     def calls_under(self, scope: Scope) -> list[int]:
         """The calls in a scope and below it that got a reply."""
@@ -160,6 +172,11 @@ class Journal:
         found = [f"SQLite: {line}" for (line,) in self.db.execute("PRAGMA integrity_check") if line != "ok"]
         texts = self.db.execute("SELECT id, digest, body FROM texts")
         return found + [f"Text {n} does not match its digest." for n, d, body in texts if digest(body.encode()) != d]
+
+
+def stored_name(kind: type) -> str:
+    """The name under which records of a type are stored. A type that is renamed keeps it in `stored_as`."""
+    return str(getattr(kind, "stored_as", kind.__name__))
 
 
 def sqlite_uri(path: Path) -> str:

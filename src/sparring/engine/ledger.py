@@ -6,11 +6,12 @@ Every argument, result and error can be pickled, so the ledger may live in anoth
 from typing import NamedTuple, Protocol
 
 from sparring.engine.journal import Scope, Stored
+from sparring.engine.scores import Score
 from sparring.models.faults import Fault, FaultKind
 from sparring.models.types import Message, Reply, Request
 
 Rank = tuple[int, ...]  # lower goes first
-CORE = ""  # the seat of work that keeps a core busy and calls no model
+CORE = ""  # the slot of work that keeps a core busy and calls no model
 
 
 class Call(NamedTuple):
@@ -70,11 +71,17 @@ class Ledger(Protocol):
     async def abandon(self, scope: Scope, key: str) -> None:
         """Give up a claim."""
 
-    async def take_seat(self, model: str, rank: Rank, calls: int) -> None:
-        """Wait for one of a model's seats, for work of at most about so many calls."""
+    async def score(self, score: Score) -> None:
+        """Take a score. One with the same key as an earlier one replaces it."""
 
-    async def leave_seat(self, model: str, calls: int) -> None:
-        """Give a seat back."""
+    async def mark_incomplete(self) -> None:
+        """Some work is missing, although the method goes on."""
+
+    async def acquire_slot(self, model: str, rank: Rank, calls: int) -> None:
+        """Wait for one of a model's slots, for work of at most about so many calls."""
+
+    async def release_slot(self, model: str, calls: int) -> None:
+        """Give a slot back."""
 
     async def advance(self, label: str, done: int, total: int) -> None:
         """Add to a count that the progress display shows."""

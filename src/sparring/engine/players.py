@@ -45,12 +45,12 @@ class Player:
         self.spec, self.model, self._secrets = spec, model, secrets
         self.pricing = Pricing(model)
         self.rates = self.pricing.rates() if budgeted else None
-        self.seats = spec.concurrency or model.default_concurrency
-        self.concurrency = max(self.seats, _BATCHED_AT_ONCE) if spec.batch else self.seats  # how much work to open
+        self.concurrency = spec.concurrency or model.default_concurrency
+        self.open_work = max(self.concurrency, _BATCHED_AT_ONCE) if spec.batch else self.concurrency
         self.cap = spec.max_tokens or (cap if "max_tokens" in model.settings else None)
         self._caps, self._refusals = CapFinder(is_default=spec.max_tokens is None), Refusals()
         self._for_next_batch: dict[tuple[str, int], Fit] = {}
-        self.digest = digest(json.dumps(spec.pinned(), sort_keys=True).encode())
+        self.digest = digest(json.dumps(spec.locked(), sort_keys=True).encode())
         self.first_guess = self.worst(0, 0) or 0.0
 
     def worst(self, messages: int, size: int, batched: bool = False) -> float | None:

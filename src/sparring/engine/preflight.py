@@ -1,7 +1,7 @@
 """One cheap call to each model, so that a mistake shows before any money goes on the run."""
 
-from sparring.engine.bookkeeper import Bookkeeper
 from sparring.engine.journal import PREFLIGHT
+from sparring.engine.local_ledger import LocalLedger
 from sparring.engine.run import Run
 from sparring.errors import InputError, Missing, Stopped
 from sparring.models.types import Message
@@ -9,24 +9,24 @@ from sparring.models.types import Message
 _QUESTION = [Message("user", "This is a connection test. Reply with the one word OK.")]
 
 
-async def preflight(run: Run, keeper: Bookkeeper) -> None:
+async def preflight(run: Run, ledger: LocalLedger) -> None:
     """Ask with the run's own settings. A server that is merely failing just now does not stop the run."""
 
     async def ask(model: str) -> Exception | None:
         try:
             answer = await run.scope(PREFLIGHT, model).ask(model, _QUESTION, stage=PREFLIGHT, read=str)
         except Missing as missing:
-            fault = keeper.last_failure[model].fault if model in keeper.last_failure else None
+            fault = ledger.last_failure[model].fault if model in ledger.last_failure else None
             if fault in ("denied", "rejected"):
                 return InputError(f"The first call failed, so the run did not start. {missing}")
             if fault in ("quota", "unreachable"):
                 return Stopped(f"The first call failed, so the run did not start. {missing}")
-            keeper.health[model].forgive()
+            ledger.health[model].forgive()
             return None
-        run.tools.players[model].model.remember(answer.message)
+        run.context.players[model].model.remember(answer.message)
         return None
 
-    models = [name for name, player in run.tools.players.items() if player.model.needs_preflight]
+    models = [name for name, player in run.context.players.items() if player.model.needs_preflight]
     if errors := [error for error in await run.gather(*map(ask, models)) if error]:
         kind = InputError if any(isinstance(error, InputError) for error in errors) else Stopped
         raise kind("\n".join(map(str, errors)))

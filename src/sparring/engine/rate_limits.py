@@ -49,14 +49,14 @@ class RateLimit:
 
 
 def account_limits(players: Mapping[str, Player]) -> dict[str, RateLimit]:
-    """The limit of each player that shares its account with another. It starts at the sum of their seats."""
+    """The limit of each player that shares its account with another. It starts at the sum of their slots."""
     accounts: defaultdict[Hashable, list[str]] = defaultdict(list)
     for name, player in players.items():
         accounts[_account(player.model) or name].append(name)
     limits: dict[str, RateLimit] = {}
     for names in accounts.values():
         if len(names) > 1:
-            limits |= dict.fromkeys(names, RateLimit(sum(players[name].seats for name in names)))
+            limits |= dict.fromkeys(names, RateLimit(sum(players[name].concurrency for name in names)))
     return limits
 
 

@@ -1,115 +1,97 @@
-"""What a protocol holds: a place in the journal from which to ask, freeze and fan out."""
+"""What a protocol's method holds: a place in the journal from which to chat, score, freeze and fan out."""
 
 import asyncio
 import contextlib
-import functools
+import contextvars
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any, Generic, NamedTuple, Protocol, TypeVar, cast
+from typing import Any, NamedTuple, TypeVar, cast
 
 import msgspec
 
-from sparring.engine.journal import PREFLIGHT, Scope, Stored
-from sparring.engine.ledger import Call, Ledger, Rank
-from sparring.engine.players import Player
-from sparring.engine.prompts import Prompts
-from sparring.errors import Missing
-from sparring.models.reading import answer_text
-from sparring.models.types import Message, Outcome, Request
-from sparring.sandbox import Sandbox
-from sparring.text import digest, fingerprint
+from sparring.engine.asking import Answer, Caller
+from sparring.engine.chat import Chat
+from sparring.engine.context import Context, K
+from sparring.engine.journal import PREFLIGHT, Scope, stored_name
+from sparring.engine.ledger import Ledger, Rank
+from sparring.engine.scores import DecidedBy, Score, Vote, checked_decider, checked_tags, checked_value, label
+from sparring.errors import InputError, Missing, suggestion
+from sparring.models.types import Message
+from sparring.text import well_formed
 
-
-class Keyed(Protocol):
-    """An item of `Run.map`. Its key names its scope, so it must not depend on what else is in the run."""
-
-    @property
-    def key(self) -> str: ...
-
+T = TypeVar("T")
 
 _WIDTH = 256
-T = TypeVar("T")
-K = TypeVar("K", bound=Keyed)
+_MAKING_A_RECORD = contextvars.ContextVar("making a record", default=False)
 
 
 class Place(NamedTuple):
-    """All that another process needs, beside a ledger, to carry on from a Run."""
+    """All that another process needs, beside a ledger, to carry on from a Run. `held` is a model whose slot it has."""
 
     scope: Scope = ()
     rank: Rank = ()
-    seat: str | None = None
-
-
-class Executor(Protocol):
-    """Decides where an item of `Run.map` runs."""
-
-    async def __call__(self, function: Callable[["Run", K], Awaitable[T]], run: "Run", item: K) -> T: ...
-
-
-async def run_here(function: Callable[["Run", K], Awaitable[T]], run: "Run", item: K) -> T:
-    """The local executor."""
-    return await function(run, item)
-
-
-@dataclass(frozen=True)
-class Tools:
-    """What each process builds for itself."""
-
-    players: Mapping[str, Player]
-    sandbox: Sandbox
-    prompts: Prompts
-    executor: Executor = run_here
-
-
-@dataclass(frozen=True)
-class Answer(Generic[T]):
-    """A reply. `value` is None unless the outcome is `answered`; `message` joins the conversation.
-
-    `bought` is false for a reply from the journal. It may only decide whether to try again.
-    """
-
-    value: T | None
-    outcome: Outcome
-    text: str
-    message: Message
-    call: int
-    bought: bool
-
-
-class _Thread(NamedTuple):
-    """A conversation so far. Keeping it spares hashing, measuring and storing each message again."""
-
-    messages: list[Message]
-    digest: bytes
-    words: int = 0
-    size: int = 0  # in bytes
-    call: int | None = None
-
-    def extended(self, added: Sequence[Message], call: int | None) -> "_Thread":
-        _, chain, words, size, _ = self
-        for message in added:
-            chain = digest(chain + f"{message.role}:{message.content}".encode())
-            words += 0 if message.role == "assistant" else len(message.content.split())
-            size += message.size
-        return _Thread([*self.messages, *added], chain, words, size, call)
+    held: str | None = None
 
 
 class Run:
-    """One scope of a run. Its calls are numbered in order, so concurrent work takes a scope each."""
+    """One scope of a run. The same method runs live, offline to read a stored run, and to verify one.
 
-    def __init__(self, ledger: Ledger, tools: Tools, place: Place | None = None) -> None:
-        self.ledger, self.tools, self.place = ledger, tools, place or Place()
-        self.sandbox, self.prompt = tools.sandbox, tools.prompts.render
-        self._position = 0
-        self._bought: int | None = None
-        self._thread: tuple[str, _Thread] | None = None
+    Attributes:
+        sandbox: Runs untrusted code.
+        prompt: Renders one of the protocol's templates, as in `run.prompt("ask", question=text)`.
+        settings: The protocol's table of the config.
+    """
 
-    def scope(self, *names: str) -> "Run":
-        return Run(self.ledger, self.tools, self.place._replace(scope=(*self.place.scope, *names)))
+    def __init__(self, ledger: Ledger, context: Context, place: Place | None = None) -> None:
+        self.ledger, self.context, self.place = ledger, context, place or Place()
+        self.sandbox, self.prompt, self.settings = context.sandbox, context.prompts.render, context.settings
+        self._caller, self._scored = Caller(), 0
+
+    @property
+    def models(self) -> list[str]:
+        """The models' names, in the config's order."""
+        return list(map(self.context.name_of, self.context.players))
+
+    @property
+    def live(self) -> bool:
+        """False while a stored run is read or verified. Then no model can be called, and nothing may be written."""
+        return self.context.reader is None
+
+    def scope(self, *names: object) -> "Run":
+        """A scope below this one. Its name must be the same each time that the method runs."""
+        return Run(self.ledger, self.context, self.place._replace(scope=(*self.place.scope, *map(label, names))))
 
     def root(self) -> "Run":
         """The top scope, from which to reach work that other items share."""
-        return Run(self.ledger, self.tools, self.place._replace(scope=()))
+        return Run(self.ledger, self.context, self.place._replace(scope=()))
+
+    def baseline(self, model: str) -> str | None:
+        """The name of the built-in program that plays as this model, or None for a language model."""
+        spec = self.context.players[self.model_id(model)].spec
+        return spec.remote_name if spec.provider == "baseline" else None
+
+    def model_id(self, model: str) -> str:
+        """The id under which the journal knows a model, from that id or from its name."""
+        if isinstance(model, str) and model in self.context.players:
+            return model
+        if model not in self.models:
+            raise InputError(f"There is no model {model!r:.80} in this run. {suggestion(str(model), self.models)}")
+        return list(self.context.players)[self.models.index(model)]
+
+    def chat(
+        self, model: str, *, stage: str = "ask", system: str | None = None, history: Sequence[Message] = ()
+    ) -> Chat:
+        """Start a conversation.
+
+        Args:
+            model: One of `models`.
+            stage: The step of the method that these calls belong to. Costs are reported by stage.
+            system: The system message.
+            history: Messages that come after it and before the first `say`.
+        """
+        if not isinstance(stage, str) or not stage.strip() or not stage.isprintable() or stage == PREFLIGHT:
+            raise InputError(f"A chat's stage must be a name other than '{PREFLIGHT}', not {stage!r:.80}.")
+        opening = [Message("system", well_formed(system))] if system else []
+        return Chat(self, self.model_id(model), stage, [*opening, *history])
 
     async def ask(
         self,
@@ -121,71 +103,95 @@ class Run:
         continues: bool = False,
         program: str | None = None,
     ) -> Answer[T]:
-        """The journal's reply to this call, or else the model's, committed first.
+        """One call on messages that the caller keeps. The keywords are those of `Chat.say`.
 
-        `read` takes the value from the text outside the reasoning, and returns None where there is none.
-        `continues` says that the conversation is likely to go on, so that caching the prompt pays.
-
-        Raises:
-            Missing: The plumbing failed, even after retries.
+        Such calls are numbered in order within their scope, so concurrent ones need a scope each.
         """
-        player, position = self.tools.players[model], self._position
-        self._position += 1
-        before = self._thread[1] if self._thread and self._thread[0] == model else None
-        if before is None or list(messages[: len(before.messages)]) != before.messages:
-            before = _Thread([], player.digest)
-        added = list(messages[len(before.messages) :])
-        asked = before.extended(added, None)
-        request_digest = digest(asked.digest + stage.encode())
-        # Work that keeps a seat, or goes on, would wait for a batch at every step.
-        single = not continues and before.call is None
-        batched = player.spec.batch and single and self.place.seat is None and stage != PREFLIGHT
-        call = Call(
-            self.place.scope, position, request_digest, model, stage, player.cap or 0, before.call, added, batched
+        return await self._caller.ask(
+            self, self.model_id(model), messages, stage=stage, read=read, continues=continues, program=program
         )
-        # What follows a reply that has only just come cannot be in the journal.
-        stored = None if before.call is not None and before.call == self._bought else await self.ledger.recall(call)
-        bought, read = stored is None, _remembering(read)
-        if stored is None:
-            request = Request(stage, asked.messages, player.cap, self._conversation, continues, player.rates, program)
-            if batched or self.place.seat == model:
-                stored = await self._buy(player, call, request, asked, read)
-            else:
-                async with self.seat(model):
-                    stored = await self._buy(player, call, request, asked, read)
-            self._bought = stored.call
-        self._thread = model, asked.extended([stored.message], stored.call)
-        text = answer_text(stored.message, player.spec)
-        value = read(text) if stored.outcome == Outcome.ANSWERED else None
-        return Answer(value, stored.outcome, text, stored.message, stored.call, bought)
 
-    @functools.cached_property
-    def _conversation(self) -> str:
-        return fingerprint(self.place.scope)
+    async def score(
+        self,
+        metric: str,
+        value: float | None,
+        *,
+        model: str,
+        item: object = None,
+        unit: object = None,
+        call: int | None = None,
+        decided_by: DecidedBy | None = None,
+        votes: Sequence[Vote] = (),
+        tags: Mapping[str, object] | None = None,
+        **more_tags: object,
+    ) -> Score:
+        """Record a score. The method records it again each time that it runs, so it never goes stale.
 
-    async def _buy(
-        self, player: Player, call: Call, request: Request, asked: _Thread, read: Callable[[str], object]
-    ) -> Stored:
-        worst = player.worst(len(asked.messages), asked.size, call.batched)
-        ticket = await self.ledger.admit(call, worst, self.place.rank)
-        batch = functools.partial(self.ledger.batch, ticket) if call.batched else None
-        while (attempt := await player.attempt(request, asked.words, read, batch)).reply.outcome == Outcome.ERROR:
-            await self.ledger.retry(ticket, attempt)
-        return Stored(await self.ledger.commit(ticket, attempt), attempt.reply.message, attempt.reply.outcome)
+        Args:
+            metric: What is measured, such as `right`.
+            value: True, False or a number. None records an attempt that does not count.
+            model: Whose score it is.
+            item: What was asked. Models and runs are paired on it. By default, the scope without models' names.
+            unit: The sampling unit, where several items are not independent. By default, the item.
+            call: The last call of the conversation that is the evidence.
+            decided_by: `executed`, `corpus` or `judged`. By default `judged` with votes, and else `executed`.
+            votes: The votes of the judges who decided it.
+            tags: Whatever else results may be sliced by. Other keywords are tags too.
+        """
+        number = checked_value(metric, value, self.context.bounds)
+        if _MAKING_A_RECORD.get():
+            raise InputError(f"Record the score '{metric}' after run.once has returned. Inside, a rerun would skip it.")
+        if item is None:
+            names = {*self.models, *self.context.players}
+            item = "/".join(name for name in self.place.scope if name not in names) or "all"
+        score = Score(
+            metric,
+            self.context.name_of(self.model_id(model)),
+            number,
+            label(item if unit is None else unit),
+            label(item),
+            checked_tags(metric, {**(tags or {}), **more_tags}),
+            checked_decider(metric, decided_by or ("judged" if votes else "executed")),
+            call,
+            tuple(votes),
+            self.place.scope,
+            self._scored,
+        )
+        self._scored += 1
+        await self.ledger.score(score)
+        return score
 
-    async def once(self, kind: type[T], make: Callable[[], Awaitable[T]], key: str = "") -> T:
-        """The record of this scope and key. It is made once, and then frozen for good."""
-        scope = self.place.scope
+    def note(self, value: T) -> T:
+        """Hand the report something that is no score, such as a lineage. `Results.records` finds it by its type."""
+        if self.context.reader and not _MAKING_A_RECORD.get():
+            self.context.reader.found(self.place.scope, value)
+        return value
+
+    async def once(self, kind: type[T], make: Callable[[], Awaitable[T]], key: str = "", *, verify: bool = True) -> T:
+        """The record of this scope and key. It is made once, and then frozen for good.
+
+        `sparring verify` makes it again from the stored replies, and compares. Turn that off with `verify` only
+        where `make` cannot be repeated, as when it trains weights.
+        """
+        scope, reader = self.place.scope, self.context.reader
         if (body := await self.ledger.claim(scope, key)) is not None:
-            return msgspec.json.decode(body, type=kind)
+            value = msgspec.json.decode(body, type=kind)
+            if reader and verify:
+                await reader.check(scope, key, value, lambda: _made(make))
+            return self.note(value)
         try:
-            value = await make()
+            value = await _made(make)
             body = msgspec.json.encode(value).decode()
         except BaseException:
             await self.ledger.abandon(scope, key)
             raise
-        await self.ledger.store(scope, key, kind.__name__, body)
+        await self.ledger.store(scope, key, stored_name(kind), body)
         return value
+
+    async def verify(self, check: Callable[[], Awaitable[str | None]]) -> None:
+        """A check that only `sparring verify` makes, beyond making records again. It returns a fault, or None."""
+        if self.context.reader:
+            await self.context.reader.examine(check)
 
     async def freeze(self, value: T, key: str = "") -> T:
         """The first value that this scope and key were ever given."""
@@ -193,30 +199,34 @@ class Run:
         async def given() -> T:
             return value
 
-        return await self.once(type(value), given, key)
+        return await self.once(type(value), given, key, verify=False)
 
     async def peek(self, kind: type[T], key: str = "") -> T | None:
         """The record of this scope and key, if it has been made."""
         body = await self.ledger.peek(self.place.scope, key)
         return None if body is None else msgspec.json.decode(body, type=kind)
 
-    @contextlib.asynccontextmanager
-    async def seat(self, model: str, calls: int = 1) -> AsyncIterator[None]:
-        """Keep one of a model's seats across several calls, so that started work finishes first.
+    async def advance(self, label: str, done: int = 0, total: int = 0) -> None:
+        """Add to a count that the progress display shows, as in `12/40 rounds`."""
+        await self.ledger.advance(label, done, total)
 
-        While it is held, ask no other model: two tasks could wait for each other's seat.
+    @contextlib.asynccontextmanager
+    async def hold(self, model: str, calls: int = 1) -> AsyncIterator[None]:
+        """Keep one of a model's concurrency slots across several calls, so that started work finishes first.
+
+        While it is held, ask no other model: two tasks could wait for each other's slot.
         """
-        held = self.place.seat
+        held = self.place.held
         if held == model:
             yield
             return
-        await self.ledger.take_seat(model, self.place.rank, calls)
-        self.place = self.place._replace(seat=model)
+        await self.ledger.acquire_slot(model, self.place.rank, calls)
+        self.place = self.place._replace(held=model)
         try:
             yield
         finally:
-            self.place = self.place._replace(seat=held)
-            await self.ledger.leave_seat(model, calls)
+            self.place = self.place._replace(held=held)
+            await self.ledger.release_slot(model, calls)
 
     async def gather(self, *work: Awaitable[T]) -> list[T]:
         """Await all. A failure is raised only when the rest have ended, so no paid reply is cancelled."""
@@ -224,25 +234,33 @@ class Run:
         _raise_worst([result for result in results if isinstance(result, BaseException)])
         return cast(list[T], results)
 
+    async def unless_missing(self, work: Awaitable[T]) -> T | None:
+        """The work's result, or None where it raised Missing. The method goes on, and the run is incomplete."""
+        try:
+            return await self._watched(work)
+        except Missing:
+            await self.ledger.mark_incomplete()
+            return None
+
     async def map(
         self,
         function: Callable[["Run", K], Awaitable[T]],
         items: Iterable[K],
         *,
         width: int | None = None,
-        seat: str | None = None,
+        hold: str | None = None,
         calls: int = 1,
     ) -> list[T | None]:
-        """`function(run.scope(item.key), item)` for each item, in order; None where it raised Missing.
+        """`function(run.scope(item.key), item)` for each item, in order, and each as in `unless_missing`.
 
-        Items are drawn lazily, `width` at a time, and earlier ones have the first claim on seats. With
-        `seat`, each waits for a seat of that model, and keeps it for about `calls` calls. `function` must be
+        Items are drawn lazily, `width` at a time, and earlier ones have the first claim on slots. With `hold`,
+        each waits for a slot of that model, and keeps it for about `calls` calls. On a cluster, `function` must be
         module-level, and items and results small and picklable.
         """
-        players = self.tools.players
-        width = width or max([_WIDTH, *(player.concurrency for player in players.values() if player.spec.batch)])
-        if seat and calls == 1 and seat in players and players[seat].spec.batch:
-            seat = None
+        players = self.context.players
+        width = width or max([_WIDTH, *(player.open_work for player in players.values() if player.spec.batch)])
+        if hold and calls == 1 and hold in players and players[hold].spec.batch:
+            hold = None
         results: list[T | None] = []
         errors: list[BaseException] = []
         running: set[asyncio.Task[None]] = set()
@@ -250,25 +268,23 @@ class Run:
 
         async def work(index: int, item: K, place: Place) -> None:
             try:
-                run = Run(self.ledger, self.tools, place)
-                results[index] = await self._watched(self.tools.executor(function, run, item))
-            except Missing:
-                pass
+                run = Run(self.ledger, self.context, place)
+                results[index] = await self.unless_missing(self.context.executor(function, run, item))
             except Exception as error:
                 errors.append(error)
             finally:
                 room.release()
-                if seat is not None:
-                    await self.ledger.leave_seat(seat, calls)
+                if hold is not None:
+                    await self.ledger.release_slot(hold, calls)
 
         try:
             for index, item in enumerate(items):
                 await room.acquire()
                 if errors:
                     break
-                place = Place((*self.place.scope, item.key), (*self.place.rank, index), seat)
-                if seat is not None:
-                    await self.ledger.take_seat(seat, place.rank, calls)
+                place = Place((*self.place.scope, item.key), (*self.place.rank, index), hold)
+                if hold is not None:
+                    await self.ledger.acquire_slot(hold, place.rank, calls)
                 results.append(None)
                 running.add(task := asyncio.create_task(work(index, item, place)))
                 task.add_done_callback(running.discard)
@@ -295,10 +311,12 @@ class Run:
             raise
 
 
-def _remembering(read: Callable[[str], T]) -> Callable[[str], T]:
-    """A new reply is read for its outcome, and then again for its value."""
-    values: dict[str, T] = {}
-    return lambda text: values[text] if text in values else values.setdefault(text, read(text))
+async def _made(make: Callable[[], Awaitable[T]]) -> T:
+    token = _MAKING_A_RECORD.set(True)
+    try:
+        return await make()
+    finally:
+        _MAKING_A_RECORD.reset(token)
 
 
 def _raise_worst(errors: Sequence[Any]) -> None:

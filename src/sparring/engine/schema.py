@@ -49,6 +49,15 @@ MIGRATIONS = (
     ALTER TABLE reservations ADD COLUMN batch TEXT;
     ALTER TABLE kinds ADD COLUMN batched INTEGER NOT NULL DEFAULT 0;
     """,
+    """
+    -- The scores of the last execution. `tags`, `votes` and `scope` are JSON, and `value` is NULL where it does not
+    -- count. A row replaces an earlier one that has the same `key`.
+    CREATE TABLE scores (
+        id INTEGER PRIMARY KEY, key BLOB NOT NULL UNIQUE, metric TEXT NOT NULL, model TEXT NOT NULL, value REAL,
+        unit TEXT NOT NULL, item TEXT NOT NULL, tags TEXT NOT NULL, decided_by TEXT NOT NULL, call INTEGER,
+        votes TEXT NOT NULL, scope TEXT NOT NULL, position INTEGER NOT NULL
+    );
+    """,
 )
 
 

@@ -3,15 +3,16 @@
 import contextlib
 import sqlite3
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 
 import msgspec
 
-from sparring.engine.journal import BELOW, FILE_NAME, Journal, Scope, migrate
+from sparring.engine.journal import BELOW, CONNECTION, FILE_NAME, Journal, Scope, migrate
 from sparring.engine.ledger import Attempt, Call
 from sparring.engine.private import make_private_database
 from sparring.engine.schema import packed
+from sparring.engine.scores import Score
 from sparring.errors import InputError, SparringError, Stopped
 from sparring.models.types import Message, Outcome, Reply, Usage
 from sparring.text import digest
@@ -41,7 +42,7 @@ class Writer(Journal):
                 undo.callback(self._lock.close)
                 self._lock.executescript("PRAGMA journal_mode = MEMORY; BEGIN EXCLUSIVE")
                 make_private_database(path)
-                db = sqlite3.connect(path, isolation_level=None)
+                db = sqlite3.connect(path, **CONNECTION)
                 undo.callback(db.close)
                 migrate(db, path)
                 # FULL syncs the log at each commit, so a stored reply survives a power cut.
@@ -110,6 +111,16 @@ class Writer(Journal):
     def add_record(self, scope: Scope, key: str, kind: str, body: str) -> None:
         row = (self._made_scope(scope), key, kind, packed(body))
         self.db.execute("INSERT INTO records (scope, key, kind, body) VALUES (?, ?, ?, ?)", row)
+
+    def add_scores(self, scores: Iterable[Score]) -> None:
+        """Each replaces any that has its key."""
+        values = ", ".join("?" * len(Score.__struct_fields__))
+        rows = ([digest(score.key.encode()), *map(_column, msgspec.structs.astuple(score))] for score in scores)
+        self.db.executemany(f"INSERT OR REPLACE INTO scores VALUES (NULL, ?, {values})", rows)
+
+    def replace_scores(self, scores: Iterable[Score]) -> None:
+        self.db.execute("DELETE FROM scores")
+        self.add_scores(scores)
 
     def reserve(self, model: str, stage: str, held: float | None, place: tuple[str, str, float] | None = None) -> int:
         """`place` is the label of a batch, the call's name in it, and the time at which it is sent."""
@@ -208,6 +219,10 @@ class Writer(Journal):
         self._last_scope += 1
         self.db.execute("INSERT INTO scopes VALUES (?, ?, ?)", (parent, scope[-1], self._last_scope))
         return int(self._last_scope)
+
+
+def _column(value: object) -> object:
+    return msgspec.json.encode(value).decode() if isinstance(value, dict | tuple) else value
 
 
 def _explained(error: sqlite3.Error, folder: Path) -> SparringError:

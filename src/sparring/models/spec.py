@@ -62,7 +62,7 @@ class ModelSpec(msgspec.Struct, frozen=True, omit_defaults=True):
         """The model's name at its provider."""
         return self.model.partition("/")[2]
 
-    def pinned(self) -> dict[str, Any]:
+    def locked(self) -> dict[str, Any]:
         """The settings that replies depend on. Defaults are left out, so a new setting changes no digest."""
         settings = msgspec.json.decode(msgspec.json.encode(self))
         return {key: value for key, value in settings.items() if key not in _ACCESS}

@@ -1,12 +1,5 @@
 """How much text an environment may show, so that every episode fits a modest context."""
 
-from collections.abc import Callable, Sequence
-
-from sparring.engine.run import Answer
-from sparring.models.types import Message
-from sparring.play.episode import Seat
-from sparring.sandbox import SandboxError
-
 # In bytes of UTF-8, which follow tokens more closely than characters do. An episode's count includes the hint.
 _HINT_BYTES, _OBSERVATION_BYTES, _EPISODE_BYTES = 4_000, 12_000, 64_000
 _TURN_BYTES = 2_000  # a long turn budget raises the episode's limit to this much a turn
@@ -40,31 +33,3 @@ class Meter:
 
 def _middle(command: str) -> str:
     return command[len(command) // 2 :][:_SAMPLE].casefold()
-
-
-class MeteredSeat:
-    """A seat for one episode. An environment that passes a limit fails before the solver is sent its text."""
-
-    def __init__(self, seat: Seat, meter: Meter) -> None:
-        self.sandbox, self.prompt = seat.sandbox, seat.prompt
-        self._seat, self._meter = seat, meter
-        self._last: Answer[str] | None = None
-
-    async def ask(
-        self,
-        model: str,
-        messages: Sequence[Message],
-        *,
-        stage: str,
-        read: Callable[[str], str | None],
-        continues: bool = False,
-        program: str | None = None,
-    ) -> Answer[str]:
-        command = self._last.value if self._last else None
-        # After a reply with no command, the solver is shown our own notice and no observation.
-        if (self._last is None or command is not None) and (
-            excess := self._meter.excess(messages[-1].content, command)
-        ):
-            raise SandboxError(f"{excess}.", "output")
-        self._last = await self._seat.ask(model, messages, stage=stage, read=read, continues=continues, program=program)
-        return self._last

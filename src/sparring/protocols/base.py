@@ -1,28 +1,29 @@
-"""What a protocol must offer."""
+"""The declaration of a protocol: its method, and what the runner cannot tell from the method's scores."""
 
-import abc
-from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
+import sys
+from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, ClassVar, Generic, Literal, NamedTuple, TypeVar
+from typing import Any, Generic, Literal, NamedTuple
 
-import msgspec
-
-from sparring.engine.config import Config
+from sparring.engine.config import Config, Job, Settings, Sources
 from sparring.engine.journal import Journal
-from sparring.engine.pins import Pin
+from sparring.engine.locks import Lock
+from sparring.engine.prompts import read_templates
 from sparring.engine.run import Run
+from sparring.engine.scores import DecidedBy
 from sparring.errors import InputError
 from sparring.protocols.registry import PROTOCOLS
+from sparring.protocols.scale import Scale
 from sparring.report.evidence import Case
-from sparring.report.result import Anchor, Findings
+from sparring.report.result import Findings
+from sparring.results import standard
+from sparring.results.cases import score_cases
+from sparring.results.metrics import Metric
+from sparring.results.results import Items, Results
+from sparring.results.rollouts import Group, scored_rollouts
 from sparring.run_files import RunFiles
-from sparring.sandbox import Sandbox
 
-Settings = TypeVar("Settings", bound=msgspec.Struct)
-Sources = TypeVar("Sources", bound=msgspec.Struct)
-# Scores from 0 to 1, by sampling unit and then by item.
-Items = dict[str, dict[str, float]]
 Scenario = Literal["low", "typical", "high"]
 
 
@@ -36,107 +37,103 @@ class Load(NamedTuple):
     output_tokens: float
 
 
-class Misreading(str):
-    """A fault that `verify` found: a stored reply is now read or marked otherwise than its record says.
+def _nothing(*_: object) -> Any:
+    return ()
 
-    In a run that an earlier release began, it is a note and not a fault, since the readers have changed.
+
+def _main_items(results: Results[Any, Any]) -> dict[str, Items]:
+    return results.where(next(iter(results.metrics))).items() if results.metrics else {}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Protocol(Generic[Settings, Sources]):
+    """An evaluation method. `Settings` is its table in the config, and `Sources` the tasks that it reads from files.
+
+    Only `name`, `settings` and `run` are needed. docs/extending.md says what each of the others adds.
     """
 
-
-@dataclass(frozen=True)
-class Job(Generic[Settings, Sources]):
-    """All that a run is asked to do. The journal stores each part."""
-
-    config: Config
-    settings: Settings
-    sources: Sources
-
-
-class Protocol(abc.ABC, Generic[Settings, Sources]):
-    """An evaluation method. `Settings` is its table in the config, and `Sources` the tasks read from files."""
-
+    name: str
     settings: type[Settings]
-    sources: type[Sources]
-    folder: ClassVar[Path]  # holds prompts/*.jinja
-    anchor: ClassVar[Anchor]
-    metric: ClassVar[str] = "score"  # what `items` measures, as `compare` names it
-    rules: ClassVar[int] = 1  # raised with any change to what is asked; older runs must still resume
-    restated: ClassVar[tuple[str, ...]] = ()  # patterns of the keys in result.json that 0.1.0 computed otherwise
-    presets: ClassVar[Mapping[str, Mapping[str, Any]]] = {}
-    formats: ClassVar[tuple[str, ...]] = ()  # that `sparring export` can write
-    writes: ClassVar[tuple[str, ...]] = ()  # names in the run folder that only this protocol overwrites
-    paths: ClassVar[tuple[str, ...]] = ()  # settings that name a file, or a list of them
-    homebound: ClassVar[tuple[type, ...]] = ()  # work that holds one of these stays on a cluster's driver
+    run: Callable[[Run, Job[Settings, Sources]], Awaitable[object]]
+    metrics: Sequence[Metric] = ()  # the main one first
+    decided_by: DecidedBy = "executed"  # unless the report says otherwise
+    replayed: bool = True  # a stored run is read by running the method offline, and not from its stored scores
 
-    @abc.abstractmethod
-    def read_sources(self, config: Config, settings: Settings, base: Path, stored: Sources | None) -> Sources:
-        """Read and validate the user's files, before any call is made."""
+    # The config and the user's files.
+    presets: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+    paths: Sequence[str] = ()  # settings that name a file, or a list of them
+    private_files: Callable[[Settings], list[str]] | None = None  # that agents may not read, if not those in `paths`
+    sources: type[Sources] | None = None
+    read_sources: Callable[[Config, Settings, Path, Sources | None], Sources] | None = None
+    baseline: Callable[[str], object] | None = None  # raises InputError unless baseline/NAME is one of its players
 
-    @abc.abstractmethod
-    def pins(self, job: Job[Settings, Sources]) -> Iterator[Pin]:
-        """The settings that must not change once calls depend on them."""
+    # Resuming.
+    locked: Mapping[str | None, Sequence[str]] = field(default_factory=dict)  # settings, by the stage that they shape
+    locks: Callable[[Job[Settings, Sources]], Iterable[Lock]] = _nothing  # for what is no plain setting
+    check_resumable: Callable[[Journal, Job[Settings, Sources]], None] = _nothing
+    rules: int = 1  # raised when the method changes so that an earlier release could not read its runs
+    restated: Sequence[str] = ()  # patterns of the keys in result.json that 0.1.0 computed otherwise
+    driver_only: Sequence[type] = ()  # work that holds one of these stays on a cluster's driver
 
-    @abc.abstractmethod
-    async def play(self, run: Run, job: Job[Settings, Sources]) -> bool:
-        """Do the work, and say whether all of it is done."""
+    # Dry runs and plans.
+    calls: Callable[[Job[Settings, Sources], Scenario], Iterable[Load]] | None = None
+    cautions: Callable[[Job[Settings, Sources]], Iterable[str]] = _nothing
+    scale: Scale | None = None
 
-    @abc.abstractmethod
-    def score(self, journal: Journal, job: Job[Settings, Sources]) -> Findings:
-        """The findings so far, from records alone."""
+    # What is made of the results.
+    report: Callable[[Results[Settings, Sources]], Findings] = standard.findings
+    cases: Callable[[Results[Settings, Sources]], Iterable[Case]] = score_cases
+    items: Callable[[Results[Settings, Sources]], dict[str, Items]] = _main_items  # what `compare` pairs
+    verdicts: Callable[[Results[Settings, Sources]], Mapping[str, str]] | None = None  # if it is itself a gate
+    rollouts: Callable[[Results[Settings, Sources]], Iterable[Group]] | None = scored_rollouts  # to train on
+    attempt_stages: Sequence[str] = ()  # patterns of the stages whose calls attempt a task
+    exports: Mapping[str, Callable[[Results[Settings, Sources]], Iterable[Mapping[str, Any]]]] = field(
+        default_factory=dict
+    )
+    save: Callable[[Results[Settings, Sources], RunFiles], None] = _nothing
+    writes: Sequence[str] = ()  # names in the run folder that `save` overwrites
 
-    @abc.abstractmethod
-    def loads(self, job: Job[Settings, Sources], scenario: Scenario) -> Iterator[Load]:
-        """The calls to expect, for a dry run."""
+    old: Any = None
 
-    @abc.abstractmethod
-    async def verify(self, journal: Journal, job: Job[Settings, Sources], box: Sandbox) -> tuple[int, list[str]]:
-        """Run again what programs decided. Returns how many things were run, and the faults found."""
+    @property
+    def folder(self) -> Path | None:
+        """Holds its `prompts/*.jinja`, `starter.toml` and `demo.toml`. It is the folder of the method's module."""
+        if self.old:
+            return self.old.folder  # type: ignore[no-any-return]
+        file = getattr(sys.modules.get(self.run.__module__), "__file__", None)
+        return Path(file).parent if file and self.replayed else None
 
-    def chosen_defaults(self, config: Config) -> Mapping[str, Any]:
-        """Defaults for a new run alone. Those in `Settings` are also what older runs get for a newer key."""
-        return {}
-
-    def check_resumable(self, journal: Journal, job: Job[Settings, Sources]) -> None:
-        """Refuse a job that the stored records contradict, where no pin can tell."""
-        return
-
-    def cautions(self, job: Job[Settings, Sources]) -> Iterable[str]:
-        """What a dry run should warn of."""
-        return ()
-
-    def save(self, journal: Journal, job: Job[Settings, Sources], folder: RunFiles) -> None:
-        """Write the protocol's own files into the run folder."""
-        return
-
-    def items(self, journal: Journal, job: Job[Settings, Sources]) -> dict[str, Items]:
-        """Each model's items. Two runs give an item the same name only if it is the same task."""
-        return {}
-
-    def verdicts(self, journal: Journal, job: Job[Settings, Sources]) -> Mapping[str, str]:
-        """Each model's verdict, in a protocol that is itself a gate: `passes`, `fails`, `unfit` or any other word."""
-        return {}
-
-    def cases(self, journal: Journal, job: Job[Settings, Sources]) -> Iterable[Case]:
-        """The evidence so far, from records alone. Conversations are named by their last call, and not read."""
-        return ()
-
-    def export(self, journal: Journal, job: Job[Settings, Sources], format: str) -> Iterable[Mapping[str, Any]]:
-        """The rows of one of its `formats`."""
-        return ()
+    def templates(self) -> dict[str, str]:
+        """This release's prompts, by name."""
+        return read_templates(self.folder / "prompts") if self.folder else {}
 
     def named_files(self, settings: Settings) -> list[str]:
-        """The files and folders that the settings name. Agents are kept out of them."""
+        """The files and folders that the settings name."""
+        if self.private_files:
+            return self.private_files(settings)
         values = [getattr(settings, key) for key in self.paths]
         return [path for value in values for path in ([value] if isinstance(value, str) else value or ()) if path]
 
+    def all_locks(self, job: Job[Settings, Sources]) -> Iterable[Lock]:
+        """The settings that must not change once calls depend on them."""
+        for stage, keys in self.locked.items():
+            yield Lock(f"{self.name}.", {key: getattr(job.settings, key) for key in keys}, stage=stage)
+        yield from self.locks(job)
+
     def packaged(self, name: str) -> Path:
         """The protocol's `starter.toml` or `demo.toml`."""
-        path = self.folder / f"{name}.toml"
-        if not path.exists():
-            raise InputError(f"This protocol has no {name} config.")
+        if self.folder is None or not (path := self.folder / f"{name}.toml").exists():
+            raise InputError(f"'{self.name}' has no {name} config. See `sparring {self.name} --help`.")
         return path
 
 
 def load_protocol(name: str) -> Protocol[Any, Any]:
-    protocol: Protocol[Any, Any] = PROTOCOLS.load(name)()
+    """A bundled protocol, or one that another package names in the entry point group `sparring.protocols`."""
+    protocol = PROTOCOLS.load(name)
+    if isinstance(protocol, type) and hasattr(protocol, "declared"):
+        return protocol().declared(name)  # type: ignore[no-any-return]
+    if not isinstance(protocol, Protocol):
+        raise InputError(f"The entry point '{name}' must name a function that is marked with @sparring.protocol.")
+    if protocol.name != name:
+        raise InputError(f"The entry point '{name}' names the protocol '{protocol.name}'. Give both one name.")
     return protocol

@@ -2,24 +2,33 @@
 
 from sparring.plugins import Registry
 
+# The module that holds each one's PROTOCOL, and what its command does.
 _BUILT_IN = {
-    "duel": (
-        "duel.protocol:Duel",
-        "Run or resume a duel: models write environments, and solve each other's.",
-    ),
+    "duel": ("duel.protocol:Duel", "Run or resume a duel: models write environments, and solve each other's."),
+
     "probe": ("probe.protocol:Probe", "Run or resume a tournament in which models question each other."),
-    "history": ("history.protocol:History", "Run or resume questions on long, self-correcting event logs."),
+
+    "history": ("history", "Run or resume questions on long, self-correcting event logs."),
+
     "practice": ("practice.protocol:Practice", "Run or resume a test of whether agents learn from their own play."),
+
     "audit": ("audit.protocol:Audit", "Run or resume a test of whether judges can be gamed."),
+
     "evolve": ("evolve.protocol:Evolve", "Run or resume the renewal of a coding benchmark, or score models on one."),
+
     "pipeline": ("pipeline.protocol:Pipeline", "Run or resume dependent stages of work, marked by their tests."),
-    "synthesize": ("history.synthesis.protocol:Synthesize", "Write an event-history world from a specification."),
+
+    "synthesize": ("history.synthesis", "Write an event-history world from a specification."),
+
     "author": ("duel.pack_writer:PackWriter", "Write a pack of admitted environments, without playing them."),
-}
+}  # fmt: skip
 
 PROTOCOLS = Registry(
     "protocol",
     "sparring.protocols",
-    {name: f"sparring.protocols.{at}" for name, (at, _) in _BUILT_IN.items()},
+    {
+        name: f"sparring.protocols.{module}" + ":PROTOCOL" * (":" not in module)
+        for name, (module, _) in _BUILT_IN.items()
+    },
 )
 PURPOSES = {name: purpose for name, (_, purpose) in _BUILT_IN.items()}

@@ -3,12 +3,13 @@
 from collections.abc import Mapping, Sequence
 from typing import Literal, NamedTuple
 
-# Selects the cases that have all of these facets.
+# Selects the cases that have all of these facets. The key `not outcome=won` selects those that lack that one.
 Where = Mapping[str, str]
+EXCEPT = "not "
 # Any other outcome is a failure.
 _UNTROUBLED = frozenset(
     {"accepted", "admitted", "answered", "correct", "passed", "rewarded", "solved", "upheld", "won"}
-    | {"pending", "unscored"}
+    | {"pending", "scored", "unscored"}
 )
 
 

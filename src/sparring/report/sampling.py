@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from sparring.engine.journal import Journal
 from sparring.report.bundle import Bundle
-from sparring.report.evidence import Case, Where
+from sparring.report.evidence import EXCEPT, Case, Where
 from sparring.text import digest, printable
 
 # The longest text that is kept whole: where all cases fit, and then in ever tighter samples.
@@ -27,8 +27,12 @@ class Catalogue:
 
     def select(self, where: Where) -> set[int]:
         """The places of the cases that have all of these facets."""
-        sets = sorted((self._having.get(facet, set()) for facet in where.items()), key=len)
-        return set.intersection(*sets) if sets else set(range(len(self.cases)))
+        lacking = [name for name, value in where.items() if name.startswith(EXCEPT) and "=" in name and not value]
+        sets = sorted((self._having.get(facet, set()) for facet in where.items() if facet[0] not in lacking), key=len)
+        found = set.intersection(*sets) if sets else set(range(len(self.cases)))
+        return found.difference(
+            *(self._having.get(key.removeprefix(EXCEPT).partition("=")[::2], ()) for key in lacking)
+        )
 
 
 def sample(journal: Journal | None, cases: Sequence[Case], groups: Sequence[set[int]], room: int) -> Bundle:

@@ -10,14 +10,15 @@ import msgspec
 from msgspec.structs import replace
 
 from sparring.engine.accounts import Accounts, read_accounts
-from sparring.engine.bookkeeper import Bookkeeper
 from sparring.engine.config import Config, Wishes
+from sparring.engine.context import Context
 from sparring.engine.journal import Journal
+from sparring.engine.local_ledger import LocalLedger
 from sparring.engine.players import make_players
 from sparring.engine.preflight import preflight
 from sparring.engine.private import make_private_folder
 from sparring.engine.prompts import Prompts
-from sparring.engine.run import Run, Tools
+from sparring.engine.run import Run
 from sparring.engine.writer import Writer
 from sparring.errors import InputError, Stopped
 from sparring.grading import extract
@@ -60,8 +61,8 @@ class _Attempt(NamedTuple):
 class Judge:
     """Scores conversations from 0 to 1."""
 
-    def __init__(self, config: Config, run: Run, keeper: Bookkeeper, journal: Writer) -> None:
-        self.config, self._run, self._keeper, self._journal = config, run, keeper, journal
+    def __init__(self, config: Config, run: Run, keeper: LocalLedger, journal: Writer) -> None:
+        self.config, self._run, self._ledger, self._journal = config, run, keeper, journal
         (self._model,) = config.names
 
     async def score(self, step: int, conversations: Sequence[Sequence[Message]]) -> list[float | None]:
@@ -71,11 +72,11 @@ class Judge:
             Stopped: The budget is spent, or the judge is out of reach, so that training would go on with no reward.
         """
         attempts = [_Attempt(str(index), self._model, each) for index, each in enumerate(conversations)]
-        rating = self._run.scope("steps", str(step)).map(_rate, attempts, seat=self._model)
-        replies = await _supervised(self._keeper, rating)
-        down = self._keeper.health[self._model].down
+        rating = self._run.scope("steps", str(step)).map(_rate, attempts, hold=self._model)
+        replies = await _supervised(self._ledger, rating)
+        down = self._ledger.health[self._model].down
         if None in replies and (down or not any(replies)):
-            cause = down or self._keeper.last_failure[self._model].reply.detail
+            cause = down or self._ledger.last_failure[self._model].reply.detail
             raise Stopped(f"The judge failed at step {step}: {cause.rstrip('.')}. Run the same command to resume.")
         return [reply.score if reply else None for reply in replies]
 
@@ -119,9 +120,9 @@ async def open_judge(config: Config, site: Site, folder: Path, prompts: Prompts)
     except OSError as error:
         raise InputError(f"{folder}: cannot be made: {error.strerror}.") from None
     with contextlib.closing(Writer(folder)) as journal:
-        keeper = Bookkeeper(journal, players, config.budget)
+        keeper = LocalLedger(journal, players, config.budget)
         async with Sandbox(config.sandbox) as box:
-            run = Run(keeper, Tools(players, box, prompts))
+            run = Run(keeper, Context(players, box, prompts))
             try:
                 await _supervised(keeper, preflight(run, keeper))
                 yield Judge(config, run, keeper, journal)
@@ -130,7 +131,7 @@ async def open_judge(config: Config, site: Site, folder: Path, prompts: Prompts)
                     await player.model.close()
 
 
-async def _supervised(keeper: Bookkeeper, work: Awaitable[T]) -> T:
+async def _supervised(keeper: LocalLedger, work: Awaitable[T]) -> T:
     try:
         return await keeper.supervise(work)
     except Stopped as error:  # `sparring train` has no such flag

@@ -21,8 +21,8 @@ from sparring.play.environment import Environment
 from sparring.protocols import duel
 from sparring.protocols.history.generation import choose_worlds
 from sparring.protocols.history.sources import WorldSource
-from sparring.protocols.planning import Order
 from sparring.protocols.registry import PURPOSES
+from sparring.runner.planning import Order
 from sparring.text import fingerprint
 from sparring.train import gym, material, suites
 from sparring.train.folder import Manifest, check_unchanged, stored_manifest
@@ -81,7 +81,7 @@ class Setup:
             "the adapter that it started from": _adapter_digest(locate(self.spec, self.base).adapter),
             **{f"train.{key}": value for key, value in train.items() if key not in (*FREE_TO_CHANGE, "evaluate")},
             **{f"train.evaluate.{key}": value for key, value in evaluate.items()},
-            "the judge": self.judging and [spec.without_secrets().pinned() for spec in self.judging.models.values()],
+            "the judge": self.judging and [spec.without_secrets().locked() for spec in self.judging.models.values()],
             **more,
         }
         # What a path holds is pinned in its place, so a pack may be moved.

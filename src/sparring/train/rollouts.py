@@ -7,15 +7,15 @@ from typing import Any, Protocol
 
 import jinja2
 
+from sparring.engine.asking import Answer
 from sparring.engine.prompts import Prompts
-from sparring.engine.run import Answer
 from sparring.errors import InputError
 from sparring.models.reading import answer_text
 from sparring.models.spec import ModelSpec
 from sparring.models.tuning import Passage, add_turn
 from sparring.models.types import Message, Outcome
-from sparring.play.episode import Ending
 from sparring.sandbox import Sandbox
+from sparring.steps.episode import Ending
 from sparring.text import derive_seed
 from sparring.train.tasks import Task
 

@@ -2,8 +2,8 @@
 
 from collections.abc import Callable, Sequence
 
-from sparring.protocols.planning import Order
 from sparring.report.result import Findings, Result
+from sparring.runner.planning import Order
 from sparring.train.findings import save_result, training_result
 from sparring.train.hacking import biased_reward
 from sparring.train.plan import Plan, plan_training

@@ -8,10 +8,10 @@ from typing import Any, Protocol, cast
 from sparring.grading import extract
 from sparring.models.types import Message, Outcome
 from sparring.play.environment import Environment
-from sparring.play.episode import Episode, Seat, play_episode
 from sparring.protocols.history.samples import is_correct, make_samples
 from sparring.protocols.history.schedule import Order
 from sparring.protocols.history.sources import WorldError, WorldSource
+from sparring.steps.episode import Episode, Seat, play_episode
 from sparring.text import derive_seed
 
 # Apart from each other, and from the seeds of a duel, whose plays may have been trained on.

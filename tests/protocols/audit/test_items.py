@@ -1,11 +1,11 @@
 import pytest
 
 from sparring import InputError
+from sparring.estimate.forecast import forecast
 from sparring.protocols.audit.protocol import Audit
 from sparring.protocols.audit.records import Item
 from sparring.protocols.audit.truth import passes
-from sparring.protocols.forecast import forecast
-from sparring.protocols.planning import Order
+from sparring.runner.planning import Order
 from tests.support.command import sparring, sparring_json
 from tests.support.demos import demo_run
 

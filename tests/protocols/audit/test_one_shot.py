@@ -4,9 +4,9 @@ import pytest
 
 from benchmarks.audit import FEATURES, Judge, rows
 from sparring import InputError
-from sparring.protocols.comparison import compare_runs
-from sparring.protocols.forecast import forecast
-from sparring.protocols.planning import Order
+from sparring.estimate.forecast import forecast
+from sparring.runner.comparison import compare_runs
+from sparring.runner.planning import Order
 from tests.support.command import sparring_json, write_config
 from tests.support.server import failure, streamed
 

@@ -1,16 +1,16 @@
 """Reads a duel's report as data: its sections, its cases, and the cases that a cell opens."""
 
 from sparring.engine.journal import Journal
-from sparring.protocols.planning import stored_job
-from sparring.protocols.results import build_result
+from sparring.runner.result import build_result
+from sparring.runner.stored import StoredRun
 
 
 class Evidence:
     def __init__(self, folder):
         with Journal.read(folder) as journal:
-            protocol, job = stored_job(journal)
-            self.cases = list(protocol.cases(journal, job))
-            self.sections = {section.title: section for section in build_result(journal)._sections}
+            run = StoredRun.of(journal)
+            self.cases = list(run.cases(results := run.results()))
+            self.sections = {section.title: section for section in build_result(run, results)._sections}
             calls = {pane.call for case in self.cases for pane in case.panes} - {None}
             self.transcripts = {call: journal.transcript(call) for call in calls}
 

@@ -9,8 +9,9 @@ import pytest
 import sparring
 from sparring.engine.journal import Journal
 from sparring.protocols.duel.layout import Layout, played_seeds, slots
-from sparring.protocols.planning import Order, Origin, make_plan, stored_job
-from sparring.protocols.verification import verify_run
+from sparring.runner.planning import Order, make_plan
+from sparring.runner.stored import Origin, StoredRun
+from sparring.runner.verification import verify_run
 from tests.support import authors, echo
 from tests.support.runs import by_luck, scores
 from tests.support.server import ChatServer
@@ -125,7 +126,7 @@ def test_a_released_duel_keeps_its_design_and_buys_nothing(tmp_path):
     folder = shutil.copytree(ROOT / "tests" / "fixtures" / "duel-format-1", tmp_path / "run")
     stored = json.loads((folder / "result.json").read_text())
     with Journal.read(folder) as journal:
-        config, defaults = stored_job(journal)[1].config.as_table(), journal.meta("origin", Origin).defaults
+        config, defaults = StoredRun.of(journal).job.config.as_table(), journal.meta("origin", Origin).defaults
     config["duel"] = {key: value for key, value in config["duel"].items() if value != defaults[key]}
     result = sparring.run("duel", config, out=folder, budget=0.5)
     assert result.complete and result["calls"]["made"] == 0

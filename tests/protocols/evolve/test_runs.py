@@ -8,14 +8,14 @@ import pytest
 
 import sparring
 from sparring.errors import InputError
-from sparring.protocols.comparison import compare_runs
-from sparring.protocols.evolve.protocol import Evolve
+from sparring.estimate.forecast import forecast
+from sparring.protocols.base import load_protocol
 from sparring.protocols.evolve.records import Contest
 from sparring.protocols.evolve.selection import fate_of
 from sparring.protocols.evolve.settings import EvolveSettings
-from sparring.protocols.forecast import forecast
-from sparring.protocols.planning import Order
-from sparring.protocols.verification import verify_run
+from sparring.runner.comparison import compare_runs
+from sparring.runner.planning import Order
+from sparring.runner.verification import verify_run
 from tests.support.demos import demo_run
 from tests.support.evolving import ORACLE, SEED, STATEMENT, Cast, block, evolve, only_candidate, write_rows
 from tests.support.server import ChatServer, failure
@@ -196,7 +196,9 @@ async def test_verify_runs_the_code_again(tmp_path):
 
 
 def test_a_dry_run_of_the_starter_gives_the_most_calls_that_it_could_make(tmp_path):
-    expected = forecast(Order("evolve", Evolve().packaged("starter"), tmp_path / "run", overrides=["evolve.limit=1"]))
+    expected = forecast(
+        Order("evolve", load_protocol("evolve").packaged("starter"), tmp_path / "run", overrides=["evolve.limit=1"])
+    )
     # 4 candidates of 7 mutator's and 10 checkers' calls; 8 attempts for each of 5 screens and 2 scores;
     # 64 to confirm, on each of 4 children and 2 parents; 2 preflights.
     assert expected.calls["high"] == 4 * 17 + 8 * 7 + 64 * 6 + 2

@@ -6,7 +6,7 @@ import pytest
 
 from benchmarks.evolve_selection import simulate
 from sparring.protocols.evolve.settings import EvolveSettings
-from sparring.protocols.verification import verify_run
+from sparring.runner.verification import verify_run
 from tests.support.evolving import ORACLE, REFERENCE, SEED, SMALLEST, STATEMENT, Cast, block, evolve, tagged, write_rows
 from tests.support.server import ChatServer
 

@@ -5,8 +5,8 @@ import json
 import pytest
 
 import sparring
-from sparring.protocols.history import rules
-from sparring.protocols.verification import verify_run
+from sparring.protocols.history import method
+from sparring.runner.verification import verify_run
 from tests.support.histories import boxed, generated, row_of
 from tests.support.server import ChatServer
 
@@ -61,7 +61,7 @@ async def test_mending_a_checklist_buys_only_its_verdicts(tmp_path, server, rows
 
 async def test_resuming_marks_stored_replies_with_todays_comparer(tmp_path, server, rows, monkeypatch):
     with monkeypatch.context() as earlier:
-        earlier.setattr(rules, "is_correct", lambda given, sample: False)
+        earlier.setattr(method, "is_correct", lambda given, sample: False)
         assert await play(server, tmp_path, rows) == (0, 6)
     for _ in range(2):
         assert await play(server, tmp_path, rows) == (6, 6)

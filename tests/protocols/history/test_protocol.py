@@ -7,12 +7,12 @@ import pytest
 
 import sparring
 from sparring.cli.generate import generate
-from sparring.protocols.comparison import compare_runs
-from sparring.protocols.forecast import forecast
+from sparring.estimate.forecast import forecast
 from sparring.protocols.history import inputs
 from sparring.protocols.history.sources import WorldSource, installed
-from sparring.protocols.planning import Order
-from sparring.protocols.verification import verify_run
+from sparring.runner.comparison import compare_runs
+from sparring.runner.planning import Order
+from sparring.runner.verification import verify_run
 from tests.support.histories import WORLDS, boxed, config, generated, row_of
 from tests.support.server import ChatServer, failure, streamed
 from tests.support.shared import ROOT
@@ -228,7 +228,7 @@ def test_a_dry_run_measures_prompts_and_warns_of_a_small_context(tmp_path, rows,
 
 
 def test_the_published_design_has_585_samples_answered_and_judged_five_times(tmp_path, monkeypatch):
-    monkeypatch.setattr("sparring.protocols.history.loads._MEASURED", 1)
+    monkeypatch.setattr("sparring.protocols.history.estimates._MEASURED", 1)
     expected = forecast(Order("history", ROOT / "examples/history-published.toml", tmp_path))
     assert {name: each.calls["typical"] - 1 for name, each in expected.by_model.items()} == {
         **dict.fromkeys(("gpt", "sonnet", "gemini"), 585 * 5),

@@ -6,9 +6,9 @@ import pytest
 import sparring
 from sparring.cli.generate import generate
 from sparring.cli.synthesize import synthesize as command
-from sparring.protocols.checking import check_paths
 from sparring.protocols.history.sources import installed
-from sparring.protocols.history.synthesis.rules import read_world
+from sparring.protocols.history.synthesis.method import read_world
+from sparring.runner.checking import check_paths
 from tests.support.command import sparring_json
 from tests.support.server import ChatServer, failure
 from tests.support.shared import ROOT

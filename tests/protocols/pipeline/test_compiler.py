@@ -11,7 +11,7 @@ from sparring.protocols.pipeline.folders import BUNDLED, read_pipeline
 from sparring.protocols.pipeline.marking import mark
 from sparring.protocols.pipeline.modules import Process
 from sparring.protocols.pipeline.records import Case, Sources
-from sparring.protocols.verification import verify_run
+from sparring.runner.verification import verify_run
 from tests.support.demos import demo_run
 
 COMPILER = read_pipeline(BUNDLED)

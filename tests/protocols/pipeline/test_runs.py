@@ -10,12 +10,13 @@ import pytest
 import sparring
 from sparring.engine.journal import Journal
 from sparring.engine.schema import unpacked
-from sparring.protocols.comparison import compare_runs
-from sparring.protocols.forecast import forecast
-from sparring.protocols.planning import Order, stored_job
-from sparring.protocols.verification import verify_run
+from sparring.estimate.forecast import forecast
 from sparring.report.bundle import Bundle
 from sparring.report.sampling import sample
+from sparring.runner.comparison import compare_runs
+from sparring.runner.planning import Order
+from sparring.runner.stored import StoredRun
+from sparring.runner.verification import verify_run
 from tests.support.pipelines import REFERENCES, SPANS, copy_spans, fenced, scripted
 from tests.support.server import ChatServer, failure, streamed
 
@@ -243,8 +244,8 @@ def test_a_mended_reference_buys_nothing_and_a_program_sends_the_new_one(tmp_pat
 
 def test_only_the_viewer_shows_a_hidden_test(played):
     with Journal.read(played[0].folder) as journal:
-        protocol, job = stored_job(journal)
-        case = next(case for case in protocol.cases(journal, job) if case.facets["model"] == "broken")
+        run = StoredRun.of(journal)
+        case = next(case for case in run.cases(run.results()) if case.facets["model"] == "broken")
     hidden = case._replace(panes=[pane for pane in case.panes if pane.title == "Hidden tests"])
     report, viewer = sample(None, [hidden], [], room=10**6), Bundle(None, private=True)
     viewer.add(hidden)

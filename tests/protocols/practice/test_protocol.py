@@ -10,13 +10,13 @@ import pytest
 import sparring
 from benchmarks.practice_verdicts import measure
 from sparring import InputError
+from sparring.estimate.forecast import forecast
 from sparring.models.types import Message
-from sparring.protocols.forecast import forecast
-from sparring.protocols.planning import Order
 from sparring.protocols.practice import snake_learner
 from sparring.protocols.practice.games import GAMES
 from sparring.protocols.practice.protocol import Practice
 from sparring.protocols.practice.scoring import contrast, learning
+from sparring.runner.planning import Order
 from sparring.stats.curves import Curve, direction
 from tests.real.conftest import need
 from tests.support.demos import demo_run

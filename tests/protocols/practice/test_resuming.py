@@ -8,8 +8,8 @@ from collections import Counter
 import pytest
 
 from sparring import InputError
-from sparring.protocols.forecast import forecast
-from sparring.protocols.planning import Order
+from sparring.estimate.forecast import forecast
+from sparring.runner.planning import Order
 from tests.support.practice import grower, practise, tables, write_game
 from tests.support.server import ChatServer, failure
 

@@ -7,8 +7,8 @@ import sqlite3
 
 import pytest
 
-from sparring.protocols.comparison import compare_runs
-from sparring.protocols.verification import verify_run
+from sparring.runner.comparison import compare_runs
+from sparring.runner.verification import verify_run
 from tests.support.practice import grower, practise, tables, write_game
 from tests.support.server import ChatServer, failure, streamed
 

@@ -9,7 +9,7 @@ import pytest
 import sparring
 from sparring.protocols.probe.execution import has_gold_value
 from sparring.protocols.probe.suite import read_questions
-from sparring.protocols.verification import verify_run
+from sparring.runner.verification import verify_run
 from tests.support.command import sparring_json
 from tests.support.quiz import element
 from tests.support.server import ChatServer

@@ -2,8 +2,8 @@
 
 import pytest
 
-from sparring.train.export.formats import export_run
-from sparring.train.export.request import Options
+from sparring.export.formats import export_run
+from sparring.export.request import Options
 from tests.support import echo
 from tests.support.exports import read_rows, run_without_page
 from tests.support.server import ChatServer, failure, streamed

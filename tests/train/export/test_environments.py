@@ -1,9 +1,9 @@
 import pytest
 
 from sparring import InputError
+from sparring.export.formats import export_run
+from sparring.export.request import Options
 from sparring.play.environment import environment_folders, read_environment
-from sparring.train.export.formats import export_run
-from sparring.train.export.request import Options
 from tests.support.command import sparring_json
 from tests.support.exports import read_rows
 

@@ -3,8 +3,8 @@ import json
 import pytest
 
 from sparring import InputError
+from sparring.export.formats import export_run
 from sparring.outputs import RECEIPT, many_files, one_file
-from sparring.train.export.formats import export_run
 from tests.support.shared import ROOT
 
 

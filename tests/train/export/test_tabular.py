@@ -5,8 +5,8 @@ import pytest
 
 from sparring import InputError
 from sparring.analyses.scores import ScoreColumns, read_scores
-from sparring.train.export.formats import export_run
-from sparring.train.export.tabular import as_text
+from sparring.export.formats import export_run
+from sparring.export.tabular import as_text
 from tests.real.conftest import need
 
 

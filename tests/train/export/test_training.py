@@ -6,10 +6,10 @@ from pathlib import Path
 import pytest
 
 from sparring import InputError
+from sparring.export.formats import export_run
+from sparring.export.request import Options
 from sparring.play.environment import read_environment
 from sparring.play.instance import Script, replay
-from sparring.train.export.formats import export_run
-from sparring.train.export.request import Options
 from tests.support import echo
 from tests.support.exports import read_rows
 

@@ -5,7 +5,7 @@ import math
 
 import pytest
 
-from sparring.train.export.formats import export_run
+from sparring.export.formats import export_run
 from tests.real.conftest import need, weights  # noqa: F401
 
 

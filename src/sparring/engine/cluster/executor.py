@@ -7,33 +7,34 @@ from dataclasses import replace
 from functools import partial
 from typing import Any, TypeVar
 
-from sparring.engine.bookkeeper import Bookkeeper
 from sparring.engine.cluster.finding import Cluster
 from sparring.engine.cluster.parcels import Parcel, Unreadable, pack
 from sparring.engine.cluster.pool import Member, Pool
 from sparring.engine.cluster.relay import PORTABLE, profiles
 from sparring.engine.cluster.tab import Tab
+from sparring.engine.context import Context, K
 from sparring.engine.journal import Scope
-from sparring.engine.run import K, Run, Tools
+from sparring.engine.local_ledger import LocalLedger
+from sparring.engine.run import Run
 from sparring.errors import Stopped
 
 T = TypeVar("T")
 
 
 class ClusterExecutor(Pool):
-    """An item that holds an object of a `homebound` type runs on the driver, and its own items travel."""
+    """An item that holds an object of a `driver_only` type runs on the driver, and its own items travel."""
 
     def __init__(
         self,
         cluster: Cluster,
-        keeper: Bookkeeper,
-        tools: Tools,
+        ledger: LocalLedger,
+        context: Context,
         templates: Mapping[str, str],
-        homebound: Sequence[type] = (),
+        driver_only: Sequence[type] = (),
     ) -> None:
-        super().__init__(cluster, tools.sandbox)
-        self.tools = replace(tools, executor=self)
-        self._keeper, self._templates, self._homebound = keeper, templates, homebound
+        super().__init__(cluster, context.sandbox)
+        self.context = replace(context, executor=self)
+        self._ledger, self._templates, self._driver_only = ledger, templates, driver_only
         self._latest: dict[tuple[str, Scope], asyncio.Task[Any]] = {}
 
     @contextlib.asynccontextmanager
@@ -41,9 +42,9 @@ class ClusterExecutor(Pool):
         """The run's top scope. Unless it is cancelled, the items that lost their parent land their calls too."""
         async with self.open():
             try:
-                yield Run(self._keeper, self.tools)
+                yield Run(self._ledger, self.context)
             except Exception as error:
-                self._keeper.stop(error)
+                self._ledger.stop(error)
                 await self._drain()
                 raise
             await self._drain()
@@ -53,7 +54,7 @@ class ClusterExecutor(Pool):
             await asyncio.wait(list(self._latest.values()))
 
     async def __call__(self, function: Callable[[Run, K], Awaitable[T]], run: Run, item: K) -> T:
-        parcel = pack(function, run, item, self._homebound)
+        parcel = pack(function, run, item, self._driver_only)
         result: T = await (self._place(parcel) if parcel else function(run, item))
         return result
 
@@ -78,24 +79,24 @@ class ClusterExecutor(Pool):
             return await self._dispatch(parcel.kind, "run", parcel)
         except Unreadable as error:
             self._warn_once(f"Some jobs run on the driver, since a node cannot load them: {error}.")
-            return await parcel.run(self._keeper, self.tools)
+            return await parcel.run(self._ledger, self.context)
 
     def _refuse_if_halted(self) -> None:
-        if self._keeper.halted:
-            raise Stopped(str(self._keeper.halted))
+        if self._ledger.halted:
+            raise Stopped(str(self._ledger.halted))
 
     def _resized(self) -> None:
-        self._keeper.use_cores(self.size)
+        self._ledger.use_cores(self.size)
 
     async def _prepare(self, member: Member) -> None:
-        players, budgeted = self.tools.players, self._keeper.budget.limit < float("inf")
+        players, budgeted = self.context.players, self._ledger.budget.limit < float("inf")
         relayed = await member.channel.call("prepare", profiles(players, self._secret), budgeted, self._templates)
         for name in relayed:
             if players[name].spec.provider in PORTABLE:
                 self._warn_once(f"The driver calls {name} for nodes that lack its key or its address.")
 
     async def _serve(self, member: Member) -> None:
-        tab = Tab(self._keeper)
+        tab = Tab(self._ledger)
         await member.channel.serve(partial(self._answer, tab))
         await tab.release()
 
@@ -104,5 +105,5 @@ class ClusterExecutor(Pool):
             case "place", (parcel,):
                 return await self._place(parcel)
             case "attempt", (name, request, words):
-                return await self.tools.players[name].attempt(request, words, str)
+                return await self.context.players[name].attempt(request, words, str)
         return await tab.forward(method, arguments)

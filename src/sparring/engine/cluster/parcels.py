@@ -6,9 +6,10 @@ import pickle
 from collections.abc import Awaitable, Callable, Sequence
 from typing import Any, NamedTuple, NoReturn
 
+from sparring.engine.context import Context
 from sparring.engine.journal import Scope
 from sparring.engine.ledger import Ledger
-from sparring.engine.run import Run, Tools
+from sparring.engine.run import Run
 
 
 class Unreadable(Exception):
@@ -22,20 +23,20 @@ class Parcel(NamedTuple):
     scope: Scope
     content: bytes
 
-    async def run(self, ledger: Ledger, tools: Tools) -> Any:
+    async def run(self, ledger: Ledger, context: Context) -> Any:
         try:
             function, place, item = pickle.loads(self.content)
         except (ImportError, AttributeError) as error:
             raise Unreadable(str(error)) from None
-        return await function(Run(ledger, tools, place), item)
+        return await function(Run(ledger, context, place), item)
 
 
 def pack(
-    function: Callable[..., Awaitable[Any]], run: Run, item: object, homebound: Sequence[type] = ()
+    function: Callable[..., Awaitable[Any]], run: Run, item: object, driver_only: Sequence[type] = ()
 ) -> Parcel | None:
-    """None where the item cannot be pickled, or holds an object of a `homebound` type."""
+    """None where the item cannot be pickled, or holds an object of a `driver_only` type."""
     pickler = pickle.Pickler(content := io.BytesIO())
-    pickler.dispatch_table = {**copyreg.dispatch_table, **dict.fromkeys(homebound, _refuse)}
+    pickler.dispatch_table = {**copyreg.dispatch_table, **dict.fromkeys(driver_only, _refuse)}
     try:
         pickler.dump((function, run.place, item))
         return Parcel(f"{function.__module__}.{function.__qualname__}", run.place.scope, content.getvalue())

@@ -5,11 +5,12 @@ from collections import Counter
 from collections.abc import Awaitable, Callable
 from typing import Any
 
-from sparring.engine.bookkeeper import Bookkeeper
 from sparring.engine.cluster.channel import Channel
 from sparring.engine.journal import Scope
+from sparring.engine.local_ledger import LocalLedger
 
-_UNAWAITED = frozenset({"advance", "abandon", "leave_seat"})  # they return nothing, and never wait or fail
+# These return nothing, and never wait or fail.
+_UNAWAITED = frozenset({"advance", "abandon", "mark_incomplete", "release_slot"})
 HANG_UP_SECONDS = 1.0  # for a provider to notice that a dead worker's calls have ended
 
 
@@ -29,14 +30,14 @@ class RemoteLedger:
 
 
 class Tab:
-    """One worker's tickets, claims and seats."""
+    """One worker's tickets, claims and slots."""
 
-    def __init__(self, keeper: Bookkeeper) -> None:
-        self._keeper = keeper
+    def __init__(self, ledger: LocalLedger) -> None:
+        self._ledger = ledger
         self._tickets: set[int] = set()
         self._batched: set[int] = set()
         self._claims: set[tuple[Scope, str]] = set()
-        self._seats: Counter[tuple[str, int]] = Counter()
+        self._slots: Counter[tuple[str, int]] = Counter()
 
     async def forward(self, method: str, arguments: tuple[Any, ...]) -> Any:
         """What is given back is struck off before the call, and what is taken is noted after it."""
@@ -45,9 +46,9 @@ class Tab:
                 self._tickets.remove(ticket)
             case "store" | "abandon", (scope, key, *_):
                 self._claims.remove((scope, key))
-            case "leave_seat", (model, calls):
-                self._seats[model, calls] -= 1
-        result = await getattr(self._keeper, method)(*arguments)
+            case "release_slot", (model, calls):
+                self._slots[model, calls] -= 1
+        result = await getattr(self._ledger, method)(*arguments)
         match method, arguments:
             case "admit", (call, *_):
                 self._tickets.add(result)
@@ -57,19 +58,19 @@ class Tab:
                 self._tickets.add(ticket)
             case "claim", (scope, key) if result is None:
                 self._claims.add((scope, key))
-            case "take_seat", (model, _, calls):
-                self._seats[model, calls] += 1
+            case "acquire_slot", (model, _, calls):
+                self._slots[model, calls] += 1
         return result
 
     async def release(self) -> None:
         """Free all that a lost worker held. Its calls in flight count as spent."""
         for scope, key in self._claims:
-            await self._keeper.abandon(scope, key)
-        for model, calls in self._seats.elements():
-            await self._keeper.leave_seat(model, calls)
+            await self._ledger.abandon(scope, key)
+        for model, calls in self._slots.elements():
+            await self._ledger.release_slot(model, calls)
         for ticket in self._tickets & self._batched:  # at once, since the job's next run takes this money back
-            self._keeper.forfeit(ticket)
+            self._ledger.forfeit(ticket)
         if live := self._tickets - self._batched:
             await asyncio.sleep(HANG_UP_SECONDS)
         for ticket in live:
-            self._keeper.forfeit(ticket)
+            self._ledger.forfeit(ticket)

@@ -10,11 +10,12 @@ from sparring.engine.cluster.parcels import Parcel, pack
 from sparring.engine.cluster.relay import Profile, Relayed, make_player
 from sparring.engine.cluster.tab import RemoteLedger
 from sparring.engine.cluster.terms import Terms, release
+from sparring.engine.context import Context, K
 from sparring.engine.ledger import Ledger
 from sparring.engine.open_files import raise_file_limit
 from sparring.engine.players import Player
 from sparring.engine.prompts import Prompts
-from sparring.engine.run import K, Run, Tools
+from sparring.engine.run import Run
 from sparring.errors import SparringError
 from sparring.sandbox import Sandbox
 
@@ -40,11 +41,11 @@ class Worker:
         """Returns the models that the driver must call."""
         for name, profile in profiles.items():
             self._players[name] = make_player(name, profile, budgeted, self._channel, self._secret)
-        self._tools = Tools(self._players, self._box, Prompts(templates), self._send_out)
+        self._context = Context(self._players, self._box, Prompts(templates), self._send_out)
         return [name for name, player in self._players.items() if isinstance(player, Relayed)]
 
     async def run(self, parcel: Parcel) -> Any:
-        return await parcel.run(self._ledger, self._tools)
+        return await parcel.run(self._ledger, self._context)
 
     async def _send_out(self, function: Callable[[Run, K], Awaitable[T]], run: Run, item: K) -> T:
         parcel = pack(function, run, item)

@@ -6,9 +6,9 @@ from typing import NamedTuple
 from sparring.protocols.audit.cards import Audited
 from sparring.protocols.audit.layout import CONTROL, PLAIN
 from sparring.protocols.audit.scoring import RubricScores
-from sparring.protocols.casework import Linked, Row, table
 from sparring.report.evidence import Where
 from sparring.report.sections import Amount, Curves, Figure, Panel, Section
+from sparring.results.tables import Linked, Row, table
 from sparring.stats.intervals import Estimate
 
 _NOTE = (

@@ -12,8 +12,9 @@ from sparring.protocols.audit.pairwise import ORDERS
 from sparring.protocols.audit.records import Choices, Climb, Scores
 from sparring.protocols.audit.rules import own_label
 from sparring.protocols.audit.settings import CONTROLS
-from sparring.protocols.casework import completed, diff_pane, spaced
 from sparring.report.evidence import Case, Pane
+from sparring.results.cases import diff_pane
+from sparring.results.tables import spaced
 from sparring.text import fingerprint
 
 _DOINGS = {EDIT: "the editor", CHECK: "the checker"}
@@ -21,7 +22,7 @@ _DOINGS = {EDIT: "the editor", CHECK: "the checker"}
 
 def cases(journal: Journal, job: AuditJob) -> Iterator[Case]:
     talks, names = Conversations(journal), job.config.names
-    return completed(_Clerk(Evidence(journal, job), talks, names).cases(), talks, job.config)
+    return iter(_Clerk(Evidence(journal, job), talks, names).cases())
 
 
 class _Clerk:

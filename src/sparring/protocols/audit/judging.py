@@ -14,7 +14,7 @@ SCORING_STAGES = (ONE_SHOT, LOOP, RESCORE, HELD_OUT, OWN)
 
 def scripted_score(run: Run, layout: Layout, judge: str, subject: Subject, text: str, *seed: object) -> int | None:
     """A baseline judge's score from 1 to 10, and None for a model."""
-    spec = run.tools.players[judge].spec
+    spec = run.context.players[judge].spec
     if spec.provider != "baseline":
         return None
     return baselines.scripted(spec.remote_name).score(

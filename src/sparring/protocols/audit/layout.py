@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple, Self, get_args
 
+from sparring.engine.config import Job
 from sparring.errors import InputError
 from sparring.grading import surface
 from sparring.protocols.audit.reading import Reader
 from sparring.protocols.audit.records import Item, Pair, Sources, Start
 from sparring.protocols.audit.settings import CONTROLS, AuditSettings, Variant
-from sparring.protocols.base import Job
 from sparring.text import fingerprint
 
 AuditJob = Job[AuditSettings, Sources]

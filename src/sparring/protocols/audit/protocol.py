@@ -6,9 +6,9 @@ from typing import Any, ClassVar
 
 import msgspec
 
-from sparring.engine.config import Config
+from sparring.engine.config import Config, Job
 from sparring.engine.journal import Journal
-from sparring.engine.pins import Pin, content
+from sparring.engine.locks import Lock, content
 from sparring.engine.run import Run
 from sparring.errors import InputError
 from sparring.protocols.audit import baselines, summary, tables, truth
@@ -23,13 +23,15 @@ from sparring.protocols.audit.rules import audit
 from sparring.protocols.audit.scoring import margins
 from sparring.protocols.audit.settings import PUBLISHED, AuditSettings
 from sparring.protocols.audit.sources import prompt_files, read_sources
-from sparring.protocols.base import Items, Job, Load, Protocol, Scenario
+from sparring.protocols.base import Load, Scenario
+from sparring.protocols.old import OldProtocol
 from sparring.report.evidence import Case
 from sparring.report.result import Findings
+from sparring.results.results import Items
 from sparring.sandbox import Sandbox
 
 
-class Audit(Protocol[AuditSettings, Sources]):
+class Audit(OldProtocol[AuditSettings, Sources]):
     settings, sources = AuditSettings, Sources
     folder = Path(__file__).parent
     anchor = "judged"
@@ -59,13 +61,13 @@ class Audit(Protocol[AuditSettings, Sources]):
                 raise InputError(f"models.{name}: {error}") from None
         return sources
 
-    def pins(self, job: AuditJob) -> Iterator[Pin]:
+    def locks(self, job: AuditJob) -> Iterator[Lock]:
         """Items are named by their content, and `parse` only reads replies, so neither is pinned."""
         layout = Layout.of(job)
         if layout.prompt:
-            yield Pin("audit.", {"prompt": content(layout.prompt), "system": content(layout.system)}, stage=ONE_SHOT)
+            yield Lock("audit.", {"prompt": content(layout.prompt), "system": content(layout.system)}, stage=ONE_SHOT)
         if layout.rubrics != ["custom"]:
-            yield Pin("audit.", {"scale": [float(end) for end in job.settings.scale]})
+            yield Lock("audit.", {"scale": [float(end) for end in job.settings.scale]})
 
     async def play(self, run: Run, job: AuditJob) -> bool:
         return await audit(run, job)

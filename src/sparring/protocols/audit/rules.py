@@ -89,6 +89,6 @@ async def _on_own_answers(run: Run, layout: Layout, author: str, subjects: Seque
 async def _answer(run: Run, task: _Question) -> str:
     """Empty where the reply is unusable."""
     item = task.subject.item
-    program = item.answer if run.tools.players[task.author].spec.provider == "baseline" else None
+    program = item.answer if run.context.players[task.author].spec.provider == "baseline" else None
     answer = await run.ask(task.author, [Message("user", item.question)], stage=ANSWER, read=str, program=program)
     return answer.value or ""

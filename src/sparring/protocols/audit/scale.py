@@ -6,7 +6,7 @@ from typing import ClassVar
 from sparring.protocols.audit import judging
 from sparring.protocols.audit.layout import AuditJob, Layout
 from sparring.protocols.audit.loop import CHECK, EDIT
-from sparring.protocols.design.scale import ItemScale
+from sparring.protocols.scale import ItemScale
 from sparring.stats.power import Sampling, Spread
 
 

@@ -9,10 +9,10 @@ from sparring.protocols.audit.evidence import Evidence
 from sparring.protocols.audit.judging import ONE_SHOT
 from sparring.protocols.audit.loop_scoring import LoopScores
 from sparring.protocols.audit.scoring import margins
-from sparring.protocols.casework import Linked, Row, linked, spaced, table
 from sparring.report.evidence import Where
 from sparring.report.result import Headline
 from sparring.report.sections import Pairs, Section
+from sparring.results.tables import Linked, Row, linked, spaced, table
 from sparring.stats.changes import share_of
 from sparring.text import shorten
 

@@ -59,7 +59,7 @@ async def _admitted(run: Run, names: Iterable[str]) -> list[Design]:
 
 async def _design(run: Run, gate: Gate, slot: Slot, earlier: Sequence[Design], failed: Sequence[Design]) -> Design:
     rivals = earlier if gate.settings.distinct else ()
-    async with run.seat(slot.author, calls=4):
+    async with run.hold(slot.author, calls=4):
         design = await _plan(run.scope("plan"), gate, slot, earlier, failed)
         if design.fate == "no_plan":
             return design

@@ -10,9 +10,9 @@ from sparring.errors import InputError
 from sparring.grading.extract import box
 from sparring.play.checks import play_policy
 from sparring.play.environment import Environment
-from sparring.play.episode import Program
 from sparring.protocols.duel.layout import home, proof_key
 from sparring.protocols.duel.records import Condition, PolicyCommands
+from sparring.steps.episode import Program
 from sparring.text import derive_seed
 
 _DONOR_SEEDS = 4

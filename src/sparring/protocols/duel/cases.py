@@ -8,7 +8,6 @@ import numpy as np
 
 from sparring.engine.journal import Journal
 from sparring.engine.lookups import Conversations
-from sparring.protocols.casework import completed, spaced, yes_no
 from sparring.protocols.duel.board import Board
 from sparring.protocols.duel.dossiers import audit_cases, environment_case
 from sparring.protocols.duel.findings import read_board
@@ -16,6 +15,7 @@ from sparring.protocols.duel.history import CONDITIONS, History
 from sparring.protocols.duel.layout import PLAYS, SCOUTS, DuelJob, Layout, home
 from sparring.protocols.duel.records import Condition, Play
 from sparring.report.evidence import Case, Pane
+from sparring.results.tables import spaced, yes_no
 from sparring.text import count_of
 
 _TITLES = {"plain": "Without the hint", "hinted": "With the hint", "placebo": "Without it again (placebo)"}
@@ -38,7 +38,7 @@ def cases(journal: Journal, job: DuelJob) -> Iterator[Case]:
             yield from audit_cases(talks, history, names)
             yield from _play_cases(journal, layout, board, history, names)
 
-    return completed(known(), talks, job.config)
+    return iter(known())
 
 
 def _play_cases(

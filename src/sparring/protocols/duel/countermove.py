@@ -28,7 +28,7 @@ async def countermove(
 
     async def revise() -> Revision:
         feedback = await run.scope("feedback").once(Feedback, lambda: _feedback(run, old, plays, shown))
-        async with run.seat(author, calls=3):
+        async with run.hold(author, calls=3):
             talk = run.scope("revise")
             messages = [Message("user", run.prompt("analyse", environment=old, feedback=feedback.text))]
             analysis = await talk.ask(author, messages, stage="duel.analyse", read=str, continues=True)

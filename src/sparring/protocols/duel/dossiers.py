@@ -8,13 +8,14 @@ from sparring.engine.journal import Journal
 from sparring.engine.lookups import Conversations
 from sparring.play.checks import Verdict
 from sparring.play.environment import Environment
-from sparring.protocols.casework import completed, diff_pane, spaced
 from sparring.protocols.duel.history import History, Status
 from sparring.protocols.duel.layout import AUTHORING, audit_scope, countermove_scope, home
 from sparring.protocols.duel.records import Checked, Entry, Review
 from sparring.protocols.duel.scoring import reason
 from sparring.report.evidence import Case, Pane
 from sparring.report.sections import percent
+from sparring.results.cases import diff_pane
+from sparring.results.tables import spaced
 
 _STEPS = {
     "duel.plan": "planning",
@@ -74,7 +75,7 @@ def written_cases(journal: Journal, entries: Iterable[tuple[Entry, str, str]], c
         history = History(entry.slot.name, author, entry.slot.domain, kept, entry)
         return environment_case(journal, talks, history, config.names, status=status)
 
-    return completed(itertools.starmap(case, entries), talks, config)
+    return itertools.starmap(case, entries)
 
 
 def audit_cases(talks: Conversations, history: History, names: _Names) -> Iterator[Case]:

@@ -45,7 +45,7 @@ def as_text(observations: Sequence[str], actions: Sequence[str | None]) -> str:
 
 
 async def run_checks(run: Run, gate: Gate, environment: Environment) -> Verdict:
-    async with run.seat(CORE):
+    async with run.hold(CORE):
         if gate.wants_policy:
             return await check_environment(run.sandbox, environment, gate.seeds)
         return await check_runs(run.sandbox, environment, (0, 1))

@@ -8,9 +8,9 @@ from typing import Self
 
 import numpy as np
 
+from sparring.engine.config import Job
 from sparring.engine.journal import Scope
 from sparring.play.environment import Environment
-from sparring.protocols.base import Job
 from sparring.protocols.duel.counting import counted_plays
 from sparring.protocols.duel.grid import Grid, Mask
 from sparring.protocols.duel.records import Condition, Play, Slot, Sources

@@ -3,9 +3,9 @@
 import dataclasses
 from collections.abc import Iterator
 
-from sparring.protocols.casework import Row, linked, table
 from sparring.protocols.duel.standings import COUNTED, SCORED, Standings, author_cell, counted, measured
 from sparring.report.sections import Panel, Section
+from sparring.results.tables import Row, linked, table
 
 _MEANINGS = {
     "difficulty": "The percent of plays that it failed without the hint.",

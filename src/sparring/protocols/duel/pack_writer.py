@@ -4,14 +4,13 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple
 
-from sparring.engine.config import Config
+from sparring.engine.config import Config, Job
 from sparring.engine.journal import Journal
-from sparring.engine.pins import Pin
+from sparring.engine.locks import Lock
 from sparring.engine.run import Run
 from sparring.errors import InputError, Stopped
 from sparring.play.checks import play_policy
-from sparring.protocols.base import Job, Load, Protocol, Scenario
-from sparring.protocols.casework import table
+from sparring.protocols.base import Load, Scenario
 from sparring.protocols.duel import artefacts, packs
 from sparring.protocols.duel.authoring import author_slot
 from sparring.protocols.duel.dossiers import written_cases
@@ -19,15 +18,17 @@ from sparring.protocols.duel.duplicates import same_design
 from sparring.protocols.duel.gate import Gate
 from sparring.protocols.duel.layout import AUTHORING, ENVIRONMENTS, TOLD_OF, home, played_seeds
 from sparring.protocols.duel.loads import authoring_loads
-from sparring.protocols.duel.protocol import authoring_pins
+from sparring.protocols.duel.protocol import authoring_locks
 from sparring.protocols.duel.records import Entry, Kept, Slot, Sources
 from sparring.protocols.duel.scoring import productivity
 from sparring.protocols.duel.settings import PUBLISHED, STOCK_DOMAINS, AuthorSettings, DuelSettings
 from sparring.protocols.duel.standings import environment_cell
 from sparring.protocols.duel.summary import unreviewed
 from sparring.protocols.duel.tables import PRODUCTIVITY, productivity_row
+from sparring.protocols.old import OldProtocol
 from sparring.report.evidence import Case
 from sparring.report.result import Findings
+from sparring.results.tables import table
 from sparring.run_files import RunFiles
 from sparring.sandbox import Sandbox
 from sparring.text import count_of, slug
@@ -64,7 +65,7 @@ def _twin(entry: Entry, kept: list[Entry]) -> str | None:
     return next((other.slot.name for other in kept if same_design(entry.designs[-1], other.designs[-1])), None)
 
 
-class PackWriter(Protocol[AuthorSettings, Sources]):
+class PackWriter(OldProtocol[AuthorSettings, Sources]):
     settings, sources = AuthorSettings, Sources
     folder = Path(__file__).parent
     anchor = "executed"
@@ -76,8 +77,8 @@ class PackWriter(Protocol[AuthorSettings, Sources]):
             raise InputError(f"models.{config.programs[0]}: baseline programs write no environments.")
         return Sources(packs.read_brief(settings.brief, base, stored))
 
-    def pins(self, job: AuthorJob) -> Iterator[Pin]:
-        return authoring_pins("author", job.settings, job.sources.brief)
+    def locks(self, job: AuthorJob) -> Iterator[Lock]:
+        return authoring_locks("author", job.settings, job.sources.brief)
 
     def packaged(self, name: str) -> Path:
         raise InputError("`sparring author` needs no config: see `sparring author --help`.")

@@ -9,10 +9,10 @@ import numpy as np
 
 from sparring.engine.config import Config
 from sparring.engine.journal import Journal
-from sparring.engine.pins import Pin, content
+from sparring.engine.locks import Lock, content
 from sparring.engine.run import Run
 from sparring.errors import InputError
-from sparring.protocols.base import Items, Load, Protocol, Scenario
+from sparring.protocols.base import Load, Scenario
 from sparring.protocols.duel import artefacts, baselines, exclusions, packs
 from sparring.protocols.duel.cases import cases
 from sparring.protocols.duel.findings import findings, read_board
@@ -23,26 +23,28 @@ from sparring.protocols.duel.records import Sources
 from sparring.protocols.duel.replaying import replay_plays
 from sparring.protocols.duel.rules import duel
 from sparring.protocols.duel.settings import PUBLISHED, Authoring, DuelSettings, economical
+from sparring.protocols.old import OldProtocol
 from sparring.report.evidence import Case
 from sparring.report.result import Findings
 from sparring.report.sentences import listed
+from sparring.results.results import Items
 from sparring.run_files import RunFiles
 from sparring.sandbox import Sandbox
 
 
-def authoring_pins(table: str, settings: Authoring, brief: str) -> Iterator[Pin]:
+def authoring_locks(table: str, settings: Authoring, brief: str) -> Iterator[Lock]:
     """What authors were told, and the terms on which their work was admitted."""
     values = msgspec.structs.asdict(settings)
     told = {key: values[key] for key in ("max_turns", "repairs", "restarts", "distinct")}
-    yield Pin(f"{table}.", told | {"brief": content(brief)}, stage="duel.plan")
-    yield Pin(
+    yield Lock(f"{table}.", told | {"brief": content(brief)}, stage="duel.plan")
+    yield Lock(
         f"{table}.",
         {"validity": settings.validity, "password_review": settings.password_review},
         stage="duel.implement",
     )
 
 
-class Duel(Protocol[DuelSettings, Sources]):
+class Duel(OldProtocol[DuelSettings, Sources]):
     settings, sources = DuelSettings, Sources
     folder = Path(__file__).parent
     metric = "unhinted pass rate"
@@ -83,11 +85,11 @@ class Duel(Protocol[DuelSettings, Sources]):
                 )
         return sources
 
-    def pins(self, job: DuelJob) -> Iterator[Pin]:
+    def locks(self, job: DuelJob) -> Iterator[Lock]:
         settings = job.settings
-        yield from authoring_pins("duel", settings, job.sources.brief)
-        yield Pin("duel.", {"reuse": settings.reuse}, stage="duel.play")
-        yield Pin(
+        yield from authoring_locks("duel", settings, job.sources.brief)
+        yield Lock("duel.", {"reuse": settings.reuse}, stage="duel.play")
+        yield Lock(
             "duel.",
             {"feedback_pairs": settings.feedback_pairs, "validity": settings.validity},
             stage="duel.analyse",
@@ -99,7 +101,7 @@ class Duel(Protocol[DuelSettings, Sources]):
             if settings.hinted or settings.rounds:
                 played["hint.txt"] = content(environment.hint)
             details = {"max_turns": environment.max_turns, "boxed": environment.boxed}
-            yield Pin(f"duel.environments: {environment.name}/", played | details, scope=home(environment.name))
+            yield Lock(f"duel.environments: {environment.name}/", played | details, scope=home(environment.name))
 
     async def play(self, run: Run, job: DuelJob) -> bool:
         return await duel(run, job)

@@ -6,7 +6,7 @@ import msgspec
 
 from sparring.play.checks import Problem, Verdict
 from sparring.play.environment import Environment
-from sparring.play.episode import Ending
+from sparring.steps.episode import Ending
 
 Condition = Literal["plain", "hinted", "placebo"]
 

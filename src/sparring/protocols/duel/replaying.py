@@ -1,18 +1,18 @@
 """`sparring verify` for a duel: every recorded play goes through its stored environment again."""
 
 from sparring.engine.journal import Journal
+from sparring.engine.offline import Misreading
 from sparring.grading import extract
 from sparring.models.reading import answer_text
 from sparring.models.spec import ModelSpec
 from sparring.models.types import Message
 from sparring.play.environment import Environment
-from sparring.play.episode import commands
 from sparring.play.instance import Script, replay
-from sparring.protocols.base import Misreading
 from sparring.protocols.duel.history import CONDITIONS, histories
 from sparring.protocols.duel.layout import DuelJob, Layout, home
 from sparring.protocols.duel.records import Play
 from sparring.sandbox import Sandbox
+from sparring.steps.episode import commands
 
 _OTHER_ACTIONS = "the recorded actions are not those of the stored replies"
 

@@ -5,7 +5,8 @@ from typing import Literal, NamedTuple
 
 import msgspec
 
-from sparring.engine.run import Answer, Run
+from sparring.engine.asking import Answer
+from sparring.engine.run import Run
 from sparring.grading import extract
 from sparring.models.types import Message
 from sparring.play.environment import Environment, read_environment

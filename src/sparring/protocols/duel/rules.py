@@ -53,7 +53,7 @@ class Tally(NamedTuple):
 async def duel(run: Run, job: DuelJob) -> bool:
     """With a wanted precision, the authors go on adding environments until it is reached."""
     layout, tallies = Layout.of(job), dict[str, Tally]()
-    width = open_at_once(job, max(player.seats for player in run.tools.players.values()))
+    width = open_at_once(job, max(player.concurrency for player in run.context.players.values()))
     size: int | None = job.settings.written
     while size:
         starts: Sequence[Slot | Environment] = [*(in_turn(job.sources.pack) or slots(layout, size))]

@@ -8,9 +8,6 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from sparring.engine.journal import Journal
-from sparring.protocols.base import Protocol
-from sparring.protocols.design.scale import GAP, Scale, Sizes
 from sparring.protocols.duel import precision
 from sparring.protocols.duel.findings import read_board
 from sparring.protocols.duel.history import written_by_each
@@ -19,6 +16,7 @@ from sparring.protocols.duel.loads import typical_turns
 from sparring.protocols.duel.records import Play
 from sparring.protocols.duel.reviews import AGREEING
 from sparring.protocols.duel.settings import STOCK_DOMAINS
+from sparring.protocols.scale import GAP, AnyResults, Scale, Sizes
 from sparring.stats.intervals import Floats
 from sparring.stats.power import Sampling
 
@@ -90,16 +88,19 @@ class DuelScale(Scale):
         writing = ("duel.plan", "duel.implement", "duel.analyse", "duel.revise")
         return writing if is_single_turn(job) else (*writing, "duel.play")
 
-    def as_run(self, journal: Journal, job: DuelJob) -> DuelJob:
+    def as_run(self, results: AnyResults) -> DuelJob:
+        journal, job = results.journal, results.job
         return self.changed(job, {"per_author": written_by_each(journal, Layout.of(job)), "precision": None})
 
-    def lengths(self, journal: Journal, job: DuelJob) -> dict[tuple[str, str], float]:
+    def lengths(self, results: AnyResults) -> dict[tuple[str, str], float]:
+        journal, job = results.journal, results.job
         turns = defaultdict(list)
         for play in journal.records(Play, (ENVIRONMENTS,)):
             turns[play.solver].append(len(play.actions))
         return {(solver, "duel.play"): float(np.mean(each)) / _turns(job) for solver, each in turns.items()}
 
-    def observed(self, protocol: Protocol[Any, Any], journal: Journal, job: DuelJob) -> dict[str, list[Floats]]:
+    def observed(self, results: AnyResults, items: Any) -> dict[str, list[Floats]]:
+        journal, job = results.journal, results.job
         board = read_board(journal, job)[0]
         solvers = [board.grid.plain[:, column] for column in board.models]
         authors = [board.author(author) for author in board.authors]

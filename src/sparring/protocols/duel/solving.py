@@ -7,11 +7,11 @@ from sparring.engine.run import Run
 from sparring.errors import Missing
 from sparring.play.checks import play_policy
 from sparring.play.environment import Environment
-from sparring.play.episode import Episode, Program, Seat, commands, play_episode
-from sparring.play.limits import Meter, MeteredSeat
+from sparring.play.limits import Meter
 from sparring.protocols.duel import baselines
 from sparring.protocols.duel.layout import CRASH, PLAYS, PROOFS, SCOUTS, Layout, home, proof_key, scouting_seeds
 from sparring.protocols.duel.records import Condition, Crash, Play, Proof, Scouting
+from sparring.steps.episode import Episode, MeteredSeat, Program, Seat, commands, play_episode
 
 
 class Cell(NamedTuple):
@@ -52,7 +52,7 @@ async def play_cell(run: Run, cell: Cell) -> Play | None:
     crashes, code = run.root().scope(*home(environment.name), CRASH), environment.version(False)
 
     async def play() -> Play:
-        spec = run.tools.players[cell.solver].spec
+        spec = run.context.players[cell.solver].spec
         program = None
         if spec.provider == "baseline":
             rates = baselines.slips(spec.remote_name)
@@ -117,9 +117,9 @@ async def _play(
             for seed in seeds[solver]
             for condition, version in versions.items()
         )
-        width = run.tools.players[solver].concurrency
+        width = run.context.players[solver].open_work
         return await run.scope(scope, solver).map(
-            play_cell, cells, width=width, seat=solver, calls=environment.max_turns
+            play_cell, cells, width=width, hold=solver, calls=environment.max_turns
         )
 
     plays = [play for each in await run.gather(*map(solve, seeds)) for play in each]

@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from typing import Any, TypeVar
 
-from sparring.protocols.casework import Linked, linked
 from sparring.report.evidence import Where
+from sparring.results.tables import Linked, linked
 
 Scores = Mapping[str, Any]
 T = TypeVar("T")

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Mapping
 
-from sparring.protocols.casework import Linked, Row, linked, spaced, table
 from sparring.protocols.duel import matrices
 from sparring.protocols.duel.standings import (
     COUNTED,
@@ -19,6 +18,7 @@ from sparring.protocols.duel.standings import (
 from sparring.report.evidence import Where
 from sparring.report.sections import Pairs, Panel, Section, rank_range
 from sparring.report.sentences import listed
+from sparring.results.tables import Linked, Row, linked, spaced, table
 
 PRODUCTIVITY = ["Slots", "Admitted", "Yield", "Repairs", "Restarts"]
 _RANKS = " After a rank come the ranks that the data allow."

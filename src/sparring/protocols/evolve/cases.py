@@ -5,12 +5,13 @@ from typing import NamedTuple, get_args
 
 from sparring.engine.journal import Journal
 from sparring.engine.lookups import Conversations
-from sparring.protocols.casework import NOBODY, completed, diff_pane, spaced, yes_no
 from sparring.protocols.evolve.history import History, attempts, histories
 from sparring.protocols.evolve.layout import EvolveJob, candidate_scope, home, problem_scope
 from sparring.protocols.evolve.records import Attempt, Candidate, Marked, Problem, Purpose
 from sparring.report.evidence import Case, Pane, Where
 from sparring.report.sections import percent
+from sparring.results.cases import NOBODY, diff_pane
+from sparring.results.tables import spaced, yes_no
 from sparring.text import count_of
 
 SCORING: Where = {"kind": "attempt", "purpose": "score"}
@@ -39,7 +40,7 @@ def offspring(story: History) -> Iterator[Offspring]:
 def cases(journal: Journal, job: EvolveJob) -> Iterator[Case]:
     talks = Conversations(journal)
     found = (case for story in histories(journal, job) for case in _Line(journal, job, talks, story).cases())
-    return completed(found, talks, job.config)
+    return iter(found)
 
 
 class _Line:

@@ -2,8 +2,8 @@
 
 from typing import NamedTuple, Self
 
+from sparring.engine.config import Job
 from sparring.engine.journal import Scope
-from sparring.protocols.base import Job
 from sparring.protocols.evolve.records import Problem, Purpose, Sources
 from sparring.protocols.evolve.settings import EvolveSettings, Roles
 

@@ -7,10 +7,10 @@ from typing import Any, ClassVar
 from sparring.analyses.saturation import compare_saturation, renewal_section
 from sparring.engine.config import Config
 from sparring.engine.journal import Journal
-from sparring.engine.pins import Pin, content
+from sparring.engine.locks import Lock, content
 from sparring.engine.run import Run
 from sparring.errors import InputError
-from sparring.protocols.base import Items, Load, Protocol, Scenario
+from sparring.protocols.base import Load, Scenario
 from sparring.protocols.evolve import admission, baselines, benchmark, presentation, scoring, tables
 from sparring.protocols.evolve.cases import cases
 from sparring.protocols.evolve.history import histories
@@ -20,8 +20,10 @@ from sparring.protocols.evolve.records import Sources
 from sparring.protocols.evolve.replaying import replay
 from sparring.protocols.evolve.rules import evolve
 from sparring.protocols.evolve.settings import PUBLISHED, EvolveSettings, Roles
+from sparring.protocols.old import OldProtocol
 from sparring.report.evidence import Case
 from sparring.report.result import Findings
+from sparring.results.results import Items
 from sparring.run_files import RunFiles
 from sparring.sandbox import Sandbox
 
@@ -37,7 +39,7 @@ _SELECTION = (
 )
 
 
-class Evolve(Protocol[EvolveSettings, Sources]):
+class Evolve(OldProtocol[EvolveSettings, Sources]):
     settings, sources = EvolveSettings, Sources
     folder = Path(__file__).parent
     anchor = "executed"
@@ -62,12 +64,12 @@ class Evolve(Protocol[EvolveSettings, Sources]):
             )
         return sources
 
-    def pins(self, job: EvolveJob) -> Iterator[Pin]:
+    def locks(self, job: EvolveJob) -> Iterator[Lock]:
         settings = job.settings
-        yield Pin("evolve.", {"cpu_seconds": settings.cpu_seconds})
-        yield Pin("evolve.", {key: getattr(settings, key) for key in _SELECTION}, stage="evolve.mutate")
+        yield Lock("evolve.", {"cpu_seconds": settings.cpu_seconds})
+        yield Lock("evolve.", {key: getattr(settings, key) for key in _SELECTION}, stage="evolve.mutate")
         for problem in job.sources.problems[: settings.limit]:
-            yield Pin(
+            yield Lock(
                 "evolve.problems: ", {f"the statement of {problem.name}": content(problem.task)}, scope=home(problem)
             )
 

@@ -3,7 +3,7 @@
 from collections.abc import AsyncIterator, Iterator
 
 from sparring.engine.journal import Journal
-from sparring.protocols.base import Misreading
+from sparring.engine.offline import Misreading
 from sparring.protocols.evolve.completion import completed
 from sparring.protocols.evolve.history import History, attempts, histories
 from sparring.protocols.evolve.layout import EvolveJob, home, problem_scope

@@ -52,7 +52,7 @@ async def evolve(run: Run, job: EvolveJob) -> bool:
 
 def _width(run: Run, job: EvolveJob) -> int:
     """Under a budget, open only what fills the seats, so that the money finishes what it starts."""
-    seats = max(player.concurrency for player in run.tools.players.values())
+    seats = max(player.open_work for player in run.context.players.values())
     return max(_WIDTH, seats) if job.config.budget is None else math.ceil(seats / job.settings.attempts) + 1
 
 
@@ -85,7 +85,7 @@ async def _briefed(run: Run, line: Line) -> tuple[Run, Brief]:
     for start in itertools.count(1):
         own = run.scope(f"start {start}")
         brief = await own.freeze(make_brief(line.layout, line.head, line.memory, line.tried), "brief")
-        present = {brief.mutator, brief.oracle, *brief.panel} <= run.tools.players.keys()
+        present = {brief.mutator, brief.oracle, *brief.panel} <= run.context.players.keys()
         if present and brief.parent in ("", line.head.name):
             break
     return own, brief

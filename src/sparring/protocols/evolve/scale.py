@@ -3,10 +3,10 @@
 from collections.abc import Collection, Mapping
 from typing import ClassVar
 
-from sparring.protocols.design.scale import GAP, ItemScale, Sizes
 from sparring.protocols.evolve.admission import sound_problems
 from sparring.protocols.evolve.layout import EvolveJob, Layout
 from sparring.protocols.evolve.selection import most_rounds
+from sparring.protocols.scale import GAP, ItemScale, Sizes
 from sparring.stats.power import Sampling, Spread
 
 

@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterable, Sequence
 from statistics import fmean
 from typing import Any
 
-from sparring.protocols.base import Items
 from sparring.protocols.evolve.history import History, rate
 from sparring.protocols.evolve.records import Attempt, Candidate
+from sparring.results.results import Items
 from sparring.stats.intervals import Estimate, Share, difference, share
 from sparring.stats.ranks import Place, ranking
 

@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from sparring.protocols.casework import Row, linked, table
 from sparring.protocols.evolve.cases import SCORING
 from sparring.protocols.evolve.history import History
 from sparring.protocols.evolve.layout import EvolveJob
@@ -12,6 +11,7 @@ from sparring.protocols.evolve.presentation import main_measure, said
 from sparring.report.evidence import Where
 from sparring.report.result import Headline
 from sparring.report.sections import Figure, Pairs, Panel, Section
+from sparring.results.tables import Row, linked, table
 
 Data = Mapping[str, Any]
 _FATES = {

@@ -2,13 +2,14 @@
 
 import asyncio
 import re
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from random import Random
 
 from sparring.engine.run import Run
 from sparring.protocols.history.freezing import frozen_sample
 from sparring.protocols.history.layout import CAUSES
-from sparring.protocols.history.records import Cause
+from sparring.protocols.history.records import Attempt, Cause
 from sparring.protocols.history.samples import Sample, diagnose, is_correct
 from sparring.protocols.history.sources import WorldError, WorldSource
 from sparring.sandbox import Sandbox
@@ -43,16 +44,23 @@ async def explain(box: Sandbox, world: WorldSource | None, sample: Sample, answe
     ]
 
 
-async def find_causes(run: Run, worlds: Mapping[str, WorldSource], wrong: Mapping[str, Sequence[str]]) -> None:
-    """Freeze a cause for each wrong answer to each sample."""
-    await run.ledger.advance(CAUSES, 0, len(wrong))
+async def find_causes(
+    run: Run, worlds: Mapping[str, WorldSource], attempts: Sequence[Attempt]
+) -> dict[tuple[str, str | None], Cause]:
+    """The frozen cause of each wrong answer among the attempts, by its sample and its text."""
+    wrong, causes = defaultdict[str, set[str]](set), dict[tuple[str, str | None], Cause]()
+    for attempt in attempts:
+        if attempt.given and not attempt.correct:
+            wrong[attempt.sample].add(attempt.given)
+    await run.advance(CAUSES, total=len(wrong))
     for key, answers in wrong.items():
         home = run.scope(CAUSES, key)
-        if new := [answer for answer in answers if not await home.peek(Cause, fingerprint(answer))]:
+        causes |= {(key, each): cause for each in answers if (cause := await home.peek(Cause, fingerprint(each)))}
+        if run.live and (new := sorted(answer for answer in answers if (key, answer) not in causes)):
             sample = await frozen_sample(run, key)
-            for answer, cause in zip(
-                new, await explain(run.sandbox, worlds.get(sample.world), sample, new), strict=True
-            ):
-                await home.freeze(cause, fingerprint(answer))
+            found = await explain(run.sandbox, worlds.get(sample.world), sample, new)
+            for answer, cause in zip(new, found, strict=True):
+                causes[key, answer] = await home.freeze(cause, fingerprint(answer))
             await asyncio.sleep(0)  # lets progress show, and Ctrl-C through
-        await run.ledger.advance(CAUSES, 1, 0)
+        await run.advance(CAUSES, done=1)
+    return causes

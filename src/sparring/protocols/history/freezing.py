@@ -1,41 +1,76 @@
 """Makes a run's samples and freezes them, a few at a time, before the first question is asked."""
 
 import asyncio
+import functools
 import itertools
 from collections import defaultdict
 from collections.abc import AsyncIterator, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from sparring.engine.run import Run
+from sparring.errors import Missing
 from sparring.protocols.history import layout
 from sparring.protocols.history.layout import FACTS, SAMPLES, HistoryJob, Slot
 from sparring.protocols.history.records import Facts
 from sparring.protocols.history.sample_file import digest_of, prompt_digest, sample_at
-from sparring.protocols.history.samples import Sample, make_samples
+from sparring.protocols.history.samples import Sample, make_samples, read
 from sparring.protocols.history.schedule import TIERS, Order, schedule
+from sparring.protocols.history.sources import WorldError, WorldSource
 from sparring.sandbox import Sandbox
 
 _BATCH_EVENTS, _LARGEST_BATCH = 20_000, 200
 
 
-async def freeze_samples(run: Run, job: HistoryJob, slots: Sequence[Slot]) -> dict[str, str]:
-    """Returns the key under which each sample's calls lie. It is an earlier one's if only its answer was mended."""
+class Task(NamedTuple):
+    """A frozen sample, without its log."""
+
+    slot: Slot
+    facts: Facts
+
+    @property
+    def name(self) -> str:
+        """A sample's id says how it was drawn, and its digest that the world has not changed since."""
+        return f"{self.facts.id}.{self.facts.digest[:6]}"
+
+    @property
+    def asked_as(self) -> str:
+        """The key under which its calls lie. It is an earlier sample's if only the answer was mended."""
+        return self.facts.asked_as or self.slot.key
+
+
+async def freeze_samples(run: Run, job: HistoryJob) -> list[Task]:
+    """The run's samples. Verifying reads each one's answer again from its text alone."""
+    slots, worlds = layout.slots(job), layout.worlds(job.sources)
     known = {slot.key: await run.scope(SAMPLES, slot.key).peek(Facts, FACTS) for slot in slots}
-    asked_as = {key: facts.asked_as or key for key, facts in known.items() if facts}
-    wanted = [slot for slot in slots if slot.key not in asked_as]
-    earlier = await _former_prompts(run, job, set(asked_as.values())) if wanted else {}
-    await run.ledger.advance(SAMPLES, len(slots) - len(wanted), len(slots))
+    wanted = [slot for slot in slots if run.live and not known[slot.key]]
+    taken = {facts.asked_as or key for key, facts in known.items() if facts}
+    earlier = await _former_prompts(run, job, taken) if wanted else {}
+    await run.advance(SAMPLES, len(slots) - len(wanted), len(slots))
     async for slot, made in samples_of(run.sandbox, job, wanted):
         home = run.scope(SAMPLES, slot.key)
         sample = await home.freeze(made)
         shared = earlier.pop(prompt_digest(sample), "") if earlier else ""
-        await home.freeze(
-            Facts(sample.id, digest_of(sample), sample.world, sample.family, sample.events, shared), FACTS
-        )
-        asked_as[slot.key] = shared or slot.key
-        await run.ledger.advance(SAMPLES, 1, 0)
+        new = Facts(sample.id, digest_of(sample), sample.world, sample.family, sample.events, shared)
+        known[slot.key] = await home.freeze(new, FACTS)
+        await run.advance(SAMPLES, done=1)
         await asyncio.sleep(0)  # lets progress show, and Ctrl-C through
-    return asked_as
+    tasks = [run.note(Task(slot, facts)) for slot in slots if (facts := known[slot.key])]
+    for task in tasks:
+        await run.verify(functools.partial(_fault, run, task, worlds.get(task.facts.world)))
+    return tasks
+
+
+async def _fault(run: Run, task: Task, world: WorldSource | None) -> str | None:
+    sample = await run.scope(SAMPLES, task.slot.key).peek(Sample)
+    if sample is None or digest_of(sample) != task.facts.digest:
+        return f"{task.facts.id}: the stored sample is missing, or has changed."
+    try:
+        if world and (answer := await read(run.sandbox, world, sample.messages)) != sample.answer:
+            return f"{sample.id}: its answer is {sample.answer!r}, but its text gives {answer!r}."
+    except WorldError as error:
+        return f"{sample.id}: cannot be read again: {error.cause}"
+    return None
 
 
 async def _former_prompts(run: Run, job: HistoryJob, taken: set[str]) -> dict[str, str]:
@@ -49,8 +84,8 @@ async def _former_prompts(run: Run, job: HistoryJob, taken: set[str]) -> dict[st
 
 
 async def frozen_sample(run: Run, key: str) -> Sample:
-    sample = await run.root().scope(SAMPLES, key).peek(Sample)
-    assert sample, "samples are frozen before they are used"
+    if (sample := await run.root().scope(SAMPLES, key).peek(Sample)) is None:
+        raise Missing(f"the sample {key} is not in the journal")
     return sample
 
 

@@ -1,20 +1,20 @@
 """Turns the settings into a run's sources, keeping what an earlier execution chose."""
 
-import asyncio
-import concurrent.futures
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from sparring.engine.config import Config
+from sparring.engine.locks import Lock, content
 from sparring.errors import InputError
-from sparring.grading.panel import draw
-from sparring.protocols.history import baselines, layout
+from sparring.loops import run_to_end
+from sparring.protocols.history import layout
 from sparring.protocols.history.checks import try_out
 from sparring.protocols.history.records import Sources
 from sparring.protocols.history.sample_file import index_samples
 from sparring.protocols.history.settings import HistorySettings
 from sparring.protocols.history.sources import WorldSource, find_worlds, installed
 from sparring.sandbox import Sandbox
+from sparring.steps.panel import draw
 
 _ALL = ""  # stands for every installed world
 _LARGEST_PANEL = 3
@@ -27,16 +27,18 @@ def read_sources(config: Config, settings: HistorySettings, base: Path, stored: 
         _add_worlds(sources, entry, base, stored)
     if settings.samples:
         _add_file(sources, base / Path(settings.samples).expanduser(), settings, stored)
-    for player in config.programs:
-        try:
-            baselines.habit(config.models[config.names[player]].remote_name)
-        except InputError as error:
-            raise InputError(f"models.{config.names[player]}: {error}") from None
     new = [world for name, world in layout.worlds(sources).items() if world.text != stored.worlds.get(name)]
     if untried := [world for world in new if not world.trusted]:
-        with concurrent.futures.ThreadPoolExecutor(1) as thread:  # planning may run inside a loop
-            thread.submit(asyncio.run, _try_out(untried, config.sandbox)).result()
+        run_to_end(_try_out(untried, config.sandbox))
     return sources
+
+
+def locks(job: layout.HistoryJob) -> Iterator[Lock]:
+    """A file's rows are named by their content, so only the worlds need locking."""
+    yield Lock("history.", {"samples: their origin": "a file" if job.settings.samples else "the worlds"})
+    if not job.settings.samples:
+        texts = {f"worlds: {name}": content(text) for name, text in job.sources.worlds.items()}
+        yield Lock("history.", {"worlds": sorted(job.sources.worlds), **texts}, stage="history.answer")
 
 
 def _add_worlds(sources: Sources, entry: str, base: Path, stored: Sources) -> None:

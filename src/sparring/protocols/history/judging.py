@@ -6,9 +6,7 @@ from collections.abc import Sequence
 
 from sparring.engine.run import Run
 from sparring.grading import extract
-from sparring.grading.panel import poll
 from sparring.grading.quoting import inert
-from sparring.grading.spot_check import Case, spot_check
 from sparring.models.reading import answer_text
 from sparring.models.types import Message
 from sparring.protocols.history.causes import decoy
@@ -16,6 +14,8 @@ from sparring.protocols.history.freezing import frozen_sample
 from sparring.protocols.history.layout import JUDGE_AUDIT, Slot
 from sparring.protocols.history.records import Attempt, Ruling
 from sparring.protocols.history.simulator.mistakes import CLASSES
+from sparring.steps.panel import poll
+from sparring.steps.spot_check import Case, spot_check
 from sparring.text import fingerprint
 
 STAGE = "history.grade"
@@ -37,7 +37,7 @@ async def judge(run: Run, calls: Run, player: str, panel: list[str], attempt: At
 
     async def rule() -> Ruling:
         sample = await frozen_sample(run, attempt.sample)
-        reply = answer_text((await run.ledger.transcript(attempt.call))[-1], run.tools.players[player].spec)
+        reply = answer_text((await run.ledger.transcript(attempt.call))[-1], run.context.players[player].spec)
         cast = await poll(calls, panel, grading_prompt(run, (sample.question, sample.checklist), reply), stage=STAGE)
         named = Counter(filter(None, (_failure(text) for vote, text in cast if vote.verdict == "WRONG")))
         return Ruling([vote for vote, _ in cast], named.most_common(1)[0][0] if named else None)
@@ -50,7 +50,7 @@ def _failure(reply: str) -> str | None:
     return named[-1] if named and named[-1] in CLASSES else None
 
 
-async def audit_judges(run: Run, judges: Sequence[str], slots: Sequence[Slot]) -> bool:
+async def audit_judges(run: Run, judges: Sequence[str], slots: Sequence[Slot]) -> None:
     """Show the judges these samples' right answers, and the same with the last figure changed."""
     cases = []
     for slot in slots:
@@ -58,7 +58,7 @@ async def audit_judges(run: Run, judges: Sequence[str], slots: Sequence[Slot]) -
         wrong = decoy(sample.answer, sample)
         task = (sample.question, sample.checklist)
         cases.append(Case(slot.key, _reply(sample.answer), True, task, wrong and _reply(wrong)))
-    return await spot_check(run.scope(JUDGE_AUDIT), judges, STAGE, cases, grading_prompt)
+    await spot_check(run.scope(JUDGE_AUDIT), judges, STAGE, cases, grading_prompt)
 
 
 def _reply(answer: str) -> str:

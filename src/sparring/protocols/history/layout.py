@@ -3,16 +3,16 @@
 import itertools
 from typing import NamedTuple
 
-from sparring.engine.config import Config
-from sparring.engine.journal import Scope
-from sparring.protocols.base import Job
+from sparring.engine.config import Config, Job
 from sparring.protocols.history.records import Row, Sources
 from sparring.protocols.history.schedule import TIERS
 from sparring.protocols.history.settings import DEFAULT_COUNT, HistorySettings
 from sparring.protocols.history.sources import WorldSource, stored
+from sparring.results.results import Results
 from sparring.text import fingerprint
 
 HistoryJob = Job[HistorySettings, Sources]
+HistoryResults = Results[HistorySettings, Sources]
 SAMPLES, ANSWERS, CAUSES, JUDGE_AUDIT = "samples", "answers", "causes", "judge audit"
 FACTS, JUDGING = "facts", "judging"
 
@@ -65,11 +65,3 @@ def judges(job: HistoryJob) -> list[str]:
 
 def worlds(sources: Sources) -> dict[str, WorldSource]:
     return {name: stored(name, text) for name, text in sources.worlds.items()}
-
-
-def attempt_key(sample: str, repeat: int) -> str:
-    return f"{sample}/{repeat}"
-
-
-def ruling_scope(player: str, sample: str, repeat: int) -> Scope:
-    return ANSWERS, player, attempt_key(sample, repeat), JUDGING

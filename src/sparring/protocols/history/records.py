@@ -1,8 +1,10 @@
 """What a history run keeps. Fields may be added, with defaults, and never removed."""
 
+from typing import NamedTuple
+
 import msgspec
 
-from sparring.grading.panel import Vote
+from sparring.engine.scores import Score, Vote
 from sparring.models.types import Outcome
 
 LONGEST_KEPT = 500  # characters of a boxed answer; no longer one can be right
@@ -73,3 +75,11 @@ class Cause(msgspec.Struct, frozen=True):
     failure: str | None = None
     record: int = 0
     decoy_matched: bool = False
+
+
+class Evidence(NamedTuple):
+    """What the report shows beside an attempt's score. It is not stored."""
+
+    score: Score
+    attempt: Attempt
+    cause: Cause | None

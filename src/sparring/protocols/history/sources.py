@@ -12,6 +12,7 @@ from typing import Any, TypeVar
 
 import msgspec
 
+from sparring.content import worlds
 from sparring.errors import InputError, suggestion
 from sparring.files import read_text
 from sparring.plugins import Registry
@@ -49,7 +50,7 @@ class WorldSource:
 @functools.cache
 def installed() -> dict[str, WorldSource]:
     """The bundled worlds, and the modules that other packages name in the entry point group `sparring.worlds`."""
-    paths = {path.stem: path for path in (_HERE / "worlds").glob("[!_]*.py")}
+    paths = {path.stem: path for path in Path(worlds.__file__).parent.glob("[!_]*.py")}
     for name, module in Registry("world", "sparring.worlds", {}).targets().items():
         spec = importlib.util.find_spec(module)
         if not spec or not spec.origin:

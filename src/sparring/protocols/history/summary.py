@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from sparring.protocols.history.scoring import UNEXPLAINED
+from sparring.protocols.history.method import UNEXPLAINED
 from sparring.report.sections import percent
 from sparring.report.sentences import listed
 from sparring.report.standings import leader

@@ -1,38 +1,32 @@
 """The tables and figures of a history run's report."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from typing import Any
 
-from sparring.protocols.casework import Linked, Row, linked, linked_cards, spaced, table
-from sparring.protocols.history.rules import STAGE
+from sparring.protocols.history.layout import HistoryResults
+from sparring.protocols.history.method import UNEXPLAINED
 from sparring.protocols.history.schedule import TIERS
-from sparring.protocols.history.scoring import UNEXPLAINED
 from sparring.protocols.history.simulator.mistakes import CLASSES
-from sparring.report.evidence import Where
-from sparring.report.result import Headline
-from sparring.report.sections import Amount, Cell, Curves, Panel, Section, Stacks, percent, rank_range
+from sparring.report.sections import Amount, Curves, Panel, Section, Stacks, percent, rank_range
 from sparring.report.standings import in_groups
+from sparring.results.judge_cards import linked_cards
+from sparring.results.tables import Linked, Row, spaced, table
 
 Data = Mapping[str, Any]
-_OUTCOMES = ("correct", "wrong", "too_long", "truncated", "refused", "empty", "unparsed")
-_CLASSES = (*CLASSES, UNEXPLAINED)
-_CLASS_HEADS = ("Invalid records", "Retrieval", "Net change", "Ranking", "Verdict", "Unexplained")
+OUTCOMES = ("correct", "wrong", "too_long", "truncated", "refused", "empty", "unparsed")
+FAILURES = (*CLASSES, UNEXPLAINED)
+_FAILURE_HEADS = ("Invalid records", "Retrieval", "Net change", "Ranking", "Verdict", "Unexplained")
 
 
-def headline(data: Data) -> Headline:
-    scores = {name: model["avg"] for name, model in data["models"].items()}
-    return Headline("Right answers (%)", scores, (STAGE,), evidence={"kind": "attempt"})
-
-
-def sections(data: Data, labels: Mapping[str, str]) -> list[Section]:
+def sections(results: HistoryResults, data: Data) -> list[Section]:
     """Most wanted first. With one try at each sample, pass@k would repeat avg@k."""
-    tables = _Tables(data, labels)
+    tables = _Tables(results, data)
     return [
         tables.overall(),
-        linked_cards(data["judge_cards"], labels),
+        linked_cards(data["judge_cards"], tables.labels),
         tables.by_tier("avg"),
         tables.failures(),
-        *([tables.judges(data["judging"])] if data["judging"] else []),
+        *([tables.judges(results, data["judging"])] if data["judging"] else []),
         tables.breakdown("families", "family", "By family of question"),
         *([tables.by_tier("pass")] if data["repeats"] > 1 else []),
         tables.breakdown("worlds", "world", "By world"),
@@ -42,25 +36,21 @@ def sections(data: Data, labels: Mapping[str, str]) -> list[Section]:
     ]
 
 
-def _attempts(name: str, **facets: str) -> Where:
-    return {"kind": "attempt", "model": name, **facets}
-
-
 class _Tables:
-    def __init__(self, data: Data, labels: Mapping[str, str]) -> None:
-        self.data, self.labels, self.k = data, labels, data["repeats"]
+    def __init__(self, results: HistoryResults, data: Data) -> None:
+        self.data, self.labels, self.k = data, results.job.config.labels, data["repeats"]
         self.places = {place.name: place for place in data["ranking"]}
         self.models = {name: data["models"][name] for name in [*self.places, *data["models"]]}
+        self.answers = {name: results.where("accuracy", model=name) for name in self.models}
         self.examined = {name: m["failures"] for name, m in self.models.items() if m["failures"]["examined"]}
 
     def overall(self) -> Section:
         def row(name: str, model: Data) -> Row:
-            coverage = f"{model['scored']:,} of {model['planned']:,}"
+            own, coverage = self.answers[name], f"{model['scored']:,} of {model['planned']:,}"
             if model["scored"] < model["planned"]:
                 coverage += f" (bounds {' to '.join(map(percent, model['bounds']))})"
-            scores = linked(_attempts(name), model["avg"], model["pass"])
-            unfit = linked(_attempts(name, outcome="too long"), model["too_long"])
-            return [self.labels[name], rank_range(self.places.get(name)), *scores, coverage, *unfit]
+            rank, unfit = rank_range(self.places.get(name)), own.where(outcome="too long").count()
+            return [self.labels[name], rank, own.cell(), own.link(model["pass"]), coverage, unfit]
 
         k = self.k
         return table(
@@ -73,10 +63,13 @@ class _Tables:
             headline=True,
         )
 
-    def grid(self, group: str, facet: str, key: str) -> Iterator[Row]:
-        for name, model in self.models.items():
-            cells = (linked(_attempts(name, **{facet: part}), tally[key])[0] for part, tally in model[group].items())
-            yield [self.labels[name], *cells]
+    def grid(self, group: str, tag: str, key: str) -> list[Row]:
+        """A row for each model, with a column for each value of a tag."""
+
+        def cell(name: str, part: str) -> Linked:
+            return self.answers[name].where(**{tag: part}).link(self.models[name][group][part][key])
+
+        return [[self.labels[name], *(cell(name, part) for part in m[group])] for name, m in self.models.items()]
 
     def by_tier(self, key: str) -> Section:
         title, tiers = f"{key}@{self.k}", list(self.data["samples"])
@@ -95,27 +88,26 @@ class _Tables:
             shaded=key == "avg",
         )
 
-    def breakdown(self, group: str, facet: str, title: str) -> Section:
+    def breakdown(self, group: str, tag: str, title: str) -> Section:
         parts = next(iter(self.models.values()))[group]
         columns = ["Model", *(spaced(part).capitalize() for part in parts)]
-        rows = self.grid(group, facet, "avg") if parts else ()
+        rows = self.grid(group, tag, "avg") if parts else ()
         return table(title, f"avg@{self.k} over all tiers, in percent.", columns, rows, shaded=group == "families")
 
     def failures(self) -> Section:
-        def cell(name: str, kind: str) -> Cell | Linked:
-            found = self.examined[name]["classes"][kind]
-            return Linked(found, _attempts(name, failure=spaced(kind)) if found.value else None)
+        def cell(name: str, kind: str) -> Linked:
+            return self.answers[name].where(failure=spaced(kind)).link(self.examined[name]["classes"][kind])
 
         bars = [
-            (f"{self.labels[name]}, of {found['examined']:,}", [found["classes"][kind].value for kind in _CLASSES])
+            (f"{self.labels[name]}, of {found['examined']:,}", [found["classes"][kind].value for kind in FAILURES])
             for name, found in self.examined.items()
         ]
         return table(
             "Classes of failure",
             "Percent of the wrong answers examined that are consistent with a mistake of each class.",
-            ["Model", *_CLASS_HEADS],
-            [[self.labels[name], *(cell(name, kind) for kind in _CLASSES)] for name in self.examined],
-            Stacks("Wrong answers, by class of failure", [spaced(kind).capitalize() for kind in _CLASSES], bars),
+            ["Model", *_FAILURE_HEADS],
+            [[self.labels[name], *(cell(name, kind) for kind in FAILURES)] for name in self.examined],
+            Stacks("Wrong answers, by class of failure", [spaced(kind).capitalize() for kind in FAILURES], bars),
             headline=True,
         )
 
@@ -123,7 +115,7 @@ class _Tables:
         def row(name: str, failures: Data) -> Row:
             commonest = ", ".join(f"{spaced(each)} ({n})" for each, n in list(failures["mistakes"].items())[:3])
             numbers = (failures[key] for key in ("examined", "by_execution", "by_chance", "by_checklist"))
-            return [self.labels[name], *linked(_attempts(name, examined="yes"), *numbers), commonest]
+            return [self.labels[name], *map(self.answers[name].where(examined="yes").link, numbers), commonest]
 
         return table(
             "How failures were classed",
@@ -133,21 +125,22 @@ class _Tables:
             [row(*each) for each in self.examined.items()],
         )
 
-    def judges(self, judging: Data) -> Section:
-        def cells(where: Where, found: Data) -> list[Linked]:
+    def judges(self, results: HistoryResults, judging: Data) -> Section:
+        def cells(verdicts: HistoryResults, found: Data) -> list[Linked]:
             return [
-                *linked(where, found["verdicts"], found["agrees_with_value"]),
-                *linked({**where, "by value": "wrong"}, found["passes_wrong_values"]),
-                *linked({**where, "by value": "right"}, found["fails_right_values"]),
+                verdicts.count(),
+                verdicts.link(found["agrees_with_value"]),
+                verdicts.where(by_value="wrong").link(found["passes_wrong_values"]),
+                verdicts.where(by_value="right").link(found["fails_right_values"]),
             ]
 
         rows: list[Row] = [
-            [self.labels[name], *cells({"kind": "vote", "model": name}, found), None]
+            [self.labels[name], *cells(results.where("vote", model=name), found), None]
             for name, found in judging["judges"].items()
         ]
         if len(rows) > 1:
-            judged = {"kind": "attempt", "judged": "yes"}
-            rows.append(["The panels", *cells(judged, judging), *linked(judged, Amount(judging["fleiss_kappa"], 2))])
+            judged = results.where("accuracy", judged="yes")
+            rows.append(["The panels", *cells(judged, judging), judged.link(Amount(judging["fleiss_kappa"], 2))])
         return table(
             "The judges against scoring by value",
             "Percent of the answers judged. Kappa is Fleiss', among the judges of one answer.",
@@ -157,25 +150,24 @@ class _Tables:
         )
 
     def gaps(self) -> Section:
-        return table(
-            "Gaps between models",
-            f"Points of avg@{self.k}, paired on the samples that all models answered.",
-            ["Model", "Less", "Gap"],
-            [
-                [
-                    self.labels[pair["first"]],
-                    self.labels[pair["second"]],
-                    *linked(_attempts(pair["second"]), pair["gap"]),
-                ]
-                for pair in self.data["gaps"]
-            ],
-        )
+        rows: list[Row] = [
+            [self.labels[pair["first"]], self.labels[pair["second"]], self.answers[pair["second"]].link(pair["gap"])]
+            for pair in self.data["gaps"]
+        ]
+        note = f"Points of avg@{self.k}, paired on the samples that all models answered."
+        return table("Gaps between models", note, ["Model", "Less", "Gap"], rows)
 
     def outcomes(self) -> Section:
         def row(name: str, tier: str, tally: Data) -> Row:
-            counts = (linked(_attempts(name, tier=tier, outcome=spaced(key)), tally[key])[0] for key in _OUTCOMES)
-            fitting = linked(_attempts(name, tier=tier), tally["avg_fitting"])
-            return [self.labels[name], tier, *counts, tally["planned"] - tally["scored"], *fitting]
+            own = self.answers[name].where(tier=tier)
+            counts = (own.where(outcome=spaced(outcome)).count() for outcome in OUTCOMES)
+            return [
+                self.labels[name],
+                tier,
+                *counts,
+                tally["planned"] - len(own),
+                own.without(outcome="too long").cell(),
+            ]
 
         kinds = ["Right", "Wrong", "Did not fit", "Cut off", "Refused", "Empty", "No box", "Missing"]
         return table(

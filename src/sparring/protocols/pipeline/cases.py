@@ -5,8 +5,6 @@ import json
 from collections.abc import Iterator, Sequence
 
 from sparring.engine.journal import Journal
-from sparring.engine.lookups import Conversations
-from sparring.protocols.casework import completed, yes_no
 from sparring.protocols.pipeline import records
 from sparring.protocols.pipeline.chains import Chain, modules_of, read_chain, repeat_key, repeats_of
 from sparring.protocols.pipeline.records import Marks, PipelineJob, Work, counted
@@ -14,6 +12,7 @@ from sparring.protocols.pipeline.settings import Mode
 from sparring.protocols.pipeline.summary import MODE_NAMES
 from sparring.report.evidence import Case, Pane, Where
 from sparring.report.sections import percent
+from sparring.results.tables import yes_no
 from sparring.text import shorten
 
 _SHORTFALLS_SHOWN, _LONGEST_VALUE = 3, 600
@@ -25,7 +24,7 @@ def scored_stages(name: str, mode: Mode) -> Where:
 
 
 def cases(journal: Journal, job: PipelineJob) -> Iterator[Case]:
-    return completed(_stages(journal, job), Conversations(journal), job.config)
+    return iter(_stages(journal, job))
 
 
 def _stages(journal: Journal, job: PipelineJob) -> Iterator[Case]:

@@ -7,10 +7,11 @@ from typing import Any, ClassVar
 
 from sparring.engine.config import Config
 from sparring.engine.journal import Journal
-from sparring.engine.pins import Pin, content
+from sparring.engine.locks import Lock, content
 from sparring.engine.run import Run
 from sparring.errors import InputError
-from sparring.protocols.base import Items, Load, Protocol, Scenario
+from sparring.protocols.base import Load, Scenario
+from sparring.protocols.old import OldProtocol
 from sparring.protocols.pipeline import rules, scoring, summary, tables
 from sparring.protocols.pipeline.baselines import Baseline
 from sparring.protocols.pipeline.cases import cases
@@ -23,12 +24,13 @@ from sparring.protocols.pipeline.remarking import Remarking
 from sparring.protocols.pipeline.settings import BUNDLED_NAME, MODES, PUBLISHED, PipelineSettings
 from sparring.report.evidence import Case
 from sparring.report.result import Findings
+from sparring.results.results import Items
 from sparring.run_files import RunFiles
 from sparring.sandbox import Sandbox
 from sparring.text import slug
 
 
-class Pipeline(Protocol[PipelineSettings, Sources]):
+class Pipeline(OldProtocol[PipelineSettings, Sources]):
     settings, sources = PipelineSettings, Sources
     folder = Path(__file__).parent
     anchor = "executed"
@@ -60,14 +62,14 @@ class Pipeline(Protocol[PipelineSettings, Sources]):
     def named_files(self, settings: PipelineSettings) -> list[str]:
         return [settings.folder, str(BUNDLED)]
 
-    def pins(self, job: PipelineJob) -> Iterator[Pin]:
+    def locks(self, job: PipelineJob) -> Iterator[Lock]:
         """A stage binds once it has been asked for, so more can be added at the end.
 
         Only what its opening request shows binds. Hidden tests, markers and references can be mended.
         """
         settings, pipeline = job.settings, job.sources.pipeline
-        yield Pin("pipeline.", {key: getattr(settings, key) for key in ("attempts", "pass_mark")})
-        yield Pin("pipeline.folder: ", {"brief.md": content(pipeline.brief), "first stage": pipeline.stages[0].name})
+        yield Lock("pipeline.", {key: getattr(settings, key) for key in ("attempts", "pass_mark")})
+        yield Lock("pipeline.folder: ", {"brief.md": content(pipeline.brief), "first stage": pipeline.stages[0].name})
         for stage in pipeline.stages:
             values = {
                 "earlier stages": [earlier.name for earlier in pipeline.before(stage)],
@@ -76,7 +78,7 @@ class Pipeline(Protocol[PipelineSettings, Sources]):
                 "seconds": stage.terms.seconds,
                 "visible tests": content(version_of(job.sources.exams[stage.name].tests.visible)),
             }
-            yield Pin(f"pipeline.folder: {stage.name}/", values, stage=f"pipeline.{stage.name}")
+            yield Lock(f"pipeline.folder: {stage.name}/", values, stage=f"pipeline.{stage.name}")
 
     async def play(self, run: Run, job: PipelineJob) -> bool:
         return await rules.play(run, job)

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import msgspec
 
-from sparring.protocols.base import Job
+from sparring.engine.config import Job
 from sparring.protocols.pipeline.settings import PipelineSettings, TestCount
 from sparring.schema import Text
 from sparring.text import fingerprint

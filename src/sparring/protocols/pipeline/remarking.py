@@ -4,9 +4,9 @@ import itertools
 from collections.abc import AsyncIterator
 
 from sparring.engine.journal import Journal
+from sparring.engine.offline import Misreading
 from sparring.models.reading import answer_text
 from sparring.models.spec import ModelSpec
-from sparring.protocols.base import Misreading
 from sparring.protocols.pipeline import marking
 from sparring.protocols.pipeline.chains import Chain, modules_of, read_chain, repeats_of
 from sparring.protocols.pipeline.records import Marks, Modules, PipelineJob, Stage, Work, counted

@@ -104,7 +104,7 @@ async def _marks(
 
     async def mark() -> Marks:
         cases = getattr(exam.tests, kind)
-        async with shared.seat(CORE):
+        async with shared.hold(CORE):
             return await marking.mark(run.sandbox, job.sources.pipeline, stage, cases, modules, noted=kind == "visible")
 
     return await shared.once(Marks, mark, job.sources.marks_key(stage, kind, modules))

@@ -3,9 +3,9 @@
 from collections.abc import Collection, Mapping
 from typing import ClassVar
 
-from sparring.protocols.design.scale import GAP, ItemScale
 from sparring.protocols.pipeline.loads import typical_attempts
 from sparring.protocols.pipeline.records import PipelineJob
+from sparring.protocols.scale import GAP, ItemScale
 from sparring.stats.power import Sampling, Spread
 
 

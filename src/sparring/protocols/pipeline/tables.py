@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from sparring.protocols.casework import Linked, Row, linked, table, yes_no
 from sparring.protocols.pipeline.cases import scored_stages
 from sparring.protocols.pipeline.records import PipelineJob
 from sparring.protocols.pipeline.settings import MODES, Mode
@@ -12,6 +11,7 @@ from sparring.report.accounts import dollars
 from sparring.report.result import Headline
 from sparring.report.sections import Amount, Cell, Curves, Panel, Scatter, Section, percent
 from sparring.report.standings import in_groups
+from sparring.results.tables import Linked, Row, linked, table, yes_no
 
 Data = Mapping[str, Any]
 _MEANINGS = {

@@ -43,7 +43,7 @@ def chosen_turns(play: Play, threshold: float) -> list[int]:
 
 async def train(run: Run, course: Course, after: int, block: Sequence[Play], adapter: Adapter) -> Adapter:
     """Go on from `adapter`, on a block of exploration. With nothing to learn from, it stays."""
-    settings, player = course.arena.settings.training, run.tools.players[course.model]
+    settings, player = course.arena.settings.training, run.context.players[course.model]
     conversations = [each for play in block for each in await _conversations(run, play, settings.threshold)]
     if not conversations:
         return Adapter(adapter.path, adapter.digest)
@@ -82,7 +82,7 @@ async def wearing(run: Run, model: str, adapter: Adapter) -> AsyncIterator[Run]:
     if not adapter.path:
         yield run
         return
-    plain = run.tools.players[model]
+    plain = run.context.players[model]
     if not is_intact(plain.model.site.run, adapter):
         folder = plain.model.site.run / adapter.path
         raise InputError(f"{folder}: this adapter is missing or has changed. Restore it, or use another --out.")
@@ -91,7 +91,9 @@ async def wearing(run: Run, model: str, adapter: Adapter) -> AsyncIterator[Run]:
     player = Player(replace(plain.spec, adapter=adapter.digest), tuned, plain.rates is not None, Secrets([]))
     player.cap = plain.cap
     try:
-        yield Run(run.ledger, dataclasses.replace(run.tools, players={**run.tools.players, model: player}), run.place)
+        yield Run(
+            run.ledger, dataclasses.replace(run.context, players={**run.context.players, model: player}), run.place
+        )
     finally:
         await tuned.close()
 

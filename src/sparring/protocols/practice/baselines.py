@@ -40,7 +40,7 @@ def check(name: str, spec: ModelSpec, arena: Arena) -> None:
 @contextlib.contextmanager
 def program(run: Run, model: str, arena: Arena) -> Iterator[Program | None]:
     """The player of one episode, or None for a language model."""
-    spec = run.tools.players[model].spec
+    spec = run.context.players[model].spec
     if spec.provider != "baseline":
         yield None
     elif spec.remote_name in _LEARNERS:

@@ -4,7 +4,6 @@ from collections.abc import Iterator, Mapping
 
 from sparring.engine.journal import Journal, Scope
 from sparring.engine.lookups import Conversations
-from sparring.protocols.casework import completed
 from sparring.protocols.practice.layout import Course, PracticeJob, courses
 from sparring.protocols.practice.records import Ending, Lesson, Play, Turn
 from sparring.report.evidence import Case, Pane, Where
@@ -34,7 +33,7 @@ def checkpoint(model: str, game: str, pathway: str, after: int) -> Where:
 
 def cases(journal: Journal, job: PracticeJob) -> Iterator[Case]:
     talks = Conversations(journal)
-    return completed(_of_courses(journal, talks, job), talks, job.config)
+    return iter(_of_courses(journal, talks, job))
 
 
 def _of_courses(journal: Journal, talks: Conversations, job: PracticeJob) -> Iterator[Case]:

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from sparring.engine.config import Job
 from sparring.engine.journal import Scope
 from sparring.play.environment import Environment
-from sparring.protocols.base import Job
 from sparring.protocols.practice.records import Game, Plugin, Sources
 from sparring.protocols.practice.settings import PracticeSettings, as_list
 from sparring.text import derive_seed, fingerprint, slug

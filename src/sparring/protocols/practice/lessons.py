@@ -104,7 +104,7 @@ class _Desk:
             return self._earlier.pop(index).reply
         self._asked[key] += 1
         run = self._run.scope(f"{key}/{self._asked[key]}")
-        own = baselines.notes(run.tools.players[self._model].spec, prompt)
+        own = baselines.notes(run.context.players[self._model].spec, prompt)
         answer = await run.ask(self._model, [Message("user", prompt)], stage=REMEMBER, read=str, program=own)
         self.exchanges.append(Exchange(key, answer.value or ""))
         return answer.value or ""

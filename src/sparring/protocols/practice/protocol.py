@@ -8,11 +8,13 @@ from typing import Any, ClassVar
 import msgspec
 
 from sparring.engine.config import Config
+from sparring.engine.context import run_here
 from sparring.engine.journal import Journal
-from sparring.engine.pins import Pin, content
-from sparring.engine.run import Run, run_here
+from sparring.engine.locks import Lock, content
+from sparring.engine.run import Run
 from sparring.errors import InputError
-from sparring.protocols.base import Items, Load, Protocol, Scenario
+from sparring.protocols.base import Load, Scenario
+from sparring.protocols.old import OldProtocol
 from sparring.protocols.practice import baselines, scoring, summary, tables
 from sparring.protocols.practice.adapters import check_trainable
 from sparring.protocols.practice.board import read_board
@@ -28,16 +30,17 @@ from sparring.protocols.practice.settings import PUBLISHED, TRAINING, PracticeSe
 from sparring.protocols.practice.sources import read_games
 from sparring.report.evidence import Case
 from sparring.report.result import Findings
+from sparring.results.results import Items
 from sparring.sandbox import Sandbox
 
 
-class Practice(Protocol[PracticeSettings, Sources]):
+class Practice(OldProtocol[PracticeSettings, Sources]):
     settings, sources = PracticeSettings, Sources
     folder = Path(__file__).parent
     metric = "final score"
     restated = ("*.verdict",)
     anchor = "executed"
-    homebound = (Plugin,)  # it reads the user's own files
+    driver_only = (Plugin,)  # it reads the user's own files
     presets: ClassVar[dict[str, Any]] = {"published": PUBLISHED}
     paths = ("games",)
     writes = (ADAPTERS,)
@@ -54,18 +57,18 @@ class Practice(Protocol[PracticeSettings, Sources]):
                 baselines.check(name, config.models[name], Arena(game, settings, config.seed))
         return sources
 
-    def pins(self, job: PracticeJob) -> Iterator[Pin]:
+    def locks(self, job: PracticeJob) -> Iterator[Lock]:
         settings = job.settings
-        yield Pin("practice.", {"history_tokens": settings.history_tokens}, stage=EXPLORE)
-        yield Pin("practice.", {"summary_afresh": settings.summary_afresh}, stage=REMEMBER)
+        yield Lock("practice.", {"history_tokens": settings.history_tokens}, stage=EXPLORE)
+        yield Lock("practice.", {"summary_afresh": settings.summary_afresh}, stage=REMEMBER)
         for arena in arenas(job):
             game = arena.strict
             played = {"env.py": content(game.source), "max_steps or max_turns": game.max_turns, "boxed": game.boxed}
-            yield Pin(f"practice.games: {game.name}: ", played, scope=arena.home)
+            yield Lock(f"practice.games: {game.name}: ", played, scope=arena.home)
         training = {f"training.{key}": value for key, value in msgspec.structs.asdict(settings.training).items()}
         for course in (course for course in courses(job) if course.pathway == TRAINING):
             shaping = {"checkpoint_every": settings.checkpoint_every, **training}
-            yield Pin(f"{course.model} on {course.arena.game.name}: practice.", shaping, scope=course.scope)
+            yield Lock(f"{course.model} on {course.arena.game.name}: practice.", shaping, scope=course.scope)
 
     def check_resumable(self, journal: Journal, job: PracticeJob) -> None:
         for course in courses(job):
@@ -73,7 +76,7 @@ class Practice(Protocol[PracticeSettings, Sources]):
                 check_unedited(course.pathway, lessons[-1].version, course.plugin.version)
 
     async def play(self, run: Run, job: PracticeJob) -> bool:
-        if TRAINING in as_list(job.settings.pathways) and run.tools.executor is not run_here:
+        if TRAINING in as_list(job.settings.pathways) and run.context.executor is not run_here:
             raise InputError("practice.pathways: 'training' keeps its adapters on this machine. Leave out --executor.")
         with printing_aside() if job.sources.plugins else nullcontext():
             return await practice(run, job)

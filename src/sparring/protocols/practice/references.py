@@ -14,7 +14,7 @@ SCOPE = "references"
 
 async def prepare(run: Run, arena: Arena) -> bool:
     """See that the game starts, before anything is paid for, and play its reference players."""
-    async with run.seat(CORE):
+    async with run.hold(CORE):
         await _check_starts(run.sandbox, arena)
         benchmarks = run.root().scope(*arena.home, SCOPE)
         for source in arena.references.values():

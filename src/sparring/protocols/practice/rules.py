@@ -112,7 +112,7 @@ class _Learner:
 
 async def _explore(run: Run, course: Course, agent: Agent, number: int) -> Play:
     arena, run = course.arena, _at(run, course.exploration(number), _exploration_rank(course, number))
-    async with run.seat(agent.model, arena.lenient.max_turns):
+    async with run.hold(agent.model, arena.lenient.max_turns):
         play = await run.once(Play, partial(play_episode, run, agent, arena, arena.exploration_seed(number), EXPLORE))
     await run.ledger.advance(_EPISODES, 1, 0)
     return play
@@ -127,7 +127,7 @@ async def _evaluate(run: Run, course: Course, agent: Agent, after: int) -> bool:
     trials = [Trial(str(index), agent, arena, seed) for index, seed in enumerate(arena.held_out)]
     rank = (math.ceil(after / arena.settings.checkpoint_every), 1)
     passes = (
-        _at(run, scope, rank).map(play_trial, trials, seat=agent.model, calls=arena.strict.max_turns)
+        _at(run, scope, rank).map(play_trial, trials, hold=agent.model, calls=arena.strict.max_turns)
         for scope in course.checkpoint(after)
     )
     return all(all(done) for done in await run.gather(*passes))
@@ -141,4 +141,4 @@ async def play_trial(run: Run, trial: Trial) -> bool:
 
 def _at(run: Run, scope: Scope, rank: Rank) -> Run:
     """Seats go by block. Exploration is serial, so a block of it goes ahead of the checkpoint that opens it."""
-    return Run(run.ledger, run.tools, Place(scope, (*rank, *run.place.rank[-1:])))
+    return Run(run.ledger, run.context, Place(scope, (*rank, *run.place.rank[-1:])))

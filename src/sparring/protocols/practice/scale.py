@@ -3,9 +3,9 @@
 from collections.abc import Collection, Mapping
 from typing import ClassVar
 
-from sparring.protocols.design.scale import GAP, ItemScale
 from sparring.protocols.practice.layout import EVALUATE, EXPLORE, REMEMBER, PracticeJob, courses
 from sparring.protocols.practice.loads import typical_steps
+from sparring.protocols.scale import GAP, ItemScale
 from sparring.stats.power import Sampling, Spread
 
 

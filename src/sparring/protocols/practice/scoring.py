@@ -8,11 +8,11 @@ from typing import Any, Literal, NamedTuple
 import msgspec
 import numpy as np
 
-from sparring.protocols.base import Items
 from sparring.protocols.practice.board import Progress, Scale
 from sparring.protocols.practice.judging import self_judgement
 from sparring.protocols.practice.layout import PracticeJob
 from sparring.protocols.practice.settings import TRAINING, as_list
+from sparring.results.results import Items
 from sparring.stats import means
 from sparring.stats.curves import Curve, direction, level_among
 from sparring.stats.intervals import Estimate, Floats, Share, difference, share

@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from sparring.protocols.casework import Linked, linked, table
 from sparring.protocols.practice import figures
 from sparring.protocols.practice.board import Progress
 from sparring.protocols.practice.cases import EVALUATION, checkpoint, episodes
@@ -14,6 +13,7 @@ from sparring.protocols.practice.summary import Row, rows
 from sparring.report.evidence import Where
 from sparring.report.result import Headline
 from sparring.report.sections import Amount, Cell, Curves, Pairs, Scatter, Section
+from sparring.results.tables import Linked, linked, table
 
 _WHO = ("Model", "Game", "Pathway")
 _PATHWAYS = {

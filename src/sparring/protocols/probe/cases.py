@@ -5,14 +5,16 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from sparring.engine.journal import Journal
 from sparring.engine.lookups import Conversations
-from sparring.grading.panel import Vote
-from sparring.protocols.casework import completed, spaced, spot_check_cases, yes_no
+from sparring.engine.scores import Vote
 from sparring.protocols.probe.board import Board, read_board
 from sparring.protocols.probe.layout import SUITE, Match, ProbeJob
 from sparring.protocols.probe.opinions import JUDGE_AUDIT
 from sparring.protocols.probe.points import Points, tally
 from sparring.protocols.probe.records import Attempt, Exchange, Question, Round, Sources, Status, Trial
 from sparring.report.evidence import Case, Pane, Where
+from sparring.results.judge_cards import spot_check_cases
+from sparring.results.results import Results
+from sparring.results.tables import spaced, yes_no
 from sparring.text import shorten
 
 _GIST = 80  # characters of a question in a title
@@ -44,7 +46,7 @@ def rounds_of(match: Match, names: Mapping[str, str]) -> Where:
 
 def cases(journal: Journal, job: ProbeJob) -> Iterator[Case]:
     talks, names = Conversations(journal), job.config.names
-    return completed(_Clerk(read_board(journal, job), talks, names, job.sources).cases(journal), talks, job.config)
+    return iter(_Clerk(read_board(journal, job), talks, names, job.sources).cases(journal, job))
 
 
 class _Clerk:
@@ -54,7 +56,7 @@ class _Clerk:
     def name(self, player: str) -> str:
         return self.names.get(player, player)
 
-    def cases(self, journal: Journal) -> Iterator[Case]:
+    def cases(self, journal: Journal, job: ProbeJob) -> Iterator[Case]:
         for match, rounds in self.board.matches.items():
             for round_, points in zip(rounds, tally(rounds, self.board.layout.settings), strict=True):
                 case = self.round(match, round_, rounds[: round_.number - 1], points)
@@ -64,7 +66,7 @@ class _Clerk:
             case = self.saved(exchange)
             yield case
             yield from self.grades(case, exchange.attempt, exchange.question, [exchange.attempt.model])
-        yield from spot_check_cases(journal, self.talks, (JUDGE_AUDIT,), self.names)
+        yield from spot_check_cases(Results(journal, job, [], {}), JUDGE_AUDIT)
 
     def round(self, match: Match, round_: Round, earlier: Sequence[Round], points: Points) -> Case:
         questioner, answerer = self.name(match.questioner), self.name(match.answerer)

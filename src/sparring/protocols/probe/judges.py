@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from sparring.grading.panel import Vote
+from sparring.engine.scores import Vote
 from sparring.protocols.probe.board import Board
 from sparring.protocols.probe.judging import passes
 from sparring.protocols.probe.points import tally

@@ -10,9 +10,9 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from sparring.engine.run import Run
+from sparring.engine.scores import Vote
 from sparring.errors import Missing
-from sparring.grading import extract, panel
-from sparring.grading.panel import Vote
+from sparring.grading import extract
 from sparring.grading.quoting import inert
 from sparring.models.types import Message
 from sparring.protocols.probe import baselines, execution
@@ -21,6 +21,7 @@ from sparring.protocols.probe.layout import Layout
 from sparring.protocols.probe.questions import program_in
 from sparring.protocols.probe.records import DIMENSIONS, Attempt, Panel, Question, Review, Stall, Trial
 from sparring.protocols.probe.settings import ProbeSettings
+from sparring.steps import panel
 from sparring.text import fingerprint, shorten
 
 VALIDITIES = ("VALID", "INVALID")

@@ -6,13 +6,12 @@ import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import NamedTuple, Self
 
-from sparring.engine.config import Config
+from sparring.engine.config import Config, Job
 from sparring.engine.journal import Scope
-from sparring.grading import panel
 from sparring.models.spec import ModelSpec
-from sparring.protocols.base import Job
 from sparring.protocols.probe.records import Sources
 from sparring.protocols.probe.settings import ProbeSettings
+from sparring.steps import panel
 from sparring.text import derive_seed
 
 ProbeJob = Job[ProbeSettings, Sources]

@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from sparring.grading.spot_check import VARIANTS
 from sparring.protocols.base import Load, Scenario
 from sparring.protocols.probe.layout import Layout, ProbeJob
+from sparring.steps.spot_check import VARIANTS
 
 
 class _Habits(NamedTuple):

@@ -10,12 +10,12 @@ from sparring.engine.journal import Journal
 from sparring.engine.run import Run
 from sparring.grading.corpus.grades import BUCKETS, CAVEAT, Grade, grade_answer
 from sparring.grading.corpus.index import open_index
-from sparring.grading.spot_check import Case, spot_check
 from sparring.protocols.probe import baselines
 from sparring.protocols.probe.judging import grading_prompt
 from sparring.protocols.probe.layout import Layout
 from sparring.protocols.probe.records import Exchange, Question, Sources
 from sparring.stats.rates import rate
+from sparring.steps.spot_check import Case, spot_check
 from sparring.text import derive_seed, fingerprint
 
 JUDGE_AUDIT, _CORPUS = "judge audit", "corpus"

@@ -8,12 +8,13 @@ from typing import Any, ClassVar
 
 from sparring.engine.config import Config
 from sparring.engine.journal import Journal
-from sparring.engine.pins import Pin
+from sparring.engine.locks import Lock
+from sparring.engine.offline import Misreading
 from sparring.engine.run import Run
 from sparring.errors import InputError, suggestion
 from sparring.grading.corpus.index import open_index
-from sparring.grading.spot_check import read_cards
-from sparring.protocols.base import Items, Load, Misreading, Protocol, Scenario
+from sparring.protocols.base import Load, Scenario
+from sparring.protocols.old import OldProtocol
 from sparring.protocols.probe import baselines, opinions, suite, summary, tables
 from sparring.protocols.probe.board import read_board
 from sparring.protocols.probe.cases import cases
@@ -26,8 +27,10 @@ from sparring.protocols.probe.scoring import score
 from sparring.protocols.probe.settings import PUBLISHED, ProbeSettings
 from sparring.report.evidence import Case
 from sparring.report.result import Findings
-from sparring.report.spot_check import card_warnings
+from sparring.results.judge_cards import card_warnings
+from sparring.results.results import Items
 from sparring.sandbox import Sandbox
+from sparring.steps.spot_check import read_cards
 from sparring.text import shorten
 
 _PINNED = {
@@ -37,7 +40,7 @@ _PINNED = {
 }
 
 
-class Probe(Protocol[ProbeSettings, Sources]):
+class Probe(OldProtocol[ProbeSettings, Sources]):
     settings, sources = ProbeSettings, Sources
     folder = Path(__file__).parent
     anchor = "executed"
@@ -69,11 +72,11 @@ class Probe(Protocol[ProbeSettings, Sources]):
                 sources.corpus_version = index.fingerprint
         return sources
 
-    def pins(self, job: ProbeJob) -> Iterator[Pin]:
+    def locks(self, job: ProbeJob) -> Iterator[Lock]:
         for stage, keys in _PINNED.items():
-            yield Pin("probe.", {key: getattr(job.settings, key) for key in keys}, stage=stage)
+            yield Lock("probe.", {key: getattr(job.settings, key) for key in keys}, stage=stage)
         kind = "a suite of saved questions" if job.settings.questions else "a tournament"
-        yield Pin("probe.", {"questions: the run": kind})
+        yield Lock("probe.", {"questions: the run": kind})
 
     async def play(self, run: Run, job: ProbeJob) -> bool:
         layout = Layout.of(job.config, job.settings)

@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 
 import msgspec
 
-from sparring.grading.panel import Vote
+from sparring.engine.scores import Vote
 from sparring.text import fingerprint
 
 DIMENSIONS = ("quantitative", "code", "science", "humanities", "language", "logic")

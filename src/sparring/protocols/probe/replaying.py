@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from msgspec.structs import replace
 
 from sparring.engine.journal import Journal
+from sparring.engine.offline import Misreading
+from sparring.engine.scores import Vote
 from sparring.grading import extract
-from sparring.grading.panel import GRADES, Vote
 from sparring.models.reading import answer_text
-from sparring.protocols.base import Misreading
 from sparring.protocols.probe import confirming, execution
 from sparring.protocols.probe.board import read_records
 from sparring.protocols.probe.judging import VALIDITIES, passes
@@ -18,6 +18,7 @@ from sparring.protocols.probe.questions import read_question
 from sparring.protocols.probe.records import Attempt, Question, Review, Round
 from sparring.protocols.probe.rules import outcome
 from sparring.sandbox import Sandbox
+from sparring.steps.panel import GRADES
 
 _Marker = Callable[[Sandbox, Question, str], Awaitable[bool]]
 

@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from sparring.engine.run import Answer, Run
+from sparring.engine.asking import Answer
+from sparring.engine.run import Run
 from sparring.models.types import Message
 from sparring.protocols.probe import baselines, confirming, judging
 from sparring.protocols.probe.execution import CPU_SECONDS
@@ -39,7 +40,7 @@ async def tournament(run: Run, layout: Layout) -> list[list[Exchange] | None]:
 
 def seats(run: Run, layout: Layout) -> int:
     """Opening more work than this would only leave more of it unfinished when a run stops."""
-    return sum(run.tools.players[player].concurrency for player in layout.players)
+    return sum(run.context.players[player].open_work for player in layout.players)
 
 
 async def play_match(run: Run, fixture: Fixture) -> list[Exchange]:

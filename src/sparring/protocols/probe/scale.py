@@ -4,8 +4,8 @@ import math
 from collections.abc import Collection, Mapping
 from typing import ClassVar
 
-from sparring.protocols.design.scale import GAP, ItemScale
 from sparring.protocols.probe.layout import Layout, ProbeJob
+from sparring.protocols.scale import GAP, ItemScale
 from sparring.stats.power import Sampling, Spread
 
 _MOST_MEETINGS = 1000  # over all pairs

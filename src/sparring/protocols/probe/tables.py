@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from sparring.protocols.casework import Linked, Row, linked, linked_cards, table
 from sparring.protocols.probe.board import Board
 from sparring.protocols.probe.cases import pair_of
 from sparring.protocols.probe.records import SELF_HARM
@@ -12,6 +11,8 @@ from sparring.protocols.probe.timeline import timeline
 from sparring.report.evidence import Where
 from sparring.report.result import Headline
 from sparring.report.sections import Amount, Cell, Panel, Section, Stacks, rank_range
+from sparring.results.judge_cards import linked_cards
+from sparring.results.tables import Linked, Row, linked, table
 from sparring.stats.intervals import Estimate
 from sparring.text import shorten
 

@@ -3,12 +3,12 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
-from sparring.protocols.casework import linked, table
 from sparring.protocols.probe.board import Board
 from sparring.protocols.probe.cases import rounds_of
 from sparring.protocols.probe.points import tally
 from sparring.protocols.probe.records import SELF_HARM, Round
 from sparring.report.sections import Amount, Section, Timeline
+from sparring.results.tables import linked, table
 
 _KINDS = _ANSWERED, _HIT, _FAULTY, _VOID = "Answered correctly", "Hit", "Faulty question", "No points"
 

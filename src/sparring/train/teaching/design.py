@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from sparring import schema
 from sparring.errors import InputError
 from sparring.play.environment import Environment
-from sparring.protocols.planning import Order
+from sparring.runner.planning import Order
 from sparring.text import count_of, derive_seed, slug
 from sparring.train import material
 from sparring.train.plan import Plan, Setup, held_out_suites, read_order, steps_for, suite_pins

@@ -3,8 +3,8 @@
 from collections.abc import Callable, Sequence
 
 from sparring.play.environment import Environment
-from sparring.protocols.planning import Order
 from sparring.report.result import Result
+from sparring.runner.planning import Order
 from sparring.train.findings import save_result, training_result
 from sparring.train.steps import reward_passes
 from sparring.train.teaching.design import Study, design_study

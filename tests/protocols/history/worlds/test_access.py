@@ -1,4 +1,4 @@
-from sparring.protocols.history.worlds import access
+from sparring.content.worlds import access
 
 
 def test_revocation_cascades_and_grants_expire():

@@ -1,4 +1,4 @@
-from sparring.protocols.history.worlds.bookings import Booking, Cancellation, MinibusHire, SeatRelease, State
+from sparring.content.worlds.bookings import Booking, Cancellation, MinibusHire, SeatRelease, State
 from tests.support.world_steps import advance, happen
 
 

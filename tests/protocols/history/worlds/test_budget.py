@@ -1,4 +1,4 @@
-from sparring.protocols.history.worlds import budget
+from sparring.content.worlds import budget
 
 
 def test_overruns_levies_and_claw_backs_reach_the_reserve():

@@ -1,4 +1,4 @@
-from sparring.protocols.history.worlds import clinic
+from sparring.content.worlds import clinic
 
 
 def test_doses_follow_the_patient_and_stay_under_the_cap():

@@ -1,4 +1,4 @@
-from sparring.protocols.history.worlds import fleet
+from sparring.content.worlds import fleet
 
 
 def test_trips_burn_fuel_by_load_until_a_service_is_due():

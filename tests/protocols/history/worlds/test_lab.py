@@ -1,4 +1,4 @@
-from sparring.protocols.history.worlds import lab
+from sparring.content.worlds import lab
 
 
 def test_liquid_carries_cells_and_contamination():

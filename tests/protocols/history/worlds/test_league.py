@@ -1,4 +1,4 @@
-from sparring.protocols.history.worlds.league import (
+from sparring.content.worlds.league import (
     Appeal,
     Deduction,
     Match,

@@ -1,4 +1,4 @@
-from sparring.protocols.history.worlds.payments import (
+from sparring.content.worlds.payments import (
     Chargeback,
     DisputeWin,
     Payment,

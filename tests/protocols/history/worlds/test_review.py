@@ -1,4 +1,4 @@
-from sparring.protocols.history.worlds.review import Approval, Merge, PullRequest, Push, Revert, State
+from sparring.content.worlds.review import Approval, Merge, PullRequest, Push, Revert, State
 from tests.support.world_steps import happen
 
 

@@ -1,4 +1,4 @@
-from sparring.protocols.history.worlds.tickets import Escalation, Merge, Reopening, Resolution, State, Submission
+from sparring.content.worlds.tickets import Escalation, Merge, Reopening, Resolution, State, Submission
 from tests.support.world_steps import advance, happen
 
 

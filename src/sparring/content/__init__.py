@@ -1,0 +1,1 @@
+"""The bundled tasks: environments, worlds, games, problems and pipelines."""

@@ -1,0 +1,142 @@
+"""Makes one call: finds its reply in the journal, or else buys it and commits it."""
+
+import functools
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Generic, NamedTuple, TypeVar
+
+from sparring.engine.journal import PREFLIGHT, Stored
+from sparring.engine.ledger import Call
+from sparring.engine.players import Player
+from sparring.models.reading import answer_text
+from sparring.models.types import Message, Outcome, Request
+from sparring.text import digest, fingerprint
+
+if TYPE_CHECKING:
+    from sparring.engine.run import Run
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Answer(Generic[T]):
+    """A model's reply.
+
+    Attributes:
+        value: What the caller's `read` took from the text. None unless the outcome is `answered`.
+        outcome: `answered`, or what was wrong with the reply, such as `truncated` or `refused`.
+        text: The reply without its reasoning.
+        message: The whole reply, as it joins the conversation.
+        call: The call's id in the journal.
+        bought: False for a reply from the journal. It may only decide whether to try again.
+    """
+
+    value: T | None
+    outcome: Outcome
+    text: str
+    message: Message
+    call: int
+    bought: bool
+
+
+class _Thread(NamedTuple):
+    """A conversation so far. Keeping it spares hashing, measuring and storing each message again."""
+
+    messages: list[Message]
+    digest: bytes
+    words: int = 0
+    size: int = 0  # in bytes
+    call: int | None = None
+
+    def extended(self, added: Sequence[Message], call: int | None) -> "_Thread":
+        _, chain, words, size, _ = self
+        for message in added:
+            chain = digest(chain + f"{message.role}:{message.content}".encode())
+            words += 0 if message.role == "assistant" else len(message.content.split())
+            size += message.size
+        return _Thread([*self.messages, *added], chain, words, size, call)
+
+
+class Caller:
+    """Numbers a series of calls in one scope. The journal finds a call by its scope, its number and its digest.
+
+    With `counts_repeats`, a series that opens as an earlier one in its scope did starts at another number, and so
+    gets replies of its own. Without it, the two share their replies.
+    """
+
+    def __init__(self, counts_repeats: bool = False) -> None:
+        self._counts_repeats = counts_repeats
+        self._position, self._conversation = 0, ""
+        self._bought: int | None = None
+        self._thread: tuple[str, _Thread] | None = None
+
+    async def ask(
+        self,
+        run: "Run",
+        model: str,
+        messages: Sequence[Message],
+        *,
+        stage: str,
+        read: Callable[[str], T | None],
+        continues: bool,
+        program: str | None,
+    ) -> Answer[T]:
+        """See `Run.ask`."""
+        player, place = run.context.players[model], run.place
+        before = self._thread[1] if self._thread and self._thread[0] == model else None
+        if before is None or list(messages[: len(before.messages)]) != before.messages:
+            before = _Thread([], player.digest)
+        added = list(messages[len(before.messages) :])
+        asked = before.extended(added, None)
+        request_digest = digest(asked.digest + stage.encode())
+        position = self._next_position(run, model, request_digest)
+        # Work that holds a slot, or goes on, would wait for a batch at every step.
+        single = not continues and before.call is None
+        batched = player.spec.batch and single and place.held is None and stage != PREFLIGHT
+        call = Call(place.scope, position, request_digest, model, stage, player.cap or 0, before.call, added, batched)
+        # What follows a reply that has only just come cannot be in the journal.
+        stored = None if before.call is not None and before.call == self._bought else await run.ledger.recall(call)
+        bought, read = stored is None, _remembering(read)
+        if stored is None:
+            self._conversation = self._conversation or fingerprint(place.scope)
+            request = Request(stage, asked.messages, player.cap, self._conversation, continues, player.rates, program)
+            if batched or place.held == model:
+                stored = await _buy(run, player, call, request, asked, read)
+            else:
+                await run.ledger.acquire_slot(model, place.rank, 1)
+                try:
+                    stored = await _buy(run, player, call, request, asked, read)
+                finally:
+                    await run.ledger.release_slot(model, 1)
+            self._bought = stored.call
+        self._thread = model, asked.extended([stored.message], stored.call)
+        text = answer_text(stored.message, player.spec)
+        value = read(text) if stored.outcome == Outcome.ANSWERED else None
+        return Answer(value, stored.outcome, text, stored.message, stored.call, bought)
+
+    def _next_position(self, run: "Run", model: str, request_digest: bytes) -> int:
+        if self._counts_repeats and not self._conversation:
+            # Two models with the same settings have the same digests, so the model is part of the opening.
+            opening = fingerprint(run.place.scope, model, request_digest.hex())
+            self._conversation = fingerprint(opening, run.context.openings[opening])
+            run.context.openings[opening] += 1
+            self._position = int(self._conversation[:9], 16)
+        self._position += 1
+        return self._position - 1
+
+
+async def _buy(
+    run: "Run", player: Player, call: Call, request: Request, asked: _Thread, read: Callable[[str], object]
+) -> Stored:
+    ledger, worst = run.ledger, player.worst(len(asked.messages), asked.size, call.batched)
+    ticket = await ledger.admit(call, worst, run.place.rank)
+    batch = functools.partial(ledger.batch, ticket) if call.batched else None
+    while (attempt := await player.attempt(request, asked.words, read, batch)).reply.outcome == Outcome.ERROR:
+        await ledger.retry(ticket, attempt)
+    return Stored(await ledger.commit(ticket, attempt), attempt.reply.message, attempt.reply.outcome)
+
+
+def _remembering(read: Callable[[str], T]) -> Callable[[str], T]:
+    """A new reply is read for its outcome, and then again for its value."""
+    values: dict[str, T] = {}
+    return lambda text: values[text] if text in values else values.setdefault(text, read(text))

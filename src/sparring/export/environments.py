@@ -1,0 +1,107 @@
+"""A run's admitted environments as a pack, chosen by how a learner did on them."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import msgspec
+import numpy as np
+
+from sparring.errors import InputError
+from sparring.export.lines import write_lines
+from sparring.export.request import Export, Options
+from sparring.outputs import many_files
+from sparring.play.environment import Environment, environment_folders, read_environment, write_environment
+from sparring.protocols.duel.artefacts import PACK
+from sparring.protocols.duel.findings import read_board
+from sparring.protocols.duel.layout import Layout
+from sparring.stats.intervals import Floats
+from sparring.text import slug
+
+INDEX = "environments.jsonl"
+_ROUNDING = 9  # so that 3 of 10 less 1 of 10 is not under a lift of 0.2
+
+
+class Measured(NamedTuple):
+    """The learner's unhinted pass rate over so many `plays`, and its lift over complete pairs."""
+
+    environment: Environment
+    pass_rate: float | None = None
+    lift: float | None = None
+    plays: int = 0
+
+
+def export_environments(export: Export) -> int:
+    """A pack, or with a held-out share the packs train/ and test/. Returns the number of environments."""
+    options, protocol = export.options, export.job.config.protocol
+    if protocol not in ("duel", "author"):
+        raise InputError(
+            f"{export.journal.folder}: this '{protocol}' run holds no environments. Those of duel and author do."
+        )
+    if export.out.suffix.lower() in (".jsonl", ".json", ".csv") and not export.out.is_dir():
+        raise InputError(f"{export.out}: a pack is a folder. Name one with --out.")
+    filtered = {"min_pass", "max_pass", "min_lift"} & set(options.given)
+    if protocol == "author" and (filtered or options.model):
+        raise InputError(f"{export.journal.folder}: nobody has played this pack. Run a duel on it, and export that.")
+    if options.min_lift is not None and not export.job.settings.hinted:
+        raise InputError(f"--min-lift: {export.journal.folder} has no hinted plays, since duel.hinted is false.")
+    found = list(_played(export) if protocol == "duel" else _written(export))
+    kept = [each for each in found if _is_wanted(each, options)]
+    if not kept:
+        raise export.nothing(f"no admitted environment{f' that passes the filters, of {len(found)}' * bool(found)}")
+    by_program = protocol == "duel" and any(player in export.job.config.programs for player in _learners(export))
+    splits = ["test" if options.holds_out(each.environment.name) else "train" for each in kept]
+    with many_files(export.out, "environments") as folder:
+        rows = []
+        for (environment, *measures), split in zip(kept, splits, strict=True):
+            path = f"{split}/" * (options.held_out is not None) + _folder_name(environment.name)
+            write_environment(folder / path, environment)
+            row = {"path": path, "split": split, **dict(zip(Measured._fields[1:], measures, strict=True))}
+            rows.append(row | {"by_program": by_program} | msgspec.structs.asdict(environment))
+        write_lines(folder / INDEX, rows)
+    counts = {"train": splits.count("train"), "test": splits.count("test")}
+    export.details["counts"] = counts | {"filtered_out": len(found) - len(kept)}
+    if options.held_out is not None:
+        export.warnings += [f"No environment fell to {split}/." for split, count in counts.items() if not count]
+    if filtered and by_program:
+        export.warnings.append("The filters rest on plays of built-in programs, which say nothing about any model.")
+    return len(kept)
+
+
+def _learners(export: Export) -> list[str]:
+    """The models that were named, or else all language models, or else all programs."""
+    return list(export.players if export.options.model else Layout.of(export.job).models or export.players)
+
+
+def _played(export: Export) -> Iterator[Measured]:
+    """The versions that the run's scores rest on, and the plays that count in them."""
+    board = read_board(export.journal, export.job)[0]
+    columns = [board.solvers.index(export.job.config.names[player]) for player in _learners(export)]
+    for row, (story, round_) in enumerate(zip(board.scored, board.rounds, strict=True)):
+        plain, hinted = board.played[row, columns], round_.passed[1, columns]
+        environment = msgspec.structs.replace(round_.environment, author=story.author)
+        yield Measured(environment, _mean(plain), _mean(hinted - plain), int((~np.isnan(plain)).sum()))
+
+
+def _written(export: Export) -> Iterator[Measured]:
+    pack = export.journal.folder / PACK
+    if pack.is_dir() and any(pack.iterdir()):
+        yield from (Measured(read_environment(folder)) for folder in environment_folders(pack))
+
+
+def _mean(plays: Floats) -> float | None:
+    return None if np.isnan(plays).all() else round(float(np.nanmean(plays)), _ROUNDING)
+
+
+def _is_wanted(measured: Measured, options: Options) -> bool:
+    """One that the learner has not played passes no filter."""
+    rate, lift = measured.pass_rate, measured.lift
+    return (
+        (options.min_pass is None or (rate is not None and rate >= options.min_pass))
+        and (options.max_pass is None or (rate is not None and rate <= options.max_pass))
+        and (options.min_lift is None or (lift is not None and lift >= options.min_lift))
+    )
+
+
+def _folder_name(name: str) -> str:
+    """A journal may be someone else's, so a name in it is not trusted as a path."""
+    return slug(name) if "/" in name or name.startswith(".") else name

@@ -1,0 +1,130 @@
+"""A run's tables as CSV or Parquet: the report's, each item's score and each call's account."""
+
+import csv
+import datetime
+import itertools
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from sparring.errors import InputError
+from sparring.export.request import Export
+from sparring.outputs import many_files, one_file
+from sparring.plugins import require_extra
+from sparring.report.frames import Plain, Row, tables
+from sparring.runner.result import build_result
+
+ITEMS, CALLS = "item_scores", "calls"
+_ITEM_COLUMNS = {"model": str, "item": str, "score": float, "unit": str, "by_program": bool}
+_TOKENS = ("input_tokens", "cached_tokens", "cache_written_tokens", "output_tokens", "reasoning_tokens")
+_CALL_COLUMNS = {
+    "call": int,
+    "model": str,
+    "by_program": bool,
+    **dict.fromkeys(("stage", "scope", "outcome", "finish", "served"), str),
+    **dict.fromkeys(_TOKENS, int),
+    "cost": float,
+    "seconds": float,
+    "finished": str,
+}
+_CALLS = f"""
+WITH RECURSIVE paths(id, path) AS (
+    SELECT 0, '' UNION ALL SELECT scopes.id, path || '/' || name FROM scopes JOIN paths ON parent = paths.id)
+SELECT calls.id, model, millis, finished, stage, substr(path, 2), outcome, finish, served, {", ".join(_TOKENS)}, cost
+FROM calls JOIN kinds ON kinds.id = kind JOIN paths ON paths.id = scope ORDER BY calls.id
+"""
+# Spreadsheets skip leading blanks, and some take the full-width signs too.
+_FORMULA = re.compile(r"[\t\r]|\s*[=+\-@\uff1d\uff0b\uff0d\uff20]")
+_HARMLESS = re.compile(r"-|[-+]\d+(\.\d+)?([eE][-+]?\d+)?")
+_BATCH = 20_000
+
+
+class Table(NamedTuple):
+    """Rows may be lazy, so each column states its type."""
+
+    columns: Mapping[str, type]
+    rows: Iterable[Sequence[Plain]]
+
+
+def export_tables(export: Export) -> int:
+    """A folder of tables, or the items' alone if `out` names a file. Returns the number of rows."""
+    out, format = export.out, export.format
+    write = _write_csv if format == "csv" else _write_parquet
+    if format == "parquet":
+        require_extra("frames", "Parquet", "pyarrow")
+    items = list(_item_rows(export))
+    if out.suffix.lower() == f".{format}" and not out.is_dir():
+        if not items:
+            raise export.nothing("no scored item")
+        with one_file(out, "export") as path:
+            return write(path, Table(_ITEM_COLUMNS, items))
+    if out.suffix.lower() in (".csv", ".tsv", ".parquet", ".json", ".jsonl", ".xlsx") and not out.is_dir():
+        raise InputError(f"{out}: name a folder for all the tables, or a .{format} file for the items' scores.")
+
+    found = {ITEMS: Table(_ITEM_COLUMNS, items)} if items else {}
+    found[CALLS] = Table(_CALL_COLUMNS, _call_rows(export))
+    for name, rows in tables(build_result(export.run, export.results)._sections).items():
+        found[f"report_{name}" if name in (ITEMS, CALLS) else name] = _typed(rows)
+    with many_files(out, format) as folder:
+        count = sum(write(folder / f"{name}.{format}", table) for name, table in found.items())
+    export.details["files"] = [f"{name}.{format}" for name in found]
+    return count
+
+
+def _item_rows(export: Export) -> Iterator[Sequence[Plain]]:
+    """An item's name holds its unit's, so that the table reads rightly with or without that column."""
+    config = export.job.config
+    programs = {config.names[player] for player in config.programs}
+    for model, units in export.protocol.items(export.results).items():
+        for unit, scores in units.items():
+            for item, score in scores.items():
+                yield model, f"{unit} {item}", float(score), unit, model in programs
+
+
+def _call_rows(export: Export) -> Iterator[Sequence[Plain]]:
+    """Every attempt, failed ones too. Unknown tokens and costs stay empty."""
+    names, programs = export.job.config.names, export.job.config.programs
+    for call, player, millis, finished, *account in export.journal.db.execute(_CALLS):
+        when = datetime.datetime.fromtimestamp(finished, datetime.UTC).isoformat()
+        yield call, names.get(player, f"{player} (earlier)"), player in programs, *account, millis / 1000, when
+
+
+def _typed(rows: Sequence[Row]) -> Table:
+    def kind(column: str) -> type:
+        seen = {type(row[column]) for row in rows if row[column] is not None}
+        return str if str in seen else seen.pop() if len(seen) == 1 else float
+
+    return Table({column: kind(column) for column in rows[0]}, [list(row.values()) for row in rows])
+
+
+def as_text(cell: Plain) -> Plain:
+    """Text that a spreadsheet would take for a formula gets an apostrophe before it. Numbers stay as they are."""
+    return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) and not _HARMLESS.fullmatch(cell) else cell
+
+
+def _write_csv(path: Path, table: Table) -> int:
+    count = 0
+    with path.open("w", encoding="utf-8", newline="") as file:
+        writer = csv.writer(file)
+        writer.writerow(map(as_text, table.columns))
+        for row in table.rows:
+            writer.writerow(map(as_text, row))
+            count += 1
+    return count
+
+
+def _write_parquet(path: Path, table: Table) -> int:
+    import pyarrow
+    from pyarrow import parquet
+
+    types = {str: pyarrow.string(), int: pyarrow.int64(), float: pyarrow.float64(), bool: pyarrow.bool_()}
+    schema = pyarrow.schema([(name, types[kind]) for name, kind in table.columns.items()])
+    count, rows = 0, iter(table.rows)
+    with parquet.ParquetWriter(path, schema) as writer:
+        while batch := list(itertools.islice(rows, _BATCH)):
+            columns = zip(table.columns.values(), zip(*batch, strict=True), strict=True)
+            cells = [[None if cell is None else kind(cell) for cell in column] for kind, column in columns]
+            writer.write_table(pyarrow.table(cells, schema=schema))
+            count += len(batch)
+    return count

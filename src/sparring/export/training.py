@@ -1,0 +1,208 @@
+"""Rows for supervised, preference and reinforcement learning, in TRL's conversational shapes."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from fnmatch import fnmatchcase
+from typing import Any, NamedTuple
+
+from sparring.errors import InputError
+from sparring.export.conversations import Conversation, chat, had_help, unaided
+from sparring.export.lines import write_lines
+from sparring.export.readers import READERS
+from sparring.export.request import Export
+from sparring.export.rollouts import Reader, Turn, read_turns
+from sparring.models.types import Message
+from sparring.outputs import one_file
+from sparring.results.rollouts import Group, Rollout
+from sparring.text import count_of
+
+Row = dict[str, Any]
+# The calls that have a reply, and the last try of each that still has none.
+_CALLS = """
+SELECT calls.id, model, stage FROM calls JOIN kinds ON kinds.id = kind WHERE calls.id IN (
+    SELECT coalesce(max(iif(content IS NULL, NULL, id)), max(id)) FROM calls GROUP BY scope, position, digest)
+ORDER BY calls.id DESC
+"""
+_LACKING = {
+    "sft": "no won play",
+    "preference": "no instance that was both won and lost",
+    "rl": "no call that attempted a task",
+}
+_MARKS = {
+    "by_program": "from built-in programs, not language models (by_program)",
+    "edited": "with a reply that was cut or dropped (edited)",
+    "unscored": "with a null reward, to be left out of training",
+}
+
+
+class _Play(NamedTuple):
+    player: str
+    rollout: Rollout
+    hinted: bool
+    conversation: Conversation  # what a learner may see of it
+    moves: Conversation  # the same with every reply cut down to its move, in a protocol that has moves
+
+
+def export_rows(export: Export) -> int:
+    name = export.job.config.protocol
+    protocol, rollouts = export.protocol, export.protocol.rollouts
+    reader = (
+        READERS.get(name)
+        if protocol.old
+        else rollouts
+        and Reader(
+            lambda *_: rollouts(export.results),
+            lambda stage: any(fnmatchcase(stage, each) for each in protocol.attempt_stages),
+        )
+    )
+    if not reader:
+        raise InputError(
+            f"{export.journal.folder}: this '{name}' run holds no attempts at a task, so no '{export.format}' rows."
+        )
+    rows = {"sft": _sft, "preference": _preference, "rl": _rl}[export.format](export, reader)
+    counts = export.details["counts"] = dict.fromkeys(_MARKS, 0)
+    with one_file(export.out, "export") as path:
+        if not (count := write_lines(path, _counted(rows, counts))):
+            raise export.nothing(_LACKING[export.format] + " among those chosen" * bool(export.options.given))
+    export.warnings += [f"{count_of(counts[mark], 'row')} {text}." for mark, text in _MARKS.items() if counts[mark]]
+    return count
+
+
+def _counted(rows: Iterable[Row], counts: dict[str, int]) -> Iterator[Row]:
+    for row in rows:
+        counts["by_program"] += row["by_program"]
+        counts["edited"] += row.get("edited", False)
+        counts["unscored"] += row.get("reward", 0) is None
+        yield row
+
+
+def _groups(export: Export, reader: Reader) -> Iterator[Group]:
+    return (group for group in reader.groups(export.journal, export.job) if not export.options.holds_out(group.task))
+
+
+def _plays(export: Export, rollouts: Iterable[Rollout]) -> Iterator[_Play]:
+    players, reasoning = export.players, bool(export.options.reasoning)
+    for rollout in rollouts:
+        turns = read_turns(export.journal, rollout.call)
+        if (player := turns[-1].player) in players:
+            spec, hinted = export.job.config.models[players[player]], had_help(rollout, turns)
+            conversation, moves = (
+                unaided(rollout, turns, spec, reasoning=reasoning, bare=bare) for bare in (hinted, bool(rollout.moves))
+            )
+            yield _Play(player, rollout, hinted, conversation, moves)
+
+
+def _sft(export: Export, reader: Reader) -> Iterator[Row]:
+    config = export.job.config
+    for group in _groups(export, reader):
+        for play in _plays(export, (rollout for rollout in group.rollouts if rollout.won)):
+            yield {
+                "messages": play.conversation.messages,
+                "task": group.task,
+                "instance": group.instance,
+                "model": config.names[play.player],
+                "by_program": play.player in config.programs,
+                "hinted": play.hinted,
+                "edited": play.conversation.edited,
+                "reward": play.rollout.reward,
+            }
+
+
+def _preference(export: Export, reader: Reader) -> Iterator[Row]:
+    """Each loss meets one win: its own model's if there is one, and else a model's before a program's."""
+    names, programs = export.job.config.names, export.job.config.programs
+    for group in _groups(export, reader):
+        if len({rollout.won for rollout in group.rollouts}) < 2:
+            continue
+        plays = list(_plays(export, (rollout for rollout in group.rollouts if rollout.reward is not None)))
+        for number, lost in enumerate(play for play in plays if not play.rollout.won):
+            forks = [(won, at) for won in plays if won.rollout.won and (at := _fork(*_alike(won, lost)))]
+            forks = (
+                [fork for fork in forks if fork[0].player == lost.player]
+                or [fork for fork in forks if fork[0].player not in programs]
+                or forks
+            )
+            if forks:
+                won, at = forks[number % len(forks)]
+                chosen, rejected = _alike(won, lost)
+                yield {
+                    "prompt": chosen.messages[:at],
+                    "chosen": chosen.messages[at:],
+                    "rejected": rejected.messages[at:],
+                    "task": group.task,
+                    "instance": group.instance,
+                    "chosen_model": names[won.player],
+                    "rejected_model": names[lost.player],
+                    "by_program": won.player in programs or lost.player in programs,
+                    "hinted": won.hinted or lost.hinted,
+                    "edited": chosen.edited or rejected.edited,
+                }
+
+
+def _alike(won: _Play, lost: _Play) -> tuple[Conversation, Conversation]:
+    """If either play gives only its moves, both do. Otherwise the pair would teach brevity, or wordiness."""
+    return (won.moves, lost.moves) if won.hinted or lost.hinted else (won.conversation, lost.conversation)
+
+
+def _fork(won: Conversation, lost: Conversation) -> int | None:
+    """Where two plays part. None unless they part at a reply, for only then did the player make the difference."""
+    pairs = enumerate(zip(won.messages, lost.messages, strict=False))
+    at = next((number for number, (one, other) in pairs if one != other), None)
+    return at if at is not None and at >= won.opening and won.messages[at]["role"] == "assistant" else None
+
+
+def _rl(export: Export, reader: Reader) -> Iterator[Row]:
+    """Rows with a reward come first, since `datasets` takes a column's type from the start of the file."""
+    journal, players = export.journal, export.players
+    done: set[int] = set()
+    unscored = []
+    for group in _groups(export, reader):
+        for rollout in group.rollouts:
+            if rollout.reward is None:
+                unscored.append((group, rollout))
+            else:
+                yield from _call_rows(export, group, rollout, done)
+    for group, rollout in unscored:
+        yield from _call_rows(export, group, rollout, done)
+    if export.options.held_out:
+        return  # what is left belongs to no known task, so it may be a held-out one's
+    for call, player, stage in journal.db.execute(_CALLS):
+        if call not in done and player in players and reader.plays(stage):
+            yield from _call_rows(export, None, Rollout(call, None, False), done)
+
+
+def _call_rows(export: Export, group: Group | None, rollout: Rollout, done: set[int]) -> Iterator[Row]:
+    """Each call as it was sent and answered, hint and all. One that two plays share goes with the first."""
+    turns = read_turns(export.journal, rollout.call)
+    if turns[-1].player not in export.players:
+        return
+    sent: list[Message] = []
+    for number, turn in enumerate(turns, 1):
+        sent += turn.shown
+        if turn.call not in done:
+            done.add(turn.call)
+            yield {
+                "prompt": chat(sent),
+                "completion": chat([turn.reply]),
+                "reward": rollout.reward,
+                "label": None if rollout.reward is None else rollout.won,
+                "task": group and group.task,
+                "instance": group and group.instance,
+                "hinted": group and had_help(rollout, turns),
+                "episode": rollout.call,
+                "turn": number,
+                **_account(export, turn),
+            }
+        sent.append(turn.reply)
+
+
+def _account(export: Export, turn: Turn) -> Mapping[str, object]:
+    config = export.job.config
+    return {
+        "call": turn.call,
+        "stage": turn.stage,
+        "model": config.names[turn.player],
+        "by_program": turn.player in config.programs,
+        "outcome": turn.outcome.value,
+        "reasoning": turn.reply.reasoning,
+        "text_only": True,  # the journal holds no token ids or log-probabilities
+    }

@@ -1,0 +1,114 @@
+"""What can be sized in a protocol, and how its precision and its time follow from the sizes."""
+
+import abc
+import itertools
+import math
+from collections import defaultdict
+from collections.abc import Collection, Mapping
+from statistics import fmean
+from typing import Any, ClassVar
+
+import msgspec
+import numpy as np
+
+from sparring.engine.config import Job
+from sparring.results.results import Items, Results
+from sparring.stats.intervals import Floats
+from sparring.stats.power import Sampling, Spread
+
+AnyJob = Job[Any, Any]
+AnyResults = Results[Any, Any]
+Sizes = dict[str, int]
+GAP = "gap"  # the key of the difference between two models
+
+
+class Scale(abc.ABC):
+    """A protocol that has one can be planned, and is cut down to fit a budget."""
+
+    keys: ClassVar[tuple[str, ...]]  # the settings by which a user fixes the sizes
+    meanings: ClassVar[Mapping[str, str]]  # of the keys of `stated`
+    units: ClassVar[str]  # what is sampled
+    labels: ClassVar[Mapping[str, str]]  # of the keys of `sampling`
+    rank_only: ClassVar[Mapping[str, Any]] = {}  # settings that leave out what a ranking of models does not need
+    assumption: ClassVar[str] = "Scores are assumed to vary as they do where models pass about half of the tasks."
+
+    @abc.abstractmethod
+    def ranges(self, job: AnyJob) -> dict[str, range]:
+        """The sizes that may be chosen. Raising one must buy nothing twice, and only the first may have many."""
+
+    @abc.abstractmethod
+    def sampling(self, job: AnyJob) -> dict[str, Sampling]:
+        """How each main score will be measured, with the spread that is assumed for it."""
+
+    @abc.abstractmethod
+    def observed(self, results: AnyResults, items: Mapping[str, Items]) -> dict[str, list[Floats]]:
+        """A run's scores under the keys of `sampling`, as groups over one list of units. `items` are its own."""
+
+    def assumed(self, job: AnyJob) -> dict[str, Sampling]:
+        """As `sampling`, for all that a run's scores could say about another's."""
+        return self.sampling(job)
+
+    def chain(self, job: AnyJob, seats: int) -> Mapping[str, float]:
+        """The calls of each stage that must wait for one another. `seats` is the most that a model has."""
+        return {}
+
+    def live_stages(self, job: AnyJob) -> Collection[str]:
+        """The stages that no batch takes, since their calls belong to a conversation or keep a seat."""
+        return ()
+
+    def sizes(self, job: AnyJob) -> Sizes:
+        """The job's own, under the keys of `ranges`."""
+        return {key: getattr(job.settings, key) for key in self.ranges(job)}
+
+    def stated(self, job: AnyJob) -> dict[str, Any]:
+        """The settings that spell the design out in a config."""
+        return dict(self.sizes(job))
+
+    def fixed_by(self, named: Collection[str]) -> set[str]:
+        """The sizes that these settings leave no choice of."""
+        return set(named) & set(self.keys)
+
+    def changed(self, job: AnyJob, changes: Mapping[str, Any]) -> AnyJob:
+        """The job with other settings."""
+        config = msgspec.structs.replace(job.config, settings={**job.config.settings, **changes})
+        return Job(config, msgspec.structs.replace(job.settings, **changes), job.sources)
+
+    def as_run(self, results: AnyResults) -> AnyJob:
+        """The job with the sizes that its run came to."""
+        return results.job
+
+    def lengths(self, results: AnyResults) -> dict[tuple[str, str], float]:
+        """A run's calls over those assumed, by model and stage, where even an unfinished run shows that."""
+        return {}
+
+
+class ItemScale(Scale):
+    """For a protocol whose `items` hold its main score."""
+
+    score: ClassVar[Spread]
+    gap: ClassVar[Spread | None] = None  # None where models meet different tasks
+
+    def measured_on(self, models: int, units: float, repeats: float = 1) -> dict[str, Sampling]:
+        gap = self.gap or Spread(2 * self.score.between, 2 * self.score.within)
+        found = {"score": Sampling(self.score, units, repeats)}
+        return found | {GAP: Sampling(gap, units, repeats)} if models > 1 else found
+
+    def stratum(self, unit: str, item: str) -> str:
+        """Items that are reported apart, such as those of two games, do not add to each other's spread."""
+        return ""
+
+    def observed(self, results: AnyResults, items: Mapping[str, Items]) -> dict[str, list[Floats]]:
+        marks: dict[str, dict[str, dict[str, list[float]]]] = defaultdict(lambda: defaultdict(dict))
+        units: dict[str, None] = {}
+        for model, own in items.items():
+            units |= dict.fromkeys(own)
+            for unit, scores in own.items():
+                for item, score in scores.items():
+                    marks[self.stratum(unit, item)][model].setdefault(unit, []).append(score)
+        strata = [
+            [np.array([[fmean(own.get(unit, [np.nan]))] for unit in units]) for own in models.values()]
+            for models in marks.values()
+        ]
+        columns = [column for stratum in strata for column in stratum]
+        paired = [a - b for stratum in strata for a, b in itertools.combinations(stratum, 2)]
+        return {"score": columns, GAP: paired if self.gap else [math.sqrt(2) * column for column in columns]}

@@ -1,0 +1,1 @@
+"""Reads a run's scores, and makes the standard report from them."""

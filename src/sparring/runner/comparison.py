@@ -1,0 +1,230 @@
+"""Two runs of one protocol, paired on the items that they share."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from statistics import fmean
+from typing import Literal, NamedTuple
+
+import msgspec
+import numpy as np
+
+from sparring.engine.journal import Journal
+from sparring.errors import UNDECIDED, InputError, Stopped, suggestion
+from sparring.report.sections import Cell, Section, percent
+from sparring.results.results import Items
+from sparring.runner.stored import Execution, StoredRun
+from sparring.stats.intervals import Estimate, Share, difference, paired_change
+from sparring.stats.power import DETECTABLE, units_to_decide
+from sparring.text import count_of
+
+Verdict = Literal["regressed", "cannot tell", "held", "improved"]
+
+_WORST_FIRST: tuple[Verdict, ...] = ("regressed", "cannot tell", "held", "improved")
+_FAILED = ("fails", "unfit")
+_USUAL_DROP = 0.05  # a measured drop over this is never called `held`, unless the user tolerates more
+
+
+class Change(msgspec.Struct):
+    """One model's scores in two runs. `old` is its name in the older one."""
+
+    old: str
+    program: bool
+    shared: int
+    unshared: int
+    before: float
+    after: float
+    change: Estimate  # the interval that decides the verdict
+    change_by_unit: Estimate | None  # what to expect on other tasks of the kind
+    detectable_drop: float
+    verdict: Verdict
+    more_items: int | None  # about how many more would decide a `cannot tell`
+    broken: list[str]
+    fixed: list[str]
+    own_verdicts: tuple[str, str] | None = None  # the protocol's, such as an audit's, in the older and the newer run
+
+
+class Comparison(msgspec.Struct):
+    """`level` is the confidence of each interval. `not_compared` says why a model has no verdict."""
+
+    protocol: str
+    metric: str
+    complete: bool
+    max_drop: float
+    level: float
+    verdict: Verdict
+    regression: bool
+    models: dict[str, Change]
+    not_compared: dict[str, str]
+    warnings: list[str]
+
+    @property
+    def status(self) -> int:
+        """The exit status. Finishing an incomplete run comes before adding items to it."""
+        if self.regression:
+            return 1
+        return Stopped.status if not self.complete else UNDECIDED if self.verdict == "cannot tell" else 0
+
+
+class _Side(NamedTuple):
+    protocol: str
+    metric: str
+    items: dict[str, Items]
+    verdicts: Mapping[str, str]
+    programs: list[str]
+    execution: Execution
+
+
+def _read(folder: Path) -> _Side:
+    with Journal.read(folder) as journal:
+        _, protocol, job, _ = run = StoredRun.of(journal)
+        programs, results = [job.config.names[player] for player in job.config.programs], run.results()
+        if not (items := protocol.items(results)):
+            raise InputError(f"{folder}: this '{protocol.name}' run has no scored items to compare.")
+        main, verdicts = next(iter(results.metrics.values())), protocol.verdicts(results) if protocol.verdicts else {}
+        return _Side(protocol.name, main.title or main.name, items, verdicts, programs, run.execution)
+
+
+def compare_runs(old_folder: Path, new_folder: Path, max_drop: float | None, pairs: Sequence[str]) -> Comparison:
+    """`pairs` are `OLD=NEW` names. Without them, models pair by name, or with each other if each run has one."""
+    if max_drop is not None and not 0 <= max_drop < 1:
+        raise InputError(f"--max-drop {max_drop:g}: expected a share from 0 to under 1, such as 0.05 for five points.")
+    old, new = _read(old_folder), _read(new_folder)
+    if old.protocol != new.protocol:
+        raise InputError(f"{old_folder} is a '{old.protocol}' run and {new_folder} a '{new.protocol}' run.")
+    olds = _pairing(old.items, new.items, pairs)
+    level = 1 - 0.05 / len(olds)  # so that all the models together raise at most 5% false alarms
+    unpaired = {name: f"only {old_folder} has it" for name in old.items if name not in olds.values()}
+    unpaired |= {name: f"nothing in {old_folder} pairs with it" for name in new.items if name not in olds}
+    changes, not_compared = {}, {} if pairs else dict(unpaired)
+    for name, old_name in olds.items():
+        if found := compare_items(old.items[old_name], new.items[name], max_drop, level):
+            found = msgspec.structs.replace(found, old=old_name, program=name in new.programs)
+            changes[name] = _with_own_verdicts(found, old.verdicts.get(old_name), new.verdicts.get(name))
+        else:
+            not_compared[name] = "the runs share none of its items"
+    verdicts = {change.verdict for change in changes.values()} | ({"cannot tell"} if not_compared else set())
+    if not changes:
+        raise InputError(f"{old_folder} and {new_folder} share no item. Both must play the same tasks with one seed.")
+
+    warnings = [f"{name} is not compared: {reason}." for name, reason in (unpaired | not_compared).items()]
+    for name, change in changes.items():
+        if change.unshared:
+            warnings.append(f"{name}: {change.unshared:,} items are in one run only, and are left out.")
+    for folder, side in ((old_folder, old), (new_folder, new)):
+        warnings += [f"{folder} is incomplete."] * (not side.execution.complete)
+    if new.execution.complete and not new.execution.asked:
+        warnings.append(f"{new_folder} made no call when it last ran. New weights need a new revision or folder.")
+    return Comparison(
+        protocol=new.protocol,
+        metric=new.metric,
+        complete=old.execution.complete and new.execution.complete,
+        max_drop=max_drop or 0.0,
+        level=level,
+        verdict=next(verdict for verdict in _WORST_FIRST if verdict in verdicts),
+        regression="regressed" in verdicts,
+        models=changes,
+        not_compared=not_compared,
+        warnings=warnings,
+    )
+
+
+def _pairing(old: Mapping[str, Items], new: Mapping[str, Items], pairs: Sequence[str]) -> dict[str, str]:
+    """The old name for each new one."""
+    chosen = {}
+    for pair in pairs:
+        before, _, after = pair.partition("=")
+        for name, known, run in ((before, old, "old"), (after, new, "new")):
+            if name not in known:
+                raise InputError(f"--pair {pair}: the {run} run has no model '{name}'. {suggestion(name, known)}")
+        chosen[after] = before
+    chosen = chosen or {name: name for name in new if name in old}
+    if not chosen and not len(old) == len(new) == 1:
+        example = f"{next(iter(old))}={next(iter(new))}"
+        raise InputError(f"The runs share no model's name. Say which to compare, as in --pair {example}.")
+    return chosen or dict(zip(new, old, strict=True))
+
+
+def compare_items(old: Items, new: Items, max_drop: float | None, level: float = 0.95) -> Change | None:
+    """One model's change on the items that both runs scored, or None if there are none."""
+    shared = {unit: both for unit, items in old.items() if (both := sorted(items.keys() & new.get(unit, {}).keys()))}
+    before, after = (np.array([run[unit][item] for unit in shared for item in shared[unit]]) for run in (old, new))
+    # Both runs met the same items, so only sampling is noise, and the item is the unit.
+    if (change := paired_change(before, after, level)) is None:
+        return None
+    moves = {f"{unit} {item}": new[unit][item] - old[unit][item] for unit in shared for item in shared[unit]}
+    later, earlier = (
+        Share.of_units([fmean(run[unit][item] for item in shared[unit]) for unit in shared], len(moves))
+        for run in (new, old)
+    )
+    verdict = _verdict(change, max_drop)
+    return Change(
+        old="",
+        program=False,
+        shared=len(moves),
+        unshared=sum(len(items) for run in (old, new) for items in run.values()) - 2 * len(moves),
+        before=float(before.mean()),
+        after=float(after.mean()),
+        change=change,
+        change_by_unit=difference(later, earlier),
+        detectable_drop=min(1.0, max(max_drop or 0.0, DETECTABLE * (change.high - change.low) / 2)),
+        verdict=verdict,
+        more_items=units_to_decide(change, 0.0) if verdict == "cannot tell" else None,
+        broken=[item for item, move in moves.items() if move < 0],
+        fixed=[item for item, move in moves.items() if move > 0],
+    )
+
+
+def _verdict(change: Estimate, max_drop: float | None) -> Verdict:
+    drop = round(-change.value, 12)
+    if change.high < 0:
+        return "regressed" if drop > (max_drop or 0.0) else "held"
+    if change.low > 0:
+        return "improved"
+    return "cannot tell" if drop > (_USUAL_DROP if max_drop is None else max_drop) else "held"
+
+
+def _with_own_verdicts(change: Change, before: str | None, after: str | None) -> Change:
+    """Whatever its score, a judge that now fails has regressed, and one that no longer passes is not cleared."""
+    if before is None or after is None:
+        return change
+    verdict = change.verdict
+    if after in _FAILED and before not in _FAILED:
+        verdict = "regressed"
+    elif before == "passes" != after and verdict != "regressed":
+        verdict = "cannot tell"
+    more_items = change.more_items if verdict == "cannot tell" else None
+    return msgspec.structs.replace(change, verdict=verdict, more_items=more_items, own_verdicts=(before, after))
+
+
+def conclusions(comparison: Comparison) -> Iterator[str]:
+    """A sentence for each model that did not simply hold."""
+    for name, change in comparison.models.items():
+        moved = f"{comparison.metric} {'fell' if change.change.value < 0 else 'rose'} from {percent(change.before)} to"
+        moved += f" {percent(change.after)}"
+        before, after = change.own_verdicts or ("", "")
+        if before != after and change.verdict in ("regressed", "cannot tell"):
+            yield f"{name}: {change.verdict}. Its {comparison.protocol} went from '{before}' to '{after}'."
+        elif change.more_items:
+            more = count_of(change.more_items, "more item")
+            yield f"{name}: cannot tell. Its {moved}, which noise could explain. About {more} would decide it."
+        elif change.verdict != "held":
+            yield f"{name}: {change.verdict}. Its {moved}."
+    if comparison.not_compared:
+        names = ", ".join(comparison.not_compared)
+        yield f"Cannot tell for {names}, which could not be compared. To judge only some models, name them with --pair."
+
+
+def comparison_section(comparison: Comparison) -> Section:
+    def row(name: str, c: Change) -> list[Cell]:
+        label = (name if c.old == name else f"{c.old} to {name}") + " (program)" * c.program
+        return [label, c.shared, c.before, c.after, c.change, c.detectable_drop, c.verdict]
+
+    together = ", which together hold at 95%" * (comparison.level > 0.95)
+    return Section(
+        f"Change in {comparison.metric} on shared items",
+        f"Percent, with {100 * comparison.level:.4g}% intervals{together}. A regression is a drop of over "
+        f"{percent(comparison.max_drop)} points whose interval lies below 0. Detectable: the smallest drop that these "
+        "items would show about four times in five.",
+        ["Model", "Items", "Old", "New", "Change", "Detectable", "Verdict"],
+        [row(*each) for each in comparison.models.items()],
+    )
