@@ -63,6 +63,8 @@ class Model(abc.ABC):
     default_url: ClassVar[str] = ""
     url_env: ClassVar[str] = ""  # the provider's own variable for another address
     tokens_a_request: ClassVar[int | None] = None  # a longer reply takes several requests, each billed
+    takes_images: ClassVar[bool] = False
+    takes_tools: ClassVar[bool] = False
     needs_preflight: ClassVar[bool] = True
     free: bool = False
     url: str = ""

@@ -2,11 +2,11 @@
 
 import enum
 from collections.abc import Sequence
-from typing import Literal
+from typing import Any, Literal
 
 import msgspec
 
-Role = Literal["system", "user", "assistant"]
+Role = Literal["system", "user", "assistant", "tool"]
 
 
 class Outcome(enum.StrEnum):
@@ -21,13 +21,62 @@ class Outcome(enum.StrEnum):
     ERROR = "error"
 
 
+class Image(msgspec.Struct, frozen=True):
+    """The bytes of a PNG, JPEG, GIF or WebP file. Its size in pixels bounds what it costs."""
+
+    media_type: str
+    data: bytes
+    width: int
+    height: int
+
+
+class Tool(msgspec.Struct, frozen=True):
+    """A function that a model may call. `parameters` is the JSON Schema of its arguments."""
+
+    name: str
+    description: str
+    parameters: dict[str, Any]
+
+
+class ToolCall(msgspec.Struct, frozen=True):
+    """A model's call of a tool. `text` is its arguments as the model wrote them, which may not be valid JSON."""
+
+    id: str
+    name: str
+    text: str
+
+    @property
+    def error(self) -> str:
+        """What is wrong with the arguments, in words for the model. It is empty if they are a JSON object."""
+        try:
+            msgspec.json.decode(self.text.strip() or "{}", type=dict)
+        except (msgspec.DecodeError, RecursionError, UnicodeError) as error:
+            return f"The arguments are not a valid JSON object: {error}."
+        return ""
+
+    @property
+    def arguments(self) -> dict[str, Any]:
+        """Empty where there is an `error`."""
+        return {} if self.error else msgspec.json.decode(self.text.strip() or "{}", type=dict)
+
+
 class Message(msgspec.Struct, frozen=True):
-    """One message. `native` is whatever else its provider needs to replay it unchanged, as ASCII JSON."""
+    """One message.
+
+    Attributes:
+        native: Whatever else its provider needs to replay it unchanged, such as signed thinking, as ASCII JSON.
+        images: Those of a user's message. They are sent before its text.
+        tool_calls: Those of an assistant's message.
+        tool_call_id: The call whose result a `tool` message holds. All of a reply's results follow it, in order.
+    """
 
     role: Role
     content: str
     reasoning: str = ""
     native: str = ""
+    images: tuple[Image, ...] = ()
+    tool_calls: tuple[ToolCall, ...] = ()
+    tool_call_id: str = ""
 
     @property
     def size(self) -> int:
@@ -60,6 +109,7 @@ class Request(msgspec.Struct, frozen=True):
     continues: bool = False
     rates: tuple[float, float] | None = None
     program: str | None = None
+    tools: tuple[Tool, ...] = ()
 
 
 class Reply(msgspec.Struct, frozen=True):

@@ -156,7 +156,7 @@ async def test_verify_marks_again_and_compare_pairs_samples(tmp_path, rows, orac
     db = sqlite3.connect(tmp_path / "new/journal.sqlite", isolation_level=None)
     db.execute("UPDATE records SET body = replace(body, 'false', 'true') WHERE kind = 'Attempt'")
     db.close()
-    assert "marked right, which its reply is not" in (await verify_run(tmp_path / "new")).problems[0]
+    assert "correct is recorded as True, but comes out as False" in (await verify_run(tmp_path / "new")).problems[0]
 
 
 def test_a_file_of_samples_is_played_and_outlived(tmp_path, rows, oracle):

@@ -96,12 +96,12 @@ async def answer(run: Run, question: Question) -> Attempt:
 
 async def _latest_attempt(run: Run, calls: Run, question: Question) -> Attempt:
     """Resuming marks a stored attempt with today's comparer. A mark that differs is frozen after the earlier ones."""
-    first = await run.peek(Attempt)
-    marks = 1 if first else 0
-    while marks and await run.peek(Attempt, f"mark {marks + 1}"):
+    resumed = await run.peek(Attempt) is not None
+    marks = 1
+    while await run.peek(Attempt, f"mark {marks + 1}") is not None:
         marks += 1
     attempt = await run.once(Attempt, lambda: answer(calls, question), f"mark {marks}" if marks > 1 else "")
-    if run.live and marks and attempt.given:
+    if run.live and resumed and attempt.given:
         correct = is_correct(attempt.given, await frozen_sample(run, attempt.sample))
         if correct != attempt.correct:
             return await run.freeze(msgspec.structs.replace(attempt, correct=correct), f"mark {marks + 1}")
