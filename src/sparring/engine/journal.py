@@ -156,8 +156,8 @@ class Journal:
             turns.append([self._message(*fields) for fields in [*json.loads(prompt), ["assistant", *reply]]])
         return [message for turn in reversed(turns) for message in turn]
 
-    def _message(self, role: Any, *texts: int | None) -> Message:
-        return Message(role, *map(self.text, texts))
+    def _message(self, role: Any, content: int, reasoning: int | None = None, native: int | None = None) -> Message:
+        return Message(role, self.text(content), self.text(reasoning), self.text(native))
 
     def text(self, text: int | None) -> str:
         if text is None:
