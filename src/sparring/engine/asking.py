@@ -39,6 +39,14 @@ class Answer(Generic[T]):
     bought: bool
 
 
+class Verbatim(str):
+    """A baseline's `program=` that may change between starts, as when the reference that it sends is mended.
+
+    A stored reply that says otherwise is passed over, and the call is made again at the next position. So a method
+    must give it when verifying too.
+    """
+
+
 class _Thread(NamedTuple):
     """A conversation so far. Keeping it spares hashing, measuring and storing each message again."""
 
@@ -111,6 +119,8 @@ class Caller:
             self._bought = stored.call
         self._thread = model, asked.extended([stored.message], stored.call)
         text = answer_text(stored.message, player.spec)
+        if isinstance(program, Verbatim) and not bought and text != program.strip():
+            return await self.ask(run, model, messages, stage=stage, read=read, continues=continues, program=program)
         value = read(text) if stored.outcome == Outcome.ANSWERED else None
         return Answer(value, stored.outcome, text, stored.message, stored.call, bought)
 

@@ -16,4 +16,5 @@ class Baseline(Model):
     async def complete(self, request: Request) -> Reply:
         if request.program is None:
             raise Fault("denied", f"a baseline program cannot answer the stage {request.stage}")
-        return Reply(Message("assistant", request.program), finish="stop", unseen_output=True)  # it may say nothing
+        text = str(request.program)  # a subclass of str cannot be stored
+        return Reply(Message("assistant", text), finish="stop", unseen_output=True)  # it may say nothing
