@@ -12,9 +12,9 @@ import tempfile
 import time
 from pathlib import Path
 
+from sparring.content.packs import BUNDLED
 from sparring.play.checks import play_policy
 from sparring.play.environment import environment_folders, read_environment
-from sparring.protocols.duel.packs import BUNDLED
 from sparring.protocols.history.samples import make_samples
 from sparring.protocols.history.schedule import schedule
 from sparring.protocols.history.sources import installed

@@ -2,10 +2,10 @@
 
 import pytest
 
+from sparring.content.packs import BUNDLED
 from sparring.play.checks import check_environment, check_runs, play_policy
 from sparring.play.environment import Environment
 from sparring.play.instance import Script, replay
-from sparring.protocols.duel.packs import BUNDLED
 from tests.support import echo
 from tests.support.command import sparring, sparring_json
 from tests.support.shared import shared

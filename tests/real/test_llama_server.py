@@ -3,7 +3,7 @@ import shutil
 import pytest
 
 import sparring
-from sparring.protocols.duel.packs import BUNDLED
+from sparring.content.packs import BUNDLED
 from tests.real.episodes import USED_A_TURN, check_episode, check_overflow
 
 pytestmark = pytest.mark.real_model

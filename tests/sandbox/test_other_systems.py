@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 
 import sparring
-from sparring.protocols.duel.packs import BUNDLED
+from sparring.content.packs import BUNDLED
 from sparring.runner.verification import verify_run
 from tests.support.command import write_config
 

@@ -2,7 +2,7 @@
 
 import runpy
 
-from sparring.protocols.duel.packs import BUNDLED
+from sparring.content.packs import BUNDLED
 
 
 def load(name, file, member):

@@ -12,9 +12,9 @@ from typing import Any, TypeVar
 
 from sparring.adapters.extras import require
 from sparring.adapters.playing import Episode, Reply, check_pack, system_prompt
+from sparring.content.packs import find_environment
 from sparring.play.environment import Environment, read_environment
 from sparring.play.harness import MAX_OBSERVATION
-from sparring.protocols.duel.packs import find_environment
 from sparring.sandbox import Sandbox
 from sparring.text import well_formed
 

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple, Self
 
+from sparring.content.packs import pack_folders
 from sparring.engine.prompts import Prompts, read_templates
 from sparring.errors import InputError
 from sparring.grading import extract
@@ -16,9 +17,8 @@ from sparring.models.refusals import ends_conversation
 from sparring.models.types import Outcome
 from sparring.play.environment import Environment, read_environment
 from sparring.play.instance import Instance, Step
-from sparring.protocols.duel import packs
+from sparring.protocols.duel import screening
 from sparring.protocols.duel.layout import played_seeds
-from sparring.protocols.duel.screening import refuse_unsound
 from sparring.sandbox import Sandbox
 
 _REASONING_TAGS = ("<think>", "</think>")
@@ -109,7 +109,7 @@ def check_pack(*environments: Environment) -> None:
 
     async def check() -> None:
         async with Sandbox() as box:
-            await refuse_unsound(box, environments, _EXCUSED_CHECKS, "`check` set to false")
+            await screening.refuse_unsound(box, environments, _EXCUSED_CHECKS, "`check` set to false")
 
     with concurrent.futures.ThreadPoolExecutor(1) as thread:  # harnesses load their tasks inside a loop
         thread.submit(asyncio.run, check()).result()
@@ -119,7 +119,7 @@ def pack_instances(pack: str, seeds: int, seed: int, check: bool = True) -> list
     """Each environment with each seed that a duel of this `seed` would play."""
     if seeds < 1:
         raise InputError(f"seeds must be a positive whole number, not {seeds}.")
-    environments = [read_environment(folder) for folder in packs.pack_folders(pack, Path())]
+    environments = [read_environment(folder) for folder in pack_folders(pack, Path())]
     if check:
         check_pack(*environments)
     return [(environment, played) for played in played_seeds(seed, seeds) for environment in environments]
@@ -127,4 +127,4 @@ def pack_instances(pack: str, seeds: int, seed: int, check: bool = True) -> list
 
 @functools.cache
 def _prompts() -> Prompts:
-    return Prompts(read_templates(Path(packs.__file__).with_name("prompts")))
+    return Prompts(read_templates(Path(screening.__file__).with_name("prompts")))

@@ -88,8 +88,8 @@ def _is_game(name: str) -> bool:
 
 
 def _read(name: str) -> "Environment":
+    from sparring.content.packs import BUNDLED, find_environment
     from sparring.play.environment import environment_folders, read_environment
-    from sparring.protocols.duel.packs import BUNDLED, find_environment
     from sparring.protocols.practice.games import GAMES
 
     known = [*GAMES, *(folder.name for folder in environment_folders(BUNDLED))]

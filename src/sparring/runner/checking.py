@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+from sparring.content.packs import pack_folders
 from sparring.engine.cluster.pool import Pool, pool_for
 from sparring.errors import InputError
 from sparring.play.checks.folders import check_folders
 from sparring.play.checks.verdict import Problem, Verdict
 from sparring.play.environment import FILES, folder_name
 from sparring.protocols.duel.artefacts import PACK
-from sparring.protocols.duel.packs import pack_folders
 from sparring.protocols.history.checks import check_world
 from sparring.protocols.history.sources import WORLD_FILE, find_worlds, installed, world_name
 from sparring.protocols.pipeline.exams import check_pipeline

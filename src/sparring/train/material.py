@@ -9,10 +9,10 @@ from pathlib import Path
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from sparring.analyses.logs import as_number
+from sparring.content.packs import pack_folders
 from sparring.errors import InputError
 from sparring.models.types import Message
 from sparring.play.environment import Environment, read_environment
-from sparring.protocols.duel.packs import pack_folders
 from sparring.protocols.history.generation import choose_worlds
 from sparring.protocols.history.schedule import schedule
 from sparring.protocols.history.sources import WorldSource

@@ -11,10 +11,10 @@ import pytest
 
 import sparring
 from sparring import InputError
+from sparring.content import packs
 from sparring.engine.journal import FILE_NAME
 from sparring.models.agent import launcher
 from sparring.models.types import Message, Request
-from sparring.protocols.duel import packs
 from sparring.sandbox import lockdown
 from tests.support import echo
 from tests.support.command import write_config

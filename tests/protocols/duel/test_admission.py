@@ -9,10 +9,10 @@ from collections import Counter
 import pytest
 
 import sparring
+from sparring.content.packs import BUNDLED
 from sparring.play.environment import environment_folders, read_environment
 from sparring.protocols.duel.duplicates import same_code
 from sparring.protocols.duel.layout import others_first
-from sparring.protocols.duel.packs import BUNDLED
 from tests.protocols.duel.evidence import Evidence
 from tests.support import authors, echo
 from tests.support.command import sparring as command

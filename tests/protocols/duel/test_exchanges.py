@@ -6,7 +6,7 @@ between calls. They show that the prompts work, and are no result for any named 
 
 import pytest
 
-from sparring.protocols.duel.packs import BUNDLED
+from sparring.content.packs import BUNDLED
 from sparring.protocols.duel.settings import STOCK_DOMAINS
 from tests.support import authors, echo
 from tests.support.exchanges import replay

@@ -7,9 +7,9 @@ import pytest
 from msgspec.structs import replace
 
 from sparring import InputError
+from sparring.content.packs import BUNDLED
 from sparring.play.environment import Environment, read_environment
 from sparring.play.instance import Script, replay
-from sparring.protocols.duel.packs import BUNDLED
 from sparring.train.importing.fitting import wants_box, with_one_class
 from sparring.train.importing.manifest import read_export
 from sparring.train.importing.pack import import_pack

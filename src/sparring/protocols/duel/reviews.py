@@ -5,6 +5,7 @@ from typing import Literal, NamedTuple
 
 import msgspec
 
+from sparring.content.packs import BUNDLED
 from sparring.engine.asking import Answer
 from sparring.engine.run import Run
 from sparring.grading import extract
@@ -12,7 +13,6 @@ from sparring.models.types import Message
 from sparring.play.environment import Environment, read_environment
 from sparring.protocols.duel.gate import Gate, example_of
 from sparring.protocols.duel.layout import CONTROLS, others_first
-from sparring.protocols.duel.packs import BUNDLED
 from sparring.protocols.duel.records import Panel, Review
 from sparring.protocols.duel.solving import play_model
 from sparring.text import derive_seed

@@ -3,11 +3,11 @@
 import asyncio
 from collections.abc import Container, Sequence
 
+from sparring.content.packs import BUNDLED
 from sparring.errors import InputError
 from sparring.play.checks import Problem, check_environment
 from sparring.play.checks.gate import AT_ONCE
 from sparring.play.environment import Environment, environment_folders, read_environment
-from sparring.protocols.duel.packs import BUNDLED
 from sparring.sandbox import Sandbox
 from sparring.text import count_of, shorten
 

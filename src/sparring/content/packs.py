@@ -1,0 +1,27 @@
+"""Finds environments by path, or by name among the bundled ones."""
+
+from pathlib import Path
+
+from sparring.errors import InputError, suggestion
+from sparring.play.environment import environment_folders
+
+BUNDLED = Path(__file__).parent / "environments"
+
+
+def find_environment(name: str) -> Path:
+    """The folder of one environment, given as a path or as the name of a bundled one."""
+    if Path(name).exists():
+        folders = environment_folders(Path(name))
+        if len(folders) > 1:
+            raise InputError(f"{name} holds {len(folders)} environments. Name one, such as {folders[0]}.")
+        return folders[0]
+    bundled = {folder.name: folder for folder in environment_folders(BUNDLED)}
+    if name not in bundled:
+        raise InputError(f"{name}: neither a folder nor a bundled environment. {suggestion(name, bundled)}")
+    return bundled[name]
+
+
+def pack_folders(name: str, base: Path) -> list[Path]:
+    """The folders of a pack. `bundled` is ours, unless the user has a folder of that name."""
+    path = base / Path(name).expanduser()
+    return environment_folders(BUNDLED if name == "bundled" and not path.exists() else path)
