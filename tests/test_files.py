@@ -41,3 +41,17 @@ def test_another_encoding_is_not_taken_for_utf16(tmp_path, padding):
     (path := tmp_path / "a.txt").write_bytes(f"模型、評価\n{padding}".encode("shift_jis"))
     with pytest.raises(InputError, match="not text in UTF-8"):
         TextFile.checked(path)
+
+
+def test_a_source_is_the_users_file_or_else_what_the_run_stored_or_else_the_bundled_one(tmp_path):
+    ours = tmp_path / "ours.txt"
+    ours.write_text("ours")
+
+    def read(name, stored):
+        return files.read_source(name, tmp_path, files.read_text, stored, bundled=ours)
+
+    assert [read("bundled", None), read("bundled", "stored"), read("gone.txt", "stored")] == ["ours", *["stored"] * 2]
+    with pytest.raises(InputError, match=r"gone\.txt: No such file"):
+        read("gone.txt", None)
+    (tmp_path / "bundled").write_text("theirs")
+    assert read("bundled", "stored") == "theirs"

@@ -11,10 +11,13 @@ import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, TypeVar
 
 from sparring.errors import InputError
 
+T = TypeVar("T")
+
+BUNDLED = "bundled"  # the name by which a setting asks for the tasks that come with Sparring
 MAX_BYTES = 4 * 2**20
 WINDOWS = "cp1252"
 _UNMARKED = ("utf_16_le", "utf_16_be")
@@ -91,6 +94,23 @@ def read_toml(path: Path) -> dict[str, Any]:
         raise InputError(f"{path}: not valid TOML: {error}.{pasted}") from None
     except RecursionError:
         raise InputError(f"{path}: nested too deeply.") from None
+
+
+def read_source(name: str, base: Path, read: Callable[[Path], T], stored: T | None, bundled: Path | None = None) -> T:
+    """Reads the file or folder that a setting names. If it has gone, a run carries on with what it stored.
+
+    So a run outlives the user's files, and any change that a release makes to the bundled ones.
+
+    Args:
+        name: The setting's value, which is a path from the folder `base`.
+        read: Reads a path, and raises InputError if nothing is there.
+        stored: What the run read under this name before. None, or empty, if it read nothing.
+        bundled: What the name `bundled` stands for, unless the user has a file or folder of that name.
+    """
+    path = base / Path(name).expanduser()
+    if path.exists():
+        return read(path)
+    return stored or read(bundled if bundled and name == BUNDLED else path)
 
 
 def toml_string(text: str) -> str:

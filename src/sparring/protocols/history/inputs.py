@@ -1,11 +1,12 @@
 """Turns the settings into a run's sources, keeping what an earlier execution chose."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 
 from sparring.engine.config import Config
 from sparring.engine.locks import Lock, content
 from sparring.errors import InputError
+from sparring.files import read_source
 from sparring.loops import run_to_end
 from sparring.protocols.history import layout
 from sparring.protocols.history.checks import try_out
@@ -26,7 +27,7 @@ def read_sources(config: Config, settings: HistorySettings, base: Path, stored: 
     for entry in settings.world_names or ([] if settings.samples else [_ALL]):
         _add_worlds(sources, entry, base, stored)
     if settings.samples:
-        _add_file(sources, base / Path(settings.samples).expanduser(), settings, stored)
+        _add_file(sources, settings.samples, base, settings, stored)
     new = [world for name, world in layout.worlds(sources).items() if world.text != stored.worlds.get(name)]
     if untried := [world for world in new if not world.trusted]:
         run_to_end(_try_out(untried, config.sandbox))
@@ -54,13 +55,11 @@ def _add_worlds(sources: Sources, entry: str, base: Path, stored: Sources) -> No
             raise InputError(f"history.worlds: two different worlds are named '{name}'. Rename the folder of one.")
 
 
-def _add_file(sources: Sources, path: Path, settings: HistorySettings, stored: Sources) -> None:
+def _add_file(sources: Sources, name: str, base: Path, settings: HistorySettings, stored: Sources) -> None:
+    path = base / Path(name).expanduser()
     sources.file = str(path.resolve())
-    names: Iterable[str]
-    if stored.rows and not path.exists() and path.name == Path(stored.file or "").name:
-        sources.rows, names = stored.rows, stored.worlds
-    else:
-        sources.rows, names = index_samples(path)
+    kept = (stored.rows, set(stored.worlds)) if stored.rows and path.name == Path(stored.file or "").name else None
+    sources.rows, names = read_source(name, base, index_samples, kept)
     left = {row.digest for row in stored.rows} - {row.digest for row in sources.rows}
     sources.former = list(dict.fromkeys([*stored.former, *sorted(left)]))
     if not any(row.tier in settings.tiers for row in sources.rows):

@@ -100,12 +100,13 @@ async def _check(run: Run, model: str, number: int, answer: Answer[str], seed: i
 def read_brief(config: Config, settings: SynthesisSettings, base: Path, stored: Brief | None) -> Brief:
     if settings.spec is None:
         raise InputError("Name the text file that specifies the world: sparring synthesize SPEC -m MODEL.")
-    path = base / Path(settings.spec).expanduser()
-    if stored and not path.exists():
-        return stored
-    if not (spec := files.read_text(path).strip()):
-        raise InputError(f"{path}: the specification is empty.")
-    return Brief(spec, stored.example if stored else installed()[_EXAMPLE].text)
+
+    def read(path: Path) -> Brief:
+        if not (spec := files.read_text(path).strip()):
+            raise InputError(f"{path}: the specification is empty.")
+        return Brief(spec, stored.example if stored else installed()[_EXAMPLE].text)
+
+    return files.read_source(settings.spec, base, read, stored)
 
 
 def expected_calls(job: SynthesisJob, scenario: Scenario) -> Iterator[Load]:
