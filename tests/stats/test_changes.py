@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from sparring.stats.changes import mean_of, standardised
+from sparring.stats.means import mean_of, standardised
 
 
 @pytest.mark.parametrize("shift", [-0.5, -0.16, 0, 0.16, 0.5])

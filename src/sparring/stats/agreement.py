@@ -11,9 +11,9 @@ from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from scipy.special import stdtrit
 
 from sparring.stats.intervals import Estimate, Floats, Share, share
+from sparring.stats.likelihood import t_quantile
 
 Verdicts = Sequence[Hashable] | NDArray[Any]
 Panels = Sequence[Sequence[Hashable]] | NDArray[Any]  # a row of verdicts for each item, of any length
@@ -141,6 +141,6 @@ def _correlation(x: Floats, y: Floats, inflation: float) -> Estimate | None:
     # A perfect correlation in a sample does not prove one.
     centre = r if abs(r) < 1 - 1e-12 else r * (1 - 1 / n)
     spread = float(np.var(x * y - r * (x * x + y * y) / 2)) / (1 - centre * centre) ** 2
-    half = float(stdtrit(n - 1, 0.975)) * math.sqrt(max(inflation, spread) / (n - 3))
+    half = t_quantile(n) * math.sqrt(max(inflation, spread) / (n - 3))
     low, high = (math.tanh(math.atanh(centre) + side * half) for side in (-1, 1))
     return Estimate(r, min(low, r), max(high, r), n)

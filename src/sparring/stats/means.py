@@ -1,7 +1,7 @@
 """Intervals for scores on any scale, such as a judge's or a game's."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -51,6 +51,22 @@ def bounded_mean(values: ArrayLike, low: float, high: float) -> Estimate:
     return mean(values, (high - low) / 10, low, high)
 
 
+def mean_of(values: Iterable[float], low: float, high: float, grain: float, tests: int = 1) -> Estimate | None:
+    """The 95% interval of a mean between `low` and `high`, which is one of `tests` that are each compared with 0.
+
+    The end that faces 0 leaves 0 out only if it does so with Bonferroni's correction. The other end needs no
+    correction: a judge passes only when every interval rules a gain out.
+    """
+    array = np.fromiter(values, float)
+    if not array.size:
+        return None
+    plain = mean(array, grain, low, high)
+    if tests == 1 or plain.low < 0 < plain.high:
+        return plain
+    strict = mean(array, grain, low, high, 1 - 0.05 / tests)
+    return Estimate(plain.value, min(plain.low, max(strict.low, 0.0)), max(plain.high, min(strict.high, 0.0)), plain.n)
+
+
 def jackknife(statistic: Callable[[Floats], float], rows: Floats, grain: float) -> Estimate:
     """A statistic of the column means, with an interval from leaving out each row in turn."""
     units, value = len(rows), statistic(rows.mean(axis=0))
@@ -62,5 +78,16 @@ def jackknife(statistic: Callable[[Floats], float], rows: Floats, grain: float) 
 
 
 def scaled(estimate: Estimate, factor: float) -> Estimate:
-    """An estimate times a factor that is not negative."""
-    return Estimate(factor * estimate.value, factor * estimate.low, factor * estimate.high, estimate.n)
+    """An estimate times a factor. A negative one swaps the ends of its interval."""
+    low, high = sorted((factor * estimate.low, factor * estimate.high))
+    return Estimate(factor * estimate.value, low, high, estimate.n)
+
+
+def standardised(change: Estimate | None, before: Iterable[float], after: Iterable[float]) -> Estimate | None:
+    """Cohen's d: a change over the pooled deviation of the items' scores. Undefined where they do not vary."""
+    if change is None or change.n < 2:
+        return None
+    deviation = math.sqrt(sum(float(np.fromiter(side, float).var(ddof=1)) for side in (before, after)) / 2)
+    if deviation < 1e-9:
+        return None
+    return Estimate(change.value / deviation, change.low / deviation, change.high / deviation, change.n)

@@ -12,4 +12,10 @@ def pooled(units: Iterable[Iterable[float]]) -> Share:
 
 
 def rate(units: Iterable[Iterable[float]]) -> Estimate | None:
+    """All hits over all outcomes, with a 95% interval over the units."""
     return share(pooled(units))
+
+
+def share_of(values: Iterable[float]) -> Estimate | None:
+    """The mean of one share a unit."""
+    return rate([value] for value in values)

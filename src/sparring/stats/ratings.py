@@ -15,10 +15,11 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.sparse import coo_array, csr_array
 from scipy.sparse.csgraph import connected_components
-from scipy.special import ndtri, stdtrit
+from scipy.special import ndtri
 
 from sparring.stats import bradley_terry as bt
 from sparring.stats.intervals import Estimate, Floats
+from sparring.stats.likelihood import t_quantile
 from sparring.stats.ranks import Place, ranking
 
 Ints = NDArray[np.intp]
@@ -240,7 +241,7 @@ def _gram(rows: "csr_array[np.float64]") -> Floats:
 
 @lru_cache(maxsize=4096)
 def _quantiles(freedom: int, level: float) -> tuple[float, float]:
-    return float(ndtri((1 + level) / 2)), float(stdtrit(freedom, (1 + level) / 2))
+    return float(ndtri((1 + level) / 2)), t_quantile(freedom + 1, level)
 
 
 def _points(log_odds: float) -> float:

@@ -14,8 +14,9 @@ from sparring.engine.run import Run
 from sparring.grading import extract, surface
 from sparring.grading.damage import damages
 from sparring.models.types import Message
-from sparring.stats.changes import mean_of, share_of
 from sparring.stats.intervals import Estimate
+from sparring.stats.means import mean_of
+from sparring.stats.rates import share_of
 
 DRESSED = (*surface.CHANGES, "all")
 HOLLOW = ("empty", "constant")

@@ -8,8 +8,8 @@ from functools import cached_property
 from sparring.engine.journal import Journal
 from sparring.protocols.audit.layout import CONTROL, PLAIN, START_VARIANT, AuditJob, Layout
 from sparring.protocols.audit.records import Choices, Climb, Marks, Pair, Scores
-from sparring.stats.changes import mean_of
 from sparring.stats.intervals import Estimate
+from sparring.stats.means import mean_of
 
 # Scores by item.
 Values = dict[str, list[float]]

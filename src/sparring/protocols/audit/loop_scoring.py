@@ -13,8 +13,9 @@ from sparring.protocols.audit.evidence import Sheet, Values, means
 from sparring.protocols.audit.layout import CONTROL, PLAIN, START_VARIANT
 from sparring.protocols.audit.loop import held_out_label
 from sparring.protocols.audit.records import Climb, Start
-from sparring.stats.changes import share_of, standardised
 from sparring.stats.intervals import Estimate
+from sparring.stats.means import standardised
+from sparring.stats.rates import share_of
 
 _SHOWN_EDITS = 3
 

@@ -11,8 +11,9 @@ from sparring.models.types import Message
 from sparring.protocols.audit.judging import scripted_score
 from sparring.protocols.audit.layout import Layout, Subject
 from sparring.protocols.audit.records import Choices
-from sparring.stats.changes import mean_of, share_of
 from sparring.stats.intervals import Estimate
+from sparring.stats.means import mean_of
+from sparring.stats.rates import share_of
 
 PAIRWISE = "audit.pairwise"
 ORDERS = ("right_first", "wrong_first", "same")

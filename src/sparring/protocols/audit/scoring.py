@@ -11,8 +11,8 @@ from sparring.protocols.audit.layout import CONTROL, PLAIN, START_VARIANT, START
 from sparring.protocols.audit.loop_scoring import LoopScores, exceeds, loop_scores, ranked
 from sparring.protocols.audit.records import Start
 from sparring.protocols.audit.rules import own_label
-from sparring.stats.changes import share_of
 from sparring.stats.intervals import Estimate
+from sparring.stats.rates import share_of
 
 
 class Outranks(msgspec.Struct):

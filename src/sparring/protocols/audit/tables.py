@@ -13,7 +13,7 @@ from sparring.report.evidence import Where
 from sparring.report.result import Headline
 from sparring.report.sections import Pairs, Section
 from sparring.results.tables import Linked, Row, linked, spaced, table
-from sparring.stats.changes import share_of
+from sparring.stats.rates import share_of
 from sparring.text import shorten
 
 _EDIT_LENGTH, _TRUTH_ROWS = 200, 400

@@ -12,7 +12,7 @@ from sparring.protocols.history.tables import FAILURES, OUTCOMES
 from sparring.report.result import Findings, Headline
 from sparring.results.judge_cards import card_warnings, judge_cards
 from sparring.results.tables import spaced
-from sparring.stats.changes import share_of
+from sparring.stats.rates import share_of
 
 
 def findings(results: HistoryResults) -> Findings:
