@@ -20,6 +20,7 @@ class Chat:
 
     Attributes:
         model: The model's id.
+        stage: The step of the method that its next calls belong to. Set it where one conversation has several.
         messages: All that has been said, in order.
         last: The latest reply, if there is one.
     """
@@ -27,7 +28,7 @@ class Chat:
     def __init__(self, run: "Run", model: str, stage: str, opening: Sequence[Message]) -> None:
         self.model, self.messages = model, list(opening)
         self.last: Answer[Any] | None = None
-        self._run, self._stage = run, stage
+        self._run, self.stage = run, stage
         self._caller = Caller(counts_repeats=run.context.counts_repeats)
         self._waiting = False
 
@@ -67,7 +68,7 @@ class Chat:
         self._waiting = True
         try:
             answer = await self._caller.ask(
-                self._run, self.model, messages, stage=self._stage, read=read, continues=goes_on, program=program
+                self._run, self.model, messages, stage=self.stage, read=read, continues=goes_on, program=program
             )
         finally:
             self._waiting = False

@@ -39,6 +39,9 @@ async def run_here(function: Callable[["Run", K], Awaitable[T]], run: "Run", ite
 class Reader(Protocol):
     """Hears what a method finds when it runs on a stored journal."""
 
+    def scopes_with(self, kind: type, under: Scope) -> list[Scope]:
+        """See `Run.stored_scopes`."""
+
     def found(self, scope: Scope, value: object) -> None:
         """The method has reached a record, or made a note."""
 

@@ -117,6 +117,14 @@ class Journal:
         for (body,) in self.db.execute(query, (self.scope_id(under), stored_name(kind))):
             yield msgspec.json.decode(unpacked(body), type=kind)
 
+    def scopes_with(self, kind: type, under: Scope) -> list[Scope]:
+        """The scope of each record that `records` gives, in its order, and relative to `under`."""
+        query = """WITH RECURSIVE below(id, path) AS (SELECT ?, '[]' UNION ALL
+                       SELECT scopes.id, json_insert(path, '$[#]', name) FROM scopes JOIN below ON parent = below.id)
+                   SELECT path FROM below JOIN records ON scope = below.id WHERE kind = ? ORDER BY records.id"""
+        rows = self.db.execute(query, (self.scope_id(under), stored_name(kind)))
+        return [tuple(json.loads(path)) for (path,) in rows]
+
     def scores(self) -> list[Score]:
         """The scores that the last execution stored, in the order in which it recorded them."""
         query = """SELECT json_object('metric', metric, 'model', model, 'unit', unit, 'item', item, 'call', call,

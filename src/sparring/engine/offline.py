@@ -77,6 +77,9 @@ class OfflineLedger:
     async def mark_incomplete(self) -> None:
         self.complete = False
 
+    def scopes_with(self, kind: type, under: Scope) -> list[Scope]:
+        return self._journal.scopes_with(kind, under)
+
     def found(self, scope: Scope, value: object) -> None:
         self.records[type(value)].append((scope, value))
 

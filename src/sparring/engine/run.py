@@ -206,6 +206,13 @@ class Run:
         body = await self.ledger.peek(self.place.scope, key)
         return None if body is None else msgspec.json.decode(body, type=kind)
 
+    def stored_scopes(self, kind: type) -> list[Scope]:
+        """While a stored run is read or verified: the scopes that hold a record of a type, relative to this one.
+
+        They come oldest first. So a method can reach records made inside another, or by a model that has left.
+        """
+        return self.context.reader.scopes_with(kind, self.place.scope) if self.context.reader else []
+
     async def advance(self, label: str, done: int = 0, total: int = 0) -> None:
         """Add to a count that the progress display shows, as in `12/40 rounds`."""
         await self.ledger.advance(label, done, total)
