@@ -11,11 +11,12 @@ from collections.abc import Coroutine
 from typing import Any, TypeVar
 
 from sparring.adapters.extras import require
-from sparring.adapters.playing import Episode, Reply, check_pack, system_prompt
+from sparring.adapters.playing import Reply, check_pack, new_episode, system_prompt
 from sparring.content.packs import find_environment
 from sparring.play.environment import Environment, read_environment
 from sparring.play.harness import MAX_OBSERVATION
 from sparring.sandbox import Sandbox
+from sparring.steps.episode import Episode
 from sparring.text import well_formed
 
 with require("gymnasium"):
@@ -58,7 +59,7 @@ class _Driver:
 
     async def begin(self, environment: Environment, seed: int) -> tuple[Episode, str]:
         self._open.close()
-        episode = self._open.enter_context(Episode(self._box, environment))
+        episode = self._open.enter_context(new_episode(self._box, environment))
         return episode, await episode.start(seed)
 
     def close(self) -> None:
@@ -107,7 +108,7 @@ class SparringEnv(gymnasium.Env):  # type: ignore[misc]
         episode, self._episode, text = self._episode, None, well_formed(str(action))
         if self._driver is None or episode is None:
             raise gymnasium.error.ResetNeeded("No episode is under way. Call reset() first.")
-        step = self._driver.run(episode.reply(Reply(text)) if self._replies else episode.command(text))
+        step = self._driver.run(episode.step(Reply(text).answer if self._replies else text))
         self._episode = None if step.over else episode
         return step.observation, float(step.won), step.terminated, step.truncated, {"own_reward": step.reward}
 

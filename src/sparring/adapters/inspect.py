@@ -94,11 +94,12 @@ def play(path: str, hinted: bool) -> Solver:
         environment = environments[state.metadata["environment"]]
         state.messages = [ChatMessageSystem(content=system_prompt(environment, hinted))]
         with sandbox.episode(environment) as episode:
-            observation = await episode.start(state.metadata["seed"])
-            while not episode.over:
-                state.messages.append(ChatMessageUser(content=observation))
+            await episode.start(state.metadata["seed"])
+            while not episode.stop:
+                state.messages.append(ChatMessageUser(content=episode.observation))
                 state = await generate(state)
-                observation = (await episode.reply(_reply(state.output))).observation
+                reply = _reply(state.output)
+                await episode.step(reply.answer, reply.outcome)
         state.store.set(_WON, episode.won)
         return state
 

@@ -6,20 +6,19 @@ import contextlib
 import functools
 from collections.abc import Iterator
 from pathlib import Path
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 from sparring.content.packs import pack_folders
 from sparring.engine.prompts import Prompts, read_templates
 from sparring.errors import InputError
 from sparring.grading import extract
 from sparring.models.reading import outside_reasoning
-from sparring.models.refusals import ends_conversation
 from sparring.models.types import Outcome
 from sparring.play.environment import Environment, read_environment
-from sparring.play.instance import Instance, Step
 from sparring.protocols.duel import screening
 from sparring.protocols.duel.layout import played_seeds
 from sparring.sandbox import Sandbox
+from sparring.steps.episode import Episode
 
 _REASONING_TAGS = ("<think>", "</think>")
 # These give no wrong score: a crash is raised as an error, and `Episode` enforces the turn limit.
@@ -40,43 +39,6 @@ class Reply(NamedTuple):
         )
 
 
-class Episode:
-    """One play in the sandbox. Its methods raise SandboxError if the environment fails, which is never a loss."""
-
-    def __init__(self, box: Sandbox, environment: Environment) -> None:
-        self._instance, self._left = Instance(box, environment), environment.max_turns
-        self.over = self.won = False
-        self._outcomes: list[Outcome] = []
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *error: object) -> None:
-        self._instance.__exit__(*error)
-
-    async def start(self, seed: int) -> str:
-        return await self._instance.reset(seed)
-
-    async def command(self, command: str) -> Step:
-        self._left -= 1
-        return self._settled(await self._instance.step(command))
-
-    async def reply(self, reply: Reply) -> Step:
-        """An unusable reply costs its turn, and the environment never sees it."""
-        self._outcomes.append(reply.outcome)
-        if (command := reply.answer) is not None:
-            return await self.command(command)
-        self._left -= 1
-        reminder = _prompts().render("unusable", outcome=reply.outcome.value, left=self._left)
-        hopeless = reply.outcome == Outcome.TOO_LONG or ends_conversation(self._outcomes)
-        return self._settled(Step(reminder, 0.0, False, hopeless))
-
-    def _settled(self, step: Step) -> Step:
-        step = step._replace(truncated=not step.terminated and (step.truncated or self._left <= 0))
-        self.over, self.won = step.over, step.won
-        return step
-
-
 class SharedSandbox:
     """One sandbox for all the episodes under way. It closes with the last, so a harness needs no hook for that."""
 
@@ -91,12 +53,17 @@ class SharedSandbox:
             self._box = Sandbox()
         self._users += 1
         try:
-            with Episode(self._box, environment) as episode:
+            with new_episode(self._box, environment) as episode:
                 yield episode
         finally:
             self._users -= 1
             if not self._users:
                 self._box.close()
+
+
+def new_episode(box: Sandbox, environment: Environment) -> Episode:
+    """An episode under a duel's prompts."""
+    return Episode(box, environment, _prompts().render)
 
 
 def system_prompt(environment: Environment, hinted: bool) -> str:

@@ -126,9 +126,9 @@ class SparringEnv(vf.Env[SparringEnvConfig]):  # type: ignore[misc]
 
     async def _play(self, data: SparringData, interaction: vf.Interaction) -> bool:
         with self._sandbox.episode(msgspec.convert(data.environment, Environment)) as episode:
-            observation = await episode.start(data.seed)
-            while not episode.over and (reply := await _ask(interaction, observation)):
-                observation = (await episode.reply(reply)).observation
+            await episode.start(data.seed)
+            while not episode.stop and (reply := await _ask(interaction, episode.observation)):
+                await episode.step(reply.answer, reply.outcome)
         return episode.won
 
 

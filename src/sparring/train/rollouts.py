@@ -3,13 +3,14 @@
 import asyncio
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Protocol
+from typing import Protocol
 
 import jinja2
 
 from sparring.engine.asking import Answer
 from sparring.engine.prompts import Prompts
 from sparring.errors import InputError
+from sparring.grading import extract
 from sparring.models.reading import answer_text
 from sparring.models.spec import ModelSpec
 from sparring.models.tuning import Passage, add_turn
@@ -68,14 +69,14 @@ class Arena:
 
     async def play(self, tasks: Sequence[Task], seed: int) -> list[Rollout]:
         """A play of each task. They move turn by turn together, so the order in which steps return changes nothing."""
-        seats = [_Seat(self, Rollout(task)) for task in tasks]
-        plays = [asyncio.create_task(seat.play()) for seat in seats]
+        players = [_Player(self, Rollout(task)) for task in tasks]
+        plays = [asyncio.create_task(player.play()) for player in players]
         try:
             turn = 0
-            while asking := [(seat, prompt) for seat in seats if (prompt := await seat.next_prompt())]:
+            while asking := [(player, prompt) for player in players if (prompt := await player.next_prompt())]:
                 replies = self.sampler([prompt for _, prompt in asking], derive_seed(seed, turn))
-                for (seat, _), reply in zip(asking, replies, strict=True):
-                    seat.replies.put_nowait(reply)
+                for (player, _), reply in zip(asking, replies, strict=True):
+                    player.replies.put_nowait(reply)
                 turn += 1
             return await asyncio.gather(*plays)
         finally:
@@ -84,22 +85,22 @@ class Arena:
             await asyncio.gather(*plays, return_exceptions=True)
 
 
-class _Seat:
-    """The `Seat` of one play, whose replies come from the arena's sampler."""
+class _Player:
+    """Plays one task. It queues each prompt for the arena's sampler, and waits for the reply."""
 
     def __init__(self, arena: Arena, rollout: Rollout) -> None:
-        self._arena, self._rollout, self.sandbox = arena, rollout, arena.sandbox
+        self._arena, self._rollout = arena, rollout
         self._prompts: asyncio.Queue[list[int] | None] = asyncio.Queue()
         self.replies: asyncio.Queue[list[int]] = asyncio.Queue()
         self._over = False
 
     async def play(self) -> Rollout:
+        arena, rollout = self._arena, self._rollout
         try:
-            episode = await self._rollout.task.play(self)
+            rollout.ending, rollout.error = await rollout.task.play(self._ask, arena.sandbox, arena.prompts)
         finally:
             self._prompts.put_nowait(None)
-        self._rollout.ending, self._rollout.error = episode.ending, episode.error
-        return self._rollout
+        return rollout
 
     async def next_prompt(self) -> list[int] | None:
         """None once the play is over."""
@@ -107,15 +108,10 @@ class _Seat:
         self._over = prompt is None
         return prompt
 
-    def prompt(self, name: str, **values: object) -> str:
-        return self._arena.prompts.render(name, **values)
-
-    async def ask(
-        self, model: str, messages: Sequence[Message], *, read: Callable[[str], str | None], **_: Any
-    ) -> Answer[str]:
+    async def _ask(self, messages: Sequence[Message]) -> Answer[str]:
         message, outcome = await self._reply(messages)
         text = answer_text(message, self._arena.spec)
-        value = read(text) if outcome == Outcome.ANSWERED else None
+        value = extract.boxed(text) if outcome == Outcome.ANSWERED else None
         if outcome == Outcome.ANSWERED and value is None:
             outcome = Outcome.UNPARSED if text else Outcome.EMPTY
         self._rollout.messages = [*messages, message]

@@ -1,23 +1,26 @@
 """What a learner plays. A program decides how each play ends."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, Protocol, cast
 
-from sparring.grading import extract
+from sparring.engine.asking import Answer
+from sparring.engine.prompts import Prompts
 from sparring.models.types import Message, Outcome
 from sparring.play.environment import Environment
 from sparring.protocols.history.samples import is_correct, make_samples
 from sparring.protocols.history.schedule import Order
 from sparring.protocols.history.sources import WorldError, WorldSource
-from sparring.steps.episode import Episode, Seat, play_episode
+from sparring.sandbox import Sandbox
+from sparring.steps.episode import Ending, Episode
 from sparring.text import derive_seed
 
 # Apart from each other, and from the seeds of a duel, whose plays may have been trained on.
 HELD_OUT_SEEDS = range(1_100_000_000, 1_500_000_000)
 TRAINING_SEEDS = range(1_500_000_000, 2**31)
-_STAGE = "train.play"
+# The learner's reply to a conversation. Its value is the last box.
+Ask = Callable[[Sequence[Message]], Awaitable[Answer[str]]]
 
 
 class Task(Protocol):
@@ -26,7 +29,8 @@ class Task(Protocol):
     @property
     def name(self) -> str: ...
 
-    async def play(self, seat: Seat) -> Episode: ...
+    async def play(self, ask: Ask, box: Sandbox, prompts: Prompts) -> tuple[Ending, str]:
+        """How the play ended, and the error if the task crashed."""
 
 
 @dataclass(frozen=True)
@@ -41,10 +45,18 @@ class Instance:
     def name(self) -> str:
         return f"{self.environment.name}, seed {self.seed}"
 
-    async def play(self, seat: Seat) -> Episode:
+    async def play(self, ask: Ask, box: Sandbox, prompts: Prompts) -> tuple[Ending, str]:
         hint = self.environment.hint if self.hinted else None
-        system = seat.prompt("play", max_turns=self.environment.max_turns, hint=hint)
-        return await play_episode(seat, "", self.environment, self.seed, system=system, stage=_STAGE, program=None)
+        messages = [Message("system", prompts.render("play", max_turns=self.environment.max_turns, hint=hint))]
+
+        async def reply(observation: str) -> Answer[str]:
+            messages.append(Message("user", observation))
+            answer = await ask(messages)
+            messages.append(answer.message)
+            return answer
+
+        episode = await Episode(box, self.environment, prompts.render).play(self.seed, reply)
+        return episode.ending, episode.error
 
 
 @dataclass(frozen=True)
@@ -55,11 +67,11 @@ class Question:
     messages: Sequence[Message]
     is_right: Callable[[str], bool]
 
-    async def play(self, seat: Seat) -> Episode:
-        answer = await seat.ask("", self.messages, stage=_STAGE, read=extract.boxed)
+    async def play(self, ask: Ask, box: Sandbox, prompts: Prompts) -> tuple[Ending, str]:
+        answer = await ask(self.messages)
         if answer.outcome == Outcome.TOO_LONG:
-            return Episode("too_long", [None], None)
-        return Episode("won" if answer.value and self.is_right(answer.value) else "lost", [answer.value], None)
+            return "too_long", ""
+        return "won" if answer.value and self.is_right(answer.value) else "lost", ""
 
 
 @dataclass(frozen=True)
@@ -73,13 +85,13 @@ class History:
     def name(self) -> str:
         return self.order.id
 
-    async def play(self, seat: Seat) -> Episode:
+    async def play(self, ask: Ask, box: Sandbox, prompts: Prompts) -> tuple[Ending, str]:
         try:
-            (sample,) = await make_samples(seat.sandbox, self.world, [self.order])
+            (sample,) = await make_samples(box, self.world, [self.order])
         except WorldError as error:
-            return Episode("crashed", [], None, str(error))
+            return "crashed", str(error)
         messages = [Message(cast(Any, message["role"]), message["content"]) for message in sample.messages]
-        return await Question(self.name, messages, partial(is_correct, sample=sample)).play(seat)
+        return await Question(self.name, messages, partial(is_correct, sample=sample)).play(ask, box, prompts)
 
 
 def nth_seed(seeds: range, position: int, *salt: object) -> int:

@@ -1,17 +1,19 @@
 """Every solver plays one version of an environment."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Awaitable, Mapping, Sequence
 from typing import NamedTuple
 
+from sparring.engine.asking import Answer
 from sparring.engine.run import Run
 from sparring.errors import Missing
+from sparring.grading import extract
 from sparring.play.checks import play_policy
 from sparring.play.environment import Environment
 from sparring.play.limits import Meter
 from sparring.protocols.duel import baselines
 from sparring.protocols.duel.layout import CRASH, PLAYS, PROOFS, SCOUTS, Layout, home, proof_key, scouting_seeds
 from sparring.protocols.duel.records import Condition, Crash, Play, Proof, Scouting
-from sparring.steps.episode import Episode, MeteredSeat, Program, Seat, commands, play_episode
+from sparring.steps.episode import Episode, Program, commands
 
 
 class Cell(NamedTuple):
@@ -41,9 +43,15 @@ async def play_model(
     program: Program | None = None,
 ) -> Episode:
     """With `size_limits`, an environment that shows too much crashes, so that the overflow is not a solver's loss."""
-    system = run.prompt("play", max_turns=environment.max_turns, hint=hint)
-    seat: Seat = MeteredSeat(run, Meter(hint or "", environment.max_turns)) if size_limits else run
-    return await play_episode(seat, solver, environment, seed, system=system, stage="duel.play", program=program)
+    chat = run.chat(solver, stage="duel.play", system=run.prompt("play", max_turns=environment.max_turns, hint=hint))
+    meter = Meter(hint or "", environment.max_turns) if size_limits else None
+    episode = Episode(run.sandbox, environment, run.prompt, meter=meter)
+
+    def reply(observation: str) -> Awaitable[Answer[str]]:
+        own = program(len(episode.actions)) if program else None
+        return chat.say(observation, read=extract.boxed, continues=environment.max_turns > 1, program=own)
+
+    return await episode.play(seed, reply)
 
 
 async def play_cell(run: Run, cell: Cell) -> Play | None:
