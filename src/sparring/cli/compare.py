@@ -11,7 +11,16 @@ _SHOWN = 10
 Pairs = Annotated[tuple[str, ...], Parameter(consume_multiple=False, json_list=False, show_default=False)]
 
 
-def compare(old: Path, new: Path, /, *, max_drop: float | None = None, pair: Pairs = (), json: JsonFlag = False) -> int:
+def compare(
+    old: Path,
+    new: Path,
+    /,
+    *,
+    max_drop: float | None = None,
+    pair: Pairs = (),
+    metric: str | None = None,
+    json: JsonFlag = False,
+) -> int:
     """Compare two runs on the items that they share; status 1 on a regression, and 4 if it cannot tell.
 
     Parameters
@@ -21,16 +30,19 @@ def compare(old: Path, new: Path, /, *, max_drop: float | None = None, pair: Pai
     new
         The run folder to judge.
     max_drop
-        The drop to tolerate, as a share: 0.05 is five points. By default, no drop that is beyond noise.
+        The drop to tolerate, as a share: 0.05 is five points. For a metric that is no rate, on its own scale.
+        By default, no drop that is beyond noise.
     pair
         OLD=NEW: compare only these models, which may have different names.
+    metric
+        The metric to compare. By default, the protocol's main one.
     """
     import msgspec
 
     from sparring.report.terminal import console, print_section
     from sparring.runner.comparison import compare_runs, comparison_section, conclusions
 
-    found = compare_runs(old, new, max_drop, pair)
+    found = compare_runs(old, new, max_drop, pair, metric)
     for warning in found.warnings:
         say(f"warning: {warning}")
     if json:

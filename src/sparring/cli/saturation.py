@@ -81,7 +81,7 @@ def _run_scores(folder: Path, warnings: list[str]) -> "Scores":
 
     with Journal.read(folder) as journal:
         _, protocol, job, _ = run = StoredRun.of(journal)
-        scores = Scores.of(protocol.items(run.results())).trimmed()
+        scores = Scores.of(protocol.shares(run.results())).trimmed()
         if not run.execution.complete:
             warnings.append(f"{folder} is incomplete.")
         if programs := [job.config.names[player] for player in job.config.programs]:

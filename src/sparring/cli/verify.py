@@ -26,7 +26,8 @@ def verify(run: Path, /, *, json: JsonFlag = False) -> int:
         show_json(msgspec.to_builtins(found))
     elif found.ok:
         unfinished = "" if found.complete else " The run is incomplete."
-        show(f"Verified: {found.replayed:,} results replay as recorded, and result.json follows from them.{unfinished}")
+        checked = f"{found.replayed:,} results replay as recorded" if found.replayed else "the journal is intact"
+        show(f"Verified: {checked}, and result.json follows from {'them' if found.replayed else 'it'}.{unfinished}")
     else:
         show(_listed("Not verified:", found.problems))
     if found.notes and not json:

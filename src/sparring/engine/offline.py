@@ -46,14 +46,19 @@ class OfflineLedger:
         self.records: defaultdict[type, list[tuple[Scope, Any]]] = defaultdict(list)
         self.complete = True
 
-    def start(self, config: Config, settings: object, prompts: Prompts, sandbox: Sandbox | None = None) -> Run:
+    def start(
+        self, config: Config, settings: object, prompts: Prompts, sandbox: Sandbox | None, counts_repeats: bool
+    ) -> Run:
         """The run's top scope. No provider is loaded, so this needs no key and runs none of the config's code."""
         digests = stored_digests(self._journal)
         players = {
             model: _StoredPlayer(config.models[name], digests.get(model, b"")) for model, name in config.names.items()
         }
         box = sandbox or cast(Sandbox, _NoSandbox())
-        return Run(cast(Ledger, self), Context(players, box, prompts, settings=settings, reader=self))
+        return Run(
+            cast(Ledger, self),
+            Context(players, box, prompts, settings=settings, counts_repeats=counts_repeats, reader=self),
+        )
 
     async def recall(self, call: Call) -> Stored:
         if (stored := self._journal.recall(call.scope, call.position, call.digest)) is None:

@@ -115,7 +115,7 @@ def _habits(
 
 
 def _corrections(protocol: Protocol[Any, Any], scale: Scale, results: AnyResults, job: AnyJob) -> dict[str, Correction]:
-    observed, corrections = scale.observed(results, protocol.items(results)), {}
+    observed, corrections = scale.observed(results, protocol.shares(results)), {}
     for key, assumed in scale.assumed(job).items():
         if spread := measured_spread(observed[key], assumed):
             units = int((~np.isnan(np.hstack(observed[key]))).any(axis=1).sum())

@@ -15,8 +15,9 @@ from sparring.plugins import require_extra
 from sparring.report.frames import Plain, Row, tables
 from sparring.runner.result import build_result
 
-ITEMS, CALLS = "item_scores", "calls"
+ITEMS, SCORES, CALLS = "item_scores", "scores", "calls"
 _ITEM_COLUMNS = {"model": str, "item": str, "score": float, "unit": str, "by_program": bool}
+_SCORE_COLUMNS = {"metric": str, "model": str, "value": float, "unit": str, "item": str, "decided_by": str, "call": int}
 _TOKENS = ("input_tokens", "cached_tokens", "cache_written_tokens", "output_tokens", "reasoning_tokens")
 _CALL_COLUMNS = {
     "call": int,
@@ -63,9 +64,10 @@ def export_tables(export: Export) -> int:
         raise InputError(f"{out}: name a folder for all the tables, or a .{format} file for the items' scores.")
 
     found = {ITEMS: Table(_ITEM_COLUMNS, items)} if items else {}
+    found |= {SCORES: _score_table(export)} if export.results.scores else {}
     found[CALLS] = Table(_CALL_COLUMNS, _call_rows(export))
     for name, rows in tables(build_result(export.run, export.results)._sections).items():
-        found[f"report_{name}" if name in (ITEMS, CALLS) else name] = _typed(rows)
+        found[f"report_{name}" if name in (ITEMS, SCORES, CALLS) else name] = _typed(rows)
     with many_files(out, format) as folder:
         count = sum(write(folder / f"{name}.{format}", table) for name, table in found.items())
     export.details["files"] = [f"{name}.{format}" for name in found]
@@ -76,10 +78,17 @@ def _item_rows(export: Export) -> Iterator[Sequence[Plain]]:
     """An item's name holds its unit's, so that the table reads rightly with or without that column."""
     config = export.job.config
     programs = {config.names[player] for player in config.programs}
-    for model, units in export.protocol.items(export.results).items():
+    for model, units in export.protocol.compared(export.results)[1].items():
         for unit, scores in units.items():
             for item, score in scores.items():
-                yield model, f"{unit} {item}", float(score), unit, model in programs
+                yield model, item if item == unit else f"{unit} {item}", float(score), unit, model in programs
+
+
+def _score_table(export: Export) -> Table:
+    """Every score of every metric, with a column for each tag."""
+    tags = sorted({tag for score in export.results for tag in score.tags})
+    rows = ([*(getattr(s, name) for name in _SCORE_COLUMNS), *map(s.tags.get, tags)] for s in export.results)
+    return Table(_SCORE_COLUMNS | {f"tag_{tag}" if tag in _SCORE_COLUMNS else tag: str for tag in tags}, rows)
 
 
 def _call_rows(export: Export) -> Iterator[Sequence[Plain]]:

@@ -12,15 +12,15 @@ from sparring.engine.locks import Lock
 from sparring.engine.prompts import read_templates
 from sparring.engine.run import Run
 from sparring.engine.scores import DecidedBy
-from sparring.errors import InputError
+from sparring.errors import InputError, suggestion
 from sparring.protocols.registry import PROTOCOLS
 from sparring.protocols.scale import Scale
 from sparring.report.evidence import Case
 from sparring.report.result import Findings
 from sparring.results import standard
 from sparring.results.cases import score_cases
-from sparring.results.metrics import Metric
-from sparring.results.results import Items, Results
+from sparring.results.metrics import Metric, Rate
+from sparring.results.results import Items, Results, rescaled
 from sparring.results.rollouts import Group, scored_rollouts
 from sparring.run_files import RunFiles
 
@@ -39,10 +39,6 @@ class Load(NamedTuple):
 
 def _nothing(*_: object) -> Any:
     return ()
-
-
-def _main_items(results: Results[Any, Any]) -> dict[str, Items]:
-    return results.where(next(iter(results.metrics))).items() if results.metrics else {}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -83,7 +79,7 @@ class Protocol(Generic[Settings, Sources]):
     # What is made of the results.
     report: Callable[[Results[Settings, Sources]], Findings] = standard.findings
     cases: Callable[[Results[Settings, Sources]], Iterable[Case]] = score_cases
-    items: Callable[[Results[Settings, Sources]], dict[str, Items]] = _main_items  # what `compare` pairs
+    items: Callable[[Results[Settings, Sources]], dict[str, Items]] | None = None  # if not the main metric's
     verdicts: Callable[[Results[Settings, Sources]], Mapping[str, str]] | None = None  # if it is itself a gate
     rollouts: Callable[[Results[Settings, Sources]], Iterable[Group]] | None = scored_rollouts  # to train on
     attempt_stages: Sequence[str] = ()  # patterns of the stages whose calls attempt a task
@@ -102,6 +98,24 @@ class Protocol(Generic[Settings, Sources]):
             return self.old.folder  # type: ignore[no-any-return]
         file = getattr(sys.modules.get(self.run.__module__), "__file__", None)
         return Path(file).parent if file and self.replayed else None
+
+    def compared(
+        self, results: Results[Settings, Sources], metric: str | None = None
+    ) -> tuple[Metric, dict[str, Items]]:
+        """A metric, by default the main one, with each model's score on each item."""
+        main = next(iter(results.metrics.values()), Rate("score"))
+        if metric is None and self.items:
+            return Rate(main.name, title=main.title), self.items(results)
+        if metric is not None and metric not in results.metrics:
+            known = suggestion(metric, results.metrics)
+            raise InputError(f"{results.journal.folder}: the run has no metric '{metric}'. {known}")
+        chosen = results.metrics[metric] if metric else main
+        return chosen, results.where(chosen.name).items() if results.metrics else {}
+
+    def shares(self, results: Results[Settings, Sources]) -> dict[str, Items]:
+        """The main metric's items from 0 for the worst to 1 for the best. A scale with no ends gives none."""
+        metric, items = self.compared(results)
+        return {} if metric.low is None or metric.high is None else rescaled(items, metric, metric.low, metric.high)
 
     def templates(self) -> dict[str, str]:
         """This release's prompts, by name."""

@@ -12,10 +12,12 @@ from sparring.stats.ranks import Place
 _TIES_NAMED, _CURVES_TOGETHER = 2, 4
 
 
-def leader(title: str, places: Sequence[Place], best: Estimate, labels: Mapping[str, str], shares: bool = True) -> str:
+def leader(
+    title: str, places: Sequence[Place], best: Estimate, labels: Mapping[str, str], shares: bool = True, digits: int = 0
+) -> str:
     """`best` is the score of the first place."""
     leaders = [labels[place.name] for place in places if place.rank == 1]
-    value, low, high = (percent(x) if shares else fixed(x, 0) for x in (best.value, best.low, best.high))
+    value, low, high = (percent(x) if shares else fixed(x, digits) for x in (best.value, best.low, best.high))
     who = " and ".join(leaders) if len(leaders) <= _TIES_NAMED else f"{leaders[0]} and {len(leaders) - 1} others"
     who += ", tied," * (len(leaders) > 1)
     return f"{title}: {who} with {value}{'%' * shares} (95% interval {low} to {high}).{separation(places)}"

@@ -7,6 +7,7 @@ from statistics import fmean
 
 import msgspec
 
+from sparring.errors import InputError
 from sparring.stats.intervals import Estimate, Share, contrast, difference, share
 from sparring.stats.means import grain_of, mean
 
@@ -38,6 +39,10 @@ class Metric:
     high: float | None = None
     pooled: bool = False
     inferred: bool = False
+
+    def __post_init__(self) -> None:
+        if not self.bounds[0] < self.bounds[1]:
+            raise InputError(f"The metric '{self.name}' needs a `low` that is below its `high`.")
 
     @property
     def is_rate(self) -> bool:

@@ -158,8 +158,17 @@ class Results(Generic[Settings, Sources]):
 
     def cell(self) -> Linked:
         """The estimate as a cell of a table, which opens these scores' cases."""
-        estimate = self.estimate()
-        return self.link(estimate if self.metric.is_rate else Amount(estimate, _digits(estimate)))
+        return self.link(self.amount(self.estimate()))
+
+    def amount(self, estimate: Estimate | None) -> Cell:
+        """An estimate on this metric's scale, as a table shows it."""
+        return estimate if self.metric.is_rate else Amount(estimate, self.digits)
+
+    @property
+    def digits(self) -> int:
+        """Enough decimals to show three figures of the largest score."""
+        largest = max((abs(score.value or 0) for score in self.scores), default=0)
+        return next((digits for digits in range(8) if largest >= 10 ** (2 - digits)), 1)
 
     def count(self) -> Linked:
         """The number of these scores, as a cell that opens their cases."""
@@ -195,7 +204,12 @@ def _named(values: Mapping[str, object]) -> dict[str, str]:
     return {name: str(value) for name, value in values.items()}
 
 
-def _digits(estimate: Estimate | None) -> int:
-    """Enough decimals to show three figures of the interval's larger end."""
-    largest = max(abs(estimate.low), abs(estimate.high)) if estimate else 0
-    return next((digits for digits in range(8) if largest >= 10 ** (2 - digits)), 1)
+def rescaled(models: Mapping[str, Items], metric: Metric, low: float, high: float) -> dict[str, Items]:
+    """Scores between `low` and `high` as shares, from 0 for the worst to 1 for the best."""
+    worst, best = (high, low) if metric.lower_is_better else (low, high)
+    return {
+        model: {
+            unit: {item: (v - worst) / (best - worst) for item, v in items.items()} for unit, items in units.items()
+        }
+        for model, units in models.items()
+    }

@@ -1,42 +1,155 @@
 """The report that any protocol gets from its scores alone."""
 
 import itertools
+from collections.abc import Iterator
 from typing import Any
 
+from sparring.engine.scores import DecidedBy
 from sparring.report.result import Findings, Headline
-from sparring.report.sections import Panel, Section, rank_range
+from sparring.report.sections import Amount, Panel, Section, rank_range
+from sparring.report.sentences import listed
 from sparring.report.standings import leader
 from sparring.results.results import Results
+from sparring.results.tables import Row, spaced, table
+from sparring.stats.intervals import Estimate
 from sparring.text import count_of
 
+AnyResults = Results[Any, Any]
 
-def findings(results: Results[Any, Any]) -> Findings:
-    """Each model's estimate and rank on each metric."""
-    config = results.job.config
-    each = {name: results.where(name) for name in results.metrics}
-    models = {model: {name: own.where(model=model).estimate() for name, own in each.items()} for model in config.models}
-    rankings = {name: own.ranking() for name, own in each.items()}
-    summary, sections = [f"{count_of(len(results), 'score')}."], list[Section]()
-    for name, own in each.items():
-        places, metric = {place.name: place for place in rankings[name]}, own.metric
-        if not places:
-            continue
-        best = models[next(iter(places))][name]
-        assert best
-        summary.append(leader(metric.title or name, rankings[name], best, config.labels, metric.is_rate))
-        estimates = [(config.labels[model], e) for model in places if (e := models[model][name])]
-        sections.append(
-            own.table(
-                metric.title or name,
-                f"With 95% intervals over {metric.unit}s.",
-                {"Rank": lambda row, places=places: rank_range(places[row.evidence["model"]]), name: Results.cell},  # type: ignore[misc]
-                Panel(metric.title or name, estimates, metric.is_rate),
-                models=list(places),
-                headline=True,
-            )
+_MOST_VALUES = 24  # a tag with more names single items, and gets no table
+_DECIDERS: dict[DecidedBy, str] = {"judged": "Judges", "corpus": "Counts in a corpus", "executed": "Programs"}
+
+
+def findings(results: AnyResults) -> Findings:
+    """For each metric: the models' estimates, ranks and gaps, the same by each tag, and the judges' agreement."""
+    config, models = results.job.config, _contestants(results)
+    each = {name: _MetricReport(results.where(name), models) for name in results.metrics}
+    data = {
+        "models": {model: {name: report.estimates[model] for name, report in each.items()} for model in models},
+        "metrics": {name: report.data() for name, report in each.items()},
+    }
+    scored = [report for report in each.values() if report.places]
+    deciders = {kind: [name for name, own in each.items() if kind in own.deciders] for kind in _DECIDERS}
+    return Findings(
+        config.protocol,
+        data,
+        [report.sentence() for report in scored] or ["No score has been recorded."],
+        [section for report in scored for section in report.sections()],
+        [warning for report in scored for warning in report.warnings()],
+        anchor=next((kind for kind, names in deciders.items() if names), None),
+        anchoring=" ".join(f"{_DECIDERS[kind]} decided {listed(names)}." for kind, names in deciders.items() if names),
+        headline=next((report.headline() for report in each.values()), None),
+    )
+
+
+def _contestants(results: AnyResults) -> list[str]:
+    """All models but those that only judged. One whose every call failed is still listed."""
+    config, scored = results.job.config, {score.model for score in results}
+    judges = {config.names.get(vote.judge) for score in results for vote in score.votes}
+    return [model for model in config.models if model in scored or model not in judges]
+
+
+class _MetricReport:
+    def __init__(self, scores: AnyResults, models: list[str]) -> None:
+        self.scores, self.metric, self.labels = scores, scores.metric, scores.job.config.labels
+        self.title, self.deciders = self.metric.title or self.metric.name, {score.decided_by for score in scores}
+        self.own = {model: scores.where(model=model) for model in models}
+        self.estimates = {model: own.estimate() for model, own in self.own.items()}
+        # A model that lacks some of the units must not be ranked on easier or harder ones than the rest.
+        shared, fewest = scores.shared(), min((len(own.units) for own in self.own.values() if own.units), default=0)
+        self.compared = shared if 2 * len(shared.units) >= fewest else scores
+        self.places, compared = {place.name: place for place in self.compared.ranking()}, self.compared.by("model")
+        self.gaps = {(a, b): compared[a].difference(compared[b]) for a, b in itertools.combinations(self.places, 2)}
+        self.order = list({**self.places, **self.own})
+        tags = {tag: scores.by(tag) for tag in sorted({tag for score in scores for tag in score.tags} - {"outcome"})}
+        self.slices = {tag: sorted(parts, key=_in_order) for tag, parts in tags.items() if len(parts) <= _MOST_VALUES}
+        self.agreement = scores.agreement()
+
+    def data(self) -> dict[str, Any]:
+        def sliced(tag: str, value: str) -> dict[str, Estimate | None]:
+            return {model: own.where(**{tag: value}).estimate() for model, own in self.own.items()}
+
+        return {
+            "decided_by": sorted(self.deciders),
+            "lower_is_better": self.metric.lower_is_better,
+            "units": len(self.scores.units),
+            "units_compared": len(self.compared.units),
+            "ranking": list(self.places.values()),
+            "gaps": [{"first": first, "second": second, "gap": gap} for (first, second), gap in self.gaps.items()],
+            "by": {tag: {value: sliced(tag, value) for value in values} for tag, values in self.slices.items()},
+            "agreement": self.agreement,
+        }
+
+    def headline(self) -> Headline:
+        """Its figure takes a higher score for a better one, so a metric where lower is better gets none."""
+        scores = {} if self.metric.lower_is_better else self.estimates
+        title = f"{self.title} (%)" if self.metric.is_rate else self.title
+        return Headline(title, scores, shares=self.metric.is_rate, evidence=self.scores.evidence)
+
+    def sentence(self) -> str:
+        best = self.compared.where(model=self.order[0]).estimate()
+        assert best, "a ranked model has an estimate"
+        title = f"{'Lowest' if self.metric.lower_is_better else 'Best'} in {self.title}"
+        title += f", on the {self._units(self.compared)} that all models have" * self._is_narrowed
+        return leader(title, list(self.places.values()), best, self.labels, self.metric.is_rate, self.scores.digits)
+
+    def warnings(self) -> Iterator[str]:
+        if len(self.scores.units) == 1 < len(self.scores) / len(self.places):
+            yield f"{self.title}: all scores are on one {self.metric.unit}. Name each one's with score(..., item=...)."
+        if "judged" in self.deciders and not any(len(score.votes) > 1 for score in self.scores):
+            yield f"{self.title}: no score had two judges, so nothing shows how far judges agree on it."
+
+    def sections(self) -> Iterator[Section]:
+        yield self._overall()
+        for tag, values in self.slices.items():
+            rows: list[Row] = [
+                [self.labels[model], *(self.own[model].where(**{tag: value}).cell() for value in values)]
+                for model in self.places
+            ]
+            yield table(f"{self.title} by {spaced(tag)}", self._note, ["Model", *values], rows, shaded=True)
+        rows = [
+            [self.labels[first], self.labels[second], self.own[second].link(self.scores.amount(gap))]
+            for (first, second), gap in self.gaps.items()
+        ]
+        note = f"The first model's score less the second's, paired on the {self.metric.unit}s that they share."
+        yield table(f"Gaps in {self.title}", note, ["Model", "Less", "Gap"], rows)
+        if any(score.votes for score in self.scores):
+            yield self._judges()
+
+    def _overall(self) -> Section:
+        def row(model: str) -> Row:
+            own, rank = self.own[model], rank_range(self.places.get(model))
+            return [self.labels[model], rank, own.cell(), f"{len(own.units):,} of {len(self.scores.units):,}"]
+
+        estimates = [(self.labels[model], found) for model in self.order if (found := self.estimates[model])]
+        note = f"{self._note} Scored: of the {self.metric.unit}s that any model has."
+        note += f" Ranks rest on the {self._units(self.compared)} that all have." * self._is_narrowed
+        panel = Panel(f"{self.title} (%)" if self.metric.is_rate else self.title, estimates, self.metric.is_rate)
+        return table(self.title, note, ["Model", "Rank", "Score", "Scored"], map(row, self.order), panel, headline=True)
+
+    def _judges(self) -> Section:
+        ballots = [{vote.verdict for vote in score.votes} for score in self.scores if len(score.votes) > 1]
+        unanimous = sum(len(verdicts) == 1 for verdicts in ballots) / len(ballots) if ballots else None
+        note = (
+            "Of the scores that had two judges or more. Kappa is Fleiss': 0 is the agreement of chance, and 1 is full. "
+            "It has no value where every verdict is the same."
         )
-    headline = None
-    for name, own in itertools.islice(each.items(), 1):
-        scores = {model: estimates[name] for model, estimates in models.items()}
-        headline = Headline(own.metric.title or name, scores, shares=own.metric.is_rate, evidence=own.evidence)
-    return Findings(config.protocol, {"models": models, "rankings": rankings}, summary, sections, headline=headline)
+        row: Row = [len(ballots), unanimous, self.scores.link(Amount(self.agreement, 2))]
+        return table(f"Judges' agreement on {self.title}", note, ["Scores", "Unanimous", "Kappa"], [row], headline=True)
+
+    @property
+    def _is_narrowed(self) -> bool:
+        return len(self.compared.units) < len(self.scores.units)
+
+    @property
+    def _note(self) -> str:
+        lower = " Lower is better." * self.metric.lower_is_better
+        return f"{'Percent' if self.metric.is_rate else 'Means'}, with 95% intervals over {self.metric.unit}s.{lower}"
+
+    def _units(self, scores: AnyResults) -> str:
+        return count_of(len(scores.units), self.metric.unit)
+
+
+def _in_order(value: str) -> tuple[int, str]:
+    """Whole numbers by their size, and then all else by its spelling."""
+    return (len(value), value) if value.isdecimal() else (10**6, value)

@@ -1,5 +1,6 @@
 """Two runs of one protocol, paired on the items that they share."""
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from statistics import fmean
@@ -10,8 +11,10 @@ import numpy as np
 
 from sparring.engine.journal import Journal
 from sparring.errors import UNDECIDED, InputError, Stopped, suggestion
-from sparring.report.sections import Cell, Section, percent
-from sparring.results.results import Items
+from sparring.report.sections import Amount, Cell, Section, percent
+from sparring.report.sentences import listed
+from sparring.results.metrics import Metric
+from sparring.results.results import Items, rescaled
 from sparring.runner.stored import Execution, StoredRun
 from sparring.stats.intervals import Estimate, Share, difference, paired_change
 from sparring.stats.power import DETECTABLE, units_to_decide
@@ -56,6 +59,10 @@ class Comparison(msgspec.Struct):
     models: dict[str, Change]
     not_compared: dict[str, str]
     warnings: list[str]
+    is_rate: bool = True  # if not, figures are on the metric's own scale
+
+    def shown(self, value: float) -> str:
+        return percent(value) if self.is_rate else f"{value:.4g}"
 
     @property
     def status(self) -> int:
@@ -67,37 +74,49 @@ class Comparison(msgspec.Struct):
 
 class _Side(NamedTuple):
     protocol: str
-    metric: str
+    metric: Metric
+    other_metrics: list[str]
     items: dict[str, Items]
     verdicts: Mapping[str, str]
     programs: list[str]
     execution: Execution
 
 
-def _read(folder: Path) -> _Side:
+def _read(folder: Path, name: str | None) -> _Side:
     with Journal.read(folder) as journal:
         _, protocol, job, _ = run = StoredRun.of(journal)
         programs, results = [job.config.names[player] for player in job.config.programs], run.results()
-        if not (items := protocol.items(results)):
+        metric, items = protocol.compared(results, name)
+        if not items:
             raise InputError(f"{folder}: this '{protocol.name}' run has no scored items to compare.")
-        main, verdicts = next(iter(results.metrics.values())), protocol.verdicts(results) if protocol.verdicts else {}
-        return _Side(protocol.name, main.title or main.name, items, verdicts, programs, run.execution)
+        verdicts = protocol.verdicts(results) if protocol.verdicts else {}
+        others = [] if name or protocol.replayed else [each for each in results.metrics if each != metric.name]
+        return _Side(protocol.name, metric, others, items, verdicts, programs, run.execution)
 
 
-def compare_runs(old_folder: Path, new_folder: Path, max_drop: float | None, pairs: Sequence[str]) -> Comparison:
+def compare_runs(
+    old_folder: Path, new_folder: Path, max_drop: float | None, pairs: Sequence[str], metric: str | None = None
+) -> Comparison:
     """`pairs` are `OLD=NEW` names. Without them, models pair by name, or with each other if each run has one."""
-    if max_drop is not None and not 0 <= max_drop < 1:
-        raise InputError(f"--max-drop {max_drop:g}: expected a share from 0 to under 1, such as 0.05 for five points.")
-    old, new = _read(old_folder), _read(new_folder)
+    old, new = _read(old_folder, metric), _read(new_folder, metric)
     if old.protocol != new.protocol:
         raise InputError(f"{old_folder} is a '{old.protocol}' run and {new_folder} a '{new.protocol}' run.")
+    if old.metric.name != new.metric.name:
+        old = _read(old_folder, new.metric.name)
+    low, high = _range(old, new)
+    is_rate, span = (low, high) == (0, 1), high - low
+    if max_drop is not None and not 0 <= max_drop < (1 if is_rate else math.inf):
+        expected = "a share from 0 to under 1, such as 0.05 for five points" if is_rate else "0 or more"
+        raise InputError(f"--max-drop {max_drop:g}: expected {expected}.")
+    before, after = (rescaled(side.items, new.metric, low, high) for side in (old, new))
     olds = _pairing(old.items, new.items, pairs)
     level = 1 - 0.05 / len(olds)  # so that all the models together raise at most 5% false alarms
     unpaired = {name: f"only {old_folder} has it" for name in old.items if name not in olds.values()}
     unpaired |= {name: f"nothing in {old_folder} pairs with it" for name in new.items if name not in olds}
     changes, not_compared = {}, {} if pairs else dict(unpaired)
     for name, old_name in olds.items():
-        if found := compare_items(old.items[old_name], new.items[name], max_drop, level):
+        if found := compare_items(before[old_name], after[name], max_drop and max_drop / span, level):
+            found = _on_own_scale(found, *((high, -span) if new.metric.lower_is_better else (low, span)))
             found = msgspec.structs.replace(found, old=old_name, program=name in new.programs)
             changes[name] = _with_own_verdicts(found, old.verdicts.get(old_name), new.verdicts.get(name))
         else:
@@ -114,9 +133,11 @@ def compare_runs(old_folder: Path, new_folder: Path, max_drop: float | None, pai
         warnings += [f"{folder} is incomplete."] * (not side.execution.complete)
     if new.execution.complete and not new.execution.asked:
         warnings.append(f"{new_folder} made no call when it last ran. New weights need a new revision or folder.")
+    if new.other_metrics:
+        warnings.append(f"Only '{new.metric.name}' is compared. For {listed(new.other_metrics)}, give --metric.")
     return Comparison(
         protocol=new.protocol,
-        metric=new.metric,
+        metric=new.metric.title or new.metric.name,
         complete=old.execution.complete and new.execution.complete,
         max_drop=max_drop or 0.0,
         level=level,
@@ -125,6 +146,33 @@ def compare_runs(old_folder: Path, new_folder: Path, max_drop: float | None, pai
         models=changes,
         not_compared=not_compared,
         warnings=warnings,
+        is_rate=is_rate,
+    )
+
+
+def _range(*sides: _Side) -> tuple[float, float]:
+    """The ends of the metric's scale. Where it has none, those of the scores in both runs stand in."""
+    lows, highs = zip(*(side.metric.bounds for side in sides), strict=True)
+    seen = [v for side in sides for units in side.items.values() for items in units.values() for v in items.values()]
+    low = min(lows) if math.isfinite(min(lows)) else min([0.0, *seen])
+    high = max(highs) if math.isfinite(max(highs)) else max([low, *seen])
+    return low, high if high > low else low + 1
+
+
+def _on_own_scale(change: Change, worst: float, span: float) -> Change:
+    """A change in shares, on a scale whose best is `worst + span`."""
+
+    def stretched(estimate: Estimate) -> Estimate:
+        low, high = sorted((span * estimate.low, span * estimate.high))
+        return Estimate(span * estimate.value, low, high, estimate.n)
+
+    return msgspec.structs.replace(
+        change,
+        before=worst + span * change.before,
+        after=worst + span * change.after,
+        change=stretched(change.change),
+        change_by_unit=change.change_by_unit and stretched(change.change_by_unit),
+        detectable_drop=abs(span) * change.detectable_drop,
     )
 
 
@@ -151,7 +199,11 @@ def compare_items(old: Items, new: Items, max_drop: float | None, level: float =
     # Both runs met the same items, so only sampling is noise, and the item is the unit.
     if (change := paired_change(before, after, level)) is None:
         return None
-    moves = {f"{unit} {item}": new[unit][item] - old[unit][item] for unit in shared for item in shared[unit]}
+    moves = {
+        item if item == unit else f"{unit} {item}": new[unit][item] - old[unit][item]
+        for unit in shared
+        for item in shared[unit]
+    }
     later, earlier = (
         Share.of_units([fmean(run[unit][item] for item in shared[unit]) for unit in shared], len(moves))
         for run in (new, old)
@@ -199,8 +251,8 @@ def _with_own_verdicts(change: Change, before: str | None, after: str | None) ->
 def conclusions(comparison: Comparison) -> Iterator[str]:
     """A sentence for each model that did not simply hold."""
     for name, change in comparison.models.items():
-        moved = f"{comparison.metric} {'fell' if change.change.value < 0 else 'rose'} from {percent(change.before)} to"
-        moved += f" {percent(change.after)}"
+        moved = f"{comparison.metric} {'fell' if change.change.value < 0 else 'rose'}"
+        moved += f" from {comparison.shown(change.before)} to {comparison.shown(change.after)}"
         before, after = change.own_verdicts or ("", "")
         if before != after and change.verdict in ("regressed", "cannot tell"):
             yield f"{name}: {change.verdict}. Its {comparison.protocol} went from '{before}' to '{after}'."
@@ -217,14 +269,15 @@ def conclusions(comparison: Comparison) -> Iterator[str]:
 def comparison_section(comparison: Comparison) -> Section:
     def row(name: str, c: Change) -> list[Cell]:
         label = (name if c.old == name else f"{c.old} to {name}") + " (program)" * c.program
-        return [label, c.shared, c.before, c.after, c.change, c.detectable_drop, c.verdict]
+        figures: list[float | Estimate] = [c.before, c.after, c.change, c.detectable_drop]
+        return [label, c.shared, *(each if comparison.is_rate else Amount(each, 3) for each in figures), c.verdict]
 
     together = ", which together hold at 95%" * (comparison.level > 0.95)
     return Section(
         f"Change in {comparison.metric} on shared items",
-        f"Percent, with {100 * comparison.level:.4g}% intervals{together}. A regression is a drop of over "
-        f"{percent(comparison.max_drop)} points whose interval lies below 0. Detectable: the smallest drop that these "
-        "items would show about four times in five.",
+        f"{'Percent' if comparison.is_rate else 'Means'}, with {100 * comparison.level:.4g}% intervals{together}. "
+        f"A regression is a change for the worse of over {comparison.shown(comparison.max_drop)} points whose interval "
+        "leaves out 0. Detectable: the smallest such change that these items would show about four times in five.",
         ["Model", "Items", "Old", "New", "Change", "Detectable", "Verdict"],
         [row(*each) for each in comparison.models.items()],
     )

@@ -205,7 +205,8 @@ def _origin(protocol: Protocol[Any, Any], order: Order, config: Config, place: s
     presets = {"default": {}, **protocol.presets}
     if not isinstance(preset, str) or preset not in presets:
         raise InputError(f"{place}: {order.protocol}.preset: unknown. {suggestion(str(preset), presets)}")
-    defaults = {**msgspec.to_builtins(protocol.settings()), **presets[preset], "preset": preset}
+    defaults = {**msgspec.to_builtins(protocol.settings()), **presets[preset]}
+    defaults |= {"preset": preset} if "preset" in defaults else {}
     templates = protocol.templates()
     if begun is None:
         return Origin(
@@ -214,7 +215,7 @@ def _origin(protocol: Protocol[Any, Any], order: Order, config: Config, place: s
             {**defaults, **(protocol.old.chosen_defaults(config) if protocol.old else {})},
             templates,
         )
-    if begun.defaults["preset"] != preset:
+    if begun.defaults.get("preset", preset) != preset:
         was = f"{order.protocol}.preset was '{begun.defaults['preset']}' and is now '{preset}'"
         raise InputError(f"{order.folder}: {was}, which would alter requests already paid for. Use another --out.")
     return msgspec.structs.replace(begun, defaults=defaults | begun.defaults, templates=templates | begun.templates)

@@ -28,7 +28,7 @@ def build_result(run: StoredRun, results: Results[Any, Any], execution: Executio
     journal, protocol, job, origin = run
     config, execution = job.config, execution or run.execution
     findings, accounts = protocol.report(results), read_accounts(journal, config.names)
-    items = protocol.items(results)
+    items = protocol.shares(results)
     saturation = measure_saturation(items)
     anchor = findings.anchor or protocol.decided_by
     programs = [config.names[player] for player in config.programs]

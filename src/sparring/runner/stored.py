@@ -1,7 +1,9 @@
 """Reads a stored run: its protocol, its job and its results."""
 
+import os
 from collections import defaultdict
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import msgspec
@@ -102,7 +104,7 @@ class StoredRun(NamedTuple):
 
     async def replay(self, ledger: OfflineLedger, sandbox: Sandbox | None = None) -> None:
         """Run the method under a ledger that only reads the journal."""
-        run = ledger.start(self.job.config, self.job.settings, self.prompts(), sandbox)
+        run = ledger.start(self.job.config, self.job.settings, self.prompts(), sandbox, not self.protocol.replayed)
         try:
             await self.protocol.run(run, self.job)
         except Missing:
@@ -111,3 +113,9 @@ class StoredRun(NamedTuple):
 
 async def _absent(run: Run, job: Job[Any, Any]) -> None:
     raise InputError(f"This run was made by the function '{job.config.protocol}'. Give that function to sparring.run.")
+
+
+def read_results(folder: str | os.PathLike[str]) -> Results[Any, Any]:
+    """The scores of a run, to query. The run may still be under way."""
+    with Journal.read(Path(folder)) as journal:
+        return StoredRun.of(journal).results()

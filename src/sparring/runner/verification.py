@@ -2,16 +2,23 @@
 
 import json
 import math
-from collections.abc import Container, Iterator
+import os
+from collections.abc import Container, Iterator, Mapping
 from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import msgspec
 
+from sparring import schema
+from sparring.engine.config import Job
 from sparring.engine.journal import Journal
 from sparring.engine.offline import Misreading, VerifyingLedger
-from sparring.results.results import Results
+from sparring.engine.scores import Score
+from sparring.errors import InputError
+from sparring.loops import run_to_end
+from sparring.protocols.base import Protocol, load_protocol
+from sparring.protocols.registry import PROTOCOLS
 from sparring.runner import sandbox_record
 from sparring.runner.result import build_result
 from sparring.runner.stored import StoredRun
@@ -23,8 +30,6 @@ from sparring.version import __version__
 _NOT_SCORES = ("summary", "warnings", "release")
 # The intervals of 0.1.0 came from other methods, and so did the ranks and the judges' flags that rest on them.
 _RESTATED = ("*.low", "*.high", "*.clear_of_next", "*.punishes_damage", "*.flags", "*.flags.*")
-
-
 _WITHOUT_METHOD = (
     "A function made this run, and it was not run again. Only the digests of the stored texts were checked, and that "
     "result.json follows from the stored scores."
@@ -32,7 +37,7 @@ _WITHOUT_METHOD = (
 
 
 class Verification(msgspec.Struct, omit_defaults=True):
-    """`notes` say where this release reads a run otherwise than the one that made it. They are not faults."""
+    """`notes` are no faults. They say what was not checked, or what an earlier release read otherwise."""
 
     ok: bool
     complete: bool
@@ -46,55 +51,93 @@ class _Difference(NamedTuple):
     sentence: str
 
 
-async def verify_run(folder: Path) -> Verification:
+def verify(folder: str | os.PathLike[str], protocol: Protocol[Any, Any] | None = None) -> Verification:
+    """Check a run as `sparring verify` does, with no model call.
+
+    Args:
+        protocol: The function that made the run. It is run again on the stored replies, and must give the same scores.
+    """
+    return run_to_end(verify_run(Path(folder), protocol))
+
+
+async def verify_run(folder: Path, function: Protocol[Any, Any] | None = None) -> Verification:
+    """Check the journal's digests, run the method under the verifying ledger, and work result.json out again."""
     with Journal.read(folder) as journal:
-        _, protocol, job, origin = run = StoredRun.of(journal)
-        earlier, problems = origin.release if origin.release != __version__ else None, journal.damage()
-        replayed, found, notes = 0, [], [] if protocol.replayed else [_WITHOUT_METHOD]
-        if protocol.replayed:
-            async with Sandbox(job.config.sandbox) as box:
-                if protocol.old:
-                    replayed, found = await protocol.old.verify(journal, job, box)
-                else:
-                    await run.replay(ledger := VerifyingLedger(journal), box)
-                    replayed, found = len(ledger.checked), sorted(ledger.differences)
-                misread = [each for each in found if earlier and type(each) is Misreading]
-                notes += [f"Read otherwise by {earlier}: {each}" for each in misread]
-                faults = [str(each) for each in found if each not in misread]
-                problems += [*faults, *(sandbox_record.doubts(journal, box) if faults else [])]
+        run = StoredRun.of(journal)
         results = run.results()
-        problems += _stale_scores(run, results)
-        result = build_result(run, results)
+        found = Verification(ok=False, complete=run.execution.complete, replayed=0, problems=journal.damage())
+        if method := _with_method(run, function):
+            await _run_again(method, found)
+        else:
+            found.notes.append(_WITHOUT_METHOD)
+        _check_result_file(run, build_result(run, results).to_dict(), found)
+    found.ok = not found.problems
+    return found
+
+
+def _with_method(run: StoredRun, function: Protocol[Any, Any] | None) -> StoredRun | None:
+    """A function's run has its method only if that is given, or is installed under its name."""
+    name = run.protocol.name
+    if function is not None and (getattr(function, "name", None) != name or function.replayed != run.protocol.replayed):
+        raise InputError(f"{run.journal.folder}: holds a '{name}' run, which this protocol did not make.")
+    if run.protocol.replayed:
+        return run
+    if function is None and (name not in PROTOCOLS or (function := load_protocol(name)).replayed):
+        return None
+    settings = schema.convert(run.job.settings, function.settings, str(run.journal.folder), name)
+    return run._replace(protocol=function, job=Job(run.job.config, settings, None))
+
+
+async def _run_again(run: StoredRun, found: Verification) -> None:
+    journal, earlier, ledger = run.journal, _earlier_release(run), VerifyingLedger(run.journal)
+    async with Sandbox(run.job.config.sandbox) as box:
+        if run.protocol.old:
+            found.replayed, differences = await run.protocol.old.verify(journal, run.job, box)
+        else:
+            await run.replay(ledger, box)
+            differences = sorted(ledger.differences)
+            found.replayed = len(ledger.checked or ledger.scores)
+        misread = [each for each in differences if earlier and type(each) is Misreading]
+        found.notes += [f"Read otherwise by {earlier}: {each}" for each in misread]
+        faults = [str(each) for each in differences if not (earlier and type(each) is Misreading)]
+        found.problems += [*faults, *(sandbox_record.doubts(journal, box) if faults else [])]
+    # An unfinished run may hold replies that it has not scored yet, and an older format holds no scores.
+    if (stored := journal.scores()) and run.execution.complete and not (earlier and run.protocol.replayed):
+        found.problems += _changed_scores({score.key: score for score in stored}, ledger.scores)
+
+
+def _changed_scores(stored: Mapping[str, Score], given: Mapping[str, Score]) -> Iterator[str]:
+    for key, score in {**given, **stored}.items():
+        was, now = (side[key].value if key in side else "nothing" for side in (stored, given))
+        if not _same(was, now):
+            yield f"{score.metric} of {score.model} on {score.item} is stored as {was}, but the method gives {now}."
+
+
+def _check_result_file(run: StoredRun, computed: dict[str, Any], found: Verification) -> None:
+    folder, earlier = run.journal.folder, _earlier_release(run)
     path, afresh = folder / "result.json", f"`sparring report {folder}` writes it afresh."
     try:
         written = json.loads(path.read_bytes())
         if not isinstance(written, dict) or "protocol" not in written:
             raise ValueError("it is not a result")
     except (OSError, ValueError, RecursionError) as error:
-        stale = [f"{path} cannot be read: {getattr(error, 'strerror', error)}."]
-    else:
-        scores = {key: value for key, value in written.items() if key not in _NOT_SCORES}
-        differences = list(_differences(scores, result.to_dict(), "", job.config.models))
-        restated = (*_RESTATED, *(protocol.old or protocol).restated) if earlier and "release" not in written else ()
-        stale = [
-            f"result.json: {key} {sentence}"
-            for key, sentence in differences
-            if not any(fnmatchcase(key, pattern) for pattern in restated)
-        ]
-        if changed := len(differences) - len(stale):
-            notes.append(f"result.json has {count_of(changed, 'figure')} that {earlier} computed otherwise. {afresh}")
-    problems += [*stale, afresh] if stale else []
-    return Verification(not problems, result.complete, replayed, problems, notes)
+        found.problems += [f"{path} cannot be read: {getattr(error, 'strerror', error)}.", afresh]
+        return
+    scores = {key: value for key, value in written.items() if key not in _NOT_SCORES}
+    differences = list(_differences(scores, computed, "", run.job.config.models))
+    restated = (
+        (*_RESTATED, *(run.protocol.old or run.protocol).restated) if earlier and "release" not in written else ()
+    )
+    stale = [
+        f"result.json: {key} {text}" for key, text in differences if not any(fnmatchcase(key, p) for p in restated)
+    ]
+    if changed := len(differences) - len(stale):
+        found.notes.append(f"result.json has {count_of(changed, 'figure')} that {earlier} computed otherwise. {afresh}")
+    found.problems += [*stale, afresh] if stale else []
 
 
-def _stale_scores(run: StoredRun, results: Results[Any, Any]) -> list[str]:
-    """Where this release has stored a finished run's scores, they must be those that its method gives."""
-    stored = {score.key: score.value for score in run.journal.scores()}
-    if not (stored and run.protocol.replayed and run.execution.complete and run.origin.release == __version__):
-        return []
-    given = {score.key: score.value for score in results}
-    odd = sum(not _same(stored.get(key, ""), given.get(key, "")) for key in stored.keys() | given.keys())
-    return [f"The journal's table of scores differs from what its records give in {count_of(odd, 'row')}."] * bool(odd)
+def _earlier_release(run: StoredRun) -> str | None:
+    return None if run.origin.release == __version__ else run.origin.release
 
 
 def _differences(written: Any, computed: Any, place: str, models: Container[str]) -> Iterator[_Difference]:
