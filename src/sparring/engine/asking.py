@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Generic, NamedTuple, TypeVar
 from sparring.engine.journal import PREFLIGHT, Stored
 from sparring.engine.ledger import Call
 from sparring.engine.players import Player
+from sparring.errors import Missing
 from sparring.models.reading import answer_text
 from sparring.models.types import Message, Outcome, Request
 from sparring.text import digest, fingerprint
@@ -120,7 +121,14 @@ class Caller:
         self._thread = model, asked.extended([stored.message], stored.call)
         text = answer_text(stored.message, player.spec)
         if isinstance(program, Verbatim) and not bought and text != program.strip():
-            return await self.ask(run, model, messages, stage=stage, read=read, continues=continues, program=program)
+            try:
+                return await self.ask(
+                    run, model, messages, stage=stage, read=read, continues=continues, program=program
+                )
+            except Missing:
+                if run.live:
+                    raise
+                self._position -= 1  # the program changed after this work was done, so the stored reply stands
         value = read(text) if stored.outcome == Outcome.ANSWERED else None
         return Answer(value, stored.outcome, text, stored.message, stored.call, bought)
 
