@@ -24,7 +24,7 @@ from sparring.protocols.duel import authoring, countermove, duplicates
 from sparring.protocols.evolve import replies as evolve
 from sparring.protocols.history import checks, judging
 from sparring.protocols.history.synthesis.method import read_world
-from sparring.protocols.pipeline.replies import module_in
+from sparring.protocols.pipeline.modules import module_in
 from sparring.protocols.practice.replies import read_move
 from sparring.protocols.probe import questions
 

@@ -11,7 +11,7 @@ from sparring.grading.demos import without_demo
 from sparring.grading.programs import run_function, run_script
 from sparring.protocols.evolve.replies import program
 from sparring.protocols.history.synthesis.method import read_world
-from sparring.protocols.pipeline.replies import module_in
+from sparring.protocols.pipeline.modules import module_in
 from sparring.protocols.probe.questions import program_in
 
 RIGHT = "def evens(xs):\n    return [x for x in xs if x % 2 == 0]\n"

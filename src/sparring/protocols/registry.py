@@ -16,7 +16,7 @@ _BUILT_IN = {
 
     "evolve": ("evolve.protocol:Evolve", "Run or resume the renewal of a coding benchmark, or score models on one."),
 
-    "pipeline": ("pipeline.protocol:Pipeline", "Run or resume dependent stages of work, marked by their tests."),
+    "pipeline": ("pipeline", "Run or resume dependent stages of work, marked by their tests."),
 
     "synthesize": ("history.synthesis", "Write an event-history world from a specification."),
 

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sparring.protocols.pipeline.replies import module_in
+from sparring.protocols.pipeline.modules import module_in
 
 CODE = "import re\n\ndef parse(text):\n    return '```' + text\n"
 

@@ -145,9 +145,9 @@ def test_verify_marks_again_and_finds_a_forged_record(played, tmp_path):
     db.commit()
     db.close()
     problems = "\n".join(asyncio.run(verify_run(folder)).problems)
-    assert "broken, repeat 1, cascade, spans: recorded at 40.0, but its marks differ, at 20.0" in problems
-    assert "worsener, repeat 2, cascade, spans: the recorded module is not that of the stored reply" in problems
-    assert not any(f"{name}, repeat" in problems for name in ("good", "mender", "unmerged", "cut"))
+    assert "broken repeat 1 / own / spans: marks.scores[1] is recorded as 1.0, but comes out as 0.0" in problems
+    assert "worsener repeat 2 / own / spans: source is recorded as" in problems
+    assert not any(f"{name} repeat" in problems for name in ("good", "mender", "unmerged", "cut"))
 
 
 def test_compare_pairs_repeats(played):
@@ -237,9 +237,21 @@ def test_a_mended_reference_buys_nothing_and_a_program_sends_the_new_one(tmp_pat
         (folder / "spans/reference.py").write_text(f"# mended\n{REFERENCES['spans']}")
         assert sparring.run("pipeline", config, out=out).complete and len(server.asked) == 3
         assert (out / "modules/sure/repeat-1/swap/spans.py").read_text().startswith("# mended")
+        assert asyncio.run(verify_run(out)).problems == []
         (folder / "spans/visible.jsonl").write_text('{"input": ["77"], "expected": [[77, 77]]}')
         with pytest.raises(sparring.InputError, match="spans/visible tests has changed"):
             sparring.run("pipeline", config, out=out)
+
+
+def test_a_program_s_work_verifies_after_its_stage_has_been_given_another_bug(tmp_path, no_page):
+    folder, out = copy_spans(tmp_path), tmp_path / "run"
+    config = {"pipeline": {"folder": folder, "repeats": 1}}
+    sparring.run("pipeline", config, models=["baseline/bug-in-spans"], out=out)
+    manifest = (folder / "pipeline.toml").read_text()
+    bugs = 'bugs = [{ old = "min(pages)", new = "pages[0]" }]'
+    (folder / "pipeline.toml").write_text(manifest.replace('function = "parse"', f'function = "parse"\n{bugs}'))
+    assert sparring.run("pipeline", config, models=["baseline/bug-in-spans"], out=out)["calls"]["made"] == 0
+    assert asyncio.run(verify_run(out)).problems == []
 
 
 def test_only_the_viewer_shows_a_hidden_test(played):

@@ -1,43 +1,41 @@
 """Programs that work through a pipeline. They submit real code: the reference, with or without a planted bug."""
 
+import itertools
 import random
 import re
 from collections.abc import Iterator
-from typing import NamedTuple
 
+from sparring.engine.asking import Verbatim
+from sparring.engine.config import Config
 from sparring.errors import InputError
-from sparring.protocols.pipeline.records import Bug, Stage, Stages
+from sparring.protocols.pipeline.records import Bug, Pipeline, Stage
 from sparring.text import derive_seed
 
+_BUGGY = re.compile(r"buggy-(0(?:\.\d+)?|1(?:\.0+)?)")
 
-class Baseline(NamedTuple):
-    """It plants a bug with the chance `rate`, and keeps it after feedback with the same chance."""
 
-    rate: float
-    only: str | None = None  # the one stage at which it does so, always with that stage's first bug
+def check_baselines(config: Config, pipeline: Pipeline) -> None:
+    known = ["reference", *(f"bug-in-{stage}" for stage in pipeline.references)]
+    for model in map(config.names.__getitem__, config.programs):
+        if (name := config.models[model].remote_name) not in known and not _BUGGY.fullmatch(name):
+            raise InputError(
+                f"models.{model}: A pipeline has no baseline '{name}'. It has reference, buggy-RATE, such as "
+                f"buggy-0.3, and bug-in-STAGE, where STAGE is one of {', '.join(pipeline.references)}."
+            )
 
-    @classmethod
-    def named(cls, name: str, pipeline: Stages) -> "Baseline":
-        if name == "reference":
-            return cls(0)
-        if found := re.fullmatch(r"buggy-(0(?:\.\d+)?|1(?:\.0+)?)", name):
-            return cls(float(found[1]))
-        if name.startswith("bug-in-") and (stage := name.removeprefix("bug-in-")) in pipeline.references:
-            return cls(1, stage)
-        raise InputError(
-            f"A pipeline has no baseline '{name}'. It has reference, buggy-RATE, such as buggy-0.3, and bug-in-STAGE, "
-            f"where STAGE is one of {', '.join(pipeline.references)}."
-        )
 
-    def replies(self, stage: Stage, *salt: object) -> Iterator[str]:
-        """A reply for each attempt. A bug that the visible tests miss brings no feedback, and so stays."""
-        rng = random.Random(derive_seed("baseline", stage.name, *salt))
-        bugs = stage.terms.bugs
-        bug = rng.choice(bugs[:1] if self.only else bugs) if bugs else None
-        while self.only in (None, stage.name) and rng.random() < self.rate:
-            yield f"<module>\n{planted(stage, bug)}\n</module>"
-        while True:
-            yield f"<module>\n{stage.reference}\n</module>"
+def replies(name: str | None, stage: Stage, *salt: object) -> Iterator[str | None]:
+    """A baseline's reply for each attempt. `buggy-RATE` plants a bug, and keeps it after feedback, with that chance.
+
+    `bug-in-STAGE` always plants that stage's first bug. One that the visible tests miss brings no feedback, and stays.
+    """
+    rng, buggy = random.Random(derive_seed("baseline", stage.name, *salt)), _BUGGY.fullmatch(name or "")
+    rate = float(buggy[1] if buggy else name == f"bug-in-{stage.name}")
+    bugs = stage.terms.bugs if buggy else stage.terms.bugs[:1]
+    bug = rng.choice(bugs) if bugs else None
+    while rng.random() < rate:
+        yield Verbatim(f"<module>\n{planted(stage, bug)}\n</module>")
+    yield from itertools.repeat(name and Verbatim(f"<module>\n{stage.reference}\n</module>"))
 
 
 def planted(stage: Stage, bug: Bug | None) -> str:

@@ -1,57 +1,54 @@
-"""The evidence of a pipeline: each stage of each repeat, in each mode."""
+"""The work on each stage, as evidence to read, as rollouts to train on, and as files."""
 
-import itertools
-import json
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterator
 
-from sparring.engine.journal import Journal
+from sparring.engine.scores import Score
 from sparring.protocols.pipeline import records
-from sparring.protocols.pipeline.chains import Chain, modules_of, read_chain, repeat_key, repeats_of
-from sparring.protocols.pipeline.records import Marks, PipelineJob, Work, counted
-from sparring.protocols.pipeline.settings import Mode
-from sparring.protocols.pipeline.summary import MODE_NAMES
-from sparring.report.evidence import Case, Pane, Where
+from sparring.protocols.pipeline.records import Marks, Stage, Work, counted
+from sparring.protocols.pipeline.scoring import Chain, PipelineResults
+from sparring.report.evidence import Case, Pane
 from sparring.report.sections import percent
-from sparring.results.tables import yes_no
-from sparring.text import shorten
+from sparring.results.cases import case_of
+from sparring.results.rollouts import Group, Rollout
+from sparring.run_files import RunFiles
+from sparring.text import fingerprint, shorten, slug
 
 _SHORTFALLS_SHOWN, _LONGEST_VALUE = 3, 600
 
 
-def scored_stages(name: str, mode: Mode) -> Where:
-    """The stages of a model's finished repeats, which are the only ones that count."""
-    return {"kind": "stage", "model": name, "mode": MODE_NAMES[mode], "repeat finished": "yes"}
+def _works(results: PipelineResults) -> Iterator[tuple[Score, Chain, Stage, Work]]:
+    """Each stage of each repeat under each mode, model by model."""
+    chains = dict(results.found.get(Chain, ()))
+    stages = {stage.name: stage for stage in results.job.sources.pipeline.stages}
+    for own in results.where("score").by("model").values():
+        for score in own:
+            yield score, chains[score.scope], stages[score.item], chains[score.scope].works[score.item]
 
 
-def cases(journal: Journal, job: PipelineJob) -> Iterator[Case]:
-    return iter(_stages(journal, job))
+def cases(results: PipelineResults) -> Iterator[Case]:
+    sources = results.job.sources
+    for score, chain, stage, work in _works(results):
+        earlier = {each.name: chain.works[each.name] for each in sources.pipeline.before(stage)}
+        panes = [Pane("Result", text=_account(work, earlier), verdict=score.tags["outcome"])]
+        if work.source is not None:
+            tests, modules = sources.exams[stage.name].tests, sources.pipeline.imports(stage, earlier, work.references)
+            key = sources.marks_key(stage, "visible", {**modules, stage.name: work.source})
+            if visible := results.journal.record(Marks, ("marks", stage.name, "visible"), key):
+                panes.append(_tests("Visible tests", tests.visible, visible))
+            panes.append(_tests("Hidden tests", tests.hidden, work.marks, hidden=True))
+            panes.append(Pane(f"{stage.name}.py", text=work.source, form="code"))
+        panes.append(Pane("The conversation", score.call))
+        title = f"{score.model} on {stage.name}, repeat {chain.repeat} under {score.tags['mode']}"
+        place = "/".join([*score.scope[1:], stage.name])
+        yield case_of(results, score, f"{title}: scored {percent(work.marks.score)}", panes, place)
 
 
-def _stages(journal: Journal, job: PipelineJob) -> Iterator[Case]:
-    for (model, name), repeat, mode in itertools.product(job.config.names.items(), repeats_of(job), job.settings.modes):
-        chain = read_chain(journal, job, model, repeat, mode)
-        finished = yes_no(len(chain) == len(job.sources.pipeline.stages))
-        earlier: Chain = {}
-        for stage, work in chain.items():
-            score = work.marks.score
-            outcome = "no module" if work.source is None else "passed" if score >= job.settings.pass_mark else "failed"
-            facets = {"outcome": outcome, "stage": stage, "repeat": str(repeat), "repeat finished": finished}
-            yield Case(
-                f"{repeat_key(model, repeat)}/{mode}/{stage}",
-                f"{name} on {stage}, repeat {repeat} under {MODE_NAMES[mode]}: scored {percent(score)}",
-                {**scored_stages(name, mode), **facets},
-                [Pane("Result", text=_account(work, earlier), verdict=outcome), *_panes(journal, job, stage, chain)],
-            )
-            earlier[stage] = work
-
-
-def _account(work: Work, earlier: Chain) -> str:
-    def tried(number: int, attempt: records.Attempt) -> str:
-        found = "no usable module" if attempt.visible is None else f"{percent(attempt.visible)} on the visible tests"
-        return f"Attempt {number}: {found}{'; this one counts' * (attempt is counted(work.attempts))}."
-
+def _account(work: Work, earlier: dict[str, Work]) -> str:
     lines = [f"Scored {percent(work.marks.score)} on the hidden tests."]
-    lines += [tried(*each) for each in enumerate(work.attempts, 1)]
+    for number, attempt in enumerate(work.attempts, 1):
+        found = "no usable module" if attempt.visible is None else f"{percent(attempt.visible)} on the visible tests"
+        lines.append(f"Attempt {number}: {found}{'; this one counts' * (attempt is counted(work.attempts))}.")
     if work.references:
         lines.append(f"It built on the reference for {', '.join(work.references)}.")
     own = {stage: each.marks.score for stage, each in earlier.items() if stage not in work.references}
@@ -60,31 +57,32 @@ def _account(work: Work, earlier: Chain) -> str:
     return "\n".join(lines)
 
 
-def _panes(journal: Journal, job: PipelineJob, stage: str, chain: Chain) -> Iterator[Pane]:
-    work, exam = chain[stage], job.sources.exams[stage]
-    if work.source is not None:
-        so_far = dict(itertools.islice(chain.items(), list(chain).index(stage) + 1))
-        pipeline = job.sources.pipeline
-        key = job.sources.marks_key(
-            pipeline.stages[len(so_far) - 1], "visible", modules_of(pipeline, so_far, work.references)
-        )
-        if visible := journal.record(Marks, ("marks", stage, "visible"), key):
-            yield _tests("Visible tests", exam.tests.visible, visible)
-        yield _tests("Hidden tests", exam.tests.hidden, work.marks, hidden=True)
-        yield Pane(f"{stage}.py", text=work.source, form="code")
-    yield Pane("The conversation", work.attempts[-1].call)
-
-
-def _tests(title: str, tests: Sequence[records.Case], marks: Marks, *, hidden: bool = False) -> Pane:
-    """The worst tests, and of equals the shortest. Hidden ones have no notes, and only the viewer shows them."""
-    marked = zip(marks.scores, tests, marks.notes or itertools.repeat(""), strict=False)
-    short = sorted((each for each in marked if each[0] < 1), key=lambda each: (each[0], len(each[1].input)))
-    parts = [f"{len(tests) - len(short)} of {len(tests)} got full marks."]
+def _tests(title: str, tests: list[records.Case], marks: Marks, *, hidden: bool = False) -> Pane:
+    """Only the viewer shows hidden tests."""
+    worst = marks.worst(tests)
+    parts = [f"{len(tests) - len(worst)} of {len(tests)} got full marks."]
     if marks.failures:
         parts[0] += f" With no score: {', '.join(f'{count} ({kind})' for kind, count in marks.failures.items())}."
-    for score, test, note in short[:_SHORTFALLS_SHOWN]:
-        call = shorten(f"{test.function}({', '.join(map(repr, json.loads(test.input)))})", _LONGEST_VALUE)
-        parts.append(f"{call}\nscored {percent(score)}" + (f": {shorten(note, _LONGEST_VALUE)}" if note else ""))
+    for score, test, note in worst[:_SHORTFALLS_SHOWN]:
+        reason = f": {shorten(note, _LONGEST_VALUE)}" if note else ""
+        parts.append(f"{shorten(test.call, _LONGEST_VALUE)}\nscored {percent(score)}{reason}")
     shown, private = (parts[:1], parts[1:]) if hidden else (parts, [])
     verdict = f"scored {percent(marks.score)}"
     return Pane(title, text="\n\n".join(shown), form="code", verdict=verdict, private="\n\n".join(private))
+
+
+def rollouts(results: PipelineResults) -> list[Group]:
+    """An instance is a stage with the modules that it builds on. Work that both modes share is given once."""
+    instances = defaultdict[tuple[str, str], dict[int, Rollout]](dict)
+    for score, chain, stage, work in _works(results):
+        basis = fingerprint(results.job.sources.pipeline.imports(stage, chain.works, work.references), work.references)
+        best, last = counted(work.attempts), work.attempts[-1].call
+        turns = work.attempts.index(best) + 1 if best else None
+        instances[stage.name, basis][last] = Rollout(last, score.value, score.get("outcome") == "passed", counted=turns)
+    return [Group(stage, f"{stage}@{basis}", list(each.values())) for (stage, basis), each in instances.items()]
+
+
+def save_modules(results: PipelineResults, folder: RunFiles) -> None:
+    for _, (model, repeat, mode, _), stage, work in _works(results):
+        if work.source is not None:
+            folder.write({f"modules/{slug(model)}/repeat-{repeat}/{mode}/{stage.name}.py": work.source})

@@ -1,7 +1,6 @@
 """Draws a pipeline's tests, and proves them sound: the reference passes every one, and no stub passes the stage."""
 
 import asyncio
-import concurrent.futures
 import json
 import os
 from collections import Counter
@@ -14,11 +13,12 @@ import msgspec
 from sparring import schema
 from sparring.errors import InputError
 from sparring.grading.programs import Outcome
+from sparring.loops import run_to_end
 from sparring.play.checks.verdict import Problem
 from sparring.protocols.pipeline import marking
 from sparring.protocols.pipeline.folders import read_pipeline
 from sparring.protocols.pipeline.modules import Process
-from sparring.protocols.pipeline.records import Case, Exam, Stage, Stages, Tests, version_of
+from sparring.protocols.pipeline.records import Case, Exam, Pipeline, Stage, Tests, version_of
 from sparring.protocols.pipeline.settings import PipelineSettings
 from sparring.sandbox import Sandbox
 from sparring.text import derive_seed, shorten
@@ -53,16 +53,15 @@ async def check_pipeline(folder: Path, seed: int = 0) -> list[Problem]:
     return (await _examine(folder, pipeline, Draw(seed), "auto"))[1]
 
 
-def sound_exams(folder: Path, pipeline: Stages, draw: Draw, backend: str) -> dict[str, Exam]:
-    """Each stage's exam, or an InputError. Planning is not async, yet may run in a loop, hence the thread."""
-    with concurrent.futures.ThreadPoolExecutor(1) as thread:
-        exams, problems = thread.submit(asyncio.run, _examine(folder, pipeline, draw, backend)).result()
+def sound_exams(folder: Path, pipeline: Pipeline, draw: Draw, backend: str) -> dict[str, Exam]:
+    """Each stage's exam, or an InputError."""
+    exams, problems = run_to_end(_examine(folder, pipeline, draw, backend))
     if problems:
         raise InputError("\n".join(problem.detail for problem in problems))
     return exams
 
 
-async def _examine(folder: Path, pipeline: Stages, draw: Draw, backend: str) -> tuple[dict[str, Exam], list[Problem]]:
+async def _examine(folder: Path, pipeline: Pipeline, draw: Draw, backend: str) -> tuple[dict[str, Exam], list[Problem]]:
     cores = asyncio.Semaphore(os.cpu_count() or 1)
 
     async def examine(stage: Stage) -> Exam | Problem:
@@ -81,7 +80,7 @@ async def _examine(folder: Path, pipeline: Stages, draw: Draw, backend: str) -> 
 class _Examiner(NamedTuple):
     box: Sandbox
     folder: Path
-    pipeline: Stages
+    pipeline: Pipeline
     stage: Stage
     draw: Draw
 

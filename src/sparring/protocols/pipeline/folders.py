@@ -8,12 +8,12 @@ from typing import Annotated, Any
 
 import msgspec
 
-from sparring import files, schema
+from sparring import content, files, schema
 from sparring.errors import InputError
-from sparring.protocols.pipeline.records import Case, Stage, Stages, Terms, Tests
+from sparring.protocols.pipeline.records import Case, Pipeline, Stage, Terms, Tests
 from sparring.tables import Column, Table, read_table
 
-BUNDLED = Path(__file__).parent / "compiler"
+BUNDLED = Path(content.__file__).parent / "pipelines" / "compiler"
 MANIFEST, HELPERS = "pipeline.toml", "helpers"
 _TAKEN = {*sys.stdlib_module_names, *keyword.kwlist, HELPERS, "program", "untrusted"}
 _JSON = (".jsonl", ".json")
@@ -32,7 +32,7 @@ def is_pipeline(folder: Path) -> bool:
         return True
 
 
-def read_pipeline(folder: Path) -> Stages:
+def read_pipeline(folder: Path) -> Pipeline:
     if not (folder / MANIFEST).is_file():
         cause = f"it holds no {MANIFEST}" if folder.is_dir() else "there is no such folder"
         raise InputError(f"{folder}: not a pipeline, since {cause}.")
@@ -47,7 +47,7 @@ def read_pipeline(folder: Path) -> Stages:
             raise InputError(f"{where}: '{name}' is the name of something else in Python or Sparring. Choose another.")
         if name in names[:index]:
             raise InputError(f"{where}: two modules are named '{name}'.")
-    return Stages((_optional(folder / "brief.md") or "").strip(), [_stage(folder, t) for t in listed], helpers)
+    return Pipeline((_optional(folder / "brief.md") or "").strip(), [_stage(folder, t) for t in listed], helpers)
 
 
 def _optional(path: Path) -> str | None:

@@ -9,7 +9,7 @@ from typing import Any
 from sparring.grading.demos import without_demo
 from sparring.grading.programs import Outcome, same_data
 from sparring.protocols.pipeline.modules import Process
-from sparring.protocols.pipeline.records import Case, Marks, Modules, Stage, Stages
+from sparring.protocols.pipeline.records import Case, Marks, Modules, Pipeline, Stage
 from sparring.sandbox import Sandbox
 from sparring.text import shorten, well_formed
 
@@ -18,7 +18,7 @@ _MARKER_SLACK, _LONGEST_NOTE = 5, 1200
 
 
 async def mark(
-    box: Sandbox, pipeline: Stages, stage: Stage, cases: Sequence[Case], modules: Modules, *, noted: bool = True
+    box: Sandbox, pipeline: Pipeline, stage: Stage, cases: Sequence[Case], modules: Modules, *, noted: bool = True
 ) -> Marks:
     functions = {each.name: each.terms.function for each in pipeline.stages}
     modules = {name: without_demo(source, functions.get(name), importable=True) for name, source in modules.items()}
@@ -34,7 +34,7 @@ async def outcomes(box: Sandbox, stage: Stage, cases: Sequence[Case], modules: M
 
 async def judge(
     box: Sandbox,
-    pipeline: Stages,
+    pipeline: Pipeline,
     stage: Stage,
     cases: Sequence[Case],
     given: AsyncIterable[Outcome],

@@ -1,11 +1,14 @@
 """What a run stores: the pipeline, its tests, and the work done on each stage."""
 
+import itertools
+import json
 import math
 from typing import Annotated
 
 import msgspec
 
 from sparring.engine.config import Job
+from sparring.engine.offline import Misreading, first_difference
 from sparring.protocols.pipeline.settings import PipelineSettings, TestCount
 from sparring.schema import Text
 from sparring.text import fingerprint
@@ -44,6 +47,10 @@ class Case(msgspec.Struct, frozen=True):
     input: str
     expected: str
 
+    @property
+    def call(self) -> str:
+        return f"{self.function}({', '.join(map(repr, json.loads(self.input)))})"
+
 
 class Tests(msgspec.Struct, frozen=True):
     visible: list[Case]
@@ -65,7 +72,7 @@ class Stage(msgspec.Struct, frozen=True):
         return self.terms.name
 
 
-class Stages(msgspec.Struct, frozen=True):
+class Pipeline(msgspec.Struct, frozen=True):
     """A pipeline's folder."""
 
     brief: str
@@ -76,8 +83,17 @@ class Stages(msgspec.Struct, frozen=True):
     def references(self) -> Modules:
         return {stage.name: stage.reference for stage in self.stages}
 
+    @property
+    def weights(self) -> dict[str, float]:
+        return {stage.name: stage.terms.weight for stage in self.stages}
+
     def before(self, stage: Stage) -> list[Stage]:
         return self.stages[: list(self.references).index(stage.name)]
+
+    def imports(self, stage: Stage, works: dict[str, "Work"], references: list[str]) -> Modules:
+        """What a stage can import: these references, and else the model's work. A stage with no module leaves a gap."""
+        sources = {s.name: s.reference if s.name in references else works[s.name].source for s in self.before(stage)}
+        return {name: source for name, source in sources.items() if source is not None}
 
 
 class Exam(msgspec.Struct, frozen=True):
@@ -95,7 +111,7 @@ class Sources(msgspec.Struct):
     """
 
     folder: str
-    pipeline: Stages
+    pipeline: Pipeline
     exams: dict[str, Exam]
     drawn: str
     first: dict[str, str] = {}
@@ -135,6 +151,17 @@ class Marks(msgspec.Struct, frozen=True):
     @property
     def score(self) -> float:
         return round(math.fsum(self.scores) / len(self.scores), 9) if self.scores else 0.0
+
+    def worst(self, cases: list[Case]) -> list[tuple[float, Case, str]]:
+        """The tests that fall short, with their scores and notes: the worst first, and of equals the shortest."""
+        marked = zip(self.scores, cases, self.notes or itertools.repeat(""), strict=False)
+        return sorted((each for each in marked if each[0] < 1), key=lambda each: (each[0], len(each[1].input)))
+
+    def difference(self, again: "Marks") -> str | None:
+        """Only the scores must repeat, since a note may quote the time or an address."""
+        found = first_difference(Marks(self.scores), Marks(again.scores))
+        timed = found and "timeout" in self.failures | again.failures
+        return Misreading(f"{found} (a time limit was passed, which depends on the machine)") if timed else found
 
 
 class Attempt(msgspec.Struct, frozen=True):

@@ -1,76 +1,45 @@
-"""From records to scores. The sampling unit is a repeat of the whole pipeline."""
+"""The scores of a repeat of the whole pipeline, which is the sampling unit."""
 
 from collections.abc import Mapping, Sequence
-from statistics import fmean
-from typing import Any, NamedTuple
+from functools import partial
+from typing import NamedTuple
 
-from sparring.engine.effort import Effort, effort_of
-from sparring.engine.journal import Journal
-from sparring.protocols.pipeline.chains import Chain, read_chain, repeats_of
-from sparring.protocols.pipeline.records import PipelineJob, Work
-from sparring.protocols.pipeline.settings import Mode
+from sparring.engine.run import Run
+from sparring.protocols.pipeline.records import PipelineJob, Sources, Work, version_of
+from sparring.protocols.pipeline.settings import MODE_NAMES, Mode, PipelineSettings
+from sparring.results.metrics import Rate, Units
+from sparring.results.results import Results
+from sparring.results.tables import yes_no
 from sparring.stats.intervals import Estimate, Share, contrast, share
-from sparring.stats.means import scaled
-from sparring.stats.ranks import Place, ranking
+
+PipelineResults = Results[PipelineSettings, Sources]
 
 UNAIDED_BONUS = 1.2
 _TRIALS_A_REPEAT = 2  # the most that one counts for; with more, intervals cover too little
-_GAINS, _COSTS = ("stage_reached", "reward"), ("seconds", "cost", "tokens")
 
 
-class Finished(NamedTuple):
-    """A repeat whose stages are all done, in one mode."""
+class Chain(NamedTuple):
+    """The work that is done in one repeat under one mode, by stage."""
 
-    number: int
-    chain: Chain
-    reward: float
-    stage_reached: int
-    seconds: float
-    tokens: int | None
-    cost: float | None
+    model: str
+    repeat: int
+    mode: Mode
+    works: dict[str, Work]
 
 
-Field = dict[str, list[Finished]]  # by the model's name
+class _RepeatRate(Rate):
+    """A share that is measured once a repeat. Two models' repeats have nothing in common, so they are not paired."""
+
+    def estimate(self, units: Units, level: float = 0.95) -> Estimate | None:
+        return estimate([value for (value,) in units.values()], level)
+
+    def difference(self, first: Units, second: Units, level: float = 0.95) -> Estimate | None:
+        ahead, behind = self.estimate(first, level), self.estimate(second, level)
+        return contrast(ahead, behind) if ahead and behind else None
 
 
-def reward(chain: Chain, weights: Mapping[str, float]) -> float:
-    """The weighted mean score, in which a stage that builds on no reference weighs more."""
-    parts = [(w.marks.score, weights[name] * (1 if w.references else UNAIDED_BONUS)) for name, w in chain.items()]
-    return sum(score * weight for score, weight in parts) / sum(weight for _, weight in parts)
-
-
-def read_field(journal: Journal, job: PipelineJob, mode: Mode) -> Field:
-    weights = {stage.name: stage.terms.weight for stage in job.sources.pipeline.stages}
-    field: Field = {name: [] for name in job.config.models}
-    for model, name in job.config.names.items():
-        for number in repeats_of(job):
-            if len(chain := read_chain(journal, job, model, number, mode)) < len(weights):
-                continue
-            calls = [attempt.call for work in chain.values() for attempt in work.attempts]
-            effort = Effort(0, 0, 0) if model in job.config.programs else effort_of(journal, calls)
-            passed = [place for place, w in enumerate(chain.values(), 1) if w.marks.score >= job.settings.pass_mark]
-            field[name].append(Finished(number, chain, reward(chain, weights), max(passed, default=0), *effort))
-    return field
-
-
-def score(fields: Mapping[Mode, Field], job: PipelineJob) -> dict[str, Any]:
-    stages, exams = job.sources.pipeline.stages, job.sources.exams
-    total = sum(stage.terms.weight for stage in stages)
-    models = {name: {mode: _model(field, name, job) for mode, field in fields.items()} for name in job.config.models}
-    return {
-        "models": models,
-        "rankings": {mode: _ranking(field) for mode, field in fields.items()},
-        "frontier": {mode: _frontier(field) for mode, field in fields.items()},
-        "stages": {
-            stage.name: {
-                "weight": stage.terms.weight / total,
-                "visible": len(exams[stage.name].tests.visible),
-                "hidden": len(exams[stage.name].tests.hidden),
-                "stub": exams[stage.name].stub,
-            }
-            for stage in stages
-        },
-    }
+_RATES = ("reward", "stage_reached", "score", "completion", "perfect")
+METRICS = [_RepeatRate(name, unit="repeat", kind="stage") for name in _RATES]
 
 
 def estimate(values: Sequence[float], level: float = 0.95) -> Estimate | None:
@@ -78,80 +47,35 @@ def estimate(values: Sequence[float], level: float = 0.95) -> Estimate | None:
     return share(Share.of_units(values, _TRIALS_A_REPEAT * len(values)), level)
 
 
-def _model(field: Field, name: str, job: PipelineJob) -> dict[str, Any]:
-    done, planned, stages = field[name], job.settings.repeats, job.sources.pipeline.references
-    earned, parts = sum(each.reward for each in done), _efficiency_parts(field, name)
-    reached = estimate([each.stage_reached / len(stages) for each in done])
-    known = [values for values in parts.values() if values]
-    return {
-        "reward": estimate([each.reward for each in done]),
-        "stage_reached": scaled(reached, len(stages)) if reached else None,
-        "efficiency": estimate(list(map(fmean, zip(*known, strict=True)))) if len(known) == len(parts) else None,
-        "efficiency_parts": {part: fmean(values) if values else None for part, values in parts.items()},
-        **{measure: _mean(done, measure) for measure in _COSTS},
-        "stages": {stage: _stage([each.chain[stage] for each in done], job.settings.pass_mark) for stage in stages},
-        "coverage": {
-            "planned": planned,
-            "scored": len(done),
-            "bounds": [earned / planned, (earned + planned - len(done)) / planned],
-        },
-        "repeats": [
-            {
-                "repeat": each.number,
-                "reward": each.reward,
-                "scores": {stage: work.marks.score for stage, work in each.chain.items()},
-                "swapped": list(each.chain.values())[-1].references,
-            }
-            for each in done
-        ],
-    }
+def reward(works: Mapping[str, Work], weights: Mapping[str, float]) -> float:
+    """The weighted mean score, in which a stage that builds on no reference weighs more."""
+    parts = [(w.marks.score, weights[name] * (1 if w.references else UNAIDED_BONUS)) for name, w in works.items()]
+    return sum(score * weight for score, weight in parts) / sum(weight for _, weight in parts)
 
 
-def _stage(works: Sequence[Work], pass_mark: float) -> dict[str, Any]:
-    scores = [work.marks.score for work in works]
-    return {
-        "score": estimate(scores),
-        "completion": estimate([score >= pass_mark for score in scores]),
-        "perfect": estimate([score == 1 for score in scores]),
-        "attempts": fmean(len(work.attempts) for work in works) if works else None,
-    }
+async def record_scores(run: Run, job: PipelineJob, chain: Chain) -> None:
+    """Score each stage that is done, and the repeat once they all are. Reports count only finished repeats."""
+    weights = job.sources.pipeline.weights
+    version = version_of([(weight, job.sources.exams[stage].version) for stage, weight in weights.items()])
+    finished, reached = len(chain.works) == len(weights), 0
+    tags = {"mode": MODE_NAMES[chain.mode], "repeat": chain.repeat, "repeat_finished": yes_no(finished)}
+    score = partial(run.score, model=chain.model, unit=f"{chain.mode}@{version} repeat {chain.repeat}")
+    for number, (stage, work) in enumerate(run.note(chain).works.items(), 1):
+        value = work.marks.score
+        passed = value >= job.settings.pass_mark
+        reached = number if passed else reached
+        outcome = "no module" if work.source is None else "passed" if passed else "failed"
+        for metric, each in (("score", value), ("completion", passed), ("perfect", value == 1)):
+            await score(metric, each, item=stage, call=work.attempts[-1].call, tags=tags, stage=stage, outcome=outcome)
+    if finished:
+        await score("reward", reward(chain.works, weights), item="reward", tags=tags)
+        await score("stage_reached", reached / len(weights), item="reward", tags=tags)
 
 
-def _mean(done: Sequence[Finished], measure: str) -> float | None:
-    values = [getattr(each, measure) for each in done]
-    return None if not values or None in values else fmean(values)
+def finished_under(results: PipelineResults, mode: Mode) -> PipelineResults:
+    return results.where(mode=MODE_NAMES[mode], repeat_finished="yes")
 
 
-def _efficiency_parts(field: Field, name: str) -> dict[str, list[float]]:
-    """Each part of the index for each repeat, against the largest of the models' means. An unknown one is empty."""
-    parts: dict[str, list[float]] = {}
-    for measure in (*_GAINS, *_COSTS):
-        largest = max(_mean(done, measure) or 0 for done in field.values())
-        values = [getattr(each, measure) for each in field[name]]
-        shares = [] if None in values else [value / largest if largest else 0.0 for value in values]
-        parts[measure] = shares if measure in _GAINS else [1 - part for part in shares]
-    return parts
-
-
-def _ranking(field: Field) -> list[Place]:
-    rewards = {name: [each.reward for each in done] for name, done in field.items() if done}
-
-    def gap(first: str, second: str, level: float) -> Estimate | None:
-        ahead, behind = (estimate(rewards[name], level) for name in (first, second))
-        return contrast(ahead, behind) if ahead and behind else None
-
-    return ranking({name: fmean(values) for name, values in rewards.items()}, gap)
-
-
-def _frontier(field: Field) -> list[str]:
-    """The models of known cost that no other matches in both cost and reward and beats in one, cheapest first."""
-    points = {
-        name: (cost, fmean(each.reward for each in done))
-        for name, done in field.items()
-        if (cost := _mean(done, "cost")) is not None
-    }
-    return [
-        name
-        for name, point in sorted(points.items(), key=lambda pair: pair[1])
-        if not any(other != point and other[0] <= point[0] and other[1] >= point[1] for other in points.values())
-    ]
+def main_rewards(results: PipelineResults) -> PipelineResults:
+    """One reward a repeat, since its modes are not independent: under cascade, if that was played."""
+    return finished_under(results, "cascade" if "cascade" in results.job.settings.modes else "swap").where("reward")

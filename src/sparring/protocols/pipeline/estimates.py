@@ -1,11 +1,13 @@
-"""The calls and tokens that a pipeline can be expected to take. These are assumptions, not measurements."""
+"""The calls, tokens and precision to expect. These are assumptions, not measurements."""
 
-from collections.abc import Iterator
-from typing import NamedTuple
+from collections.abc import Collection, Iterator, Mapping
+from typing import ClassVar, NamedTuple
 
 from sparring.protocols.base import Load, Scenario
+from sparring.protocols.pipeline.method import EXAMPLE_CHARACTERS
 from sparring.protocols.pipeline.records import PipelineJob
-from sparring.protocols.pipeline.rules import EXAMPLE_CHARACTERS
+from sparring.protocols.scale import GAP, ItemScale
+from sparring.stats.power import Sampling, Spread
 
 
 class _Habits(NamedTuple):
@@ -25,11 +27,7 @@ _HABITS: dict[Scenario, _Habits] = {
 _CHARACTERS_A_TOKEN, _INSTRUCTION_TOKENS = 3.5, 250
 
 
-def typical_attempts(job: PipelineJob) -> float:
-    return 1 + _HABITS["typical"].retry_share * (job.settings.attempts - 1)
-
-
-def pipeline_loads(job: PipelineJob, scenario: Scenario) -> Iterator[Load]:
+def expected_calls(job: PipelineJob, scenario: Scenario) -> Iterator[Load]:
     settings, pipeline, habits = job.settings, job.sources.pipeline, _HABITS[scenario]
     attempts = 1 + habits.retry_share * (settings.attempts - 1)
     opening = (
@@ -43,3 +41,25 @@ def pipeline_loads(job: PipelineJob, scenario: Scenario) -> Iterator[Load]:
         for model in job.config.names:
             yield Load(model, f"pipeline.{stage.name}", conversations * attempts, prompt, module + habits.reasoning)
         opening += module
+
+
+class PipelineScale(ItemScale):
+    keys = ("repeats",)
+    meanings: ClassVar = {"repeats": "runs of the whole pipeline by each model"}
+    units = "repeats"
+    labels: ClassVar = {"score": "a model's mean reward", GAP: "the gap between two models"}
+    score = Spread(0.06, 0)
+    assumption = "A model's reward is assumed to vary by about 25 points between repeats."
+
+    def ranges(self, job: PipelineJob) -> dict[str, range]:
+        return {"repeats": range(2, 2001)}
+
+    def sampling(self, job: PipelineJob) -> dict[str, Sampling]:
+        return self.measured_on(len(job.config.models), job.settings.repeats)
+
+    def live_stages(self, job: PipelineJob) -> Collection[str]:
+        return [f"pipeline.{stage.name}" for stage in job.sources.pipeline.stages if job.settings.attempts > 1]
+
+    def chain(self, job: PipelineJob, seats: int) -> Mapping[str, float]:
+        attempts = 1 + _HABITS["typical"].retry_share * (job.settings.attempts - 1)
+        return {f"pipeline.{stage.name}": attempts for stage in job.sources.pipeline.stages}
