@@ -2,6 +2,7 @@
 
 import bz2
 import gzip
+import hashlib
 import lzma
 import math
 import os
@@ -51,6 +52,12 @@ def read_bytes(path: Path, limit: int) -> bytes:
         if path.stat().st_size <= limit and len(data := file.read(limit + 1)) <= limit:
             return data
     raise InputError(f"{path}: larger than {limit // 2**20} MB.")
+
+
+def sha256(path: Path) -> str:
+    """The digest of a file of any size."""
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def decode(data: bytes, path: Path) -> tuple[str, str]:

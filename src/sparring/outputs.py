@@ -1,8 +1,6 @@
 """Writes what a user names with `--out`, whole, and replaces only what the same command wrote and nobody has edited."""
 
 import contextlib
-import hashlib
-import json
 import os
 import shutil
 from collections.abc import Iterator
@@ -12,10 +10,10 @@ import msgspec
 
 from sparring import files
 from sparring.errors import InputError
+from sparring.written import Written
 
-# In an exported folder: the digest of each file that was written, by format.
-RECEIPT = ".sparring-export.json"
-_Receipt = dict[str, dict[str, str]]
+LEDGER = ".exported"  # not a run's, since an export may go in a run's folder
+_FIRST_RECEIPT = ".sparring-export.json"  # where 0.1.0 kept the SHA-256 of each file, by format
 _ADVICE = "Remove it, or use another --out."
 
 
@@ -25,24 +23,19 @@ def one_file(out: Path, command: str) -> Iterator[Path]:
     if out.exists() and not out.is_file():
         raise InputError(f"{out}: not a file that can be replaced. Use another --out.")
     target = out.resolve()  # a link stays a link
-    receipt = target.with_name(f".{target.name}.sparring")
+    written = Written(target.with_name(f".{target.name}.sparring"), command)
 
-    def present() -> list[str]:
-        """The receipt's line for the file that is there, if any."""
-        lines = [f"{command} {_digest(target)}"] if target.exists() and target.stat().st_size else []
-        if lines and not (receipt.is_file() and lines[0] in receipt.read_text("ascii", "replace").splitlines()):
+    def refuse_if_taken() -> None:
+        if target.exists() and target.stat().st_size and not written.is_untouched(target.name):
             cause = f"`sparring {command}` did not write it, or it has been edited since"
             raise InputError(f"{out}: exists, and {cause}. {_ADVICE}")
-        return lines
 
-    present()
+    refuse_if_taken()
     with _aside(target) as stage:
         yield (new := stage / target.name)
-        line = f"{command} {_digest(new)}"
-        # The file may have been edited meanwhile. The receipt names both versions while either may be there.
-        files.write_text(receipt, "\n".join([*present(), line]))
+        written.record([(target.name, new)])
+        refuse_if_taken()  # it may have been edited meanwhile
         new.replace(target)
-        files.write_text(receipt, line + "\n")
 
 
 @contextlib.contextmanager
@@ -52,20 +45,20 @@ def many_files(out: Path, kind: str) -> Iterator[Path]:
         raise InputError(f"{out}: a file, and this export is a folder. Use another --out.")
     with _aside(out.resolve()) as stage:
         yield stage
-        made = {path.relative_to(stage).as_posix(): _digest(path) for path in stage.rglob("*") if path.is_file()}
-        receipt = _read_receipt(out)
-        ours = {name for name, digest in receipt.get(kind, {}).items() if _is_untouched(out, name, digest)}
-        for name in sorted(made.keys() - ours):
-            _refuse_if_taken(out, name)
+        made = {path.relative_to(stage).as_posix(): path for path in stage.rglob("*") if path.is_file()}
         if not out.exists():
-            files.write_text(stage / RECEIPT, json.dumps({kind: made}, sort_keys=True))
+            Written(stage / LEDGER, kind).record(made.items())
             out.resolve().parent.mkdir(parents=True, exist_ok=True)
             stage.rename(out.resolve())
             return
-        # In this order the receipt covers every file at every moment, so an export that is cut short can be redone.
+        written = Written(out / LEDGER, kind)
+        ours = {*filter(written.is_untouched, written.names), *filter(written.is_inside, _first_exported(out, kind))}
+        for name in sorted(made.keys() - ours):
+            if path := written.obstacle(name):
+                raise InputError(f"{path}: exists, and is not as an earlier export left it. {_ADVICE}")
+        written.record(made.items())
         for name in ours:
-            _remove(out, name)
-        files.write_text(out / RECEIPT, json.dumps(receipt | {kind: made}, sort_keys=True))
+            written.remove(name)
         for name in made:
             (out / name).parent.mkdir(parents=True, exist_ok=True)
             (stage / name).replace(out / name)
@@ -88,32 +81,10 @@ def _aside(out: Path) -> Iterator[Path]:
         shutil.rmtree(stage, ignore_errors=True)
 
 
-def _read_receipt(out: Path) -> _Receipt:
+def _first_exported(out: Path, kind: str) -> list[str]:
+    """The files that 0.1.0 exported, and that nobody has edited."""
     try:
-        return msgspec.json.decode((out / RECEIPT).read_bytes(), type=_Receipt)
+        digests = msgspec.json.decode((out / _FIRST_RECEIPT).read_bytes(), type=dict[str, dict[str, str]]).get(kind, {})
     except (FileNotFoundError, msgspec.DecodeError):
-        return {}
-
-
-def _digest(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
-
-
-def _is_untouched(out: Path, name: str, digest: str) -> bool:
-    path = out / name
-    return path.is_file() and path.resolve().is_relative_to(out.resolve()) and _digest(path) == digest
-
-
-def _refuse_if_taken(out: Path, name: str) -> None:
-    blocking = [out / parent for parent in Path(name).parents if (out / parent).is_file()]
-    if os.path.lexists(out / name) or blocking:
-        path = blocking[0] if blocking else out / name
-        raise InputError(f"{path}: exists, and is not as an earlier export left it. {_ADVICE}")
-
-
-def _remove(out: Path, name: str) -> None:
-    (out / name).unlink()
-    for parent in Path(name).parents[:-1]:
-        with contextlib.suppress(OSError):  # it holds something else
-            (out / parent).rmdir()
+        return []
+    return [name for name, digest in digests.items() if (out / name).is_file() and files.sha256(out / name) == digest]

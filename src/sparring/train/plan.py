@@ -1,6 +1,5 @@
 """From a config to all that a training run needs, with every mistake found before the model is loaded."""
 
-import hashlib
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -13,6 +12,7 @@ from sparring import schema
 from sparring.engine.config import Config, Wishes
 from sparring.engine.prompts import Prompts, read_templates
 from sparring.errors import InputError
+from sparring.files import sha256
 from sparring.models.local import locate
 from sparring.models.provider import Site, connect
 from sparring.models.spec import ModelSpec
@@ -247,8 +247,4 @@ def read_prompts() -> dict[str, str]:
 
 
 def _adapter_digest(folder: Path | None) -> list[str]:
-    digests = []
-    for path in sorted(folder.glob("adapter_model*")) if folder else ():
-        with path.open("rb") as file:
-            digests.append(hashlib.file_digest(file, "sha256").hexdigest())
-    return digests
+    return [sha256(path) for path in sorted(folder.glob("adapter_model*"))] if folder else []

@@ -1,17 +1,16 @@
+import hashlib
 import json
 
 import pytest
 
 from sparring import InputError
 from sparring.export.formats import export_run
-from sparring.outputs import RECEIPT, many_files, one_file
+from sparring.outputs import LEDGER, many_files, one_file
 from tests.support.shared import ROOT
 
 
 def contents(folder):
-    files = (
-        path for path in folder.rglob("*") if path.is_file() and path.name != RECEIPT and path.suffix != ".sparring"
-    )
+    files = (path for path in folder.rglob("*") if path.is_file() and not path.name.startswith("."))
     return {path.relative_to(folder).as_posix(): path.read_text() for path in files}
 
 
@@ -46,10 +45,20 @@ def test_a_users_file_stops_the_whole_export(tmp_path, name):
 def test_a_receipt_cannot_reach_outside_its_folder(tmp_path):
     write(tmp_path / "out", {"a": "1"})
     (tmp_path / "mine").write_text("1")
-    digest = json.loads((tmp_path / "out" / RECEIPT).read_text())["pack"]["a"]
-    (tmp_path / "out" / RECEIPT).write_text(json.dumps({"pack": {"../mine": digest}}))
+    ledger = tmp_path / "out" / LEDGER
+    ledger.write_text(ledger.read_text().replace(" a", " ../mine"))
     write(tmp_path / "out", {"b": "2"})
     assert (tmp_path / "mine").exists()
+
+
+def test_a_folder_that_the_first_release_exported_is_recognised(tmp_path):
+    (out := tmp_path / "out").mkdir()
+    for name, text in {"old": "1", "edited": "mine", "../outside": "1"}.items():
+        (out / name).write_text(text)
+    digests = dict.fromkeys(("old", "edited", "../outside"), hashlib.sha256(b"1").hexdigest())
+    (out / ".sparring-export.json").write_text(json.dumps({"pack": digests}))
+    write(out, {"new": "2"})
+    assert contents(tmp_path) == {"out/new": "2", "out/edited": "mine", "outside": "1"}
 
 
 def test_an_interrupted_export_leaves_the_old_file(tmp_path):

@@ -3,7 +3,6 @@
 import asyncio
 import contextlib
 import dataclasses
-import hashlib
 from collections.abc import AsyncIterator, Sequence
 from pathlib import Path
 
@@ -13,6 +12,7 @@ from sparring.engine.config import Config
 from sparring.engine.players import Player
 from sparring.engine.run import Run
 from sparring.errors import InputError, Stopped
+from sparring.files import sha256
 from sparring.models.local import Local
 from sparring.models.secrets import Secrets
 from sparring.models.spec import ModelSpec
@@ -110,8 +110,7 @@ class _Tuned(Local):
 
 
 def weights_digest(folder: Path) -> str:
-    with (folder / "adapter_model.safetensors").open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+    return sha256(folder / "adapter_model.safetensors")
 
 
 def is_intact(run_folder: Path, adapter: Adapter) -> bool:
