@@ -5,12 +5,14 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Generic, NamedTuple, TypeVar
 
+import msgspec
+
 from sparring.engine.journal import PREFLIGHT, Stored
 from sparring.engine.ledger import Call
 from sparring.engine.players import Player
 from sparring.errors import Missing
-from sparring.models.reading import answer_text
-from sparring.models.types import Message, Outcome, Request
+from sparring.models.reading import answer_text, mistake_in
+from sparring.models.types import Message, Outcome, Request, Tool, ToolCall
 from sparring.text import digest, fingerprint
 
 if TYPE_CHECKING:
@@ -30,6 +32,7 @@ class Answer(Generic[T]):
         message: The whole reply, as it joins the conversation.
         call: The call's id in the journal.
         bought: False for a reply from the journal. It may only decide whether to try again.
+        tool_calls: The calls that await results. Those that cannot be run are only in `message`.
     """
 
     value: T | None
@@ -38,6 +41,7 @@ class Answer(Generic[T]):
     message: Message
     call: int
     bought: bool
+    tool_calls: Sequence[ToolCall] = ()
 
 
 class Verbatim(str):
@@ -54,13 +58,16 @@ class _Thread(NamedTuple):
     messages: list[Message]
     digest: bytes
     words: int = 0
-    size: int = 0  # in bytes
+    size: int = 0  # the most tokens that it can take
     call: int | None = None
 
     def extended(self, added: Sequence[Message], call: int | None) -> "_Thread":
         _, chain, words, size, _ = self
         for message in added:
             chain = digest(chain + f"{message.role}:{message.content}".encode())
+            if message.images or message.tool_calls or message.tool_call_id:
+                images = [digest(image.data) for image in message.images]
+                chain = digest(chain + msgspec.json.encode([images, message.tool_calls, message.tool_call_id]))
             words += 0 if message.role == "assistant" else len(message.content.split())
             size += message.size
         return _Thread([*self.messages, *added], chain, words, size, call)
@@ -89,6 +96,7 @@ class Caller:
         read: Callable[[str], T | None],
         continues: bool,
         program: str | None,
+        tools: tuple[Tool, ...] = (),
     ) -> Answer[T]:
         """See `Run.ask`."""
         player, place = run.context.players[model], run.place
@@ -97,18 +105,23 @@ class Caller:
             before = _Thread([], player.digest)
         added = list(messages[len(before.messages) :])
         asked = before.extended(added, None)
-        request_digest = digest(asked.digest + stage.encode())
+        request_digest = digest(asked.digest + stage.encode() + (msgspec.json.encode(tools) if tools else b""))
         position = self._next_position(run, model, request_digest)
         # Work that holds a slot, or goes on, would wait for a batch at every step.
         single = not continues and before.call is None
         batched = player.spec.batch and single and place.held is None and stage != PREFLIGHT
-        call = Call(place.scope, position, request_digest, model, stage, player.cap or 0, before.call, added, batched)
+        cap = player.cap
+        call = Call(place.scope, position, request_digest, model, stage, cap or 0, before.call, added, batched, tools)
         # What follows a reply that has only just come cannot be in the journal.
         stored = None if before.call is not None and before.call == self._bought else await run.ledger.recall(call)
         bought, read = stored is None, _remembering(read)
         if stored is None:
+            if tools:
+                player.require(run.context.name_of(model), "tools")
+            if any(message.images for message in added):
+                player.require(run.context.name_of(model), "images")
             self._conversation = self._conversation or fingerprint(place.scope)
-            request = Request(stage, asked.messages, player.cap, self._conversation, continues, player.rates, program)
+            request = Request(stage, asked.messages, cap, self._conversation, continues, player.rates, program, tools)
             if batched or place.held == model:
                 stored = await _buy(run, player, call, request, asked, read)
             else:
@@ -123,14 +136,15 @@ class Caller:
         if isinstance(program, Verbatim) and not bought and text != program.strip():
             try:
                 return await self.ask(
-                    run, model, messages, stage=stage, read=read, continues=continues, program=program
+                    run, model, messages, stage=stage, read=read, continues=continues, program=program, tools=tools
                 )
             except Missing:
                 if run.live:
                     raise
                 self._position -= 1  # the program changed after this work was done, so the stored reply stands
         value = read(text) if stored.outcome == Outcome.ANSWERED else None
-        return Answer(value, stored.outcome, text, stored.message, stored.call, bought)
+        sound = [each for each in stored.message.tool_calls if not mistake_in(each, tools)]
+        return Answer(value, stored.outcome, text, stored.message, stored.call, bought, sound)
 
     def _next_position(self, run: "Run", model: str, request_digest: bytes) -> int:
         if self._counts_repeats and not self._conversation:
@@ -146,7 +160,7 @@ class Caller:
 async def _buy(
     run: "Run", player: Player, call: Call, request: Request, asked: _Thread, read: Callable[[str], object]
 ) -> Stored:
-    ledger, worst = run.ledger, player.worst(len(asked.messages), asked.size, call.batched)
+    ledger, worst = run.ledger, player.worst_of(request, asked.size, call.batched)
     ticket = await ledger.admit(call, worst, run.place.rank)
     batch = functools.partial(ledger.batch, ticket) if call.batched else None
     while (attempt := await player.attempt(request, asked.words, read, batch)).reply.outcome == Outcome.ERROR:

@@ -8,6 +8,8 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import TypeVar
 
+import msgspec
+
 from sparring.engine.commits import Commits
 from sparring.engine.ledger import Call
 from sparring.engine.players import Player
@@ -110,7 +112,7 @@ class Batcher:
         if batch is None or len(batch.unsent) >= self._most_calls[model] or batch.size >= _MOST_BYTES:
             batch = self._gathering[model] = _Batch(model, secrets.token_hex(6))
         batch.unsent[name] = request
-        batch.size += sum(message.size for message in request.messages)
+        batch.size += len(msgspec.json.encode((request.messages, request.tools)))
         entry = self._entries[name] = batch.entries[name] = Entry(batch, held)
         return entry
 

@@ -5,7 +5,7 @@ import json
 import os
 import re
 import tomllib
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated, Any, Generic, Literal, TypeVar
@@ -106,16 +106,26 @@ class Wishes:
     base: Path = Path()
     from_file: bool = False
     secrets_file: Path | None = None
+    functions: dict[str, Callable[..., object]] = field(default_factory=dict)
 
     @classmethod
     def read(cls, source: str | os.PathLike[str] | Mapping[str, Any]) -> "Wishes":
         if isinstance(source, Mapping):
             wishes = cls(_plain(source), from_file=True)
+            wishes.take_functions()
         else:
             path = Path(source)
             wishes = cls(files.read_toml(path), str(path), path.parent, from_file=True, secrets_file=path)
         wishes.restore_secrets(wishes.table.pop("secrets_from", ""))
         return wishes
+
+    def take_functions(self) -> None:
+        """Move each function that stands for a model's table, or for its `model`, out of the table."""
+        models = _table_at(self.table, ["models"], self.origin)
+        for name, spec in models.items():
+            table = spec if isinstance(spec, dict) else {"model": spec}
+            if callable(table.get("model")):
+                self.functions[name], models[name] = table["model"], table | {"model": f"python/{name}"}
 
     def restore_secrets(self, path: object) -> None:
         """Take the hidden secrets from a config file, for each model that it has with the same name and address."""

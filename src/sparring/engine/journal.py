@@ -9,10 +9,10 @@ from typing import Any, NamedTuple, Self, TypeVar
 
 import msgspec
 
-from sparring.engine.schema import APPLICATION_ID, MIGRATIONS, unpacked
+from sparring.engine.schema import APPLICATION_ID, MIGRATIONS, StoredMessage, decode_prompt, unpacked
 from sparring.engine.scores import Score
 from sparring.errors import InputError
-from sparring.models.types import Message, Outcome
+from sparring.models.types import Image, Message, Outcome, Tool, ToolCall
 from sparring.text import digest
 
 T = TypeVar("T")
@@ -23,6 +23,12 @@ PREFLIGHT = "preflight"  # the one stage that belongs to no protocol
 
 BELOW = """
 WITH RECURSIVE below(id) AS (SELECT ? UNION ALL SELECT scopes.id FROM scopes JOIN below ON parent = below.id)
+"""
+_TURNS = """
+WITH RECURSIVE chain(id) AS (
+    SELECT ? UNION ALL SELECT parent FROM calls JOIN chain USING (id) WHERE parent < calls.id)
+SELECT parent, calls.id, model, stage, outcome, tools, prompt, content, reasoning, native, tool_calls
+FROM chain JOIN calls USING (id) JOIN kinds ON kinds.id = kind ORDER BY calls.id
 """
 # A method that runs offline uses the connection from a thread of its own, while the thread that opened it waits.
 CONNECTION: dict[str, Any] = {"isolation_level": None, "check_same_thread": False}
@@ -35,6 +41,18 @@ class Stored(NamedTuple):
     call: int
     message: Message
     outcome: Outcome
+
+
+class Turn(NamedTuple):
+    """One call of a conversation. `shown` are the messages that it added before the reply, and `player` is an id."""
+
+    call: int
+    player: str
+    stage: str
+    outcome: Outcome
+    shown: list[Message]
+    reply: Message
+    tools: tuple[Tool, ...] = ()
 
 
 class Journal:
@@ -146,26 +164,45 @@ class Journal:
         return set(self.db.execute(query, (PREFLIGHT,)))
 
     def recall(self, scope: Scope, position: int, request: bytes) -> Stored | None:
-        query = """SELECT calls.id, outcome, content, reasoning, native
+        query = """SELECT calls.id, outcome, content, reasoning, native, tool_calls
                    FROM calls JOIN kinds ON kinds.id = kind
                    WHERE scope = ? AND position = ? AND digest = ? AND content IS NOT NULL"""
         row = self.db.execute(query, (self.scope_id(scope), position, request)).fetchone()
-        return Stored(row[0], self._message("assistant", *row[2:]), Outcome(row[1])) if row else None
+        return Stored(row[0], self._message(StoredMessage("assistant", *row[2:])), Outcome(row[1])) if row else None
+
+    def turns(self, last: int) -> list[Turn]:
+        """The calls of the conversation that ends with this one. A failed call has an empty reply."""
+        rows = self.db.execute(_TURNS, (last,)).fetchall()
+        if not rows or rows[0][0] is not None:
+            raise sqlite3.DatabaseError(f"call {last} is missing or damaged")
+        turns = []
+        for _, call, player, stage, outcome, tools, prompt, *texts in rows:
+            *shown, reply = map(self._message, [*decode_prompt(prompt), StoredMessage("assistant", *texts)])
+            offered = msgspec.json.decode(self.text(tools), type=tuple[Tool, ...]) if tools else ()
+            turns.append(Turn(call, player, stage, Outcome(outcome), shown, reply, offered))
+        return turns
 
     def transcript(self, call: int | None) -> list[Message]:
-        """The conversation that ends with a call's reply."""
-        turns = []
-        while call is not None:
-            query = "SELECT parent, prompt, content, reasoning, native FROM calls WHERE id = ?"
-            row = self.db.execute(query, (call,)).fetchone()
-            if row is None or (row[0] or 0) >= call:
-                raise sqlite3.DatabaseError(f"call {call} is missing or damaged")
-            call, prompt, *reply = row
-            turns.append([self._message(*fields) for fields in [*json.loads(prompt), ["assistant", *reply]]])
-        return [message for turn in reversed(turns) for message in turn]
+        """The messages of the conversation that ends with a call's reply."""
+        return [] if call is None else [message for turn in self.turns(call) for message in (*turn.shown, turn.reply)]
 
-    def _message(self, role: Any, content: int, reasoning: int | None = None, native: int | None = None) -> Message:
-        return Message(role, self.text(content), self.text(reasoning), self.text(native))
+    def _message(self, stored: StoredMessage) -> Message:
+        text, calls = self.text, stored.tool_calls
+        return Message(
+            stored.role,
+            text(stored.content),
+            text(stored.reasoning),
+            text(stored.native),
+            tuple(map(self._image, stored.images)),
+            msgspec.json.decode(text(calls), type=tuple[ToolCall, ...]) if calls else (),
+            stored.tool_call_id,
+        )
+
+    def _image(self, image: int) -> Image:
+        row = self.db.execute("SELECT media_type, data, width, height FROM images WHERE id = ?", (image,)).fetchone()
+        if row is None:
+            raise sqlite3.DatabaseError(f"image {image} is missing")
+        return Image(*row)
 
     def text(self, text: int | None) -> str:
         if text is None:
@@ -178,8 +215,10 @@ class Journal:
     def damage(self) -> list[str]:
         """What is wrong with the file itself."""
         found = [f"SQLite: {line}" for (line,) in self.db.execute("PRAGMA integrity_check") if line != "ok"]
-        texts = self.db.execute("SELECT id, digest, body FROM texts")
-        return found + [f"Text {n} does not match its digest." for n, d, body in texts if digest(body.encode()) != d]
+        query = """SELECT 'Text', id, digest, CAST(body AS BLOB) FROM texts
+                   UNION ALL SELECT 'Image', id, digest, CAST(data AS BLOB) FROM images"""
+        rows = self.db.execute(query)
+        return found + [f"{noun} {n} does not match its digest." for noun, n, key, data in rows if digest(data) != key]
 
 
 def stored_name(kind: type) -> str:

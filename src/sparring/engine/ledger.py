@@ -8,7 +8,7 @@ from typing import NamedTuple, Protocol
 from sparring.engine.journal import Scope, Stored
 from sparring.engine.scores import Score
 from sparring.models.faults import Fault, FaultKind
-from sparring.models.types import Message, Reply, Request
+from sparring.models.types import Message, Reply, Request, Tool
 
 Rank = tuple[int, ...]  # lower goes first
 CORE = ""  # the slot of work that keeps a core busy and calls no model
@@ -26,6 +26,7 @@ class Call(NamedTuple):
     parent: int | None
     added: list[Message]
     batched: bool = False
+    tools: tuple[Tool, ...] = ()
 
 
 class Attempt(NamedTuple):

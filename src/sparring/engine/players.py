@@ -18,7 +18,7 @@ from sparring.models.faults import Fault
 from sparring.models.finishes import NOTHING_GENERATED, checked_against_cap, generated_nothing
 from sparring.models.prices import Pricing
 from sparring.models.provider import Model, Site, connect
-from sparring.models.reading import answer_text, settled, warned
+from sparring.models.reading import parsed, settled, warned
 from sparring.models.refusals import Refusals
 from sparring.models.sampling import ignored_settings
 from sparring.models.secrets import Secrets
@@ -32,6 +32,7 @@ _LOWERED_CAP = "had the output cap lowered to fit the context"
 _CUT_BY_SERVER = "were cut off below the run's output cap, since the model or its context allows no more"
 _NO_KEY_SENT = "No key was sent, since base_url is not the provider's own address. Name one with api_key_env."
 _LONG_PROMPT_WORDS = 1000
+_MINI_IMAGE_TOKENS = 48_169  # gpt-4o-mini counts an image 33 times over, so that it costs as much as with gpt-4o
 _BATCHED_AT_ONCE, _BATCH_PRICE = 5000, 0.5
 
 Batch = Callable[[Request], Awaitable[Reply | Fault]]
@@ -54,7 +55,7 @@ class Player:
         self.first_guess = self.worst(0, 0) or 0.0
 
     def worst(self, messages: int, size: int, batched: bool = False) -> float | None:
-        """The most that a call of so many messages and bytes can cost. Without a cap there is no bound."""
+        """The most that a call of so many messages and tokens can cost. Without a cap there is no bound."""
         if not self.cap:
             return _billed(self.pricing.cost(None), batched)
         # Where a reply takes several requests, each reads the prompt again, and all that was written before it.
@@ -62,6 +63,20 @@ class Player:
         requests = math.ceil(self.cap / each)
         size = requests * size + each * sum(range(requests))
         return _billed(self.pricing.worst(requests * messages, size, self.cap), batched)
+
+    def worst_of(self, request: Request, size: int, batched: bool) -> float | None:
+        """`worst` for a request whose messages have this `size`."""
+        if "gpt-4o-mini" in self.spec.model:
+            size += _MINI_IMAGE_TOKENS * sum(len(message.images) for message in request.messages)
+        return self.worst(len(request.messages), size + request.tools_size, batched)
+
+    def require(self, name: str, need: str) -> None:
+        """Raise InputError unless the model takes `tools` or `images`, whichever is the `need`."""
+        if not getattr(self.model, f"takes_{need}"):
+            raise InputError(
+                f"models.{name}: the '{self.spec.provider}' provider cannot take {need}, which this protocol sends. "
+                "Reach the model through another provider, or leave it out."
+            )
 
     def cost(self, usage: Usage | None, batched: bool) -> float | None:
         return _billed(self.pricing.cost(usage), batched)
@@ -92,9 +107,7 @@ class Player:
         cost = _billed(self.pricing.charged(reply), bool(batch)) if reply.billed else 0.0
         if generated_nothing(reply):
             return self._failed(request, Fault("transient", NOTHING_GENERATED, usage=reply.usage), cost)
-        reply = settled(reply, self.spec, self._secrets)
-        if reply.outcome == Outcome.ANSWERED and read(answer_text(reply.message, self.spec)) is None:
-            reply = replace(reply, outcome=Outcome.UNPARSED)
+        reply = parsed(settled(reply, self.spec, self._secrets, request.tools), self.spec, read)
         if reply.usage and words > _LONG_PROMPT_WORDS and reply.usage.input < words / 2:
             reply = warned(reply, _CUT_PROMPT)
         if ignored := ignored_settings(self.spec, reply):

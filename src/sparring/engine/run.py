@@ -14,6 +14,7 @@ from sparring.engine.context import Context, K
 from sparring.engine.journal import PREFLIGHT, Scope, stored_name
 from sparring.engine.ledger import Ledger, Rank
 from sparring.engine.scores import DecidedBy, Score, Vote, checked_decider, checked_tags, checked_value, label
+from sparring.engine.tools import ToolSource
 from sparring.errors import InputError, Missing, suggestion
 from sparring.models.types import Message
 from sparring.text import well_formed
@@ -78,7 +79,13 @@ class Run:
         return list(self.context.players)[self.models.index(model)]
 
     def chat(
-        self, model: str, *, stage: str = "ask", system: str | None = None, history: Sequence[Message] = ()
+        self,
+        model: str,
+        *,
+        stage: str = "ask",
+        system: str | None = None,
+        tools: Sequence[ToolSource] | None = None,
+        history: Sequence[Message] = (),
     ) -> Chat:
         """Start a conversation.
 
@@ -86,12 +93,13 @@ class Run:
             model: One of `models`.
             stage: The step of the method that these calls belong to. Costs are reported by stage.
             system: The system message.
-            history: Messages that come after it and before the first `say`.
+            tools: What the model may call: OpenAI-style dicts, or functions with type hints and docstrings.
+            history: Messages that come after the system message and before the first `say`.
         """
         if not isinstance(stage, str) or not stage.strip() or not stage.isprintable() or stage == PREFLIGHT:
             raise InputError(f"A chat's stage must be a name other than '{PREFLIGHT}', not {stage!r:.80}.")
         opening = [Message("system", well_formed(system))] if system else []
-        return Chat(self, self.model_id(model), stage, [*opening, *history])
+        return Chat(self, self.model_id(model), stage, [*opening, *history], tools or ())
 
     async def ask(
         self,

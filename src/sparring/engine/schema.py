@@ -2,6 +2,11 @@
 
 import sqlite3
 import zlib
+from collections.abc import Iterable
+
+import msgspec
+
+from sparring.models.types import Role
 
 APPLICATION_ID = int.from_bytes(b"SPAR")
 _PACKED_FROM = 1000
@@ -20,7 +25,7 @@ MIGRATIONS = (
         finish TEXT NOT NULL, served TEXT NOT NULL, cap INTEGER NOT NULL, warning TEXT NOT NULL
     );
     -- One row an attempt. The request is the conversation of `parent`, then `prompt`: a JSON list of
-    -- [role, content, reasoning, native] in text ids. `cost` is NULL where unknown, and `held` is what was
+    -- StoredMessage. `cost` is NULL where unknown, and `held` is what was
     -- reserved, kept where the cost is unknown or above it.
     CREATE TABLE calls (
         id INTEGER PRIMARY KEY, scope INTEGER NOT NULL, position INTEGER NOT NULL, digest BLOB NOT NULL,
@@ -57,8 +62,36 @@ MIGRATIONS = (
         unit TEXT NOT NULL, item TEXT NOT NULL, tags TEXT NOT NULL, decided_by TEXT NOT NULL, call INTEGER,
         votes TEXT NOT NULL, scope TEXT NOT NULL, position INTEGER NOT NULL
     );
+    CREATE TABLE images (
+        id INTEGER PRIMARY KEY, digest BLOB NOT NULL UNIQUE, media_type TEXT NOT NULL, data BLOB NOT NULL,
+        width INTEGER NOT NULL, height INTEGER NOT NULL
+    );
+    -- The ids of two texts, each a JSON list: the reply's tool calls, and the tools that the request offered.
+    ALTER TABLE calls ADD COLUMN tool_calls INTEGER;
+    ALTER TABLE calls ADD COLUMN tools INTEGER;
     """,
 )
+
+
+class StoredMessage(msgspec.Struct, array_like=True):
+    """A message, with ids in place of its texts and images."""
+
+    role: Role
+    content: int | None
+    reasoning: int | None = None
+    native: int | None = None
+    tool_calls: int | None = None
+    tool_call_id: str = ""
+    images: list[int] = []
+
+
+decode_prompt = msgspec.json.Decoder(list[StoredMessage]).decode
+
+
+def encode_prompt(messages: Iterable[StoredMessage]) -> str:
+    """Most messages have only a role and a content, so the other fields are then left out."""
+    rows = map(msgspec.structs.astuple, messages)
+    return msgspec.json.encode([row if any(row[2:]) else row[:2] for row in rows]).decode()
 
 
 def packed(value: str) -> str | bytes:

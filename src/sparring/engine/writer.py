@@ -3,7 +3,7 @@
 import contextlib
 import sqlite3
 import time
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 import msgspec
@@ -11,10 +11,10 @@ import msgspec
 from sparring.engine.journal import BELOW, CONNECTION, FILE_NAME, Journal, Scope, migrate
 from sparring.engine.ledger import Attempt, Call
 from sparring.engine.private import make_private_database
-from sparring.engine.schema import packed
+from sparring.engine.schema import StoredMessage, encode_prompt, packed
 from sparring.engine.scores import Score
 from sparring.errors import InputError, SparringError, Stopped
-from sparring.models.types import Message, Outcome, Reply, Usage
+from sparring.models.types import Image, Message, Outcome, Reply, Usage
 from sparring.text import digest
 
 _PACKED_PAGES = 2000
@@ -149,18 +149,20 @@ class Writer(Journal):
         if reservation is not None:
             self.db.execute("DELETE FROM reservations WHERE id = ?", (reservation,))
         kind = self._kind_id(call.model, call.stage, reply, call.cap, call.batched)
-        prompt = [[m.role, *self._texts(m)[: 3 if m.reasoning or m.native else 1]] for m in call.added]
+        said = StoredMessage("assistant", None) if reply.outcome == Outcome.ERROR else self._stored(reply.message)
         return self._insert(
             "calls",
             *(self._made_scope(call.scope), call.position, call.digest, kind, call.parent),
-            msgspec.json.encode(prompt).decode(),
-            *([None] * 3 if reply.outcome == Outcome.ERROR else self._texts(reply.message)),
+            encode_prompt(map(self._stored, call.added)),
+            *(said.content, said.reasoning, said.native),
             self._text_id(reply.detail) if reply.detail else None,
             *(msgspec.structs.astuple(usage) if usage else [None] * 5),
             cost,
             held if cost is None or cost > (held or 0) else None,
             int(time.time()),
             round(1000 * attempt.seconds),
+            said.tool_calls,
+            self._list_id(call.tools),
         )
 
     def fill_call(self, call: int, reply: Reply) -> bool:
@@ -172,9 +174,11 @@ class Writer(Journal):
         if self.db.execute(answered, place).fetchone():
             return False
         detail = self._text_id(reply.detail) if reply.detail else None
+        kind, said = self._kind_id(model, stage, reply, cap, batched), self._stored(reply.message)
         self.db.execute(
-            "UPDATE calls SET kind = ?, content = ?, reasoning = ?, native = ?, detail = ? WHERE id = ?",
-            (self._kind_id(model, stage, reply, cap, batched), *self._texts(reply.message), detail, call),
+            """UPDATE calls SET kind = ?, content = ?, reasoning = ?, native = ?, tool_calls = ?, detail = ?
+               WHERE id = ?""",
+            (kind, said.content, said.reasoning, said.native, said.tool_calls, detail, call),
         )
         return True
 
@@ -201,16 +205,31 @@ class Writer(Journal):
     def _insert(self, table: str, *values: object) -> int:
         return self.db.execute(f"INSERT INTO {table} VALUES (NULL{', ?' * len(values)})", values).lastrowid or 0
 
-    def _texts(self, message: Message) -> list[int | None]:
-        extras = (message.reasoning, message.native)
-        return [self._text_id(message.content), *(self._text_id(text) if text else None for text in extras)]
+    def _stored(self, message: Message) -> StoredMessage:
+        return StoredMessage(
+            message.role,
+            self._text_id(message.content),
+            self._text_id(message.reasoning) if message.reasoning else None,
+            self._text_id(message.native) if message.native else None,
+            self._list_id(message.tool_calls),
+            message.tool_call_id,
+            [self._image_id(image) for image in message.images],
+        )
+
+    def _list_id(self, values: Sequence[object]) -> int | None:
+        return self._text_id(msgspec.json.encode(values).decode()) if values else None
 
     def _text_id(self, text: str) -> int:
-        key = digest(text.encode())
-        added = self.db.execute("INSERT OR IGNORE INTO texts VALUES (NULL, ?, ?)", (key, text))
+        return self._stored_once("texts", digest(text.encode()), text)
+
+    def _image_id(self, image: Image) -> int:
+        return self._stored_once("images", digest(image.data), *msgspec.structs.astuple(image))
+
+    def _stored_once(self, table: str, key: bytes, *values: object) -> int:
+        added = self.db.execute(f"INSERT OR IGNORE INTO {table} VALUES (NULL, ?{', ?' * len(values)})", (key, *values))
         if added.rowcount:
             return added.lastrowid or 0
-        return int(self.db.execute("SELECT id FROM texts WHERE digest = ?", (key,)).fetchone()[0])
+        return int(self.db.execute(f"SELECT id FROM {table} WHERE digest = ?", (key,)).fetchone()[0])
 
     def _made_scope(self, scope: Scope) -> int:
         if (found := self.scope_id(scope)) is not None:

@@ -3,7 +3,8 @@
 import abc
 import os
 import re
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import ClassVar
 from urllib.parse import urlsplit
@@ -30,6 +31,7 @@ PROVIDERS = Registry(
         "ollama": "sparring.models.ollama:Ollama",
         "openai": "sparring.models.openai:OpenAI",
         "openrouter": "sparring.models.openrouter:OpenRouter",
+        "python": "sparring.models.python:PythonFunction",
     },
 )
 
@@ -52,6 +54,7 @@ class Site:
     private: tuple[Path, ...] = ()
     needs_keys: bool = True
     run: Path = Path()
+    functions: Mapping[str, Callable[..., object]] = field(default_factory=dict)  # those given as models, by name
 
 
 class Model(abc.ABC):

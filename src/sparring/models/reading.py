@@ -3,12 +3,14 @@
 import functools
 import json
 import re
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from sparring.models.secrets import Secrets
 from sparring.models.spec import ModelSpec
-from sparring.models.types import Message, Outcome, Reply
+from sparring.models.types import Message, Outcome, Reply, Tool, ToolCall
 from sparring.text import well_formed
 
 _ONLY_REASONING = (
@@ -88,25 +90,60 @@ def answer_text(message: Message, spec: ModelSpec) -> str:
     return text[: min((text.find(stop) for stop in spec.stop if stop in text), default=None)]
 
 
-def settled(reply: Reply, spec: ModelSpec, secrets: Secrets) -> Reply:
-    """The reply with well-formed text, no key, and `empty` where there is nothing to grade."""
+class Mistake(NamedTuple):
+    """Why a tool call cannot be run. Results count each `kind`, and the model is told the `explanation`."""
+
+    kind: str
+    explanation: str
+
+
+def mistake_in(call: ToolCall, tools: Sequence[Tool]) -> Mistake | None:
+    """None for a call of one of the tools, with a JSON object that names the arguments which that tool takes."""
+    schemas = {tool.name: tool.parameters for tool in tools}
+    if (schema := schemas.get(call.name)) is None:
+        return Mistake("named an unknown tool", f"There is no tool {call.name!r}. The tools are: {', '.join(schemas)}.")
+    if call.error:
+        return Mistake("gave a tool arguments that are not valid JSON", call.error)
+    given = call.arguments
+    if missing := [str(name) for name in schema.get("required") or () if name not in given]:
+        return Mistake("left out an argument of a tool", f"These arguments are missing: {', '.join(missing)}.")
+    unknown = [name for name in given if name not in schema.get("properties", ())]
+    if unknown and schema.get("additionalProperties") is False:
+        return Mistake("gave a tool an unknown argument", f"The tool has no such arguments: {', '.join(unknown)}.")
+    return None
+
+
+def settled(reply: Reply, spec: ModelSpec, secrets: Secrets, tools: Sequence[Tool] = ()) -> Reply:
+    """The reply with well-formed text, no key, `empty` where there is nothing to grade, and any mistakes noted."""
 
     def clean(text: str) -> str:
         return text and secrets.from_reply(well_formed(text))
 
     raw = reply.message
-    message = Message("assistant", clean(raw.content), clean(raw.reasoning), clean(raw.native))
-    if message.content != well_formed(raw.content):
+    calls = tuple(ToolCall(clean(call.id), clean(call.name), clean(call.text)) for call in raw.tool_calls)
+    message = Message("assistant", clean(raw.content), clean(raw.reasoning), clean(raw.native), tool_calls=calls)
+    if message.content != well_formed(raw.content) or calls != raw.tool_calls:
         reply = warned(reply, _HELD_A_KEY)
     # A lone surrogate is replaced for all uses, and kept once in escaped form.
     damaged = message.content.count("\ufffd") > raw.content.count("\ufffd")
     detail = clean(reply.detail or (json.dumps(raw.content) if damaged else ""))
     reply = replace(reply, message=message, finish=clean(reply.finish), served=clean(reply.served), detail=detail)
+    if calls:
+        kinds = {mistake.kind for call in calls if (mistake := mistake_in(call, tools))}
+        return functools.reduce(warned, sorted(kinds), reply)
     if reply.outcome != Outcome.ANSWERED or outside_reasoning(message.content, spec.reasoning_tags).strip():
         return reply
     if answer_text(message, spec):
         return warned(reply, _FROM_REASONING)
     return replace(warned(reply, _ONLY_REASONING) if message.reasoning else reply, outcome=Outcome.EMPTY)
+
+
+def parsed(reply: Reply, spec: ModelSpec, read: Callable[[str], object]) -> Reply:
+    """The reply as `unparsed` if `read` finds no answer in it. One that calls tools has not come to its answer yet."""
+    is_final = reply.outcome == Outcome.ANSWERED and not reply.message.tool_calls
+    if is_final and read(answer_text(reply.message, spec)) is None:
+        return replace(reply, outcome=Outcome.UNPARSED)
+    return reply
 
 
 def warned(reply: Reply, warning: str) -> Reply:

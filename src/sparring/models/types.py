@@ -29,6 +29,11 @@ class Image(msgspec.Struct, frozen=True):
     width: int
     height: int
 
+    @property
+    def most_tokens(self) -> int:
+        """Models charge up to about 3,000 tokens for any image, or else one for each 750 pixels or so."""
+        return 3000 + self.width * self.height // 500
+
 
 class Tool(msgspec.Struct, frozen=True):
     """A function that a model may call. `parameters` is the JSON Schema of its arguments."""
@@ -80,8 +85,11 @@ class Message(msgspec.Struct, frozen=True):
 
     @property
     def size(self) -> int:
-        """In bytes."""
-        return len(f"{self.content}{self.reasoning}{self.native}".encode())
+        """The most tokens that it can take. No token of text is shorter than a byte."""
+        size = len(f"{self.content}{self.reasoning}{self.native}{self.tool_call_id}".encode())
+        if self.images or self.tool_calls:
+            size += sum(image.most_tokens for image in self.images) + len(msgspec.json.encode(self.tool_calls))
+        return size
 
 
 class Usage(msgspec.Struct, frozen=True):
@@ -110,6 +118,11 @@ class Request(msgspec.Struct, frozen=True):
     rates: tuple[float, float] | None = None
     program: str | None = None
     tools: tuple[Tool, ...] = ()
+
+    @property
+    def tools_size(self) -> int:
+        """The most tokens that the tools can take, with the instructions that a provider adds about them."""
+        return 1000 + len(msgspec.json.encode(self.tools)) if self.tools else 0
 
 
 class Reply(msgspec.Struct, frozen=True):

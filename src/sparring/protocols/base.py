@@ -25,6 +25,7 @@ from sparring.results.rollouts import Group, scored_rollouts
 from sparring.run_files import RunFiles
 
 Scenario = Literal["low", "typical", "high"]
+Need = Literal["tools", "images"]
 
 
 class Load(NamedTuple):
@@ -54,6 +55,7 @@ class Protocol(Generic[Settings, Sources]):
     metrics: Sequence[Metric] = ()  # the main one first
     decided_by: DecidedBy = "executed"  # unless the report says otherwise
     replayed: bool = True  # a stored run is read by running the method offline, and not from its stored scores
+    needs: Sequence[Need] = ()  # a model that cannot take one is refused before any call
 
     # The config and the user's files.
     presets: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)

@@ -3,14 +3,14 @@
 import dataclasses
 import inspect
 from collections.abc import Awaitable, Callable, Sequence
-from typing import Any, overload
+from typing import Any, get_args, overload
 
 import msgspec
 
 from sparring.engine.config import RESERVED_KEYS, Job
 from sparring.engine.run import Run
 from sparring.errors import InputError
-from sparring.protocols.base import Protocol
+from sparring.protocols.base import Need, Protocol
 from sparring.results.metrics import Metric
 
 Method = Callable[[Run], Awaitable[object]]
@@ -26,7 +26,11 @@ def protocol(function: Method, /) -> Protocol[Any, None]: ...
 
 @overload
 def protocol(
-    *, name: str | None = None, settings: type = NoSettings, metrics: Sequence[Metric | str] = ()
+    *,
+    name: str | None = None,
+    settings: type = NoSettings,
+    metrics: Sequence[Metric | str] = (),
+    needs: Sequence[Need] = (),
 ) -> Callable[[Method], Protocol[Any, None]]: ...
 
 
@@ -37,6 +41,7 @@ def protocol(
     name: str | None = None,
     settings: type = NoSettings,
     metrics: Sequence[Metric | str] = (),
+    needs: Sequence[Need] = (),
 ) -> Any:
     """Make a protocol of `async def name(run)`, which talks to models and records scores. `sparring.run` runs it.
 
@@ -45,13 +50,16 @@ def protocol(
         settings: A dataclass or a `msgspec.Struct` for that table. The function finds it in `run.settings`.
         metrics: `Rate`s and `Mean`s, the main one first. A metric that is left out, or given only by name, is a
             rate if all its values lie between 0 and 1, and else a mean.
+        needs: `tools`, `images` or both. A model that cannot take them is then refused before any call is made.
     """
     if function is None:
-        return lambda function: _declared(function, name, settings, metrics)
-    return _declared(function, name, settings, metrics)
+        return lambda function: _declared(function, name, settings, metrics, needs)
+    return _declared(function, name, settings, metrics, needs)
 
 
-def _declared(function: Method, name: str | None, settings: type, metrics: Sequence[Metric | str]) -> Any:
+def _declared(
+    function: Method, name: str | None, settings: type, metrics: Sequence[Metric | str], needs: Sequence[Need]
+) -> Any:
     if not inspect.iscoroutinefunction(function):
         raise InputError(f"@sparring.protocol marks an async function, as in `async def name(run)`, not {function!r}.")
     name = name or getattr(function, "__name__", "")
@@ -67,9 +75,11 @@ def _declared(function: Method, name: str | None, settings: type, metrics: Seque
         raise InputError(f"The settings of '{name}' must be a dataclass or a msgspec.Struct, not {settings!r:.80}.")
     if not isinstance(metrics, list | tuple) or not all(isinstance(each, Metric | str) for each in metrics):
         raise InputError(f"The metrics of '{name}' must be a list such as [sparring.Rate('right')].")
+    if not isinstance(needs, list | tuple) or not all(need in get_args(Need) for need in needs):
+        raise InputError(f"The needs of '{name}' must be a list of 'tools' and 'images', not {needs!r:.80}.")
 
     async def method(run: Run, job: Job[Any, None]) -> None:
         await function(run)
 
     listed = [Metric(each, inferred=True) if isinstance(each, str) else each for each in metrics]
-    return Protocol(name=name, settings=settings, run=method, metrics=listed, replayed=False)
+    return Protocol(name=name, settings=settings, run=method, metrics=listed, replayed=False, needs=needs)

@@ -23,7 +23,7 @@ ORDER BY calls.id
 _TEXTS = "SELECT id, body FROM texts WHERE id IN (SELECT value FROM json_each(?))"
 _ANSWERED = Outcome.ANSWERED.value
 _REASONING_SHARE = 0.25  # of the longest text: reasoning is folded away, and so is cut first
-PROMPT = msgspec.json.Decoder(list[list[str | int | None]])  # each message as its role, then the ids of its texts
+PROMPT = msgspec.json.Decoder(list[list[Any]])  # each message as its role, then the ids of its texts
 
 
 class Said(msgspec.Struct, array_like=True):

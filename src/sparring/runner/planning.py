@@ -1,5 +1,6 @@
 """Turns what the user asked for, and what the run folder already holds, into a job."""
 
+import itertools
 import math
 import os
 from collections.abc import Callable, Sequence
@@ -19,6 +20,7 @@ from sparring.estimate.fitting import Fit, fit, shortfall
 from sparring.estimate.outlook import Outlook
 from sparring.estimate.pilot import Pilot, measure
 from sparring.models.provider import Site
+from sparring.models.python import with_revisions
 from sparring.protocols.base import Protocol, load_protocol
 from sparring.protocols.registry import PROTOCOLS
 from sparring.protocols.scale import Scale, Sizes
@@ -247,9 +249,12 @@ def plan_of(
     private = [order.folder, *named, *beside]
     if wishes.secrets_file and wishes.secrets_file.is_file():  # the config may hold other models' secrets
         private.append(wishes.secrets_file)
-    site = Site(wishes.base, tuple(path.resolve() for path in private), needs_keys=not dry, run=own)
+    site = Site(wishes.base, tuple(path.resolve() for path in private), not dry, own, wishes.functions)
     try:
+        config.models = with_revisions(config.models, site)
         players = make_players(config, site, cap)
+        for (model, name), need in itertools.product(config.names.items(), protocol.needs):
+            players[model].require(name, need)
     except InputError as error:
         raise InputError(f"{wishes.origin}: {error}") from None
     config = config.without_secrets(earlier.config if earlier else None)

@@ -8,18 +8,16 @@ from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
-from msgspec.structs import replace
-
 from sparring.engine.cluster.channel import Channel, sign
 from sparring.engine.ledger import Attempt
 from sparring.engine.players import Batch, Player
 from sparring.errors import InputError
 from sparring.models.provider import Model, Site, connect
-from sparring.models.reading import answer_text
+from sparring.models.reading import parsed
 from sparring.models.secret_finding import hidden
 from sparring.models.secrets import Secrets
 from sparring.models.spec import ModelSpec
-from sparring.models.types import Outcome, Reply, Request
+from sparring.models.types import Reply, Request
 
 # These need nothing but an address and a key, and keep nothing between calls that their replies depend on.
 PORTABLE = frozenset({"anthropic", "baseline", "chat", "deepseek", "google", "openai"})
@@ -79,10 +77,7 @@ class Relayed(Player):
         if batch:  # the driver sends batches anyway
             return await super().attempt(request, words, read, batch)
         attempt: Attempt = await self._channel.call("attempt", self._name, request, words)
-        reply = attempt.reply
-        if reply.outcome == Outcome.ANSWERED and read(answer_text(reply.message, self.spec)) is None:
-            return attempt._replace(reply=replace(reply, outcome=Outcome.UNPARSED))
-        return attempt
+        return attempt._replace(reply=parsed(attempt.reply, self.spec, read))
 
 
 class _Likeness(Model):
