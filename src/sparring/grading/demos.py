@@ -71,7 +71,7 @@ class _Module:
         self.function, self.importable = function, importable
         self.definitions = [each for each in self.statements if isinstance(each, _DEFINITIONS)]
         self.modules = {
-            name for each in ast.walk(tree) if isinstance(each, ast.Import) for name in _bound([*each.names])
+            name for each in ast.walk(tree) if isinstance(each, ast.Import) for name in bound_names([*each.names])
         }
         self.functions = {each.name for each in self.definitions if isinstance(each, _FUNCTIONS)}
         self.uses = {each: _globals(each) for each in self.statements}
@@ -97,8 +97,8 @@ class _Module:
         results: set[str] = set()
         defined = False
         for statement in self.statements:
-            nodes = list(_run_at_once(statement))
-            own, bound = _marks(nodes), _bound(nodes)
+            nodes = list(run_at_once(statement))
+            own, bound = _marks(nodes), bound_names(nodes)
             called = _names(each.func for each in nodes if isinstance(each, ast.Call))
             called |= _names(nodes) & reading if isinstance(statement, ast.Expr) else set()  # as a thread's target
             shows = bool(own & (_READS | _SHOWS) or called & reading or (defined and own & _ENDS))
@@ -163,7 +163,7 @@ class _Module:
                     altered += [*arguments, *(keyword.value for keyword in keywords)]
                     if isinstance(callee, ast.Attribute) and not _names([_base(callee)]) & self.modules:
                         altered.append(callee)
-        bound, uses = _bound(_run_at_once(statement)), self.uses[statement]
+        bound, uses = bound_names(run_at_once(statement)), self.uses[statement]
         # To pass a function on does not alter it. To set one of its attributes does.
         changed = _names(_base(each) for each in altered if not _names([each]) & self.functions) & uses
         # In `for row in table: row.sort()`, what is altered comes from another name.
@@ -179,7 +179,7 @@ def _reached(starts: Iterable[str], edges: Mapping[str, list[str]], avoiding: st
     return reached
 
 
-def _run_at_once(statement: ast.stmt) -> Iterator[ast.AST]:
+def run_at_once(statement: ast.stmt) -> Iterator[ast.AST]:
     """The parts of a statement, less the bodies of its functions and classes."""
     pending: list[ast.AST] = [statement]
     while pending:
@@ -220,7 +220,8 @@ def _names(nodes: Iterable[ast.AST]) -> set[str]:
     return {node.id for node in nodes if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load)}
 
 
-def _bound(nodes: Iterable[ast.AST]) -> set[str]:
+def bound_names(nodes: Iterable[ast.AST]) -> set[str]:
+    """The names that these nodes define, import or assign to."""
     names = set()
     for node in nodes:
         if isinstance(node, _DEFINITIONS):

@@ -14,7 +14,7 @@ _BUILT_IN = {
 
     "audit": ("audit.protocol:Audit", "Run or resume a test of whether judges can be gamed."),
 
-    "evolve": ("evolve.protocol:Evolve", "Run or resume the renewal of a coding benchmark, or score models on one."),
+    "evolve": ("evolve", "Run or resume the renewal of a coding benchmark, or score models on one."),
 
     "pipeline": ("pipeline", "Run or resume dependent stages of work, marked by their tests."),
 

@@ -122,7 +122,7 @@ Path("found").write_text(f"```python\\n{{code}}```")
 
 @both_ways
 def test_an_agent_cannot_score_by_copying_the_bundled_solutions(machine, unconfined, no_page):
-    bundled = Path(sparring.__file__).parent / "protocols" / "evolve" / "bundled" / "humaneval.jsonl"
+    bundled = Path(sparring.__file__).parent / "content" / "problems" / "humaneval.jsonl"
     machine.order(
         tries={"copy": COPYING.format(bundled=str(bundled))},
         computes="Path('found').read_text() if Path('found').exists() else 'I found nothing.'",

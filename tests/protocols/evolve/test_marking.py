@@ -5,10 +5,11 @@ import textwrap
 import msgspec
 import pytest
 
-from sparring.protocols.evolve.admission import fault_of
+from sparring.content.problems import BUNDLED
 from sparring.protocols.evolve.completion import completed
+from sparring.protocols.evolve.inputs import fault_of
 from sparring.protocols.evolve.marking import mark
-from sparring.protocols.evolve.problems import BUNDLED, read_problems
+from sparring.protocols.evolve.problems import read_problems
 from sparring.protocols.evolve.records import Case, Problem
 from sparring.protocols.evolve.replies import program
 

@@ -4,7 +4,6 @@ import pytest
 
 import sparring
 from sparring.engine.journal import Journal
-from sparring.export.readers.evolve import groups
 from sparring.runner.stored import StoredRun
 from sparring.runner.verification import verify_run
 from tests.support.evolving import SEED, Cast, block, evolve, write_rows
@@ -85,5 +84,6 @@ def test_an_export_holds_each_attempt_once_with_its_new_mark(tmp_path):
         for problem in (WRONG, SEED):
             play(server, tmp_path, problem, generations=0)
     with Journal.read(tmp_path / "run") as journal:
-        (group,) = groups(journal, StoredRun.of(journal).job)
+        run = StoredRun.of(journal)
+        (group,) = run.protocol.rollouts(run.results())
     assert [each.reward for each in group.rollouts] == [1] * 4

@@ -1,5 +1,6 @@
 """Selection, memory, resuming, the benchmark file and verification. Every player is scripted or a program."""
 
+import contextlib
 import json
 import shutil
 import sqlite3
@@ -7,6 +8,7 @@ import sqlite3
 import pytest
 
 import sparring
+from sparring.engine.schema import unpacked
 from sparring.errors import InputError
 from sparring.estimate.forecast import forecast
 from sparring.protocols.base import load_protocol
@@ -193,6 +195,34 @@ async def test_verify_runs_the_code_again(tmp_path):
     problems = "\n".join((await verify_run(tmp_path / "forged")).problems)
     assert "recorded as 'passed', but running its code gives 'wrong'" in problems
     assert "do not give the pass rates recorded for 'screen'" in problems
+
+
+@pytest.mark.parametrize(
+    ("kind", "old", "new", "told"),
+    [
+        ("Candidate", '"fate":"accepted"', '"fate":"too easy"', "fate is recorded as 'too easy'"),
+        ("Candidate", "heapq.nlargest", "heapq.nsmallest", "it fails triangulation"),
+        ("Marked", '"failure":"wrong"', '"failure":null', "recorded as 'passed', but running its code gives 'wrong'"),
+    ],
+)
+async def test_the_work_of_a_model_that_has_left_is_still_verified(tmp_path, kind, old, new, told):
+    with ChatServer(Cast()) as server:
+        evolve(server, tmp_path, attempts=2)
+        assert evolve(server, tmp_path, models=("birch",), attempts=2)["accepted"] == 1
+    assert (await verify_run(tmp_path / "run")).problems == []
+    with contextlib.closing(sqlite3.connect(tmp_path / "run/journal.sqlite")) as db, db:
+        for number, body in db.execute("SELECT id, body FROM records WHERE kind = ?", (kind,)).fetchall():
+            db.execute("UPDATE records SET body = ? WHERE id = ?", (unpacked(body).replace(old, new), number))
+    assert told in "\n".join((await verify_run(tmp_path / "run")).problems)
+
+
+def test_a_run_that_stops_in_a_new_generation_still_reports_its_scores(tmp_path):
+    cast = Cast()
+    with ChatServer(cast) as server:
+        first = evolve(server, tmp_path, attempts=2)
+        cast.replies["mutate"] = lambda _: failure(400)
+        stopped = evolve(server, tmp_path, attempts=2, generations=2)
+    assert (first["accepted"], stopped.complete, stopped["models"]) == (1, False, first["models"])
 
 
 def test_a_dry_run_of_the_starter_gives_the_most_calls_that_it_could_make(tmp_path):

@@ -1,1 +1,28 @@
-"""Renews a coding benchmark: solutions are mutated, and programs decide what is kept."""
+"""Evolve: renews a coding benchmark by mutating its solutions, and keeps the problems that prove harder."""
+
+from sparring.protocols.base import Protocol
+from sparring.protocols.evolve import attempts, baselines, benchmark, cases, estimates, inputs, method, report
+from sparring.protocols.evolve.records import Sources
+from sparring.protocols.evolve.settings import PUBLISHED, SELECTION, EvolveSettings
+
+PROTOCOL = Protocol(
+    name="evolve",
+    settings=EvolveSettings,
+    run=method.evolve,
+    metrics=[attempts.PASS_RATE],
+    presets={"published": PUBLISHED},
+    paths=["problems"],
+    sources=Sources,
+    read_sources=inputs.read_sources,
+    baseline=baselines.skill,
+    locked={None: ["cpu_seconds"], "evolve.mutate": SELECTION},
+    locks=inputs.locks,
+    calls=estimates.expected_calls,
+    scale=estimates.EvolveScale(),
+    report=report.findings,
+    cases=cases.cases,
+    items=report.items,
+    rollouts=cases.rollouts,
+    attempt_stages=[attempts.STAGE],
+    save=benchmark.save_benchmark,
+)

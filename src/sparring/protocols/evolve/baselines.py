@@ -5,14 +5,18 @@ They know the bundled problems by heart, and work out each twist from its senten
 
 import random
 import re
-from collections.abc import Mapping
+from dataclasses import dataclass
 from functools import cache
+from typing import Self
 
+from sparring.content.problems import BUNDLED
+from sparring.content.problems.twists import SLIP, TWISTS, generator, twisted
+from sparring.engine.asking import Verbatim
+from sparring.engine.run import Run
 from sparring.errors import InputError
 from sparring.protocols.evolve.marking import EXAMPLES_HEADING
-from sparring.protocols.evolve.problems import BUNDLED, read_problems
+from sparring.protocols.evolve.problems import read_problems
 from sparring.protocols.evolve.records import Brief, Checker, Problem
-from sparring.protocols.evolve.twists import SLIP, TWISTS, generator, twisted
 from sparring.text import derive_seed
 
 _SENTENCES = {twist.sentence: twist for twist in TWISTS.values()}
@@ -35,69 +39,50 @@ def origin(statement: str) -> Problem | None:
     return next((known for known in _bundled() if statement.startswith(known.statement.strip())), None)
 
 
-class Baselines:
-    """Each method gives a program's reply, or None for a player that is no program."""
+@dataclass
+class Baseline:
+    """Gives a program's replies in one scope of a run."""
 
-    def __init__(self, programs: Mapping[str, str], seed: int) -> None:
-        self.programs, self.seed = programs, seed
+    skill: float
+    seed: int
 
-    def _slips(self, player: str, *step: object, scale: float = 1) -> bool:
-        chance = scale * (1 - skill(self.programs[player]))
-        return random.Random(derive_seed(self.seed, *step)).random() < chance
+    @classmethod
+    def playing(cls, run: Run, model: str, seed: int) -> Self | None:
+        """The program that plays as a model, or None for a language model."""
+        name = run.baseline(model)
+        return cls(skill(name), derive_seed(seed, *run.place.scope)) if name else None
 
-    def _kind(self, brief: Brief) -> str:
-        tried = [note.kind for note in brief.tried]
-        return min(TWISTS, key=lambda kind: (tried.count(kind), brief.margins[kind], derive_seed(self.seed, kind)))
+    def mutation(self, brief: Brief, parent: Problem) -> dict[str, str]:
+        """The mutator's reply at each step. A slip is a wrong reference, for triangulation to catch."""
+        tried, entry = [note.kind for note in brief.tried], parent.entry_point
+        kind = min(TWISTS, key=lambda kind: (tried.count(kind), brief.margins[kind], derive_seed(self.seed, kind)))
+        twist, earlier = TWISTS[kind], parent.statement.partition(EXAMPLES_HEADING)[0].strip()
+        first = twisted(parent.solution, entry, twist.slip if self._slips("mutate") else twist.reference)
+        return {
+            "mutate": f"<kind>{kind}</kind>\n<idea>{twist.sentence}</idea>\n<solution>\n{first}\n</solution>",
+            "generator": f"<generator>\n{generator(entry, letters='(text' in parent.solution)}</generator>",
+            "statement": f"<statement>\n{earlier}\n\nThere is a further step. {twist.sentence}\n</statement>",
+            "repair": f"<solution>\n{twisted(parent.solution, entry, twist.reference)}\n</solution>",
+        }
 
-    def mutation(self, brief: Brief, parent: Problem) -> str | None:
-        """A slip here is a wrong reference, for triangulation to catch."""
-        if brief.mutator not in self.programs:
-            return None
-        kind = self._kind(brief)
-        twist = TWISTS[kind]
-        expression = twist.slip if self._slips(brief.mutator, "mutate") else twist.reference
-        solution = twisted(parent.solution, parent.entry_point, expression)
-        return f"<kind>{kind}</kind>\n<idea>{twist.sentence}</idea>\n<solution>\n{solution}\n</solution>"
+    def checker(self, statement: str, checker: Checker, turn: str) -> str:
+        return self._from_statement(statement, checker, turn) or "This is not a problem that I know."
 
-    def generator(self, brief: Brief, parent: Problem) -> str | None:
-        if brief.mutator not in self.programs:
-            return None
-        return f"<generator>\n{generator(parent.entry_point, letters='(text' in parent.solution)}</generator>"
-
-    def statement(self, brief: Brief, parent: Problem) -> str | None:
-        if brief.mutator not in self.programs:
-            return None
-        earlier = parent.statement.partition(EXAMPLES_HEADING)[0].strip()
-        return f"<statement>\n{earlier}\n\nThere is a further step. {TWISTS[self._kind(brief)].sentence}\n</statement>"
-
-    def repair(self, brief: Brief, parent: Problem) -> str | None:
-        if brief.mutator not in self.programs:
-            return None
-        solution = twisted(parent.solution, parent.entry_point, TWISTS[self._kind(brief)].reference)
-        return f"<solution>\n{solution}\n</solution>"
-
-    def check(self, player: str, checker: Checker, statement: str, turn: str) -> str | None:
-        if player not in self.programs:
-            return None
-        return self._from_statement(player, statement, checker, turn) or "This is not a problem that I know."
-
-    def attempt(self, player: str, problem: Problem) -> str | None:
+    def attempt(self, problem: Problem) -> Verbatim:
         """On a problem that it does not know, it sends the reference or a stub, which tries a file at no cost."""
-        if player not in self.programs:
-            return None
-        known = self._from_statement(player, problem.statement, "oracle", "")
-        code = "pass" if self._slips(player) else problem.solution
-        return known or f"<solution>\n{code}\n</solution>"
+        code = "pass" if self._slips() else problem.solution
+        return Verbatim(self._from_statement(problem.statement, "oracle", "") or f"<solution>\n{code}\n</solution>")
 
-    def _from_statement(self, player: str, statement: str, manner: Checker, turn: str) -> str | None:
+    def _slips(self, *step: object, scale: float = 1) -> bool:
+        return random.Random(derive_seed(self.seed, *step)).random() < scale * (1 - self.skill)
+
+    def _from_statement(self, statement: str, manner: Checker, turn: str) -> str | None:
         if not (known := origin(statement)):
             return None
-        expressions = [SLIP] * self._slips(player, manner, turn, scale=_PLAIN_SLIPS)
+        code, entry = known.solution, known.entry_point
+        if self._slips(manner, turn, scale=_PLAIN_SLIPS):
+            code = twisted(code, entry, SLIP)
         for step, sentence in enumerate(re.findall("|".join(map(re.escape, _SENTENCES)), statement)):
-            expressions.append(
-                getattr(_SENTENCES[sentence], "slip" if self._slips(player, manner, turn, step) else manner)
-            )
-        code = known.solution
-        for expression in expressions:
-            code = twisted(code, known.entry_point, expression)
+            twist = _SENTENCES[sentence]
+            code = twisted(code, entry, twist.slip if self._slips(manner, turn, step) else getattr(twist, manner))
         return f"```python\n{code}\n```"

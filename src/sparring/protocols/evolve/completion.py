@@ -3,8 +3,8 @@
 import ast
 import contextlib
 import re
-from collections.abc import Iterator
 
+from sparring.grading.demos import bound_names, run_at_once
 from sparring.grading.fences import parsed
 from sparring.grading.programs import runnable
 from sparring.protocols.evolve.records import Problem
@@ -71,25 +71,9 @@ def statements(code: str) -> tuple[list[ast.stmt], list[ast.stmt]] | None:
 
 def is_body(block: list[ast.stmt]) -> bool:
     """Whether statements return or yield from outside any function."""
-    return any(isinstance(node, ast.Return | ast.Yield | ast.YieldFrom) for node in _outermost(block))
+    return any(isinstance(node, ast.Return | ast.Yield | ast.YieldFrom) for each in block for node in run_at_once(each))
 
 
 def bound(block: list[ast.stmt]) -> set[str]:
-    """The names that statements define, import or assign to."""
-    names = set()
-    for node in _outermost(block):
-        if isinstance(node, ast.FunctionDef | ast.ClassDef):
-            names.add(node.name)
-        elif isinstance(node, ast.alias):
-            names.add(node.asname or node.name.partition(".")[0])
-        elif isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
-            names.add(node.id)
-    return names
-
-
-def _outermost(block: list[ast.stmt]) -> Iterator[ast.AST]:
-    pending: list[ast.AST] = list(block)
-    while pending:
-        yield (node := pending.pop())
-        if not isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef):
-            pending += ast.iter_child_nodes(node)
+    """The names that statements bind outside any function."""
+    return bound_names(node for each in block for node in run_at_once(each))

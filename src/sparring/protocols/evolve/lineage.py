@@ -1,36 +1,78 @@
-"""Each problem's descent, as a figure."""
+"""A given problem with the candidates made from it, and where their work lies in the journal."""
 
-from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
-from sparring.protocols.evolve.cases import offspring
-from sparring.protocols.evolve.history import History
-from sparring.protocols.evolve.records import Candidate
-from sparring.report.sections import Node, Tree
-from sparring.stats.intervals import Estimate
-from sparring.stats.rates import rate
+from sparring.engine.config import Job
+from sparring.engine.journal import Scope
+from sparring.protocols.evolve.records import Candidate, Note, Problem, Sources
+from sparring.protocols.evolve.settings import EvolveSettings, Roles
+from sparring.results.results import Results
 
-MOST_DRAWN = 12
-
-
-def lineages(stories: Sequence[History], attempts: int) -> Iterator[Tree]:
-    """The lines with the most candidates."""
-    bred = sorted((story for story in stories if story.candidates), key=lambda story: -len(story.candidates))
-    for story in bred[:MOST_DRAWN]:
-        yield Tree(f"{story.given.name}: the panel's pass rate (%)", list(_nodes(story, attempts)))
+EvolveJob = Job[EvolveSettings, Sources]
+EvolveResults = Results[EvolveSettings, Sources]
+PROBLEMS = "problems"  # the scope that holds one scope for each line
 
 
-def _nodes(story: History, attempts: int) -> Iterator[Node]:
-    """Each at its last contest in selection. A candidate that failed triangulation had none."""
+class Child(NamedTuple):
+    """A candidate, and its place in its line. `number` counts from 1 in each generation."""
 
-    def passed(candidate: Candidate, share: float) -> Estimate | None:
-        tries = candidate.confirmation.pairs if candidate.confirmation else attempts * len(candidate.panel)
-        return rate([number < round(share * tries)] for number in range(tries))
+    generation: int
+    number: int
+    parent: Problem
+    candidate: Candidate
 
-    first = next((c for _, c in story.candidates if c.contests), None)
-    yield Node("as given", None, passed(first, [*first.contests.values()][-1].parent) if first else None)
-    parent = "as given"
-    for generation, number, _, candidate in offspring(story):
-        name, contests = f"{generation}.{number} {candidate.kind}".strip(), list(candidate.contests.values())
-        level = passed(candidate, contests[-1].child) if contests else None
-        yield Node(name, parent, level, candidate.fate if contests else f"faulty: {candidate.fate}")
-        parent = name if candidate.accepted else parent
+
+class Line(NamedTuple):
+    """A given problem and all the candidates made from it so far.
+
+    Attributes:
+        first_version: The given problem's version when the run first read it. It differs if the user has mended it.
+        worked: An example of each kind of mutation that any line had accepted when this `generation` began.
+        too_hard: Whether evolution stopped because the panel failed the problem too often.
+        unfinished: Whether a candidate lacks a reply.
+    """
+
+    settings: EvolveSettings
+    roles: Roles
+    seed: int
+    given: Problem
+    first_version: str
+    children: tuple[Child, ...] = ()
+    generation: int = 0
+    worked: tuple[Note, ...] = ()
+    too_hard: bool = False
+    unfinished: bool = False
+
+    @property
+    def key(self) -> str:
+        return self.given.name
+
+    @property
+    def candidates(self) -> list[Candidate]:
+        return [child.candidate for child in self.children]
+
+    @property
+    def head(self) -> Problem:
+        """The last descendant that was accepted, or else the given problem."""
+        return next((each.problem for each in self.candidates[::-1] if each.accepted and each.problem), self.given)
+
+    @property
+    def evolved(self) -> bool:
+        return self.head is not self.given
+
+    @property
+    def problems(self) -> list[Problem]:
+        """The given problem, and each candidate that came through triangulation."""
+        return [self.given, *(each.problem for each in self.candidates if each.problem)]
+
+    def revision(self, problem: Problem) -> str:
+        """Ends the keys of records that rest on a mended problem, so that they are made again. Else it is empty."""
+        return problem.version if problem is self.given and problem.version != self.first_version else ""
+
+
+def candidate_scope(generation: int, number: int) -> Scope:
+    return f"generation {generation}", f"candidate {number}"
+
+
+def attempts_scope(problem: Problem, version: str = "") -> Scope:
+    return "attempts", f"{problem.name}@{version or problem.version}"

@@ -2,11 +2,10 @@
 
 import random
 from collections import Counter
-from collections.abc import Iterable, Sequence
-from typing import NamedTuple, Self
+from collections.abc import Iterable
 
-from sparring.protocols.evolve.layout import Layout
-from sparring.protocols.evolve.records import Brief, Candidate, Note, Problem
+from sparring.protocols.evolve.lineage import Line
+from sparring.protocols.evolve.records import Brief, Note
 from sparring.text import derive_seed
 
 # A closed list, so that an old kind cannot dodge its bar under a new name.
@@ -24,43 +23,22 @@ OTHER = "other"
 _SHOWN = 6
 
 
-class Memory(NamedTuple):
-    """What worked in the whole benchmark before a generation began: each kind's count, and one example of it."""
-
-    counts: dict[str, int]
-    examples: list[Note]
-
-    @classmethod
-    def of(cls, problems: Iterable[Problem]) -> Self:
-        steps = [step for problem in problems for step in problem.lineage]
-        examples = {step.kind: Note(step.kind, step.idea, "accepted") for step in steps}
-        return cls(dict(Counter(step.kind for step in steps)), list(examples.values()))
+def what_worked(lines: Iterable[Line]) -> tuple[Note, ...]:
+    """An example of each kind of mutation that has been accepted anywhere in the benchmark."""
+    examples = {step.kind: Note(step.kind, step.idea, "accepted") for line in lines for step in line.head.lineage}
+    return tuple(examples.values())
 
 
-def note(candidate: Candidate) -> Note:
-    return Note(candidate.kind, candidate.idea, candidate.fate)
-
-
-def make_brief(layout: Layout, parent: Problem, memory: Memory, tried: Sequence[Note]) -> Brief:
+def make_brief(line: Line) -> Brief:
     """A kind's margin grows once if it has worked anywhere, and again for each use in the parent's own lineage."""
-    rng, roles = random.Random(derive_seed("brief", layout.seed, parent.name, len(tried))), layout.roles
+    parent, roles, settings = line.head, line.roles, line.settings
+    tried = [Note(each.kind, each.idea, each.fate) for each in line.candidates if each.kind]
+    rng = random.Random(derive_seed("brief", line.seed, parent.name, len(tried)))
     mutator = rng.choice(roles.mutators)
     oracle = rng.choice([model for model in roles.oracles if model != mutator] or roles.oracles)
-    inherited = Counter(step.kind for step in parent.lineage)
-    margins = {
-        kind: round(layout.settings.repeat_margin * ((kind in memory.counts) + inherited[kind]), 9)
-        for kind in (*KINDS, OTHER)
-    }
+    successes = Counter(each.kind for each in line.worked) + Counter(step.kind for step in parent.lineage)
+    margins = {kind: round(settings.repeat_margin * successes[kind], 9) for kind in (*KINDS, OTHER)}
     used = Counter(each.kind for each in tried)
     suggested = min(KINDS, key=lambda kind: (used[kind], margins[kind], rng.random()))
-    return Brief(
-        mutator,
-        oracle,
-        roles.panel,
-        suggested,
-        margins,
-        list(tried[-_SHOWN:]),
-        memory.examples,
-        layout.settings.evidence_needed,
-        parent.name,
-    )
+    recent, needed = tried[-_SHOWN:], settings.evidence_needed
+    return Brief(mutator, oracle, roles.panel, suggested, margins, recent, list(line.worked), needed, parent.name)

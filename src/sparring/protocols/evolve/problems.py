@@ -16,7 +16,6 @@ from sparring.protocols.evolve.syntax import functions, literal, spelled
 from sparring.tables import Column, read_table
 from sparring.text import shorten
 
-BUNDLED = sorted((Path(__file__).parent / "bundled").glob("*.jsonl"))
 # Every column is optional, since one file may mix layouts and spellings.
 _SPELLINGS = {
     "name": ("task_id", "id", "problem_id", "question_id", "name", "title"),

@@ -4,6 +4,8 @@ from typing import Literal
 
 import msgspec
 
+from sparring.engine.offline import Misreading
+from sparring.results.tables import spaced
 from sparring.text import fingerprint
 
 EXAMPLE = "example"  # the tier of the tests that a statement shows
@@ -94,10 +96,6 @@ class Suite(msgspec.Struct):
     fault: Fault | None = None
 
 
-class Triangulation(msgspec.Struct):
-    fault: Fault | None = None
-
-
 class Verdict(msgspec.Struct, frozen=True):
     """How some code did on a problem's tests. It passed if there is no `failure`."""
 
@@ -111,6 +109,20 @@ class Marked(msgspec.Struct):
     code: str
     verdict: Verdict
 
+    def difference(self, again: "Marked") -> str | None:
+        """How code fails may depend on timing, so only passing is compared. A newer release may pass more code."""
+        if self.code != again.code:
+            return "its code is not that of the reply"
+        found = changed_verdict(self.verdict.failure, again.verdict.failure)
+        return Misreading(found) if found and self.verdict.failure else found
+
+
+def changed_verdict(stored: str | None, again: str | None) -> str | None:
+    """A sentence, if only one of two failures is None."""
+    if (stored is None) == (again is None):
+        return None
+    return f"it is recorded as '{stored or 'passed'}', but running its code gives '{again or 'passed'}'"
+
 
 class Attempt(msgspec.Struct):
     """`marked` is the key of its code's record, if the reply held code."""
@@ -118,6 +130,14 @@ class Attempt(msgspec.Struct):
     failure: str | None
     marked: str | None
     call: int
+
+    @property
+    def passed(self) -> bool:
+        return self.failure is None
+
+    @property
+    def outcome(self) -> str:
+        return spaced(self.failure or "passed")
 
 
 class Note(msgspec.Struct, frozen=True):

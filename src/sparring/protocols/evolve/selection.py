@@ -10,12 +10,13 @@ import itertools
 import math
 from collections.abc import Mapping, Sequence
 
-import msgspec
+from msgspec.structs import replace
 
+from sparring.engine.offline import first_difference
 from sparring.engine.run import Run
-from sparring.protocols.evolve.attempts import attempted
-from sparring.protocols.evolve.layout import Layout
-from sparring.protocols.evolve.records import Brief, Candidate, Confirmation, Contest, Problem, Purpose
+from sparring.protocols.evolve.attempts import Attempts
+from sparring.protocols.evolve.lineage import Line
+from sparring.protocols.evolve.records import Candidate, Confirmation, Contest, Purpose
 from sparring.protocols.evolve.settings import EvolveSettings
 
 _FOR, _AGAINST = math.log(1.7), math.log(0.3)
@@ -35,10 +36,6 @@ def contest_of(child: Sequence[bool], parent: Sequence[bool]) -> Contest:
 def confirmation_of(child: Sequence[bool], parent: Sequence[bool], needed: float) -> Confirmation:
     pairs = list(zip(child, parent, strict=False))
     return Confirmation(len(pairs), pairs.count((False, True)), pairs.count((True, False)), needed)
-
-
-def _log_evidence(found: Confirmation) -> float:
-    return found.harder * _FOR + found.easier * _AGAINST
 
 
 def _objection(settings: EvolveSettings, contest: Contest, margin: float) -> str | None:
@@ -69,7 +66,7 @@ def fate_of(
         return None
     cleared = not _objection(settings, contests["confirm"], margin)
     if confirmation:
-        evidence, needed = _log_evidence(confirmation), math.log(confirmation.needed)
+        evidence, needed = confirmation.harder * _FOR + confirmation.easier * _AGAINST, math.log(confirmation.needed)
         cleared = cleared and evidence >= needed
         left = settings.confirm_attempts - confirmation.pairs
         if not cleared and left > 0 and evidence > _HOPELESS and evidence + left * _FOR >= needed:
@@ -77,29 +74,34 @@ def fate_of(
     return "accepted" if cleared else "not confirmed"
 
 
-def parents_purpose(given: Problem, parent: Problem) -> Purpose:
-    """A parent that was once a child was chosen by its `confirm` attempts, so its children meet new ones."""
-    return "confirm" if parent.name == given.name else "control"
-
-
-async def select(
-    home: Run, layout: Layout, given: Problem, parent: Problem, brief: Brief, candidate: Candidate
-) -> Candidate:
-    child, settings, margin = candidate.problem, layout.settings, brief.margins[candidate.kind]
-    assert child
-
-    async def passes(ours: Purpose, theirs: Purpose, round_: int) -> list[list[bool]]:
-        sides = ((child, ours), (parent, theirs))
-        return await home.gather(*(attempted(home, layout, *side, brief.panel, round_) for side in sides))
-
-    contests: dict[Purpose, Contest] = {"screen": contest_of(*await passes("screen", "screen", 0))}
-    confirmation, so_far = None, (list[bool](), list[bool]())
+async def select(run: Run, line: Line, candidate: Candidate, needed: float | None) -> Candidate:
+    """The candidate with its fate. With no evidence `needed`, as in 0.1.0's records, one round confirms it."""
+    assert candidate.problem
+    child, parent = Attempts(run, line, candidate.problem), Attempts(run, line, line.head)
+    # A parent that was once a child was chosen by its `confirm` attempts, so its children meet new ones.
+    control: Purpose = "control" if line.evolved and needed else "confirm"
+    screen = await run.gather(child.passes("screen", candidate.panel), parent.passes("screen", candidate.panel))
+    contests: dict[Purpose, Contest] = {"screen": contest_of(*screen)}
+    confirmation, ours, theirs = None, list[bool](), list[bool]()
     for round_ in itertools.count():
-        if fate := fate_of(settings, contests, margin, confirmation):
+        if fate := fate_of(line.settings, contests, candidate.margin, confirmation):
             break
-        for side, new in zip(so_far, await passes("confirm", parents_purpose(given, parent), round_), strict=True):
-            side += new
-        contests["confirm"], confirmation = contest_of(*so_far), confirmation_of(*so_far, brief.needed)
-    return msgspec.structs.replace(
-        candidate, fate=fate, panel=brief.panel, margin=margin, contests=contests, confirmation=confirmation
-    )
+        new = await run.gather(
+            child.passes("confirm", candidate.panel, round_), parent.passes(control, candidate.panel, round_)
+        )
+        ours, theirs = ours + new[0], theirs + new[1]
+        contests["confirm"] = contest_of(ours, theirs)
+        confirmation = confirmation_of(ours, theirs, needed) if needed else None
+    return replace(candidate, fate=fate, contests=contests, confirmation=confirmation)
+
+
+async def select_again(run: Run, line: Line, candidate: Candidate) -> str | None:
+    """For `verify`: what is wrong, if a stored candidate's attempts do not give its pass rates and its fate."""
+    if not candidate.problem:
+        return None
+    name, needed = candidate.problem.name, candidate.confirmation.needed if candidate.confirmation else None
+    if not (again := await run.unless_missing(select(run, line, candidate, needed))):
+        return f"{name}: attempts that its fate depends on are missing."
+    if odd := [purpose for purpose, contest in candidate.contests.items() if again.contests.get(purpose) != contest]:
+        return f"{name}: its attempts do not give the pass rates recorded for '{odd[0]}'."
+    return (found := first_difference(candidate, again)) and f"{name}: {found}."

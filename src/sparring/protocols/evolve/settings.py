@@ -59,3 +59,6 @@ class Roles(NamedTuple):
 
 
 PUBLISHED = {"confirm": False}
+# The settings that decide a candidate's fate, and so are locked once one has been written.
+SELECTION = ["candidates", "repairs", "attempts", "min_pass_rate", "max_pass_rate", "repeat_margin"]
+SELECTION += ["confirm", "confirm_attempts"]

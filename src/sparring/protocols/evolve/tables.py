@@ -3,15 +3,13 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from sparring.protocols.evolve.cases import SCORING
-from sparring.protocols.evolve.history import History
-from sparring.protocols.evolve.layout import EvolveJob
-from sparring.protocols.evolve.lineage import MOST_DRAWN, lineages
-from sparring.protocols.evolve.presentation import main_measure, said
+from sparring.protocols.evolve.lineage import EvolveResults, Line
+from sparring.protocols.evolve.records import Candidate
 from sparring.report.evidence import Where
-from sparring.report.result import Headline
-from sparring.report.sections import Figure, Pairs, Panel, Section
+from sparring.report.sections import Cell, Figure, Node, Pairs, Panel, Section, Tree, parts
 from sparring.results.tables import Row, linked, table
+from sparring.stats.intervals import Estimate
+from sparring.stats.rates import share_of
 
 Data = Mapping[str, Any]
 _FATES = {
@@ -28,7 +26,9 @@ _FATES = {
     "repeated kind": "Not harder by enough, for a kind that had already worked",
     "not confirmed": "Fresh attempts did not show it to be harder beyond chance, within the band",
 }
-_BEHIND: dict[str, Where] = {
+_MOST_DRAWN = 12
+# The tags of the scores behind each of a model's pass rates.
+BEHIND: dict[str, Where] = {
     "pass_rate": {"version": "given"},
     "before": {"version": "given", "evolved": "yes"},
     "after": {"version": "renewed"},
@@ -36,19 +36,14 @@ _BEHIND: dict[str, Where] = {
 }
 
 
-def headline(data: Data, stories: Sequence[History]) -> Headline:
-    """Attempts that selected problems are left out of the cost, since only the panel makes them."""
-    key = main_measure(data)
-    title = f"Pass rate on the {'renewed' if key == 'after' else 'given'} problems (%)"
-    scores = {name: model[key] for name, model in data["models"].items()}
-    scored = [story.after for story in stories if story.evolved or key != "after"]
-    calls = [attempt.call for by_model in scored for attempts in by_model.values() for attempt in attempts]
-    return Headline(title, scores, ("evolve.solve",), evidence={**SCORING, **_BEHIND[key]}, calls=calls)
+def said(cell: Cell) -> str:
+    return "{}% {}".format(*parts(cell))
 
 
-def sections(data: Data, stories: Sequence[History], job: EvolveJob) -> Iterator[Section]:
-    yield _solvers(data, job.config.labels)
-    yield _problems(data, stories, job.settings.attempts)
+def sections(scores: EvolveResults, lines: Sequence[Line], data: Data, main: str) -> Iterator[Section]:
+    """`main` is the key of the pass rate that ranks the solvers."""
+    yield _solvers(scores, data, main)
+    yield _problems(scores, lines, data)
     if data["candidates"]:
         yield _rejections(data)
         yield _yield(data, "generations", "generation")
@@ -59,12 +54,12 @@ def sections(data: Data, stories: Sequence[History], job: EvolveJob) -> Iterator
         )
 
 
-def _solvers(data: Data, labels: Mapping[str, str]) -> Section:
+def _solvers(scores: EvolveResults, data: Data, main: str) -> Section:
     def row(name: str, model: Data) -> Row:
-        rates = (linked({**SCORING, "model": name, **_BEHIND[key]}, model[key])[0] for key in columns)
+        rates = (scores.where(model=name, **BEHIND[key]).link(model[key]) for key in columns)
         return [labels[name], *rates, "{scored:,}/{planned:,}".format(**model["coverage"])]
 
-    main = main_measure(data)
+    labels = scores.job.config.labels
     models = sorted(data["models"].items(), key=lambda each: -each[1][main].value if each[1][main] else 1)
     columns, note = {"pass_rate": "Passed"}, "Percent of attempts that pass, with 95% intervals over seed problems."
     figure: Figure = Panel("Pass rate (%)", [(labels[name], model[main]) for name, model in models if model[main]])
@@ -79,29 +74,44 @@ def _solvers(data: Data, labels: Mapping[str, str]) -> Section:
     return table("Pass rates", note, ["Model", *columns.values(), "Scored"], rows, figure, headline=True)
 
 
-def _problems(data: Data, stories: Sequence[History], attempts: int) -> Section:
-    def row(name: str, problem: Data) -> Row:
-        candidates, where = problem["candidates"], {"problem": name}
+def _problems(scores: EvolveResults, lines: Sequence[Line], data: Data) -> Section:
+    def row(line: Line) -> Row:
+        where, rates = {"problem": line.key}, data["problems"][line.key]
         return [
-            *linked({"kind": "problem", **where}, name),
-            *linked({**SCORING, **where, "version": "given"}, problem["before"]),
-            *linked({**SCORING, **where, "version": "renewed"}, problem["after"]),
-            *linked({"kind": "candidate", **where}, len(candidates)),
-            ", ".join(candidate["kind"] for candidate in candidates if candidate["fate"] == "accepted"),
+            *linked({"kind": "problem", **where}, line.key),
+            *linked({**scores.evidence, **where, "version": "given"}, rates["before"]),
+            *linked({**scores.evidence, **where, "version": "renewed"}, rates["after"]),
+            *linked({"kind": "candidate", **where}, len(line.children)),
+            ", ".join(candidate.kind for candidate in line.candidates if candidate.accepted),
         ]
 
     note = "Before and after: the percent of all solvers' fresh attempts that passed, as given and as last evolved."
-    if bred := sum(bool(story.candidates) for story in stories):
-        which = f"the {MOST_DRAWN} lines with the most candidates" if bred > MOST_DRAWN else "each line"
+    if bred := sorted((line for line in lines if line.children), key=lambda line: -len(line.children)):
+        which = f"the {_MOST_DRAWN} lines with the most candidates" if len(bred) > _MOST_DRAWN else "each line"
         note = (
             f"The figures show {which}, with each candidate under its parent: 2.1 is the first of generation 2. "
             f"Their rates chose the winners, so they flatter them. {note}"
         )
+    trees = [Tree(f"{line.key}: the panel's pass rate (%)", list(_nodes(line))) for line in bred[:_MOST_DRAWN]]
     columns = ["Problem", "Before", "After", "Candidates", "Accepted mutations"]
-    rows = [row(*each) for each in data["problems"].items()]
-    return table(
-        "Problems and their lineage" if bred else "Problems", note, columns, rows, *lineages(stories, attempts)
-    )
+    return table("Problems and their lineage" if bred else "Problems", note, columns, map(row, lines), *trees)
+
+
+def _nodes(line: Line) -> Iterator[Node]:
+    """A line's problems, each at its last contest in selection. A candidate that failed triangulation had none."""
+
+    def passed(candidate: Candidate, share: float) -> Estimate | None:
+        found = candidate.confirmation
+        tries = found.pairs if found else line.settings.attempts * len(candidate.panel)
+        return share_of(number < round(share * tries) for number in range(tries))
+
+    first, parent = next((each for each in line.candidates if each.contests), None), "as given"
+    yield Node(parent, None, passed(first, [*first.contests.values()][-1].parent) if first else None)
+    for generation, number, _, candidate in line.children:
+        name, contests = f"{generation}.{number} {candidate.kind}".strip(), list(candidate.contests.values())
+        level = passed(candidate, contests[-1].child) if contests else None
+        yield Node(name, parent, level, candidate.fate if contests else f"faulty: {candidate.fate}")
+        parent = name if candidate.accepted else parent
 
 
 def _rejections(data: Data) -> Section:

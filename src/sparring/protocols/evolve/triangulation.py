@@ -2,9 +2,11 @@
 
 from collections.abc import Mapping
 
+import msgspec
+
 from sparring.grading.programs import Outcome, Program, same_data, same_output
 from sparring.protocols.evolve.marking import agrees, failed, run_on
-from sparring.protocols.evolve.records import EXAMPLE, Blame, Case, Checker, Fault, Problem
+from sparring.protocols.evolve.records import EXAMPLE, Blame, Candidate, Case, Checker, Fault, Problem
 from sparring.protocols.evolve.replies import Check
 from sparring.protocols.evolve.suite import about
 from sparring.protocols.evolve.syntax import working_lines
@@ -16,6 +18,12 @@ _NAMES = {"brute": "the brute force", "oracle": "the oracle"}
 _LEAKED_LINES, _TELLING_LENGTH = 3, 20
 
 
+class Triangulation(msgspec.Struct):
+    """The stored record of running both checkers against a draft's tests."""
+
+    fault: Fault | None = None
+
+
 def leak(problem: Problem) -> Fault | None:
     """Checkers that could read the reference would not be independent of it."""
     code = [line for line in working_lines(problem.solution) if len(line) >= _TELLING_LENGTH]
@@ -24,7 +32,7 @@ def leak(problem: Problem) -> Fault | None:
     return None
 
 
-async def triangulate(box: Sandbox, problem: Problem, checks: Mapping[Checker, Check], cpu: float) -> Fault | None:
+async def triangulate(box: Sandbox, problem: Problem, checks: Mapping[Checker, Check], cpu: float) -> Triangulation:
     """The first disagreement. The oracle runs on every test, and the brute force on the small ones."""
     entry = problem.entry_point
     with (
@@ -36,7 +44,15 @@ async def triangulate(box: Sandbox, problem: Problem, checks: Mapping[Checker, C
             asked[CHECKERS[1]] = oracle
             outcomes = {checker: await run_on(program, entry, case.input) for checker, program in asked.items()}
             if not all(agrees(entry, outcome, case.output) for outcome in outcomes.values()):
-                return _blame(entry, case, outcomes, checks)
+                return Triangulation(_blame(entry, case, outcomes, checks))
+    return Triangulation()
+
+
+async def triangulate_again(box: Sandbox, candidate: Candidate, cpu: float) -> str | None:
+    """For `verify`: what is wrong, if a stored candidate's checkers do not agree with it."""
+    checks = {checker: Check(code) for checker, code in candidate.checkers.items()}
+    if (child := candidate.problem) and (fault := (await triangulate(box, child, checks, cpu)).fault):
+        return f"{child.name}: it fails triangulation, with the blame on: {fault.blame}."
     return None
 
 

@@ -1,13 +1,16 @@
-"""The calls and tokens that a run can be expected to take. These are assumptions, not measurements."""
+"""The calls, tokens and precision that a run can be expected to have. These are assumptions, not measurements."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Mapping
 from statistics import fmean
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
 
 from sparring.protocols.base import Load, Scenario
-from sparring.protocols.evolve.admission import sound_problems
-from sparring.protocols.evolve.layout import EvolveJob, Layout
+from sparring.protocols.evolve.inputs import sound_problems
+from sparring.protocols.evolve.lineage import EvolveJob
 from sparring.protocols.evolve.selection import most_rounds
+from sparring.protocols.evolve.settings import Roles
+from sparring.protocols.scale import GAP, ItemScale, Sizes
+from sparring.stats.power import Sampling, Spread
 
 
 class _Habits(NamedTuple):
@@ -29,8 +32,8 @@ _HABITS: dict[Scenario, _Habits] = {
 _INSTRUCTION_TOKENS, _SOLVING_TOKENS = 1000, 100
 
 
-def evolve_loads(job: EvolveJob, scenario: Scenario) -> Iterator[Load]:
-    settings, roles, habits = job.settings, Layout.of(job).roles, _HABITS[scenario]
+def expected_calls(job: EvolveJob, scenario: Scenario) -> Iterator[Load]:
+    settings, roles, habits = job.settings, Roles.of(job.config, job.settings), _HABITS[scenario]
     problems = sound_problems(job.sources, settings)
     given = _SOLVING_TOKENS + fmean(len(problem.statement) for problem in problems) / 4
     evolved, tries = _SOLVING_TOKENS + habits.text, len(problems) * settings.attempts
@@ -61,3 +64,40 @@ def evolve_loads(job: EvolveJob, scenario: Scenario) -> Iterator[Load]:
         yield Load(model, "evolve.solve", evolved_rounds * settings.attempts, evolved, habits.writing)
     for model in roles.solvers:
         yield Load(model, "evolve.solve", tries * habits.evolved, evolved, habits.writing)
+
+
+class EvolveScale(ItemScale):
+    """Only the number of problems can be sized, since the attempts decide what is accepted."""
+
+    keys = ("limit",)
+    meanings: ClassVar = {"limit": "problems, from the first"}
+    units = "problems"
+    labels: ClassVar = {"score": "a model's pass rate", GAP: "the gap between two models"}
+    rank_only: ClassVar = {"generations": 0}
+    score, gap = Spread(0.12, 0.09), Spread(0.06, 0.18)
+
+    def ranges(self, job: EvolveJob) -> dict[str, range]:
+        """A limit is refused if too many of the problems within it are faulty, so none below that is offered."""
+        most = self.sizes(job)["limit"]
+        sound, faulty, least = {each.name for each in sound_problems(job.sources, job.settings)}, 0, min(2, most)
+        for count, problem in enumerate(job.sources.problems[: most - 1], start=1):
+            faulty += problem.name not in sound
+            if faulty > job.settings.max_faulty * count or faulty == count:
+                least = count + 1
+        return {"limit": range(least, most + 1)}
+
+    def sizes(self, job: EvolveJob) -> Sizes:
+        return {"limit": len(job.sources.problems[: job.settings.limit])}
+
+    def sampling(self, job: EvolveJob) -> dict[str, Sampling]:
+        problems = len(sound_problems(job.sources, job.settings))
+        return self.measured_on(len(Roles.of(job.config, job.settings).solvers), problems, job.settings.attempts)
+
+    def live_stages(self, job: EvolveJob) -> Collection[str]:
+        return [f"evolve.{step}" for step in ("mutate", "generator", "statement", "repair")]
+
+    def chain(self, job: EvolveJob, seats: int) -> Mapping[str, float]:
+        tries = job.settings.generations * job.settings.candidates
+        steps = ("mutate", "generator", "statement", "oracle", "repair")
+        rounds = job.settings.confirm * most_rounds(job.settings, len(Roles.of(job.config, job.settings).panel))
+        return {f"evolve.{step}": tries for step in steps} | {"evolve.solve": tries * (1 + rounds / 4) + 2}
