@@ -48,7 +48,7 @@ class Reader(Protocol):
     async def check(self, scope: Scope, key: str, stored: T, make: Callable[[], Awaitable[T]]) -> None:
         """The method has reached a record that `make` could compute again."""
 
-    async def examine(self, check: Callable[[], Awaitable[str | None]]) -> None:
+    async def examine(self, scope: Scope, key: str | None, check: Callable[[], Awaitable[str | None]]) -> None:
         """The method has reached a check of its own."""
 
 

@@ -91,7 +91,7 @@ class OfflineLedger:
     async def check(self, scope: Scope, key: str, stored: T, make: Callable[[], Awaitable[T]]) -> None:
         return
 
-    async def examine(self, check: Callable[[], Awaitable[str | None]]) -> None:
+    async def examine(self, scope: Scope, key: str | None, check: Callable[[], Awaitable[str | None]]) -> None:
         return
 
     async def acquire_slot(self, model: str, rank: Rank, calls: int) -> None:
@@ -136,7 +136,11 @@ class VerifyingLedger(OfflineLedger):
         if found:
             self.differences.append(type(found)(f"{stored_name(type(stored))} at {_place(scope, key)}: {found}."))
 
-    async def examine(self, check: Callable[[], Awaitable[str | None]]) -> None:
+    async def examine(self, scope: Scope, key: str | None, check: Callable[[], Awaitable[str | None]]) -> None:
+        if key is not None:
+            if (scope, key) in self.checked:
+                return
+            self.checked.add((scope, key))
         if found := await check():
             self.differences.append(found)
 

@@ -196,10 +196,13 @@ class Run:
         await self.ledger.store(scope, key, stored_name(kind), body)
         return value
 
-    async def verify(self, check: Callable[[], Awaitable[str | None]]) -> None:
-        """A check that only `sparring verify` makes, beyond making records again. It returns a fault, or None."""
+    async def verify(self, check: Callable[[], Awaitable[str | None]], key: str | None = None) -> None:
+        """A check that only `sparring verify` makes, beyond making records again. It returns a fault, or None.
+
+        With `key`, it takes the place of making this scope's record of that key again: it runs once, and is counted.
+        """
         if self.context.reader:
-            await self.context.reader.examine(check)
+            await self.context.reader.examine(self.place.scope, key, check)
 
     async def freeze(self, value: T, key: str = "") -> T:
         """The first value that this scope and key were ever given."""

@@ -59,6 +59,7 @@ class Protocol(Generic[Settings, Sources]):
 
     # The config and the user's files.
     presets: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+    needs_config: bool = True  # if not, its command's flags say all, and it has no starter and no demo
     paths: Sequence[str] = ()  # settings that name a file, or a list of them
     private_files: Callable[[Settings], list[str]] | None = None  # that agents may not read, if not those in `paths`
     sources: type[Sources] | None = None
@@ -69,6 +70,7 @@ class Protocol(Generic[Settings, Sources]):
     locked: Mapping[str | None, Sequence[str]] = field(default_factory=dict)  # settings, by the stage that they shape
     locks: Callable[[Job[Settings, Sources]], Iterable[Lock]] = _nothing  # for what is no plain setting
     check_resumable: Callable[[Journal, Job[Settings, Sources]], None] = _nothing
+    migrate: Callable[[dict[str, Any]], dict[str, Any]] = dict  # adds newer keys to a stored run's settings
     rules: int = 1  # raised when the method changes so that an earlier release could not read its runs
     restated: Sequence[str] = ()  # patterns of the keys in result.json that 0.1.0 computed otherwise
     driver_only: Sequence[type] = ()  # work that holds one of these stays on a cluster's driver
@@ -138,6 +140,8 @@ class Protocol(Generic[Settings, Sources]):
 
     def packaged(self, name: str) -> Path:
         """The protocol's `starter.toml` or `demo.toml`."""
+        if not self.needs_config:
+            raise InputError(f"`sparring {self.name}` needs no config: see `sparring {self.name} --help`.")
         if self.folder is None or not (path := self.folder / f"{name}.toml").exists():
             raise InputError(f"'{self.name}' has no {name} config. See `sparring {self.name} --help`.")
         return path

@@ -48,11 +48,11 @@ class Metric:
     def is_rate(self) -> bool:
         return (self.low, self.high) == (0, 1)
 
-    def estimate(self, units: Units) -> Estimate | None:
-        """The mean, with a 95% interval over the units."""
+    def estimate(self, units: Units, level: float = 0.95) -> Estimate | None:
+        """The mean, with an interval over the units."""
         if self.is_rate:
-            return share(self._share(units, list(units)))
-        return self._mean(units, 0.95) if units else None
+            return share(self._share(units, list(units)), level)
+        return self._mean(units, level) if units else None
 
     def difference(self, first: Units, second: Units, level: float = 0.95) -> Estimate | None:
         """`first` less `second`, paired on their units. If they share under half of them, they count as independent."""

@@ -110,9 +110,8 @@ def _wishes(order: Order, journal: Journal | None, stored: Config | None) -> Wis
 def make_plan(order: Order, journal: Journal | None, dry: bool = False) -> Plan:
     """A dry plan needs no API key."""
     protocol = order.declared or load_protocol(order.protocol)
-    origin = journal.meta("origin", Origin) if journal else None
-    stored = StoredRun.of(journal) if journal and origin else None
-    earlier = stored.job if stored else None
+    stored = StoredRun.of(journal) if journal and journal.meta("origin", Origin) else None
+    earlier, origin = (stored.job, stored.origin) if stored else (None, None)
     if stored and (stored.protocol.name, stored.protocol.replayed) != (protocol.name, protocol.replayed):
         namesake = " of another protocol with that name" * (stored.protocol.name == protocol.name)
         raise InputError(f"{order.folder}: holds a '{stored.protocol.name}' run{namesake}. Use another --out.")
@@ -259,8 +258,8 @@ def plan_of(
         raise InputError(f"{wishes.origin}: {error}") from None
     config = config.without_secrets(earlier.config if earlier else None)
     _check_baselines(protocol, config)
-    read = protocol.read_sources
-    job = Job(config, settings, read(config, settings, wishes.base, earlier and earlier.sources) if read else None)
+    read, kept = protocol.read_sources, earlier.sources if earlier and begun else None
+    job = Job(config, settings, read(config, settings, wishes.base, kept) if read else None)
     secrets_from = files.relative(wishes.secrets_file.resolve(), wishes.base.resolve()) if wishes.secrets_file else ""
     return Plan(protocol, job, origin, players, wishes.base, wishes.from_file, secrets_from)
 

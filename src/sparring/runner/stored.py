@@ -72,6 +72,7 @@ class StoredRun(NamedTuple):
             raise InputError(
                 f"{journal.folder}: made by Sparring {origin.release}, under newer rules. Upgrade to open it."
             )
+        config.settings, origin.defaults = protocol.migrate(config.settings), protocol.migrate(origin.defaults)
         settings = msgspec.convert(config.settings, protocol.settings)
         sources = journal.meta("sources", protocol.sources) if protocol.sources else None
         return cls(journal, protocol, Job(config, settings, sources), origin)
