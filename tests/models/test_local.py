@@ -29,7 +29,7 @@ class Parrot:
     def __init__(self):
         self.batches, self.steps, self.pause, self.room = [], 0, 0.0, 100
 
-    def encode(self, messages):
+    def encode(self, messages, tools):
         return [*map(ord, messages[-1].content), STOP]
 
     def decode(self, tokens):
@@ -172,7 +172,7 @@ def test_importing_the_provider_imports_no_torch():
 
 
 def test_a_duel_is_batched_and_free(parrot, tmp_path, no_page):
-    def encode(messages):
+    def encode(messages, tools):
         turns = [{"role": message.role, "content": message.content} for message in messages]
         return [*map(ord, echo.right_move(turns) if len(turns) > 1 else "OK"), STOP]
 

@@ -149,7 +149,7 @@ class Batcher:
             )
         except Fault as fault:
             if fault.kind not in ("transient", "timeout"):
-                own = fault.kind in ("too_long", "refused")  # said of a whole batch, that is no model's doing
+                own = fault.kind in ("too_long", "refused", "unparsed")  # of a whole batch, that is no model's doing
                 return Fault("rejected" if own else fault.kind, fault.detail, fault.retry_after)
             await self._pause(_QUIET_SECONDS)
         return None

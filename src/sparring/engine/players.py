@@ -15,7 +15,7 @@ from sparring.engine.ledger import Attempt
 from sparring.errors import InputError
 from sparring.models.caps import DEFAULT_CAP, CapFinder, Fit, default_cap
 from sparring.models.faults import Fault
-from sparring.models.finishes import NOTHING_GENERATED, checked_against_cap, generated_nothing
+from sparring.models.finishes import NOTHING_GENERATED, checked_against_cap, checked_tool_calls, generated_nothing
 from sparring.models.prices import Pricing
 from sparring.models.provider import Model, Site, connect
 from sparring.models.reading import parsed, settled, warned
@@ -26,7 +26,7 @@ from sparring.models.spec import ModelSpec
 from sparring.models.types import Message, Outcome, Reply, Request, Usage
 from sparring.text import digest, shorten, well_formed
 
-_OWN_FAULTS = {"too_long": Outcome.TOO_LONG, "refused": Outcome.REFUSED}
+_OWN_FAULTS = {"too_long": Outcome.TOO_LONG, "refused": Outcome.REFUSED, "unparsed": Outcome.UNPARSED}
 _CUT_PROMPT = "were billed for far fewer tokens than the prompt has words. The server may be cutting prompts"
 _LOWERED_CAP = "had the output cap lowered to fit the context"
 _CUT_BY_SERVER = "were cut off below the run's output cap, since the model or its context allows no more"
@@ -145,7 +145,7 @@ class Player:
                     raise Fault("transient", f"the output cap was too high: {fault.detail}") from None
                 fit = smaller
         self._caps.learn(fit)
-        reply = checked_against_cap(reply, fit.cap)
+        reply = checked_tool_calls(checked_against_cap(reply, fit.cap), request)
         if self.spec.max_tokens:
             return reply if fit.cap == request.max_tokens else warned(reply, _LOWERED_CAP)
         # Later calls reserve no more than the server has said that it takes.

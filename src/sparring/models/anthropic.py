@@ -4,16 +4,17 @@ import json
 import re
 from typing import TYPE_CHECKING, ClassVar
 
-from sparring.models import sdk
+from sparring.models import parts, sdk
 from sparring.models.anthropic_batches import AnthropicBatches
 from sparring.models.batches import Batches
 from sparring.models.caps import DEFAULT_CAP
-from sparring.models.chat_reply import tokens
 from sparring.models.faults import classify
+from sparring.models.finishes import outcome_of
+from sparring.models.openai_style import Json, arguments_object, given, in_base64
 from sparring.models.provider import API_SETTINGS
-from sparring.models.sdk import Json
+from sparring.models.reply_reader import tokens
 from sparring.models.streams import read_events
-from sparring.models.types import Message, Outcome, Request, Usage
+from sparring.models.types import Image, Message, Outcome, Request, Tool, ToolCall, Usage
 from sparring.text import well_formed
 
 if TYPE_CHECKING:
@@ -44,21 +45,22 @@ class Anthropic(sdk.SdkModel["AsyncAnthropic"]):
 
     def fields(self, request: Request) -> Json:
         spec, cap = self.spec, request.max_tokens or DEFAULT_CAP
-        system = [_text_block(text)] if (text := sdk.system_text(request)) else []
-        messages: list[Json] = [{"role": m.role, "content": _blocks(m)} for m in request.messages if m.role != "system"]
-        if sdk.worth_caching(request):
-            # The system prompt has a mark of its own, so that other conversations can read it too.
-            for block in system + [message["content"][-1] for message in messages[-1:]]:
+        system = [_text_block(text)] if (text := parts.system_text(request)) else []
+        tools, messages = list(map(_tool, request.tools)), list(map(_turn, parts.turns(request)))
+        if parts.worth_caching(request):
+            # What comes before the messages has a mark of its own, so that other conversations can read it too.
+            for block in (tools + system)[-1:] + [message["content"][-1] for message in messages[-1:]]:
                 block["cache_control"] = {"type": "ephemeral"}
         fields = {
             "model": spec.remote_name,
             "system": system or None,
             "messages": messages,
+            "tools": tools or None,
             "max_tokens": cap,
             "temperature": spec.temperature,
             "top_p": spec.top_p,
         }
-        return sdk.given(fields | self._thinking(cap))
+        return given(fields | self._thinking(cap))
 
     def _thinking(self, cap: int) -> Json:
         """The effort, in the form that this model takes. The API names the cause where it takes none."""
@@ -90,10 +92,12 @@ class Anthropic(sdk.SdkModel["AsyncAnthropic"]):
         _ = client.messages.with_streaming_response  # imported on first use
         return client
 
-    def turn(self, request: Request) -> sdk.Turn:
-        return _Turn()
+    def reader(self, cap: int | None) -> parts.PartsReader:
+        return AnthropicReader(cap)
 
-    async def send(self, client: "AsyncAnthropic", body: Json, headers: dict[str, str], turn: sdk.Turn) -> None:
+    async def send(
+        self, client: "AsyncAnthropic", body: Json, headers: dict[str, str], reader: parts.PartsReader
+    ) -> None:
         # As extra_body, fields reach the wire whether or not this version of the SDK knows them.
         async with client.messages.with_streaming_response.create(
             model=body["model"],
@@ -103,7 +107,7 @@ class Anthropic(sdk.SdkModel["AsyncAnthropic"]):
             extra_body=body,
             extra_headers=headers | _version(body),
         ) as sent:
-            await read_events(sent.iter_bytes(), turn.add)
+            await read_events(sent.iter_bytes(), reader.add)
 
     def batches(self) -> Batches:
         return AnthropicBatches(self, _version)
@@ -127,19 +131,39 @@ def _text_block(text: str) -> Json:
     return {"type": "text", "text": text}
 
 
-def _blocks(message: Message) -> list[Json]:
-    """The API refuses a message with no text, and one that ends in thinking."""
-    blocks = sdk.replayed(message)
+def _image_block(image: Image) -> Json:
+    return {"type": "image", "source": {"type": "base64", "media_type": image.media_type, "data": in_base64(image)}}
+
+
+def _call_block(call: ToolCall) -> Json:
+    return {"type": "tool_use", "id": call.id, "name": call.name, "input": arguments_object(call)}
+
+
+def _tool(tool: Tool) -> Json:
+    return {"name": tool.name, "description": tool.description, "input_schema": {"type": "object"} | tool.parameters}
+
+
+def _turn(messages: list[Message]) -> Json:
+    message = messages[0]
+    if message.role == "user":
+        return {"role": "user", "content": parts.user_parts(message, _text_block, _image_block)}
+    if message.role == "tool":
+        results = [
+            {"type": "tool_result", "tool_use_id": m.tool_call_id, "content": parts.text_of(m)} for m in messages
+        ]
+        return {"role": "user", "content": results}
+    # The API refuses blank text, a message with no blocks, and one that ends in thinking.
+    blocks = parts.replayed(message, _text_block, _call_block)
     if not message.content.strip():
         blocks = [block for block in blocks if block["type"] != "text"]
-    if not blocks:
-        return [_text_block(sdk.text_of(message))]
-    return blocks if blocks[-1]["type"] == "text" else [*blocks, _text_block(sdk.BLANK)]
+    if not (message.tool_calls or (blocks and blocks[-1]["type"] == "text")):
+        blocks.append(_text_block(parts.BLANK))
+    return {"role": "assistant", "content": blocks}
 
 
-class _Turn(sdk.Turn):
-    def __init__(self) -> None:
-        super().__init__()
+class AnthropicReader(parts.PartsReader):
+    def __init__(self, cap: int | None) -> None:
+        super().__init__(cap)
         self._blocks: dict[int, Json] = {}
         self._counts: Json = {}
 
@@ -151,7 +175,7 @@ class _Turn(sdk.Turn):
             self._start(event["message"])
             self._counts.pop("output_tokens", None)  # only the count so far
         elif kind == "content_block_start":
-            self._blocks[event.get("index", 0)] = sdk.given(event["content_block"])
+            self._blocks[event.get("index", 0)] = given(event["content_block"])
         elif kind == "content_block_delta":
             self._extend(event.get("index", 0), event["delta"])
         elif kind == "message_delta":
@@ -163,17 +187,20 @@ class _Turn(sdk.Turn):
 
     def _start(self, message: Json) -> None:
         self.begun, self.served = True, str(message.get("model") or "")
-        self._blocks = dict(enumerate(map(sdk.given, message.get("content") or [])))
-        self._counts = sdk.given(message.get("usage") or {})
+        self._blocks = dict(enumerate(map(given, message.get("content") or [])))
+        self._counts = given(message.get("usage") or {})
 
     def _extend(self, index: int, delta: Json) -> None:
         name = delta["type"].removesuffix("_delta")
         if name in ("text", "thinking", "signature"):
             block = self._blocks.setdefault(index, {"type": "text" if name == "text" else "thinking"})
             block[name] = block.get(name, "") + delta[name]
+        elif name == "input_json":
+            block = self._blocks.setdefault(index, {"type": "tool_use"})
+            block["partial_json"] = block.get("partial_json", "") + delta["partial_json"]
 
     def _end(self, ending: Json, counts: Json | None) -> None:
-        self._counts |= sdk.given(counts or {})
+        self._counts |= given(counts or {})
         self.finish = str(ending.get("stop_reason") or self.finish)
         self.usage = _usage(self._counts) if self.finish else None
         self.unseen_output = bool(tokens(self._counts, "output_tokens")) or any(map(_is_unseen, self._blocks.values()))
@@ -191,13 +218,16 @@ class _Turn(sdk.Turn):
         for block in self._blocks.values():
             if block["type"] == "text" and block.get("text"):
                 blocks.append({"type": "text", "text": self.keep("content", block["text"])})
+            elif block["type"] == "tool_use":
+                arguments = block.get("partial_json") or block.get("input")
+                blocks.append({"type": "tool_use"} | self.keep_call(block.get("id"), block.get("name"), arguments))
             elif block["type"] == "redacted_thinking":
                 blocks.append(block)
             elif block["type"] == "thinking":
                 text = block.get("thinking", "")
                 kept = {"signature": ""} | block | {"thinking": self.keep("reasoning", text, "\n\n")}
                 # Local servers sign nothing. Elsewhere a block that was cut off, or must be mended, is refused.
-                finished = kept["signature"] or self.outcome() == Outcome.ANSWERED
+                finished = kept["signature"] or outcome_of(self.finish, has_calls=True) == Outcome.ANSWERED
                 if finished and "\ufffd" not in well_formed(text.replace("\ufffd", "")):
                     blocks.append(kept)
         return blocks if any(block["type"] != "text" for block in blocks) else []

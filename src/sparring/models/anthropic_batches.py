@@ -6,7 +6,8 @@ from urllib.parse import urljoin, urlsplit
 
 from sparring.models.batches import Parcel, Results
 from sparring.models.faults import Fault, classify
-from sparring.models.sdk import Json, SdkModel
+from sparring.models.openai_style import Json
+from sparring.models.sdk import SdkModel
 from sparring.models.streams import parse
 from sparring.models.types import Reply, Request
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from typing import NamedTuple
 
-from sparring.models.faults import Fault, without_echo
+from sparring.models.faults import Fault, lacks_feature, without_echo
 from sparring.models.overflow import stated_sizes
 from sparring.models.types import Request
 
@@ -62,7 +62,7 @@ class CapFinder:
         error = re.sub(r"(?<=\d),(?=\d{3}\b)", "", without_echo(fault.detail))
         if fault.kind == "too_long" or (self._is_default and "request too large for" in error):
             found = self._beside_prompt(tried, tried.cap, error, _estimated_tokens(request))
-        elif self._is_default and fault.kind in ("rejected", "denied"):
+        elif self._is_default and fault.kind in ("rejected", "denied") and not lacks_feature(error):
             found = _within_limit(tried, tried.cap, error, budgeted=request.rates is not None)
         else:
             return None

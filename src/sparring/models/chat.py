@@ -10,14 +10,14 @@ import aiohttp
 
 from sparring.errors import InputError
 from sparring.models import http
-from sparring.models.chat_reply import Assembly
+from sparring.models.chat_reply import ChatReader
 from sparring.models.faults import Fault
+from sparring.models.openai_style import arguments_json, given, message_dict, tool_dict
 from sparring.models.provider import API_SETTINGS, Model, Site
 from sparring.models.spec import ModelSpec
 from sparring.models.streams import read_events
 from sparring.models.types import Message, Reply, Request
 
-_OURS = ("model", "messages", "stream", "n", "max_tokens", "max_completion_tokens")
 _NEWER_CAP_FIELD = "max_completion_tokens"
 _WANTS_NEWER_FIELD = re.compile(rf"(?i)use \W{{0,3}}{_NEWER_CAP_FIELD}")
 
@@ -26,20 +26,20 @@ class Chat(Model):
     """`chat/MODEL`. Without a `base_url`, it uses OPENAI_BASE_URL and, with that, OPENAI_API_KEY."""
 
     settings = API_SETTINGS | {"max_tokens_field", "stream"}
+    own_options = ("model", "messages", "stream", "n", "max_tokens", "max_completion_tokens")
+    takes_images = takes_tools = True
     url_env = "OPENAI_BASE_URL"
+    reader = ChatReader
     headers: ClassVar[dict[str, str]] = {}
 
     def __init__(self, spec: ModelSpec, site: Site) -> None:
         super().__init__(spec, site)
         if not self.url:
             raise InputError("base_url: give the server's address here, with --base-url or in OPENAI_BASE_URL.")
-        if taken := [key for key in _OURS if key in spec.options]:
-            raise InputError(f"options.{taken[0]}: Sparring sets this field itself.")
         base = self.url.removesuffix("/chat/completions")
         official = urlsplit(base).hostname == "api.openai.com"
         self._cap_field = spec.max_tokens_field or (_NEWER_CAP_FIELD if official else "max_tokens")
-        headers = {"Authorization": f"Bearer {self.key}"} if self.key else {}
-        self._endpoint = http.Endpoint(f"{base}/chat/completions", headers | self.headers)
+        self._endpoint = http.Endpoint(f"{base}/chat/completions", self.key, self.headers)
 
     def usual_key_env(self) -> str | None:
         """A server at OPENAI_BASE_URL may need no key."""
@@ -55,19 +55,9 @@ class Chat(Model):
             "reasoning_effort": spec.reasoning_effort,
             "stream_options": {"include_usage": True} if spec.stream else None,
         }
-        return {
-            "model": spec.remote_name,
-            "messages": [
-                _replayed(m) if m.native else {"role": m.role, "content": m.content} for m in request.messages
-            ],
-            "stream": spec.stream,
-            **{key: value for key, value in chosen.items() if value is not None},
-            **spec.options,
-        }
-
-    def assembly(self) -> Assembly:
-        """What gathers a response into a reply."""
-        return Assembly()
+        messages = list(map(_replayed, request.messages))
+        body = {"model": spec.remote_name, "messages": messages, "stream": spec.stream, **given(chosen), **spec.options}
+        return body | {"tools": list(map(tool_dict, request.tools))} if request.tools else body
 
     async def complete(self, request: Request) -> Reply:
         body = self.body(request)
@@ -81,23 +71,28 @@ class Chat(Model):
         return await self._send(self.body(request), request.stage)
 
     async def _send(self, body: dict[str, Any], stage: str) -> Reply:
-        assembly = self.assembly()
+        reader = self.reader()
         try:
             async with self._endpoint.post(body, stage) as response:
                 try:
-                    assembly.ended = await read_events(response.content.iter_any(), assembly.add)
+                    reader.is_whole = await read_events(response.content.iter_any(), reader.add)
                 except aiohttp.ClientError:
-                    if not assembly.finish:  # after the last choice, only the usage can be lost
+                    if not reader.finish:  # after the last choice, only the usage can be lost
                         raise
+            return reader.reply()
         except Fault as fault:
-            raise assembly.with_fragment(fault) from None
-        return assembly.reply()
+            raise reader.with_fragment(fault) from None
 
     async def close(self) -> None:
         await self._endpoint.close()
 
 
 def _replayed(message: Message) -> dict[str, Any]:
+    """A message with what its server sent beside it: the reasoning, and any signatures of its tool calls."""
+    sent = message_dict(message, arguments_json)
+    if not message.native:
+        return sent
     native: dict[str, Any] = json.loads(message.native)
-    reasoning = dict.fromkeys(native.pop("reasoning_in", ()), message.reasoning)
-    return {"role": message.role, "content": message.content} | reasoning | native
+    for call, extra in zip(sent.get("tool_calls", ()), native.pop("call_extras", ()), strict=False):
+        call |= extra
+    return sent | dict.fromkeys(native.pop("reasoning_in", ()), message.reasoning) | native

@@ -4,23 +4,52 @@ import json
 from typing import Any
 
 from sparring.models.faults import Fault, classify
-from sparring.models.finishes import fault_of, outcome_of
-from sparring.models.types import Message, Outcome, Reply, Usage
+from sparring.models.openai_style import read_tool_call
+from sparring.models.reply_reader import ReplyReader, tokens
+from sparring.models.types import Message, Outcome, Reply, ToolCall, Usage
 
 _REASONING_FIELDS = ("reasoning_content", "reasoning")
 
 
-class Assembly:
-    """Fed with chunks, it validates each, since an error can arrive inside a 200."""
+class _StreamedCall:
+    """A tool call that arrives in pieces. `extra` is what must go back with it, such as Gemini's signature."""
 
+    def __init__(self, index: object) -> None:
+        self.index, self.id, self.name = index, "", ""
+        self.arguments: list[str] = []
+        self.extra: dict[str, Any] = {}
+
+    def add(self, piece: ToolCall) -> None:
+        """Some servers repeat the id and the name in every piece, or the whole call at the end."""
+        if not (piece.name and piece == self.whole() and not piece.error):
+            self.id = self.id or piece.id
+            self.name += piece.name if piece.name != self.name else ""
+            self.arguments.append(piece.text)
+
+    def whole(self) -> ToolCall:
+        return ToolCall(self.id, self.name, "".join(self.arguments))
+
+    def ends_before(self, piece: ToolCall) -> bool:
+        """Whether a piece begins another call. Some servers give all calls one index, or no index and no id."""
+        if not (piece.name and self.name):
+            return False
+        if piece.id and self.id and piece.id != self.id:
+            return True
+        call = self.whole()
+        is_complete = bool(call.text.strip()) and not call.error
+        repeats = piece.name == call.name and (not piece.text.strip() or (bool(piece.id) and piece == call))
+        return is_complete and not repeats
+
+
+class ChatReader(ReplyReader):
     def __init__(self) -> None:
+        super().__init__()
         self.parts: dict[str, list[str]] = {name: [] for name in ("content", "refusal", *_REASONING_FIELDS)}
         self.native: dict[str, Any] = {}
-        self.finish = self.served = ""
-        self.usage: Usage | None = None
-        self.cost: float | None = None
-        self.ended = self.chosen = self.unseen_output = False
+        self.in_pieces = True  # the last chunk was a delta, and not a whole message
+        self._has_message = False
         self._in_deltas: set[str] = set()
+        self.streamed_calls: list[_StreamedCall] = []
 
     def add(self, chunk: Any) -> None:
         if not isinstance(chunk, dict) or chunk.get("error") or chunk.get("object") == "error":
@@ -34,7 +63,8 @@ class Assembly:
                 finish = str(choice.get("finish_reason") or self.finish)
                 if finish != "stop" or not self.finish:  # some proxies close every stream with another "stop"
                     self.finish = finish
-                self.chosen |= bool(message) or "delta" in choice or self.finish not in ("", "stop")
+                self.in_pieces = "delta" in choice or not choice.get("message")
+                self._has_message |= bool(message) or "delta" in choice or self.finish not in ("", "stop")
                 self.read_message(message)
         except (AttributeError, KeyError, TypeError):
             raise Fault("transient", f"not a chat completion: {json.dumps(chunk)}", billed=True) from None
@@ -52,7 +82,9 @@ class Assembly:
             self.unseen_output |= bool(tokens(chunk["usage"], "completion_tokens"))
 
     def read_message(self, message: dict[str, Any]) -> None:
-        self.unseen_output |= bool(message.get("tool_calls") or message.get("function_call"))
+        self.unseen_output |= bool(message.get("function_call"))
+        for piece in message.get("tool_calls") or ():
+            self._read_call(piece)
         for name, parts in self.parts.items():
             value = message.get(name)
             if isinstance(value, str):
@@ -63,42 +95,43 @@ class Assembly:
             elif value is not None:
                 raise TypeError(name)
 
+    def _read_call(self, fields: dict[str, Any]) -> None:
+        piece, index = read_tool_call(fields), fields.get("index")
+        call = next((call for call in reversed(self.streamed_calls) if index in (None, call.index)), None)
+        if call is None or not self.in_pieces or call.ends_before(piece):
+            self.streamed_calls.append(call := _StreamedCall(index))
+        call.add(piece)
+        if fields.get("extra_content"):
+            call.extra["extra_content"] = fields["extra_content"]
+
+    def fragment(self) -> str:
+        return "".join(self.parts["content"])
+
     def with_fragment(self, fault: Fault) -> Fault:
-        """The fault, with what had arrived before it. Tokens that were sent may have been billed."""
-        fragment = "".join(self.parts["content"])
-        detail = f"{fault.detail} (after {fragment[-500:]!r})" if fragment else fault.detail
-        billed = fault.billed or any(any(parts) for parts in self.parts.values())
-        # Counts sent before the end may be only those so far.
-        return Fault(fault.kind, detail, fault.retry_after, billed, self.usage if self.finish or self.ended else None)
+        self.begun = bool(self.streamed_calls) or any(map(any, self.parts.values()))
+        if not (self.finish or self.is_whole):  # the counts may be only those so far
+            self.usage = None
+        return super().with_fragment(fault)
+
+    def message(self) -> Message:
+        text = {name: "".join(parts) for name, parts in self.parts.items()}
+        if fields := [name for name in _REASONING_FIELDS if text[name]]:
+            self.native["reasoning_in"] = fields
+        if any(extras := [call.extra for call in self.streamed_calls]):
+            self.native["call_extras"] = extras
+        self.calls = [call.whole() for call in self.streamed_calls]
+        content, reasoning = text["content"] or text["refusal"], text[fields[0]] if fields else ""
+        native = json.dumps(self.native, separators=(",", ":")) if self.native else ""
+        return Message("assistant", content, reasoning, native, tool_calls=tuple(self.calls))
+
+    def outcome(self) -> Outcome | None:
+        outcome = super().outcome()
+        return Outcome.REFUSED if outcome and any(self.parts["refusal"]) else outcome
 
     def reply(self) -> Reply:
-        text = {name: "".join(parts) for name, parts in self.parts.items()}
-        outcome = outcome_of(self.finish or "stop")
-        if not self.chosen:
-            raise self.with_fragment(Fault("transient", "the response holds no message"))
-        if not (self.finish or self.ended):
-            raise self.with_fragment(Fault("transient", "the stream ended before the reply did", billed=True))
-        if outcome is None:
-            raise self.with_fragment(fault_of(self.finish))
-        fields = [name for name in _REASONING_FIELDS if text[name]]
-        native = self.native | ({"reasoning_in": fields} if fields else {})
-        # Servers that do not count send zeros.
-        usage = None if self.usage and not self.usage.output and any(map(str.strip, text.values())) else self.usage
-        message = Message(
-            "assistant",
-            text["content"] or text["refusal"],
-            text[fields[0]] if fields else "",
-            json.dumps(native, separators=(",", ":")) if native else "",
-        )
-        outcome = Outcome.REFUSED if text["refusal"] else outcome
-        return Reply(message, outcome, self.finish, usage, self.served, self.cost, unseen_output=self.unseen_output)
-
-
-def tokens(counts: Any, *path: str) -> int | None:
-    """The count at a path of keys, or None where it is absent or makes no sense."""
-    for key in path:
-        counts = counts.get(key) if isinstance(counts, dict) else None
-    return int(counts) if type(counts) in (int, float) and 0 <= counts < 2**40 else None
+        if not self._has_message:
+            raise Fault("transient", "the response holds no message")
+        return super().reply()
 
 
 def read_usage(usage: dict[str, Any]) -> Usage | None:

@@ -1,4 +1,4 @@
-"""Any program as a model: the request as JSON on its input, the reply's text on its output."""
+"""Any program as a model: the request as JSON on its input, the reply on its output."""
 
 import json
 import shutil
@@ -6,6 +6,7 @@ from pathlib import Path
 
 from sparring.errors import InputError
 from sparring.models.faults import Fault
+from sparring.models.openai_style import message_dict, read_reply, tool_dict
 from sparring.models.process import run_program
 from sparring.models.provider import Model, Site
 from sparring.models.secrets import Secrets
@@ -28,6 +29,7 @@ class Command(Model):
     """
 
     settings = frozenset({"command", "pass_env"})
+    takes_images = takes_tools = True
     default_concurrency = 4
     needs_preflight = False  # finding the program is the whole of it
 
@@ -45,11 +47,26 @@ class Command(Model):
         self._secret_values = secret_values(named) | spec.secrets()
 
     async def complete(self, request: Request) -> Reply:
-        messages = [{"role": message.role, "content": message.content} for message in request.messages]
-        given = json.dumps({"stage": request.stage, "messages": messages}) + "\n"
+        call = {"stage": request.stage, "messages": list(map(message_dict, request.messages))}
+        given = json.dumps(call | {"tools": list(map(tool_dict, request.tools))} if request.tools else call) + "\n"
         status, output, errors = await run_program(self._arguments, given.encode(), self.site.base, self._variables)
         secrets = Secrets(self._secret_values | listed_values(output + errors))
         if status:
             said = secrets.from_error(errors.strip())[-1200:]
             raise Fault("transient", f"the command exited with status {status}: {said}")
-        return without_secrets(Reply(Message("assistant", output.removesuffix("\n")), finish="exit 0"), secrets)
+        message = (request.tools and _as_message(output)) or Message("assistant", output.removesuffix("\n"))
+        return without_secrets(Reply(message, finish="exit 0"), secrets)
+
+
+def _as_message(output: str) -> Message | None:
+    """The output as an OpenAI-style message, if it is a JSON object with `tool_calls` or the role `assistant`."""
+    try:
+        fields = json.loads(output)
+    except (ValueError, RecursionError):
+        return None
+    if not (isinstance(fields, dict) and ("tool_calls" in fields or fields.get("role") == "assistant")):
+        return None
+    try:
+        return read_reply(fields)
+    except TypeError as error:
+        raise Fault("rejected", f"the command's output is not a valid message: {error}") from None

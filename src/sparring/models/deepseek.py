@@ -16,6 +16,10 @@ class DeepSeek(Chat):
 
     def body(self, request: Request) -> dict[str, Any]:
         body = super().body(request)
+        if request.tools:  # then it refuses an earlier turn that lacks this field
+            for sent, message in zip(body["messages"], request.messages, strict=True):
+                if message.role == "assistant":
+                    sent.setdefault("reasoning_content", message.reasoning)
         if effort := self.spec.reasoning_effort:
             body.setdefault("thinking", {"type": "disabled" if effort == "none" else "enabled"})
             if effort == "none":  # the switch says it, and DeepSeek has no effort of that name

@@ -21,6 +21,7 @@ FaultKind = Literal[
     "quota",  # out of money or daily quota
     "too_long",  # the model's own limit, sent as an error
     "refused",  # the model's own refusal, sent as an error
+    "unparsed",  # the model's own tool call, which the server could not read
 ]
 
 LONGEST_WAIT = 600
@@ -60,6 +61,13 @@ _MODERATED = re.compile(
 _ECHO = re.compile(r"""["']input\\?["']:.*""", re.DOTALL)  # validation errors repeat the request
 _OVER_ALLOWANCE = re.compile(r"request too large for(?! model with)")  # larger than a whole minute's tokens
 _BAD_KEY = re.compile(r"api[_ ]key[_ ](not valid|invalid|expired)|(invalid|incorrect)[_ ]api[_ ]key")
+_BROKEN_CALL = re.compile(r"tool_use_failed|(error parsing|failed to parse) tool call")
+_NOT_SUPPORTED = re.compile(
+    r"(not|n't|no endpoints found that) support (tool|function call|image|vision|multimodal)"
+    r"|(tools?( use| calling)?|function calling|images?( inputs?)?( modality)?)\W{1,3}(is|are) not (supported|enabled)"
+    r"|tool choice requires|tools param requires|not a multimodal model|required for image input"
+    r"|unknown variant .image_url|image_url is only supported"
+)
 _STATUS_OF_TYPE = {
     "rate_limit": 429,
     "slow_down": 429,
@@ -85,6 +93,9 @@ def classify(status: int, body: Any, headers: Mapping[str, str] | None = None) -
     said, wait = without_echo(text), retry_after(headers or {})
     if wait is None and (stated := _WAIT_IN_BODY.search(said)):  # OpenRouter repeats the headers there
         wait = float(stated[1])
+    detail = f"HTTP {status}{' inside a 200' if inside else ''}: {text.strip()}"
+    if lacks_feature(said):
+        return Fault("rejected", f"the model or its server does not take this call's tools or images. {detail}")
     kind: FaultKind
     if status == 402 and "weight_exceeds_budget" not in said and (wait is not None or _HELD_MONEY.search(said)):
         kind = "quota" if wait and wait > LONGEST_WAIT else "throttled"
@@ -96,6 +107,8 @@ def classify(status: int, body: Any, headers: Mapping[str, str] | None = None) -
         kind = "rejected"
     elif status == 429:
         kind = "quota" if wait and wait > LONGEST_WAIT else "throttled"
+    elif _BROKEN_CALL.search(said):
+        kind = "unparsed"
     elif is_overflow(said, status):
         kind = "too_long"
     elif status in (400, 403) and _MODERATED.search(said):
@@ -104,8 +117,13 @@ def classify(status: int, body: Any, headers: Mapping[str, str] | None = None) -
         kind = "denied"
     else:
         kind = "transient" if status >= 500 or status in (408, 409, 425, 499) else "rejected"
-    billed = status in (504, 524)  # a gateway gave up, and the model may have gone on
-    return Fault(kind, f"HTTP {status}{' inside a 200' if inside else ''}: {text.strip()}", wait, billed)
+    gave_up = status in (504, 524)  # a gateway did, and the model may have gone on
+    return Fault(kind, detail, wait, billed=gave_up or kind == "unparsed")
+
+
+def lacks_feature(error: str) -> bool:
+    """Whether an error, in lower case, says that the model takes no tools or no images."""
+    return bool(_NOT_SUPPORTED.search(error))
 
 
 def without_echo(error: str) -> str:

@@ -12,13 +12,13 @@ from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 from msgspec.structs import astuple
 
 from sparring.errors import InputError
-from sparring.models import sdk
-from sparring.models.chat_reply import tokens
+from sparring.models import parts, sdk
 from sparring.models.faults import LONGEST_WAIT, Fault, classify
+from sparring.models.openai_style import Json, arguments_object, given, in_base64, tool_names
 from sparring.models.provider import Site
-from sparring.models.sdk import Json
+from sparring.models.reply_reader import tokens
 from sparring.models.spec import ModelSpec
-from sparring.models.types import Message, Outcome, Request, Usage
+from sparring.models.types import Image, Message, Outcome, Request, Tool, ToolCall, Usage
 
 if TYPE_CHECKING:
     from google import genai
@@ -67,12 +67,14 @@ class Google(sdk.SdkModel[_Clients]):
             "topP": self.spec.top_p,
             "thinkingConfig": _thinking(self.spec.reasoning_effort),
         }
+        names = tool_names(request.messages)
         fields = {
-            "systemInstruction": {"parts": [{"text": text}]} if (text := sdk.system_text(request)) else None,
-            "contents": [_content(message) for message in request.messages if message.role != "system"],
-            "generationConfig": sdk.given(generation),
+            "systemInstruction": {"parts": [{"text": text}]} if (text := parts.system_text(request)) else None,
+            "contents": [_content(messages, names) for messages in parts.turns(request)],
+            "tools": [{"functionDeclarations": list(map(_tool, request.tools))}] if request.tools else None,
+            "generationConfig": given(generation),
         }
-        return sdk.given(fields)
+        return given(fields)
 
     def open(self, key: str) -> _Clients:
         from google import genai
@@ -87,17 +89,17 @@ class Google(sdk.SdkModel[_Clients]):
         options = genai.types.HttpOptions(base_url=url, api_version=version, httpx_async_client=http)
         return _Clients(genai.Client(vertexai=False, api_key=key, http_options=options), http)
 
-    def turn(self, request: Request) -> sdk.Turn:
-        return _Turn(request.max_tokens)
+    def reader(self, cap: int | None) -> parts.PartsReader:
+        return GoogleReader(cap)
 
-    async def send(self, client: _Clients, body: Json, headers: dict[str, str], turn: sdk.Turn) -> None:
+    async def send(self, client: _Clients, body: Json, headers: dict[str, str], reader: parts.PartsReader) -> None:
         """A long reply comes in several requests. Each repeats the first, with the token that the last one gave."""
-        assert isinstance(turn, _Turn)
-        await self._stream(client, body, headers, turn)
-        while token := turn.go_on():
-            await self._stream(client, body | {"continuationToken": base64.b64encode(token).decode()}, headers, turn)
+        assert isinstance(reader, GoogleReader)
+        await self._stream(client, body, headers, reader)
+        while token := reader.go_on():
+            await self._stream(client, body | {"continuationToken": base64.b64encode(token).decode()}, headers, reader)
 
-    async def _stream(self, client: _Clients, body: Json, headers: dict[str, str], turn: sdk.Turn) -> None:
+    async def _stream(self, client: _Clients, body: Json, headers: dict[str, str], reader: parts.PartsReader) -> None:
         from google.genai import errors, types
 
         # As extra_body, fields reach the wire whether or not this version of the SDK knows them.
@@ -114,7 +116,7 @@ class Google(sdk.SdkModel[_Clients]):
             )
             async with contextlib.aclosing(stream):
                 async for chunk in stream:
-                    turn.add(chunk.model_dump(by_alias=True, exclude_none=True))
+                    reader.add(chunk.model_dump(by_alias=True, exclude_none=True))
         except errors.APIError as error:
             raise _with_delay(classify(200, error.details)) from None
         except Fault as fault:
@@ -134,11 +136,38 @@ def _thinking(effort: str | None) -> Json | None:
     return {"thinkingBudget": int(effort)} if re.fullmatch(r"-?\d+", effort) else {"thinkingLevel": effort.upper()}
 
 
-def _content(message: Message) -> Json:
-    parts = sdk.replayed(message)
-    if not parts or not message.content.strip():
-        parts.append({"text": sdk.text_of(message)})
-    return {"role": "model" if message.role == "assistant" else "user", "parts": parts}
+def _tool(tool: Tool) -> Json:
+    """The field `parameters` would take only a part of JSON Schema."""
+    return {"name": tool.name, "description": tool.description, "parametersJsonSchema": tool.parameters}
+
+
+def _content(messages: list[Message], names: dict[str, str]) -> Json:
+    message = messages[0]
+    if message.role == "user":
+        return {"role": "user", "parts": parts.user_parts(message, _text_part, _image_part)}
+    if message.role == "tool":
+        return {"role": "user", "parts": [_result_part(each, names.get(each.tool_call_id, "")) for each in messages]}
+    said = parts.replayed(message, _text_part, _call_part)
+    if not (message.tool_calls or any(part["text"].strip() for part in said if "thought" not in part)):
+        said.append(_text_part(parts.BLANK))
+    return {"role": "model", "parts": said}
+
+
+def _text_part(text: str) -> Json:
+    return {"text": text}
+
+
+def _image_part(image: Image) -> Json:
+    return {"inlineData": {"mimeType": image.media_type, "data": in_base64(image)}}
+
+
+def _call_part(call: ToolCall) -> Json:
+    return {"functionCall": given({"id": call.id or None, "name": call.name, "args": arguments_object(call)})}
+
+
+def _result_part(result: Message, name: str) -> Json:
+    response = {"id": result.tool_call_id or None, "name": name, "response": {"output": parts.text_of(result)}}
+    return {"functionResponse": given(response)}
 
 
 def _with_delay(fault: Fault) -> Fault:
@@ -151,10 +180,9 @@ def _with_delay(fault: Fault) -> Fault:
     return Fault(kind, fault.detail, wait, fault.billed)
 
 
-class _Turn(sdk.Turn):
+class GoogleReader(parts.PartsReader):
     def __init__(self, cap: int | None) -> None:
-        super().__init__()
-        self._cap = cap
+        super().__init__(cap)
         self._token: bytes | None = None
         self._tokens_sent: set[bytes] = set()
         self._earlier: Usage | None = Usage(0, 0)  # of the requests before this one
@@ -180,7 +208,7 @@ class _Turn(sdk.Turn):
         """The token for the next request, if the reply is unfinished and has not reached its cap."""
         if self.finish != "CONTINUATION":
             return None
-        at_cap = self._cap and self.usage and self.usage.output >= self._cap
+        at_cap = self.cap and self.usage and self.usage.output >= self.cap
         if at_cap or len(self._tokens_sent) >= _MOST_CONTINUATIONS:
             self.finish = "MAX_TOKENS"
             return None
@@ -193,28 +221,29 @@ class _Turn(sdk.Turn):
     def _add_part(self, part: Json) -> None:
         """A signature must go back in the part that it came in, so only unsigned pieces are joined."""
         text, thought, signature = part.get("text", ""), part.get("thought") or None, part.get("thoughtSignature")
-        self.unseen_output |= "functionCall" in part
-        last = self._parts[-1] if self._parts else None
-        if signature:
-            signed = {"text": text, "thought": thought, "thoughtSignature": base64.b64encode(signature).decode()}
-            self._parts.append(sdk.given(signed))
-        elif last and "thoughtSignature" not in last and last.get("thought") == thought:
+        signed = {"thoughtSignature": base64.b64encode(signature).decode()} if signature else {}
+        last = self._parts[-1] if self._parts else {}
+        if call := part.get("functionCall"):
+            self._parts.append(self.keep_call(call.get("id"), call.get("name"), call.get("args")) | signed)
+        elif signed:
+            self._parts.append(given({"text": text, "thought": thought}) | signed)
+        elif "text" in last and "thoughtSignature" not in last and last.get("thought") == thought:
             last["text"] += text
         elif text:
-            self._parts.append(sdk.given({"text": text, "thought": thought}))
+            self._parts.append(given({"text": text, "thought": thought}))
 
     def fragment(self) -> str:
-        return "".join(part["text"] for part in self._parts if "thought" not in part)
+        return "".join(part.get("text", "") for part in self._parts if "thought" not in part)
 
     def outcome(self) -> Outcome | None:
         return Outcome.REFUSED if self._blocked else super().outcome()
 
     def parts(self) -> list[Json]:
-        parts = [
-            part | {"text": self.keep("reasoning" if "thought" in part else "content", part["text"])}
-            for part in self._parts
-        ]
-        return parts if any(part.keys() != {"text"} for part in parts) else []
+        kept = [part | self._kept_text(part) if "text" in part else part for part in self._parts]
+        return kept if any(part.keys() != {"text"} for part in kept) else []
+
+    def _kept_text(self, part: Json) -> Json:
+        return {"text": self.keep("reasoning" if "thought" in part else "content", part["text"])}
 
 
 def _sum(first: Usage | None, second: Usage | None) -> Usage | None:

@@ -13,14 +13,15 @@ from sparring.version import __version__
 
 
 class Endpoint:
-    """One URL, with a pool of connections."""
+    """One URL, with a pool of connections. `key` is sent as a bearer token."""
 
-    def __init__(self, url: str, headers: Mapping[str, str]) -> None:
+    def __init__(self, url: str, key: str | None, headers: Mapping[str, str] | None = None) -> None:
         self.url = url
         self._headers = {
             "Content-Type": "application/json",
             "User-Agent": f"sparring/{__version__}",
-            **headers,
+            **({"Authorization": f"Bearer {key}"} if key else {}),
+            **(headers or {}),
         }
         self._session: aiohttp.ClientSession | None = None
         # Looked up once: aiohttp's own look-up costs a thread for each request.

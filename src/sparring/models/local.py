@@ -10,14 +10,14 @@ from msgspec.structs import replace
 from sparring.errors import InputError
 from sparring.models.caps import DEFAULT_CAP
 from sparring.models.local_batcher import Batcher, Writer
+from sparring.models.local_tools import with_tool_calls
 from sparring.models.provider import Model, Site
 from sparring.models.reading import warned
 from sparring.models.spec import ModelSpec
-from sparring.models.types import Reply, Request
+from sparring.models.types import Outcome, Reply, Request
 from sparring.plugins import require_extra
 
 _LENGTH_RULES = ("max_new_tokens", "max_length", "min_new_tokens", "min_length", "max_time", "stop_strings")
-_OURS = (*_LENGTH_RULES, "num_beams", "num_return_sequences")
 # Importing transformers and loading a model both change global state for a while.
 ONE_LOAD_AT_A_TIME = threading.Lock()
 _UNTRAINED = "used an untrained adapter, which leaves the base model as it is"
@@ -45,14 +45,14 @@ class Local(Model):
     """`local/NAME` on the Hugging Face Hub, or `local/FOLDER`. `concurrency` is the largest batch."""
 
     settings = frozenset({"max_tokens", "temperature", "top_p", "reasoning_effort", "options", "adapter"})
+    own_options = (*_LENGTH_RULES, "num_beams", "num_return_sequences")
+    takes_tools = True
     default_concurrency = 8
     free = True
 
     def __init__(self, spec: ModelSpec, site: Site) -> None:
         super().__init__(spec, site)
         require_extra("local", "the 'local' provider", "torch", "transformers", *(["peft"] if spec.adapter else []))
-        if taken := [key for key in _OURS if key in spec.options]:
-            raise InputError(f"options.{taken[0]}: Sparring sets this field itself.")
         self._location, self._untrained = locate(spec, site.base), False
         self._batcher = Batcher(self._load)
 
@@ -65,7 +65,9 @@ class Local(Model):
         return weights
 
     async def complete(self, request: Request) -> Reply:
-        reply = await asyncio.wrap_future(self._batcher.submit(request.messages, request.max_tokens or DEFAULT_CAP))
+        reply = await asyncio.wrap_future(self._batcher.submit(request, request.max_tokens or DEFAULT_CAP))
+        if request.tools and reply.outcome == Outcome.ANSWERED:
+            reply = replace(reply, message=with_tool_calls(reply.message, self.spec.reasoning_tags[1]))
         reply = replace(reply, served=" + ".join(filter(None, (self.spec.remote_name, self.spec.adapter))))
         return warned(reply, _UNTRAINED) if self._untrained else reply
 

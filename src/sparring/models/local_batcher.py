@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from typing import Protocol
 
 from sparring.models.faults import Fault
-from sparring.models.types import Message, Outcome, Reply, Usage
+from sparring.models.types import Message, Outcome, Reply, Request, Tool, Usage
 
 _GATHERING_SECONDS = 0.02  # calls that are made together arrive a moment apart
 _PATIENCE_SECONDS = 5.0  # at closing: a download cannot be interrupted, and must not hold up the exit
@@ -24,7 +24,7 @@ class Writer(Protocol):
     window: int
     stops: frozenset[int]
 
-    def encode(self, messages: Sequence[Message]) -> list[int]: ...
+    def encode(self, messages: Sequence[Message], tools: Sequence[Tool]) -> list[int]: ...
 
     def decode(self, tokens: list[int]) -> str: ...
 
@@ -34,7 +34,7 @@ class Writer(Protocol):
 
 @dataclass
 class _Call:
-    messages: Sequence[Message]
+    request: Request
     cap: int
     result: Future[Reply] = field(default_factory=Future)
     prompt: list[int] = field(default_factory=list)
@@ -58,11 +58,11 @@ class Batcher:
         self._closed = False
         self._largest_batch: int | None = None
 
-    def submit(self, messages: Sequence[Message], cap: int) -> Future[Reply]:
+    def submit(self, request: Request, cap: int) -> Future[Reply]:
         """The first call loads the model. Cancelling the future stops its generation at the next token."""
         if self._thread.ident is None:
             self._thread.start()
-        self._arrivals.put(call := _Call(messages, cap))
+        self._arrivals.put(call := _Call(request, cap))
         return call.result
 
     def close(self) -> None:
@@ -129,7 +129,7 @@ class Batcher:
 def _encoded(call: _Call, writer: Writer) -> bool:
     """False if the call has failed already. A prompt is never cut."""
     try:
-        call.prompt = writer.encode(call.messages)
+        call.prompt = writer.encode(call.request.messages, call.request.tools)
     except Exception as error:
         call.end(Fault("rejected", f"the model's chat template failed: {_described(error)}"))
     if len(call.prompt) >= writer.window:

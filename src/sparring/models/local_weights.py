@@ -1,5 +1,6 @@
 """All that the `local` provider asks of torch, transformers and peft."""
 
+import functools
 import re
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
@@ -9,10 +10,16 @@ import jinja2
 import torch
 import transformers
 
+from sparring.models.local_tools import written_calls
+from sparring.models.openai_style import Json, arguments_object, message_dict, tool_dict
 from sparring.models.spec import ModelSpec
-from sparring.models.types import Message
+from sparring.models.types import Message, Tool, ToolCall
 
 _NOT_FOR_GENERATE = ("device", "dtype", "revision", "chat_template_kwargs")
+_NO_TOOLS = (
+    "it takes no tools, or does not write their calls as JSON between <tool_call> tags. "
+    "Serve the model with vLLM or llama-server, and use the chat provider"
+)
 _LAYER_NUMBER = re.compile(r"\.\d+\.")
 _SAMPLING = ("temperature", "top_p", "top_k", "min_p", "typical_p")
 
@@ -42,21 +49,34 @@ class Weights:
         self.adapter_is_untrained = _changes_nothing(model)
         self._model = model.eval()
 
-    def encode(self, messages: Sequence[Message]) -> list[int]:
-        turns = [{"role": message.role, "content": message.content} for message in messages]
+    def encode(self, messages: Sequence[Message], tools: Sequence[Tool] = ()) -> list[int]:
+        if tools and not self._writes_readable_calls:
+            raise ValueError(_NO_TOOLS)
+        turns = [message_dict(message, arguments_object) for message in messages]
         try:
-            text = self._rendered(turns)
+            text = self._rendered(turns, tools)
         except jinja2.TemplateError:
             if [turn["role"] for turn in turns[:2]] != ["system", "user"]:
                 raise
             # Some templates have no system role.
             opening = {"role": "user", "content": f"{turns[0]['content']}\n\n{turns[1]['content']}"}
-            text = self._rendered([opening, *turns[2:]])
+            text = self._rendered([opening, *turns[2:]], tools)
         return list(self._tokenizer(text, add_special_tokens=False, truncation=False, verbose=False)["input_ids"])
 
-    def _rendered(self, turns: list[dict[str, str]]) -> str:
-        render = self._tokenizer.apply_chat_template
-        return str(render(turns, tokenize=False, add_generation_prompt=True, **self._template_options))
+    def _rendered(self, turns: list[Json], tools: Sequence[Tool] = ()) -> str:
+        options = self._template_options | ({"tools": list(map(tool_dict, tools))} if tools else {})
+        return str(self._tokenizer.apply_chat_template(turns, tokenize=False, add_generation_prompt=True, **options))
+
+    @functools.cached_property
+    def _writes_readable_calls(self) -> bool:
+        """Whether the template shows a trial tool, and writes a call of it in the form that Sparring reads."""
+        tool, call = (
+            Tool("trial", "A trial tool.", {"type": "object", "properties": {}}),
+            ToolCall("", "trial", '{"n": 1}'),
+        )
+        exchange = [Message("user", "Go."), Message("assistant", "", tool_calls=(call,)), Message("tool", "Done.")]
+        text = self._rendered([message_dict(message, arguments_object) for message in exchange], [tool])
+        return tool.description in text and call in written_calls(text)
 
     def decode(self, tokens: list[int]) -> str:
         # Special tokens stay, since some models mark their reasoning with them.

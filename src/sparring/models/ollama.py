@@ -5,17 +5,19 @@ import re
 from typing import Any
 from urllib.parse import urlsplit
 
+from msgspec.structs import replace
+
 from sparring.errors import InputError
 from sparring.models import http, streams
 from sparring.models.faults import Fault
-from sparring.models.ollama_reply import OllamaAssembly
+from sparring.models.ollama_reply import OllamaReader
+from sparring.models.openai_style import arguments_object, given, in_base64, message_dict, tool_dict, tool_names
 from sparring.models.provider import API_SETTINGS, Model, Site, check_url
 from sparring.models.spec import ModelSpec
 from sparring.models.types import Message, Reply, Request
 
 _DEFAULT_PORT = 11434
 _DEFAULT_WINDOW = 32768  # Ollama lowers it to the model's own
-_OURS = ("model", "messages", "stream", "truncate", "shift", "num_predict")
 _BESIDE_OPTIONS = ("think", "format", "keep_alive", "logprobs", "top_logprobs")
 _THINKING_SWITCH = {"none": False, "false": False, "true": True}
 
@@ -24,19 +26,18 @@ class Ollama(Model):
     """`ollama/MODEL`, at `base_url`, else at OLLAMA_HOST, else on this machine."""
 
     settings = API_SETTINGS | {"stream"}
+    own_options = ("model", "messages", "stream", "truncate", "shift", "num_predict")
+    takes_images = takes_tools = True
     default_concurrency = 4  # Ollama queues what it cannot run, and the wait counts against the timeout
 
     def __init__(self, spec: ModelSpec, site: Site) -> None:
         super().__init__(spec, site)
         self.free = not spec.remote_name.endswith((":cloud", "-cloud"))  # Ollama passes these on to its paid service
-        if taken := [key for key in _OURS if key in spec.options]:
-            raise InputError(f"options.{taken[0]}: Sparring sets this field itself.")
         if "options" in spec.options:
             raise InputError("options.options: put these straight into options, as options = { num_ctx = 65536 }.")
         base = spec.base_url or server_address(os.environ.get("OLLAMA_HOST", ""))
         self.url = re.sub(r"/(v1|api|api/chat)$", "", base.rstrip("/"))
-        headers = {"Authorization": f"Bearer {self.key}"} if self.key else {}
-        self._endpoint = http.Endpoint(f"{self.url}/api/chat", headers)
+        self._endpoint = http.Endpoint(f"{self.url}/api/chat", self.key)
         # One size for all calls, since a change makes Ollama load the model again.
         self._window = max(_DEFAULT_WINDOW, 2 * (spec.max_tokens or 0))
 
@@ -50,11 +51,14 @@ class Ollama(Model):
             "top_p": spec.top_p,
             "think": _THINKING_SWITCH.get(spec.reasoning_effort or "", spec.reasoning_effort),
         }
-        options = {key: value for key, value in chosen.items() if value is not None} | spec.options
+        options = given(chosen) | spec.options
         beside = {key: options.pop(key) for key in _BESIDE_OPTIONS if key in options}
+        if request.tools:
+            beside["tools"] = list(map(tool_dict, request.tools))
+        names = tool_names(request.messages)
         return {
             "model": spec.remote_name,
-            "messages": [_on_the_wire(message) for message in request.messages],
+            "messages": [_on_the_wire(message, names) for message in request.messages],
             "stream": spec.stream,
             "truncate": False,
             "shift": False,
@@ -63,15 +67,15 @@ class Ollama(Model):
         }
 
     async def complete(self, request: Request) -> Reply:
-        assembly = OllamaAssembly(self.spec.remote_name, request.max_tokens)
+        reader = OllamaReader(self.spec.remote_name, request.max_tokens)
         try:
             async with self._endpoint.post(self.body(request), request.stage) as response:
                 async for arrived in streams.lines(response.content.iter_any()):
                     for line in filter(bytes.strip, arrived):
-                        assembly.add(streams.parse(line))
+                        reader.add(streams.parse(line))
         except Fault as fault:
-            return assembly.reply(fault)
-        return assembly.reply()
+            return reader.ended_by(fault)
+        return reader.ended_by(None)
 
     async def close(self) -> None:
         await self._endpoint.close()
@@ -94,6 +98,12 @@ def server_address(host: str) -> str:
     return f"{scheme or 'http'}://{place}{slash}{path}"
 
 
-def _on_the_wire(message: Message) -> dict[str, str]:
-    sent = {"role": message.role, "content": message.content}
-    return sent | {"thinking": message.reasoning} if message.reasoning else sent
+def _on_the_wire(message: Message, names: dict[str, str]) -> dict[str, Any]:
+    """Ollama's message differs from OpenAI's in its images, and in naming the tool of a result."""
+    own = {
+        "content": message.content,
+        "thinking": message.reasoning or None,
+        "images": list(map(in_base64, message.images)) or None,
+        "tool_name": names.get(message.tool_call_id),
+    }
+    return message_dict(replace(message, images=()), arguments_object) | given(own)

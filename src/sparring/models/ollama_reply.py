@@ -3,9 +3,9 @@
 import json
 from typing import Any
 
-from sparring.models.chat_reply import tokens
 from sparring.models.faults import Fault, FaultKind, classify
-from sparring.models.finishes import fault_of, outcome_of
+from sparring.models.openai_style import read_reply
+from sparring.models.reply_reader import ReplyReader, tokens
 from sparring.models.types import Message, Outcome, Reply, Usage
 
 _REPEAT_LIMIT = 30
@@ -20,46 +20,52 @@ _KNOWN_ERRORS: tuple[tuple[str, FaultKind, str], ...] = (
 )
 
 
-class OllamaAssembly:
-    """Fed with lines, it validates each, since an error can arrive inside a 200."""
-
+class OllamaReader(ReplyReader):
     def __init__(self, model: str, cap: int | None) -> None:
-        self._model, self._cap = model, cap
+        super().__init__(cap)
+        self._model, self._done = model, False
         self._content: list[str] = []
         self._thinking: list[str] = []
-        self._last: dict[str, Any] | None = None
-        self._served, self._called_a_tool = "", False
 
     def add(self, chunk: Any) -> None:
         if not isinstance(chunk, dict) or chunk.get("error"):
             raise classify(200, chunk)
-        message = chunk.get("message")
-        texts = [message.get(key) or "" for key in ("content", "thinking")] if isinstance(message, dict) else []
-        if not texts or not all(isinstance(text, str) for text in texts):
-            raise Fault("transient", f"not a reply of Ollama's: {json.dumps(chunk)}")
-        self._content.append(texts[0])
-        self._thinking.append(texts[1])
-        self._served = str(chunk.get("model") or self._served)
-        self._called_a_tool |= bool(chunk["message"].get("tool_calls"))
+        try:
+            piece, thinking = read_reply(chunk["message"]), chunk["message"].get("thinking") or ""
+            if not isinstance(thinking, str):
+                raise TypeError("thinking")
+        except (AttributeError, KeyError, TypeError):
+            raise Fault("transient", f"not a reply of Ollama's: {json.dumps(chunk)}") from None
+        self._content.append(piece.content)
+        self._thinking.append(thinking)
+        self.calls += piece.tool_calls
+        self.served = str(chunk.get("model") or self.served)
         if chunk.get("done"):
-            self._last = chunk
+            self._end(chunk)
 
-    def reply(self, fault: Fault | None = None) -> Reply:
-        """`fault` is what ended the stream, if anything did. After the last line, it has lost nothing."""
-        message = Message("assistant", "".join(self._content), "".join(self._thinking))
-        if self._last is None:
-            if self._was_looping(fault):
-                return Reply(message, Outcome.TRUNCATED, "repeat limit", served=self._served)
-            raise self._explained(fault or Fault("transient", "the stream ended before the reply did"))
-        finish = str(self._last.get("done_reason") or "")
-        if (outcome := outcome_of(finish)) is None:
-            raise self._explained(fault_of(finish) if finish else Fault("transient", "the reply has no done_reason"))
-        prompt, output = tokens(self._last, "prompt_eval_count"), tokens(self._last, "eval_count") or 0
+    def _end(self, last: dict[str, Any]) -> None:
+        self._done, self.finish = True, str(last.get("done_reason") or "")
+        prompt, output = tokens(last, "prompt_eval_count"), tokens(last, "eval_count") or 0
         # Some versions count a prompt that was cached as 0, which would look like a prompt that was cut.
-        usage = Usage(prompt, output) if prompt else None
-        warning = _WINDOW_FULL if finish == "length" and (self._cap is None or output < self._cap) else ""
-        unseen = self._called_a_tool or output > 0
-        return Reply(message, outcome, finish, usage, self._served, warning=warning, unseen_output=unseen)
+        self.usage = Usage(prompt, output) if prompt else None
+        self.unseen_output = output > 0
+        if self.finish == "length" and (self.cap is None or output < self.cap):
+            self.warning = _WINDOW_FULL
+
+    def fragment(self) -> str:
+        return "".join(self._content)
+
+    def message(self) -> Message:
+        return Message("assistant", self.fragment(), "".join(self._thinking), tool_calls=tuple(self.calls))
+
+    def ended_by(self, fault: Fault | None) -> Reply:
+        """The reply of a stream that this fault ended, if any did. After the last line, a fault has lost nothing."""
+        if not self._done and self._was_looping(fault):
+            return Reply(self.message(), Outcome.TRUNCATED, "repeat limit", served=self.served)
+        try:
+            return self.reply()
+        except Fault as unfinished:
+            raise self._explained(fault if fault and not self._done else unfinished) from None
 
     def _was_looping(self, fault: Fault | None) -> bool:
         """Ollama stops a model that repeats one token: with an error or, in older versions, without a word.
@@ -78,6 +84,4 @@ class OllamaAssembly:
             advice = "Is `ollama serve` running?"
         elif kind == "denied" and "model" in fault.detail and "not found" in fault.detail:
             advice = f"Fetch it with `ollama pull {self._model}`."
-        fragment = "".join(self._content)[-500:]
-        parts = (fault.detail, f"(after {fragment!r})" if fragment else "", advice)
-        return Fault(kind, " ".join(filter(None, parts)), fault.retry_after)
+        return Fault(kind, f"{self.with_fragment(fault).detail} {advice}".strip(), fault.retry_after)

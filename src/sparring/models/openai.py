@@ -3,15 +3,15 @@
 import re
 from typing import TYPE_CHECKING, Any, ClassVar
 
-from sparring.models import sdk
+from sparring.models import parts, sdk
 from sparring.models.batches import Batches
-from sparring.models.chat_reply import tokens
 from sparring.models.faults import Fault, classify
 from sparring.models.openai_batches import OpenAIBatches
+from sparring.models.openai_style import Json, arguments_json, data_url, given, tool_dict
 from sparring.models.provider import API_SETTINGS
-from sparring.models.sdk import Json
+from sparring.models.reply_reader import tokens
 from sparring.models.streams import read_events
-from sparring.models.types import Message, Outcome, Request, Usage
+from sparring.models.types import Image, Message, Outcome, Request, Tool, ToolCall, Usage
 
 if TYPE_CHECKING:
     from openai import AsyncOpenAI
@@ -42,6 +42,7 @@ class OpenAI(sdk.SdkModel["AsyncOpenAI"]):
         fields = {
             "model": spec.remote_name,
             "input": [item for message in request.messages for item in _items(message)],
+            "tools": list(map(_tool, request.tools)) or None,
             "store": False,
             "include": None if _NEVER_REASONS.search(spec.remote_name) else ["reasoning.encrypted_content"],
             "max_output_tokens": request.max_tokens,
@@ -49,12 +50,12 @@ class OpenAI(sdk.SdkModel["AsyncOpenAI"]):
             "top_p": spec.top_p,
             "reasoning": {"effort": spec.reasoning_effort} if spec.reasoning_effort else None,
         }
-        return sdk.given(fields | self._caching(request))
+        return given(fields | self._caching(request))
 
     def _caching(self, request: Request) -> Json:
         if "prompt_cache_key" in self.spec.options or "prompt_cache_options" in self.spec.options:
             return {}
-        if sdk.worth_caching(request):
+        if parts.worth_caching(request):
             return {"prompt_cache_key": request.conversation or None}
         version = re.match(r"gpt-(\d)(?:\.(\d+))?(?!\d)", self.spec.remote_name)
         if version and (int(version[1]), int(version[2] or 0)) >= _FIRST_TO_BILL_CACHE_WRITES:
@@ -70,14 +71,14 @@ class OpenAI(sdk.SdkModel["AsyncOpenAI"]):
         _ = client.responses.with_streaming_response  # imported on first use
         return client
 
-    def turn(self, request: Request) -> sdk.Turn:
-        return _Turn(request.max_tokens)
+    def reader(self, cap: int | None) -> parts.PartsReader:
+        return OpenAIReader(cap)
 
-    async def send(self, client: "AsyncOpenAI", body: Json, headers: dict[str, str], turn: sdk.Turn) -> None:
+    async def send(self, client: "AsyncOpenAI", body: Json, headers: dict[str, str], reader: parts.PartsReader) -> None:
         # As extra_body, fields reach the wire whether or not this version of the SDK knows them.
         create = client.responses.with_streaming_response.create
         async with create(model=body["model"], input=[], stream=True, extra_body=body, extra_headers=headers) as sent:
-            await read_events(sent.iter_bytes(), turn.add)
+            await read_events(sent.iter_bytes(), reader.add)
 
     def batches(self) -> Batches:
         return OpenAIBatches(self)
@@ -87,10 +88,30 @@ class OpenAI(sdk.SdkModel["AsyncOpenAI"]):
             await self._client.close()
 
 
+def _tool(tool: Tool) -> Json:
+    """Unless told otherwise, the API would make every optional argument required."""
+    return {"type": "function", **tool_dict(tool)["function"], "strict": False}
+
+
 def _items(message: Message) -> list[Json]:
-    if message.role != "assistant":
-        return [{"role": message.role, "content": sdk.text_of(message)}]
-    return sdk.replayed(message) or [_assistant_item(sdk.text_of(message))]
+    if message.role == "assistant":
+        return parts.replayed(message, _assistant_item, _call_item)
+    if message.role == "tool":
+        return [{"type": "function_call_output", "call_id": message.tool_call_id, "output": parts.text_of(message)}]
+    content = parts.user_parts(message, _input_text, _input_image) if message.images else parts.text_of(message)
+    return [{"role": message.role, "content": content}]
+
+
+def _input_text(text: str) -> Json:
+    return {"type": "input_text", "text": text}
+
+
+def _input_image(image: Image) -> Json:
+    return {"type": "input_image", "image_url": data_url(image), "detail": "auto"}
+
+
+def _call_item(call: ToolCall) -> Json:
+    return {"type": "function_call", "call_id": call.id, "name": call.name, "arguments": arguments_json(call)}
 
 
 def _assistant_item(text: str) -> Json:
@@ -98,10 +119,9 @@ def _assistant_item(text: str) -> Json:
     return {"type": "message", "role": "assistant", "status": "completed", "content": content}
 
 
-class _Turn(sdk.Turn):
+class OpenAIReader(parts.PartsReader):
     def __init__(self, cap: int | None) -> None:
-        super().__init__()
-        self._cap = cap
+        super().__init__(cap)
         self._deltas: list[str] = []
         self._output: list[Json] = []
 
@@ -146,21 +166,21 @@ class _Turn(sdk.Turn):
         if any(part["type"] == "refusal" for part in self._contents()):
             return Outcome.REFUSED
         # llama.cpp and some releases of vLLM call a reply completed although the cap cut it off.
-        at_cap = self.usage and self._cap and self.usage.output >= self._cap
+        at_cap = self.usage and self.cap and self.usage.output >= self.cap
         cut = at_cap or any(item.get("status") == "incomplete" for item in self._output)
         return Outcome.TRUNCATED if cut and self.finish in ("completed", "incomplete") else super().outcome()
 
     def parts(self) -> list[Json]:
         items = [self._kept(item) for item in self._output]
-        # The API refuses reasoning that no message follows, and a message's id without its reasoning.
+        # The API refuses reasoning that no message or call follows, and the id of either without its reasoning.
         spoken = [index for index, item in enumerate(self._output) if _speaks(item)]
         items = items[: spoken[-1] + 1] if spoken else []
-        if all(item["type"] in ("message", "reasoning") and _self_contained(item) for item in items):
+        if all(map(_self_contained, items)):
             return items
-        return [sdk.given(items[index] | {"id": None}) for index in spoken]
+        return [given(items[index] | {"id": None}) for index in spoken]
 
     def _kept(self, item: Json) -> Json:
-        item = sdk.given(item)
+        item = given(item)
         if item["type"] == "reasoning":
             item.setdefault("summary", [])
             for name in ("summary", "content"):
@@ -169,21 +189,25 @@ class _Turn(sdk.Turn):
         elif item["type"] == "message":
             item["content"] = [self._kept_text(part, not n) for n, part in enumerate(item.get("content", []))]
             item.setdefault("role", "assistant")
+        elif item["type"] == "function_call":
+            item |= self.keep_call(item.pop("call_id", None), item.pop("name", None), item.pop("arguments", None))
         return item
 
     def _kept_text(self, part: Json, opens_message: bool) -> Json:
         name = "refusal" if part["type"] == "refusal" else "text"
-        return sdk.given(part) | {name: self.keep("content", part[name], "\n\n" if opens_message else "")}
+        return given(part) | {name: self.keep("content", part[name], "\n\n" if opens_message else "")}
 
 
 def _speaks(item: Json) -> bool:
-    parts = item.get("content") or []
-    return item["type"] == "message" and any((part.get("text") or part.get("refusal") or "").strip() for part in parts)
+    """Whether an item is a tool call, or a message with text."""
+    texts = (part.get("text") or part.get("refusal") or "" for part in item.get("content") or [])
+    return item["type"] == "function_call" or (item["type"] == "message" and any(map(str.strip, texts)))
 
 
 def _self_contained(item: Json) -> bool:
     """With nothing stored, the server cannot look an item up by its id."""
-    return bool(item.get("encrypted_content") or item.get("content"))
+    has_content = item.get("encrypted_content") or item.get("content")
+    return item["type"] == "function_call" or (item["type"] in ("message", "reasoning") and bool(has_content))
 
 
 def _usage(counts: Any) -> Usage | None:

@@ -5,9 +5,10 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
 from sparring.models.batches import Parcel, Results
-from sparring.models.chat_reply import Assembly
+from sparring.models.chat_reply import ChatReader
 from sparring.models.faults import Fault, classify
-from sparring.models.sdk import Json, SdkModel
+from sparring.models.openai_style import Json
+from sparring.models.sdk import SdkModel
 from sparring.models.streams import parse
 from sparring.models.types import Reply, Request
 
@@ -80,10 +81,10 @@ class OpenAIBatches:
 
 def _chat_reply(body: Json) -> Reply | Fault:
     """A compatible server may answer every batch as Chat Completions. To refuse that would buy it again."""
-    assembly = Assembly()
-    assembly.ended = True
+    reader = ChatReader()
+    reader.is_whole = True
     try:
-        assembly.add(body)
-        return assembly.reply()
+        reader.add(body)
+        return reader.reply()
     except Fault as fault:
-        return fault
+        return reader.with_fragment(fault)

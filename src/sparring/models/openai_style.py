@@ -2,12 +2,17 @@
 
 import base64
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from sparring.models.types import Image, Message, Tool, ToolCall
 
 Json = dict[str, Any]
+
+
+def given(fields: Json) -> Json:
+    """The fields that have a value."""
+    return {key: value for key, value in fields.items() if value is not None}
 
 
 def message_dict(message: Message, arguments: Callable[[ToolCall], object] = lambda call: call.text) -> Json:
@@ -30,6 +35,11 @@ def tool_dict(tool: Tool) -> Json:
     """A tool's definition as a dict."""
     function = {"name": tool.name, "description": tool.description, "parameters": tool.parameters}
     return {"type": "function", "function": function}
+
+
+def tool_names(messages: Iterable[Message]) -> dict[str, str]:
+    """The tool that each call named, by the call's id, for APIs that want it beside a result."""
+    return {call.id: call.name for message in messages for call in message.tool_calls}
 
 
 def in_base64(image: Image) -> str:

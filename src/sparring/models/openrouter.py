@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from sparring.errors import InputError
 from sparring.models.chat import Chat
 from sparring.models.faults import Fault
-from sparring.models.openrouter_reply import RoutedAssembly
+from sparring.models.openrouter_reply import OpenRouterReader
 from sparring.models.provider import Site
 from sparring.models.spec import ModelSpec
 from sparring.models.types import Message, Reply, Request
@@ -26,6 +26,7 @@ class OpenRouter(Chat):
     settings = Chat.settings | {"host"}
     default_url = "https://openrouter.ai/api/v1"
     url_env = ""
+    reader = OpenRouterReader
     headers: ClassVar = {"X-OpenRouter-Metadata": "enabled"}
     default_key_env = "OPENROUTER_API_KEY"
     price_list = "openrouter"
@@ -58,16 +59,15 @@ class OpenRouter(Chat):
         last = body["messages"][-1]
         if request.continues and last["content"] and self._caches_only_if_asked(host):
             # Marked on the message, since not every host of these models takes the top-level field.
-            last["content"] = [{"type": "text", "text": last["content"], "cache_control": {"type": "ephemeral"}}]
+            if isinstance(last["content"], str):
+                last["content"] = [{"type": "text", "text": last["content"]}]
+            last["content"][-1]["cache_control"] = {"type": "ephemeral"}
         return body
 
     def _caches_only_if_asked(self, host: str | None) -> bool:
         maker = self.spec.remote_name.lstrip("~").partition("/")[0]
         needs_asking = maker == "anthropic" or (host or "").lower().startswith("alibaba")
         return needs_asking and "cache_control" not in self.spec.options
-
-    def assembly(self) -> RoutedAssembly:
-        return RoutedAssembly()
 
     async def complete(self, request: Request) -> Reply:
         if not self._host:

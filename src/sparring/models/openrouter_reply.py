@@ -4,11 +4,9 @@ import json
 import math
 from typing import Any
 
-from msgspec.structs import replace
-
-from sparring.models.chat_reply import Assembly
+from sparring.models.chat_reply import ChatReader
 from sparring.models.finishes import outcome_of
-from sparring.models.types import Outcome, Reply
+from sparring.models.types import Message, Outcome, Reply
 from sparring.text import well_formed
 
 Detail = dict[str, Any]
@@ -16,20 +14,18 @@ Detail = dict[str, Any]
 _TEXT_FIELDS = {"reasoning.text": "text", "reasoning.summary": "summary"}
 
 
-class RoutedAssembly(Assembly):
+class OpenRouterReader(ChatReader):
     """The host goes into `native` too, so that a resumed conversation finds it again."""
 
     def __init__(self) -> None:
         super().__init__()
         self.host = self.hosts_finish = ""
         self.blocks: list[list[Detail]] = []  # each block of reasoning, in the pieces in which it came
-        self.in_pieces = True
 
     def read_envelope(self, chunk: dict[str, Any]) -> None:
         super().read_envelope(chunk)
         self.host = well_formed(str(chunk.get("provider") or self.host or _selected_host(chunk)))
         for choice in (chunk.get("choices") or [])[:1]:
-            self.in_pieces = "delta" in choice or not choice.get("message")
             self.hosts_finish = str(choice.get("native_finish_reason") or self.hosts_finish)
         if isinstance(chunk.get("usage"), dict) and (cost := _cost(chunk["usage"])) is not None:
             self.cost = cost
@@ -44,7 +40,7 @@ class RoutedAssembly(Assembly):
             else:
                 self.blocks.append([piece])
 
-    def reply(self) -> Reply:
+    def message(self) -> Message:
         if self.blocks:
             self.unseen_output = True
             # A lone surrogate would survive in escaped form, and could not be sent back.
@@ -52,11 +48,15 @@ class RoutedAssembly(Assembly):
             self.native["reasoning_details"] = json.loads(well_formed(details))
         if self.host:
             self.native["host"] = self.host
-        # OpenRouter has five finish reasons, and gives `stop`, `length` or `error` for its hosts' others.
-        if outcome_of(self.hosts_finish) not in (None, Outcome.ANSWERED) or self.hosts_finish == "CONTINUATION":
+            self.served = f"{self.served} via {self.host}".strip()
+        return super().message()
+
+    def reply(self) -> Reply:
+        """OpenRouter has five finish reasons, and gives `stop`, `length` or `error` for its hosts' others."""
+        outcome = outcome_of(self.hosts_finish, has_calls=bool(self.streamed_calls))
+        if outcome not in (None, Outcome.ANSWERED) or self.hosts_finish == "CONTINUATION":
             self.finish = self.hosts_finish
-        reply = super().reply()
-        return replace(reply, served=f"{reply.served} via {self.host}".strip()) if self.host else reply
+        return super().reply()
 
 
 def _selected_host(chunk: dict[str, Any]) -> str:

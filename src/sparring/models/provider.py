@@ -3,7 +3,7 @@
 import abc
 import os
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import ClassVar
@@ -66,6 +66,7 @@ class Model(abc.ABC):
     default_url: ClassVar[str] = ""
     url_env: ClassVar[str] = ""  # the provider's own variable for another address
     tokens_a_request: ClassVar[int | None] = None  # a longer reply takes several requests, each billed
+    own_options: ClassVar[Collection[str]] = ()  # fields that Sparring sets, so `options` may not
     takes_images: ClassVar[bool] = False
     takes_tools: ClassVar[bool] = False
     needs_preflight: ClassVar[bool] = True
@@ -81,6 +82,8 @@ class Model(abc.ABC):
                 raise InputError(f"{key}: the '{spec.provider}' provider has no such setting.")
         if spec.options.keys() & {"stop", "stop_sequences"}:
             raise InputError("options.stop: a server would stop inside the reasoning too. Use the `stop` setting.")
+        if taken := [key for key in self.own_options if key in spec.options]:
+            raise InputError(f"options.{taken[0]}: Sparring sets this field itself.")
         if spec.base_url is not None:
             check_url(spec.base_url)
         named = os.getenv(self.url_env, "").strip()

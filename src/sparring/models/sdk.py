@@ -7,24 +7,20 @@ import json
 import re
 import threading
 from collections.abc import AsyncIterator, Iterator, Mapping
-from typing import Any, ClassVar, Generic, Literal, TypeVar
-
-from msgspec.structs import replace
+from typing import Any, ClassVar, Generic, TypeVar
 
 from sparring.errors import InputError
 from sparring.models.faults import Fault, classify
-from sparring.models.finishes import fault_of, outcome_of
+from sparring.models.openai_style import Json
+from sparring.models.parts import PartsReader
 from sparring.models.provider import Model, Site
 from sparring.models.spec import ModelSpec
-from sparring.models.types import Message, Outcome, Reply, Request, Usage
-from sparring.text import well_formed
+from sparring.models.types import Message, Reply, Request
 
 Client = TypeVar("Client")
-Json = dict[str, Any]
 
-BLANK = "(empty)"  # sent for a message with no text, which the APIs refuse
 OURS = "Sparring sets this field itself"
-NO_TOOLS = "tools are billed apart from tokens, and can pass the output cap"
+NO_TOOLS = "a provider's own tools are billed apart from tokens, and can pass the output cap"
 WHOLE_PROMPT = "the model must see the conversation as Sparring sends it, no more and no less"
 
 _NEVER_CONNECTED = {"ConnectError", "ConnectTimeout", "ProxyError"}
@@ -37,96 +33,11 @@ _NO_KEY = "no-key"  # the SDKs would otherwise look for one
 _IMPORTING = threading.Lock()
 
 
-class Turn(abc.ABC):
-    """Gathers one response into a Reply."""
-
-    def __init__(self) -> None:
-        self.finish = self.served = self.detail = ""
-        self.usage: Usage | None = None  # only the final counts
-        self.begun = False  # tokens may have been billed
-        self.unseen_output = False  # such as a tool call, or reasoning that is encrypted
-        self.billed = True
-        self._texts = {"content": "", "reasoning": ""}
-
-    @abc.abstractmethod
-    def add(self, event: Json) -> None:
-        """Take one event of the stream, or a whole body."""
-
-    @abc.abstractmethod
-    def fragment(self) -> str:
-        """The answer so far."""
-
-    @abc.abstractmethod
-    def parts(self) -> list[Json]:
-        """What to replay besides plain text, if anything. All text goes through `keep`."""
-
-    def outcome(self) -> Outcome | None:
-        return outcome_of(self.finish)
-
-    def keep(self, field: Literal["content", "reasoning"], text: str, gap: str = "") -> Json:
-        """Add text to the message, and return its place, which `replayed` turns back into the text."""
-        self._texts[field] += gap if self._texts[field] and text else ""
-        start = len(well_formed(self._texts[field]))  # the text is stored well formed
-        self._texts[field] += text
-        return {"$text": [field, start, len(well_formed(self._texts[field]))]}
-
-    def reply(self) -> Reply:
-        if not self.finish:
-            raise Fault("transient", "the response ended before the reply did", billed=True)
-        if (outcome := self.outcome()) is None:
-            raise fault_of(self.finish)
-        parts = self.parts()
-        content, reasoning = self._texts.values()
-        sizes = [len(well_formed(content)), len(well_formed(reasoning))]
-        native = json.dumps({"sizes": sizes, "parts": parts}, separators=(",", ":")) if parts else ""
-        # Servers that do not count send zeros.
-        usage = None if self.usage and not self.usage.output and (content + reasoning).strip() else self.usage
-        message = Message("assistant", content, reasoning, native)
-        reply = Reply(message, outcome, self.finish, usage, self.served, detail=self.detail)
-        return replace(reply, unseen_output=self.unseen_output, billed=self.billed)
-
-    def with_fragment(self, fault: Fault) -> Fault:
-        """The fault, with what had arrived before it."""
-        fragment = self.fragment()
-        detail = f"{fault.detail} (after {fragment[-500:]!r})" if fragment else fault.detail
-        return Fault(fault.kind, detail, fault.retry_after, fault.billed or self.begun, self.usage)
-
-
-def replayed(message: Message) -> list[Json]:
-    """The parts of an earlier turn. None fit a text that was changed since, as when a key was scrubbed from it."""
-
-    def with_text(found: Json) -> Any:
-        if "$text" not in found:
-            return found
-        field, start, end = found["$text"]
-        return getattr(message, field)[start:end]
-
-    native = json.loads(message.native or "{}", object_hook=with_text)
-    return native["parts"] if native.get("sizes") == [len(message.content), len(message.reasoning)] else []
-
-
-def text_of(message: Message) -> str:
-    """Text that every API accepts."""
-    return well_formed(message.content) if message.content.strip() else BLANK
-
-
-def system_text(request: Request) -> str:
-    return "\n\n".join(text_of(m) for m in request.messages if m.role == "system" and m.content.strip())
-
-
-def worth_caching(request: Request) -> bool:
-    """A cache write costs extra, and pays only in a conversation of several turns."""
-    return request.continues or any(message.role == "assistant" for message in request.messages)
-
-
-def given(fields: Json) -> Json:
-    return {key: value for key, value in fields.items() if value is not None}
-
-
 class SdkModel(Model, Generic[Client]):
     """A model behind an SDK, which is imported at the first call."""
 
     refused_options: ClassVar[Mapping[str, str]]  # the reason, by dotted path
+    takes_images = takes_tools = True
 
     def __init__(self, spec: ModelSpec, site: Site) -> None:
         super().__init__(spec, site)
@@ -143,12 +54,12 @@ class SdkModel(Model, Generic[Client]):
         """Import the SDK and make its client, with retries off and the `http_settings`."""
 
     @abc.abstractmethod
-    def turn(self, request: Request) -> Turn:
-        """What gathers the response."""
+    def reader(self, cap: int | None) -> PartsReader:
+        """What gathers the response to a call with this output cap."""
 
     @abc.abstractmethod
-    async def send(self, client: Client, body: Json, headers: dict[str, str], turn: Turn) -> None:
-        """Make the call, and add its events to the turn."""
+    async def send(self, client: Client, body: Json, headers: dict[str, str], reader: PartsReader) -> None:
+        """Make the call, and add its events to the reader."""
 
     def body(self, request: Request) -> Json:
         return _merged(self.fields(request), self.spec.options)
@@ -164,24 +75,24 @@ class SdkModel(Model, Generic[Client]):
 
     def whole(self, response: Json) -> Reply | Fault:
         """What a response that was not streamed comes to."""
-        turn = self.turn(Request("", []))
+        reader = self.reader(None)
         try:
-            turn.add(response)
-            return turn.reply()
+            reader.add(response)
+            return reader.reply()
         except Exception as error:
-            return turn.with_fragment(self._fault(error))
+            return reader.with_fragment(self._fault(error))
 
     async def complete(self, request: Request) -> Reply:
-        client, turn, body = await self._opened(), self.turn(request), self.body(request)
+        client, reader, body = await self._opened(), self.reader(request.max_tokens), self.body(request)
         try:
             try:
-                await self.send(client, body, {"X-Sparring-Stage": request.stage}, turn)
+                await self.send(client, body, {"X-Sparring-Stage": request.stage}, reader)
             except Exception as error:
-                if not (turn.outcome() and "TransportError" in _kinds(error)):  # else only the farewell was lost
+                if not (reader.outcome() and "TransportError" in _kinds(error)):  # else only the farewell was lost
                     raise
-            return turn.reply()
-        except Exception as error:  # SDKs raise all kinds on a body of the wrong shape, and so does a Turn
-            raise turn.with_fragment(self._fault(error)) from None
+            return reader.reply()
+        except Exception as error:  # SDKs raise all kinds on a body of the wrong shape, and so does a reader
+            raise reader.with_fragment(self._fault(error)) from None
 
     def http_settings(self, limits: type) -> Json:
         """The arguments of an SDK's HTTP client. `limits` is the Limits class of its HTTP library."""

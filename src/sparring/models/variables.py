@@ -14,7 +14,7 @@ from sparring.models.reading import warned
 from sparring.models.secret_finding import secrets_in
 from sparring.models.secrets import Secrets
 from sparring.models.spec import ModelSpec
-from sparring.models.types import Reply
+from sparring.models.types import Reply, ToolCall
 
 # What any program needs in order to start, to reach the network, and to know that telemetry is off.
 BASIC = (
@@ -86,6 +86,7 @@ def _is_path(value: str) -> bool:
 def without_secrets(reply: Reply, secrets: Secrets) -> Reply:
     """The reply with each secret replaced, and with a warning if that changed the text that is graded."""
     raw, hide = reply.message, secrets.from_reply
-    message = replace(raw, content=hide(raw.content), reasoning=hide(raw.reasoning))
+    calls = tuple(ToolCall(hide(call.id), hide(call.name), hide(call.text)) for call in raw.tool_calls)
+    message = replace(raw, content=hide(raw.content), reasoning=hide(raw.reasoning), tool_calls=calls)
     reply = replace(reply, message=message, served=hide(reply.served), detail=secrets.from_error(reply.detail))
-    return reply if message.content == raw.content else warned(reply, _HELD_A_SECRET)
+    return reply if (message.content, calls) == (raw.content, raw.tool_calls) else warned(reply, _HELD_A_SECRET)
