@@ -6,6 +6,7 @@ import sys
 
 import pytest
 
+import sparring
 from sparring.engine.players import Player
 from sparring.models.batches import Parcel
 from sparring.models.faults import Fault
@@ -25,6 +26,7 @@ from tests.support.server import delta, events, failure, streamed
 from tests.support.wires import (
     ARGUMENTS,
     FUNCTION,
+    IMAGE,
     QUESTION,
     RESULTS,
     TEXTS,
@@ -78,6 +80,27 @@ async def test_an_image_and_parallel_calls_make_the_round_trip(provider, form):
     assert server.asked[1].body["tools"] == wire.tools
     assert server.asked[1].body[wire.field] == wire.history
     assert (second.message.content, second.message.tool_calls) == ("Rome", ())
+
+
+@pytest.mark.parametrize("provider", WIRES)
+def test_a_protocol_makes_the_round_trip_and_a_rerun_buys_nothing(provider, tmp_path, no_page):
+    wire = WIRES[provider]
+
+    @sparring.protocol
+    async def forecast(run):
+        chat = run.scope("m").chat("m", stage="ask", tools=[{"type": "function", "function": FUNCTION}])
+        reply = await chat.say(QUESTION[0].content, images=[IMAGE.data])
+        asked = {call.id: call.arguments for call in reply.tool_calls}
+        reply = await chat.give({call.id: RESULTS[call.id] for call in reply.tool_calls})
+        await chat.score("right", asked == ARGUMENTS and reply.text == "Rome", item="warmer")
+
+    with Api(wire.answer(), wire.streamed(), wire.answer()) as server:  # the first is for the preflight call
+        config = {"models": {"m": {"model": wire.model, "base_url": server.url, "retries": 0}}}
+        results = [sparring.run(forecast, config, out=tmp_path / "run") for _ in range(2)]
+    assert [result["outcomes"]["m"]["answered"] for result in results] == [2, 2]
+    assert sparring.read_results(tmp_path / "run").where(metric="right").estimate().value == 1
+    assert (len(server.asked), server.asked[2].body["tools"]) == (3, wire.tools)
+    assert server.asked[2].body[wire.field] == wire.history
 
 
 def test_which_providers_take_tools_and_images():

@@ -104,4 +104,4 @@ def _within_limit(tried: Fit, cap: int, error: str, budgeted: bool) -> Fit | Non
 
 def _estimated_tokens(request: Request) -> int:
     """Above the truth for most text."""
-    return 100 + sum(10 + message.size // 3 for message in request.messages)
+    return 100 + request.tools_size // 3 + sum(10 + message.size // 3 for message in request.messages)

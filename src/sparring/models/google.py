@@ -103,7 +103,9 @@ class Google(sdk.SdkModel[_Clients]):
         from google.genai import errors, types
 
         # As extra_body, fields reach the wire whether or not this version of the SDK knows them.
-        extra_body = {key: value for key, value in body.items() if key != "contents"}
+        # The SDK would write an image in its own spelling and alphabet, which not every gateway reads.
+        has_images = any("inlineData" in part for content in body["contents"] for part in content["parts"])
+        extra_body = {key: value for key, value in body.items() if key != "contents" or has_images}
         config: Json = {
             "http_options": types.HttpOptions(headers=headers, extra_body=extra_body),
             "automatic_function_calling": types.AutomaticFunctionCallingConfig(disable=True),

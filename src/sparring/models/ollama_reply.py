@@ -63,9 +63,13 @@ class OllamaReader(ReplyReader):
         if not self._done and self._was_looping(fault):
             return Reply(self.message(), Outcome.TRUNCATED, "repeat limit", served=self.served)
         try:
+            if fault and not self._done:
+                raise fault
+            if self._done and not self.finish:
+                raise Fault("transient", "the reply has no done_reason")
             return self.reply()
-        except Fault as unfinished:
-            raise self._explained(fault if fault and not self._done else unfinished) from None
+        except Fault as failure:
+            raise self._explained(failure) from None
 
     def _was_looping(self, fault: Fault | None) -> bool:
         """Ollama stops a model that repeats one token: with an error or, in older versions, without a word.
