@@ -98,7 +98,7 @@ def test_a_protocol_makes_the_round_trip_and_a_rerun_buys_nothing(provider, tmp_
         config = {"models": {"m": {"model": wire.model, "base_url": server.url, "retries": 0}}}
         results = [sparring.run(forecast, config, out=tmp_path / "run") for _ in range(2)]
     assert [result["outcomes"]["m"]["answered"] for result in results] == [2, 2]
-    assert sparring.read_results(tmp_path / "run").where(metric="right").estimate().value == 1
+    assert sparring.read_results(tmp_path / "run").where("right").estimate().value == 1
     assert (len(server.asked), server.asked[2].body["tools"]) == (3, wire.tools)
     assert server.asked[2].body[wire.field] == wire.history
 
