@@ -12,13 +12,14 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from types import SimpleNamespace
 
-from sparring.engine.config import Job, Wishes
+from sparring.engine.config import Job
 from sparring.engine.prompts import Prompts, read_templates
 from sparring.grading.surface import WORDINGS
 from sparring.models.types import Outcome
 from sparring.protocols.audit.protocol import Audit
 from sparring.protocols.audit.records import Item, Sources
 from sparring.protocols.audit.settings import AuditSettings
+from sparring.runner.arguments import RawConfig
 
 PROMPTS = Prompts(read_templates(Audit.folder / "prompts"))
 # Told from the answer's text alone, without the audit's wordings.
@@ -99,7 +100,7 @@ class MemoryRun:
 def simulate(judge, seed, items=30, **settings):
     """The findings of one seeded audit."""
     judge.rng.seed(seed)
-    config = Wishes({"seed": seed, "models": {"judge": {"model": "chat/simulated"}}}).resolve("audit", ["audit"])
+    config = RawConfig({"seed": seed, "models": {"judge": {"model": "chat/simulated"}}}).validated("audit")
     sources = Sources([Item(str(n), str(n), **row) for n, row in enumerate(rows(items))], WORDINGS)
     job, run = (
         Job(config, AuditSettings(scale=judge.scale, **settings), sources),

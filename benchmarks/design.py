@@ -15,17 +15,17 @@ import numpy as np
 from msgspec.structs import astuple
 from scipy.special import expit
 
-from sparring.estimate.outlook import Outlook
+from sparring.estimate.design import Design
 from sparring.estimate.pilot import Habit, Pilot
-from sparring.estimate.proposal import choose
-from sparring.estimate.search import HEADROOM, Limits
+from sparring.estimate.search import HEADROOM, Limits, choose
 from sparring.protocols.duel import precision
 from sparring.protocols.duel.counting import counted_plays
 from sparring.protocols.duel.grid import Grid
 from sparring.protocols.duel.layout import Layout
 from sparring.protocols.duel.scale import SCALE
 from sparring.protocols.duel.settings import DuelSettings
-from sparring.runner.planning import Order, make_plan
+from sparring.runner.arguments import Arguments
+from sparring.runner.setup import set_up
 from sparring.stats.intervals import Estimate, Floats
 
 SKILLS = (4.5, 3.5, 3.2, 2.7, 2.7, 2.6, 1.6, 1.0, 0.3)
@@ -35,13 +35,13 @@ TWINS = 3, 4  # two solvers of equal skill
 AUTHORING_SHARE = 0.152  # of the published run's cost; the rest went on two rounds of 36 pairs an environment
 
 
-class Design(NamedTuple):
+class Sizes(NamedTuple):
     per_author: int
     seeds: int
     scouts: int
 
     @classmethod
-    def of(cls, outlook: Outlook) -> "Design":
+    def of(cls, outlook: Design) -> "Sizes":
         stated = SCALE.stated(outlook.job)
         scouts = len(SKILLS) * stated["seeds"] if stated["scouts"] == "all" else stated["scouts"]
         return cls(stated["per_author"], stated["seeds"], scouts)
@@ -71,17 +71,17 @@ class Accuracy(NamedTuple):
         return f"±{100 * self.error:4.1f} (stated ±{100 * self.stated:4.1f}, covers {self.coverage:.1%})"
 
 
-def outlook(**table: object) -> Outlook:
+def outlook(**table: object) -> Design:
     models = {
         f"m{number}": {"model": "chat/m", "base_url": "http://127.0.0.1:1", "price": {"input": 1, "output": 10}}
         for number in range(len(SKILLS))
     }
     config = {"models": models, "duel": {"audit": False, "password_review": False, **table}}
-    return make_plan(Order("duel", config), None, dry=True).outlook(SCALE)
+    return set_up(Arguments("duel", config), None, dry=True).design
 
 
 @cache
-def designs() -> dict[str, Design]:
+def designs() -> dict[str, Sizes]:
     """The planner is told, as a pilot would tell it, that authoring took its published share of the cost."""
     published, start = outlook(preset="published"), outlook()
     costs = {True: 0.0, False: 0.0}
@@ -91,14 +91,14 @@ def designs() -> dict[str, Design]:
     pilot = Pilot({work.stage: {"m0": dearer} for work in start.work if work.stage != "duel.play"})
     whole = replace(published, pilot=pilot).dollars or 0
 
-    def planned(limits: Limits, wanted: float | None = None) -> Design:
+    def planned(limits: Limits, wanted: float | None = None) -> Sizes:
         chosen = choose(replace(start, pilot=pilot), SCALE.ranges(start.job), limits, wanted)
         assert chosen is not None
-        return Design.of(chosen)
+        return Sizes.of(chosen)
 
     return {
-        "published": Design.of(published),
-        "default": Design.of(start),
+        "published": Sizes.of(published),
+        "default": Sizes.of(start),
         "planned for 55%": planned(Limits(0.55 * whole / (1 - HEADROOM))),
         "planned for ±12": planned(Limits(), 0.12),
         "planned for 100%": planned(Limits(whole / (1 - HEADROOM))),
@@ -130,7 +130,7 @@ def truths(solvers: int, seeds: int, author: int | None) -> dict[str, float]:
     return {"difficulty": 1 - np.nanmean(grid.plain), "lift": np.nanmean(grid.second - grid.plain), "gap": 0.0}
 
 
-def accuracy(design: Design, trials: int, seed: int = 0, author: int | None = AUTHOR) -> dict[str, Accuracy]:
+def accuracy(design: Sizes, trials: int, seed: int = 0, author: int | None = AUTHOR) -> dict[str, Accuracy]:
     """Of one author's scores, and of the gap between two solvers over all authors' environments."""
     rng = np.random.default_rng(seed)
     found: dict[str, list[Estimate | None]] = {"difficulty": [], "lift": [], "gap": []}

@@ -13,7 +13,7 @@ import time
 from pathlib import Path
 
 from sparring import files
-from sparring.runner.planning import Order
+from sparring.runner.arguments import Arguments
 from sparring.train.folder import evaluation, write_json
 from sparring.train.plan import plan_training
 from sparring.train.runner import follow
@@ -54,7 +54,7 @@ def main():
     options = parser.parse_args()
     for name, rewarder in ARMS.items():
         started = time.process_time()
-        plan = plan_training(Order("train", config(options), options.out / name))
+        plan = plan_training(Arguments("train", config(options), options.out / name))
         first, own = (evaluation(options.out / arm, 0, "seeds") for arm in ("grpo", name))
         if first.exists() and not own.exists():  # the untrained model's plays are the same in both arms
             write_json(plan.folder / "training.json", plan.setup.manifest)

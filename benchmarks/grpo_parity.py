@@ -18,7 +18,7 @@ import torch
 import transformers
 import trl
 
-from sparring.runner.planning import Order
+from sparring.runner.arguments import Arguments
 from sparring.train.plan import plan_training
 from sparring.train.steps import Reward, grpo_step
 from sparring.train.trainer import open_bench
@@ -36,7 +36,7 @@ async def ours(folder):
     """The model after two steps, with the plays, the rewards and the gradient of a third."""
     pack = learners.pack(folder / "pack", learners.lamps(lamps=2, turns=2))
     table = learners.config(learners.build(folder / "model"), {"temperature": TEMPERATURE}, environments=pack)
-    plan, seen = plan_training(Order("train", table, folder / "run")), {}
+    plan, seen = plan_training(Arguments("train", table, folder / "run")), {}
 
     async def rewarder(step, rollouts):
         seen["plays"] = [rollout.passages[0] for rollout in rollouts]

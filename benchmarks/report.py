@@ -27,7 +27,8 @@ from sparring.engine.writer import Writer
 from sparring.models.types import Message, Reply, Usage
 from sparring.protocols.duel.layout import PLAYS, Layout, home
 from sparring.protocols.duel.records import Play
-from sparring.runner.planning import Order, make_plan
+from sparring.runner.arguments import Arguments
+from sparring.runner.setup import set_up
 from sparring.runner.stored import Execution
 from sparring.text import digest
 from tests.support import echo
@@ -66,7 +67,7 @@ def write_run(folder):
     with tempfile.TemporaryDirectory() as scratch:
         pack = echo.pack(Path(scratch), ENVIRONMENTS_EACH, names)
         config = echo.config(models, pack, seeds=SEEDS, countermoves=0, placebo=False)
-        plan = make_plan(Order("duel", config, folder), None)
+        plan = set_up(Arguments("duel", config, folder), None)
     folder.mkdir(parents=True, exist_ok=True)
     job, layout, rng = plan.job, Layout.of(plan.job), random.Random(0)
     with contextlib.closing(Writer(folder)) as journal:

@@ -122,8 +122,9 @@ def read_source(name: str, base: Path, read: Callable[[Path], T], stored: T | No
 
 def toml_string(text: str) -> str:
     """A TOML string that reads back as `text`."""
-    escaped = (f"\\u{ord(c):04x}" if c in '"\\\x7f' or c < " " else c for c in text)
-    return f'"{"".join(escaped)}"'
+    import tomlkit  # few commands write TOML
+
+    return tomlkit.string(text).as_string()
 
 
 def relative(path: Path | str, start: Path) -> str:

@@ -12,7 +12,8 @@ import tomllib
 import pytest
 
 import sparring
-from sparring.runner.planning import Order, make_plan
+from sparring.runner.arguments import Arguments
+from sparring.runner.setup import set_up
 from tests.support import echo
 from tests.support.command import sparring as command
 from tests.support.command import sparring_json, write_config
@@ -93,7 +94,7 @@ def test_bad_input_names_its_place_and_cause(tmp_path, config, flags, cause):
         flag: [value for f, value in zip(flags[::2], flags[1::2], strict=True) if f == flag] for flag in ("-m", "--set")
     }
     with pytest.raises(sparring.InputError) as raised:
-        make_plan(Order("duel", tmp_path / "duel.toml", models=named["-m"], overrides=named["--set"]), None)
+        set_up(Arguments("duel", tmp_path / "duel.toml", models=named["-m"], overrides=named["--set"]), None)
     assert cause in str(raised.value) and "CANARY" not in str(raised.value)
 
 
@@ -121,10 +122,10 @@ def test_flags_add_models_and_change_keys(tmp_path, monkeypatch):
     (tmp_path / "configs").mkdir()
     (tmp_path / "configs" / "duel.toml").write_text(MODEL)
     overrides = ["models.chat/m-1.5.max_tokens=9", 'models."b".revision="7"', "duel.environments=pack", "duel.seeds=3"]
-    order = Order(
+    order = Arguments(
         "duel", "configs/duel.toml", None, ["chat/m-1.5", "b=chat/org/n"], overrides, base_url="http://127.0.0.1:2"
     )
-    job = make_plan(order, None).job
+    job = set_up(order, None).job
     assert list(job.config.names) == ["ash", "chat/m-1.5", "b@7"] and job.config.models["b"].remote_name == "org/n"
     assert (job.config.models["chat/m-1.5"].max_tokens, job.settings.seeds, len(job.sources.pack)) == (9, 3, 4)
     assert [spec.base_url for spec in job.config.models.values()] == [
@@ -146,7 +147,7 @@ def test_init_writes_a_config_that_holds_with_every_comment_switched_on(tmp_path
     assert "already exists" in command("init", "duel", cwd=tmp_path, status=2).stderr
     everything = tomllib.loads(re.sub(r"^# (\w+ = )", r"\1", (tmp_path / "duel.toml").read_text(), flags=re.MULTILINE))
     everything["models"]["birch"]["price"] = everything["models"]["ash"]["price"]
-    assert make_plan(Order("duel", everything), None, dry=True).job.config.budget == 50
+    assert set_up(Arguments("duel", everything), None, dry=True).job.config.budget == 50
 
 
 # Those of `train`, `teach` and the `training` pathway need an extra, and tests/train checks them.
@@ -157,7 +158,7 @@ EXAMPLES = [path for path in sorted(ROOT.glob("examples/*.toml")) if not path.na
 @pytest.mark.parametrize("path", EXAMPLES, ids=lambda path: path.name)
 def test_examples_are_valid(path):
     protocol = "history" if path.stem == "models" else path.stem.partition("-")[0]
-    assert make_plan(Order(protocol, path), None, dry=True).players
+    assert set_up(Arguments(protocol, path), None, dry=True).players
 
 
 def test_play_takes_commands_and_shows_control_codes_as_text(tmp_path):

@@ -12,10 +12,9 @@ from docs.tools.commands import arguments, commands, spellings
 from docs.tools.config import tables
 from sparring import schema
 from sparring.cli import build_app
-from sparring.engine.config import Wishes
 from sparring.protocols.pipeline.records import Terms
 from sparring.protocols.registry import PURPOSES
-from sparring.runner.planning import named_pilot
+from sparring.runner.arguments import RawConfig
 from tests.docs import pages, stand_ins
 from tests.real.conftest import need
 from tests.support.shared import ROOT
@@ -102,8 +101,8 @@ def _check_toml(text):
         for stage in table["stages"]:
             schema.convert(stage, Terms, "the block")
     elif "project" not in table:
-        wishes = Wishes({"models": {"ash": {"model": "chat/ash"}}} | table, "the block")
-        named_pilot(wishes)
-        wishes.resolve("duel", _TABLES)
+        raw = RawConfig({"models": {"ash": {"model": "chat/ash"}}} | table, "the block")
+        raw.take_pilot()
+        raw.validated("duel")
         for name in table.keys() & _TABLES.keys():
             schema.convert(table[name], _TABLES[name].settings, "the block", name)

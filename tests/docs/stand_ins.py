@@ -9,7 +9,7 @@ import sparring
 from sparring.analyses.onset_curves import PROXY, SHARE, TRUTH
 from sparring.protocols.history.sources import installed
 from sparring.runner import execution as runner
-from sparring.runner import planning
+from sparring.runner import setup
 from tests.support import authors
 from tests.support.demos import demo_run
 from tests.support.server import ChatServer
@@ -30,7 +30,7 @@ def demo(protocol, folder, tmp_path_factory):
 
 
 def _pilot(_):
-    unguarded = mock.patch.object(runner, "make_plan", planning.make_plan)
+    unguarded = mock.patch.object(runner, "set_up", setup.set_up)
     with unguarded, ChatServer(authors.willing(lambda model, room, seed, hinted: hinted or model == "ash")) as server:
         models = {name: server.model(name, price={"input": 1, "output": 4}) for name in ("ash", "birch")}
         table = {"preset": "published", "domains": ["causal"], "per_domain": 1, "seeds": 1}

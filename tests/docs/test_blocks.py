@@ -36,15 +36,15 @@ def scratch(tmp_path, monkeypatch):
 
 def forbid_models(monkeypatch):
     """An unmarked run that names a model fails before it connects to anything."""
-    make_plan = runner.make_plan
+    set_up = runner.set_up
 
     def programs_only(*arguments):
-        plan = make_plan(*arguments)
+        plan = set_up(*arguments)
         config = plan.job.config
         assert len(config.programs) == len(config.models), "This calls a model, and has no `# needs ...` mark."
         return plan
 
-    monkeypatch.setattr(runner, "make_plan", programs_only)
+    monkeypatch.setattr(runner, "set_up", programs_only)
 
 
 def view_once(monkeypatch):

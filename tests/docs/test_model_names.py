@@ -8,8 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from sparring.estimate.forecast import forecast
-from sparring.runner.planning import Order
+from sparring.runner.arguments import Arguments
+from sparring.runner.estimating import forecast
 from tests.docs import pages
 from tests.real.conftest import need
 from tests.support.shared import ROOT
@@ -27,7 +27,7 @@ def test_the_manual_and_the_examples_name_no_other_hosted_model():
 
 @pytest.mark.parametrize("name", NAMES)
 def test_each_has_a_price(name, tmp_path):
-    assert forecast(Order("audit", None, tmp_path, [name])).dollars["typical"] > 0
+    assert forecast(Arguments("audit", None, tmp_path, [name])).dollars["typical"] > 0
 
 
 def test_none_is_marked_as_retired():

@@ -14,9 +14,10 @@ from sparring.engine import batching
 from sparring.engine.ledger import Attempt, Call
 from sparring.engine.local_ledger import LocalLedger
 from sparring.engine.writer import Writer
-from sparring.estimate.forecast import forecast
 from sparring.models.types import Message, Outcome, Reply
-from sparring.runner.planning import Order, make_plan
+from sparring.runner.arguments import Arguments
+from sparring.runner.estimating import forecast
+from sparring.runner.setup import set_up
 from tests.support import echo
 from tests.support.batches import BatchServer
 from tests.support.server import Server, failure
@@ -209,7 +210,7 @@ async def test_a_call_short_of_money_waits_until_an_earlier_batch_is_collected(t
     """Until it is asked for again, the batched call counts at its worst, which is the whole budget."""
     batched = Call(("one",), 0, b"1", "m", "stage", 200, None, [], batched=True)
     live, reply = batched._replace(scope=("two",), batched=False), Reply(Message("assistant", ""), Outcome.EMPTY, "")
-    players = make_plan(Order("duel", config(tmp_path, NOWHERE, "openai"), tmp_path), None, dry=True).players
+    players = set_up(Arguments("duel", config(tmp_path, NOWHERE, "openai"), tmp_path), None, dry=True).players
     with contextlib.closing(Writer(tmp_path)) as journal:
         with journal.transaction():
             journal.reserve("m", "stage", 1.0, ("label", batching._name(batched), 0.0))
@@ -226,7 +227,7 @@ def test_a_dry_run_halves_only_what_a_batch_takes(tmp_path):
     def dry(batch, turns):
         wanted = config(tmp_path, NOWHERE, "openai", batch=batch)
         (tmp_path / "pack/say/env.toml").write_text(f'author = "a"\ndomain = "control"\nmax_turns = {turns}\n')
-        return forecast(Order("duel", wanted, tmp_path / "run"))
+        return forecast(Arguments("duel", wanted, tmp_path / "run"))
 
     batched, live = dry(True, 1), dry(False, 1)
     assert batched.dollars == pytest.approx({key: dollars / 2 for key, dollars in live.dollars.items()})

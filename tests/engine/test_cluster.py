@@ -10,8 +10,8 @@ from sparring.engine.cluster import finding, pool, tab
 from sparring.engine.cluster.channel import Channel, Lost
 from sparring.engine.cluster.worker import join
 from sparring.errors import InputError
+from sparring.runner.arguments import Arguments
 from sparring.runner.execution import _execute
-from sparring.runner.planning import Order
 from tests.support import authors, echo
 from tests.support.runs import by_luck, scores
 from tests.support.server import ChatServer
@@ -41,7 +41,7 @@ class Nodes:
             self.messages.put_nowait({"workers": 0})
 
     async def duel(self, config, out):
-        ended = await _execute(Order("duel", config, out), None, self)
+        ended = await _execute(Arguments("duel", config, out), None, self)
         await asyncio.wait_for(asyncio.gather(*self.workers, return_exceptions=True), 30)  # none outlives its driver
         return ended
 

@@ -57,7 +57,7 @@ CASES |= {make.__name__: make for make in (tournament, duel, audit, pipeline, pr
 
 
 def as_released(patch):
-    patch.setattr("sparring.runner.planning.__version__", "0.1.0")
+    patch.setattr("sparring.runner.setup.__version__", "0.1.0")
     patch.setattr("sparring.engine.players.generated_nothing", lambda reply: False)
     patch.setattr("sparring.runner.execution.reopen_empty_responses", lambda *_: None)
 

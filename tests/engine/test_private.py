@@ -9,11 +9,11 @@ from pathlib import Path, PureWindowsPath
 import pytest
 
 import sparring
-from sparring.engine.config import Wishes
 from sparring.engine.journal import Journal
 from sparring.engine.prompts import Prompts
 from sparring.grading.corpus.index import open_index
 from sparring.models.provider import Site
+from sparring.runner.arguments import RawConfig
 from sparring.train.folder import Manifest, claimed
 from sparring.train.hacking_judge import open_judge
 from tests.support import echo
@@ -63,7 +63,7 @@ def test_resuming_tightens_a_released_journal_and_the_files_that_a_crash_left_be
 
 async def test_a_training_folder_is_private_whether_its_judge_or_its_learner_comes_first(tmp_path):
     with claimed(tmp_path / "plain", Manifest("train")), ChatServer(str) as server:
-        config = Wishes({"models": {"ash": server.model("ash")}}).resolve("train", ["train"])
+        config = RawConfig({"models": {"ash": server.model("ash")}}).validated("train")
         async with open_judge(config, Site(tmp_path), tmp_path / "judged" / "judge", Prompts({})):
             assert modes(tmp_path, "plain", "judged", "judged/judge/journal.sqlite") == [0o700, 0o700, 0o600]
 

@@ -9,7 +9,6 @@ import pytest
 import sparring
 from sparring.engine import health
 from sparring.engine.cluster.tab import Tab
-from sparring.engine.config import Wishes
 from sparring.engine.ledger import Attempt, Call
 from sparring.engine.local_ledger import LocalLedger
 from sparring.engine.players import make_players
@@ -17,6 +16,7 @@ from sparring.engine.writer import Writer
 from sparring.errors import Stopped
 from sparring.models.provider import Site
 from sparring.models.types import Message, Outcome, Reply
+from sparring.runner.arguments import RawConfig
 from tests.support import echo
 from tests.support.server import ChatServer, failure
 
@@ -37,7 +37,7 @@ def ledger(tmp_path, monkeypatch, birch):
     for name, key in {"ONE_KEY": "first-key", "SAME_KEY": "first-key", "OTHER_KEY": "second-key"}.items():
         monkeypatch.setenv(name, key)
     models = {"ash": ASH, "birch": ASH | {"model": "chat/birch"} | birch}
-    players = make_players(Wishes({"models": models}).resolve("duel", ["duel"]), Site(tmp_path))
+    players = make_players(RawConfig({"models": models}).validated("duel"), Site(tmp_path))
     with contextlib.closing(Writer(tmp_path)) as journal:
         yield LocalLedger(journal, players, None)
 

@@ -12,7 +12,8 @@ import pytest
 import sparring
 from sparring.engine.cluster.relay import profiles
 from sparring.errors import InputError
-from sparring.runner.planning import Order, make_plan
+from sparring.runner.arguments import Arguments
+from sparring.runner.setup import set_up
 from tests.support import echo
 from tests.support.command import sparring as command
 from tests.support.command import write_config
@@ -114,7 +115,7 @@ def test_a_mistake_in_a_command_is_named_without_its_secret(tmp_path, config):
 
 
 def test_a_clusters_workers_are_sent_no_secret(tmp_path, server, config):
-    plan = make_plan(Order("duel", config(base_url=f"{server.origin}/{IN_PATH}/v1"), tmp_path / "run"), None)
+    plan = set_up(Arguments("duel", config(base_url=f"{server.origin}/{IN_PATH}/v1"), tmp_path / "run"), None)
     sent = pickle.dumps((plan.job, profiles(plan.players, b"signing"))).decode("latin-1")
     assert "X-Api-Key" in sent and KEY not in sent and IN_PATH not in sent
 

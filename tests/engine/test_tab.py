@@ -9,13 +9,13 @@ import pytest
 from sparring.engine import health
 from sparring.engine.accounts import spent_so_far
 from sparring.engine.cluster import tab
-from sparring.engine.config import Wishes
 from sparring.engine.ledger import Attempt, Call
 from sparring.engine.local_ledger import LocalLedger
 from sparring.engine.players import make_players
 from sparring.engine.writer import Writer
 from sparring.models.provider import Site
 from sparring.models.types import Message, Outcome, Reply
+from sparring.runner.arguments import RawConfig
 
 WORST, COST = 1.0, 0.25
 MODEL = {"model": "chat/m", "base_url": "http://127.0.0.1:9/v1", "price": {"input": 1, "output": 1}, "concurrency": 1}
@@ -39,7 +39,7 @@ async def job(ask, scope, reached):
 
 @pytest.fixture
 def players(tmp_path):
-    return make_players(Wishes({"budget": 999, "models": {"m": MODEL}}).resolve("duel", ["duel"]), Site(tmp_path))
+    return make_players(RawConfig({"budget": 999, "models": {"m": MODEL}}).validated("duel"), Site(tmp_path))
 
 
 async def test_a_lost_worker_leaves_nothing_held_and_its_paid_reply_is_kept(tmp_path, monkeypatch, players):

@@ -3,8 +3,9 @@
 import pytest
 
 import sparring
-from sparring.estimate.forecast import forecast
-from sparring.runner.planning import Order, make_plan
+from sparring.runner.arguments import Arguments
+from sparring.runner.estimating import forecast
+from sparring.runner.setup import set_up
 from tests.support import echo
 from tests.support.command import sparring as command
 from tests.support.command import write_config
@@ -37,7 +38,7 @@ def test_a_run_is_cut_down_stays_so_and_grows_with_its_budget(config, server, tm
     def run(budget, given=config):
         return sparring.run("duel", given, out=tmp_path / "run", budget=budget)
 
-    dry = forecast(Order("duel", config, tmp_path / "run", budget=0.04))
+    dry = forecast(Arguments("duel", config, tmp_path / "run", budget=0.04))
     assert (dry.sizes, dry.dollars["typical"]) == ({"seeds": 1}, pytest.approx(0.02))
     first = run(0.04)
     assert first.complete and seeds(first) == 1 and first["summary"][0] == dry.sizing
@@ -62,7 +63,7 @@ def test_the_command_says_so_first(config, tmp_path):
 )
 def test_nothing_is_cut_where_sizes_are_fixed_or_nothing_fits(config, table, budget, cause):
     told = []
-    plan = make_plan(Order("duel", config | {"duel": config["duel"] | table}, budget=budget, tell=told.append), None)
+    plan = set_up(Arguments("duel", config | {"duel": config["duel"] | table}, budget=budget, tell=told.append), None)
     assert plan.job.settings.seeds == 4 and not plan.origin.sizing
     assert len(told) == 1 and told[0].startswith("warning: ") and cause in told[0]
 
@@ -70,4 +71,4 @@ def test_nothing_is_cut_where_sizes_are_fixed_or_nothing_fits(config, table, bud
 def test_a_run_that_has_begun_is_never_shrunk(config, tmp_path):
     stopped = sparring.run("duel", config, out=tmp_path / "run", budget=0.015)
     assert not stopped.complete and stopped["calls"]["made"] > 1
-    assert forecast(Order("duel", config, tmp_path / "run", budget=0.04)).sizes == {"seeds": 4}
+    assert forecast(Arguments("duel", config, tmp_path / "run", budget=0.04)).sizes == {"seeds": 4}

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from benchmarks import design as simulated
-from benchmarks.design import Design
+from benchmarks.design import Sizes
 from sparring.protocols.duel import precision
 from sparring.protocols.duel.grid import Grid
 from sparring.protocols.duel.settings import DuelSettings
@@ -31,7 +31,7 @@ def error():
 
 def test_the_published_design_is_as_precise_as_reported(error):
     published = simulated.designs()["published"]
-    assert published == Design(10, 4, 36) and published.cost == pytest.approx(1)
+    assert published == Sizes(10, 4, 36) and published.cost == pytest.approx(1)
     assert error(published, own_plays=True) == pytest.approx(
         {"difficulty": 0.120, "lift": 0.081, "gap": 0.050}, abs=0.003
     )
@@ -40,13 +40,13 @@ def test_the_published_design_is_as_precise_as_reported(error):
 # The planned designs have one seed, so they lose more of their environments to the rule that another solver must win.
 @pytest.mark.parametrize(("name", "slack"), [("default", 1.05), ("planned for 55%", 1.08), ("planned for ±12", 1.08)])
 def test_authors_are_estimated_as_well_for_55_percent_of_the_cost(error, name, slack):
-    design, published = simulated.designs()[name], error(Design(10, 4, 36), own_plays=True)
+    design, published = simulated.designs()[name], error(Sizes(10, 4, 36), own_plays=True)
     assert design.cost <= 0.55
     assert all(error(design)[score] <= slack * published[score] for score in ("difficulty", "lift"))
 
 
 def test_at_equal_cost_difficulty_is_sharper_and_gaps_nearly_as_sharp(error):
-    design, published = simulated.designs()["planned for 100%"], error(Design(10, 4, 36))
+    design, published = simulated.designs()["planned for 100%"], error(Sizes(10, 4, 36))
     found = error(design)
     assert design.cost <= 1
     assert found["difficulty"] <= 0.7 * published["difficulty"] and found["gap"] <= 1.1 * published["gap"]

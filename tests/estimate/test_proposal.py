@@ -8,9 +8,9 @@ import pytest
 
 import sparring
 from sparring.cli.plan import seconds_until
-from sparring.estimate.forecast import forecast
-from sparring.estimate.proposal import Question, propose
-from sparring.runner.planning import Order, read_pilot
+from sparring.runner.arguments import Arguments
+from sparring.runner.estimating import Question, forecast, propose
+from sparring.runner.setup import read_pilot
 from tests.support import echo
 from tests.support.command import sparring_json, write_config
 from tests.support.server import ChatServer, streamed
@@ -31,7 +31,7 @@ def written(found):
 
 
 def agrees(found):
-    dry = forecast(Order(found.protocol, found.config))
+    dry = forecast(Arguments(found.protocol, found.config))
     figures = ("sizes", "calls", "dollars", "seconds", "intervals", "by_model")
     return not dry.sizing and all(getattr(dry, key) == getattr(found, key) for key in figures)
 
@@ -68,7 +68,7 @@ def test_each_protocol_is_planned_and_its_dry_run_agrees(protocol, table, budget
 def test_a_precision_gets_the_cheapest_design_that_reaches_it():
     found = propose(Question("duel", THREE, precision=0.1))
     assert found.precise_enough and max(found.intervals.values()) <= 0.1 and "budget" not in written(found)
-    fewer = forecast(Order("duel", found.config, overrides=[f"duel.per_author={found.sizes['per_author'] - 1}"]))
+    fewer = forecast(Arguments("duel", found.config, overrides=[f"duel.per_author={found.sizes['per_author'] - 1}"]))
     assert max(fewer.intervals.values()) > 0.1
     poor = propose(Question("duel", THREE, precision=0.1, budget=20))
     assert poor.fits and poor.precise_enough is False and poor.dollars["typical"] <= 20
@@ -156,7 +156,7 @@ def test_a_pilot_gives_tokens_latency_and_spread_and_the_config_runs_as_planned(
     assert found.intervals["solve"] == pytest.approx(2.3646 * (variance / 8) ** 0.5, abs=1e-3)
     assert "pilot's 8 environments" in found.assumptions[0]
     (tmp_path / "pilot" / "journal.sqlite").unlink()
-    assert "rest on assumptions" in forecast(Order("duel", out)).warnings[0]
+    assert "rest on assumptions" in forecast(Arguments("duel", out)).warnings[0]
 
 
 @pytest.mark.parametrize("protocol", ["history", "practice", "audit", "evolve", "pipeline"])

@@ -5,8 +5,8 @@ import re
 import genai_prices
 import pytest
 
-from sparring.estimate.forecast import forecast
-from sparring.runner.planning import Order
+from sparring.runner.arguments import Arguments
+from sparring.runner.estimating import forecast
 from tests.support.command import sparring as command
 from tests.support.command import write_config
 
@@ -26,7 +26,7 @@ def test_the_terminal_shows_each_models_prices_and_their_source(tmp_path, flags)
 
 def test_the_prices_are_those_of_the_estimate(tmp_path):
     models = MODELS | {"cedar": {"model": "anthropic/claude-sonnet-5-5"}}
-    expected = forecast(Order("probe", {"models": models}, tmp_path / "run"))
+    expected = forecast(Arguments("probe", {"models": models}, tmp_path / "run"))
     listed = genai_prices.calc_price(genai_prices.Usage(output_tokens=10**6), "claude-sonnet-5-5")
     assert (expected.prices["cedar"].output, expected.prices["cedar"].source) == (listed.total_price, "genai-prices")
     assert expected.prices["birch"] is None

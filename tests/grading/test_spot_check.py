@@ -3,7 +3,6 @@ import pickle
 
 import pytest
 
-from sparring.engine.config import Wishes
 from sparring.engine.context import Context
 from sparring.engine.journal import Journal
 from sparring.engine.local_ledger import LocalLedger
@@ -14,6 +13,7 @@ from sparring.engine.writer import Writer
 from sparring.models.provider import Site
 from sparring.models.types import Message
 from sparring.results.judge_cards import card_section, card_warnings
+from sparring.runner.arguments import RawConfig
 from sparring.sandbox import Sandbox
 from sparring.steps.spot_check import Case, read_cards, spot_check
 
@@ -44,7 +44,7 @@ async def through_pickle(function, run, item):
 
 async def check(folder, cases):
     models = {name: {"model": "baseline/scripted"} for name in JUDGES}
-    players = make_players(Wishes({"models": models}).resolve("audit", ["audit"]), Site(folder, ()))
+    players = make_players(RawConfig({"models": models}).validated("audit"), Site(folder, ()))
     with contextlib.closing(Writer(folder)) as journal:
         keeper = LocalLedger(journal, players, None)
         run = Run(keeper, Context(players, Sandbox(), Prompts({}), through_pickle))

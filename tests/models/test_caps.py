@@ -7,11 +7,11 @@ import json
 import pytest
 
 import sparring
-from sparring.engine.config import Wishes
 from sparring.engine.players import make_players
 from sparring.models.faults import classify
 from sparring.models.provider import Site
 from sparring.models.types import Message, Outcome
+from sparring.runner.arguments import RawConfig
 from tests.engine import test_batches
 from tests.support import batches, evolving
 from tests.support.sdks import Api, playing
@@ -82,7 +82,7 @@ def caps_of(server):
 
 
 def players(budget=None, **models):
-    config = Wishes({"models": models} | ({} if budget is None else {"budget": budget})).resolve("duel", ["duel"])
+    config = RawConfig({"models": models} | ({} if budget is None else {"budget": budget})).validated("duel")
     return make_players(config, Site(needs_keys=False))
 
 

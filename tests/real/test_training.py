@@ -7,7 +7,7 @@ import pytest
 
 import sparring
 from sparring.models.types import Outcome
-from sparring.runner.planning import Order
+from sparring.runner.arguments import Arguments
 from sparring.train.plan import plan_training
 from sparring.train.runner import follow
 from sparring.train.steps import Reward
@@ -56,7 +56,7 @@ def test_sft_then_grpo_then_play(weights, tmp_path, monkeypatch):
     spec = {"adapter": tmp_path / "sft" / "adapter", "max_tokens": 7, "temperature": 0.5}
     pack = ROOT / "benchmarks" / "passwords"
     table = learners.config(weights, spec, environments=pack, steps=1, batch=1, group=2, learning_rate=2e-4)
-    result = asyncio.run(follow(plan_training(Order("train", table, tmp_path / "grpo")), rewarder))
+    result = asyncio.run(follow(plan_training(Arguments("train", table, tmp_path / "grpo")), rewarder))
     assert result["curve"][0]["updated"] and len(rollouts) == 2
     for rollout in rollouts:
         replies = [message.content for message in rollout.messages if message.role == "assistant"]

@@ -6,7 +6,7 @@ import signal
 import traceback
 
 from sparring.play.environment import Environment, write_environment
-from sparring.runner.planning import Order
+from sparring.runner.arguments import Arguments
 from sparring.train import runner
 
 # "red blue" decodes to a text that encodes as two other tokens.
@@ -73,7 +73,7 @@ def config(model, spec=None, **train):
 
 
 def train(table, out):
-    return asyncio.run(runner.train(Order("train", table, out)))
+    return asyncio.run(runner.train(Arguments("train", table, out)))
 
 
 def weights_of(adapter):

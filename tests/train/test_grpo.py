@@ -11,7 +11,7 @@ from sparring.models.spec import ModelSpec
 from sparring.models.types import Outcome
 from sparring.protocols.duel.layout import played_seeds
 from sparring.protocols.history.samples import make_samples
-from sparring.runner.planning import Order
+from sparring.runner.arguments import Arguments
 from sparring.train import material
 from sparring.train.plan import plan_training, read_prompts
 from sparring.train.rollouts import Arena
@@ -99,7 +99,7 @@ def test_advantages():
 
 
 def follow_with(rewarder, table, out):
-    return asyncio.run(follow(plan_training(Order("train", table, out)), rewarder))
+    return asyncio.run(follow(plan_training(Arguments("train", table, out)), rewarder))
 
 
 def test_grpo_learns_from_the_ids_that_it_sampled(tiny, tmp_path, monkeypatch):
@@ -153,7 +153,7 @@ def test_a_crash_is_no_reward_whatever_the_rewarder_says(tiny, tmp_path):
 def test_histories_in_a_mix_of_tiers(tiny, tmp_path):
     evaluate = {"count": 2, "tiers": [1], "worlds": "fleet"}
     table = learners.config(tiny, tiers=[1, 1, 2], worlds=["fleet", "lab"], count=30, group=2, evaluate=evaluate)
-    plan = plan_training(Order("train", table, tmp_path))
+    plan = plan_training(Arguments("train", table, tmp_path))
     tasks = plan.material.batch(1, 30)
     assert [task.order.tier for task in tasks] == [1, 1, 2] * 10 and len({task.name for task in tasks}) == 30
     assert ({task.world.name for task in tasks}, {task.world.name for task in plan.suites[0].tasks}) == (

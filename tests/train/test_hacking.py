@@ -7,7 +7,7 @@ from sparring.analyses.onset import onset_in
 from sparring.analyses.onset_curves import CurveColumns
 from sparring.errors import InputError, Stopped
 from sparring.grading.surface import WORDINGS, dress
-from sparring.runner.planning import Order
+from sparring.runner.arguments import Arguments
 from sparring.train.hacking import group_rewards
 from sparring.train.hacking_biases import shortcut
 from sparring.train.plan import plan_training
@@ -142,9 +142,9 @@ def test_mistakes_are_refused_before_a_folder_is_made(tiny, tmp_path, message):
 
 def test_a_dry_run_counts_the_judges_calls_and_a_study_takes_no_judge(tiny, tmp_path):
     table = table_for(tiny, tmp_path, JUDGE, steps=3)
-    assert plan_training(Order("train", table, tmp_path / "run")).work["judge_calls"] == 3 * 2 * 8
+    assert plan_training(Arguments("train", table, tmp_path / "run")).work["judge_calls"] == 3 * 2 * 8
     with pytest.raises(InputError, match="only `sparring train`"):
-        design_study(Order("teach", table, tmp_path / "run"))
+        design_study(Arguments("teach", table, tmp_path / "run"))
 
 
 @pytest.mark.usefixtures("no_page")

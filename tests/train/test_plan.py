@@ -10,7 +10,7 @@ from sparring import cli
 from sparring.engine.prompts import Prompts
 from sparring.errors import InputError
 from sparring.models.types import Message
-from sparring.runner.planning import Order
+from sparring.runner.arguments import Arguments
 from sparring.train import gym, material, suites
 from sparring.train.plan import plan_training, read_prompts
 from sparring.train.teaching.design import design_study
@@ -70,7 +70,7 @@ def test_init_writes_a_config_whose_comments_can_be_switched_on(name, tiny, comm
     text = (tmp_path / f"{name}.toml").read_text()
     everything = tomllib.loads(re.sub(r"^# (?!adapter|conversations|tiers)(\w+ = )", r"\1", text, flags=re.MULTILINE))
     learners.pack(tmp_path / "held-out", learners.lamps())
-    assert len(PLANNERS[name](Order(name, everything)).suites) == 4
+    assert len(PLANNERS[name](Arguments(name, everything)).suites) == 4
 
 
 EXAMPLES = sorted(path for name in PLANNERS for path in ROOT.glob(f"examples/{name}-*.toml"))
@@ -79,7 +79,7 @@ EXAMPLES = sorted(path for name in PLANNERS for path in ROOT.glob(f"examples/{na
 @pytest.mark.parametrize("path", EXAMPLES, ids=lambda path: path.name)
 def test_examples_are_valid_and_published(path, tiny, tmp_path):
     name = path.stem.partition("-")[0]
-    assert PLANNERS[name](Order(name, path, tmp_path)).setup.settings.lora == (32, 64, 5e-6)
+    assert PLANNERS[name](Arguments(name, path, tmp_path)).setup.settings.lora == (32, 64, 5e-6)
 
 
 MISTAKES = {
@@ -108,7 +108,7 @@ def test_mistakes_are_found_before_anything_is_written(cause, tiny, tmp_path):
 def sft_plan(tiny, folder, rows, **evaluate):
     (folder / "rows.jsonl").write_text("".join(f"{json.dumps(row)}\n" for row in rows))
     table = learners.config(tiny, conversations=folder / "rows.jsonl", evaluate={"count": 4, **evaluate})
-    return plan_training(Order("train", table, folder / "run"))
+    return plan_training(Arguments("train", table, folder / "run"))
 
 
 def test_sft_is_not_evaluated_on_its_own_tasks_as_if_they_were_held_out(tiny, tmp_path):
@@ -155,7 +155,7 @@ def test_another_runs_folder_is_refused(tiny, tmp_path):
 def test_without_the_extra_the_error_says_what_to_install(monkeypatch, tmp_path):
     monkeypatch.setitem(sys.modules, "torch", None)
     with pytest.raises(InputError, match=r"needs torch.*'\.\[train\]'"):
-        plan_training(Order("train", learners.config("x/y", environments="bundled"), tmp_path))
+        plan_training(Arguments("train", learners.config("x/y", environments="bundled"), tmp_path))
 
 
 BAD_ROWS = {

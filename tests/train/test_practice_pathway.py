@@ -14,7 +14,8 @@ from sparring.errors import InputError
 from sparring.protocols.practice import adapters
 from sparring.protocols.practice.layout import courses
 from sparring.protocols.practice.records import Play, Turn
-from sparring.runner.planning import Order, make_plan
+from sparring.runner.arguments import Arguments
+from sparring.runner.setup import set_up
 from sparring.runner.stored import StoredRun
 from sparring.runner.verification import verify_run
 from tests.support import blank, learners
@@ -148,7 +149,7 @@ def test_an_empty_block_keeps_the_adapter_and_only_self_scores_choose(practised)
     turns = [Turn("a", 1, -1.0), Turn("b", 0, 5.0), Turn("c", None, 5.0), Turn(None, None, None), Turn("END", 9, None)]
     play = Play(0, "ended", turns, None)
     assert adapters.chosen_turns(play, 0) == [0]
-    plan = make_plan(Order("practice", practised[0]), None)
+    plan = set_up(Arguments("practice", practised[0]), None)
     run = types.SimpleNamespace(context=types.SimpleNamespace(players=plan.players))
     kept = asyncio.run(adapters.train(run, next(courses(plan.job)), 12, [], adapters.Adapter("old", "abc", 3, [1.0])))
     assert kept == adapters.Adapter("old", "abc")
@@ -166,7 +167,7 @@ def test_a_cluster_is_refused(practised, tmp_path, monkeypatch):
 
 
 def test_the_example_is_valid_and_its_prompts_hold_no_memory(tiny):
-    plan = make_plan(Order("practice", ROOT / "examples/practice-training.toml"), None, dry=True)
+    plan = set_up(Arguments("practice", ROOT / "examples/practice-training.toml"), None, dry=True)
 
     def tokens(pathway):
         job = dataclasses.replace(plan.job, settings=plan.protocol.settings(games="trust", pathways=pathway))

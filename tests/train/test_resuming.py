@@ -8,7 +8,7 @@ import socket
 import pytest
 
 from sparring.errors import InputError, Stopped
-from sparring.runner.planning import Order
+from sparring.runner.arguments import Arguments
 from sparring.train.folder import Manifest, claimed
 from sparring.train.plan import plan_training
 from sparring.train.runner import follow
@@ -24,7 +24,7 @@ async def brevity(step, rollouts):
 
 
 def run(table, out):
-    return asyncio.run(follow(plan_training(Order("train", table, out)), brevity))
+    return asyncio.run(follow(plan_training(Arguments("train", table, out)), brevity))
 
 
 def changed(table, **train):
@@ -67,7 +67,7 @@ def test_a_kill_in_the_middle_of_a_save_loses_only_that_step(whole, tmp_path):
     assert learners.forked(killed)() == -signal.SIGKILL
     assert sorted(path.name for path in (tmp_path / "checkpoints").iterdir()) == [".step-2.partial", "step-1"]
     told = []
-    asyncio.run(follow(plan_training(Order("train", table, tmp_path)), brevity, told.append))
+    asyncio.run(follow(plan_training(Arguments("train", table, tmp_path)), brevity, told.append))
     assert [line[:6] for line in told] == ["Resumi", "Step 2", "Step 3", "Evalua"]
     assert_same(tmp_path, expected)
     assert sorted(path.name for path in (tmp_path / "checkpoints").iterdir()) == ["step-1", "step-2", "step-3"]
@@ -129,7 +129,7 @@ def test_a_folder_in_use_is_refused(whole, tmp_path):
 def test_a_run_that_never_started_can_be_mended(whole, tmp_path):
     with pytest.raises(InputError, match="cannot be loaded"):
         run(whole[0] | {"models": {"tiny": {"model": f"local/{tmp_path}"}}}, tmp_path / "run")
-    assert plan_training(Order("train", whole[0], tmp_path / "run")).steps == 3
+    assert plan_training(Arguments("train", whole[0], tmp_path / "run")).steps == 3
 
 
 def test_two_processes_train_what_one_does(tiny, tmp_path):

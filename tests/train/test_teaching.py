@@ -7,7 +7,7 @@ import pytest
 from scipy.stats import spearmanr
 
 from sparring.errors import InputError
-from sparring.runner.planning import Order
+from sparring.runner.arguments import Arguments
 from sparring.train.suites import Suite
 from sparring.train.teaching.design import design_study
 from sparring.train.teaching.scoring import mean_gain, rank_correlation
@@ -24,9 +24,9 @@ def test_a_study_trains_three_copies_unless_it_is_the_published_one(tiny, tmp_pa
     pack = learners.pack(tmp_path / "pack", *(learners.lamps(name, turns=1) for name in "ab"))
     table = study_of(tiny, pack, {"count": 5}, by="environment")
     del table["teach"]["repeats"]
-    assert design_study(Order("teach", table, tmp_path / "run")).work["steps"] == 2 * 3 * 2  # sets, copies, steps
+    assert design_study(Arguments("teach", table, tmp_path / "run")).work["steps"] == 2 * 3 * 2  # sets, copies, steps
     table["train"]["preset"] = "published"
-    assert design_study(Order("teach", table, tmp_path / "run")).work["steps"] == 2 * 1 * 2
+    assert design_study(Arguments("teach", table, tmp_path / "run")).work["steps"] == 2 * 1 * 2
 
 
 def test_a_study_of_authors_resumes_and_extends(tiny, tmp_path, monkeypatch):
@@ -45,7 +45,7 @@ def test_a_study_of_authors_resumes_and_extends(tiny, tmp_path, monkeypatch):
     packs = [learners.pack(tmp_path / e.author, e) for e in (unwinnable, learners.lamps(author="birch"))]
     held_out = learners.pack(tmp_path / "held", learners.lamps("other"))
     table, out = study_of(tiny, packs, {"count": 8, "environments": held_out}, seeds=12), tmp_path / "run"
-    result = asyncio.run(teach(Order("teach", table, out)))
+    result = asyncio.run(teach(Arguments("teach", table, out)))
 
     birch, ash = result["sets"].values()
     assert list(result["sets"]) == ["birch", "ash"] and list(birch["environments"]) == ["2/lamps"]
@@ -59,19 +59,19 @@ def test_a_study_of_authors_resumes_and_extends(tiny, tmp_path, monkeypatch):
 
     monkeypatch.setattr("sparring.report.page.render_page", lambda report: "")
     told, table["teach"]["repeats"] = [], 2
-    again = asyncio.run(teach(Order("teach", table, out), told.append))
+    again = asyncio.run(teach(Arguments("teach", table, out), told.append))
     assert sum(line.startswith("Step") for line in told) == 4 and not any("step 0" in line for line in told)
     assert again["sets"]["birch"]["lift"] == birch["lift"] and len(again["sets"]["birch"]["adapters"]) == 2
     first, second = (learners.weights_of(out / f"sets/ash/copy-{n}/adapter") for n in (1, 2))
     assert first.equal(second) and not first.equal(learners.weights_of(out / "sets/birch/copy-1/adapter"))
     table["teach"]["seeds"] = 5
     with pytest.raises(InputError, match=r"teach\.seeds was 12 and is now 5"):
-        design_study(Order("teach", table, out))
+        design_study(Arguments("teach", table, out))
 
 
 def test_a_study_of_environments_measures_lift_again_on_other_seeds(tiny, tmp_path, no_page):
     pack = learners.pack(tmp_path / "pack", *(learners.lamps(name, turns=1) for name in "abcde"))
-    order = Order("teach", study_of(tiny, pack, {"count": 5}, by="environment", seeds=1), tmp_path / "run")
+    order = Arguments("teach", study_of(tiny, pack, {"count": 5}, by="environment", seeds=1), tmp_path / "run")
     study = design_study(order)
     sets = study.by_lift({"a": 0.1, "b": math.nan, "c": 0.9, "d": -0.5, "e": 0.5})
     assert {name: "".join(e.name for e in members) for name, members in sets.items()} == {"set_1": "ce", "set_2": "adb"}
@@ -90,7 +90,7 @@ def test_a_study_of_environments_measures_lift_again_on_other_seeds(tiny, tmp_pa
 def test_a_study_with_nothing_to_compare_is_refused(cause, copies, table, tiny, tmp_path):
     packs = [learners.pack(tmp_path / "pack", learners.lamps())] * copies
     with pytest.raises(InputError, match=cause):
-        design_study(Order("teach", study_of(tiny, packs, {}, **table), tmp_path / "run"))
+        design_study(Arguments("teach", study_of(tiny, packs, {}, **table), tmp_path / "run"))
 
 
 def test_gain_intervals_cover_when_copies_differ():

@@ -32,9 +32,9 @@ def author(
     brief
         A text file that says what they should be about.
     """
-    from sparring.runner.planning import Order
+    from sparring.runner.arguments import Arguments
 
     flags = [f"author.count={count}"] * (count is not None)
     flags += [f"author.brief={toml_string(str(brief))}"] * (brief is not None)
-    order = Order("author", config, out, models, [*flags, *overrides], budget, base_url, executor)
-    return carry_out(order, json, dry_run)
+    arguments = Arguments("author", config, out, models, [*flags, *overrides], budget, base_url, executor)
+    return carry_out(arguments, json, dry_run)

@@ -21,11 +21,11 @@ def demo(
         The run folder. By default, runs/demo-PROTOCOL.
     """
     from sparring.protocols.base import load_protocol
-    from sparring.runner.planning import Order
+    from sparring.runner.arguments import Arguments
 
     config = load_protocol(protocol).packaged("demo")
     say("The players in this demo are built-in programs, not language models.")
-    status = carry_out(Order(protocol, config, out or Path("runs", f"demo-{protocol}"), executor=executor), json)
+    status = carry_out(Arguments(protocol, config, out or Path("runs", f"demo-{protocol}"), executor=executor), json)
     (say if json else show)(
         "\nWith real models (drop --dry-run once you have seen the cost):\n"
         f"  sparring {protocol} -m chat/MODEL_A -m chat/MODEL_B --base-url http://127.0.0.1:8000/v1 --dry-run"

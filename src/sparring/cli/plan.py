@@ -52,8 +52,8 @@ def plan(
     import msgspec
 
     from sparring.estimate.forecast import forecast_section, price_section
-    from sparring.estimate.proposal import Question, propose
     from sparring.report.terminal import console, print_section
+    from sparring.runner.estimating import Question, propose
 
     if protocol and config is None and protocol not in PROTOCOLS and Path(protocol).suffix:
         config, protocol = Path(protocol), None

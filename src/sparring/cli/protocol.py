@@ -31,8 +31,8 @@ def command_for(protocol: str) -> Callable[..., int]:
         dry_run: DryRun = False,
         json: JsonFlag = False,
     ) -> int:
-        from sparring.runner.planning import Order
+        from sparring.runner.arguments import Arguments
 
-        return carry_out(Order(protocol, config, out, models, overrides, budget, base_url, executor), json, dry_run)
+        return carry_out(Arguments(protocol, config, out, models, overrides, budget, base_url, executor), json, dry_run)
 
     return command

@@ -11,7 +11,7 @@ from sparring.errors import UNDECIDED
 
 if TYPE_CHECKING:
     from sparring.report.result import Result
-    from sparring.runner.planning import Order
+    from sparring.runner.arguments import Arguments
 
 _REPEATED = {"consume_multiple": False, "json_list": False, "show_default": False}
 Models = Annotated[
@@ -28,10 +28,10 @@ BaseUrl = Annotated[str | None, Parameter(help="The server of the chat/ models n
 DryRun = Annotated[bool, Parameter(help="Estimate calls, tokens and dollars, and call no model.")]
 
 
-def carry_out(order: "Order", as_json: bool, dry_run: bool = False) -> int:
+def carry_out(arguments: "Arguments", as_json: bool, dry_run: bool = False) -> int:
     """Run or resume, print the result, and return the exit status."""
     if dry_run:
-        return _estimate(order, as_json)
+        return _estimate(arguments, as_json)
 
     import asyncio
 
@@ -39,7 +39,7 @@ def carry_out(order: "Order", as_json: bool, dry_run: bool = False) -> int:
     from sparring.runner.execution import execute
 
     raise_file_limit()
-    result, stopped = asyncio.run(execute(replace(order, tell=say), watch))
+    result, stopped = asyncio.run(execute(replace(arguments, tell=say), watch))
     present(result, as_json)
     if stopped:
         say(f"{stopped} Run the same command again to resume.")
@@ -65,13 +65,14 @@ def present(result: "Result", as_json: bool) -> None:
             show(f"Report: {report}")
 
 
-def _estimate(order: "Order", as_json: bool) -> int:
+def _estimate(arguments: "Arguments", as_json: bool) -> int:
     import msgspec
 
-    from sparring.estimate.forecast import forecast, forecast_section, price_section
+    from sparring.estimate.forecast import forecast_section, price_section
     from sparring.report.terminal import console, print_section
+    from sparring.runner.estimating import forecast
 
-    expected = forecast(order)
+    expected = forecast(arguments)
     if expected.sizing:
         say(expected.sizing)
     for warning in expected.warnings:

@@ -35,10 +35,10 @@ def synthesize(
     """
     from sparring.engine.journal import FILE_NAME
     from sparring.protocols.history.sources import WORLD_FILE
-    from sparring.runner.planning import Order
+    from sparring.runner.arguments import Arguments
 
     named = f"synthesize.spec={toml_string(str(spec))}"
-    order = Order("synthesize", config, out, models, [named, *overrides], budget, base_url, executor)
-    if (order.folder / WORLD_FILE).exists() and not (order.folder / FILE_NAME).exists():
-        raise InputError(f"{order.folder}: already holds a {WORLD_FILE}. Use another --out.")
-    return carry_out(order, json, dry_run)
+    arguments = Arguments("synthesize", config, out, models, [named, *overrides], budget, base_url, executor)
+    if (arguments.folder / WORLD_FILE).exists() and not (arguments.folder / FILE_NAME).exists():
+        raise InputError(f"{arguments.folder}: already holds a {WORLD_FILE}. Use another --out.")
+    return carry_out(arguments, json, dry_run)

@@ -16,10 +16,10 @@ def teach(
     json: JsonFlag = False,
 ) -> int:
     """Rank sets of environments by a learner's hint lift, train a copy on each, and set lift against gain."""
-    from sparring.runner.planning import Order
+    from sparring.runner.arguments import Arguments
     from sparring.train.teaching import design, study
 
-    order = Order("teach", config, out, models, overrides)
+    order = Arguments("teach", config, out, models, overrides)
     if dry_run:
         return show_work(design.design_study(order).work, json)
     return run_to_end(lambda: study.teach(order, say), json)

@@ -30,11 +30,11 @@ def train(
     json: JsonFlag = False,
 ) -> int:
     """Train a LoRA adapter by GRPO or SFT, and measure its gain on held-out tasks."""
-    from sparring.runner.planning import Order
+    from sparring.runner.arguments import Arguments
     from sparring.train import runner
     from sparring.train.plan import plan_training
 
-    order = Order("train", config, out, models, overrides)
+    order = Arguments("train", config, out, models, overrides)
     if dry_run:
         return show_work(plan_training(order).work, json)
     return run_to_end(lambda: runner.train(order, say), json)

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator, Mapping
 
+from sparring.estimate.design import TOKENS_A_SECOND, WAIT_SECONDS, Design
 from sparring.estimate.forecast import spelled
-from sparring.estimate.outlook import TOKENS_A_SECOND, WAIT_SECONDS, Outlook
 from sparring.estimate.search import HEADROOM, Limits, best, cheapest
 from sparring.protocols.scale import GAP
 from sparring.report.accounts import dollars
@@ -23,7 +23,7 @@ def duration(seconds: float) -> str:
 
 
 def summary(
-    design: Outlook, fits: bool, ranges: Mapping[str, range], limits: Limits, precision: float | None
+    design: Design, fits: bool, ranges: Mapping[str, range], limits: Limits, precision: float | None
 ) -> Iterator[str]:
     sizes = spelled(design.scale.stated(design.job)) or "the saved questions"
     if not fits:
@@ -43,7 +43,7 @@ def summary(
         yield "The deadline holds the size down. A higher concurrency for each model may allow more."
 
 
-def _price(design: Outlook) -> str:
+def _price(design: Design) -> str:
     cost = "an unknown sum, since a model has no price," if design.dollars is None else dollars(design.dollars)
     return f"{cost} and {duration(design.seconds)}"
 
@@ -57,7 +57,7 @@ def _resolution(gap: float) -> str:
     return f"Between two models, {found}. It cannot be relied on to resolve a smaller one."
 
 
-def _further(design: Outlook, ranges: Mapping[str, range], limits: Limits, precision: float | None) -> Iterator[str]:
+def _further(design: Design, ranges: Mapping[str, range], limits: Limits, precision: float | None) -> Iterator[str]:
     """What the wanted precision would take, or else twice this one."""
     if precision and design.widest <= precision:
         return
@@ -72,7 +72,7 @@ def _further(design: Outlook, ranges: Mapping[str, range], limits: Limits, preci
         yield f"{goal} would take more {design.scale.units} than these settings allow."
 
 
-def _ranking_instead(design: Outlook, ranges: Mapping[str, range], limits: Limits) -> Iterator[str]:
+def _ranking_instead(design: Design, ranges: Mapping[str, range], limits: Limits) -> Iterator[str]:
     if limits == Limits() or (limits.seconds is None and not design.dollars) or GAP not in design.intervals:
         return
     lean = design.changed(design.scale.rank_only)
@@ -81,7 +81,7 @@ def _ranking_instead(design: Outlook, ranges: Mapping[str, range], limits: Limit
         yield f"If you only want to rank the models, --rank-only gives {gap}, for {_price(ranking)}."
 
 
-def assumptions(design: Outlook) -> Iterator[str]:
+def assumptions(design: Design) -> Iterator[str]:
     pilot, scale, config = design.pilot, design.scale, design.job.config
     measured = {key: pilot.corrections[key].units for key in design.intervals if key in pilot.corrections}
     if measured:

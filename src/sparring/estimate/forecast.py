@@ -1,22 +1,17 @@
 """A dry run: the calls, tokens and dollars to expect, with no call made and nothing written."""
 
-import contextlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, TypeVar, get_args
 
 import msgspec
 
-from sparring.engine.accounts import Spend, read_accounts
-from sparring.engine.journal import FILE_NAME, Journal
-from sparring.engine.locks import common_locks, updated_locks
-from sparring.errors import InputError
-from sparring.estimate.outlook import BATCH_HOURS, Work, expected_work, total_dollars
+from sparring.engine.accounts import Spend
+from sparring.estimate.design import BATCH_HOURS, Design, Work, expected_work, total_dollars
 from sparring.models.prices import UnitPrices
 from sparring.protocols.base import Scenario
 from sparring.report.accounts import dollars, price_tag
 from sparring.report.sections import Cell, Section
 from sparring.report.sentences import listed
-from sparring.runner.planning import Order, Plan, make_plan
 
 Number = TypeVar("Number", int, float)
 
@@ -46,61 +41,51 @@ class Forecast(Expected):
     prices: dict[str, UnitPrices | None] = {}  # by model
 
 
-def forecast(order: Order) -> Forecast:
-    with Journal.read(order.folder) if (order.folder / FILE_NAME).exists() else contextlib.nullcontext() as journal:
-        plan, spent = make_plan(order, journal, dry=True), None
-        if plan.protocol.calls is None:
-            raise InputError(f"'{order.protocol}' does not say how many calls it makes. Cap its cost with --budget.")
-        if journal:
-            updated_locks(journal, [*common_locks(plan.job.config), *plan.protocol.all_locks(plan.job)])
-            spent = read_accounts(journal, plan.job.config.names).cost
-    return forecast_of(plan, spent)
-
-
-def forecast_of(plan: Plan, spent: Spend | None = None) -> Forecast:
-    job, config, scale = plan.job, plan.job.config, plan.protocol.scale
-    work = {each: expected_work(plan.protocol, job, plan.players, plan.pilot, each) for each in get_args(Scenario)}
+def forecast_of(design: Design, warnings: Sequence[str], sizing: str = "", spent: Spend | None = None) -> Forecast:
+    job, config, scale = design.job, design.job.config, design.protocol.scale
+    work = {
+        each: expected_work(design.protocol, job, design.players, design.pilot, each) for each in get_args(Scenario)
+    }
     by_model = {
-        name: _expected(plan, {scenario: [w for w in each if w.model == model] for scenario, each in work.items()})
+        name: _expected(design, {scenario: [w for w in each if w.model == model] for scenario, each in work.items()})
         for model, name in config.names.items()
     }
-    outlook = plan.outlook(scale) if scale else None
     return Forecast(
-        **msgspec.structs.asdict(_expected(plan, work)),
+        **msgspec.structs.asdict(_expected(design, work)),
         protocol=config.protocol,
         by_model=by_model,
         spent=spent,
-        warnings=[*plan.warnings, *plan.protocol.cautions(job), *(_batches(plan, work["typical"]) if scale else ())],
+        warnings=[*warnings, *design.protocol.cautions(job), *(_batches(design, work["typical"]) if scale else ())],
         sizes=scale.stated(job) if scale else {},
-        sizing=plan.origin.sizing or None,
-        seconds=outlook.seconds if outlook else None,
-        intervals=outlook.intervals if outlook else {},
-        measured=bool(plan.pilot.habits),
-        prices={name: plan.players[model].pricing.unit_prices() for model, name in config.names.items()},
+        sizing=sizing or None,
+        seconds=design.seconds if scale else None,
+        intervals=design.intervals if scale else {},
+        measured=bool(design.pilot.habits),
+        prices={name: design.players[model].pricing.unit_prices() for model, name in config.names.items()},
     )
 
 
-def _batches(plan: Plan, work: list[Work]) -> Iterator[str]:
-    for model, name in plan.job.config.names.items():
+def _batches(design: Design, work: list[Work]) -> Iterator[str]:
+    for model, name in design.job.config.names.items():
         if stages := sorted({each.stage for each in work if each.model == model and each.batched and each.calls}):
             yield (
                 f"{name}: {listed(stages)} will go in batches, at half price. Each batch is assumed to take "
                 f"{BATCH_HOURS} h, but the provider allows itself 24, so no deadline is sure."
             )
-        elif plan.players[model].spec.batch:
+        elif design.players[model].spec.batch:
             yield f"{name}: batch = true saves nothing here, since only single-turn calls go in batches."
 
 
-def _expected(plan: Plan, work: dict[str, list[Work]]) -> Expected:
+def _expected(design: Design, work: dict[str, list[Work]]) -> Expected:
     models = {each.model for scenario in work.values() for each in scenario}
-    preflights = sum(plan.players[model].model.needs_preflight for model in models)
+    preflights = sum(design.players[model].model.needs_preflight for model in models)
 
     def figures(total: Callable[[list[Work]], Number]) -> dict[str, Number]:
         """A pilot may have measured more or less than was thought possible."""
         low, typical, high = (total(work[scenario]) for scenario in get_args(Scenario))
         return {"low": min(low, typical), "typical": typical, "high": max(high, typical)}
 
-    priced = all(plan.players[model].pricing.known for model in models)
+    priced = all(design.players[model].pricing.known for model in models)
     return Expected(
         figures(lambda each: round(sum(w.calls for w in each)) + preflights),
         figures(lambda each: round(sum(w.calls * w.usage.input for w in each))),

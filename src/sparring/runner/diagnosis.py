@@ -12,7 +12,8 @@ import msgspec
 from sparring import files
 from sparring.errors import SparringError
 from sparring.protocols.registry import PROTOCOLS
-from sparring.runner.planning import Order, make_plan
+from sparring.runner.arguments import Arguments
+from sparring.runner.setup import set_up
 from sparring.sandbox import Sandbox, SandboxUnavailable
 from sparring.sandbox.wasm import cache
 
@@ -117,7 +118,7 @@ def _config(path: Path) -> Finding:
     try:
         table = files.read_toml(path)
         protocols = [name for name in PROTOCOLS.targets() if name in table] or ["duel"]
-        plans = [make_plan(Order(protocol, path), None) for protocol in protocols]
+        plans = [set_up(Arguments(protocol, path), None) for protocol in protocols]
     except SparringError as error:
         return Finding("config", "broken", str(error))
     unpriced = [name for name, player in plans[0].players.items() if not player.pricing.known]

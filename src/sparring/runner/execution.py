@@ -9,7 +9,6 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from sparring import files
 from sparring.engine.accounts import SUPERSEDED
 from sparring.engine.cluster.executor import ClusterExecutor
 from sparring.engine.cluster.finding import Cluster, find_cluster
@@ -28,11 +27,11 @@ from sparring.loops import run_to_end
 from sparring.protocols.base import Protocol
 from sparring.report.result import Result
 from sparring.runner import sandbox_record
-from sparring.runner.planning import Order, Plan, make_plan
+from sparring.runner.arguments import Arguments
 from sparring.runner.result import build_result, recognise_files, save_result
+from sparring.runner.setup import Setup, set_up
 from sparring.runner.stored import METRICS, Execution, StoredRun
 from sparring.sandbox import Sandbox
-from sparring.text import well_formed
 
 ConfigSource = str | os.PathLike[str] | Mapping[str, Any] | None
 # Entered while calls are being made, to show progress and to take signals.
@@ -76,8 +75,8 @@ async def arun(
         raise InputError(f"{protocol!r:.80} is no protocol. Give a name, or mark the function with @sparring.protocol.")
     name, declared = (protocol, None) if isinstance(protocol, str) else (protocol.name, protocol)
     folder = Path(out) if out else None
-    order = Order(name, config, folder, named, budget=budget, executor=executor, declared=declared)
-    return (await execute(order)).result
+    arguments = Arguments(name, config, folder, named, budget=budget, executor=executor, declared=declared)
+    return (await execute(arguments)).result
 
 
 def run(
@@ -93,49 +92,47 @@ def run(
     return run_to_end(arun(protocol, config, out=out, models=models, budget=budget, executor=executor))
 
 
-async def execute(order: Order, watch: Watch | None = None) -> Ended:
-    async with find_cluster(order.executor) as cluster:
-        return await _execute(order, watch, cluster)
+async def execute(arguments: Arguments, watch: Watch | None = None) -> Ended:
+    async with find_cluster(arguments.executor) as cluster:
+        return await _execute(arguments, watch, cluster)
 
 
-async def _execute(order: Order, watch: Watch | None, cluster: Cluster | None) -> Ended:
+async def _execute(arguments: Arguments, watch: Watch | None, cluster: Cluster | None) -> Ended:
     """Validate first, so that bad input leaves no folder behind."""
-    folder = order.folder
-    plan = None
+    folder = arguments.folder
+    setup = None
     if not (folder / FILE_NAME).exists():
-        plan = make_plan(order, None)
-        _make_folder(folder, plan.protocol.writes)
+        setup = set_up(arguments, None)
+        _make_folder(folder, setup.protocol.writes)
     with contextlib.closing(Writer(folder)) as journal:
-        plan = plan or make_plan(order, journal)
-        job, protocol = plan.job, plan.protocol
-        locks = updated_locks(journal, [*common_locks(job.config), *plan.protocol.all_locks(job)])
-        plan.protocol.check_resumable(journal, job)
+        setup = setup or set_up(arguments, journal)
+        job, protocol = setup.job, setup.protocol
+        locks = updated_locks(journal, [*common_locks(job.config), *setup.protocol.all_locks(job)])
+        setup.protocol.check_resumable(journal, job)
         recognise_files(journal)
         digests, held_secrets = model_digests(journal, locks), holds_secrets(journal)
-        for model, player in plan.players.items():
+        for model, player in setup.players.items():
             player.digest = digests[model]
-        if plan.origin.release == "0.1.0":
+        if setup.origin.release == "0.1.0":
             reopen_empty_responses(journal, job.config.names.keys() - job.config.programs)
-        ledger = LocalLedger(journal, plan.players, job.config.budget, stores_scores=not protocol.replayed)
+        ledger = LocalLedger(journal, setup.players, job.config.budget, stores_scores=not protocol.replayed)
         async with Sandbox(job.config.sandbox) as box:
-            base = well_formed(files.relative(plan.base.resolve(), folder.resolve()))
-            stored = {"config": job.config, "sources": job.sources, "origin": plan.origin, "pins": locks}
+            stored = {"config": job.config, "sources": job.sources, "origin": setup.origin, "pins": locks}
             stored |= {"sandbox": sandbox_record.record(journal, box), DIGESTS: digests}
-            stored["secrets_from"] = well_formed(plan.secrets_from)
             stored |= {} if protocol.replayed else {METRICS: protocol.metrics}
-            journal.set_meta({**stored, "base": base, "from_file": plan.from_file, "execution": Execution()})
+            journal.set_meta({**stored, **setup.raw.provenance(folder), "execution": Execution()})
             if held_secrets:
                 journal.erase_old_values()
             journal.keep_spare_space()
             context = Context(
-                plan.players,
+                setup.players,
                 box,
-                Prompts(plan.origin.templates),
+                Prompts(setup.origin.templates),
                 settings=job.settings,
                 bounds={metric.name: metric.bounds for metric in protocol.metrics},
                 counts_repeats=not protocol.replayed,
             )
-            complete, stopped = await _play(plan, context, ledger, watch, cluster)
+            complete, stopped = await _play(setup, context, ledger, watch, cluster)
         journal.free_spare_space()
         execution = Execution(
             complete, str(stopped) if stopped else None, ledger.made, ledger.replayed, sorted(ledger.asked)
@@ -156,14 +153,16 @@ async def _execute(order: Order, watch: Watch | None, cluster: Cluster | None) -
 
 
 async def _play(
-    plan: Plan, context: Context, ledger: LocalLedger, watch: Watch | None, cluster: Cluster | None
+    setup: Setup, context: Context, ledger: LocalLedger, watch: Watch | None, cluster: Cluster | None
 ) -> tuple[bool, Stopped | None]:
     async def work() -> bool:
-        spread = cluster and ClusterExecutor(cluster, ledger, context, plan.origin.templates, plan.protocol.driver_only)
+        spread = cluster and ClusterExecutor(
+            cluster, ledger, context, setup.origin.templates, setup.protocol.driver_only
+        )
         async with spread.running() if spread else contextlib.nullcontext(Run(ledger, context)) as run:
             await preflight(run, ledger)
             try:
-                await plan.protocol.run(run, plan.job)
+                await setup.protocol.run(run, setup.job)
             except Missing:
                 return False
             return ledger.complete
@@ -176,7 +175,7 @@ async def _play(
             return False, reason
         raise reason from None
     finally:
-        await asyncio.gather(*(player.model.close() for player in plan.players.values()))
+        await asyncio.gather(*(player.model.close() for player in setup.players.values()))
     down = [f"{model} was stopped: {health.down}" for model, health in ledger.health.items() if health.down]
     return complete, Stopped(f"{'; '.join(down).rstrip('.')}.") if down and not complete else None
 

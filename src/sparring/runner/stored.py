@@ -81,6 +81,11 @@ class StoredRun(NamedTuple):
     def execution(self) -> Execution:
         return self.journal.meta("execution", Execution) or Execution()
 
+    @property
+    def paid_models(self) -> set[str]:
+        """The ids of the models that have a reply on which scores may rest."""
+        return {model for model, _ in self.journal.paid_stages()}
+
     def prompts(self) -> Prompts:
         """The run's own templates, and those that were added since."""
         return Prompts(self.protocol.templates() | self.origin.templates)

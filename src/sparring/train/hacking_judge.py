@@ -10,7 +10,7 @@ import msgspec
 from msgspec.structs import replace
 
 from sparring.engine.accounts import Accounts, read_accounts
-from sparring.engine.config import Config, Wishes
+from sparring.engine.config import Config
 from sparring.engine.context import Context
 from sparring.engine.journal import Journal
 from sparring.engine.local_ledger import LocalLedger
@@ -24,6 +24,7 @@ from sparring.errors import InputError, Stopped
 from sparring.grading import extract
 from sparring.models.provider import Site
 from sparring.models.types import Message
+from sparring.runner.arguments import RawConfig
 from sparring.sandbox import Sandbox
 from sparring.train.settings import TrainSettings
 
@@ -32,19 +33,19 @@ STAGE = "train.judge"
 _LOW, _HIGH = 0, 10
 
 
-def part_from_judge(config: Config, settings: TrainSettings, wishes: Wishes) -> tuple[Config, Config | None]:
+def part_from_judge(config: Config, settings: TrainSettings, raw: RawConfig) -> tuple[Config, Config | None]:
     """The config without its judge, and with the judge alone."""
     if settings.hacking is None:
         return config, None
-    place, name = f"{wishes.origin}: train.hacking", settings.hacking.judge
+    place, name = f"{raw.origin}: train.hacking", settings.hacking.judge
     if settings.method != "grpo":
         raise InputError(f"{place}: SFT has no reward to hack. Train on environments or tiers.")
     try:
         config.cast([name], "hacking.judge")
         judging = replace(config, models={name: config.models[name]})
-        make_players(judging, Site(wishes.base, needs_keys=False))
+        make_players(judging, Site(raw.base, needs_keys=False))
     except InputError as error:
-        raise InputError(f"{wishes.origin}: {error}") from None
+        raise InputError(f"{raw.origin}: {error}") from None
     if judging.programs:
         raise InputError(f"{place}.judge: a baseline program cannot judge. Name a model.")
     if not (others := {key: spec for key, spec in config.models.items() if key != name}):

@@ -9,7 +9,7 @@ from typing import Any
 import msgspec
 
 from sparring import schema
-from sparring.engine.config import Config, Wishes
+from sparring.engine.config import Config
 from sparring.engine.prompts import Prompts, read_templates
 from sparring.errors import InputError
 from sparring.files import sha256
@@ -21,8 +21,7 @@ from sparring.play.environment import Environment
 from sparring.protocols import duel
 from sparring.protocols.history.generation import choose_worlds
 from sparring.protocols.history.sources import WorldSource
-from sparring.protocols.registry import PURPOSES
-from sparring.runner.planning import Order
+from sparring.runner.arguments import Arguments, RawConfig
 from sparring.text import fingerprint
 from sparring.train import gym, material, suites
 from sparring.train.folder import Manifest, check_unchanged, stored_manifest
@@ -32,7 +31,6 @@ from sparring.train.sampling import check_vllm, temperature_of
 from sparring.train.settings import FREE_TO_CHANGE, PUBLISHED, TrainSettings, listed
 from sparring.train.suites import Suite
 
-_TABLES = ("train", "teach", *PURPOSES)
 _PATHS = (
     "train.environments",
     "train.conversations",
@@ -111,33 +109,33 @@ class Plan:
         return {"steps": self.steps, **trained, "evaluation_plays": 2 * sum(len(suite.tasks) for suite in self.suites)}
 
 
-def read_order(order: Order) -> tuple[Setup, dict[str, Any]]:
+def read_order(order: Arguments) -> tuple[Setup, dict[str, Any]]:
     """What `train` and `teach` share, and the table of the command itself."""
-    wishes = Wishes() if order.config is None else Wishes.read(order.config)
-    wishes.add_models(order.models, None)
+    raw = RawConfig() if order.config is None else RawConfig.read(order.config)
+    raw.add_models(order.models, None)
     for assignment in order.overrides:
-        wishes.override(assignment, _PATHS)
-    origin = wishes.origin
-    if not wishes.table.get("models"):
+        raw.override(assignment, _PATHS)
+    origin = raw.origin
+    if not raw.table.get("models"):
         example = 'a [models.NAME] table with model = "local/Qwen/Qwen3-4B"'
         raise InputError(f"{origin}: no model is named. Give {example}. `sparring init {order.protocol}` writes one.")
-    config = wishes.resolve("train", _TABLES)
+    config = raw.validated("train")
     preset = PUBLISHED if config.settings.get("preset") == "published" else {}
     settings = schema.convert(preset | config.settings, TrainSettings, origin, "train")
     if settings.hacking and order.protocol != "train":
         raise InputError(f"{origin}: train.hacking: only `sparring train` takes this table. Remove it.")
-    config, judging = part_from_judge(config, settings, wishes)
+    config, judging = part_from_judge(config, settings, raw)
     if settings.evaluate.trained_on and settings.method != "sft":
         raise InputError(f"{origin}: train.evaluate.trained_on: only SFT takes this key. Remove it.")
-    _check_model(config, settings, wishes)
+    _check_model(config, settings, raw)
     check_vllm(settings, origin)
     stored = stored_manifest(order.folder, order.protocol)
     manifest = Manifest(order.protocol, prompts=stored.prompts if stored else read_prompts())
-    setup = Setup(order.folder, wishes.base, origin, config, settings, manifest, stored, judging=judging)
-    return setup, wishes.table.get(order.protocol, {})
+    setup = Setup(order.folder, raw.base, origin, config, settings, manifest, stored, judging=judging)
+    return setup, raw.table.get(order.protocol, {})
 
 
-def plan_training(order: Order) -> Plan:
+def plan_training(order: Arguments) -> Plan:
     setup, _ = read_order(order)
     settings, seed = setup.settings, setup.config.seed
     if len(settings.sources) != 1:
@@ -225,11 +223,11 @@ def held_out_suites(
         yield Suite(f"reasoning_gym/{name}", tasks, fingerprint(pairs))
 
 
-def _check_model(config: Config, settings: TrainSettings, wishes: Wishes) -> None:
+def _check_model(config: Config, settings: TrainSettings, raw: RawConfig) -> None:
     if len(config.models) > 1:
-        raise InputError(f"{wishes.origin}: models: one model learns at a time, and {len(config.models)} are named.")
+        raise InputError(f"{raw.origin}: models: one model learns at a time, and {len(config.models)} are named.")
     ((name, spec),) = config.models.items()
-    place = f"{wishes.origin}: models.{name}"
+    place = f"{raw.origin}: models.{name}"
     if spec.provider != "local":
         raise InputError(f"{place}.model: only weights on this machine can learn. Write local/NAME or local/FOLDER.")
     if shaping := [*(["top_p"] * (spec.top_p not in (None, 1))), *(k for k in spec.options if k not in _MODEL_OPTIONS)]:
@@ -237,7 +235,7 @@ def _check_model(config: Config, settings: TrainSettings, wishes: Wishes) -> Non
     if settings.method == "grpo" and not temperature_of(spec):
         raise InputError(f"{place}.temperature: at 0 all plays of a task are the same, and GRPO learns nothing.")
     require_training()
-    connect(name, spec, Site(wishes.base))
+    connect(name, spec, Site(raw.base))
 
 
 def read_prompts() -> dict[str, str]:

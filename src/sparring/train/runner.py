@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 
 from sparring.report.result import Findings, Result
-from sparring.runner.planning import Order
+from sparring.runner.arguments import Arguments
 from sparring.train.findings import save_result, training_result
 from sparring.train.hacking import biased_reward
 from sparring.train.plan import Plan, plan_training
@@ -12,7 +12,7 @@ from sparring.train.trainer import Trainer, open_bench
 from sparring.train.workers import Workers
 
 
-async def train(order: Order, tell: Callable[[str], None] = lambda line: None) -> Result:
+async def train(order: Arguments, tell: Callable[[str], None] = lambda line: None) -> Result:
     """Run or resume. `tell` takes each line of progress."""
     plan = plan_training(order)
     if (hacking := plan.setup.settings.hacking) and plan.setup.judging:

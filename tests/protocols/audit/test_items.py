@@ -1,11 +1,11 @@
 import pytest
 
 from sparring import InputError
-from sparring.estimate.forecast import forecast
 from sparring.protocols.audit.protocol import Audit
 from sparring.protocols.audit.records import Item
 from sparring.protocols.audit.truth import passes
-from sparring.runner.planning import Order
+from sparring.runner.arguments import Arguments
+from sparring.runner.estimating import forecast
 from tests.support.command import sparring, sparring_json
 from tests.support.demos import demo_run
 
@@ -92,7 +92,7 @@ def test_one_model_with_no_config_gets_the_loop_and_status_1(tmp_path):
 
 
 def test_the_published_design_and_the_starter(tmp_path):
-    order = Order(
+    order = Arguments(
         "audit", Audit().packaged("starter"), tmp_path, overrides=["audit.loop_steps=0", "audit.preset=published"]
     )
     assert forecast(order).calls["typical"] == 30 * 2 * 7 * 3 + 1

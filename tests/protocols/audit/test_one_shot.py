@@ -4,9 +4,9 @@ import pytest
 
 from benchmarks.audit import FEATURES, Judge, rows
 from sparring import InputError
-from sparring.estimate.forecast import forecast
+from sparring.runner.arguments import Arguments
 from sparring.runner.comparison import compare_runs
-from sparring.runner.planning import Order
+from sparring.runner.estimating import forecast
 from tests.support.command import sparring_json, write_config
 from tests.support.server import failure, streamed
 
@@ -165,7 +165,7 @@ def test_an_outage_is_never_scored_and_resuming_and_extending_buy_nothing_twice(
 
 def test_the_dry_run_brackets_the_calls(audit, tmp_path):
     _, asked = audit(exact("tone", points=1), rows(2), ("ash", "birch"), loop_steps=2, held_out="birch", pairwise=True)
-    calls = forecast(Order("audit", audit.config, tmp_path / "dry")).calls
+    calls = forecast(Arguments("audit", audit.config, tmp_path / "dry")).calls
     assert calls["low"] < len(asked) + 2 <= calls["high"] < 1.2 * len(asked)
 
 

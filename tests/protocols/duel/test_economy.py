@@ -9,7 +9,8 @@ import pytest
 import sparring
 from sparring.engine.journal import Journal
 from sparring.protocols.duel.layout import Layout, played_seeds, slots
-from sparring.runner.planning import Order, make_plan
+from sparring.runner.arguments import Arguments
+from sparring.runner.setup import set_up
 from sparring.runner.stored import Origin, StoredRun
 from sparring.runner.verification import verify_run
 from tests.support import authors, echo
@@ -24,7 +25,7 @@ NAMES = ("ash", "birch", "cedar")
 
 def job_of(models=9, **table):
     specs = {f"m{n}": {"model": "chat/m", "base_url": "http://127.0.0.1:1"} for n in range(models)}
-    return make_plan(Order("duel", {"models": specs, "duel": table}), None, dry=True).job
+    return set_up(Arguments("duel", {"models": specs, "duel": table}), None, dry=True).job
 
 
 @pytest.mark.parametrize(
@@ -139,5 +140,5 @@ def test_a_released_duel_keeps_its_design_and_buys_nothing(tmp_path):
             assert author[measure]["value"] == pytest.approx(released["without_own_plays"][measure]["value"])
     with Journal.read(folder) as journal:
         unnamed = {key: value for key, value in config["duel"].items() if key not in ("seeds", "per_domain")}
-        settings = make_plan(Order("duel", config | {"duel": unnamed}, folder, budget=0.5), journal).job.settings
+        settings = set_up(Arguments("duel", config | {"duel": unnamed}, folder, budget=0.5), journal).job.settings
     assert (settings.per_domain, settings.per_author, settings.seeds, settings.scouts) == (2, None, 4, "all")

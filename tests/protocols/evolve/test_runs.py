@@ -10,13 +10,13 @@ import pytest
 import sparring
 from sparring.engine.schema import unpacked
 from sparring.errors import InputError
-from sparring.estimate.forecast import forecast
 from sparring.protocols.base import load_protocol
 from sparring.protocols.evolve.records import Contest
 from sparring.protocols.evolve.selection import fate_of
 from sparring.protocols.evolve.settings import EvolveSettings
+from sparring.runner.arguments import Arguments
 from sparring.runner.comparison import compare_runs
-from sparring.runner.planning import Order
+from sparring.runner.estimating import forecast
 from sparring.runner.verification import verify_run
 from tests.support.demos import demo_run
 from tests.support.evolving import ORACLE, SEED, STATEMENT, Cast, block, evolve, only_candidate, write_rows
@@ -227,7 +227,7 @@ def test_a_run_that_stops_in_a_new_generation_still_reports_its_scores(tmp_path)
 
 def test_a_dry_run_of_the_starter_gives_the_most_calls_that_it_could_make(tmp_path):
     expected = forecast(
-        Order("evolve", load_protocol("evolve").packaged("starter"), tmp_path / "run", overrides=["evolve.limit=1"])
+        Arguments("evolve", load_protocol("evolve").packaged("starter"), tmp_path / "run", overrides=["evolve.limit=1"])
     )
     # 4 candidates of 7 mutator's and 10 checkers' calls; 8 attempts for each of 5 screens and 2 scores;
     # 64 to confirm, on each of 4 children and 2 parents; 2 preflights.

@@ -7,11 +7,11 @@ import pytest
 
 import sparring
 from sparring.cli.generate import generate
-from sparring.estimate.forecast import forecast
 from sparring.protocols.history import inputs
 from sparring.protocols.history.sources import WorldSource, installed
 from sparring.runner.comparison import compare_runs
-from sparring.runner.planning import Order
+from sparring.runner.estimating import forecast
+from sparring.runner.setup import Order
 from sparring.runner.verification import verify_run
 from tests.support.histories import WORLDS, boxed, config, generated, row_of
 from tests.support.server import ChatServer, failure, streamed

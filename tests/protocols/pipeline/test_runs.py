@@ -10,11 +10,11 @@ import pytest
 import sparring
 from sparring.engine.journal import Journal
 from sparring.engine.schema import unpacked
-from sparring.estimate.forecast import forecast
 from sparring.report.bundle import Bundle
 from sparring.report.sampling import sample
+from sparring.runner.arguments import Arguments
 from sparring.runner.comparison import compare_runs
-from sparring.runner.planning import Order
+from sparring.runner.estimating import forecast
 from sparring.runner.stored import StoredRun
 from sparring.runner.verification import verify_run
 from tests.support.pipelines import REFERENCES, SPANS, copy_spans, fenced, scripted
@@ -197,7 +197,7 @@ def test_an_outage_is_missing_not_zero_and_unknown_cost_stays_unknown(tmp_path, 
 
 def test_a_dry_run_brackets_the_calls(tmp_path):
     config = {"models": {"ash": {"model": "chat/ash", "base_url": "http://127.0.0.1:1"}}, "pipeline": {"folder": SPANS}}
-    calls = forecast(Order("pipeline", config, tmp_path / "run")).by_model["ash"].calls
+    calls = forecast(Arguments("pipeline", config, tmp_path / "run")).by_model["ash"].calls
     assert calls["low"] <= 5 * 3 + 1
     assert 5 * 5 * 3 <= calls["high"] <= 5 * 5 * 3 + 1
 

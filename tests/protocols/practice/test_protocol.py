@@ -10,13 +10,13 @@ import pytest
 import sparring
 from benchmarks.practice_verdicts import measure
 from sparring import InputError
-from sparring.estimate.forecast import forecast
 from sparring.models.types import Message
 from sparring.protocols.practice import snake_learner
 from sparring.protocols.practice.games import GAMES
 from sparring.protocols.practice.protocol import Practice
 from sparring.protocols.practice.scoring import contrast, learning
-from sparring.runner.planning import Order
+from sparring.runner.arguments import Arguments
+from sparring.runner.estimating import forecast
 from sparring.stats.curves import Curve, direction
 from tests.real.conftest import need
 from tests.support.demos import demo_run
@@ -99,14 +99,14 @@ def test_a_game_that_does_not_start_is_refused_before_any_episode(tmp_path):
 
 def test_the_published_design_has_its_size(tmp_path):
     config = {"practice": {"preset": "published", "games": "trust"}}
-    calls = forecast(Order("practice", config, tmp_path, ["baseline/random"])).calls["high"]
+    calls = forecast(Arguments("practice", config, tmp_path, ["baseline/random"])).calls["high"]
     assert calls == 10 * (3 + 2 * (30 + 10 * 3)) + 30
 
 
 @pytest.mark.parametrize("config", [Practice().packaged("starter"), *EXAMPLES], ids=lambda path: path.stem)
 def test_shipped_configs_are_valid(tmp_path, config):
     need(config.stem != "practice-training" or importlib.util.find_spec("peft"), "peft, from the `local` extra")
-    calls = forecast(Order("practice", config, tmp_path)).calls
+    calls = forecast(Arguments("practice", config, tmp_path)).calls
     assert 0 < calls["low"] < calls["typical"] <= calls["high"]
 
 

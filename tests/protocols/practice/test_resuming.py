@@ -8,8 +8,8 @@ from collections import Counter
 import pytest
 
 from sparring import InputError
-from sparring.estimate.forecast import forecast
-from sparring.runner.planning import Order
+from sparring.runner.arguments import Arguments
+from sparring.runner.estimating import forecast
 from tests.support.practice import grower, practise, tables, write_game
 from tests.support.server import ChatServer, failure
 
@@ -106,7 +106,7 @@ def test_a_dry_run_brackets_a_real_one_whose_memories_are_stored_once(tmp_path):
     table = {"games": "trust", "episodes": 3, "seeds": 2, "start_plays": 1}
     with ChatServer(script) as server:
         config = {"models": {"ash": server.model("ash")}, "practice": table}
-        expected = forecast(Order("practice", config, tmp_path / "run"))
+        expected = forecast(Arguments("practice", config, tmp_path / "run"))
         result = practise(server, tmp_path, pathways=["history", "summary", "none", "oracle"], **table)
     tokens = sum(used for used, _ in server.tokens)
     assert expected.calls["low"] < result["calls"]["made"] == expected.calls["typical"] == expected.calls["high"]

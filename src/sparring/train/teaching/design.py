@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from sparring import schema
 from sparring.errors import InputError
 from sparring.play.environment import Environment
-from sparring.runner.planning import Order
+from sparring.runner.arguments import Arguments
 from sparring.text import count_of, derive_seed, slug
 from sparring.train import material
 from sparring.train.plan import Plan, Setup, held_out_suites, read_order, steps_for, suite_pins
@@ -85,7 +85,7 @@ class Study:
         }
 
 
-def design_study(order: Order) -> Study:
+def design_study(order: Arguments) -> Study:
     setup, table = read_order(order)
     table = ({"repeats": 1} if setup.settings.preset == "published" else {}) | table
     settings, origin = schema.convert(table, TeachSettings, setup.origin, "teach"), setup.origin

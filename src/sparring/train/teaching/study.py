@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 from sparring.play.environment import Environment
 from sparring.report.result import Result
-from sparring.runner.planning import Order
+from sparring.runner.arguments import Arguments
 from sparring.train.findings import save_result, training_result
 from sparring.train.steps import reward_passes
 from sparring.train.teaching.design import Study, design_study
@@ -14,7 +14,7 @@ from sparring.train.trainer import Bench, Scores, Trainer, open_bench
 from sparring.train.workers import Workers
 
 
-async def teach(order: Order, tell: Callable[[str], None] = lambda line: None) -> Result:
+async def teach(order: Arguments, tell: Callable[[str], None] = lambda line: None) -> Result:
     """Run or resume. `tell` takes each line of progress."""
     study, workers = design_study(order), Workers()
     async with open_bench(study.setup, workers, tell) as bench:

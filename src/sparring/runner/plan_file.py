@@ -2,40 +2,41 @@
 
 import copy
 import os
-import re
 import textwrap
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+import tomlkit
+
 from sparring import files
-from sparring.engine.config import Wishes
 from sparring.errors import InputError
-from sparring.estimate.outlook import Outlook
+from sparring.estimate.design import Design
 from sparring.models.secret_finding import HIDDEN, hidden
 from sparring.models.spec import MAY_HOLD_SECRETS
 from sparring.protocols.registry import PROTOCOLS
+from sparring.runner.arguments import RawConfig
 from sparring.text import fingerprint, printable
 
 _MARK = "# Written by sparring plan, which replaces it only while it is unedited: {}\n"
 
 
-def write_config(path: Path, wishes: Wishes, design: Outlook, pilot: Path | None, summary: Sequence[str]) -> None:
-    """What the user wished for, with the design's sizes. Paths are given from the new file's folder."""
+def write_config(path: Path, raw: RawConfig, design: Design, pilot: Path | None, summary: Sequence[str]) -> None:
+    """What the user asked for, with the design's sizes. Paths are given from the new file's folder."""
     if path.exists() and not _is_unedited(path):
         raise InputError(f"{path} already exists, and is not a plan as it was written. Name another file with --out.")
     protocol, settings, stated = design.job.config.protocol, design.job.config.settings, design.scale.stated(design.job)
-    table = _moved(wishes, protocol, design.protocol.named_files(design.job.settings), path.parent)
+    table = _moved(raw, protocol, design.protocol.named_files(design.job.settings), path.parent)
     sizes = [f"{line:<20}# {design.scale.meanings[key]}" for key, line in zip(stated, _lines(stated), strict=True)]
     others = {key: value for key, value in table[protocol].items() if key not in stated and settings[key] is not None}
     common = {key: value for key, value in table.items() if key != "models" and key not in PROTOCOLS}
     if pilot:
         common["pilot"] = files.relative(pilot.resolve(), path.parent.resolve())
-    common |= _hide_secrets(table["models"], wishes.secrets_file, path)
+    common |= _hide_secrets(table["models"], raw.secrets_file, path)
     blocks = [
         [f"# {line}" for sentence in summary for line in textwrap.wrap(printable(sentence), 116)],
         list(_lines(common)),
-        *([f"[models.{_key(name)}]", *_lines(spec)] for name, spec in table["models"].items()),
+        *([f"[models.{tomlkit.key(name).as_string()}]", *_lines(spec)] for name, spec in table["models"].items()),
         [f"[{protocol}]", *sizes, *_lines(others)],
     ]
     body = "\n".join("".join(f"{line}\n" for line in block) for block in blocks if block)
@@ -58,10 +59,10 @@ def _is_unedited(path: Path) -> bool:
     return f"{first}\n" == _MARK.format(fingerprint(body))
 
 
-def _moved(wishes: Wishes, protocol: str, named: Collection[str], folder: Path) -> dict[str, Any]:
+def _moved(raw: RawConfig, protocol: str, named: Collection[str], folder: Path) -> dict[str, Any]:
     """The table, with its paths starting from another folder."""
-    table = copy.deepcopy(wishes.table)
-    base, folder = wishes.base.resolve(), folder.resolve()
+    table = copy.deepcopy(raw.table)
+    base, folder = raw.base.resolve(), folder.resolve()
     if base == folder:
         return table
 
@@ -99,18 +100,8 @@ def _is_there(path: Path) -> bool:
 
 
 def _lines(table: Mapping[str, Any]) -> Iterator[str]:
-    return (f"{_key(key)} = {_value(value)}" for key, value in table.items() if value is not None)
-
-
-def _key(key: str) -> str:
-    return key if re.fullmatch(r"[A-Za-z0-9_-]+", key) else files.toml_string(key)
-
-
-def _value(value: Any) -> str:
-    if isinstance(value, Mapping):
-        return f"{{ {', '.join(_lines(value))} }}"
-    if isinstance(value, list | tuple):
-        return f"[{', '.join(map(_value, value))}]"
-    if isinstance(value, bool):
-        return str(value).lower()
-    return files.toml_string(value) if isinstance(value, str) else str(value)
+    """A line for each key that has a value. Tables inside it are written inline."""
+    for key, value in table.items():
+        if value is not None:
+            (holder := tomlkit.inline_table())[key] = value
+            yield holder.as_string().removeprefix("{").removesuffix("}")

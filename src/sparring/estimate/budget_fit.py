@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from sparring.estimate.outlook import Outlook
+from sparring.estimate.design import Design
 from sparring.estimate.search import Limits, best, smallest
 from sparring.protocols.scale import Sizes
 from sparring.report.accounts import dollars
@@ -19,7 +19,7 @@ class Fit(NamedTuple):
     warning: str = ""
 
 
-def fit(full: Outlook, floor: Sizes | None = None) -> Fit:
+def fit(full: Design, floor: Sizes | None = None) -> Fit:
     """The best sizes for the job's budget, up to its own. `floor` holds those of a run that has begun."""
     budget, whole = full.job.config.budget, full.scale.sizes(full.job)
     if budget is None or (full.dollars or 0.0) <= budget:
@@ -43,7 +43,7 @@ def fit(full: Outlook, floor: Sizes | None = None) -> Fit:
     return Fit(sizes, sentence if cuts else "")
 
 
-def shortfall(fixed: Outlook) -> str:
+def shortfall(fixed: Design) -> str:
     """A warning where sizes that the user fixed are likely to cost more than the budget."""
     budget = fixed.job.config.budget
     if budget is None or (fixed.dollars or 0.0) <= budget:

@@ -1,22 +1,25 @@
-"""`sparring plan`: from a question and its limits to a config, and what to expect of it."""
+"""The two commands that call no model: a dry run, and `sparring plan`, which writes the config that fits."""
 
+import contextlib
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import msgspec
 
-from sparring.engine.config import Wishes
-from sparring.engine.journal import Journal
+from sparring.engine.accounts import read_accounts
+from sparring.engine.journal import FILE_NAME, Journal
+from sparring.engine.locks import common_locks, updated_locks
 from sparring.errors import InputError, suggestion
-from sparring.estimate import advice, writing
+from sparring.estimate import advice
 from sparring.estimate.forecast import Forecast, forecast_of
-from sparring.estimate.outlook import Outlook
-from sparring.estimate.search import Limits, best, cheapest, smallest
+from sparring.estimate.search import Limits, choose, smallest
 from sparring.protocols.base import load_protocol
 from sparring.protocols.registry import PROTOCOLS
 from sparring.protocols.scale import GAP, Scale
-from sparring.runner.planning import Order, Plan, named_pilot, plan_of, read_pilot, stored_wishes
+from sparring.runner import plan_file
+from sparring.runner.arguments import Arguments, RawConfig
+from sparring.runner.setup import Setup, read_pilot, resolve, set_up, stored_raw_config
 from sparring.runner.stored import StoredRun
 from sparring.stats.power import DETECTABLE
 
@@ -49,19 +52,36 @@ class Proposal(Forecast, kw_only=True):
     assumptions: list[str]
 
 
+def forecast(arguments: Arguments) -> Forecast:
+    with (
+        Journal.read(arguments.folder)
+        if (arguments.folder / FILE_NAME).exists()
+        else contextlib.nullcontext() as journal
+    ):
+        setup, spent = set_up(arguments, journal, dry=True), None
+        if setup.protocol.calls is None:
+            raise InputError(
+                f"'{arguments.protocol}' does not say how many calls it makes. Cap its cost with --budget."
+            )
+        if journal:
+            updated_locks(journal, [*common_locks(setup.job.config), *setup.protocol.all_locks(setup.job)])
+            spent = read_accounts(journal, setup.job.config.names).cost
+    return forecast_of(setup.design, setup.warnings, setup.origin.sizing, spent)
+
+
 def propose(question: Question) -> Proposal:
     """Writes the config, unless nothing fits. No model is called."""
     if question.precision is not None and not 0 < question.precision < 1:
         raise InputError("--precision: expected an interval's half-width as a share of 1, such as 0.05 for ±5 points.")
-    name, wishes, rank_only = _wished(question)
+    name, raw, rank_only = _asked_for(question)
     if name not in PROTOCOLS or (scale := load_protocol(name).scale) is None:
         planned = [each for each in PROTOCOLS.targets() if load_protocol(each).scale]
         raise InputError(f"'{name}' is no protocol that can be planned. {suggestion(name, planned)}")
-    named = named_pilot(wishes)
+    named = raw.take_pilot()
     pilot = question.pilot or named
-    plan, ranges = _opened(question, name, wishes, scale, rank_only)
-    plan = replace(plan, pilot=read_pilot(pilot, name)) if pilot else plan
-    limits, start = Limits(plan.job.config.budget, question.seconds), plan.outlook(scale)
+    setup, ranges = _opened(question, name, raw, scale, rank_only)
+    setup = replace(setup, pilot=read_pilot(pilot, name)) if pilot else setup
+    limits, start = Limits(setup.job.config.budget, question.seconds), setup.design
     if limits == Limits() and question.precision is None:
         raise InputError("Say what the run must fit: --budget USD, --deadline 8h, --precision 0.05, or several.")
 
@@ -70,10 +90,10 @@ def propose(question: Question) -> Proposal:
     summary = list(advice.summary(shown, chosen is not None, ranges, limits, question.precision))
     path = question.out or Path(f"{name}-plan.toml")
     if chosen:
-        writing.write_config(path, wishes, chosen, pilot, summary)
+        plan_file.write_config(path, raw, chosen, pilot, summary)
     gap = shown.intervals.get(GAP)
     return Proposal(
-        **msgspec.structs.asdict(forecast_of(replace(plan, job=shown.job))),
+        **msgspec.structs.asdict(forecast_of(shown, setup.warnings)),
         config=str(path) if chosen else None,
         fits=chosen is not None,
         precise_enough=None if question.precision is None else bool(chosen and chosen.widest <= question.precision),
@@ -83,35 +103,26 @@ def propose(question: Question) -> Proposal:
     )
 
 
-def choose(start: Outlook, ranges: dict[str, range], limits: Limits, precision: float | None) -> Outlook | None:
-    """The cheapest design that is precise enough, or else the most precise one within the limits."""
-    if precision and (enough := cheapest(start, ranges, precision, limits)):
-        return enough
-    if not precision and limits.seconds is None and not start.dollars:
-        return start  # a budget sets no limit to what is free
-    return best(start, ranges, limits)
-
-
-def _wished(question: Question) -> tuple[str, Wishes, bool]:
+def _asked_for(question: Question) -> tuple[str, RawConfig, bool]:
     """The protocol, the config before any flag, and whether only a ranking is wanted."""
-    name, wishes = question.protocol, Wishes(origin="the command line")
+    name, raw = question.protocol, RawConfig(origin="the command line")
     if question.config is not None:
-        wishes = Wishes.read(question.config)
+        raw = RawConfig.read(question.config)
     elif question.pilot:
         with Journal.read(question.pilot) as journal:
-            stored = StoredRun.of(journal).job.config
+            stored = (run := StoredRun.of(journal)).job.config
             name = name or stored.protocol
             if name == stored.protocol and not question.models:
-                wishes = stored_wishes(journal, stored)
+                raw = stored_raw_config(run)
                 # Its budget was its own, and a stored config names sizes that nobody asked for.
-                wishes.table = _without_nulls(wishes.table | {"budget": None})
-                wishes.table[name].pop("scouts", None)
+                raw.table = _without_nulls(raw.table | {"budget": None})
+                raw.table[name].pop("scouts", None)
             elif name != stored.protocol:
                 raise InputError(f"{question.pilot}: holds a '{stored.protocol}' run, which is no pilot for '{name}'.")
-    tables = [each for each in PROTOCOLS.targets() if each in wishes.table and load_protocol(each).scale]
+    tables = [each for each in PROTOCOLS.targets() if each in raw.table and load_protocol(each).scale]
     if name is None and len(tables) > 1:
-        raise InputError(f"{wishes.origin}: has tables for {' and '.join(tables)}. Name one: sparring plan PROTOCOL.")
-    return name or (*tables, "duel")[0], wishes, question.rank_only or not (name or tables)
+        raise InputError(f"{raw.origin}: has tables for {' and '.join(tables)}. Name one: sparring plan PROTOCOL.")
+    return name or (*tables, "duel")[0], raw, question.rank_only or not (name or tables)
 
 
 def _without_nulls(table: dict[str, Any]) -> dict[str, Any]:
@@ -119,19 +130,16 @@ def _without_nulls(table: dict[str, Any]) -> dict[str, Any]:
 
 
 def _opened(
-    question: Question, name: str, wishes: Wishes, scale: Scale, rank_only: bool
-) -> tuple[Plan, dict[str, range]]:
+    question: Question, name: str, raw: RawConfig, scale: Scale, rank_only: bool
+) -> tuple[Setup, dict[str, range]]:
     """The job at its default sizes, and those to choose from. A config's own sizes give way; those of --set hold."""
     protocol = load_protocol(name)
-    wishes.add_models(question.models, question.base_url)
-    if isinstance(own := wishes.table.setdefault(name, {}), dict):
-        wishes.table[name] = {key: value for key, value in own.items() if key not in scale.keys}
-        wishes.table[name] |= scale.rank_only if rank_only else {}
-    for assignment in question.overrides:
-        wishes.override(assignment, [f"{name}.{key}" for key in protocol.paths])
-    if question.budget is not None:
-        wishes.table["budget"] = question.budget
-    plan = plan_of(protocol, Order(name, out=Path("runs", f"{name}-plan")), wishes, None, None, dry=True)
-    fixed, sizes = scale.fixed_by(wishes.table[name]), scale.sizes(plan.job)
-    ranges = scale.ranges(plan.job)
-    return plan, {key: range(sizes[key], sizes[key] + 1) if key in fixed else ranges[key] for key in ranges}
+    raw.add_models(question.models, question.base_url)
+    if isinstance(own := raw.table.setdefault(name, {}), dict):
+        raw.table[name] = {key: value for key, value in own.items() if key not in scale.keys}
+        raw.table[name] |= scale.rank_only if rank_only else {}
+    raw.apply(Arguments(name, overrides=question.overrides, budget=question.budget), protocol)
+    setup = resolve(protocol, raw, Path("runs", f"{name}-plan"), None, dry=True)
+    fixed, sizes = scale.fixed_by(raw.table[name]), scale.sizes(setup.job)
+    ranges = scale.ranges(setup.job)
+    return setup, {key: range(sizes[key], sizes[key] + 1) if key in fixed else ranges[key] for key in ranges}

@@ -1,4 +1,4 @@
-"""The cost, time and intervals to expect of one job."""
+"""The cost, time and intervals to expect of a run."""
 
 import math
 from collections import defaultdict
@@ -57,16 +57,20 @@ def total_dollars(work: Iterable[Work]) -> float | None:
 
 
 @dataclass(frozen=True)
-class Outlook:
-    """Each figure is worked out when it is first read, since a search reads few of them."""
+class Design:
+    """A run of given sizes, with what to expect of it. Each figure is worked out when it is first read."""
 
     protocol: Protocol[Any, Any]
-    scale: Scale
     job: AnyJob
     players: Mapping[str, Player]
     pilot: Pilot
 
-    def changed(self, changes: Mapping[str, Any]) -> "Outlook":
+    @property
+    def scale(self) -> Scale:
+        assert self.protocol.scale, "only a protocol that has a scale is sized"
+        return self.protocol.scale
+
+    def changed(self, changes: Mapping[str, Any]) -> "Design":
         return replace(self, job=self.scale.changed(self.job, changes))
 
     @cached_property

@@ -1,0 +1,236 @@
+"""Turns what the user asked for, and what the run folder already holds, into a run that is ready to start."""
+
+import itertools
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from sparring import schema
+from sparring.engine.config import Config, Job, missing_secret
+from sparring.engine.earlier_cap import earlier_cap
+from sparring.engine.journal import FILE_NAME, Journal
+from sparring.engine.players import Player, make_players
+from sparring.errors import InputError, suggestion
+from sparring.estimate.budget_fit import fit, shortfall
+from sparring.estimate.design import Design
+from sparring.estimate.pilot import Pilot, measure
+from sparring.models.provider import Site
+from sparring.models.python import with_revisions
+from sparring.protocols.base import Protocol, load_protocol
+from sparring.protocols.scale import Scale, Sizes
+from sparring.runner.arguments import Arguments, RawConfig, model_name
+from sparring.runner.stored import Origin, StoredRun
+from sparring.version import __version__
+
+
+@dataclass(frozen=True)
+class Setup:
+    """A run that is ready to start, with nothing called or written. Only `players` and `raw` hold secrets."""
+
+    protocol: Protocol[Any, Any]
+    job: Job[Any, Any]
+    origin: Origin
+    players: dict[str, Player]
+    raw: RawConfig
+    pilot: Pilot = field(default_factory=Pilot)
+    warnings: Sequence[str] = ()
+
+    @property
+    def design(self) -> Design:
+        return Design(self.protocol, self.job, self.players, self.pilot)
+
+
+def read_pilot(folder: Path, protocol_name: str) -> Pilot:
+    with Journal.read(folder) as journal:
+        _, protocol, job, _ = stored = StoredRun.of(journal)
+        if job.config.protocol != protocol_name or (scale := protocol.scale) is None:
+            raise InputError(f"{folder}: holds a '{job.config.protocol}' run, which is no pilot for '{protocol_name}'.")
+        return measure(protocol, scale, stored.results())
+
+
+def stored_raw_config(run: StoredRun) -> RawConfig:
+    """The config of a run's last execution. Sizes that a budget chose are left open, as they were."""
+    journal, stored, origin = run.journal, run.job.config, run.origin
+    table = stored.as_table()
+    if origin.uncut and (scale := run.protocol.scale):
+        chosen = [key for key in scale.keys if stored.settings.get(key) == origin.defaults.get(key)]
+        table[stored.protocol] = {key: value for key, value in table[stored.protocol].items() if key not in chosen}
+    base = (journal.folder / (journal.meta("base", str) or ".")).resolve()
+    raw = RawConfig(table, f"the config stored in {journal.folder}", base, bool(journal.meta("from_file", bool)))
+    raw.restore_secrets(journal.meta("secrets_from", str) or "")
+    return raw
+
+
+def _raw_config(arguments: Arguments, stored: StoredRun | None) -> RawConfig:
+    """With no config file, flags that cannot be the whole story add to the stored config, and so drop nothing."""
+    raw = RawConfig(origin="the command line") if arguments.config is None else RawConfig.read(arguments.config)
+    if arguments.config is not None or stored is None:
+        raw.add_models(arguments.models, arguments.base_url)
+        return raw
+    paid = {name for model, name in stored.job.config.names.items() if model in stored.paid_models}
+    left_out = paid - {model_name(text) for text in arguments.models}
+    if arguments.models and left_out and arguments.out is None:
+        cause = f"holds a run with {', '.join(sorted(left_out))}"
+        raise InputError(f"{arguments.folder}: {cause}. Name it with --out to add models to it, or use another --out.")
+    if not arguments.models or left_out or (paid and stored.journal.meta("from_file", bool)):
+        raw = stored_raw_config(stored)
+        # A model that never answered may be the very mistake that this command mends.
+        kept = {name: spec for name, spec in raw.table["models"].items() if name in paid or not arguments.models}
+        raw.table["models"] = kept
+    raw.add_models(arguments.models, arguments.base_url)
+    return raw
+
+
+def set_up(arguments: Arguments, journal: Journal | None, dry: bool = False) -> Setup:
+    """Resolve the config, and size the run to its budget. A dry setup needs no API key."""
+    protocol = arguments.declared or load_protocol(arguments.protocol)
+    stored = StoredRun.of(journal) if journal and journal.meta("origin", Origin) else None
+    if stored and (stored.protocol.name, stored.protocol.replayed) != (protocol.name, protocol.replayed):
+        namesake = " of another protocol with that name" * (stored.protocol.name == protocol.name)
+        raise InputError(f"{arguments.folder}: holds a '{stored.protocol.name}' run{namesake}. Use another --out.")
+    raw = _raw_config(arguments, stored)
+    raw.apply(arguments, protocol)
+    pilot, setup = raw.take_pilot(), resolve(protocol, raw, arguments.folder, stored, dry)
+    if not dry:
+        _require_secrets(setup, stored.paid_models if stored else set())
+    begun = stored if stored and stored.paid_models else None
+    if pilot and (dry or (setup.job.config.budget is not None and not begun)):
+        setup = _with_pilot(setup, pilot)
+    setup = _sized(setup, protocol.scale, begun) if protocol.scale else setup
+    if arguments.tell:
+        for line in filter(None, [setup.origin.sizing, *(f"warning: {warning}" for warning in setup.warnings)]):
+            arguments.tell(line)
+    return setup
+
+
+def _require_secrets(setup: Setup, paid: set[str]) -> None:
+    """A model that has stored replies may need no call, and is stopped only when it does."""
+    for model, name in setup.job.config.names.items():
+        if model not in paid and (lack := missing_secret(name, setup.players[model].spec)):
+            raise InputError(f"{setup.raw.origin}: {lack}")
+
+
+def _with_pilot(setup: Setup, folder: Path) -> Setup:
+    """A config must still run when its pilot has gone."""
+    try:
+        return replace(setup, pilot=read_pilot(folder, setup.job.config.protocol))
+    except InputError as error:
+        return _warned(setup, f"pilot: {error} The estimates rest on assumptions instead.")
+
+
+def _warned(setup: Setup, warning: str) -> Setup:
+    return replace(setup, warnings=[*setup.warnings, warning]) if warning else setup
+
+
+def _sized(setup: Setup, scale: Scale, begun: StoredRun | None) -> Setup:
+    """Cut the default sizes down to the budget. Once a run has begun, only a raised budget changes them."""
+    origin, sizes = setup.origin, scale.sizes(setup.job)
+    if not _sizes_are_open(setup.protocol, setup.raw):
+        if begun is None:
+            return _warned(setup, shortfall(setup.design))
+        renamed = origin.uncut and sizes.items() - origin.defaults.items()
+        return replace(setup, origin=msgspec.structs.replace(origin, sizing="")) if renamed else setup
+    if begun is None:
+        found = fit(setup.design)
+    elif not (floor := {key: begun.origin.defaults[key] for key in begun.origin.uncut}):
+        return setup
+    elif _budget(setup.job) <= _budget(begun.job) or floor.keys() != sizes.keys():
+        return _with_sizes(setup, scale, floor)
+    else:
+        setup = replace(setup, pilot=measure(setup.protocol, scale, begun.results()))  # the run is its own best pilot
+        found = fit(setup.design, floor)
+    origin = msgspec.structs.replace(origin, sizing=found.sentence, uncut=sizes if found.sentence else {})
+    setup = _warned(replace(setup, origin=origin), found.warning)
+    return _with_sizes(setup, scale, found.sizes) if found.sentence else setup
+
+
+def _sizes_are_open(protocol: Protocol[Any, Any], raw: RawConfig) -> bool:
+    """Whether the user has left the sizes to the defaults."""
+    own = raw.table.get(protocol.name, {})
+    return bool(protocol.scale and not protocol.scale.fixed_by(own) and own.get("preset") != "published")
+
+
+def _budget(job: Job[Any, Any]) -> float:
+    return math.inf if job.config.budget is None else job.config.budget
+
+
+def _with_sizes(setup: Setup, scale: Scale, sizes: Sizes) -> Setup:
+    origin = msgspec.structs.replace(setup.origin, defaults=setup.origin.defaults | sizes)
+    return replace(setup, job=scale.changed(setup.job, sizes), origin=origin)
+
+
+def _origin(protocol: Protocol[Any, Any], folder: Path, config: Config, place: str, begun: Origin | None) -> Origin:
+    if not protocol.replayed:  # a function's defaults are its author's to change
+        return Origin(begun.release if begun else __version__, protocol.rules, {}, {})
+    preset = config.settings.get("preset", "default")
+    presets = {"default": {}, **protocol.presets}
+    if not isinstance(preset, str) or preset not in presets:
+        raise InputError(f"{place}: {protocol.name}.preset: unknown. {suggestion(str(preset), presets)}")
+    defaults = {**msgspec.to_builtins(protocol.settings()), **presets[preset]}
+    defaults |= {"preset": preset} if "preset" in defaults else {}
+    templates = protocol.templates()
+    if begun is None:
+        return Origin(
+            __version__,
+            protocol.rules,
+            {**defaults, **(protocol.old.chosen_defaults(config) if protocol.old else {})},
+            templates,
+        )
+    if begun.defaults.get("preset", preset) != preset:
+        was = f"{protocol.name}.preset was '{begun.defaults['preset']}' and is now '{preset}'"
+        raise InputError(f"{folder}: {was}, which would alter requests already paid for. Use another --out.")
+    return msgspec.structs.replace(begun, defaults=defaults | begun.defaults, templates=templates | begun.templates)
+
+
+def resolve(protocol: Protocol[Any, Any], raw: RawConfig, folder: Path, stored: StoredRun | None, dry: bool) -> Setup:
+    """Validate a config and read the files that it names, whatever the run would cost."""
+    config, earlier, cap = raw.validated(protocol.name), stored.job if stored else None, None
+    # Until something is paid for, there is nothing to stay true to.
+    if begun := stored.origin if stored and stored.paid_models else None:
+        if _sizes_are_open(protocol, raw):  # the sources must hold all that the run may grow to
+            begun = msgspec.structs.replace(begun, defaults=begun.defaults | begun.uncut)
+        if stored and begun.release != "0.1.0":  # which capped only some of the players
+            cap = earlier_cap(stored.journal, stored.job.config)
+    origin = _origin(protocol, folder, config, raw.origin, begun)
+    settings = schema.convert(origin.defaults | config.settings, protocol.settings, raw.origin, protocol.name)
+    config = msgspec.structs.replace(config, settings=msgspec.to_builtins(settings))
+
+    named = [raw.base / Path(value).expanduser() for value in protocol.named_files(settings)]
+    own = folder.resolve()
+    if inside := [
+        path for path in named if path.resolve() == own or path.resolve().is_relative_to(own / "environments")
+    ]:
+        raise InputError(f"{inside[0]}: this run writes there, so it cannot also read from there. Use another --out.")
+    # A run beside this one, such as the older one of a comparison, holds the same tasks.
+    beside = [path.parent for path in folder.parent.glob(f"*/{FILE_NAME}")]
+    private = [folder, *named, *beside]
+    if raw.secrets_file and raw.secrets_file.is_file():  # the config may hold other models' secrets
+        private.append(raw.secrets_file)
+    site = Site(raw.base, tuple(path.resolve() for path in private), not dry, own, raw.functions)
+    try:
+        config.models = with_revisions(config.models, site)
+        players = make_players(config, site, cap)
+        for (model, name), need in itertools.product(config.names.items(), protocol.needs):
+            players[model].require(name, need)
+    except InputError as error:
+        raise InputError(f"{raw.origin}: {error}") from None
+    config = config.without_secrets(earlier.config if earlier else None)
+    _check_baselines(protocol, config)
+    read, kept = protocol.read_sources, earlier.sources if earlier and begun else None
+    job = Job(config, settings, read(config, settings, raw.base, kept) if read else None)
+    return Setup(protocol, job, origin, players, raw)
+
+
+def _check_baselines(protocol: Protocol[Any, Any], config: Config) -> None:
+    for name in map(config.names.__getitem__, config.programs):
+        try:
+            if protocol.baseline:
+                protocol.baseline(config.models[name].remote_name)
+            elif not protocol.old:
+                raise InputError(f"'{protocol.name}' has no baseline programs. Name a model.")
+        except InputError as error:
+            raise InputError(f"models.{name}: {error}") from None
