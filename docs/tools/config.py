@@ -10,7 +10,7 @@ import msgspec
 from msgspec import inspect
 
 from docs.tools.markdown import either, page, table
-from sparring.engine.config import _Common
+from sparring.engine.config import CommonSettings
 from sparring.models.spec import ModelSpec
 from sparring.protocols.base import load_protocol
 from sparring.protocols.registry import PURPOSES
@@ -26,7 +26,7 @@ _WORDS = {inspect.StrType: "text", inspect.BoolType: "boolean", inspect.DictType
 _NO_REAL_LIMIT = 10**6  # larger bounds only guard against overflow
 
 
-class _Top(_Common):
+class _Top(CommonSettings):
     # These are taken out of a config before the rest is validated.
     pilot: str | None = None
     secrets_from: str | None = None
