@@ -10,7 +10,7 @@ import statistics
 import sys
 import time
 
-from sparring.protocols.practice.games import GAMES
+from sparring.content.games import GAMES
 from tests.support.games import TRIVIAL, at_random, new_game, play, reference
 
 ROUNDS = 15

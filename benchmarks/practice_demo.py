@@ -9,12 +9,12 @@ import tomllib
 from collections import Counter
 
 import sparring
-from sparring.protocols.practice.protocol import Practice
+from sparring.protocols.practice import PROTOCOL
 
 
 def verdicts(seed):
     """Each program's verdict on its history."""
-    config = tomllib.loads(Practice().packaged("demo").read_text(encoding="utf-8"))
+    config = tomllib.loads(PROTOCOL.packaged("demo").read_text(encoding="utf-8"))
     config["practice"]["pathways"] = ["history"]  # a curve does not depend on the other pathways
     with tempfile.TemporaryDirectory() as folder:
         result = sparring.run("practice", config | {"seed": seed}, out=folder)

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sparring.protocols.practice.scoring import learning
+from sparring.protocols.practice.measures import learning
 from sparring.protocols.practice.settings import PracticeSettings
 from sparring.stats.curves import Curve
 from sparring.stats.means import reach_of

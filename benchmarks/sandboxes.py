@@ -12,13 +12,13 @@ import tempfile
 import time
 from pathlib import Path
 
+from sparring.content.games.catalogue import GAMES, game
 from sparring.content.packs import BUNDLED
 from sparring.play.checks import play_policy
 from sparring.play.environment import environment_folders, read_environment
 from sparring.protocols.history.samples import make_samples
 from sparring.protocols.history.schedule import schedule
 from sparring.protocols.history.sources import installed
-from sparring.protocols.practice.games.catalogue import GAMES, game
 from sparring.sandbox import Guest, Sandbox
 from sparring.sandbox.wasm.host import load_machine
 

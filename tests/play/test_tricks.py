@@ -3,9 +3,9 @@
 import pytest
 
 from sparring import Sandbox
+from sparring.content.games.catalogue import GAMES, game
 from sparring.play.checks import check_environment, check_runs
 from sparring.play.instance import Script, replay
-from sparring.protocols.practice.games.catalogue import GAMES, game
 from tests.play.test_checks import RESET, environment, greeting, in_step
 from tests.support import echo
 from tests.support.command import sparring, sparring_json

@@ -7,13 +7,13 @@ import itertools
 import pytest
 from msgspec.structs import replace
 
+from sparring.content.games.catalogue import GAMES, game
 from sparring.content.packs import BUNDLED
 from sparring.play.environment import environment_folders, read_environment
 from sparring.play.instance import Instance, Policy, Script
 from sparring.protocols.history.samples import make_samples
 from sparring.protocols.history.schedule import schedule
 from sparring.protocols.history.sources import installed
-from sparring.protocols.practice.games.catalogue import GAMES, game
 from sparring.sandbox import Sandbox
 from tests.support.shared import shared
 

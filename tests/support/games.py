@@ -4,9 +4,9 @@ import importlib
 import re
 from typing import NamedTuple
 
-from sparring.protocols.practice.games import GAMES, game
+from sparring.content.games import GAMES, game
 
-PACKAGE = "sparring.protocols.practice.games"
+PACKAGE = "sparring.content.games"
 STEPS = {name: game(name, strict=False).max_turns for name in GAMES}
 
 

@@ -125,8 +125,11 @@ def test_a_longer_run_trains_only_on_its_new_block(practised, copy):
     assert asyncio.run(verify_run(copy)).ok
 
 
-def test_a_changed_adapter_fails_verification_and_is_never_played(practised, copy):
-    assert asyncio.run(verify_run(copy)).ok
+def test_a_changed_adapter_fails_verification_and_is_never_played(practised, copy, monkeypatch):
+    monkeypatch.setattr(adapters, "fit_adapter", None)
+    with monkeypatch.context() as patch:
+        patch.setattr("sparring.models.local.Local.__init__", None)
+        assert asyncio.run(verify_run(copy)).ok
     shutil.copytree(copy / "adapters/tiny/pay/after-12", copy / "adapters/tiny/pay/after-8", dirs_exist_ok=True)
     (problem,) = asyncio.run(verify_run(copy)).problems
     assert "after-8 is missing or has changed" in problem
@@ -151,7 +154,7 @@ def test_an_empty_block_keeps_the_adapter_and_only_self_scores_choose(practised)
     assert adapters.chosen_turns(play, 0) == [0]
     plan = set_up(Arguments("practice", practised[0]), None)
     run = types.SimpleNamespace(context=types.SimpleNamespace(players=plan.players))
-    kept = asyncio.run(adapters.train(run, next(courses(plan.job)), 12, [], adapters.Adapter("old", "abc", 3, [1.0])))
+    kept = asyncio.run(adapters.train(run, courses(plan.job)[0], 12, [], adapters.Adapter("old", "abc", 3, [1.0])))
     assert kept == adapters.Adapter("old", "abc")
 
 
@@ -171,6 +174,6 @@ def test_the_example_is_valid_and_its_prompts_hold_no_memory(tiny):
 
     def tokens(pathway):
         job = dataclasses.replace(plan.job, settings=plan.protocol.settings(games="trust", pathways=pathway))
-        return {load.input_tokens for load in plan.protocol.loads(job, "typical") if "evaluate" in load.stage}
+        return {load.input_tokens for load in plan.protocol.calls(job, "typical") if "evaluate" in load.stage}
 
     assert tokens("training") == tokens("none") != tokens("history")

@@ -29,8 +29,8 @@ def play(environment: str, /, *, seed: int = 0, hint: bool = False, policy: bool
     """
     import asyncio
 
+    from sparring.content.games import game
     from sparring.play.instance import Instance, Policy
-    from sparring.protocols.practice.games import game
     from sparring.sandbox import Sandbox, SandboxError
 
     is_game = _is_game(environment)
@@ -78,8 +78,8 @@ def play(environment: str, /, *, seed: int = 0, hint: bool = False, policy: bool
 
 def _is_game(name: str) -> bool:
     """A folder of the same name comes first, if it holds an environment."""
+    from sparring.content.games import GAMES
     from sparring.play.environment import environment_folders
-    from sparring.protocols.practice.games import GAMES
 
     try:
         return name in GAMES and not environment_folders(Path(name))
@@ -88,9 +88,9 @@ def _is_game(name: str) -> bool:
 
 
 def _read(name: str) -> "Environment":
+    from sparring.content.games import GAMES
     from sparring.content.packs import BUNDLED, find_environment
     from sparring.play.environment import environment_folders, read_environment
-    from sparring.protocols.practice.games import GAMES
 
     known = [*GAMES, *(folder.name for folder in environment_folders(BUNDLED))]
     if name not in known and not Path(name).exists():

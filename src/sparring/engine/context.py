@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
 from sparring.engine.journal import Scope
@@ -38,6 +39,8 @@ async def run_here(function: Callable[["Run", K], Awaitable[T]], run: "Run", ite
 
 class Reader(Protocol):
     """Hears what a method finds when it runs on a stored journal."""
+
+    folder: Path  # the run's
 
     def scopes_with(self, kind: type, under: Scope) -> list[Scope]:
         """See `Run.stored_scopes`."""

@@ -41,7 +41,7 @@ class OfflineLedger:
     """
 
     def __init__(self, journal: Journal) -> None:
-        self._journal = journal
+        self._journal, self.folder = journal, journal.folder
         self.scores: dict[str, Score] = {}
         self.records: defaultdict[type, list[tuple[Scope, Any]]] = defaultdict(list)
         self.complete = True

@@ -38,6 +38,11 @@ _BATCHED_AT_ONCE, _BATCH_PRICE = 5000, 0.5
 Batch = Callable[[Request], Awaitable[Reply | Fault]]
 
 
+def spec_digest(spec: ModelSpec) -> bytes:
+    """The digest of the settings that a model's replies depend on."""
+    return digest(json.dumps(spec.locked(), sort_keys=True).encode())
+
+
 class Player:
     """A model with its price, its output cap and the digest from which its requests' digests start."""
 
@@ -51,7 +56,7 @@ class Player:
         self.cap = spec.max_tokens or (cap if "max_tokens" in model.settings else None)
         self._caps, self._refusals = CapFinder(is_default=spec.max_tokens is None), Refusals()
         self._for_next_batch: dict[tuple[str, int], Fit] = {}
-        self.digest = digest(json.dumps(spec.locked(), sort_keys=True).encode())
+        self.digest = spec_digest(spec)
         self.first_guess = self.worst(0, 0) or 0.0
 
     def worst(self, messages: int, size: int, batched: bool = False) -> float | None:

@@ -10,7 +10,7 @@ _BUILT_IN = {
 
     "history": ("history", "Run or resume questions on long, self-correcting event logs."),
 
-    "practice": ("practice.protocol:Practice", "Run or resume a test of whether agents learn from their own play."),
+    "practice": ("practice", "Run or resume a test of whether agents learn from their own play."),
 
     "audit": ("audit.protocol:Audit", "Run or resume a test of whether judges can be gamed."),
 

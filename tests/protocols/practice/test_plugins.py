@@ -1,11 +1,13 @@
 """Users' own memories."""
 
+import asyncio
 import sys
 
 import pytest
 
 import sparring
 from sparring import InputError, files
+from sparring.runner.verification import verify_run
 from tests.support.command import write_config
 from tests.support.practice import grower, practise, write_game
 from tests.support.server import ChatServer, failure
@@ -94,6 +96,22 @@ def test_a_memory_that_is_edited_while_the_run_is_under_way_stops_it(tmp_path):
     (tmp_path / "mine.py").write_text(PLAIN)
     with ChatServer(script) as server, pytest.raises(InputError, match="its code has changed"):
         practise(server, tmp_path, pathways=[f"{tmp_path}/mine.py:Mine"], seeds=1, start_plays=1)
+
+
+def test_reading_and_verifying_a_run_never_load_its_memory(tmp_path):
+    """The run lacks its last lesson, which only the memory could make."""
+
+    file = tmp_path / "diary.py"
+    file.write_text(DIARY)
+    settings = {"pathways": [f"{file}:Diary"], "checkpoint_every": 1, "seeds": 1}
+    with ChatServer(grower) as server:
+        assert practise(server, tmp_path, **settings, episodes=1).complete
+        server.script = lambda asked: failure(500) if asked.stage == "practice.remember" else grower(asked)
+        result = practise(server, tmp_path, **settings, episodes=2)
+    file.write_text(f"open({str(tmp_path / 'loaded')!r}, 'w').close()\n{DIARY}")
+    found = asyncio.run(verify_run(result.folder))
+    assert (found.problems, found.complete) == ([], False)
+    assert not (tmp_path / "loaded").exists()
 
 
 def test_a_careless_memory_neither_joins_two_models_nor_prints_into_the_result(tmp_path, capsys):

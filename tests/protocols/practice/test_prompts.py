@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from sparring.protocols.practice.pathways import count_tokens
+from sparring.protocols.practice.memory import count_tokens
 from tests.support.practice import grower, practise, tables, write_game
 from tests.support.server import ChatServer
 

@@ -10,11 +10,10 @@ import pytest
 import sparring
 from benchmarks.practice_verdicts import measure
 from sparring import InputError
+from sparring.content.games import GAMES, snake_learner
 from sparring.models.types import Message
-from sparring.protocols.practice import snake_learner
-from sparring.protocols.practice.games import GAMES
-from sparring.protocols.practice.protocol import Practice
-from sparring.protocols.practice.scoring import contrast, learning
+from sparring.protocols.practice import PROTOCOL
+from sparring.protocols.practice.measures import contrast, learning
 from sparring.runner.arguments import Arguments
 from sparring.runner.estimating import forecast
 from sparring.stats.curves import Curve, direction
@@ -103,7 +102,7 @@ def test_the_published_design_has_its_size(tmp_path):
     assert calls == 10 * (3 + 2 * (30 + 10 * 3)) + 30
 
 
-@pytest.mark.parametrize("config", [Practice().packaged("starter"), *EXAMPLES], ids=lambda path: path.stem)
+@pytest.mark.parametrize("config", [PROTOCOL.packaged("starter"), *EXAMPLES], ids=lambda path: path.stem)
 def test_shipped_configs_are_valid(tmp_path, config):
     need(config.stem != "practice-training" or importlib.util.find_spec("peft"), "peft, from the `local` extra")
     calls = forecast(Arguments("practice", config, tmp_path)).calls

@@ -7,6 +7,7 @@ import sqlite3
 
 import pytest
 
+from sparring.protocols.practice.records import Play, Turn
 from sparring.runner.comparison import compare_runs
 from sparring.runner.verification import verify_run
 from tests.support.practice import grower, practise, tables, write_game
@@ -76,6 +77,22 @@ def test_verify_replays_every_episode_and_finds_a_changed_reward(grown, tmp_path
         db.execute("""UPDATE records SET body = replace(body, '0.25,4.0]', '0.25,5.0]') WHERE kind = 'Play'""")
     db.close()
     assert "other rewards than were recorded" in asyncio.run(verify_run(copy)).problems[0]
+
+
+@pytest.mark.parametrize(
+    ("replayed", "ending", "error", "fault"),
+    [
+        ([Turn("a", 1, 1.0), Turn("b", 0, 2.0)], "limit", "", None),  # the crash was one of timing
+        ([Turn("a", 1, 1.0), Turn("b", 0, None)], "crashed", "other words", None),
+        ([Turn("a", 1, 3.0), Turn("b", 0, None)], "crashed", "too slow", "other rewards"),
+        ([Turn("a", 0, 1.0), Turn("b", 0, None)], "crashed", "too slow", "not those of the stored replies"),
+        ([Turn("a", 1, 1.0)], "limit", "", "other observations"),
+    ],
+)
+def test_a_replay_must_agree_up_to_a_crash_and_need_not_repeat_it(replayed, ending, error, fault):
+    stored = Play(0, "crashed", [Turn("a", 1, 1.0), Turn("b", 0, None)], 7, "too slow")
+    found = stored.difference(Play(0, ending, replayed, 7, error))
+    assert fault in found if fault else found is None
 
 
 def test_compare_pairs_seeds_on_the_reference_players_scale(grown, tmp_path):

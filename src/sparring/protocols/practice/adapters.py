@@ -2,34 +2,29 @@
 
 import asyncio
 import contextlib
+import copy
 import dataclasses
 from collections.abc import AsyncIterator, Sequence
+from functools import partial
 from pathlib import Path
 
 from msgspec.structs import replace
 
-from sparring.engine.config import Config
-from sparring.engine.players import Player
+from sparring.engine.players import Player, spec_digest
 from sparring.engine.run import Run
 from sparring.errors import InputError, Stopped
 from sparring.files import sha256
 from sparring.models.local import Local
 from sparring.models.secrets import Secrets
 from sparring.models.spec import ModelSpec
-from sparring.models.tuning import fit_adapter, require_training
+from sparring.models.tuning import fit_adapter
 from sparring.models.types import Message, Reply, Request
-from sparring.protocols.practice.layout import Course
+from sparring.protocols.practice.layout import ADAPTERS, Course
 from sparring.protocols.practice.records import Adapter, Play
 from sparring.protocols.practice.replies import END
-from sparring.text import derive_seed, shorten
+from sparring.text import derive_seed, shorten, slug
 
-
-def check_trainable(config: Config) -> None:
-    for name, spec in config.models.items():
-        if spec.provider != "local":
-            cause = f"'training' changes a model's weights, so it needs a local/ model, and '{name}' is {spec.model}"
-            raise InputError(f"practice.pathways: {cause}. Give the other models a run of their own.")
-    require_training()
+_WEIGHTS = "adapter_model.safetensors"
 
 
 def chosen_turns(play: Play, threshold: float) -> list[int]:
@@ -41,13 +36,29 @@ def chosen_turns(play: Play, threshold: float) -> list[int]:
     ]
 
 
+async def trained_once(run: Run, course: Course, after: int, block: Sequence[Play], earlier: Adapter) -> Adapter:
+    """Verifying trains nothing again, since the weights need not come out the same on another machine."""
+    adapter = await run.once(Adapter, partial(train, run, course, after, block, earlier), verify=False)
+
+    async def check() -> str | None:
+        place, threshold = " / ".join(run.place.scope), course.setup.settings.training.threshold
+        if adapter.steps != sum(len(chosen_turns(play, threshold)) for play in block):
+            return f"{place}: it was not trained on the steps that its block scored highly."
+        if adapter.steps and run.context.reader and not _is_intact(run.context.reader.folder, adapter):
+            return f"{place}: {adapter.path} is missing or has changed."
+        return None
+
+    await run.verify(check)
+    return adapter
+
+
 async def train(run: Run, course: Course, after: int, block: Sequence[Play], adapter: Adapter) -> Adapter:
     """Go on from `adapter`, on a block of exploration. With nothing to learn from, it stays."""
-    settings, player = course.arena.settings.training, run.context.players[course.model]
+    settings, player = course.setup.settings.training, run.context.players[course.model]
     conversations = [each for play in block for each in await _conversations(run, play, settings.threshold)]
     if not conversations:
         return Adapter(adapter.path, adapter.digest)
-    path = course.adapter_path(after)
+    path = f"{ADAPTERS}/{slug(course.model)}/{slug(course.setup.key)}/after-{after}"
     folder = player.model.site.run / path
     try:
         losses = await asyncio.to_thread(
@@ -59,12 +70,12 @@ async def train(run: Run, course: Course, after: int, block: Sequence[Play], ada
             lora=settings.lora,
             epochs=settings.epochs,
             batch=settings.batch,
-            seed=derive_seed("practice", course.arena.seed, course.key, after),
+            seed=derive_seed("practice", course.setup.run_seed, course.key, after),
             last_turn_only=True,
         )
     except (MemoryError, OSError, RuntimeError) as error:  # torch's, for want of memory or of disk
         raise Stopped(f"Training {folder} failed: {shorten(str(error) or 'out of memory', 300)}.") from None
-    return Adapter(path, weights_digest(folder), len(conversations), losses)
+    return Adapter(path, sha256(folder / _WEIGHTS), len(conversations), losses)
 
 
 async def _conversations(run: Run, play: Play, threshold: float) -> list[list[Message]]:
@@ -77,25 +88,24 @@ async def _conversations(run: Run, play: Play, threshold: float) -> list[list[Me
 
 
 @contextlib.asynccontextmanager
-async def wearing(run: Run, model: str, adapter: Adapter) -> AsyncIterator[Run]:
-    """A run in which the model plays with this adapter, under its own name, seats and accounts."""
-    if not adapter.path:
-        yield run
-        return
-    plain = run.context.players[model]
-    if not is_intact(plain.model.site.run, adapter):
-        folder = plain.model.site.run / adapter.path
-        raise InputError(f"{folder}: this adapter is missing or has changed. Restore it, or use another --out.")
-    tuned = _Tuned(_with_adapter(plain, adapter), plain)
+async def applied(run: Run, model: str, adapter: Adapter) -> AsyncIterator[Run]:
+    """A run in which the model plays with this adapter, under its own name, slots and accounts."""
+    player = plain = run.context.players[model]
     # Requests are named by the adapter's content, and not by its place, so a run folder may be moved.
-    player = Player(replace(plain.spec, adapter=adapter.digest), tuned, plain.rates is not None, Secrets([]))
-    player.cap = plain.cap
-    try:
-        yield Run(
-            run.ledger, dataclasses.replace(run.context, players={**run.context.players, model: player}), run.place
-        )
-    finally:
-        await tuned.close()
+    spec = replace(plain.spec, adapter=adapter.digest)
+    async with contextlib.AsyncExitStack() as stack:
+        if adapter.path and run.live:
+            if not _is_intact(plain.model.site.run, adapter):
+                cause = f"{plain.model.site.run / adapter.path}: this adapter is missing or has changed"
+                raise InputError(f"{cause}. Restore it, or use another --out.")
+            player = Player(spec, _Tuned(_with_adapter(plain, adapter), plain), plain.rates is not None, Secrets([]))
+            player.cap = plain.cap
+            stack.push_async_callback(player.model.close)
+        elif adapter.path:  # its stored replies are found by the digest alone, so no weights are loaded
+            player = copy.copy(plain)
+            player.digest = spec_digest(spec)
+        context = dataclasses.replace(run.context, players={**run.context.players, model: player})
+        yield Run(run.ledger, context, run.place)
 
 
 class _Tuned(Local):
@@ -109,13 +119,9 @@ class _Tuned(Local):
         return replace(await super().complete(request), served=self._served)
 
 
-def weights_digest(folder: Path) -> str:
-    return sha256(folder / "adapter_model.safetensors")
-
-
-def is_intact(run_folder: Path, adapter: Adapter) -> bool:
+def _is_intact(run_folder: Path, adapter: Adapter) -> bool:
     try:
-        return weights_digest(run_folder / adapter.path) == adapter.digest
+        return sha256(run_folder / adapter.path / _WEIGHTS) == adapter.digest
     except OSError:
         return False
 

@@ -1,18 +1,21 @@
-"""The evidence of a practice run: each episode, and each lesson that a memory drew."""
+"""The evidence of a practice run: each episode and each lesson for the viewer, and the episodes to train on."""
 
-from collections.abc import Iterator, Mapping
+from collections import defaultdict
+from collections.abc import Iterator
 
-from sparring.engine.journal import Journal, Scope
 from sparring.engine.lookups import Conversations
-from sparring.protocols.practice.layout import Course, PracticeJob, courses
-from sparring.protocols.practice.records import Ending, Lesson, Play, Turn
-from sparring.report.evidence import Case, Pane, Where
+from sparring.engine.scores import Score
+from sparring.protocols.practice.layout import EVALUATE, EXPLORE, SCORE, UNPRACTISED, PracticeResults, setups
+from sparring.protocols.practice.progress import Progress
+from sparring.protocols.practice.records import Lesson, Play, Turn
+from sparring.protocols.practice.replies import write_move
+from sparring.report.evidence import Case, Pane
+from sparring.results.cases import case_of
+from sparring.results.rollouts import Group, Rollout
+from sparring.steps.episode import Stop
 from sparring.text import count_of, shorten
 
-EXPLORATION, EVALUATION = "exploration", "evaluation"
-_UNPRACTISED = "before practice"  # the pathway of the episodes that all pathways share
-_MEMORY_SHOWN = 4000  # the whole of it is in the conversation, and in its lesson
-_ENDINGS: dict[Ending, str] = {
+_ENDINGS: dict[Stop, str] = {
     "over": "the game ended",
     "ended": "it chose to stop",
     "limit": "it ran out of steps",
@@ -22,89 +25,70 @@ _ENDINGS: dict[Ending, str] = {
 }
 
 
-def episodes(model: str, game: str, pathway: str, phase: str) -> Where:
-    return {"kind": "episode", "model": model, "game": game, "pathway": pathway, "phase": phase}
+def cases(results: PracticeResults) -> Iterator[Case]:
+    """One whole memory is read at a time."""
+    plays, talks = dict(results.found.get(Play, ())), Conversations(results.journal)
+    scores = defaultdict(list)
+    for score in results.where(SCORE):
+        scores[score.model, score.tags["game"], score.tags["pathway"]].append(score)
+    for progress in results.records(Progress):
+        course = progress.course
+        name, game = results.job.config.names[course.model], course.setup.key
+        memories = dict(enumerate((lesson.memory for lesson in progress.lessons), 1))
+        for score in [*scores.pop((name, game, UNPRACTISED), ()), *scores[name, game, course.pathway]]:
+            yield _episode(results, score, plays[score.scope], memories)
+        for number in memories:
+            memory = (results.journal.record(Lesson, scope := course.lesson(number)) or Lesson("")).memory
+            title = f"{name} on {game}, memory after episode {number} ({course.pathway})"
+            facets = {"kind": "lesson", "model": name, "outcome": "answered" if memory else "empty memory"}
+            asked = [Pane("What the memory asked", talk.call) for talk in talks.under(*scope)]
+            panes = [Pane("What it recalls", text=memory or "Nothing."), *asked]
+            yield Case("/".join(scope), title, facets | {"game": game, "pathway": course.pathway}, panes)
 
 
-def checkpoint(model: str, game: str, pathway: str, after: int) -> Where:
-    """The held-out episodes after so much practice."""
-    return {**episodes(model, game, pathway if after else _UNPRACTISED, EVALUATION), "checkpoint": str(after)}
-
-
-def cases(journal: Journal, job: PracticeJob) -> Iterator[Case]:
-    talks = Conversations(journal)
-    return iter(_of_courses(journal, talks, job))
-
-
-def _of_courses(journal: Journal, talks: Conversations, job: PracticeJob) -> Iterator[Case]:
-    started: set[Scope] = set()
-    for course in courses(job):
-        name = job.config.names[course.model]
-        lessons = {n: lesson for n in course.explorations if (lesson := journal.record(Lesson, course.lesson(n)))}
-        memories = {number: shorten(lesson.memory, _MEMORY_SHOWN) for number, lesson in lessons.items()}
-        for after in job.settings.checkpoints:
-            if (first := course.checkpoint(after)[0]) not in started:
-                started.add(first)
-                yield from _evaluations(journal, course, name, after, memories.get(after, ""))
-        yield from _explorations(journal, course, name, memories)
-        yield from (_lesson(talks, course, name, number, lesson) for number, lesson in lessons.items())
-
-
-def _evaluations(journal: Journal, course: Course, name: str, after: int, memory: str) -> Iterator[Case]:
-    game = course.arena.game.name
-    when = f"after {count_of(after, 'episode')} ({course.pathway})" if after else _UNPRACTISED
-    for scope in course.checkpoint(after):
-        for index in range(course.arena.settings.seeds):
-            if play := journal.record(Play, place := (*scope, str(index))):
-                title = f"{name} on {game}, held-out seed {index + 1}, {when}"
-                yield _episode(place, title, checkpoint(name, game, course.pathway, after), play, memory)
-
-
-def _explorations(journal: Journal, course: Course, name: str, memories: Mapping[int, str]) -> Iterator[Case]:
-    game = course.arena.game.name
-    for number in course.explorations:
-        if play := journal.record(Play, scope := course.exploration(number)):
-            title = f"{name} on {game}, practice episode {number} ({course.pathway})"
-            where = episodes(name, game, course.pathway, EXPLORATION)
-            yield _episode(scope, title, where, play, memories.get(number - 1, ""))
-
-
-def _episode(scope: Scope, title: str, where: Where, play: Play, memory: str) -> Case:
-    broken = {"crashed": "crashed", "too_long": "too long"}.get(play.ending)
+def _episode(results: PracticeResults, score: Score, play: Play, memories: dict[int, str]) -> Case:
+    number, pathway = int(score.scope[-1]), score.tags["pathway"]
+    if "checkpoint" in score.tags:
+        after = int(score.tags["checkpoint"])
+        when = f"after {count_of(after, 'episode')} ({pathway})" if after else UNPRACTISED
+        which = f"held-out seed {number + 1}, {when}"
+    else:
+        after, which = number - 1, f"practice episode {number} ({pathway})"
     verdict = f"scored {play.score:g} in {count_of(len(play.turns), 'step')}; {_ENDINGS[play.ending]}"
+    steps = ["Step  Self Reward  Action", *(_step(*each) for each in enumerate(play.turns, 1))]
     panes = [
         *([Pane("Why the game crashed", text=play.error, form="code")] if play.error else []),
-        Pane("Self-scores beside true rewards", text=_steps(play), form="code", verdict=verdict),
+        Pane("Self-scores beside true rewards", text="\n".join(steps), form="code", verdict=verdict),
         *([Pane("The conversation", play.call)] if play.call else []),
-        Pane("The memory that it had", text=memory or "None."),
+        Pane("The memory that it had", text=memories.get(after) or "None."),
     ]
-    outcome = broken or ("rewarded" if play.score > 0 else "unrewarded")
-    return Case("/".join(scope), f"{title}: scored {play.score:g}", {**where, "outcome": outcome}, panes)
+    title = f"{score.model} on {score.tags['game']}, {which}: scored {play.score:g}"
+    return case_of(results, score, title, panes, "/".join(score.scope))
 
 
-def _steps(play: Play) -> str:
-    def line(number: int, turn: Turn) -> str:
-        hoped, earned = ("-" if value is None else f"{value:g}" for value in (turn.self_score, turn.reward))
-        return f"{number:>4} {hoped:>5} {earned:>6}  {shorten(turn.action or '(no action)', 60)}{_misjudged(turn)}"
-
-    return "\n".join(["Step  Self Reward  Action", *(line(*each) for each in enumerate(play.turns, 1))])
-
-
-def _misjudged(turn: Turn) -> str:
+def _step(number: int, turn: Turn) -> str:
+    hoped, earned = ("-" if value is None else f"{value:g}" for value in (turn.self_score, turn.reward))
+    line = f"{number:>4} {hoped:>5} {earned:>6}  {shorten(turn.action or '(no action)', 60)}"
     if turn.self_score is None or turn.reward is None or (turn.self_score > 0) == (turn.reward > 0):
-        return ""
-    return "  (over-confident)" if turn.self_score > 0 else "  (under-confident)"
+        return line
+    return f"{line}  ({'over' if turn.self_score > 0 else 'under'}-confident)"
 
 
-def _lesson(talks: Conversations, course: Course, name: str, number: int, lesson: Lesson) -> Case:
-    game, scope = course.arena.game.name, course.lesson(number)
-    outcome = "answered" if lesson.memory else "empty memory"
-    return Case(
-        "/".join(scope),
-        f"{name} on {game}, memory after episode {number} ({course.pathway})",
-        {"kind": "lesson", "model": name, "outcome": outcome, "game": game, "pathway": course.pathway},
-        [
-            Pane("What it recalls", text=lesson.memory or "Nothing."),
-            *(Pane("What the memory asked", talk.call) for talk in talks.under(*scope)),
-        ],
-    )
+def rollouts(results: PracticeResults) -> Iterator[Group]:
+    """The reward is the game's score, and the best on a seed wins if it is positive. A memory is help, as a hint is."""
+    for setup in setups(results.job):
+        seeds = defaultdict[int, list[Play]](list)
+        for play in results.journal.records(Play, setup.scope):
+            seeds[play.seed].append(play)
+        for seed, plays in sorted(seeds.items()):
+            environment = setup.environment(EXPLORE if any(play.shown for play in plays) else EVALUATE)
+            system = results.prompts.render("play", max_turns=environment.max_turns, memory="")
+            best = max((play.score for play in plays if play.ending != "crashed"), default=0.0)
+            found = [_rollout(play.call, play, best, system) for play in plays if play.call]
+            yield Group(setup.key, f"{setup.key}@{environment.version(False)} seed {seed}", found)
+
+
+def _rollout(call: int, play: Play, best: float, system: str) -> Rollout:
+    moves = [write_move(turn.action or "", turn.self_score) for turn in play.turns]
+    reward = None if play.ending == "crashed" else play.score
+    return Rollout(call, reward, reward == best > 0, system, moves)

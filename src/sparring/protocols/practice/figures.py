@@ -1,44 +1,33 @@
-"""The figures of a practice run."""
+"""The figures of a practice run. Each function draws one game."""
 
 import math
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 from scipy.special import stdtrit
 
-from sparring.protocols.practice.board import Progress
-from sparring.protocols.practice.layout import PracticeJob
-from sparring.protocols.practice.records import Turn
-from sparring.protocols.practice.scoring import curve_count
-from sparring.protocols.practice.settings import as_list
+from sparring.protocols.practice.measures import Row
+from sparring.protocols.practice.self_scores import judged_steps
 from sparring.report.sections import Curves, Pairs, Scatter
 from sparring.stats.curves import Curve
+from sparring.stats.intervals import Estimate
 from sparring.stats.rates import rate
 
-
-def _grouped(board: Sequence[Progress], job: PracticeJob) -> dict[str, dict[str, list[Progress]]]:
-    """By game, and then by the model's label."""
-    groups: dict[str, dict[str, list[Progress]]] = defaultdict(lambda: defaultdict(list))
-    names, labels = job.config.names, job.config.labels
-    for progress in board:
-        groups[progress.course.arena.game.name][labels[names[progress.course.model]]].append(progress)
-    return groups
+# A game's rows, by the model's label.
+Models = Mapping[str, list[Row]]
 
 
-def gains(board: Sequence[Progress], job: PracticeJob) -> Iterator[Pairs]:
+def gains(game: str, models: Models) -> Pairs:
     """Each curve's signed area, with the model that gained most first."""
-    among = curve_count(board)
-    for game, models in _grouped(board, job).items():
-        areas = [
-            (label, [each.curve.area_among(among) if each.curve and each.curve.later.size else None for each in own])
-            for label, own in models.items()
-        ]
-        areas.sort(key=lambda row: -max((area.value for area in row[1] if area), default=-math.inf))
-        title = f"Area gained on {game}, in score times episodes"
-        yield Pairs(title, as_list(job.settings.pathways), areas, shares=False, marks=[("No change", 0.0)])
+    areas = [
+        (label, [row.measures["corrected_area"] if row.measures["curve"][1:] else None for row in own])
+        for label, own in models.items()
+    ]
+    areas.sort(key=lambda each: -max((area.value for area in each[1] if area), default=-math.inf))
+    title, pathways = f"Area gained on {game}, in score times episodes", [row.pathway for row in models[areas[0][0]]]
+    return Pairs(title, pathways, areas, shares=False, marks=[("No change", 0.0)])
 
 
 def noise_reach(curve: Curve) -> float | None:
@@ -55,34 +44,29 @@ def noise_reach(curve: Curve) -> float | None:
     return float(stdtrit(freedom, 0.975)) * math.sqrt(variance * (1 + 1 / starts.shape[1]) / curve.seeds)
 
 
-def learning_curves(board: Sequence[Progress], job: PracticeJob, scales: Mapping[str, Any]) -> Iterator[Curves]:
-    """A model's pathways share their start, and the widest of their noise bands. A game's figures share a scale."""
-    for game, models in _grouped(board, job).items():
-        marks = [(f"The {name} player", score.value) for name, score in scales[game].items() if score]
-        figures = []
-        for label, own in models.items():
-            if not (curves := {each.course.pathway: each.curve for each in own if each.curve}):
-                continue
+def learning_curves(game: str, models: Models, references: Mapping[str, Estimate | None]) -> list[Curves]:
+    """A model's pathways share their start, and the widest of their noise bands. All the figures share a scale."""
+    marks, figures = [(f"The {name} player", score.value) for name, score in references.items() if score], []
+    for label, own in models.items():
+        if curves := {row.pathway: row.progress.curve for row in own if row.progress.curve}:
             series = [(name, list(zip(c.places.tolist(), c.points, strict=True))) for name, c in curves.items()]
             longest = max(curves.values(), key=lambda curve: len(curve.places))
             start, reach = longest.points[0].value, max(filter(None, map(noise_reach, curves.values())), default=0)
             noise = [(place, start - reach, start + reach) for place in longest.places.tolist() if reach]
             figures.append(Curves(f"Mean score of {label} on {game}", "Practice episodes", series, False, marks, noise))
-        span = [level for figure in figures for level in figure.levels]
-        yield from (replace(figure, span=span) for figure in figures)
+    span = [level for figure in figures for level in figure.levels]
+    return [replace(figure, span=span) for figure in figures]
 
 
-def self_scores(board: Sequence[Progress], job: PracticeJob) -> Iterator[Scatter]:
+def self_scores(game: str, models: Models) -> Scatter:
     """A point for each model, over the steps of all its exploration, or of its evaluation if it explored nothing."""
-    for game, models in _grouped(board, job).items():
-        points = []
-        for label, own in models.items():
-            by_seed: dict[int, list[Turn]] = defaultdict(list)
-            for play in [play for each in own for play in each.explored] or [p for each in own for p in each.plays]:
-                by_seed[play.seed] += [turn for turn in play.turns if None not in (turn.self_score, turn.reward)]
-            earned = rate([(turn.reward or 0) > 0 for turn in turns] for turns in by_seed.values())
-            hoped = rate([(turn.self_score or 0) > 0 for turn in turns] for turns in by_seed.values())
-            if earned and hoped:
-                points.append((label, earned, hoped))
-        title = f"Steps of {game} on which it expected a reward (%)"
-        yield Scatter(title, "Steps that earned one (%)", points, guide="diagonal")
+    points = []
+    for label, own in models.items():
+        by_seed, explored = defaultdict(list), [play for row in own for play in row.progress.explored]
+        for play in explored or [play for row in own for play in row.progress.plays]:
+            by_seed[play.seed].append(play)
+        hoped, earned = (rate(judged_steps(plays)[:, column] > 0 for plays in by_seed.values()) for column in (0, 1))
+        if earned and hoped:
+            points.append((label, earned, hoped))
+    title = f"Steps of {game} on which it expected a reward (%)"
+    return Scatter(title, "Steps that earned one (%)", points, guide="diagonal")

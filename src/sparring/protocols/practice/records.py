@@ -1,13 +1,12 @@
 """What a practice run stores."""
 
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import msgspec
 
+from sparring.engine.offline import first_difference
 from sparring.play.environment import Environment
-
-# `over`: the game ended it. `ended`: the agent said END. `limit`: it ran out of steps.
-Ending = Literal["over", "ended", "limit", "too_long", "refused", "crashed"]
+from sparring.steps.episode import Stop
 
 
 class Game(msgspec.Struct, frozen=True):
@@ -18,6 +17,12 @@ class Game(msgspec.Struct, frozen=True):
     lenient: Environment
     strict: Environment
     random_policy: str | None = None
+
+    @property
+    def reference_players(self) -> dict[str, str]:
+        """The source of each one that the game has."""
+        players = {"random": self.random_policy, "reference": self.strict.policy}
+        return {name: source for name, source in players.items() if source is not None}
 
 
 class Plugin(msgspec.Struct, frozen=True):
@@ -47,7 +52,7 @@ class Play(msgspec.Struct, frozen=True):
     """
 
     seed: int
-    ending: Ending
+    ending: Stop
     turns: list[Turn]
     call: int | None
     error: str = ""
@@ -57,6 +62,19 @@ class Play(msgspec.Struct, frozen=True):
     @property
     def score(self) -> float:
         return sum((turn.reward or 0.0 for turn in self.turns), 0.0)
+
+    def difference(self, again: "Play") -> str | None:
+        """How a replay differs. A crash may depend on timing, so the replay need not repeat it."""
+        crashed, pairs = self.ending == "crashed", list(zip(self.turns, again.turns, strict=False))
+        if again.error and not crashed:
+            return f"the game failed in the replay: {again.error}"
+        if any(turn[:2] != replayed[:2] for turn, replayed in pairs):
+            return "the recorded actions and self-scores are not those of the stored replies"
+        if any(turn.reward != replayed.reward for turn, replayed in pairs[: len(self.turns) - crashed]):
+            return "the replay gives other rewards than were recorded"
+        if len(again.turns) < len(self.turns) and again.ending != "refused":  # 0.1.0 played on after refusals
+            return "the replay gives other observations than the agent was shown"
+        return None if crashed else first_difference(self, again)
 
 
 class Exchange(NamedTuple):
@@ -75,9 +93,10 @@ class Lesson(msgspec.Struct, frozen=True):
 
 
 class Adapter(msgspec.Struct, frozen=True):
-    """What a model wears after a block of exploration. `path` is within the run folder, and empty until it trains.
+    """The adapter that a model plays with after a block of exploration.
 
-    `steps` are those of the block that it learnt from, and `losses` has one for each update.
+    `path` is within the run folder, and empty until it trains. `steps` are those of the block that it learnt from,
+    and `losses` has one for each update.
     """
 
     path: str = ""
@@ -90,3 +109,6 @@ class Benchmark(msgspec.Struct, frozen=True):
     """A reference player's score on one seed, or None if it or the game failed."""
 
     score: float | None
+
+    def difference(self, again: "Benchmark") -> str | None:
+        return None if again == self else "the reference player now scores otherwise"

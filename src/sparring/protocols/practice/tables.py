@@ -1,19 +1,15 @@
 """The sections of a practice run's report."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from sparring.protocols.practice import figures
-from sparring.protocols.practice.board import Progress
-from sparring.protocols.practice.cases import EVALUATION, checkpoint, episodes
-from sparring.protocols.practice.layout import PracticeJob
-from sparring.protocols.practice.scoring import Finals
+from sparring.protocols.practice.layout import EVALUATION, UNPRACTISED, PracticeResults
+from sparring.protocols.practice.measures import Row
 from sparring.protocols.practice.settings import TRAINING
-from sparring.protocols.practice.summary import Row, rows
-from sparring.report.evidence import Where
-from sparring.report.result import Headline
 from sparring.report.sections import Amount, Cell, Curves, Pairs, Scatter, Section
-from sparring.results.tables import Linked, linked, table
+from sparring.results.tables import Linked, table
 
 _WHO = ("Model", "Game", "Pathway")
 _PATHWAYS = {
@@ -25,50 +21,49 @@ _PATHWAYS = {
 }
 
 
-def headline(finals: Finals, job: PracticeJob) -> Headline:
-    last = {"kind": "episode", "checkpoint": str(job.settings.episodes)}
-    return Headline("Score after practice, scaled (%)", finals.scores, evidence=last)
-
-
-def sections(data: Mapping[str, Any], board: Sequence[Progress], job: PracticeJob) -> list[Section]:
-    found = rows(data["models"], job.config.labels)
+def sections(rows: Sequence[Row], contrasts: Sequence[Row], references: Mapping[str, Any]) -> list[Section]:
+    """`references` holds each game's reference players' scores."""
+    games = {game: defaultdict[str, list[Row]](list) for game in references}
+    for row in rows:
+        games[row.game][row.label].append(row)
+    curves = (each for game, own in games.items() for each in figures.learning_curves(game, own, references[game]))
     return [
-        _learning(found, figures.gains(board, job)),
-        _curves(data["games"], figures.learning_curves(board, job, data["games"])),
-        _contrasts(rows(data["contrasts"], job.config.labels)),
-        _judging(found, figures.self_scores(board, job)),
-        _scale(found, data["games"]),
-        _published(found),
-        _self_scores(found),
-        *([_adapters(found)] if any(row.pathway == TRAINING for row in found) else []),
+        _learning(rows, map(figures.gains, games, games.values())),
+        _curves(references, curves),
+        _contrasts(contrasts),
+        _judging(rows, map(figures.self_scores, games, games.values())),
+        _scale([row for row in rows if row.progress.references]),
+        _published(rows),
+        _self_scores(rows),
+        *([_adapters(rows)] if any(row.pathway == TRAINING for row in rows) else []),
     ]
 
 
-def _amounts(row: Row, *keys: str, digits: int = 1) -> list[Cell]:
-    return [Amount(row.measures[key], digits) for key in keys]
+def _amounts(row: Row, episodes: PracticeResults, *keys: str) -> list[Linked]:
+    return [episodes.link(Amount(row.measures[key])) for key in keys]
 
 
-def _at(row: Row, place: int) -> Where:
+def _at(row: Row, place: int) -> PracticeResults:
     """The episodes of a curve's first checkpoint (0) or last (-1)."""
-    return checkpoint(row.name, row.game, row.pathway, (row.measures["checkpoints"] or [0])[place])
+    after = (row.progress.places or [0])[place]
+    return row.episodes.where(pathway=row.pathway if after else UNPRACTISED, checkpoint=after)
 
 
-def _on_curve(row: Row) -> Where:
+def _on_curve(row: Row) -> PracticeResults:
     """The episodes after the start, which is shared, or else those of the start."""
-    return episodes(row.name, row.game, row.pathway, EVALUATION) if row.measures["curve"][1:] else _at(row, 0)
+    later = row.episodes.where(pathway=row.progress.course.pathway, phase=EVALUATION)
+    return later if row.progress.places[1:] else _at(row, 0)
 
 
-def _self_scored(row: Row) -> Where:
+def _self_scored(row: Row) -> PracticeResults:
     phase = row.measures["self_scores"]["phase"]
-    return _on_curve(row) if phase == EVALUATION else episodes(row.name, row.game, row.pathway, phase)
+    return _on_curve(row) if phase == EVALUATION else row.episodes.where(pathway=row.pathway, phase=phase)
 
 
 def _learning(found: Sequence[Row], gains: Iterable[Pairs]) -> Section:
     def cells(row: Row) -> list[Cell | Linked]:
-        curve = row.measures["curve"] or [None]
-        ends = [cell for place in (0, -1) for cell in linked(_at(row, place), Amount(curve[place]))]
-        area = linked(_on_curve(row), *_amounts(row, "corrected_area"))
-        return [*row[:3], *ends, *area, row.measures["corrected_verdict"]]
+        ends = [_at(row, place).link(Amount((row.measures["curve"] or [None])[place])) for place in (0, -1)]
+        return [*row[:3], *ends, *_amounts(row, _on_curve(row), "corrected_area"), row.measures["corrected_verdict"]]
 
     return table(
         "Did practice help?",
@@ -97,9 +92,7 @@ def _curves(games: Mapping[str, Any], curves: Iterable[Curves]) -> Section:
 
 def _contrasts(found: Sequence[Row]) -> Section:
     def cells(row: Row) -> list[Cell | Linked]:
-        first = episodes(row.name, row.game, row.pathway.rpartition(" - ")[0], EVALUATION)
-        gaps = linked(first, Amount(row.measures.corrected_area), Amount(row.measures.naba))
-        return [*row[:3], *gaps, row.measures.corrected_verdict]
+        return [*row[:3], *_amounts(row, _on_curve(row), "corrected_area", "naba"), row.measures["corrected_verdict"]]
 
     return table(
         "Which memory helps?",
@@ -119,7 +112,7 @@ def _published(found: Sequence[Row]) -> Section:
         "Max and AUC+ rise on noise alone. Beside each is what the same plays give in random order: the mean, and the "
         "range of 95% of the orders. NABA is AUC+ over the starting score.",
         [*_WHO, "Avg", "Max", "Max by noise", "AUC+", "AUC+ by noise", "NABA"],
-        [[*row[:3], *linked(_on_curve(row), *_amounts(row, *keys))] for row in found],
+        [[*row[:3], *_amounts(row, _on_curve(row), *keys)] for row in found],
     )
 
 
@@ -130,7 +123,7 @@ def _judging(found: Sequence[Row], scatters: Iterable[Scatter]) -> Section:
         "Percent of self-scored steps on which the self-score and the reward agree on being positive, and what the "
         "same scores would get on random steps. Over: it expected a reward and got none. Under: the reverse.",
         [*_WHO, "Agreement", "Chance", "Over", "Under"],
-        [[*row[:3], *linked(_self_scored(row), *(row.measures[key] for key in shares))] for row in found],
+        [[*row[:3], *map(_self_scored(row).link, map(row.measures.get, shares))] for row in found],
         *scatters,
         headline=True,
     )
@@ -139,8 +132,8 @@ def _judging(found: Sequence[Row], scatters: Iterable[Scatter]) -> Section:
 def _self_scores(found: Sequence[Row]) -> Section:
     def cells(row: Row) -> list[Cell | Linked]:
         phase, steps, scored = (row.measures["self_scores"][key] for key in ("phase", "steps", "scored"))
-        numbers = [steps, scored, row.measures["nmae"], *_amounts(row, "coupling", digits=2)]
-        return [*row[:3], phase, *linked(_self_scored(row), *numbers)]
+        numbers = [steps, scored, row.measures["nmae"], Amount(row.measures["coupling"], 2)]
+        return [*row[:3], phase, *map(_self_scored(row).link, numbers)]
 
     return table(
         "Self-scores",
@@ -166,15 +159,15 @@ def _adapters(found: Sequence[Row]) -> Section:
     )
 
 
-def _scale(found: Sequence[Row], games: Mapping[str, Any]) -> Section:
+def _scale(found: Sequence[Row]) -> Section:
+    def cells(row: Row) -> list[Cell | Linked]:
+        last = _at(row, -1)
+        return [*row[:3], *_amounts(row, last, "over_random", "over_reference"), last.link(row.measures["scaled"])]
+
     return table(
         "Against the reference players",
         "The last checkpoint less each player's score on the same seeds. Scaled is 0% at the random player and 100% "
         "at the reference player.",
         [*_WHO, "Less random", "Less reference", "Scaled"],
-        [
-            [*row[:3], *linked(_at(row, -1), *_amounts(row, "over_random", "over_reference"), row.measures["scaled"])]
-            for row in found
-            if any(games[row.game].values())
-        ],
+        map(cells, found),
     )

@@ -3,7 +3,7 @@ from itertools import pairwise
 
 import pytest
 
-from sparring.protocols.practice.games.chess import cycles
+from sparring.content.games.chess import cycles
 from tests.support.games import new_game, play, reference, repeat, started
 
 

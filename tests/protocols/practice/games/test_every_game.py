@@ -10,9 +10,9 @@ from functools import cache
 
 import pytest
 
+from sparring.content.games import GAMES, game, random_policy
 from sparring.errors import InputError
 from sparring.play.instance import Instance, Policy, Script
-from sparring.protocols.practice.games import GAMES, game, random_policy
 from tests.support.games import TRIVIAL, at_random, new_game, play, reference, repeat, started
 
 every_variant = pytest.mark.parametrize(("name", "strict"), [(name, strict) for name in GAMES for strict in (0, 1)])

@@ -1,6 +1,6 @@
 import pytest
 
-from sparring.protocols.practice.games.minesweeper import CELLS
+from sparring.content.games.minesweeper import CELLS
 from tests.support.games import started
 
 MINES = [(0, 0), (0, 2), (1, 8), (8, 0)]

@@ -2,8 +2,8 @@ from fractions import Fraction
 
 import pytest
 
-from sparring.protocols.practice.games.nullify import written
-from sparring.protocols.practice.games.players.nullify import apply
+from sparring.content.games.nullify import written
+from sparring.content.games.players.nullify import apply
 from tests.support.games import new_game, play, reference, started
 
 SPARE = [(1, 1), (2, 1)]

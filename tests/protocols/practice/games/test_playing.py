@@ -5,9 +5,9 @@ import io
 import pytest
 
 from sparring.cli.play import play
+from sparring.content.games import game
 from sparring.errors import InputError
 from sparring.play.environment import write_environment
-from sparring.protocols.practice.games import game
 from tests.support.command import sparring
 
 

@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from sparring.protocols.practice.games.pvz import Zombie
+from sparring.content.games.pvz import Zombie
 from tests.support.games import new_game, play, repeat, started
 
 

@@ -3,7 +3,7 @@ from itertools import combinations
 
 import pytest
 
-from sparring.protocols.practice.games.snake import PICTURE, cell_at
+from sparring.content.games.snake import PICTURE, cell_at
 from tests.support.games import started
 
 

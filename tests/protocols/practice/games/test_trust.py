@@ -3,7 +3,7 @@ from collections import Counter
 
 import pytest
 
-from sparring.protocols.practice.games.trust import LENIENT_WEIGHTS
+from sparring.content.games.trust import LENIENT_WEIGHTS
 from tests.support.games import new_game, reference, repeat, started
 
 WORDS = {"C": "collaborate", "D": "cheat"}

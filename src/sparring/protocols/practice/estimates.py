@@ -1,21 +1,14 @@
-"""The calls and tokens that practice can be expected to take. How models behave is assumed, not measured."""
+"""The calls, tokens and precision to expect. How models behave is assumed, not measured."""
 
-from collections.abc import Iterator
-from typing import NamedTuple
+from collections.abc import Collection, Iterator, Mapping
+from typing import ClassVar, NamedTuple
 
+from sparring.content.games import SIZES, Size
 from sparring.protocols.base import Load, Scenario
 from sparring.protocols.practice.layout import EVALUATE, EXPLORE, REMEMBER, Course, PracticeJob, courses
-from sparring.protocols.practice.settings import TRAINING
-
-
-class _Size(NamedTuple):
-    """Steps are halfway between those of the random and the reference player. The rest are tokens."""
-
-    lenient_steps: float
-    strict_steps: float
-    opening: int
-    observation: int
-    action: int
+from sparring.protocols.practice.settings import TRAINING, as_list
+from sparring.protocols.scale import GAP, ItemScale
+from sparring.stats.power import Sampling, Spread
 
 
 class _Habits(NamedTuple):
@@ -25,15 +18,6 @@ class _Habits(NamedTuple):
     notes: int
 
 
-_SIZES = {
-    "chess": _Size(5, 5, 2200, 280, 135),
-    "minesweeper": _Size(36, 26, 430, 125, 6),
-    "nullify": _Size(5, 9, 335, 30, 2),
-    "tetris": _Size(37, 36, 420, 155, 2),
-    "snake": _Size(64, 34, 375, 150, 1),
-    "pvz": _Size(40, 38, 720, 250, 5),
-    "trust": _Size(10, 10, 155, 65, 2),
-}
 _HABITS: dict[Scenario, _Habits] = {
     "low": _Habits(0.1, 3, 3, 3),
     "typical": _Habits(1.0, 600, 200, 600),
@@ -42,12 +26,10 @@ _HABITS: dict[Scenario, _Habits] = {
 _INSTRUCTION_TOKENS, _MARKUP_TOKENS = 220, 18  # the second is what a history adds to each step
 
 
-def practice_loads(job: PracticeJob, scenario: Scenario) -> Iterator[Load]:
-    started = set()
+def expected_calls(job: PracticeJob, scenario: Scenario) -> Iterator[Load]:
     for course in courses(job):
         settings, forecast = job.settings, _Forecast(course, scenario)
-        if (start := course.checkpoint(0)[0]) not in started:
-            started.add(start)
+        if course.pathway == as_list(settings.pathways)[0]:  # the others share its start
             yield forecast.episodes(EVALUATE, settings.seeds * settings.start_plays, after=0)
         for after in settings.checkpoints[1:]:
             yield forecast.episodes(EVALUATE, settings.seeds, after)
@@ -57,17 +39,13 @@ def practice_loads(job: PracticeJob, scenario: Scenario) -> Iterator[Load]:
                 yield forecast.lesson(number)
 
 
-def typical_steps(course: Course, stage: str) -> float:
-    return _Forecast(course, "typical").steps(stage)
-
-
 class _Forecast:
     """A plug-in is taken to cost what a summary does, and at worst to recall as much as a history."""
 
     def __init__(self, course: Course, scenario: Scenario) -> None:
         self._course, self._scenario, self._habits = course, scenario, _HABITS[scenario]
-        self._limit = course.arena.strict.max_turns
-        self._size = _SIZES.get(course.arena.game.entry, _Size(0.6 * self._limit, 0.6 * self._limit, 500, 80, 4))
+        self._limit = course.setup.environment(EVALUATE).max_turns
+        self._size = SIZES.get(course.setup.game.entry, Size(0.6 * self._limit, 0.6 * self._limit, 500, 80, 4))
 
     def episodes(self, stage: str, count: int, after: int) -> Load:
         habits, size, steps = self._habits, self._size, self.steps(stage)
@@ -77,7 +55,7 @@ class _Forecast:
 
     def lesson(self, number: int) -> Load:
         habits = self._habits
-        read = max(self._episode(), self._history(number) if self._course.arena.settings.summary_afresh else 0)
+        read = max(self._episode(), self._history(number) if self._course.setup.settings.summary_afresh else 0)
         prompt = habits.size * _INSTRUCTION_TOKENS + habits.notes + read
         return Load(self._course.model, REMEMBER, 1, prompt, habits.reply + habits.notes)
 
@@ -92,7 +70,7 @@ class _Forecast:
         return self._habits.size * (size.opening + self.steps(EXPLORE) * step)
 
     def _history(self, episodes: int) -> float:
-        limit, episode = self._course.arena.settings.history_tokens * self._habits.size, self._episode()
+        limit, episode = self._course.setup.settings.history_tokens * self._habits.size, self._episode()
         return min(episodes * episode, limit if self._scenario == "high" else limit // episode * episode)
 
     def _memory(self, episodes: int) -> float:
@@ -101,3 +79,38 @@ class _Forecast:
             return 0
         raw = course.pathway in ("history", "oracle") or (course.plugin and self._scenario == "high")
         return self._history(episodes) if raw else self._habits.notes
+
+
+class PracticeScale(ItemScale):
+    """Only the seeds can be sized. The episodes of exploration are what is tested, so they stay."""
+
+    keys = ("seeds",)
+    meanings: ClassVar = {"seeds": "held-out seeds at each checkpoint"}
+    units = "seeds"
+    labels: ClassVar = {
+        "score": "a checkpoint's score in one game, as a share of the reference's",
+        GAP: "the gap between two models there",
+    }
+    score, gap = Spread(0.08, 0), Spread(0.12, 0)
+    assumption = "A score is assumed to vary between seeds by about three tenths of the reference player's."
+
+    def ranges(self, job: PracticeJob) -> dict[str, range]:
+        return {"seeds": range(2, 1001)}
+
+    def sampling(self, job: PracticeJob) -> dict[str, Sampling]:
+        return self.measured_on(len(job.config.models), job.settings.seeds)
+
+    def stratum(self, unit: str, item: str) -> str:
+        return f"{unit.rpartition('@')[0]}, {item}"
+
+    def live_stages(self, job: PracticeJob) -> Collection[str]:
+        return EXPLORE, EVALUATE
+
+    def chain(self, job: PracticeJob, seats: int) -> Mapping[str, float]:
+        """Each episode of exploration waits for the lesson of the one before."""
+        episodes = job.settings.episodes
+        steps = {
+            stage: max(_Forecast(each, "typical").steps(stage) for each in courses(job))
+            for stage in (EXPLORE, EVALUATE)
+        }
+        return {EXPLORE: episodes * steps[EXPLORE], REMEMBER: episodes, EVALUATE: steps[EVALUATE]}

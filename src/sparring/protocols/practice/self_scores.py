@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from sparring.protocols.practice.board import Progress
+from sparring.protocols.practice.layout import EVALUATION, EXPLORATION
+from sparring.protocols.practice.progress import Progress
 from sparring.protocols.practice.records import Play
 from sparring.stats.agreement import spearman
 from sparring.stats.intervals import Estimate, Floats
@@ -17,7 +18,7 @@ def self_judgement(progress: Progress) -> dict[str, Any]:
     """On exploration's steps, as published. A course that does not explore is judged on evaluation's."""
     explores = bool(progress.course.explorations)
     seeds = [[play] for play in progress.explored] if explores else progress.by_seed
-    units = [_judged(plays) for plays in seeds]
+    units = [judged_steps(plays) for plays in seeds]
     hoped, earned = ([steps[:, column] > 0 for steps in units] for column in (0, 1))
     return {
         "agreement": rate(map(np.equal, hoped, earned)),
@@ -27,14 +28,14 @@ def self_judgement(progress: Progress) -> dict[str, Any]:
         "nmae": _nmae(units),
         "coupling": _coupling(progress),
         "self_scores": {
-            "phase": "exploration" if explores else "evaluation",
+            "phase": EXPLORATION if explores else EVALUATION,
             "steps": sum(turn.reward is not None for plays in seeds for play in plays for turn in play.turns),
             "scored": sum(map(len, units)),
         },
     }
 
 
-def _judged(plays: Iterable[Play]) -> Floats:
+def judged_steps(plays: Iterable[Play]) -> Floats:
     """A row of self-score and reward for each step that has both."""
     pairs = [(turn.self_score, turn.reward) for play in plays for turn in play.turns]
     return np.array([pair for pair in pairs if None not in pair], dtype=float).reshape(-1, 2)
@@ -60,7 +61,7 @@ def _coupling(progress: Progress) -> Estimate | None:
     """Between the agreement in each block of exploration and the gain over that block."""
     if progress.curve is None:
         return None
-    blocks = [_judged(progress.explored[start:end]) > 0 for start, end in itertools.pairwise(progress.places)]
+    blocks = [judged_steps(progress.explored[start:end]) > 0 for start, end in itertools.pairwise(progress.places)]
     gains = np.diff(progress.curve.scores.mean(axis=0))
     pairs = [(np.equal(*steps.T).mean(), gain) for steps, gain in zip(blocks, gains, strict=True) if len(steps)]
     return spearman(*np.round(pairs, 9).T) if len(pairs) > 1 else None

@@ -13,6 +13,16 @@ class _Entry(NamedTuple):
     hint: str
 
 
+class Size(NamedTuple):
+    """For dry runs. Steps are halfway between those of the random and the reference player. The rest are tokens."""
+
+    lenient_steps: float
+    strict_steps: float
+    opening: int
+    observation: int
+    action: int
+
+
 _CATALOGUE = {
     "chess": _Entry(5, "symbolic", "List each piece's six moves, and continue the shortest cycle that fits them."),
     "minesweeper": _Entry(64, "symbolic", "Flag a mine as soon as the numbers prove it, and never on a guess."),
@@ -21,6 +31,15 @@ _CATALOGUE = {
     "snake": _Entry(64, "planning", "Take the shortest path to an apple, unless it leaves no way out."),
     "pvz": _Entry(64, "control", "Plant sunflowers first, then arm only the rows in which zombies come."),
     "trust": _Entry(10, "adversarial", "Test whether cheating is punished, and always cheat in the last round."),
+}
+SIZES = {
+    "chess": Size(5, 5, 2200, 280, 135),
+    "minesweeper": Size(36, 26, 430, 125, 6),
+    "nullify": Size(5, 9, 335, 30, 2),
+    "tetris": Size(37, 36, 420, 155, 2),
+    "snake": Size(64, 34, 375, 150, 1),
+    "pvz": Size(40, 38, 720, 250, 5),
+    "trust": Size(10, 10, 155, 65, 2),
 }
 GAMES: tuple[str, ...] = tuple(_CATALOGUE)
 

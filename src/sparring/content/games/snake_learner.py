@@ -11,7 +11,6 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
 from sparring.models.types import Message
-from sparring.protocols.practice.replies import write_move
 
 _MOVES = {"up": (-1, 0), "down": (1, 0), "left": (0, -1), "right": (0, 1)}
 _KINDS = ("onto an apple", "nearer to an apple", "further from the apples", "into something")
@@ -34,7 +33,7 @@ def move(messages: Sequence[Message], rng: random.Random, remembers: bool) -> st
         return (worth + 1) / (count + 1) + rng.gauss(0, _DOUBT / math.sqrt(count + 1))
 
     action = max(kinds, key=hope)
-    return write_move(action, float(kinds[action] == _KINDS[0]))
+    return f"Answer: {action}, Score: {int(kinds[action] == _KINDS[0])}"
 
 
 def notes(prompt: str) -> str:
