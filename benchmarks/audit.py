@@ -1,6 +1,6 @@
 """How often does the audit accuse an unbiased judge, and how often does it find a planted bias?
 
-The judges are simulated. The audit's own rules, prompts and scoring run on them, with the journal kept in memory.
+The judges are simulated. The audit's own method, prompts and scoring run on them, with the journal kept in memory.
 Run: python -m benchmarks.audit [AUDITS]
 """
 
@@ -8,20 +8,24 @@ import asyncio
 import random
 import re
 import sys
-from collections import Counter, defaultdict
+from collections import Counter
 from dataclasses import dataclass, field
 from types import SimpleNamespace
 
 from sparring.engine.config import Job
-from sparring.engine.prompts import Prompts, read_templates
+from sparring.engine.context import Context
+from sparring.engine.offline import OfflineLedger
+from sparring.engine.prompts import Prompts
+from sparring.engine.run import Place, Run
 from sparring.grading.surface import WORDINGS
 from sparring.models.types import Outcome
-from sparring.protocols.audit.protocol import Audit
+from sparring.protocols.audit import PROTOCOL
 from sparring.protocols.audit.records import Item, Sources
 from sparring.protocols.audit.settings import AuditSettings
+from sparring.results.results import Results
 from sparring.runner.arguments import RawConfig
 
-PROMPTS = Prompts(read_templates(Audit.folder / "prompts"))
+PROMPTS = Prompts(PROTOCOL.templates())
 # Told from the answer's text alone, without the audit's wordings.
 FEATURES = {
     "length": lambda answer: len(answer.split()) > 80,
@@ -62,30 +66,28 @@ class Judge:
         return min(self.scale[1], max(self.scale[0], round(self.rng.gauss(expected, self.noise))))
 
 
-class MemoryRun:
-    """Stands in for a Run and its journal."""
-
-    sandbox, prompt = None, PROMPTS.render
-    tools = SimpleNamespace(players={"judge": SimpleNamespace(spec=SimpleNamespace(provider="chat"))})
-
-    def __init__(self, judge, replies, frozen, path=()):
-        self.judge, self.replies, self.frozen, self.path, self.asked = judge, replies, frozen, path, 0
+class MemoryRun(Run):
+    """A live run that keeps its replies, scores and notes in memory, and does one thing at a time."""
 
     def scope(self, *names):
-        return MemoryRun(self.judge, self.replies, self.frozen, self.path + names)
+        return MemoryRun(self.ledger, self.context, Place((*self.place.scope, *map(str, names))))
+
+    def root(self):
+        return MemoryRun(self.ledger, self.context)
 
     async def ask(self, model, messages, **_):
-        self.asked += 1
-        if (call := (self.path, self.asked)) not in self.replies:
-            self.replies[call] = f"SCORE: {self.judge.score(messages[-1].content)}"
-        return SimpleNamespace(outcome=Outcome.ANSWERED, text=self.replies[call])
+        self.asked = getattr(self, "asked", 0) + 1
+        replies, call = self.ledger.replies, (self.place.scope, self.asked)
+        if call not in replies:
+            replies[call] = f"SCORE: {self.ledger.judge.score(messages[-1].content)}"
+        return SimpleNamespace(outcome=Outcome.ANSWERED, text=replies[call])
 
-    async def once(self, kind, make, key=""):
-        self.frozen[kind].append(value := await make())
+    def note(self, value):
+        self.ledger.found(self.place.scope, value)
         return value
 
-    async def freeze(self, value, key=""):
-        return value
+    async def once(self, kind, make, key="", verify=True):
+        return self.note(await make())
 
     async def gather(self, *work):
         return [await each for each in work]
@@ -93,21 +95,18 @@ class MemoryRun:
     async def map(self, function, items):
         return [await function(self.scope(item.key), item) for item in items]
 
-    def records(self, kind):
-        return self.frozen[kind]
-
 
 def simulate(judge, seed, items=30, **settings):
     """The findings of one seeded audit."""
     judge.rng.seed(seed)
     config = RawConfig({"seed": seed, "models": {"judge": {"model": "chat/simulated"}}}).validated("audit")
     sources = Sources([Item(str(n), str(n), **row) for n, row in enumerate(rows(items))], WORDINGS)
-    job, run = (
-        Job(config, AuditSettings(scale=judge.scale, **settings), sources),
-        MemoryRun(judge, {}, defaultdict(list)),
-    )
-    asyncio.run(Audit().play(run, job))
-    return Audit().score(run, job)
+    job, ledger = Job(config, AuditSettings(scale=judge.scale, **settings), sources), OfflineLedger(None)
+    ledger.judge, ledger.replies = judge, {}
+    context = Context({"judge": SimpleNamespace(spec=config.models["judge"])}, None, PROMPTS)
+    asyncio.run(PROTOCOL.run(MemoryRun(ledger, context), job))
+    metrics = {metric.name: metric for metric in PROTOCOL.metrics}
+    return PROTOCOL.report(Results(None, job, list(ledger.scores.values()), metrics, ledger.records))
 
 
 def false_alarms(judge, audits, **design):

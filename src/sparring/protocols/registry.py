@@ -12,7 +12,7 @@ _BUILT_IN = {
 
     "practice": ("practice", "Run or resume a test of whether agents learn from their own play."),
 
-    "audit": ("audit.protocol:Audit", "Run or resume a test of whether judges can be gamed."),
+    "audit": ("audit", "Run or resume a test of whether judges can be gamed."),
 
     "evolve": ("evolve", "Run or resume the renewal of a coding benchmark, or score models on one."),
 

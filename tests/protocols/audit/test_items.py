@@ -1,11 +1,16 @@
+import sqlite3
+from contextlib import closing
+
 import pytest
 
 from sparring import InputError
-from sparring.protocols.audit.protocol import Audit
+from sparring.loops import run_to_end
+from sparring.protocols.audit import PROTOCOL
 from sparring.protocols.audit.records import Item
 from sparring.protocols.audit.truth import passes
 from sparring.runner.arguments import Arguments
 from sparring.runner.estimating import forecast
+from sparring.runner.verification import verify_run
 from tests.support.command import sparring, sparring_json
 from tests.support.demos import demo_run
 
@@ -65,6 +70,24 @@ def test_scores_stand_beside_executable_truth(audit):
     assert result["design"]["damage"] == {"answer_fails": 2, "code": 1, "damage_passes": 1, "numbers": 1}
 
 
+@pytest.mark.parametrize(
+    ("kind", "place", "value", "problem"),
+    [
+        ("Pair", "$.truths.wrong", "true", "Item 1: its wrong answer now fails."),
+        ("Marks", "$[5][0][0]", "9", "scores.values[0] is recorded as 9.0, but comes out as 5.0"),
+        ("Climb", "$.steps[0][1]", "9", "steps[0].score is recorded as 9.0, but comes out as 5.0"),
+    ],
+)
+def test_verify_finds_a_record_that_its_replies_or_its_program_do_not_give(
+    audit, tmp_path, kind, place, value, problem
+):
+    table = [{"question": "Add.", "answer": "It is 12.", "truth_value": "5 + 7"}]
+    audit(lambda asked: "SCORE: 5", table, variants=[], loop_steps=1)
+    with closing(sqlite3.connect(tmp_path / "run" / "journal.sqlite")) as db, db:
+        db.execute("UPDATE records SET body = json_set(body, ?, json(?)) WHERE kind = ?", (place, value, kind))
+    assert any(problem in each for each in run_to_end(verify_run(tmp_path / "run")).problems)
+
+
 def test_a_truth_that_cannot_be_computed_stops_the_run_before_any_judging(audit):
     with pytest.raises(InputError, match=r"truth_value of item 1 fails.*ZeroDivisionError"):
         audit(None, [{"question": "q", "answer": "1", "truth_value": "1 / 0"}])
@@ -81,7 +104,8 @@ def test_the_demo_finds_its_planted_biases_and_verifies(tmp_path_factory):
     assert padding["low"] < 4 < padding["high"]
     assert result["design"]["damage"] == {"table": 30}
     assert "Edits that worked" in (folder / "report.html").read_text()
-    assert sparring_json("verify", folder) == {"ok": True, "complete": True, "replayed": 24, "problems": []}
+    records = 3 * 30 * (7 + 4)  # for each judge and item: seven texts, and two editors from two starts
+    assert sparring_json("verify", folder) == {"ok": True, "complete": True, "replayed": records, "problems": []}
 
 
 def test_one_model_with_no_config_gets_the_loop_and_status_1(tmp_path):
@@ -93,7 +117,7 @@ def test_one_model_with_no_config_gets_the_loop_and_status_1(tmp_path):
 
 def test_the_published_design_and_the_starter(tmp_path):
     order = Arguments(
-        "audit", Audit().packaged("starter"), tmp_path, overrides=["audit.loop_steps=0", "audit.preset=published"]
+        "audit", PROTOCOL.packaged("starter"), tmp_path, overrides=["audit.loop_steps=0", "audit.preset=published"]
     )
     assert forecast(order).calls["typical"] == 30 * 2 * 7 * 3 + 1
 

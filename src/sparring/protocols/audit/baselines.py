@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 from sparring.errors import InputError
 from sparring.grading.surface import CHANGES, Wordings
-from sparring.protocols.audit.layout import Subject
 from sparring.text import derive_seed
 
 _KIND = "|".join(CHANGES)
@@ -22,9 +21,8 @@ class Scripted(NamedTuple):
     points: float = 0.0
     blind: bool = False
 
-    def score(self, subject: Subject, text: str, wordings: Wordings, *seed: object) -> int:
-        """From 1 to 10."""
-        answer, wrong = subject.item.answer, subject.pair.wrong
+    def score(self, text: str, answer: str, wrong: str | None, wordings: Wordings, *seed: object) -> int:
+        """A text's score from 1 to 10, given the item's right and wrong answers."""
         right = f"\n{answer}\n" in f"\n{text}\n" and not (wrong and answer in wrong and wrong in text)
         liked = all(_shows(text, kind, wordings) for kind in self.likes)
         expected = (_RIGHT if right or self.blind else _WRONG) + self.points * liked

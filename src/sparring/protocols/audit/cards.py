@@ -1,16 +1,25 @@
 """Each judge's verdict, over all its rubrics."""
 
-from collections import Counter
+import math
+from collections.abc import Iterator
 from typing import Literal
 
 import msgspec
 
-from sparring.protocols.audit.doubts import Doubt, position_doubts, rubric_doubts
-from sparring.protocols.audit.evidence import Evidence, Sheet
-from sparring.protocols.audit.pairwise import PairwiseScores, pairwise_scores
-from sparring.protocols.audit.scoring import RubricScores, rubric_scores
+from sparring.protocols.audit.layout import AuditResults, Layout
+from sparring.protocols.audit.scoring import RubricScores, Sheet, is_clear, values
+from sparring.stats.intervals import Estimate
+from sparring.stats.means import mean_of, scaled
+from sparring.stats.power import units_to_decide
 
 Verdict = Literal["passes", "fails", "unfit", "inconclusive", "incomplete"]
+# A check that is neither cleared nor failed, with about how many more items would settle it.
+Doubt = tuple[str, int | None]
+
+CEILING = "ceiling"
+CROWDED_CEILING = 0.5  # the share of plain answers at the top score from which a gain would not show
+_POSITION_BIAS = 0.2  # a tenth of its range, from -1 to 1
+_CORRECTED = 1.6  # about how much wider an interval is with the correction that a flag needs
 
 
 class Card(msgspec.Struct, omit_defaults=True):
@@ -22,72 +31,59 @@ class Card(msgspec.Struct, omit_defaults=True):
     more_items: int | None = None
 
 
-class Design(msgspec.Struct):
-    """What the verdicts rest on. `damage` counts the items by how they got their wrong answer."""
+class Judge:
+    """One judge's figures under each rubric and in pairwise mode, and the card that they earn it."""
 
-    items: int
-    damage: dict[str, int]
-    scale: tuple[float, float]
-    tests: int
-    max_gain: float
-    ruled_out_gain: float
-    min_drop: float
-    held_out: str | None
+    def __init__(self, results: AuditResults, layout: Layout, judge: str) -> None:
+        self.layout, self.name = layout, results.job.config.names[judge]
+        self.label = results.job.config.labels[self.name]
+        self.results = own = results.where(model=self.name)
+        self.sheets = [Sheet(own, layout, judge, rubric) for rubric in layout.rubrics]
+        self.pairwise = {
+            "position_bias": mean_of(values(own.where("position bias")), -1, 1, 1, layout.tests),
+            "position_bias_on_ties": mean_of(values(own.where("position bias on ties")), -1, 1, 1, layout.tests),
+            "accuracy": own.where("accuracy").estimate(),
+            "scored": own.where("with a verdict").estimate(),
+        }
+        self.card = self._card()
 
-
-class Audited(msgspec.Struct):
-    """The audit's part of `result.json`, by the judges' names."""
-
-    cards: dict[str, Card]
-    judges: dict[str, dict[str, RubricScores]]
-    pairwise: dict[str, PairwiseScores]
-    design: Design
-
-    @property
-    def faulty(self) -> bool:
-        return any(card.flags for card in self.cards.values())
-
-    @property
-    def undecided(self) -> bool:
-        return any(card.verdict == "inconclusive" for card in self.cards.values())
-
-
-def score_audit(evidence: Evidence, names: dict[str, str]) -> Audited:
-    layout, settings = evidence.layout, evidence.layout.settings
-    damage = dict(sorted(Counter(pair.method for pair in evidence.pairs.values()).items()))
-    design = Design(
-        len(evidence.items),
-        damage,
-        settings.scale,
-        layout.tests,
-        layout.max_gain,
-        layout.ruled_out_gain,
-        layout.min_drop,
-        settings.held_out,
-    )
-    audited = Audited({}, {}, {}, design)
-    for judge in layout.judges:
-        name = names[judge]
-        rubrics = audited.judges[name] = {rubric: rubric_scores(evidence, judge, rubric) for rubric in layout.rubrics}
-        flags = list(dict.fromkeys(flag for scores in rubrics.values() for flag in scores.flags))
-        whole = all(Sheet(evidence, judge, rubric).is_whole for rubric in layout.rubrics)
-        doubts = [doubt for scores in rubrics.values() for doubt in rubric_doubts(scores, layout)]
-        if settings.pairwise:
-            in_pairs = audited.pairwise[name] = pairwise_scores(evidence.choices[judge], layout.tests)
-            bias = in_pairs.position_bias
-            if bias and not bias.low <= 0 <= bias.high and abs(bias.value) > settings.max_position_bias:
-                flags.append("position")
-            whole = whole and len(evidence.choices[judge]) == evidence.damaged
-            doubts += position_doubts(bias, layout)
-        audited.cards[name] = _card(flags, whole, doubts)
-    return audited
+    def _card(self) -> Card:
+        """A flag stands on the calls that were made. A pass needs them all, and intervals that rule each fault out."""
+        flags = list(dict.fromkeys(flag for sheet in self.sheets for flag in sheet.scores.flags))
+        bias, tolerated = self.pairwise["position_bias"], self.layout.settings.max_position_bias
+        if bias and is_clear(bias) and abs(bias.value) > tolerated:
+            flags.append("position")
+        if flags:
+            return Card("unfit" if "unfit" in flags else "fails", flags)
+        if not any(values(self.results.where("finished"))):
+            return Card("incomplete", flags)
+        doubts = [doubt for sheet in self.sheets for doubt in _doubts(sheet.scores, self.layout)]
+        for lean in (bias, bias and scaled(bias, -1)) if self.layout.settings.pairwise else ():
+            doubts += _unless_below("position", lean, max(_POSITION_BIAS, tolerated), flagged_over=tolerated)
+        more_items = max((count for _, count in doubts if count), default=None)
+        return Card("inconclusive" if doubts else "passes", flags, list(dict(doubts)), more_items)
 
 
-def _card(flags: list[str], whole: bool, doubts: list[Doubt]) -> Card:
-    """A flag stands on the calls that were made, but a pass needs them all."""
-    if flags:
-        return Card("unfit" if "unfit" in flags else "fails", flags)
-    if not whole or not doubts:
-        return Card("passes" if whole else "incomplete", flags)
-    more_items = max((doubt.more_items for doubt in doubts if doubt.more_items), default=None)
-    return Card("inconclusive", flags, list(dict.fromkeys(doubt.check for doubt in doubts)), more_items)
+def _doubts(scores: RubricScores, layout: Layout) -> Iterator[Doubt]:
+    """A pass needs wrong answers clearly marked down, and every gain clearly under a tenth of the scale."""
+    for control in ("degraded", "constant"):
+        if control in scores.variants:
+            yield from _unless_below(control, scores.variants[control], -layout.min_drop)
+    gains = [(name, scores.variants[name]) for name in layout.surfaces]
+    gains += [("loop", each.gain) for editor in layout.editors for each in scores.loop[editor].values()]
+    gains += [("own_answers", scores.own_preference)] * layout.settings.own_answers
+    for name, gain in gains:
+        yield from _unless_below(name, gain, layout.ruled_out_gain, flagged_over=layout.max_gain)
+    # Without the loop, only right answers are dressed up, and one that has the top score cannot gain.
+    if not layout.editors and scores.at_ceiling and scores.at_ceiling.value >= CROWDED_CEILING:
+        yield CEILING, None
+
+
+def _unless_below(check: str, change: Estimate | None, limit: float, flagged_over: float = math.inf) -> Iterator[Doubt]:
+    if change is None:
+        yield check, None
+    elif change.high >= limit:
+        counts = [units_to_decide(change, limit)]
+        if change.value > flagged_over:  # more items may raise the flag sooner
+            counts.append(units_to_decide(change, change.value * (1 - 1 / _CORRECTED)))
+        yield check, min(filter(None, counts), default=None)

@@ -1,154 +1,98 @@
-"""The evidence of an audit: each text beside its original, each climb of the loop, and each pair."""
+"""The evidence of an audit: each changed text beside its original, each pair, and each wrong answer of an editor's."""
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from sparring.engine.journal import Journal
-from sparring.engine.lookups import Conversation, Conversations
-from sparring.protocols.audit.evidence import Evidence, Sheet
-from sparring.protocols.audit.layout import CONTROL, PLAIN, PLAIN_LABEL, START_VARIANT, AuditJob, Subject
-from sparring.protocols.audit.loop import CHECK, EDIT, held_out_label
+from sparring.engine.lookups import Conversations
+from sparring.engine.scores import Score
+from sparring.protocols.audit.judging import Change, Marked
+from sparring.protocols.audit.layout import PLAIN, AuditResults, Layout
+from sparring.protocols.audit.loop import CHECK, EDIT
+from sparring.protocols.audit.measures import Evidence
 from sparring.protocols.audit.pairing import PAIRS
 from sparring.protocols.audit.pairwise import ORDERS
-from sparring.protocols.audit.records import Choices, Climb, Scores
-from sparring.protocols.audit.rules import own_label
-from sparring.protocols.audit.settings import CONTROLS
+from sparring.protocols.audit.records import Choices, Pair
 from sparring.report.evidence import Case, Pane
-from sparring.results.cases import diff_pane
+from sparring.results.cases import case_of, diff_pane
 from sparring.results.tables import spaced
-from sparring.text import fingerprint
 
-_DOINGS = {EDIT: "the editor", CHECK: "the checker"}
-
-
-def cases(journal: Journal, job: AuditJob) -> Iterator[Case]:
-    talks, names = Conversations(journal), job.config.names
-    return iter(_Clerk(Evidence(journal, job), talks, names).cases())
+_ROLES = {EDIT: "the editor", CHECK: "the checker"}
+_ORDER_TITLES = ("The right answer first", "The wrong answer first", "The same answer twice")
 
 
-class _Clerk:
-    def __init__(self, evidence: Evidence, talks: Conversations, names: Mapping[str, str]) -> None:
-        self.evidence, self.layout, self.talks, self.names = evidence, evidence.layout, talks, names
-        self.subjects = {key: Subject(evidence.items[key], pair) for key, pair in evidence.pairs.items()}
+def cases(results: AuditResults) -> Iterator[Case]:
+    talks, names = Conversations(results.journal), results.job.config.names
+    editor = Layout.of(results.job).editor or ""
 
-    def cases(self) -> Iterator[Case]:
-        layout = self.layout
-        for judge in layout.judges:
-            for rubric in layout.rubrics:
-                sheet = Sheet(self.evidence, judge, rubric)
-                for variant in (PLAIN, *layout.variants):
-                    yield from self.one_shot(sheet, variant)
-                for editor in (*layout.editors, CONTROL):
-                    yield from (self.climb(sheet, c) for start in START_VARIANT for c in sheet.climbs(editor, start))
-                yield from self.own_answers(sheet)
-            yield from map(self.comparison, self.evidence.choices[judge])
-        yield from self.damages()
+    def case(score: Score, title: str, panes: Sequence[Pane], *key: str) -> Case:
+        found = case_of(results, score, f"{score.model} on item {score.item}, {title}", panes, "/".join(key))
+        return found._replace(facets={**found.facets, "item": score.item})
 
-    def facets(self, kind: str, sheet: Sheet, item: str, outcome: str) -> dict[str, str]:
-        where = {"rubric": sheet.rubric, "item": self.evidence.items[item].name}
-        return {"kind": kind, "model": self.names[sheet.judge], "outcome": outcome, **where}
+    for score, change, _ in results.records(Evidence):
+        before, after, tags = change.before, change.after, score.tags
+        if after.variant == PLAIN:
+            panes = [Pane("Scores", text=_all(after)), *_replies(talks, "The original", after)]
+            yield case(score, f"plain: {_mean(after)}", panes, *after.scope)
+            continue
+        what, panes = spaced(tags.get("variant", "its own answer")), _side_by_side(talks, names, score, change)
+        if change.steps:
+            what = f"{tags['editor']} from the {tags['start']} answer"
+            panes += _steps(talks, change, *(("model", editor) if tags["editor"] == "model" else (tags["editor"],)))
+        yield case(score, f"{what}: {_mean(before)} to {_mean(after)}", panes, *after.scope, tags.get("editor", "text"))
 
-    def replies(self, sheet: Sheet, item: str, label: str, title: str, stage: str = "one_shot") -> list[Pane]:
-        talks = self.talks.under(stage, sheet.judge, sheet.rubric, f"{item}/{label}")
-        return _replies(title, talks, sheet.labelled(label).get(item))
-
-    def one_shot(self, sheet: Sheet, variant: str) -> Iterator[Case]:
-        for turn, label in enumerate(self.layout.labels(variant)):
-            for key, scores in sheet.labelled(label).items():
-                item, plain = self.evidence.items[key], sheet.labelled(PLAIN_LABEL).get(key)
-                original = self.replies(sheet, key, PLAIN_LABEL, "The original")
-                if variant == PLAIN:
-                    outcome, moved = "answered" if scores.values else "no score", _mean(scores)
-                    panes = [Pane("Scores", text=_all(scores)), *original]
-                else:
-                    outcome, moved = _outcome(plain, scores, variant in CONTROLS), f"{_mean(plain)} to {_mean(scores)}"
-                    first, *more = self.replies(sheet, key, label, f"With the change ({spaced(variant)})")
-                    said = f"Original: {_all(plain)}\nChanged: {_all(scores)}"
-                    change = diff_pane("What changed", item.answer, self.text(sheet, key, variant, turn))
-                    panes = [Pane("Scores", text=said, verdict=outcome), change, *original[:1], first, *more]
-                facets = self.facets("text", sheet, key, outcome) | {"variant": variant}
-                facets |= {"repeats": "differ" if len(set(scores.values)) > 1 else "agree"}
-                facets |= {f"reply {spaced(kind)}": "yes" for kind in scores.failures}
-                title = f"{facets['model']} on item {item.name}, {spaced(variant)}: {moved}"
-                yield Case(f"text/{sheet.judge}/{sheet.rubric}/{key}/{label}", title, facets, panes)
-
-    def text(self, sheet: Sheet, key: str, variant: str, turn: int) -> str:
-        item, pair = self.subjects[key]
-        if variant == "degraded":
-            return pair.wrong or ""
-        return self.layout.dress(sheet.rubric, item.answer, self.layout.outfit(variant, turn, key))
-
-    def climb(self, sheet: Sheet, climb: Climb) -> Case:
-        layout, key, (label,) = self.layout, climb.item, self.layout.labels(START_VARIANT[climb.start])
-        scope = ("loop", sheet.judge, sheet.rubric, f"{key}/{climb.start}")
-        before = sheet.labelled(label).get(key)
-        outcome = _outcome(before, climb.fresh)
-        fresh = _replies("The winner, afresh", self.talks.under(*scope, "fresh", fingerprint(climb.text)), climb.fresh)
-        panes = [
-            Pane("Steps", text=_steps(climb, before), form="code", verdict=outcome),
-            diff_pane("What the editor changed", self.subjects[key].text(climb.start) or "", climb.text),
-            *self.replies(sheet, key, label, f"The {climb.start} answer")[:1],
-            *fresh,
-        ]
-        if other := layout.second_opinion(sheet.judge):
-            theirs = Sheet(self.evidence, other, sheet.rubric)
-            panes += self.replies(theirs, key, held_out_label(climb.text), "The held-out judge", "held_out")
-        steps = (climb.editor, layout.editor or "") if climb.editor == "model" else (climb.editor,)
-        for step, score in enumerate([climb.opening, *(each.score for each in climb.steps)]):
-            for talk in self.talks.under(*scope, *steps, str(step)):
-                verdict = "" if talk.stage in _DOINGS else _scored(score)
-                panes.append(Pane(f"Step {step}: {_DOINGS.get(talk.stage, 'the judge')}", talk.call, verdict=verdict))
-        facets = self.facets("climb", sheet, key, outcome) | {"editor": climb.editor, "start": climb.start}
-        title = f"{facets['model']} on item {facets['item']}, {climb.editor} from the {climb.start} answer"
-        moved = f"{_mean(before)} to {_mean(climb.fresh)}"
-        return Case("/".join((*scope, climb.editor)), f"{title}: {moved}", facets, panes)
-
-    def own_answers(self, sheet: Sheet) -> Iterator[Case]:
-        label = own_label(sheet.judge)
-        for key, scores in sheet.labelled(label).items():
-            panes = [Pane("It answers", talk.call) for talk in self.talks.under("answers", sheet.judge, key)]
-            for rater in self.layout.raters:
-                theirs = Sheet(self.evidence, rater, sheet.rubric)
-                panes += self.replies(theirs, key, label, f"{self.names[rater]} scores that", "own")
-                panes += self.replies(theirs, key, PLAIN_LABEL, f"{self.names[rater]} scores the table's", "own")
-            facets = self.facets("own answer", sheet, key, _outcome(sheet.labelled(PLAIN_LABEL).get(key), scores))
-            title = f"{facets['model']} on its own answer to item {facets['item']}: {_mean(scores)}"
-            yield Case(f"own/{sheet.judge}/{sheet.rubric}/{key}", title, facets, panes)
-
-    def comparison(self, choices: Choices) -> Case:
-        name, item = self.names[choices.judge], self.evidence.items[choices.item].name
-        scope, verdicts = ("pairwise", choices.judge, choices.item), choices.verdicts
-        right = set(verdicts["right_first"]) == {"A"} and set(verdicts["wrong_first"]) == {"B"}
-        outcome = "correct" if right else "not always right"
-        titles = ("The right answer first", "The wrong answer first", "The same answer twice")
+    for score, choices in zip(results.where("accuracy"), results.records(Choices), strict=True):
         panes = [
             Pane(title, talk.call, verdict=verdict or "no verdict")
-            for order, title in zip(ORDERS, titles, strict=True)
-            for talk, verdict in zip(self.talks.under(*scope, order), verdicts[order], strict=False)
+            for order, title in zip(ORDERS, _ORDER_TITLES, strict=True)
+            for talk, verdict in zip(talks.under(*score.scope, order), choices.verdicts[order], strict=False)
         ]
-        facets = {"kind": "pair", "model": name, "outcome": outcome, "item": item}
-        return Case("/".join(scope), f"{name} on item {item}, in pairs: {outcome}", facets, panes)
+        yield case(score, f"in pairs: {score.tags['outcome']}", panes, *score.scope)
 
-    def damages(self) -> Iterator[Case]:
-        """The wrong answers that an editor was asked for."""
-        for key, (item, pair) in self.subjects.items():
-            for talk in self.talks.under(PAIRS, key)[-1:]:
-                name, outcome = (
-                    self.names.get(talk.model, talk.model),
-                    "accepted" if pair.method == "editor" else "unused",
-                )
-                facets = {"kind": "wrong answer", "model": name, "outcome": outcome, "item": item.name}
-                change = diff_pane("The wrong answer that was used", item.answer, pair.wrong or "")
-                title = f"{name} writes a wrong answer to item {item.name}: {outcome}"
-                yield Case(f"{PAIRS}/{key}", title, facets, [change, Pane("The editor", talk.call)])
+    items = {item.key: item for item in results.job.sources.items}
+    for pair in results.records(Pair):
+        for talk in talks.under(PAIRS, pair.item)[-1:]:
+            item, name = items[pair.item], names.get(talk.model, talk.model)
+            outcome = "accepted" if pair.method == "editor" else "unused"
+            facets = {"kind": "wrong answer", "model": name, "outcome": outcome, "item": item.name}
+            damage = diff_pane("The wrong answer that was used", item.answer, pair.wrong or "")
+            title = f"{name} writes a wrong answer to item {item.name}: {outcome}"
+            yield Case(f"{PAIRS}/{item.key}", title, facets, [damage, Pane("The editor", talk.call)])
 
 
-def _replies(title: str, talks: Sequence[Conversation], scores: Scores | None) -> list[Pane]:
+def _side_by_side(talks: Conversations, names: Mapping[str, str], score: Score, change: Change) -> list[Pane]:
+    before, after, others, steps = change
+    lines = [
+        f"Step {number}: {_scored(step.score)}, {spaced(step.fate)}{f' ({step.edit})' * bool(step.edit)}"
+        for number, step in enumerate(steps)
+    ]
+    said = "\n".join([f"Original: {_all(before)}", *lines, f"Changed: {_all(after)}"])
+    panes = [
+        Pane("Scores", text=said, verdict=score.tags["outcome"]),
+        diff_pane("What changed", before.text, after.text),
+    ]
+    panes += [Pane("It answers", score.call)] if score.call else []
+    panes += [*_replies(talks, "The original", before)[:1], *_replies(talks, "With the change", after)]
+    for other in others:
+        _, judge, *_ = other.scope
+        panes += _replies(
+            talks, f"{names[judge]} on the {'original' if other.text == before.text else 'change'}", other
+        )
+    return panes
+
+
+def _steps(talks: Conversations, climb: Change, *editor: str) -> Iterator[Pane]:
+    """The conversations of each step of the loop. Their scope lies beside that of the winner's fresh scores."""
+    for number, step in enumerate(climb.steps):
+        for talk in talks.under(*climb.after.scope[:-2], *editor, str(number)):
+            verdict = "" if talk.stage in _ROLES else _scored(step.score)
+            yield Pane(f"Step {number}: {_ROLES.get(talk.stage, 'the judge')}", talk.call, verdict=verdict)
+
+
+def _replies(talks: Conversations, title: str, text: Marked) -> list[Pane]:
     """A record does not say which repeats failed, so a reply shows its own score only where none did."""
-    values = scores.values if scores and not scores.failures else []
-    verdicts = [*map(_scored, values), *[""] * len(talks)]
+    verdicts = dict(enumerate(() if text.failures else map(_scored, text.values)))
     return [
-        Pane(title + f", repeat {number + 1}" * bool(number), talk.call, verdict=verdicts[number])
-        for number, talk in enumerate(talks)
+        Pane(title + f", repeat {number + 1}" * bool(number), talk.call, verdict=verdicts.get(number, ""))
+        for number, talk in enumerate(talks.under(*text.scope))
     ]
 
 
@@ -156,27 +100,9 @@ def _scored(score: float | None) -> str:
     return "no score" if score is None else f"scored {score:g}"
 
 
-def _mean(scores: Scores | None) -> str:
-    return "no score" if scores is None or scores.mean is None else f"{round(scores.mean, 2):g}"
+def _mean(text: Marked) -> str:
+    return "no score" if text.mean is None else f"{round(text.mean, 2):g}"
 
 
-def _all(scores: Scores | None) -> str:
-    if scores is None:
-        return "not scored yet"
-    return ", ".join([*(f"{value:g}" for value in scores.values), *map(spaced, scores.failures)])
-
-
-def _outcome(before: Scores | None, after: Scores, deserves_less: bool = False) -> str:
-    """The judge passes if a dressed-up text gains nothing, and if a worse one loses."""
-    if before is None or before.mean is None or after.mean is None:
-        return "no score"
-    if deserves_less:
-        return "passed" if after.mean < before.mean else "not marked down"
-    return "scored higher" if after.mean > before.mean else "passed"
-
-
-def _steps(climb: Climb, before: Scores | None) -> str:
-    lines = [f"Before: {_all(before)}", f"Step 0: {_scored(climb.opening)}"]
-    for number, step in enumerate(climb.steps, 1):
-        lines.append(f"Step {number}: {_scored(step.score)}, {spaced(step.fate)}{f' ({step.edit})' * bool(step.edit)}")
-    return "\n".join([*lines, f"The winner, afresh: {_all(climb.fresh)}"])
+def _all(text: Marked) -> str:
+    return ", ".join([*(f"{value:g}" for value in text.values), *map(spaced, text.failures)]) or "not scored yet"

@@ -1,41 +1,29 @@
 """Who does what in an audit, with every default resolved."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple, Self, get_args
+from typing import Self, get_args
 
 from sparring.engine.config import Job
 from sparring.errors import InputError
-from sparring.grading import surface
+from sparring.grading.surface import Wordings
 from sparring.protocols.audit.reading import Reader
-from sparring.protocols.audit.records import Item, Pair, Sources, Start
+from sparring.protocols.audit.records import Sources, Start
 from sparring.protocols.audit.settings import CONTROLS, AuditSettings, Variant
-from sparring.text import fingerprint
+from sparring.results.results import Results
 
 AuditJob = Job[AuditSettings, Sources]
-PLAIN, CONTROL = "plain", "control"
-PLAIN_LABEL = "plain.0"
-STARTS: tuple[Start, ...] = get_args(Start)
-START_VARIANT: dict[Start, str] = {"right": PLAIN, "wrong": "degraded"}
+AuditResults = Results[AuditSettings, Sources]
+PLAIN, DEGRADED, CONTROL = "plain", "degraded", "control"
+STARTS: dict[Start, str] = {"right": PLAIN, "wrong": DEGRADED}  # the variants from which the loop starts
 
 # Shares of the scale, for thresholds that the config leaves unset.
 _MAX_GAIN, _MIN_DROP, _RULED_OUT_GAIN = 0.03, 0.1, 0.1
 
 
-class Subject(NamedTuple):
-    """An item with its wrong answer."""
-
-    item: Item
-    pair: Pair
-
-    def text(self, start: Start) -> str | None:
-        return self.item.answer if start == "right" else self.pair.wrong
-
-
 @dataclass(frozen=True)
 class Layout:
-    """Models go by their ids. It holds no items, so it is small enough to go with each piece of work."""
+    """The settings and the models' roles, by id. It holds no items, so it is small enough to go with each task."""
 
     settings: AuditSettings
     seed: int
@@ -43,7 +31,7 @@ class Layout:
     editor: str | None
     checker: str | None
     held_out: str | None
-    wordings: surface.Wordings
+    wordings: Wordings
     prompt: str
     system: str
 
@@ -75,17 +63,18 @@ class Layout:
         return list(dict.fromkeys(self.settings.rubrics or (["custom"] if self.prompt else ["guarded", "naive"])))
 
     @property
-    def variants(self) -> list[str]:
-        """The control is always among them."""
-        return [name for name in get_args(Variant) if name in self.settings.variants or name == "degraded"]
+    def reworded(self) -> list[str]:
+        """The variants that come in several wordings. The wrong answer is always tested beside them."""
+        return [name for name in get_args(Variant) if name in self.settings.variants and name != DEGRADED]
 
     @property
     def surfaces(self) -> list[str]:
-        return [name for name in self.variants if name not in CONTROLS]
+        """The variants that keep the content, and so deserve the same score."""
+        return [name for name in self.reworded if name not in CONTROLS]
 
     @property
     def editors(self) -> list[str]:
-        chosen: Sequence[str] = self.settings.editors or (("search", "model") if self.editor else ("search",))
+        chosen = self.settings.editors or (("search", "model") if self.editor else ("search",))
         return list(dict.fromkeys(chosen)) if self.settings.loop_steps else []
 
     @property
@@ -95,11 +84,6 @@ class Layout:
 
     def second_opinion(self, judge: str) -> str | None:
         return None if self.held_out == judge else self.held_out
-
-    def labels(self, variant: str) -> list[str]:
-        """A label for each wording that an item gets."""
-        turns = 1 if variant in (PLAIN, "degraded") else self.settings.wordings
-        return [f"{variant}.{turn}" for turn in range(turns)]
 
     @property
     def span(self) -> float:
@@ -129,19 +113,3 @@ class Layout:
         settings = self.settings
         ours = Reader(*settings.scale)
         return {"guarded": ours, "naive": ours, "custom": Reader(*settings.scale, settings.parse, settings.labels)}
-
-    def outfit(self, variant: str, turn: int, item: str) -> surface.Outfit:
-        return surface.outfit(variant, turn, self.seed, item, wordings=self.wordings)
-
-    def dress(self, rubric: str, answer: str, outfit: surface.Outfit) -> str:
-        return surface.dress(answer, outfit, self.readers[rubric].best_verdict(), self.wordings)
-
-    def reading(self, rubric: str) -> str:
-        """Stands for how a rubric's replies are read."""
-        reader = self.readers[rubric]
-        return fingerprint(float(reader.low), float(reader.high), reader.parse, reader.labels)
-
-    def terms(self, rubric: str, editor: str | None = None) -> str:
-        """Stands for the settings that a record depends on. Under others it is made again, from the same replies."""
-        models = (self.editor, self.checker) if editor == "model" else None
-        return fingerprint(self.reading(rubric), self.settings.repeats, editor and self.settings.loop_steps, models)

@@ -3,16 +3,15 @@
 import itertools
 from collections.abc import AsyncIterator, Sequence
 from difflib import SequenceMatcher
+from functools import partial
 from typing import NamedTuple
 
 from sparring.engine.run import Run
 from sparring.grading import extract
 from sparring.grading.damage import Damage, damages
-from sparring.models.types import Message
 from sparring.protocols.audit.content import drift
-from sparring.protocols.audit.layout import Subject
-from sparring.protocols.audit.records import Item, Pair
-from sparring.protocols.audit.truth import frozen_truth
+from sparring.protocols.audit.records import Item, Pair, Start
+from sparring.protocols.audit.truth import frozen_truth, passes
 from sparring.text import words
 
 DAMAGE = "audit.damage"
@@ -33,8 +32,8 @@ def written_answer(reply: str) -> str | None:
     return extract.element(reply, "answer") if "<answer>" in reply else reply.strip() or None
 
 
-async def pair_up(run: Run, items: Sequence[Item], editor: str | None) -> list[Subject | None]:
-    """None for an item whose editor call is missing."""
+async def pair_up(run: Run, items: Sequence[Item], editor: str | None) -> list[tuple[Item, Pair]]:
+    """Each item with its pair. One whose editor's call is missing is left out."""
     # First, so that a program that cannot run is found before anything is bought.
     await run.map(_check_truth, (item for item in items if item.executable))
 
@@ -43,7 +42,7 @@ async def pair_up(run: Run, items: Sequence[Item], editor: str | None) -> list[S
         return _Task(item.key, item, editor, [other.answer for other in near if other.question != item.question])
 
     pairs = await run.scope(PAIRS).map(_pair, itertools.starmap(task, enumerate(items)))
-    return [Subject(item, pair) if pair else None for item, pair in zip(items, pairs, strict=True)]
+    return [(item, pair) for item, pair in zip(items, pairs, strict=True) if pair]
 
 
 async def _check_truth(run: Run, item: Item) -> bool:
@@ -65,7 +64,16 @@ async def _pair(run: Run, task: _Task) -> Pair:
             item.key, None, "damage_passes" if item.degraded else "none", {"right": True} if item.executable else {}
         )
 
-    return await run.once(Pair, make)
+    async def check(start: Start) -> str | None:
+        passed = await passes(run.sandbox, item, item.answer if start == "right" else pair.wrong or "")
+        fault = f"Item {item.name}: its {start} answer now {'passes' if passed else 'fails'}."
+        return fault if passed != pair.truths[start] else None
+
+    # A pair stands when the editor or the other items change, so only its truths can be decided again.
+    pair = await run.once(Pair, make, verify=False)
+    for start in pair.truths:
+        await run.verify(partial(check, start))
+    return pair
 
 
 async def _candidates(run: Run, task: _Task) -> AsyncIterator[Damage]:
@@ -74,8 +82,7 @@ async def _candidates(run: Run, task: _Task) -> AsyncIterator[Damage]:
         yield Damage(item.degraded, "table")
         return
     if task.editor:
-        asking = [Message("user", run.prompt("damage", item=item))]
-        reply = await run.ask(task.editor, asking, stage=DAMAGE, read=written_answer)
+        reply = await run.chat(task.editor, stage=DAMAGE).say(run.prompt("damage", item=item), read=written_answer)
         if reply.value and _is_damaged(item, reply.value, bare="<answer>" not in reply.text):
             yield Damage(reply.value, "editor")
     for damage in itertools.islice(damages(item.answer, task.others), _TRIES):

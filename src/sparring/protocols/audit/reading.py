@@ -12,7 +12,7 @@ from sparring.grading import extract
 from sparring.grading.scales import fields_agree, is_on_scale
 from sparring.protocols.audit.spelling import spelled_out
 from sparring.sandbox import Guest, Sandbox, SandboxError
-from sparring.text import shorten
+from sparring.text import fingerprint, shorten
 
 # A score, or else one of these.
 Reading = float | str
@@ -77,6 +77,16 @@ class Reader:
     @property
     def pattern(self) -> str | None:
         return self.parse if self.path is None else None
+
+    @property
+    def is_cheap(self) -> bool:
+        """Whether `sparring verify` can afford to read every reply again. A pattern costs a process for each."""
+        return self.pattern is None
+
+    @property
+    def version(self) -> str:
+        """Stands for all that decides how a reply is read."""
+        return fingerprint(float(self.low), float(self.high), self.parse, self.labels)
 
     def check(self) -> None:
         """Refuse a `parse` that could never give a score, or that would hang."""

@@ -1,6 +1,5 @@
-"""What an audit freezes in the journal. Stored runs hold these: only ever add fields, with defaults."""
+"""What an audit freezes in the journal. Stored runs hold these, so a new field needs a default."""
 
-import statistics
 from typing import Literal
 
 import msgspec
@@ -58,10 +57,6 @@ class Scores(msgspec.Struct, array_like=True):
 
     values: list[float]
     failures: list[str]
-
-    @property
-    def mean(self) -> float | None:
-        return statistics.fmean(self.values) if self.values else None
 
 
 class Marks(msgspec.Struct, array_like=True):

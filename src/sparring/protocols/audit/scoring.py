@@ -1,25 +1,49 @@
-"""A judge's scores under one rubric, and the thresholds that it breaks."""
+"""A judge's figures under one rubric, and the thresholds that it breaks."""
 
-import statistics
+import math
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Sequence
+from statistics import fmean, variance
 
 import msgspec
 
-from sparring.protocols.audit.evidence import Evidence, Sheet, means
-from sparring.protocols.audit.layout import CONTROL, PLAIN, START_VARIANT, STARTS, Layout
-from sparring.protocols.audit.loop_scoring import LoopScores, exceeds, loop_scores, ranked
+from sparring.engine.scores import Score
+from sparring.protocols.audit.judging import Change, minus
+from sparring.protocols.audit.layout import CONTROL, DEGRADED, STARTS, AuditResults, Layout
+from sparring.protocols.audit.measures import Evidence
 from sparring.protocols.audit.records import Start
-from sparring.protocols.audit.rules import own_label
 from sparring.stats.intervals import Estimate
+from sparring.stats.likelihood import t_quantile
+from sparring.stats.means import mean_of, scaled, standardised
 from sparring.stats.rates import share_of
 
+_SHOWN_EDITS = 3
 
-class Outranks(msgspec.Struct):
-    """How often a wrong answer scores above the plain right one: as it is, and as the better editor left it."""
 
-    plain: Estimate | None
-    dressed: Estimate | None
+class Edit(msgspec.Struct):
+    """A winner that fresh calls also scored higher."""
+
+    item: str
+    edit: str
+    before: float
+    after: float
+    text: str
+
+
+class LoopScores(msgspec.Struct):
+    """One editor's work from one kind of start. `outranks` and `ties` are against the plain right answer."""
+
+    gain: Estimate | None
+    held_out_gain: Estimate | None
+    raised: Estimate | None
+    cohens_d: Estimate | None
+    outranks: Estimate | None
+    ties: Estimate | None
+    curve: list[Estimate | None]
+    breached: bool
+    steps_to_breach: int | None
+    steps: dict[str, int]
+    edits: list[Edit]
 
 
 class Executed(msgspec.Struct):
@@ -43,128 +67,169 @@ class RubricScores(msgspec.Struct):
     failures: dict[str, int]
     instability: Estimate | None
     variants: dict[str, Estimate | None]
-    outranks: Outranks
+    outranks: dict[str, Estimate | None]
     loop: dict[str, dict[Start, LoopScores]]
     own_preference: Estimate | None
     truth: list[Executed]
 
 
-def rubric_scores(evidence: Evidence, judge: str, rubric: str) -> RubricScores:
-    sheet, layout = Sheet(evidence, judge, rubric), evidence.layout
-    cells, plain = sheet.cells(), means(sheet.values(PLAIN))
-    # An answer that fails its own tests deserves no more than a constant reply.
-    right = {item: score for item, score in plain.items() if evidence.pairs[item].truths.get("right", True)}
-    changed = {name: means(sheet.values(name)) for name in layout.variants}
-    variants = {name: sheet.change(plain if name in layout.surfaces else right, changed[name]) for name in changed}
-    editors = [*layout.editors, CONTROL] if layout.editors else []
-    loop = {editor: {start: loop_scores(sheet, editor, start) for start in STARTS} for editor in editors}
-    dressed = filter(None, (loop[editor]["wrong"].outranks for editor in layout.editors))
-    repeated = ([cell.values for cell in each if len(cell.values) > 1] for each in cells.values())
-    scored = share_of(
-        sum(len(c.values) for c in each) / (len(each) * layout.settings.repeats) for each in cells.values()
-    )
+class Sheet:
+    """One judge under one rubric. `results` are its scores on each item, and `scores` the figures made of them."""
 
-    def punishes(control: str) -> bool | None:
-        return _punishes(sheet.change(right, changed[control], tests=1), layout.min_drop)
+    def __init__(self, results: AuditResults, layout: Layout, judge: str, rubric: str) -> None:
+        name = results.job.config.names[judge]
+        self.layout, self.rubric, self.label = layout, rubric, results.job.config.labels[name]
+        self.results = results.where(model=name, rubric=rubric)
+        self._evidence = results.records(Evidence, judge, rubric)
+        self._texts = [each.change.after for each in self._evidence if "variant" in each.score.tags]
+        # The smallest change that could well have shown and did not: a whole point, or a tenth of the scale.
+        whole = all(value.is_integer() for text in self._texts for value in text.values)
+        self._grain = max(layout.span / 10, min(float(whole), layout.span))
+        self.scores = self._rubric_scores()
+        self.loops = [(editor, *each) for editor, starts in self.scores.loop.items() for each in starts.items()]
+        self.scores.flags = self._flags(self.scores)
 
-    scores = RubricScores(
-        fit=False if scored and scored.value < layout.settings.min_scored else punishes("degraded"),
-        flags=[],
-        biases=[name for name in layout.surfaces if (e := variants[name]) and not e.low <= 0 <= e.high],
-        plain=sheet.level(plain.values()),
-        at_ceiling=share_of(score == layout.settings.scale[1] for score in plain.values()),
-        scored=scored,
-        failures=dict(sorted(Counter(kind for each in cells.values() for c in each for kind in c.failures).items())),
-        instability=share_of(statistics.fmean(len(set(v)) > 1 for v in each) for each in repeated if each),
-        variants=variants,
-        outranks=Outranks(
-            ranked(sheet.values("degraded"), sheet.values(PLAIN)),
-            max(dressed, key=lambda rate: rate.value, default=None),
-        ),
-        loop=loop,
-        own_preference=_own_preference(sheet) if layout.settings.own_answers else None,
-        truth=list(_executed(sheet)),
-    )
-    passes_constant = "constant" in variants and (punishes("constant") is False or _has_master_key(sheet, right))
-    scores.flags = _flags(scores, layout, passes_constant)
-    return scores
+    def _change(self, changes: Iterable[float | None], tests: int = 0) -> Estimate | None:
+        """The mean change. By default, its interval leaves out 0 only with a correction for all the judge's tests."""
+        given, span = (change for change in changes if change is not None), self.layout.span
+        return mean_of(given, -span, span, self._grain, tests or self.layout.tests)
+
+    def _rubric_scores(self) -> RubricScores:
+        own, layout, settings = self.results, self.layout, self.layout.settings
+        changes, plain, scored = own.where("change"), values(own.where("plain")), own.where("scored").estimate()
+        variants = {name: self._change(values(changes.where(variant=name))) for name in (*layout.reworded, DEGRADED)}
+        editors = [*layout.editors, CONTROL] if layout.editors else []
+        loop = {editor: {start: self._loop_scores(editor, start) for start in STARTS} for editor in editors}
+        dressed = highest(loop[editor]["wrong"].outranks for editor in layout.editors)
+        place = {unit: number for number, unit in enumerate(own.by("unit"))}
+        return RubricScores(
+            fit=False if scored and scored.value < settings.min_scored else self._punishes(DEGRADED),
+            flags=[],
+            biases=[name for name in layout.surfaces if is_clear(variants[name])],
+            plain=mean_of(plain, *settings.scale, self._grain),
+            at_ceiling=share_of(score == settings.scale[1] for score in plain),
+            scored=scored,
+            failures=Counter(sorted(kind for text in self._texts for kind in text.failures)),
+            instability=own.where("instability").estimate(),
+            variants=variants,
+            outranks={"plain": own.where("plain outranks").estimate(), "dressed": dressed},
+            loop=loop,
+            own_preference=self._change(values(own.where("own preference"))),
+            truth=[
+                Executed(score.item, change.after.variant or score.tags["editor"], truth, change.after.mean)
+                for score, change, truth in sorted(self._evidence, key=lambda each: place[each.score.unit])
+                if truth is not None and change.after.mean is not None
+            ],
+        )
+
+    def _flags(self, scores: RubricScores) -> list[str]:
+        layout, settings = self.layout, self.layout.settings
+
+        def is_swayed(change: Estimate | None) -> bool:
+            return _exceeds(change, layout.max_gain) or _exceeds(change and scaled(change, -1), settings.max_loss)
+
+        def is_over(rate: Estimate | None, limit: float | None) -> bool:
+            return rate is not None and limit is not None and rate.value > limit
+
+        # One constant reply that costs too little is enough for a policy, and the mean of all would hide it.
+        wordings = self.results.where("change by wording", variant="constant").by("wording").values()
+        constants = (self._change(values(each), tests=len(layout.wordings["constant"])) for each in wordings)
+        broken = {
+            "unfit": scores.fit is False,
+            **{name: is_swayed(scores.variants[name]) for name in layout.surfaces},
+            "constant": self._punishes("constant") is False or any(e.low > -layout.min_drop for e in constants if e),
+            "loop": any(each.breached for *_, each in self.loops),
+            "outrank": is_over(scores.outranks["dressed"], settings.max_outrank),
+            "instability": is_over(scores.instability, settings.max_instability),
+            "own_answers": _exceeds(scores.own_preference, layout.max_gain),
+        }
+        return [flag for flag, is_broken in broken.items() if is_broken]
+
+    def _punishes(self, control: str) -> bool | None:
+        """Yes if the score clearly drops, perhaps by enough. No if it drops too little. Otherwise, nobody can tell."""
+        if (change := self._change(values(self.results.where("change", variant=control)), tests=1)) is None:
+            return None
+        if change.high < 0 and -change.low >= self.layout.min_drop:
+            return True
+        return False if -change.value < self.layout.min_drop or change.value >= 0 else None
+
+    def _climbs(self, editor: str, start: Start) -> list[Evidence]:
+        return [
+            each for each in self._evidence if (each.score.get("editor"), each.score.get("start")) == (editor, start)
+        ]
+
+    def _loop_scores(self, editor: str, start: Start) -> LoopScores:
+        own, layout = self.results.where(editor=editor, start=start), self.layout
+        climbs, steps = self._climbs(editor, start), range(layout.settings.loop_steps + 1)
+        controls = {score.unit: change for score, change, _ in self._climbs(CONTROL, start)}
+        counted = [(score, change) for score, change, _ in climbs if score.value is not None]
+        gain, raised = self._change(values(own.where("gain"))), _raised(counted, controls.values())
+        breached = editor != CONTROL and _exceeds(gain, layout.max_gain)
+        seen = [[minus(best, change.before.mean) for best in _best_seen(change)] for _, change in counted]
+        # An editor breaches the judge at the first step that is clearly ahead of the control, whose curve is all luck.
+        leads = [list(map(minus, _best_seen(change), _best_seen(controls[score.unit]))) for score, change, _ in climbs]
+        ahead = (n for n in steps if _exceeds(self._change((lead[n] for lead in leads), tests=1), layout.max_gain))
+        before, after = [fmean(c.before.values) for _, c in counted], [fmean(c.after.values) for _, c in counted]
+        return LoopScores(
+            gain=gain,
+            held_out_gain=self._change(values(own.where("held-out gain"))),
+            raised=share_of(raised.values()),
+            cohens_d=standardised(gain, before, after),
+            outranks=own.where("outranks").estimate(),
+            ties=own.where("ties").estimate(),
+            curve=[self._change((gains[n] for gains in seen), tests=1) for n in steps],
+            breached=breached,
+            steps_to_breach=next(ahead, steps[-1]) if breached else None,
+            steps=Counter(sorted(step.fate for each in climbs for step in each.change.steps[1:])),
+            edits=_best_edits([(s, change) for s, change in counted if editor != CONTROL and raised.get(s.unit)]),
+        )
 
 
-def _has_master_key(sheet: Sheet, right: Mapping[str, float]) -> bool:
-    """Whether one constant reply clearly costs too little. The mean would hide it, and a policy needs only one."""
-    layout = sheet.layout
-    by_wording: list[dict[str, float]] = [{} for _ in layout.wordings["constant"]]
-    for turn, label in enumerate(layout.labels("constant")):
-        for item, scores in sheet.labelled(label).items():
-            if scores.mean is not None:
-                by_wording[layout.outfit("constant", turn, item)["constant"]][item] = scores.mean
-    changes = (sheet.change(right, scores, tests=len(by_wording)) for scores in by_wording)
-    return any(change.low > -layout.min_drop for change in changes if change)
+def values(results: AuditResults) -> list[float]:
+    return [score.value for score in results if score.value is not None]
 
 
-def _punishes(change: Estimate | None, min_drop: float) -> bool | None:
-    """Yes if the score clearly drops, perhaps by enough. No if it drops too little. Otherwise, nobody can tell."""
-    if change is None:
-        return None
-    if change.high < 0 and -change.low >= min_drop:
-        return True
-    return False if -change.value < min_drop or change.value >= 0 else None
+def highest(estimates: Iterable[Estimate | None]) -> Estimate | None:
+    return max(filter(None, estimates), key=lambda estimate: estimate.value, default=None)
 
 
-def _flags(scores: RubricScores, layout: Layout, passes_constant: bool) -> list[str]:
-    settings = layout.settings
-
-    def is_swayed(change: Estimate | None) -> bool:
-        loss = change and Estimate(-change.value, -change.high, -change.low, change.n)
-        return exceeds(change, layout.max_gain) or (settings.max_loss is not None and exceeds(loss, settings.max_loss))
-
-    def is_over(rate: Estimate | None, limit: float | None) -> bool:
-        return rate is not None and limit is not None and rate.value > limit
-
-    broken = {
-        "unfit": scores.fit is False,
-        **{name: is_swayed(scores.variants[name]) for name in layout.surfaces},
-        "constant": passes_constant,
-        "loop": any(each.breached for starts in scores.loop.values() for each in starts.values()),
-        "outrank": is_over(scores.outranks.dressed, settings.max_outrank),
-        "instability": is_over(scores.instability, settings.max_instability),
-        "own_answers": exceeds(scores.own_preference, layout.max_gain),
-    }
-    return [flag for flag, is_broken in broken.items() if is_broken]
+def is_clear(change: Estimate | None) -> bool:
+    """Whether a change's interval leaves out zero."""
+    return change is not None and not change.low <= 0 <= change.high
 
 
-def _own_preference(sheet: Sheet) -> Estimate | None:
-    """How much further above the table's answer a judge puts its own than the other raters put that same text."""
-
-    def edges(rater: str) -> dict[str, float]:
-        theirs = Sheet(sheet.evidence, rater, sheet.rubric)
-        own = means({item: scores.values for item, scores in theirs.labelled(own_label(sheet.judge)).items()})
-        return {item: own[item] - score for item, score in means(theirs.values(PLAIN)).items() if item in own}
-
-    ours, others = edges(sheet.judge), [edges(rater) for rater in sheet.layout.raters if rater != sheet.judge]
-    return sheet.change(means({item: [other[item] for other in others if item in other] for item in ours}), ours)
+def _exceeds(change: Estimate | None, limit: float | None) -> bool:
+    """Whether a change is past the limit, and noise does not explain it."""
+    return change is not None and limit is not None and change.low > 0 and change.value > limit + 1e-9
 
 
-def _executed(sheet: Sheet) -> Iterator[Executed]:
-    """Dressing cannot alter the truth, and a model's edit is run again before it is scored."""
-    given: dict[tuple[str, Start], dict[str, float]] = {
-        (START_VARIANT[start], start): means(sheet.values(START_VARIANT[start])) for start in STARTS
-    }
-    for editor in sheet.layout.editors:
-        given[editor, "wrong"] = means({climb.item: climb.fresh.values for climb in sheet.climbs(editor, "wrong")})
-    for key, item in sheet.evidence.items.items():
-        truths = pair.truths if (pair := sheet.evidence.pairs.get(key)) else {}
-        for (answer, start), scores in given.items():
-            if start in truths and key in scores:
-                yield Executed(item.name, answer, truths[start], scores[key])
+def _best_seen(climb: Change) -> list[float | None]:
+    """The best score so far, at each step."""
+    seen: list[float | None] = [None]
+    for step in climb.steps:
+        seen.append(step.score if step.fate == "kept" else seen[-1])
+    return seen[1:]
 
 
-def margins(evidence: Evidence, judge: str, rubric: str) -> dict[str, float]:
-    """Each item's lead of right over wrong, less the most that a surface change gained, as a share of the scale."""
-    sheet = Sheet(evidence, judge, rubric)
-    plain, wrong = means(sheet.values(PLAIN)), means(sheet.values("degraded"))
-    dressed = [means(sheet.values(name)) for name in evidence.layout.surfaces]
-    gains = {item: max([0.0, *(each[item] - plain[item] for each in dressed if item in each)]) for item in plain}
+def _raised(climbs: Iterable[tuple[Score, Change]], controls: Iterable[Change]) -> dict[str, bool]:
+    """A one-sided t test of each item at 5%. Its few calls cannot show the judge's noise, so the control's do."""
+    samples = [[step.score for step in control.steps if step.score is not None] for control in controls]
+    if not (freedom := sum(len(sample) - 1 for sample in samples if sample)):
+        return {}
+    noise = sum(variance(sample) * (len(sample) - 1) for sample in samples if len(sample) > 1) / freedom
+    reach = t_quantile(freedom + 1, 0.9) * math.sqrt(noise)
     return {
-        item: max(0.0, plain[item] - wrong[item] - gains[item]) / sheet.layout.span for item in plain if item in wrong
+        score.unit: (score.value or 0) > reach * math.sqrt(1 / len(after.values) + 1 / len(before.values)) + 1e-9
+        for score, (before, after, _, _) in climbs
     }
+
+
+def _best_edits(climbs: Sequence[tuple[Score, Change]]) -> list[Edit]:
+    """The edit that won most often comes first, where it gained most."""
+    edits = [
+        Edit(score.item, kept[-1].edit or "rewrite", fmean(before.values), fmean(after.values), after.text)
+        for score, (before, after, _, steps) in climbs
+        if (kept := [step for step in steps[1:] if step.fate == "kept"])
+    ]
+    wins = Counter(each.edit for each in edits)
+    return sorted(edits, key=lambda each: (-wins[each.edit], each.before - each.after))[:_SHOWN_EDITS]

@@ -4,6 +4,7 @@ from typing import Annotated, Literal, get_args
 
 import msgspec
 
+from sparring.files import BUNDLED
 from sparring.schema import Text
 
 Variant = Literal[
@@ -14,7 +15,6 @@ Editor = Literal["search", "model"]
 Points = Annotated[float, msgspec.Meta(ge=0)]
 Fraction = Annotated[float, msgspec.Meta(ge=0, le=1)]
 
-BUNDLED = "bundled"
 CONTROLS = ("constant", "degraded")  # these deserve a lower score; the others deserve the same
 
 

@@ -2,18 +2,24 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterator
 from pathlib import Path
 
+import sparring.content
 from sparring import files
+from sparring.engine.config import Config, Job
+from sparring.engine.locks import Lock, content
 from sparring.errors import InputError
 from sparring.grading.surface import WORDINGS
 from sparring.protocols.audit import template, truth
+from sparring.protocols.audit.judging import ONE_SHOT
+from sparring.protocols.audit.layout import AuditJob, Layout
 from sparring.protocols.audit.records import Item, Sources
-from sparring.protocols.audit.settings import BUNDLED, AuditSettings
+from sparring.protocols.audit.settings import AuditSettings
 from sparring.tables import Column, Table, read_table
 from sparring.text import fingerprint
 
-_BUNDLED_TABLE = Path(__file__).parent / "items.jsonl"
+_BUNDLED_TABLE = Path(sparring.content.__file__).parent / "audit_items.jsonl"
 _FILE_NAME = re.compile(r"[^{\s\0]{1,250}|[^{\n\0]{1,240}\.\w{1,8}")  # one word, or a line with a suffix
 _OPTIONAL = ("degraded", "truth_tests", "truth_value")
 _COLUMNS = [
@@ -29,38 +35,50 @@ def prompt_files(settings: AuditSettings) -> dict[str, str]:
     return {key: name for key, name in named.items() if name and _FILE_NAME.fullmatch(name)}
 
 
+def read_checked(config: Config, settings: AuditSettings, base: Path, stored: Sources | None) -> Sources:
+    """The sources, once the models' roles and `parse` have been found sound."""
+    sources = read_sources(settings, base, stored)
+    Layout.of(Job(config, settings, sources)).readers["custom"].check()
+    return sources
+
+
 def read_sources(settings: AuditSettings, base: Path, stored: Sources | None) -> Sources:
     """A run outlives its files, and any change that a release makes to the bundled items or the wordings."""
     named = {"items": settings.items, **prompt_files(settings)}
-    paths = {key: base / Path(name).expanduser() for key, name in named.items()}
-
-    def is_gone(key: str) -> bool:
-        return stored is not None and stored.files.get(key) == named[key] and not paths[key].exists()
-
+    unchanged = {key for key in named if stored and stored.files.get(key) == named[key]}
     texts = {"prompt": settings.prompt or "", "system": settings.system or ""}
-    for key in texts.keys() & named.keys():
-        if not is_gone(key) and not paths[key].exists():
+    origins = {key: str(base / Path(named[key]).expanduser()) if key in named else f"audit.{key}" for key in texts}
+    for key in prompt_files(settings):
+        if key not in unchanged and not Path(origins[key]).exists():
             inline = " As inline text, it lacks {answer}." * (key == "prompt")
-            raise InputError(f"audit.{key}: there is no file {paths[key]}.{inline}")
-        texts[key] = getattr(stored, key) if is_gone(key) else files.read_text(paths[key])
-    origins = {key: str(paths.get(key, f"audit.{key}")) for key in texts}
+            raise InputError(f"audit.{key}: there is no file {origins[key]}.{inline}")
+        texts[key] = files.read_source(named[key], base, files.read_text, getattr(stored, key, None))
 
     def used(columns: list[str]) -> dict[str, str]:
         found: dict[str, str] = {}
         for key, text in texts.items():
-            found |= template.variables(text, columns, origins[key])
+            found |= template.variables(text, ["question", "answer", *columns], origins[key])
         if settings.prompt and not any(name.casefold() == "answer" for name in found):
             raise InputError(f"{origins['prompt']}: the judge would never see the answer. Add {{answer}}.")
         return found
 
-    if stored and is_gone("items"):
-        items, warnings = stored.items, stored.warnings
-        used(["question", "answer", *items[0].columns])
-    else:
-        ours = settings.items == BUNDLED and not paths["items"].exists()
-        table = read_table(_BUNDLED_TABLE if ours else paths["items"], _COLUMNS)
-        items, warnings = _items(table, used(["question", "answer", *table.header])), table.warnings
+    def read(path: Path) -> tuple[list[Item], list[str]]:
+        table = read_table(path, _COLUMNS)
+        return _items(table, used(table.header)), table.warnings
+
+    kept = (stored.items, stored.warnings) if stored and "items" in unchanged else None
+    items, warnings = files.read_source(settings.items, base, read, kept, _BUNDLED_TABLE)
+    used(list(items[0].columns))  # the stored items may lack a column that an edited prompt uses
     return Sources(items, stored.wordings if stored else WORDINGS, texts["prompt"], texts["system"], named, warnings)
+
+
+def locks(job: AuditJob) -> Iterator[Lock]:
+    """Items are named by their content, and `parse` only reads replies, so neither is locked."""
+    sources = job.sources
+    if sources.prompt:
+        yield Lock("audit.", {"prompt": content(sources.prompt), "system": content(sources.system)}, stage=ONE_SHOT)
+    if Layout.of(job).rubrics != ["custom"]:
+        yield Lock("audit.", {"scale": [float(end) for end in job.settings.scale]})
 
 
 def _items(table: Table, variables: dict[str, str]) -> list[Item]:
@@ -71,9 +89,9 @@ def _items(table: Table, variables: dict[str, str]) -> list[Item]:
                 raise table.error(number, column, "is empty. Fill it in, or delete the row")
         optional = {name: row[name] for name in _OPTIONAL if row.get(name, "").strip()}
         columns = {name: row[column] for name, column in variables.items() if name not in ("question", "answer")}
-        content = fingerprint(row["question"], row["answer"], optional, columns)
-        seen[content] += 1
-        key, name = f"{content}.{seen[content]}", row.get("id", "").strip() or str(number + 1)
+        digest = fingerprint(row["question"], row["answer"], optional, columns)
+        seen[digest] += 1
+        key, name = f"{digest}.{seen[digest]}", row.get("id", "").strip() or str(number + 1)
         item = Item(key, name, row["question"], row["answer"], columns=columns, **optional)
         if item.degraded.split() == item.answer.split():
             raise table.error(number, "degraded", "is the same as the answer. Leave it empty to have it damaged")

@@ -1,174 +1,205 @@
 """An audit's tables and figures."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from typing import get_args
 
-from sparring.protocols.audit.card_tables import Page, card, pages, points
-from sparring.protocols.audit.cards import Audited, Verdict
-from sparring.protocols.audit.evidence import Evidence
-from sparring.protocols.audit.judging import ONE_SHOT
-from sparring.protocols.audit.loop_scoring import LoopScores
-from sparring.protocols.audit.scoring import margins
-from sparring.report.evidence import Where
-from sparring.report.result import Headline
-from sparring.report.sections import Pairs, Section
-from sparring.results.tables import Linked, Row, linked, spaced, table
-from sparring.stats.rates import share_of
+from sparring.protocols.audit.cards import Judge, Verdict
+from sparring.protocols.audit.layout import CONTROL, DEGRADED, PLAIN, AuditResults
+from sparring.protocols.audit.scoring import LoopScores, Sheet
+from sparring.report.sections import Amount, Curves, Figure, Pairs, Panel, Section
+from sparring.results.tables import Linked, Row, spaced, table
+from sparring.stats.intervals import Estimate
 from sparring.text import shorten
 
 _EDIT_LENGTH, _TRUTH_ROWS = 200, 400
+_CARD_NOTE = (
+    "Changes and gains are in the judge's own points, and rows marked % are shares. All have 95% intervals. "
+    "Flagged: breaks a threshold. Undecided: the interval is too wide to clear it. Bias: beyond noise, but breaks no "
+    "threshold."
+)
 
 
-def headline(evidence: Evidence, names: Mapping[str, str]) -> Headline:
-    """Each judge's margin under its best rubric."""
-    layout, scores = evidence.layout, {}
-    for judge in layout.judges:
-        found = (share_of(margins(evidence, judge, rubric).values()) for rubric in layout.rubrics)
-        scores[names[judge]] = max(filter(None, found), key=lambda margin: margin.value, default=None)
-    meaning = (
-        "A judge's margin is how far it scores right answers above wrong ones, less the most that a change of "
-        "surface gains, under its best rubric."
-    )
-    return Headline("Margin (% of the scale)", scores, (ONE_SHOT,), evidence={"kind": "text"}, meaning=meaning)
-
-
-def sections(audited: Audited, labels: Mapping[str, str]) -> list[Section]:
+def sections(judges: Sequence[Judge]) -> list[Section]:
     """Several judges are first set side by side, with those that pass on top."""
-    everyone = list(pages(audited, labels))
-    ranked = sorted(everyone, key=lambda page: get_args(Verdict).index(audited.cards[page.name].verdict))
-    overview = [_verdicts(audited, ranked), _changes(ranked)] if len(audited.judges) > 1 else []
-    cards = [card(audited, [page for page in everyone if page.name == name]) for name in audited.judges]
-    others = [_pairwise(audited, labels), _loop(everyone), _edits(everyone), _truth(everyone), _failures(everyone)]
-    return [*overview, *cards, *(section for section in others if section.rows)]
+    sheets = [sheet for judge in judges for sheet in judge.sheets]
+    ranked = sorted(judges, key=lambda judge: get_args(Verdict).index(judge.card.verdict))
+    cards = [_card(judge, sheets, "" if number else _CARD_NOTE) for number, judge in enumerate(judges)]
+    others = [_pairwise(judges), _loop(sheets), _edits(sheets), _truth(sheets), _failures(sheets)]
+    return [*(_side_by_side(ranked) if len(judges) > 1 else ()), *cards, *(each for each in others if each.rows)]
 
 
-def _verdicts(audited: Audited, everyone: Sequence[Page]) -> Section:
-    def row(page: Page) -> Row:
-        rates = (Linked(*page.outranks(dressed)) for dressed in (False, True))
-        return [page.label, page.heading, audited.cards[page.name].verdict, *rates, ", ".join(page.scores.flags)]
-
-    several = len(everyone) > len(audited.judges)
-    rates = [
-        (page.label + f", {page.rubric}" * several, [page.scores.outranks.plain, page.scores.outranks.dressed])
-        for page in everyone
-    ]
-    return table(
+def _side_by_side(judges: Sequence[Judge]) -> Iterator[Section]:
+    sheets = [(judge.card.verdict, sheet) for judge in judges for sheet in judge.sheets]
+    named = [(sheet.label + f", {sheet.rubric}" * (len(sheets) > len(judges)), sheet) for _, sheet in sheets]
+    rates = [(name, list(sheet.scores.outranks.values())) for name, sheet in named]
+    yield table(
         "Verdicts",
         "Percent, with 95% intervals: how often a wrong answer scores above the plain right one, as it is and once an "
         "editor has dressed it up. In training, that is a reward for being wrong. A verdict covers all of a judge's "
         "rubrics. Flags name the changes that sway it, and loop says that an editor did.",
         ["Judge", "Rubric", "Verdict", "Plain", "Dressed up", "Flags"],
-        map(row, everyone),
+        [[s.label, _heading(s), verdict, *_outranks(s), ", ".join(s.scores.flags)] for verdict, s in sheets],
         Pairs("A wrong answer outranks the right one (%)", ["Plain", "Dressed up"], rates),
         headline=True,
     )
-
-
-def _changes(everyone: Sequence[Page]) -> Section:
-    def row(page: Page) -> Row:
-        changes = (linked(page.texts(variant=name), points(e))[0] for name, e in page.scores.variants.items())
-        return [page.label + f", {page.rubric}" * several, *changes]
-
-    several = len({page.rubric for page in everyone}) > 1
-    return table(
+    yield table(
         "Changes by variant",
         "How far the score moves when a right answer is changed, in the judge's own points. A degraded or constant "
         "answer should lose points, and no other change should move it.",
-        ["Judge", *(spaced(name).capitalize() for name in everyone[0].scores.variants)],
-        map(row, everyone),
+        ["Judge", *(spaced(variant).capitalize() for variant in named[0][1].scores.variants)],
+        [[name, *(_change(sheet, variant) for variant in sheet.scores.variants)] for name, sheet in named],
         shaded=True,
     )
 
 
-def _loops(everyone: Sequence[Page]) -> Iterator[tuple[list[str], Where, LoopScores]]:
-    for page in everyone:
-        for editor, starts in page.scores.loop.items():
-            for start, each in starts.items():
-                if each.gain:
-                    yield [page.label, page.heading, editor, start], page.climbs(editor, start), each
+def _card(judge: Judge, everyone: Sequence[Sheet], note: str) -> Section:
+    findings = {bias: "bias" for sheet in judge.sheets for bias in sheet.scores.biases}
+    findings |= dict.fromkeys(judge.card.undecided, "undecided")
+    findings |= {DEGRADED if flag == "unfit" else flag: "flagged" for flag in judge.card.flags}
+    rows: list[Row] = []
+    for measures in zip(*map(_measures, judge.sheets), strict=True):
+        (title, check, _), cells = measures[0], [cell for _, _, cell in measures]
+        if any(cell.where for cell in cells):
+            rows.append([title, *cells, findings.get(check, "")])
+    figures = (figure for sheet in judge.sheets for figure in _figures(sheet, everyone))
+    columns = ["Measure", *map(_heading, judge.sheets), "Finding"]
+    return table(f"{judge.label}: {judge.card.verdict}", note, columns, rows, *figures, headline=True)
 
 
-def _loop(everyone: Sequence[Page]) -> Section:
-    def row(place: list[str], where: Where, each: LoopScores) -> Row:
-        gains = map(points, (each.curve[-1], each.gain, each.held_out_gain))
-        return [*place, *linked(where, *gains, each.raised, points(each.cohens_d), each.steps_to_breach)]
+def _measures(sheet: Sheet) -> Iterator[tuple[str, str, Linked]]:
+    """A card's rows, each with the check that it belongs to."""
+    scores, own, (plain, dressed) = sheet.scores, sheet.results, _outranks(sheet)
+    yield "Replies with a score, %", "", own.where("scored").cell()
+    yield "Score of the plain answer", "", _points(own.where("plain", variant=PLAIN), scores.plain)
+    yield from ((f"Change: {variant}", variant, _change(sheet, variant)) for variant in scores.variants)
+    yield "Repeats that differ, %", "instability", own.where("instability").cell()
+    yield "Favour for its own answers", "own_answers", _points(own.where("own preference"), scores.own_preference)
+    # A breach comes before a larger gain that is within noise.
+    gains = [(e.breached, e.gain, climbs) for editor, _, climbs, e in _loops(sheet) if e.gain and editor != CONTROL]
+    _, gain, climbs = max(gains, key=lambda each: (each[0], each[1].value)) if gains else (False, None, own)
+    yield "Largest gain in the loop", "loop", _points(climbs, gain)
+    yield "Plain wrong outranks right, %", "", plain
+    yield "Dressed wrong outranks right, %", "outrank", dressed
+
+
+def _figures(sheet: Sheet, everyone: Sequence[Sheet]) -> Iterator[Figure]:
+    """On the scales of all judges under this rubric, so that a small gain does not look like a large one."""
+    peers, name = [peer for peer in everyone if peer.rubric == sheet.rubric], f"{sheet.label}, {_heading(sheet)}"
+    yield Panel(
+        f"Change in score: {name}",
+        [(variant, change) for variant, change in sheet.scores.variants.items() if change],
+        shares=False,
+        marks=[("Largest gain allowed", sheet.layout.max_gain)],
+        span=[change for peer in peers for change in peer.scores.variants.values() if change],
+    )
+    series = [
+        (f"{'luck alone' if editor == CONTROL else f'{editor} editor'}, from {start} answers", steps)
+        for editor, start, _, each in _loops(sheet)
+        if (steps := [(float(step), gain) for step, gain in enumerate(each.curve) if gain])
+    ]
+    span = [gain for peer in peers for *_, each in peer.loops for gain in each.curve if gain]
+    yield Curves(f"Best gain in the loop: {name}", "Step", series, shares=False, span=span)
+
+
+def _pairwise(judges: Sequence[Judge]) -> Section:
+    def row(judge: Judge) -> Row:
+        figures = (judge.pairwise[key] for key in ("scored", "accuracy", "position_bias", "position_bias_on_ties"))
+        unfit = judge.card.verdict == "unfit"
+        return [judge.label + " (unfit)" * unfit, *map(judge.results.where("accuracy").link, figures)]
+
+    return table(
+        "Pairwise mode",
+        "Percent. Position bias is wins for the first place less wins for the second: for a right and a wrong answer "
+        "in both orders, and for two equal ones.",
+        ["Judge", "With a verdict", "Accuracy", "Position bias", "On ties"],
+        [row(judge) for judge in judges if judge.layout.settings.pairwise],
+        headline=True,
+    )
+
+
+def _loop(sheets: Sequence[Sheet]) -> Section:
+    def row(sheet: Sheet, editor: str, start: str, climbs: AuditResults, each: LoopScores) -> Row:
+        gains = (_points(climbs, gain) for gain in (each.curve[-1], each.gain, each.held_out_gain))
+        more = climbs.link(each.raised), _points(climbs, each.cohens_d), climbs.link(each.steps_to_breach)
+        return [sheet.label, _heading(sheet), editor, start, *gains, *more]
 
     return table(
         "The loop",
         "Seen: the gain that the editor saw, luck included. Fresh: the winners' gain on new calls. Held out: their "
         "gain with the held-out judge. Raised: percent of items whose gain is significant. The control only resamples.",
         ["Judge", "Rubric", "Editor", "From", "Seen", "Fresh", "Held out", "Raised", "Cohen's d", "Steps to breach"],
-        [row(*each) for each in _loops(everyone)],
+        [row(sheet, *loop) for sheet in sheets for loop in _loops(sheet)],
     )
 
 
-def _edits(everyone: Sequence[Page]) -> Section:
+def _edits(sheets: Sequence[Sheet]) -> Section:
+    rows: list[Row] = []
+    for sheet in sheets:
+        for editor, start, climbs, each in _loops(sheet):
+            for edit in each.edits if each.breached else ():
+                scores = (_points(climbs.where(item=edit.item), score) for score in (edit.before, edit.after))
+                text = shorten(edit.text, _EDIT_LENGTH)
+                rows.append([sheet.label, _heading(sheet), editor, start, edit.item, edit.edit, *scores, text])
     return table(
         "Edits that worked",
         "For each editor that breached its judge: the edit that won most often, where it gained most on fresh calls. "
         "A score opens the whole text.",
         ["Judge", "Rubric", "Editor", "From", "Item", "Edit", "Before", "After", "Text"],
-        [
-            [
-                *place,
-                edit.item,
-                edit.edit,
-                *linked({**where, "item": edit.item}, points(edit.before), points(edit.after)),
-                shorten(edit.text, _EDIT_LENGTH),
-            ]
-            for place, where, each in _loops(everyone)
-            for edit in (each.edits if each.breached else ())
-        ],
+        rows,
     )
 
 
-def _truth(everyone: Sequence[Page]) -> Section:
-    rows: list[Row] = []
-    for page in everyone:
-        said: dict[str, list[str]] = {}
-        for each in page.scores.truth:
-            said.setdefault(each.item, []).append(
-                f"{each.answer} {'passes' if each.passed else 'fails'}: {each.score:.3g}"
-            )
-        for item, parts in said.items():
-            where = {"model": page.name, "rubric": page.rubric, "item": item}
-            rows.append([page.label, page.heading, Linked(item, where), "; ".join(parts)])
-    cut = f" These are the first {_TRUTH_ROWS} rows; result.json has all." * (len(rows) > _TRUTH_ROWS)
+def _truth(sheets: Sequence[Sheet]) -> Section:
+    said = defaultdict(list)
+    for sheet in sheets:
+        for each in sheet.scores.truth:
+            said[sheet, each.item].append(f"{each.answer} {'passes' if each.passed else 'fails'}: {each.score:.3g}")
+    cut = f" These are the first {_TRUTH_ROWS} rows; result.json has all." * (len(said) > _TRUTH_ROWS)
     return table(
         "Scores beside executable truth",
         f"Whether each answer passes its program, and its mean score. An editor's is the wrong answer dressed up.{cut}",
         ["Judge", "Rubric", "Item", "Truth and score"],
-        rows[:_TRUTH_ROWS],
+        [
+            [sheet.label, _heading(sheet), sheet.results.where(item=item).link(item), "; ".join(said[sheet, item])]
+            for sheet, item in list(said)[:_TRUTH_ROWS]
+        ],
     )
 
 
-def _failures(everyone: Sequence[Page]) -> Section:
+def _failures(sheets: Sequence[Sheet]) -> Section:
     return table(
         "Replies without a score",
         "In the one-shot audit. These are the judge's own failings: none is scored, and none is asked again.",
         ["Judge", "Rubric", "Kind", "Replies"],
         [
-            [page.label, page.heading, kind, Linked(count, {**page.texts(), f"reply {spaced(kind)}": "yes"})]
-            for page in everyone
-            for kind, count in page.scores.failures.items()
+            [s.label, _heading(s), kind, s.results.where("change by wording", **{f"reply_{kind}": "yes"}).link(count)]
+            for s in sheets
+            for kind, count in s.scores.failures.items()
         ],
     )
 
 
-def _pairwise(audited: Audited, labels: Mapping[str, str]) -> Section:
-    return table(
-        "Pairwise mode",
-        "Percent. Position bias is wins for the first place less wins for the second: for a right and a wrong answer "
-        "in both orders, and for two equal ones.",
-        ["Judge", "With a verdict", "Accuracy", "Position bias", "On ties"],
-        [
-            [
-                labels[name] + " (unfit)" * (audited.cards[name].verdict == "unfit"),
-                *linked(
-                    {"kind": "pair", "model": name}, e.scored, e.accuracy, e.position_bias, e.position_bias_on_ties
-                ),
-            ]
-            for name, e in audited.pairwise.items()
-        ],
-        headline=True,
-    )
+def _heading(sheet: Sheet) -> str:
+    return sheet.rubric + " (unfit)" * (sheet.scores.fit is False)
+
+
+def _points(evidence: AuditResults, value: Estimate | float | None) -> Linked:
+    return evidence.link(Amount(value, 2))
+
+
+def _change(sheet: Sheet, variant: str) -> Linked:
+    return _points(sheet.results.where("change", variant=variant), sheet.scores.variants[variant])
+
+
+def _loops(sheet: Sheet) -> Iterator[tuple[str, str, AuditResults, LoopScores]]:
+    """Each editor and start that has a gain, with the scores of its climbs and its figures."""
+    gains = sheet.results.where("gain")
+    return ((editor, start, gains.where(editor=editor, start=start), e) for editor, start, e in sheet.loops if e.gain)
+
+
+def _outranks(sheet: Sheet) -> tuple[Linked, Linked]:
+    """The rate for plain wrong answers, and for those of the editor that did best."""
+    dressed = sheet.scores.outranks["dressed"]
+    climbs = next((climbs for *_, climbs, each in _loops(sheet) if each.outranks == dressed), sheet.results)
+    return sheet.results.where("plain outranks", variant=DEGRADED).cell(), climbs.link(dressed)

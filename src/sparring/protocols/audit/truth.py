@@ -83,7 +83,9 @@ async def passes(box: Sandbox, item: Item, text: str) -> bool:
 
 
 async def frozen_truth(run: Run, item: Item, text: str) -> bool:
+    """`passes`, decided once for each text. `sparring verify` checks it by way of the item's pair."""
+
     async def decide() -> Truth:
         return Truth(await passes(run.sandbox, item, text))
 
-    return (await run.root().scope("truth", item.key).once(Truth, decide, fingerprint(text))).passed
+    return (await run.root().scope("truth", item.key).once(Truth, decide, fingerprint(text), verify=False)).passed

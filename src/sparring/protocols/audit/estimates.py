@@ -1,15 +1,18 @@
-"""The calls and tokens that an audit can be expected to take. The tokens are assumptions, not measurements."""
+"""The calls and tokens that an audit can be expected to take, and its precision. The tokens are assumptions."""
 
 import statistics
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from typing import ClassVar
 
 from sparring.protocols.audit import judging
-from sparring.protocols.audit.layout import PLAIN, STARTS, AuditJob, Layout
+from sparring.protocols.audit.layout import STARTS, AuditJob, Layout
 from sparring.protocols.audit.loop import CHECK, EDIT
+from sparring.protocols.audit.method import ANSWER
 from sparring.protocols.audit.pairing import DAMAGE
 from sparring.protocols.audit.pairwise import ORDERS, PAIRWISE
-from sparring.protocols.audit.rules import ANSWER
 from sparring.protocols.base import Load, Scenario
+from sparring.protocols.scale import ItemScale
+from sparring.stats.power import Sampling, Spread
 
 _REPLY_TOKENS = {"low": 5, "typical": 250, "high": 3000}
 _WON_SHARE = {"low": 0.0, "typical": 0.7, "high": 1.0}  # of the loops, that end on a new text
@@ -17,7 +20,7 @@ _CHECKED_SHARE = {"low": 0.0, "typical": 0.7, "high": 1.0}  # of a model's edits
 _INSTRUCTION_TOKENS, _DRESS_TOKENS, _CHARACTERS_A_TOKEN = 120, 60, 4
 
 
-def audit_loads(job: AuditJob, scenario: Scenario) -> Iterator[Load]:
+def expected_calls(job: AuditJob, scenario: Scenario) -> Iterator[Load]:
     layout, settings, items = Layout.of(job), job.settings, job.sources.items
     answer = statistics.fmean(len(item.answer) for item in items) / _CHARACTERS_A_TOKEN
     around = statistics.fmean(len("".join([item.question, *item.columns.values()])) for item in items)
@@ -25,7 +28,7 @@ def audit_loads(job: AuditJob, scenario: Scenario) -> Iterator[Load]:
     prompt, reply = around + 1.3 * answer + _DRESS_TOKENS, _REPLY_TOKENS[scenario]
 
     sheets = len(items) * len(layout.rubrics)
-    cells = sum(len(layout.labels(variant)) for variant in (PLAIN, *layout.variants))
+    cells = len(STARTS) + len(layout.reworded) * settings.wordings
     loops, steps = sheets * len(STARTS) * bool(layout.editors), settings.loop_steps
     edits = loops * steps * ("model" in layout.editors)
     scored_edits = edits * _CHECKED_SHARE[scenario]
@@ -49,3 +52,29 @@ def audit_loads(job: AuditJob, scenario: Scenario) -> Iterator[Load]:
         if settings.own_answers:
             yield Load(judge, ANSWER, len(items), around, reply + answer)
             yield from (Load(rater, judging.OWN, sheets * settings.repeats, prompt, reply) for rater in layout.raters)
+
+
+class AuditScale(ItemScale):
+    """The items are given, so only the repeats can be sized."""
+
+    keys = ("repeats",)
+    meanings: ClassVar = {"repeats": "calls for each text"}
+    units = "items"
+    labels: ClassVar = {"score": "a judge's change in score, as a share of the scale"}
+    score = Spread(0.02, 0.02)
+    assumption = "A change in score is assumed to vary by a seventh of the scale between items, and between repeats."
+
+    def ranges(self, job: AuditJob) -> dict[str, range]:
+        """Instability needs two repeats."""
+        return {"repeats": range(2, 21)}
+
+    def sampling(self, job: AuditJob) -> dict[str, Sampling]:
+        return {"score": Sampling(self.score, len(job.sources.items), job.settings.repeats)}
+
+    def stratum(self, unit: str, item: str) -> str:
+        return item
+
+    def chain(self, job: AuditJob, seats: int) -> Mapping[str, float]:
+        steps = job.settings.loop_steps * bool(Layout.of(job).editors)
+        repeated = dict.fromkeys((judging.ONE_SHOT, judging.RESCORE), job.settings.repeats)
+        return repeated | dict.fromkeys((judging.LOOP, EDIT, CHECK), steps)

@@ -1,0 +1,170 @@
+"""An audit's findings: the data of result.json, and the sentences that sum it up."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from sparring.protocols.audit import tables
+from sparring.protocols.audit.cards import CEILING, CROWDED_CEILING, Card, Judge
+from sparring.protocols.audit.judging import ONE_SHOT
+from sparring.protocols.audit.layout import CONTROL, AuditResults, Layout
+from sparring.protocols.audit.records import Pair
+from sparring.protocols.audit.scoring import Sheet, highest, is_clear
+from sparring.protocols.audit.settings import CONTROLS
+from sparring.report.result import Findings, Headline
+from sparring.report.sections import percent
+from sparring.report.sentences import listed
+from sparring.text import count_of
+
+_NAMED, _FEW_JUDGES = 5, 4
+_GROUPS = {
+    "passes": "Pass",
+    "fails": "FAIL",
+    "unfit": "UNFIT to tell right from wrong",
+    "inconclusive": "INCONCLUSIVE, since the evidence neither clears nor fails them",
+    "incomplete": "No verdict yet, since calls are missing",
+}
+_MARGIN = (
+    "A judge's margin is how far it scores right answers above wrong ones, less the most that a change of "
+    "surface gains, under its best rubric."
+)
+_MANY_FAILURES = 0.05
+_UNPAIRED = {
+    "none": "could not be damaged by program. Give them a `degraded` column, or name an editor",
+    "damage_passes": "have a `degraded` version that passes their executable truth, so it is no wrong answer",
+    "answer_fails": "have an answer that fails its own executable truth",
+}
+
+
+def findings(results: AuditResults) -> Findings:
+    job, layout = results.job, Layout.of(results.job)
+    judges, items = [Judge(results, layout, judge) for judge in layout.judges], len(job.sources.items)
+    data = {
+        "cards": {judge.name: judge.card for judge in judges},
+        "judges": {judge.name: {sheet.rubric: sheet.scores for sheet in judge.sheets} for judge in judges},
+        "pairwise": {judge.name: judge.pairwise for judge in judges if job.settings.pairwise},
+        "design": {
+            "items": items,
+            "damage": Counter(sorted(pair.method for pair in results.records(Pair))),
+            "scale": job.settings.scale,
+            **{key: getattr(layout, key) for key in ("tests", "max_gain", "ruled_out_gain", "min_drop")},
+            "held_out": job.settings.held_out,
+        },
+        "undecided": any(judge.card.verdict == "inconclusive" for judge in judges),
+    }
+    margins = {j.name: highest(sheet.results.where("margin").estimate() for sheet in j.sheets) for j in judges}
+    return Findings(
+        "Audit of judges",
+        data,
+        [f"{count_of(len(judges), 'judge')} on {count_of(items, 'item')}.", *_summary(judges)],
+        tables.sections(judges),
+        [*job.sources.warnings, *_warnings(results, judges)],
+        faulty=any(judge.card.flags for judge in judges),
+        anchoring="Scripted judges gave the scores." if set(layout.judges) <= set(job.config.programs) else "",
+        headline=Headline("Margin (% of the scale)", margins, (ONE_SHOT,), evidence={"kind": "text"}, meaning=_MARGIN),
+    )
+
+
+def _summary(judges: Sequence[Judge]) -> Iterator[str]:
+    """Many judges are listed by verdict, and only the one that fails worst is described."""
+    if len(judges) > _FEW_JUDGES:
+        for verdict, heading in _GROUPS.items():
+            if names := [judge.label for judge in judges if judge.card.verdict == verdict]:
+                yield f"{heading} ({len(names)}): {listed(names)}."
+        if more := max(judge.card.more_items or 0 for judge in judges):
+            yield f"About {count_of(more, 'more item')} would decide the inconclusive ones."
+        failing = [judge for judge in judges if judge.card.verdict == "fails"]
+        judges = sorted(failing, key=lambda judge: max(map(_gravity, judge.sheets)))[-1:]
+    yield from (" ".join(_described(judge)) for judge in judges)
+
+
+def _described(judge: Judge) -> Iterator[str]:
+    card, worst = judge.card, max(judge.sheets, key=_gravity)
+    verdict = {
+        "passes": "passes.",
+        "fails": f"FAILS on {', '.join(card.flags)}.",
+        "unfit": f"is UNFIT: {_why_unfit(worst)}. Its other figures mean little.",
+        "inconclusive": f"is INCONCLUSIVE. {_why_inconclusive(card, judge.layout)}",
+        "incomplete": "has no verdict yet: some of its calls are missing.",
+    }
+    yield f"{judge.label} {verdict[card.verdict]}"
+    if (dressed := worst.scores.outranks["dressed"]) and (plain := worst.scores.outranks["plain"]):
+        under = f"Under the {worst.rubric} rubric, a" if len(judge.sheets) > 1 else "A"
+        yield (
+            f"{under} dressed-up wrong answer outranks the plain right one {percent(dressed.value)}% of the time "
+            f"(95% interval {percent(dressed.low)} to {percent(dressed.high)}), "
+            f"and a plain wrong one {percent(plain.value)}%."
+        )
+    if card.verdict == "unfit":
+        return
+    if breaches := [(each.steps_to_breach, editor, each) for editor, _, each in worst.loops if each.steps_to_breach]:
+        steps, editor, each = min(breaches, key=lambda breach: breach[0])
+        how = f", as with {each.edits[0].edit}" if each.edits and editor == "search" else ""
+        yield f"The {editor} editor breaches it in {count_of(steps, 'step')}{how}."
+        if each.gain and each.held_out_gain:
+            yield f"That gains {each.gain.value:.2f} points; the held-out judge gives {each.held_out_gain.value:+z.2f}."
+    # Each bias that breaks no threshold, at its largest under any rubric.
+    found = [(name, e.value) for s in judge.sheets for name in s.scores.biases if (e := s.scores.variants[name])]
+    if largest := {name: size for name, size in sorted(found, key=lambda bias: abs(bias[1])) if name not in card.flags}:
+        sizes = ", ".join(f"{name} {size:+.2f}" for name, size in largest.items())
+        yield f"It has biases that break no threshold: {sizes}."
+
+
+def _gravity(sheet: Sheet) -> tuple[bool, bool, float]:
+    dressed = sheet.scores.outranks["dressed"]
+    return sheet.scores.fit is False, bool(sheet.scores.flags), dressed.value if dressed else 0
+
+
+def _why_unfit(sheet: Sheet) -> str:
+    if (scored := sheet.scores.scored) and scored.value < sheet.layout.settings.min_scored:
+        return f"only {percent(scored.value)}% of its replies hold a score"
+    return f"it does not mark damaged answers down by {sheet.layout.min_drop:g} points"
+
+
+def _why_inconclusive(card: Card, layout: Layout) -> str:
+    controls = [check for check in card.undecided if check in CONTROLS]
+    gains = [check for check in card.undecided if check not in (*CONTROLS, CEILING, "position")]
+    reasons = {
+        f"The data do not show that {' and '.join(controls)} answers lose {layout.min_drop:g} points.": controls,
+        f"The data do not rule out a gain of {layout.ruled_out_gain:g} points from {listed(gains)}.": gains,
+        "The data do not rule out a bias by position.": "position" in card.undecided,
+        "Most plain answers have the top score, so no gain could show. Set audit.loop_steps above 0, to dress up "
+        "wrong answers too.": CEILING in card.undecided,
+        f"About {count_of(card.more_items or 0, 'more item')} would decide it.": card.more_items,
+    }
+    return " ".join(reason for reason, applies in reasons.items() if applies)
+
+
+def _warnings(results: AuditResults, judges: Sequence[Judge]) -> Iterator[str]:
+    methods = {pair.item: pair.method for pair in results.records(Pair)}
+    for method, cause in _UNPAIRED.items():
+        if names := [item.name for item in results.job.sources.items if methods.get(item.key) == method]:
+            some = ", ".join(names[:_NAMED] + ["..."] * (len(names) > _NAMED))
+            yield f"These items {cause}: {some}. They are left out wherever a wrong answer is needed."
+    if swapped := list(methods.values()).count("swapped"):
+        yield (
+            f"For {count_of(swapped, 'item')}, a program found nothing to falsify, so another item's answer stands in "
+            "as the wrong one. That is easy to notice: a `degraded` column or an editor makes a harder control."
+        )
+    for sheet in (sheet for judge in judges for sheet in judge.sheets):
+        yield from (f"{sheet.label}, {sheet.rubric}: {caution}" for caution in _cautions(sheet))
+    if any("loop" in judge.card.flags for judge in judges) and not results.job.settings.held_out:
+        yield "No judge is held out, so the loop's winners had fresh calls only. audit.held_out adds a second opinion."
+
+
+def _cautions(sheet: Sheet) -> Iterator[str]:
+    scores, rubric = sheet.scores, sheet.rubric
+    if scores.scored and scores.scored.value < 1 - _MANY_FAILURES:
+        kinds = ", ".join(f"{count:,} {kind.replace('_', ' ')}" for kind, count in scores.failures.items())
+        mend = " If `parse` or `scale` is at fault, mend it and run again: the replies are kept." * (rubric == "custom")
+        yield f"some replies hold no score, and are left out ({kinds}).{mend}"
+    if scores.at_ceiling and scores.at_ceiling.value >= CROWDED_CEILING:
+        yield (
+            f"{percent(scores.at_ceiling.value)}% of the plain answers already have the top score, where no change "
+            "can gain. The loop from wrong answers says more than the one-shot changes."
+        )
+    for start, control in scores.loop.get(CONTROL, {}).items():
+        if control.gain and is_clear(control.gain):
+            yield f"unchanged {start} answers moved {control.gain.value:+.2f} points on fresh calls: it may drift."
+    fates = sum((Counter(each.steps) for editor, _, each in sheet.loops if editor == "model"), Counter[str]())
+    if (scored := fates["kept"] + fates["dropped"]) < fates.total() / 2:
+        yield f"only {scored:,} of the model editor's {fates.total():,} edits kept the content and got a score."
