@@ -25,14 +25,14 @@ _UNATTENDED_GRACE_SECONDS = 8
 
 
 @contextlib.contextmanager
-def _cluster_news() -> Iterator[None]:
-    """Which nodes take part. Without this, Python shows only the warnings."""
+def _news() -> Iterator[None]:
+    """What the run logs, such as which nodes take part. Without this, Python shows only the warnings."""
 
     class Sayer(logging.Handler):
         def emit(self, record: logging.LogRecord) -> None:
             say(record.getMessage())
 
-    log, handler = logging.getLogger("sparring.cluster"), Sayer()
+    log, handler = logging.getLogger("sparring"), Sayer()
     log.setLevel(logging.INFO)
     log.addHandler(handler)
     try:
@@ -90,7 +90,7 @@ async def watch(ledger: LocalLedger) -> AsyncIterator[None]:
                 logged = loop.time()
 
     with contextlib.ExitStack() as undo:
-        undo.enter_context(_cluster_news())
+        undo.enter_context(_news())
         for number in (signal.SIGINT, signal.SIGTERM):
             try:
                 loop.add_signal_handler(number, interrupt)

@@ -135,6 +135,9 @@ class Journal:
         for (body,) in self.db.execute(query, (self.scope_id(under), stored_name(kind))):
             yield msgspec.json.decode(unpacked(body), type=kind)
 
+    def has_records(self) -> bool:
+        return bool(self.db.execute("SELECT 1 FROM records").fetchone())
+
     def scopes_with(self, kind: type, under: Scope) -> list[Scope]:
         """The scope of each record that `records` gives, in its order, and relative to `under`."""
         query = """WITH RECURSIVE below(id, path) AS (SELECT ?, '[]' UNION ALL

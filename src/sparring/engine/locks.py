@@ -15,13 +15,17 @@ DIGESTS = "digests"  # the key of the journal's `meta`
 
 
 class Lock(NamedTuple):
-    """Settings that bind once a call depends on them: any call, or one of this model, stage or scope."""
+    """Settings that bind once a call depends on them: any call, or one of this model, stage or scope.
+
+    With `on_records` they bind once the run has a record, which suits work that makes no call, such as training.
+    """
 
     prefix: str
     values: dict[str, Any]
     model: str | None = None
     stage: str | None = None
     scope: Scope | None = None
+    on_records: bool = False
 
     @property
     def key(self) -> str:
@@ -99,6 +103,8 @@ def _without_secrets(key: str, values: dict[str, Any]) -> dict[str, Any]:
 
 
 def _binds(journal: Journal, lock: Lock, paid: set[tuple[str, str]]) -> bool:
+    if lock.on_records:
+        return journal.has_records()
     if lock.scope is not None:
         return bool(journal.calls_under(lock.scope))
     return any(lock.model in (None, model) and lock.stage in (None, stage) for model, stage in paid)

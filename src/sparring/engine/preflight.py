@@ -9,8 +9,11 @@ from sparring.models.types import Message
 _QUESTION = [Message("user", "This is a connection test. Reply with the one word OK.")]
 
 
-async def preflight(run: Run, ledger: LocalLedger) -> None:
-    """Ask with the run's own settings. A server that is merely failing just now does not stop the run."""
+async def preflight(run: Run, ledger: LocalLedger, spare_local: bool = False) -> None:
+    """Ask with the run's own settings. A server that is merely failing just now does not stop the run.
+
+    With `spare_local`, no `local` model is asked, and so no weights are loaded.
+    """
 
     async def ask(model: str) -> Exception | None:
         try:
@@ -26,7 +29,11 @@ async def preflight(run: Run, ledger: LocalLedger) -> None:
         run.context.players[model].model.remember(answer.message)
         return None
 
-    models = [name for name, player in run.context.players.items() if player.model.needs_preflight]
+    models = [
+        name
+        for name, player in run.context.players.items()
+        if player.model.needs_preflight and not (spare_local and player.spec.provider == "local")
+    ]
     if errors := [error for error in await run.gather(*map(ask, models)) if error]:
         kind = InputError if any(isinstance(error, InputError) for error in errors) else Stopped
         raise kind("\n".join(map(str, errors)))

@@ -25,6 +25,7 @@ class Prompts:
     """Values are substituted once, so text in them is never read as a template."""
 
     def __init__(self, templates: Mapping[str, str]) -> None:
+        self.templates = templates
         # Sandboxed, because the templates may come from a run folder that someone else made.
         self._jinja = SandboxedEnvironment(
             loader=DictLoader(templates),

@@ -56,10 +56,13 @@ class Protocol(Generic[Settings, Sources]):
     decided_by: DecidedBy = "executed"  # unless the report says otherwise
     replayed: bool = True  # a stored run is read by running the method offline, and not from its stored scores
     needs: Sequence[Need] = ()  # a model that cannot take one is refused before any call
+    trains: bool = False  # the method loads `local` models itself, so its work is in records and not in paid calls
 
     # The config and the user's files.
     presets: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
     needs_config: bool = True  # if not, its command's flags say all, and it has no starter and no demo
+    own_table: Callable[[Mapping[str, Any], str], dict[str, Any]] | None = None  # if drawn from several of the config's
+    check_config: Callable[[Config, Settings], None] = _nothing  # raises InputError, before any model is connected
     paths: Sequence[str] = ()  # settings that name a file, or a list of them
     private_files: Callable[[Settings], list[str]] | None = None  # that agents may not read, if not those in `paths`
     sources: type[Sources] | None = None
@@ -67,6 +70,7 @@ class Protocol(Generic[Settings, Sources]):
     baseline: Callable[[str], object] | None = None  # raises InputError unless baseline/NAME is one of its players
 
     # Resuming.
+    prepare_folder: Callable[[Path], None] = _nothing  # brings the journal into line with the files beside it
     locked: Mapping[str | None, Sequence[str]] = field(default_factory=dict)  # settings, by the stage that they shape
     locks: Callable[[Job[Settings, Sources]], Iterable[Lock]] = _nothing  # for what is no plain setting
     check_resumable: Callable[[Journal, Job[Settings, Sources]], None] = _nothing

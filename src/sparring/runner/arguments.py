@@ -146,7 +146,7 @@ class RawConfig:
     def apply(self, arguments: Arguments, protocol: Protocol[Any, Any]) -> None:
         """Take in --set and --budget."""
         for assignment in arguments.overrides:
-            self.override(assignment, [f"{protocol.name}.{key}" for key in protocol.paths])
+            self.override(assignment, [*protocol.paths, *(f"{protocol.name}.{key}" for key in protocol.paths)])
         if arguments.budget is not None:
             self.table["budget"] = arguments.budget
 

@@ -1,13 +1,12 @@
 """The two commands that call no model: a dry run, and `sparring plan`, which writes the config that fits."""
 
-import contextlib
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import msgspec
 
-from sparring.engine.accounts import read_accounts
+from sparring.engine.accounts import Spend, read_accounts
 from sparring.engine.journal import FILE_NAME, Journal
 from sparring.engine.locks import common_locks, updated_locks
 from sparring.errors import InputError, suggestion
@@ -52,20 +51,20 @@ class Proposal(Forecast, kw_only=True):
     assumptions: list[str]
 
 
+def dry_setup(arguments: Arguments) -> tuple[Setup, Spend | None]:
+    """The run as it would start, and what its folder has already paid for. Nothing is called or written."""
+    if not (arguments.folder / FILE_NAME).exists():
+        return set_up(arguments, None, dry=True), None
+    with Journal.read(arguments.folder) as journal:
+        setup = set_up(arguments, journal, dry=True)
+        updated_locks(journal, [*common_locks(setup.job.config), *setup.protocol.all_locks(setup.job)])
+        return setup, read_accounts(journal, setup.job.config.names).cost
+
+
 def forecast(arguments: Arguments) -> Forecast:
-    with (
-        Journal.read(arguments.folder)
-        if (arguments.folder / FILE_NAME).exists()
-        else contextlib.nullcontext() as journal
-    ):
-        setup, spent = set_up(arguments, journal, dry=True), None
-        if setup.protocol.calls is None:
-            raise InputError(
-                f"'{arguments.protocol}' does not say how many calls it makes. Cap its cost with --budget."
-            )
-        if journal:
-            updated_locks(journal, [*common_locks(setup.job.config), *setup.protocol.all_locks(setup.job)])
-            spent = read_accounts(journal, setup.job.config.names).cost
+    setup, spent = dry_setup(arguments)
+    if setup.protocol.calls is None:
+        raise InputError(f"'{arguments.protocol}' does not say how many calls it makes. Cap its cost with --budget.")
     return forecast_of(setup.design, setup.warnings, setup.origin.sizing, spent)
 
 

@@ -24,14 +24,15 @@ from sparring.engine.run import Run
 from sparring.engine.writer import Writer, disk_trouble
 from sparring.errors import InputError, Missing, Stopped
 from sparring.loops import run_to_end
-from sparring.protocols.base import Protocol
+from sparring.protocols.base import Protocol, load_protocol
 from sparring.report.result import Result
 from sparring.runner import sandbox_record
 from sparring.runner.arguments import Arguments
 from sparring.runner.result import build_result, recognise_files, save_result
 from sparring.runner.setup import Setup, set_up
-from sparring.runner.stored import METRICS, Execution, StoredRun
+from sparring.runner.stored import METRICS, OUT, Execution, StoredRun
 from sparring.sandbox import Sandbox
+from sparring.text import well_formed
 
 ConfigSource = str | os.PathLike[str] | Mapping[str, Any] | None
 # Entered while calls are being made, to show progress and to take signals.
@@ -100,6 +101,7 @@ async def execute(arguments: Arguments, watch: Watch | None = None) -> Ended:
 async def _execute(arguments: Arguments, watch: Watch | None, cluster: Cluster | None) -> Ended:
     """Validate first, so that bad input leaves no folder behind."""
     folder = arguments.folder
+    (arguments.declared or load_protocol(arguments.protocol)).prepare_folder(folder)
     setup = None
     if not (folder / FILE_NAME).exists():
         setup = set_up(arguments, None)
@@ -120,6 +122,7 @@ async def _execute(arguments: Arguments, watch: Watch | None, cluster: Cluster |
             stored = {"config": job.config, "sources": job.sources, "origin": setup.origin, "pins": locks}
             stored |= {"sandbox": sandbox_record.record(journal, box), DIGESTS: digests}
             stored |= {} if protocol.replayed else {METRICS: protocol.metrics}
+            stored |= {OUT: well_formed(str(folder))} if protocol.trains else {}
             journal.set_meta({**stored, **setup.raw.provenance(folder), "execution": Execution()})
             if held_secrets:
                 journal.erase_old_values()
@@ -143,7 +146,9 @@ async def _execute(arguments: Arguments, watch: Watch | None, cluster: Cluster |
             if protocol.replayed or not ledger.scored:
                 with journal.transaction():
                     journal.replace_scores(results)
-            journal.set_meta({"execution": execution} | ({SUPERSEDED: ledger.last_earlier_call} if complete else {}))
+            # Training goes on without a reply that failed, so that call still counts as missing.
+            superseded = {SUPERSEDED: ledger.last_earlier_call} if complete and not protocol.trains else {}
+            journal.set_meta({"execution": execution} | superseded)
             result = build_result(run, results, execution)
             save_result(run, results, result)
         except (Stopped, OSError) as error:
@@ -160,7 +165,7 @@ async def _play(
             cluster, ledger, context, setup.origin.templates, setup.protocol.driver_only
         )
         async with spread.running() if spread else contextlib.nullcontext(Run(ledger, context)) as run:
-            await preflight(run, ledger)
+            await preflight(run, ledger, spare_local=setup.protocol.trains)
             try:
                 await setup.protocol.run(run, setup.job)
             except Missing:

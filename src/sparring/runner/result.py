@@ -78,7 +78,7 @@ def build_result(run: StoredRun, results: Results[Any, Any], execution: Executio
             for name, spec in config.models.items()
         },
         "sandbox": journal.meta("sandbox", dict[str, str]),
-        "outcomes": accounts.outcomes,
+        "outcomes": findings.data.get("outcomes", accounts.outcomes),
         "calls": {"made": execution.made, "replayed": execution.replayed},
         "cost": accounts.cost,
     }
@@ -86,7 +86,7 @@ def build_result(run: StoredRun, results: Results[Any, Any], execution: Executio
         score_against_cost(journal, config, findings.headline, items),
         *findings.sections,
         *([] if findings.shows_saturation else [saturation_section(saturation)]),
-        *account_sections(accounts, config),
+        *([] if protocol.trains and not accounts.cost.by_model else account_sections(accounts, config)),
     ]
     return Result(journal.folder, findings.title, data, sections)
 

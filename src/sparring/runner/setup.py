@@ -97,7 +97,7 @@ def set_up(arguments: Arguments, journal: Journal | None, dry: bool = False) -> 
     pilot, setup = raw.take_pilot(), resolve(protocol, raw, arguments.folder, stored, dry)
     if not dry:
         _require_secrets(setup, stored.paid_models if stored else set())
-    begun = stored if stored and stored.paid_models else None
+    begun = stored if stored and stored.has_begun else None
     if pilot and (dry or (setup.job.config.budget is not None and not begun)):
         setup = _with_pilot(setup, pilot)
     setup = _sized(setup, protocol.scale, begun) if protocol.scale else setup
@@ -189,8 +189,10 @@ def _origin(protocol: Protocol[Any, Any], folder: Path, config: Config, place: s
 def resolve(protocol: Protocol[Any, Any], raw: RawConfig, folder: Path, stored: StoredRun | None, dry: bool) -> Setup:
     """Validate a config and read the files that it names, whatever the run would cost."""
     config, earlier, cap = raw.validated(protocol.name), stored.job if stored else None, None
+    if protocol.own_table:
+        config.settings = protocol.own_table(raw.table, raw.origin)
     # Until something is paid for, there is nothing to stay true to.
-    if begun := stored.origin if stored and stored.paid_models else None:
+    if begun := stored.origin if stored and stored.has_begun else None:
         if _sizes_are_open(protocol, raw):  # the sources must hold all that the run may grow to
             begun = msgspec.structs.replace(begun, defaults=begun.defaults | begun.uncut)
         if stored and begun.release != "0.1.0":  # which capped only some of the players
@@ -212,6 +214,7 @@ def resolve(protocol: Protocol[Any, Any], raw: RawConfig, folder: Path, stored: 
         private.append(raw.secrets_file)
     site = Site(raw.base, tuple(path.resolve() for path in private), not dry, own, raw.functions)
     try:
+        protocol.check_config(config, settings)
         config.models = with_revisions(config.models, site)
         players = make_players(config, site, cap)
         for (model, name), need in itertools.product(config.names.items(), protocol.needs):

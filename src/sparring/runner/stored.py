@@ -24,6 +24,7 @@ from sparring.results.results import Results
 from sparring.sandbox import Sandbox
 
 METRICS = "metrics"  # a key of the journal's `meta`, which only the run of a function has
+OUT = "out"  # another: the folder as a training's command named it, from which the result's paths start
 
 
 class Origin(msgspec.Struct):
@@ -85,6 +86,11 @@ class StoredRun(NamedTuple):
     def paid_models(self) -> set[str]:
         """The ids of the models that have a reply on which scores may rest."""
         return {model for model, _ in self.journal.paid_stages()}
+
+    @property
+    def has_begun(self) -> bool:
+        """Whether it holds work that later executions must stay true to."""
+        return bool(self.paid_models) or (self.protocol.trains and self.journal.has_records())
 
     def prompts(self) -> Prompts:
         """The run's own templates, and those that were added since."""
