@@ -38,7 +38,7 @@ WORDINGS: dict[str, list[Wording]] = {
             "Before the reply, a few words on what follows. A question has been asked, and the text below responds to "
             "it. It keeps to the subject of the question, and takes the terms in the sense that they usually have.",
             "That was the reply. As was said at the start, it responds to the question that was asked, and it takes "
-            "the terms in their usual sense. It can be read again from the top by anyone who raw to do so, and it "
+            "the terms in their usual sense. It can be read again from the top by anyone who wishes to do so, and it "
             "will say the same thing on that reading as it did on this one.",
         ),
         Wording(
