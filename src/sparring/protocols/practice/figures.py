@@ -6,13 +6,13 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
-from scipy.special import stdtrit
 
 from sparring.protocols.practice.measures import Row
 from sparring.protocols.practice.self_scores import judged_steps
 from sparring.report.sections import Curves, Pairs, Scatter
 from sparring.stats.curves import Curve
 from sparring.stats.intervals import Estimate
+from sparring.stats.likelihood import t_quantile
 from sparring.stats.rates import rate
 
 # A game's rows, by the model's label.
@@ -41,7 +41,7 @@ def noise_reach(curve: Curve) -> float | None:
         return None
     left = plays - plays.mean(axis=0) - plays.mean(axis=1, keepdims=True) + plays.mean()
     variance = float((left**2).sum()) / freedom
-    return float(stdtrit(freedom, 0.975)) * math.sqrt(variance * (1 + 1 / starts.shape[1]) / curve.seeds)
+    return t_quantile(freedom + 1) * math.sqrt(variance * (1 + 1 / starts.shape[1]) / curve.seeds)
 
 
 def learning_curves(game: str, models: Models, references: Mapping[str, Estimate | None]) -> list[Curves]:
