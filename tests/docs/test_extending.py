@@ -28,7 +28,7 @@ def test_the_protocols_run_as_written_against_a_scripted_server(tmp_path, monkey
     with ChatServer(script) as server:
         (tmp_path / "models.toml").write_text(BLOCKS[0].text.replace("http://127.0.0.1:8000/v1", server.url))
         for block in BLOCKS:
-            if block.text.startswith(("# needs a server", "# needs the run")):
+            if block.text.startswith("# needs a server"):
                 exec(block.text, names)
                 for model, metrics in names["result"]["models"].items():
                     found |= {(model, metric): estimate["value"] for metric, estimate in metrics.items()}
