@@ -4,7 +4,7 @@ import contextlib
 
 import pytest
 
-from sparring.models.batches import Parcel
+from sparring.models.batches import Submission
 from sparring.models.faults import Fault
 from sparring.models.provider import Site, connect
 from sparring.models.spec import ModelSpec
@@ -58,8 +58,8 @@ async def heard(provider, server, **settings):
     async with opened(f"{provider}/m", server, **settings) as model:
         work = [model.complete(REQUEST)]
         if "batch" in model.settings:
-            batches, parcel = model.batches(), Parcel("label", 1, 0)
-            work += [batches.submit(parcel, {"a": REQUEST}), batches.find(parcel), batches.results("a")]
+            batches, submission = model.batches(), Submission("label", 1, 0)
+            work += [batches.submit(submission, {"a": REQUEST}), batches.find(submission), batches.results("a")]
         for each in work:
             with contextlib.suppress(Fault):
                 await each

@@ -8,7 +8,7 @@ import pytest
 
 import sparring
 from sparring.engine.players import Player
-from sparring.models.batches import Parcel
+from sparring.models.batches import Submission
 from sparring.models.faults import Fault
 from sparring.models.local_tools import with_tool_calls
 from sparring.models.provider import PROVIDERS, Site, connect
@@ -289,7 +289,7 @@ async def test_a_batch_carries_an_image_and_tools_and_gives_back_calls(provider,
     with batches.BatchServer(str) as server:
         async with opened(wire.model, server) as model:
             request = Request("play", QUESTION, tools=TOOLS)
-            batch = await model.batches().submit(Parcel("label", 1, 0), {"one": request})
+            batch = await model.batches().submit(Submission("label", 1, 0), {"one": request})
             reply = (await model.batches().results(batch)).named["one"]
     (row,) = server.batches[batch]["rows"]
     body = row.get("body") or row["params"]

@@ -12,6 +12,7 @@ import urllib.request
 import pytest
 
 from tests.real import prepare
+from tests.real.tool_calls import TOOLS_TEMPLATE
 
 
 def need(found, what):
@@ -35,13 +36,26 @@ def weights():
 @pytest.fixture(scope="module")
 def llama_server(tmp_path_factory):
     """The base URL of a llama-server that holds the model, with a context of 4,096 tokens for each of four calls."""
+    with _llama(tmp_path_factory.mktemp("llama")) as url:
+        yield url
+
+
+@pytest.fixture(scope="module")
+def llama_server_with_tools(tmp_path_factory):
+    """The same with a chat template that has tools, which the model's own lacks."""
+    with _llama(tmp_path_factory.mktemp("llama"), "--chat-template-file", TOOLS_TEMPLATE) as url:
+        yield url
+
+
+@contextlib.contextmanager
+def _llama(folder, *arguments):
     program, port = _program("llama-server"), _spare_port()
     command = [program, "--model", prepare.GGUF, "--alias", "smol", "--host", "127.0.0.1", "--port", port, "--offline"]
     # conda-forge's build has no half-precision instructions, and is five times slower with the default cache.
     command += ["--ctx-size", "16384", "--parallel", "4", "--cache-type-k", "q8_0", "--cache-type-v", "q8_0"]
     # Threads that spin while they wait for each other crawl on a busy machine.
     variables = os.environ | {"OMP_WAIT_POLICY": "passive"}
-    with _serving(command, variables, f"http://127.0.0.1:{port}/health", tmp_path_factory.mktemp("llama")):
+    with _serving([*command, *arguments], variables, f"http://127.0.0.1:{port}/health", folder):
         yield f"http://127.0.0.1:{port}/v1"
 
 

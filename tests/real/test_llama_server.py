@@ -5,6 +5,8 @@ import pytest
 import sparring
 from sparring.content.packs import BUNDLED
 from tests.real.episodes import USED_A_TURN, check_episode, check_overflow
+from tests.real.tool_calls import check_rejected, check_tool_call
+from tests.support.tool_use import picture
 
 pytestmark = pytest.mark.real_model
 
@@ -21,6 +23,14 @@ def test_an_episode_of_several_turns(model, tmp_path):
 
 def test_a_prompt_that_overflows_the_context_is_too_long(model, tmp_path):
     check_overflow(model, tmp_path)
+
+
+def test_a_tool_call_and_its_result(model, llama_server_with_tools, tmp_path):
+    check_tool_call(model | {"base_url": llama_server_with_tools}, tmp_path)
+
+
+def test_an_image_for_a_model_that_cannot_see_is_an_error(model, tmp_path):
+    check_rejected(model, tmp_path, "does not take this call's tools or images", images=[picture()])
 
 
 def test_a_whole_duel_on_bundled_environments_counts_unusable_replies_by_kind(llama_server, tmp_path):

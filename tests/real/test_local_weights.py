@@ -11,6 +11,7 @@ from sparring.models.provider import Site, connect
 from sparring.models.spec import ModelSpec
 from sparring.models.types import Message, Outcome, Request, Usage
 from tests.real.episodes import check_episode, check_overflow
+from tests.real.tool_calls import TOOLS_TEMPLATE, check_rejected, check_tool_call
 
 pytestmark = pytest.mark.real_model
 
@@ -63,6 +64,16 @@ def test_an_episode_of_several_turns(weights, tmp_path, no_page):
 
 def test_a_prompt_that_overflows_the_context_is_too_long(weights, tmp_path, no_page):
     check_overflow({"model": f"local/{weights}"}, tmp_path)
+
+
+def test_a_tool_call_and_its_result(weights, tmp_path, no_page):
+    template = TOOLS_TEMPLATE.read_text(encoding="utf-8")
+    folder = altered(weights, tmp_path / "model", "tokenizer_config.json", chat_template=template)
+    check_tool_call({"model": f"local/{folder}"}, tmp_path)
+
+
+def test_tools_that_the_chat_template_would_drop_are_an_error(weights, tmp_path, no_page):
+    check_rejected({"model": f"local/{weights}"}, tmp_path, "it takes no tools")
 
 
 async def test_a_reply_and_its_counts_equal_those_of_plain_transformers(weights):

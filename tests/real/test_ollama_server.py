@@ -2,6 +2,7 @@ import pytest
 
 import sparring
 from tests.real.episodes import check_episode, check_overflow, play
+from tests.real.tool_calls import check_rejected
 
 pytestmark = pytest.mark.real_model
 
@@ -17,6 +18,10 @@ def test_an_episode_of_several_turns(model, tmp_path):
 
 def test_a_prompt_that_overflows_the_context_is_too_long(model, tmp_path):
     check_overflow(model, tmp_path)
+
+
+def test_tools_for_a_model_that_has_none_are_an_error(model, tmp_path):
+    check_rejected(model, tmp_path, "does not take this call's tools or images")
 
 
 @pytest.mark.parametrize(

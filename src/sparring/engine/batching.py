@@ -15,7 +15,7 @@ from sparring.engine.ledger import Call
 from sparring.engine.players import Player
 from sparring.engine.writer import Writer
 from sparring.errors import InputError, Stopped
-from sparring.models.batches import Parcel, Results
+from sparring.models.batches import BatchResults, Submission
 from sparring.models.faults import Fault
 from sparring.models.types import Reply, Request
 from sparring.text import count_of, digest
@@ -47,7 +47,7 @@ class _Batch:
     entries: dict[str, Entry] = field(default_factory=dict)
     unsent: dict[str, Request] = field(default_factory=dict)
     size: int = 0
-    ending: asyncio.Task[Results] | None = None
+    ending: asyncio.Task[BatchResults] | None = None
 
 
 class _Gone(Exception):
@@ -116,13 +116,13 @@ class Batcher:
         entry = self._entries[name] = batch.entries[name] = Entry(batch, held)
         return entry
 
-    async def _see_through(self, batch: _Batch) -> Results:
+    async def _see_through(self, batch: _Batch) -> BatchResults:
         try:
             if batch.unsent and (refusal := await self._send(batch)):
-                return Results({}, refusal)
+                return BatchResults({}, refusal)
             results = await (self._collect(batch, batch.remote) if batch.remote else self._recover(batch))
         except _Gone as gone:
-            return Results({}, Fault("transient", str(gone), billed=True))
+            return BatchResults({}, Fault("transient", str(gone), billed=True))
         if results.otherwise.kind == "throttled":  # the account's queue may never hold one so large
             self._most_calls[batch.model] = min(self._most_calls[batch.model], (len(batch.entries) + 1) // 2)
         return results
@@ -145,7 +145,7 @@ class Batcher:
         named = {f"{batch.label}-{name}": request for name, request in requests.items()}
         try:
             await self._know(
-                batch, await _in_time(self._players[batch.model].model.batches().submit(_parcel(batch), named))
+                batch, await _in_time(self._players[batch.model].model.batches().submit(_submission(batch), named))
             )
         except Fault as fault:
             if fault.kind not in ("transient", "timeout"):
@@ -158,12 +158,12 @@ class Batcher:
         batch.remote = remote
         await self._commits.add(partial(self._journal.identify_batch, batch.label, remote))
 
-    async def _recover(self, batch: _Batch) -> Results:
+    async def _recover(self, batch: _Batch) -> BatchResults:
         """Nobody saw the answer to this batch's submission, so it may be running."""
 
         async def candidates() -> list[str]:
             try:
-                return await self._players[batch.model].model.batches().find(_parcel(batch))
+                return await self._players[batch.model].model.batches().find(_submission(batch))
             except Fault as fault:
                 if fault.detail.startswith(_NO_SUCH_ROUTE):
                     raise _Gone("the server cannot say whether this call's batch started") from None
@@ -174,9 +174,9 @@ class Batcher:
             if any(name.startswith(batch.label) for name in results.named):
                 await self._know(batch, remote)
                 return results
-        return Results({}, Fault("transient", "the batch did not start"))
+        return BatchResults({}, Fault("transient", "the batch did not start"))
 
-    async def _collect(self, batch: _Batch, remote: str) -> Results:
+    async def _collect(self, batch: _Batch, remote: str) -> BatchResults:
         return await self._poll(batch, partial(self._players[batch.model].model.batches().results, remote))
 
     async def _poll(self, batch: _Batch, look: Callable[[], Awaitable[T | None]]) -> T:
@@ -200,8 +200,8 @@ class Batcher:
             wait = min(_LONGEST_POLL, 1.5 * wait)
 
 
-def _parcel(batch: _Batch) -> Parcel:
-    return Parcel(batch.label, len(batch.entries), batch.sent)
+def _submission(batch: _Batch) -> Submission:
+    return Submission(batch.label, len(batch.entries), batch.sent)
 
 
 async def _in_time(work: Awaitable[T]) -> T:

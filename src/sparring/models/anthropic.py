@@ -112,10 +112,6 @@ class Anthropic(sdk.SdkModel["AsyncAnthropic"]):
     def batches(self) -> Batches:
         return AnthropicBatches(self, _version)
 
-    async def close(self) -> None:
-        if self._client:
-            await self._client.close()
-
 
 def _release(name: str) -> tuple[str, tuple[int, int]]:
     """The line and version in a model's name. A name that gives none is taken for a recent model's."""

@@ -4,17 +4,14 @@ from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING
 from urllib.parse import urljoin, urlsplit
 
-from sparring.models.batches import Parcel, Results
+from sparring.models.batches import CLOCK_SLACK, BatchResults, Submission, rows_by_name
 from sparring.models.faults import Fault, classify
 from sparring.models.openai_style import Json
 from sparring.models.sdk import SdkModel
-from sparring.models.streams import parse
 from sparring.models.types import Reply, Request
 
 if TYPE_CHECKING:
     from anthropic import AsyncAnthropic
-
-_CLOCK_SLACK = 3600
 
 
 class AnthropicBatches:
@@ -23,7 +20,7 @@ class AnthropicBatches:
     def __init__(self, model: "SdkModel[AsyncAnthropic]", headers: Callable[[Json], dict[str, str]]) -> None:
         self._model, self._headers = model, headers
 
-    async def submit(self, parcel: Parcel, requests: Mapping[str, Request]) -> str:
+    async def submit(self, submission: Submission, requests: Mapping[str, Request]) -> str:
         bodies = {name: self._model.body(request) for name, request in requests.items()}
         rows = [{"custom_id": name, "params": body} for name, body in bodies.items()]
         async with self._model.client() as client:
@@ -33,20 +30,20 @@ class AnthropicBatches:
             )
             return batch.id.strip()
 
-    async def find(self, parcel: Parcel) -> list[str]:
+    async def find(self, submission: Submission) -> list[str]:
         """A batch carries no label here, so only its results can show whose it is."""
         found = []
         async with self._model.client() as client:
             async for batch in client.messages.batches.list(limit=100):  # newest first
-                if batch.created_at.timestamp() < parcel.sent - _CLOCK_SLACK:
+                if batch.created_at.timestamp() < submission.sent - CLOCK_SLACK:
                     break
                 counts = batch.request_counts
                 calls = counts.processing + counts.succeeded + counts.errored + counts.canceled + counts.expired
-                if calls == parcel.calls and batch.created_at.timestamp() < parcel.sent + _CLOCK_SLACK:
+                if calls == submission.calls and batch.created_at.timestamp() < submission.sent + CLOCK_SLACK:
                     found.append(batch.id)
         return found
 
-    async def results(self, batch: str) -> Results | None:
+    async def results(self, batch: str) -> BatchResults | None:
         async with self._model.client() as client:
             state = await client.messages.batches.retrieve(batch)
             if state.processing_status != "ended":
@@ -55,9 +52,8 @@ class AnthropicBatches:
             named_url = urljoin(self._model.url, state.results_url or "")
             is_own = state.results_url and urlsplit(named_url)[:2] == urlsplit(self._model.url)[:2]
             content = await client.get(named_url if is_own else f"/v1/messages/batches/{batch}/results", cast_to=bytes)
-            rows = [parse(line) for line in content.split(b"\n") if line.strip()]
-            named = {row["custom_id"]: self._result(row["result"]) for row in rows}
-            return Results(named, Fault("transient", f"batch {batch} has ended, without this call", billed=True))
+            named = {name: self._result(row["result"]) for name, row in rows_by_name(content).items()}
+            return BatchResults(named, Fault("transient", f"batch {batch} has ended, without this call", billed=True))
 
     def _result(self, result: Json) -> Reply | Fault:
         if result["type"] == "succeeded":

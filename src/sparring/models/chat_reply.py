@@ -134,13 +134,13 @@ class ChatReader(ReplyReader):
         return super().reply()
 
 
-def read_usage(usage: dict[str, Any]) -> Usage | None:
-    """Some servers count thinking in the total alone, so the total decides where it is larger."""
-    prompt, completion = tokens(usage, "prompt_tokens"), tokens(usage, "completion_tokens")
-    if not prompt or completion is None:
+def read_usage(counts: Any, prompt_name: str = "prompt_tokens", output_name: str = "completion_tokens") -> Usage | None:
+    """Reads either of OpenAI's APIs. Some servers count thinking in the total alone, so a larger total decides."""
+    prompt, counted = tokens(counts, prompt_name), tokens(counts, output_name)
+    if not prompt or counted is None:
         return None
-    output = max(completion, (tokens(usage, "total_tokens") or 0) - prompt)
-    cached = tokens(usage, "prompt_tokens_details", "cached_tokens") or tokens(usage, "prompt_cache_hit_tokens")
-    written = tokens(usage, "prompt_tokens_details", "cache_write_tokens")
-    reasoning = tokens(usage, "completion_tokens_details", "reasoning_tokens") or output - completion
+    output = max(counted, (tokens(counts, "total_tokens") or 0) - prompt)
+    cached = tokens(counts, f"{prompt_name}_details", "cached_tokens") or tokens(counts, "prompt_cache_hit_tokens")
+    written = tokens(counts, f"{prompt_name}_details", "cache_write_tokens")
+    reasoning = tokens(counts, f"{output_name}_details", "reasoning_tokens") or output - counted
     return Usage(prompt, output, cached or 0, written or 0, reasoning)

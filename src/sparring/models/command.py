@@ -1,13 +1,11 @@
 """Any program as a model: the request as JSON on its input, the reply on its output."""
 
 import json
-import shutil
-from pathlib import Path
 
 from sparring.errors import InputError
 from sparring.models.faults import Fault
 from sparring.models.openai_style import message_dict, read_reply, tool_dict
-from sparring.models.process import run_program
+from sparring.models.process import found_command, run_program
 from sparring.models.provider import Model, Site
 from sparring.models.secrets import Secrets
 from sparring.models.spec import ModelSpec
@@ -37,11 +35,7 @@ class Command(Model):
         super().__init__(spec, site)
         if not spec.command:
             raise InputError('command: name the program and its arguments, as command = ["prog", "arg"].')
-        program = spec.command[0]
-        found = shutil.which(str((site.base / program).absolute()) if Path(program).name != program else program)
-        if found is None:
-            raise InputError(f"command: '{program}' is not a program that can be run here.")
-        self._arguments = [found, *spec.command[1:]]
+        self._arguments = found_command(spec.command, site.base)
         named = named_variables(spec, site)
         self._variables = None if spec.pass_env is None else chosen_variables(BASIC, named)
         self._secret_values = secret_values(named) | spec.secrets()

@@ -90,11 +90,8 @@ def checked_against_cap(reply: Reply, cap: int | None) -> Reply:
     if not any(0 <= count - cap <= cap // 50 for count in (output, output - reply.usage.reasoning)):
         return reply
     calls = reply.message.tool_calls
-    if _CLOSED_ANSWER.search((calls[-1].text if calls else reply.message.content)[-100:]) and not (
-        calls and calls[-1].error
-    ):
-        return warned(reply, _FILLED_THE_CAP)  # the text bears the server out
-    return replace(reply, outcome=Outcome.TRUNCATED)
+    is_closed = calls[-1].text and not calls[-1].error if calls else _CLOSED_ANSWER.search(reply.message.content[-100:])
+    return warned(reply, _FILLED_THE_CAP) if is_closed else replace(reply, outcome=Outcome.TRUNCATED)
 
 
 def checked_tool_calls(reply: Reply, request: Request) -> Reply:

@@ -4,19 +4,16 @@ import base64
 import contextlib
 import importlib
 import importlib.util
-import operator
 import os
 import re
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
-
-from msgspec.structs import astuple
 
 from sparring.errors import InputError
 from sparring.models import parts, sdk
 from sparring.models.faults import LONGEST_WAIT, Fault, classify
 from sparring.models.openai_style import Json, arguments_object, given, in_base64, tool_names
 from sparring.models.provider import Site
-from sparring.models.reply_reader import tokens
+from sparring.models.reply_reader import tokens, total
 from sparring.models.spec import ModelSpec
 from sparring.models.types import Image, Message, Outcome, Request, Tool, ToolCall, Usage
 
@@ -31,6 +28,10 @@ _RETRY_DELAY = re.compile(r'"retryDelay":\s*"(\d{1,9}(?:\.\d+)?)s"')
 class _Clients(NamedTuple):
     gemini: "genai.Client"
     http: Any  # the SDK does not close a client that it was given
+
+    async def close(self) -> None:
+        await self.http.aclose()
+        self.gemini.close()
 
 
 class Google(sdk.SdkModel[_Clients]):
@@ -124,11 +125,6 @@ class Google(sdk.SdkModel[_Clients]):
         except Fault as fault:
             raise _with_delay(fault) from None
 
-    async def close(self) -> None:
-        if self._client:
-            await self._client.http.aclose()
-            self._client.gemini.close()
-
 
 def _thinking(effort: str | None) -> Json | None:
     if not effort:
@@ -201,9 +197,9 @@ class GoogleReader(parts.PartsReader):
             if (reason := candidate.get("finishReason")) and reason != "FINISH_REASON_UNSPECIFIED":
                 self.finish = reason.value
             self._token = candidate.get("continuationToken") or self._token
-        if self.finish:  # earlier counts are only those so far
-            self.usage = _sum(self._earlier, _usage(event.get("usageMetadata"))) or self.usage
         counts = event.get("usageMetadata", {})
+        if self.finish and self._earlier and (usage := _usage(counts)):  # earlier counts are only those so far
+            self.usage = total([self._earlier, usage])
         self.unseen_output |= bool(counts.get("candidatesTokenCount") or counts.get("thoughtsTokenCount"))
 
     def go_on(self) -> bytes | None:
@@ -248,16 +244,12 @@ class GoogleReader(parts.PartsReader):
         return {"text": self.keep("reasoning" if "thought" in part else "content", part["text"])}
 
 
-def _sum(first: Usage | None, second: Usage | None) -> Usage | None:
-    return Usage(*map(operator.add, astuple(first), astuple(second))) if first and second else None
-
-
 def _usage(counts: Any) -> Usage | None:
     """Thoughts are counted apart from candidates, but not by every server, so the total decides."""
-    prompt, total = tokens(counts, "promptTokenCount"), tokens(counts, "totalTokenCount")
+    prompt, in_all = tokens(counts, "promptTokenCount"), tokens(counts, "totalTokenCount")
     if not prompt:
         return None
     # Gemini leaves out a count of zero.
     said, thoughts = tokens(counts, "candidatesTokenCount") or 0, tokens(counts, "thoughtsTokenCount") or 0
-    output = total - prompt if total and total - prompt >= max(said, thoughts) else said + thoughts
+    output = in_all - prompt if in_all and in_all - prompt >= max(said, thoughts) else said + thoughts
     return Usage(prompt, output, tokens(counts, "cachedContentTokenCount") or 0, reasoning=thoughts)

@@ -1,17 +1,18 @@
 """OpenAI's Responses API, with no state kept on the server."""
 
 import re
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, ClassVar
 
 from sparring.models import parts, sdk
 from sparring.models.batches import Batches
+from sparring.models.chat_reply import read_usage
 from sparring.models.faults import Fault, classify
 from sparring.models.openai_batches import OpenAIBatches
 from sparring.models.openai_style import Json, arguments_json, data_url, given, tool_dict
 from sparring.models.provider import API_SETTINGS
 from sparring.models.reply_reader import tokens
 from sparring.models.streams import read_events
-from sparring.models.types import Image, Message, Outcome, Request, Tool, ToolCall, Usage
+from sparring.models.types import Image, Message, Outcome, Request, Tool, ToolCall
 
 if TYPE_CHECKING:
     from openai import AsyncOpenAI
@@ -83,10 +84,6 @@ class OpenAI(sdk.SdkModel["AsyncOpenAI"]):
     def batches(self) -> Batches:
         return OpenAIBatches(self)
 
-    async def close(self) -> None:
-        if self._client:
-            await self._client.close()
-
 
 def _tool(tool: Tool) -> Json:
     """Unless told otherwise, the API would make every optional argument required."""
@@ -142,7 +139,7 @@ class OpenAIReader(parts.PartsReader):
 
     def _end(self, response: Json, implied_status: str) -> None:
         status = response.get("status") or implied_status
-        self.usage = _usage(response.get("usage"))
+        self.usage = read_usage(response.get("usage"), "input_tokens", "output_tokens")
         # Some servers leave out of the last event what they have streamed.
         self._output = response.get("output") or self._output
         self.begun |= bool(self._output)
@@ -208,16 +205,3 @@ def _self_contained(item: Json) -> bool:
     """With nothing stored, the server cannot look an item up by its id."""
     has_content = item.get("encrypted_content") or item.get("content")
     return item["type"] == "function_call" or (item["type"] in ("message", "reasoning") and bool(has_content))
-
-
-def _usage(counts: Any) -> Usage | None:
-    prompt, output = tokens(counts, "input_tokens"), tokens(counts, "output_tokens")
-    if not prompt or output is None:
-        return None
-    return Usage(
-        prompt,
-        max(output, (tokens(counts, "total_tokens") or 0) - prompt),
-        tokens(counts, "input_tokens_details", "cached_tokens") or 0,
-        tokens(counts, "input_tokens_details", "cache_write_tokens") or 0,
-        tokens(counts, "output_tokens_details", "reasoning_tokens") or 0,
-    )

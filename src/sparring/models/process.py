@@ -3,11 +3,13 @@
 import asyncio
 import contextlib
 import os
+import shutil
 import signal
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from sparring.errors import InputError
 from sparring.models.faults import Fault
 
 _MAX_BYTES = 64 * 2**20
@@ -38,6 +40,18 @@ class _Collector(asyncio.SubprocessProtocol):
 
     def connection_lost(self, exc: Exception | None) -> None:
         self.drained.set()
+
+
+def found_command(command: Sequence[str], base: Path) -> list[str]:
+    """The command with its program as an absolute path. A relative one starts from `base`."""
+    program = command[0]
+    is_bare = Path(program).name == program
+    found = shutil.which(program if is_bare else str(base.absolute() / Path(program).expanduser()))
+    if found is None:
+        raise InputError(
+            f"command: '{program}' is not a program that can be run here. Install it, or name it with command = [...]."
+        )
+    return [str(Path(found).absolute()), *command[1:]]
 
 
 async def run_program(

@@ -1,9 +1,10 @@
 """What all readers of a provider's response have in common."""
 
 import abc
+from collections.abc import Iterable
 from typing import Any
 
-from msgspec.structs import replace
+from msgspec.structs import astuple, replace
 
 from sparring.models.faults import Fault
 from sparring.models.finishes import fault_of, is_blank, outcome_of
@@ -64,3 +65,8 @@ def tokens(counts: Any, *path: str) -> int | None:
     for key in path:
         counts = counts.get(key) if isinstance(counts, dict) else None
     return int(counts) if type(counts) in (int, float) and 0 <= counts < 2**40 else None
+
+
+def total(usages: Iterable[Usage]) -> Usage | None:
+    columns = list(zip(*map(astuple, usages), strict=True))
+    return Usage(*map(sum, columns)) if columns else None

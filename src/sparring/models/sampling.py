@@ -1,10 +1,10 @@
 """Sampling settings that a service accepts and then ignores."""
 
 import re
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Mapping
 from typing import Any
 
-from sparring.models.spec import ModelSpec
+from sparring.models.spec import ModelSpec, option_paths, spelling
 from sparring.models.types import Reply
 
 _GEMINI = re.compile(r"gemini-(\d{1,2})(?:[.-](\d))?(?!\d)(-flash-lite)?")
@@ -33,10 +33,6 @@ def _version(name: re.Match[str]) -> tuple[int, int]:
     return int(name[1]), int(name[2] or 0)
 
 
-def _keys(table: Mapping[str, Any], names: Collection[str]) -> Iterator[str]:
+def _keys(table: Mapping[str, Any], names: Collection[str]) -> list[str]:
     """The dotted paths at which a table sets one of these names, in any spelling."""
-    for key, value in table.items():
-        if isinstance(value, dict):
-            yield from (f"{key}.{inner}" for inner in _keys(value, names))
-        elif value is not None and key.replace("_", "").lower() in names:
-            yield key
+    return [path for path, value in option_paths(table) if value is not None and spelling(path).split(".")[-1] in names]

@@ -7,17 +7,22 @@ import json
 import re
 import threading
 from collections.abc import AsyncIterator, Iterator, Mapping
-from typing import Any, ClassVar, Generic, TypeVar
+from typing import Any, ClassVar, Generic, Protocol, TypeVar
 
 from sparring.errors import InputError
 from sparring.models.faults import Fault, classify
 from sparring.models.openai_style import Json
 from sparring.models.parts import PartsReader
 from sparring.models.provider import Model, Site
-from sparring.models.spec import ModelSpec
+from sparring.models.spec import ModelSpec, option_paths, spelling
 from sparring.models.types import Message, Reply, Request
 
-Client = TypeVar("Client")
+
+class _Closable(Protocol):
+    async def close(self) -> None: ...
+
+
+Client = TypeVar("Client", bound=_Closable)
 
 OURS = "Sparring sets this field itself"
 NO_TOOLS = "a provider's own tools are billed apart from tokens, and can pass the output cap"
@@ -94,6 +99,10 @@ class SdkModel(Model, Generic[Client]):
         except Exception as error:  # SDKs raise all kinds on a body of the wrong shape, and so does a reader
             raise reader.with_fragment(self._fault(error)) from None
 
+    async def close(self) -> None:
+        if self._client:
+            await self._client.close()
+
     def http_settings(self, limits: type) -> Json:
         """The arguments of an SDK's HTTP client. `limits` is the Limits class of its HTTP library."""
         hooks = [_time_only_connecting] if self.is_home else [_time_only_connecting, self._withhold_account]
@@ -140,30 +149,18 @@ class SdkModel(Model, Generic[Client]):
             json.dumps(self.spec.options, allow_nan=False)
         except (TypeError, ValueError):
             raise InputError("options: expected values that JSON can hold, so no date, inf or nan.") from None
-        reasons = {_spelling(path): reason for path, reason in self.refused_options.items()}
-        for path in _paths(self.spec.options):
-            if reason := reasons.get(_spelling(path)):
+        reasons = {spelling(path): reason for path, reason in self.refused_options.items()}
+        for path, _ in option_paths(self.spec.options):
+            if reason := reasons.get(spelling(path)):
                 raise InputError(f"options.{path}: {reason}.")
         self.body(Request("", [Message("user", "")], max_tokens=1))
 
 
-def _spelling(key: str) -> str:
-    """Gemini reads topP and top_p alike."""
-    return key.replace("_", "").lower()
-
-
-def _paths(options: Json) -> Iterator[str]:
-    for key, value in options.items():
-        yield key
-        if isinstance(value, dict):
-            yield from (f"{key}.{path}" for path in _paths(value))
-
-
 def _merged(fields: Json, options: Json, path: str = "options") -> Json:
     """Tables are merged at every depth, and no value is overridden."""
-    merged, ours = dict(fields), {_spelling(key): key for key in fields}
+    merged, ours = dict(fields), {spelling(key): key for key in fields}
     for key, value in options.items():
-        if (own := ours.get(_spelling(key))) is None:
+        if (own := ours.get(spelling(key))) is None:
             merged[key] = value
         elif isinstance(value, dict) and isinstance(fields[own], dict):
             merged[own] = _merged(merged[own], value, f"{path}.{key}")

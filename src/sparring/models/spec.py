@@ -1,5 +1,6 @@
 """A model's table in the config."""
 
+from collections.abc import Iterator, Mapping
 from typing import Annotated, Any
 
 import msgspec
@@ -85,3 +86,16 @@ class ModelSpec(msgspec.Struct, frozen=True, omit_defaults=True):
 
 
 _ACCESS = frozenset(ModelSpec.__struct_fields__[ModelSpec.__struct_fields__.index("base_url") :])
+
+
+def option_paths(options: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
+    """The dotted path and the value of each option, at every depth."""
+    for key, value in options.items():
+        yield key, value
+        if isinstance(value, dict):
+            yield from ((f"{key}.{path}", inner) for path, inner in option_paths(value))
+
+
+def spelling(option: str) -> str:
+    """An option's name in the form that is compared, since Gemini reads topP and top_p alike."""
+    return option.replace("_", "").lower()

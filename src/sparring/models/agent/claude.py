@@ -4,20 +4,9 @@ import os
 from collections.abc import Mapping, Sequence
 from typing import ClassVar
 
-from sparring.models.agent.client import (
-    AWS,
-    AZURE,
-    GOOGLE_CLOUD,
-    Client,
-    Login,
-    Options,
-    Session,
-    Turn,
-    flag,
-    since,
-    total,
-)
+from sparring.models.agent.client import AWS, AZURE, GOOGLE_CLOUD, Client, Login, Options, Session, Turn, flag, since
 from sparring.models.agent.events import Event, last
+from sparring.models.reply_reader import total
 from sparring.models.types import Outcome, Usage
 
 _LOGIN = Login(

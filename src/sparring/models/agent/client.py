@@ -1,7 +1,7 @@
 """What must be known about each client: how to start it, and how to read what it prints."""
 
 import abc
-from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import ClassVar, NamedTuple
 
@@ -104,11 +104,6 @@ class Client(abc.ABC):
 def flag(name: str, value: str) -> list[str]:
     """Joined by `=`, so that no value is read as a flag."""
     return [f"{name}={value}"] if value else []
-
-
-def total(usages: Iterable[Usage]) -> Usage | None:
-    columns = list(zip(*map(astuple, usages), strict=True))
-    return Usage(*map(sum, columns)) if columns else None
 
 
 def since(now: Usage, before: Usage | None) -> Usage:

@@ -5,9 +5,7 @@ import contextlib
 import functools
 import json
 import re
-import shutil
 from collections.abc import Sequence
-from pathlib import Path
 
 import msgspec
 
@@ -24,7 +22,7 @@ from sparring.models.agent.opencode import OpenCode
 from sparring.models.agent.transcript import as_prompt
 from sparring.models.agent.workspaces import Workspace, Workspaces
 from sparring.models.faults import Fault
-from sparring.models.process import Finished, run_program
+from sparring.models.process import Finished, found_command, run_program
 from sparring.models.provider import Model, Site
 from sparring.models.spec import ModelSpec
 from sparring.models.types import Message, Outcome, Reply, Request
@@ -51,7 +49,7 @@ class Agent(Model):
         self._name, _, self._model = spec.remote_name.partition("/")
         self._client = _client(self._name, self._model, spec)
         self._options = Options(self._model, spec.reasoning_effort or "", _extra_arguments(spec), not spec.unconfined)
-        self._command = _command(spec.command or [self._name], site.base)
+        self._command = found_command(spec.command or [self._name], site.base)
         self._access = Access(self._client, self._model, spec, site)
         idle = (spec.concurrency or self.default_concurrency) + _SPARE_WORKSPACES
         self._workspaces = Workspaces(idle, self._access.prepare)
@@ -187,15 +185,3 @@ def _extra_arguments(spec: ModelSpec) -> list[str]:
     if any("\0" in text for text in (spec.model, spec.reasoning_effort or "", *extra, *(spec.command or []))):
         raise InputError("an agent's arguments cannot hold a NUL character.")
     return extra
-
-
-def _command(command: Sequence[str], base: Path) -> list[str]:
-    """With the program as an absolute path, since it starts in another folder."""
-    program = command[0]
-    is_bare = Path(program).name == program
-    found = shutil.which(program if is_bare else str(base.absolute() / Path(program).expanduser()))
-    if found is None:
-        raise InputError(
-            f"'{program}' is not a program that can be run here. Install it, or name it with command = [...]."
-        )
-    return [str(Path(found).absolute()), *command[1:]]

@@ -5,21 +5,10 @@ import re
 from collections.abc import Mapping
 from typing import ClassVar
 
-from sparring.models.agent.client import (
-    AWS,
-    AZURE,
-    GOOGLE_CLOUD,
-    Client,
-    Login,
-    Options,
-    Run,
-    Session,
-    Turn,
-    flag,
-    total,
-)
+from sparring.models.agent.client import AWS, AZURE, GOOGLE_CLOUD, Client, Login, Options, Run, Session, Turn, flag
 from sparring.models.agent.events import Event, last, read_object
 from sparring.models.agent.home import Home
+from sparring.models.reply_reader import total
 from sparring.models.types import Outcome, Usage
 
 _LOGIN = Login(("OPENCODE_CONFIG", "OPENCODE_CONFIG_CONTENT"), (".local/share/opencode/auth.json",))
