@@ -250,6 +250,14 @@ async def test_a_model_without_tools_or_images_is_an_error_that_is_not_tried_aga
     assert "does not take this call's tools or images" in failed.reply.detail
 
 
+async def test_ollama_is_not_sent_an_image_that_it_would_drop():
+    with Api(capabilities=["completion"]) as server:
+        async with opened("ollama/m", server) as model:
+            with pytest.raises(Fault, match="m takes no images"):
+                await model.complete(Request("play", QUESTION))
+    assert not server.asked
+
+
 async def test_a_stream_that_breaks_within_a_call_is_a_billed_fault():
     with pytest.raises(Fault) as raised:
         await exchange("chat/m", events(piece(0, "a", "weather", A[:5])), Request("play", QUESTION, tools=TOOLS))

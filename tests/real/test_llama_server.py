@@ -5,7 +5,7 @@ import pytest
 import sparring
 from sparring.content.packs import BUNDLED
 from tests.real.episodes import USED_A_TURN, check_episode, check_overflow
-from tests.real.tool_calls import check_rejected, check_tool_call
+from tests.real.tool_calls import ask, check_rejected, check_tool_call
 from tests.support.tool_use import picture
 
 pytestmark = pytest.mark.real_model
@@ -27,6 +27,11 @@ def test_a_prompt_that_overflows_the_context_is_too_long(model, tmp_path):
 
 def test_a_tool_call_and_its_result(model, llama_server_with_tools, tmp_path):
     check_tool_call(model | {"base_url": llama_server_with_tools}, tmp_path)
+
+
+def test_tools_that_the_chat_template_drops_bring_a_warning(llama_server, tmp_path, no_page):
+    result, _ = ask({"model": "chat/smol", "base_url": llama_server, "max_tokens": 4}, tmp_path)
+    assert "chat template has no place for them" in " ".join(result["warnings"])
 
 
 def test_an_image_for_a_model_that_cannot_see_is_an_error(model, tmp_path):

@@ -3,6 +3,7 @@ import pytest
 import sparring
 from tests.real.episodes import check_episode, check_overflow, play
 from tests.real.tool_calls import check_rejected
+from tests.support.tool_use import picture
 
 pytestmark = pytest.mark.real_model
 
@@ -22,6 +23,10 @@ def test_a_prompt_that_overflows_the_context_is_too_long(model, tmp_path):
 
 def test_tools_for_a_model_that_has_none_are_an_error(model, tmp_path):
     check_rejected(model, tmp_path, "does not take this call's tools or images")
+
+
+def test_an_image_that_ollama_would_drop_is_an_error(model, tmp_path):
+    check_rejected(model, tmp_path, "smol takes no images", images=[picture()])
 
 
 @pytest.mark.parametrize(

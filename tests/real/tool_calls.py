@@ -4,6 +4,7 @@ from pathlib import Path
 
 import sparring
 from sparring.models.types import Message, ToolCall
+from tests.real.episodes import USED_A_TURN
 
 TOOLS_TEMPLATE = Path(__file__).with_name("tools.jinja")
 
@@ -51,5 +52,5 @@ def check_rejected(model, folder, cause, images=()):
     """The call is an error that names its cause, and nothing is scored."""
     result, said = ask(model, folder, images)
     outcomes = result["outcomes"]["smol"]
-    assert (result.complete, outcomes["error"], outcomes["retried"], said) == (False, 1, 0, [])
+    assert (result.complete, outcomes["error"], sum(outcomes[kind] for kind in USED_A_TURN), said) == (False, 1, 0, [])
     assert cause in " ".join(result["warnings"])

@@ -24,12 +24,15 @@ QUESTION = [Message("system", "Be brief."), Message("user", "12 x 12?")]
 class Api(Server):
     """Answers with `responses` in turn, or else with `script(asked)`, and keeps the requests in `asked`."""
 
-    def __init__(self, *responses, script=None):
+    def __init__(self, *responses, script=None, capabilities=("tools", "vision")):
         super().__init__(self._answer)
         self.responses, self.script = list(responses), script
+        self.capabilities = capabilities  # as Ollama lists them
         self.asked, self.paths = [], []
 
     async def _answer(self, request):
+        if request.path == "/api/show":
+            return web.json_response({"capabilities": self.capabilities})
         headers = {name.lower(): value for name, value in request.headers.items()}
         self.asked.append(Asked(headers.get("x-sparring-stage"), json.loads(await request.content.read()), headers))
         self.paths.append(request.path_qs)

@@ -14,10 +14,15 @@ from sparring.models.chat_reply import ChatReader
 from sparring.models.faults import Fault
 from sparring.models.openai_style import arguments_json, given, message_dict, tool_dict
 from sparring.models.provider import API_SETTINGS, Model, Site
+from sparring.models.reading import warned
 from sparring.models.spec import ModelSpec
 from sparring.models.streams import read_events
 from sparring.models.types import Message, Reply, Request
 
+_TOOLS_DROPPED = (
+    "offered tools, but llama-server's chat template has no place for them, so the model may not have seen them. "
+    "Start the server with a --chat-template-file that has tools"
+)
 _NEWER_CAP_FIELD = "max_completion_tokens"
 _WANTS_NEWER_FIELD = re.compile(rf"(?i)use \W{{0,3}}{_NEWER_CAP_FIELD}")
 
@@ -40,6 +45,7 @@ class Chat(Model):
         official = urlsplit(base).hostname == "api.openai.com"
         self._cap_field = spec.max_tokens_field or (_NEWER_CAP_FIELD if official else "max_tokens")
         self._endpoint = http.Endpoint(f"{base}/chat/completions", self.key, self.headers)
+        self._template_features: dict[str, bool] | None = None
 
     def usual_key_env(self) -> str | None:
         """A server at OPENAI_BASE_URL may need no key."""
@@ -60,6 +66,17 @@ class Chat(Model):
         return body | {"tools": list(map(tool_dict, request.tools))} if request.tools else body
 
     async def complete(self, request: Request) -> Reply:
+        drops_tools = request.tools and self._endpoint.is_llama_cpp and await self._template_lacks_tools()
+        reply = await self._ask(request)
+        return warned(reply, _TOOLS_DROPPED) if drops_tools and not reply.message.tool_calls else reply
+
+    async def _template_lacks_tools(self) -> bool:
+        if self._template_features is None:
+            url = self._endpoint.url.removesuffix("/chat/completions").removesuffix("/v1")
+            self._template_features = (await self._endpoint.look_up(f"{url}/props")).get("chat_template_caps") or {}
+        return self._template_features.get("supports_tools") is False
+
+    async def _ask(self, request: Request) -> Reply:
         body = self.body(request)
         try:
             return await self._send(body, request.stage)

@@ -3,6 +3,7 @@
 import contextlib
 import urllib.request
 from collections.abc import AsyncIterator, Mapping
+from typing import Any
 from urllib.parse import urlsplit
 
 import aiohttp
@@ -23,6 +24,7 @@ class Endpoint:
             **({"Authorization": f"Bearer {key}"} if key else {}),
             **(headers or {}),
         }
+        self.is_llama_cpp = False  # known from the first response
         self._session: aiohttp.ClientSession | None = None
         # Looked up once: aiohttp's own look-up costs a thread for each request.
         parts = urlsplit(url)
@@ -32,22 +34,18 @@ class Endpoint:
     @contextlib.asynccontextmanager
     async def post(self, body: object, stage: str) -> AsyncIterator[aiohttp.ClientResponse]:
         """A response with status 200. Any other, and a connection that breaks, raise Fault."""
-        if self._session is None:
-            self._session = aiohttp.ClientSession(
-                connector=aiohttp.TCPConnector(limit=0),
-                timeout=aiohttp.ClientTimeout(total=None, sock_connect=30),
-                headers=self._headers,
-                cookie_jar=aiohttp.DummyCookieJar(),
-            )
         try:
-            async with self._session.post(
+            async with self._opened().post(
                 self.url,
                 data=msgspec.json.encode(body),
                 headers={"X-Sparring-Stage": stage},
                 proxy=self._proxy,
                 allow_redirects=False,  # a redirect could carry the key to another host
             ) as response:
-                _distrust_keep_alive(response)
+                self.is_llama_cpp = response.headers.get("Server") == "llama.cpp"
+                if self.is_llama_cpp and response.connection and response.connection.protocol:
+                    # It promises to keep a connection, then closes it after a stream, which would fail the next call.
+                    response.connection.protocol.force_close()
                 if response.status != 200:
                     said = b""
                     with contextlib.suppress(aiohttp.ClientError):  # the status says enough
@@ -59,13 +57,23 @@ class Endpoint:
         except aiohttp.ClientError as error:
             raise Fault("transient", f"the connection broke: {type(error).__name__}: {error}", billed=True) from None
 
+    async def look_up(self, url: str, body: object = None) -> dict[str, Any]:
+        """What the same server says of its model at another URL. It is empty if the server does not say."""
+        method = "POST" if body else "GET"
+        with contextlib.suppress(aiohttp.ClientError, msgspec.DecodeError):
+            async with self._opened().request(method, url, json=body, proxy=self._proxy, allow_redirects=False) as said:
+                return msgspec.json.decode(await said.read(), type=dict)
+        return {}
+
     async def close(self) -> None:
         if self._session:
             await self._session.close()
 
-
-def _distrust_keep_alive(response: aiohttp.ClientResponse) -> None:
-    """llama-server promises to keep a connection, then closes it after a stream, which would fail the next call."""
-    connection = response.connection
-    if response.headers.get("Server") == "llama.cpp" and connection is not None and connection.protocol is not None:
-        connection.protocol.force_close()
+    def _opened(self) -> aiohttp.ClientSession:
+        self._session = self._session or aiohttp.ClientSession(
+            connector=aiohttp.TCPConnector(limit=0),
+            timeout=aiohttp.ClientTimeout(total=None, sock_connect=30),
+            headers=self._headers,
+            cookie_jar=aiohttp.DummyCookieJar(),
+        )
+        return self._session

@@ -38,6 +38,7 @@ class Ollama(Model):
         base = spec.base_url or server_address(os.environ.get("OLLAMA_HOST", ""))
         self.url = re.sub(r"/(v1|api|api/chat)$", "", base.rstrip("/"))
         self._endpoint = http.Endpoint(f"{self.url}/api/chat", self.key)
+        self._capabilities: list[str] | None = None
         # One size for all calls, since a change makes Ollama load the model again.
         self._window = max(_DEFAULT_WINDOW, 2 * (spec.max_tokens or 0))
 
@@ -67,6 +68,8 @@ class Ollama(Model):
         }
 
     async def complete(self, request: Request) -> Reply:
+        if any(message.images for message in request.messages):
+            await self._require_vision()
         reader = OllamaReader(self.spec.remote_name, request.max_tokens)
         try:
             async with self._endpoint.post(self.body(request), request.stage) as response:
@@ -76,6 +79,14 @@ class Ollama(Model):
         except Fault as fault:
             return reader.ended_by(fault)
         return reader.ended_by(None)
+
+    async def _require_vision(self) -> None:
+        """Ollama drops the images of a model that cannot see, and answers as if there were none."""
+        if self._capabilities is None:
+            shown = await self._endpoint.look_up(f"{self.url}/api/show", {"model": self.spec.remote_name})
+            self._capabilities = shown.get("capabilities") or []
+        if self._capabilities and "vision" not in self._capabilities:
+            raise Fault("rejected", f"{self.spec.remote_name} takes no images. Choose a model with vision.")
 
     async def close(self) -> None:
         await self._endpoint.close()
