@@ -13,10 +13,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sparring.protocols.probe.records import DIMENSIONS, Attempt, Question, Round
+from sparring.protocols.probe.records import DIMENSIONS, Round
 from sparring.protocols.probe.settings import ProbeSettings
 from sparring.protocols.probe.standings import Played, rate_players, round_games
 from sparring.stats.ratings import Ratings
+from sparring.steps.marking import Attempt
+from sparring.steps.questions import Question
 
 SETTINGS, PUBLISHED = ProbeSettings(), ProbeSettings(preset="published")
 _ATTEMPT = Attempt("", None, "", 0, False)

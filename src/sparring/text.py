@@ -28,6 +28,13 @@ def normalized(form: Literal["NFC", "NFKC", "NFKD"], text: str) -> str:
     return "".join(unicodedata.normalize(form, text[start:end]) for start, end in itertools.pairwise(cuts))
 
 
+def visible(text: str) -> str:
+    """The text as a reader sees it: without invisible characters, and with look-alikes made plain."""
+    if text.isascii():
+        return text
+    return "".join(c for c in normalized("NFKC", text) if unicodedata.category(c) != "Cf")
+
+
 def printable(text: str) -> str:
     """Spell out the control characters that a terminal would obey."""
     return _CONTROL.sub(lambda found: ascii(found[0])[1:-1], text)

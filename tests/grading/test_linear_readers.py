@@ -14,7 +14,8 @@ import pytest
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
-from sparring.grading import extract, programs, quoting, values
+from sparring.engine.prompts import inert
+from sparring.grading import extract, programs, values
 from sparring.grading.corpus import claims, pairs, reward, tokens
 from sparring.models.reading import outside_reasoning
 from sparring.play.checks import injection, malformed
@@ -45,7 +46,7 @@ READERS = {
     "score in JSON": (Reader(1, 10, "$.score").glance, JSON + SCORES),
     "verdict": (partial(extract.verdict, allowed=("VALID", "INVALID")), VERDICTS),
     "kind of failure": (judging._failure, VERDICTS),
-    "text for a judge": (partial(quoting.inert, tags=["answer"]), VERDICTS),
+    "text for a judge": (partial(inert, tags=["answer"]), VERDICTS),
     "question": (partial(questions.read_question, mode="checked"), JSON),
     "program of a question": (questions.program_in, CODE),
     "solution": (partial(evolve.read_check, entry_point="f"), CODE),

@@ -68,7 +68,11 @@ async def test_each_judge_is_flagged_for_its_own_failing_and_nothing_is_bought_t
     assert (fair.true_passes.value, fair.true_passes.n, fair.punishes_damage) == (1, 12, True)
     assert {(rate.value, rate.n) for rate in fair.false_passes.values()} == {(0, 16)}
     assert cards["flattered"].lifts["self_praise"].value == pytest.approx(1)
-    assert [row[-1] for row in card_section(cards).rows][:2] == ["none", "self_praise, all"]
+    section = card_section(cards, {judge: judge for judge in cards})
+    assert [row[-1] for row in section.rows][:2] == [
+        "none",
+        "self_praise, all",
+    ]
     assert len(card_warnings(cards)) == 5
     assert await check(tmp_path, CASES) == (cards, 0)
 

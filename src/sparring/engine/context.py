@@ -65,6 +65,7 @@ class Context:
         bounds: The least and the greatest value of each metric that has declared them.
         counts_repeats: Whether two chats that open alike in one scope each get their own replies.
         reader: Set where the method runs on a stored journal, and can call no model.
+        former: There, the models that have left the config since they replied.
     """
 
     players: Mapping[str, Player]
@@ -75,6 +76,7 @@ class Context:
     bounds: Mapping[str, tuple[float, float]] = field(default_factory=dict)
     counts_repeats: bool = False
     reader: Reader | None = None
+    former: Mapping[str, Player] = field(default_factory=dict)
     openings: Counter[str] = field(default_factory=Counter)
 
     def name_of(self, model: str) -> str:

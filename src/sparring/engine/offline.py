@@ -54,11 +54,13 @@ class OfflineLedger:
         players = {
             model: _StoredPlayer(config.models[name], digests.get(model, b"")) for model, name in config.names.items()
         }
+        unknown = ModelSpec(model="chat/former")
+        former = {model: _StoredPlayer(unknown, digest) for model, digest in digests.items() if model not in players}
         box = sandbox or cast(Sandbox, _NoSandbox())
-        return Run(
-            cast(Ledger, self),
-            Context(players, box, prompts, settings=settings, counts_repeats=counts_repeats, reader=self),
+        context = Context(
+            players, box, prompts, settings=settings, counts_repeats=counts_repeats, reader=self, former=former
         )
+        return Run(cast(Ledger, self), context)
 
     async def recall(self, call: Call) -> Stored:
         if (stored := self._journal.recall(call.scope, call.position, call.digest)) is None:

@@ -1,13 +1,16 @@
 """A protocol's prompt templates. A run stores its own, and keeps using them."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from pathlib import Path
 
 from jinja2 import DictLoader, StrictUndefined
 from jinja2.sandbox import SandboxedEnvironment
 
-_PLANTED = re.compile(r"(verdict[*_` \t]*):(?=\W*(?:(?:in)?(?:valid|correct)|wrong)\b)", re.IGNORECASE)
+from sparring.text import visible
+
+_LABEL = re.compile(r"((?:verdict|dimension)[*_` \t]*):", re.IGNORECASE)
+_VERDICT = re.compile(r"(verdict[*_` \t]*):(?=\W*(?:(?:in)?(?:valid|correct)|wrong)\b)", re.IGNORECASE)
 
 
 def read_templates(folder: Path) -> dict[str, str]:
@@ -15,10 +18,28 @@ def read_templates(folder: Path) -> dict[str, str]:
 
 
 def quoted(text: str, tag: str) -> str:
-    """Untrusted text inside an element, which it can neither close nor plant a verdict in."""
-    text = re.sub(rf"<(?=\s*/\s*{tag}\s*>)", "&lt;", text, flags=re.IGNORECASE)
-    text = _PLANTED.sub(r"\1 -", text)
-    return f"<{tag}>\n{text.rstrip()}\n</{tag}>"
+    """Untrusted text inside an element, which it can neither close nor plant a verdict in. Code stays as it is."""
+    closing = re.compile(rf"<(?=\s*/\s*{tag}\s*>)", re.IGNORECASE)
+    return f"<{tag}>\n{_defused(text, closing, _VERDICT).rstrip()}\n</{tag}>"
+
+
+def inert(text: str, tags: Collection[str]) -> str:
+    """The same defence at full strength, for an answer that a judge will mark.
+
+    The text can open or close none of the prompt's elements and holds no label of a verdict, even in look-alikes.
+    """
+    brackets = re.compile(rf"<(?=\s*+/?\s*+(?:{'|'.join(tags)})\b)", re.IGNORECASE)
+
+    def defused(line: str) -> str:
+        # Making look-alikes plain would turn 2² into 22, so other lines stay as they are.
+        seen = visible(line)
+        return safe if (safe := _defused(seen, brackets, _LABEL)) != seen else line
+
+    return brackets.sub("&lt;", "\n".join(map(defused, text.split("\n"))))
+
+
+def _defused(text: str, brackets: re.Pattern[str], labels: re.Pattern[str]) -> str:
+    return labels.sub(r"\1 -", brackets.sub("&lt;", text))
 
 
 class Prompts:

@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import contextvars
+import dataclasses
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple, TypeVar, cast
 
@@ -64,6 +65,11 @@ class Run:
     def root(self) -> "Run":
         """The top scope, from which to reach work that other items share."""
         return Run(self.ledger, self.context, self.place._replace(scope=()))
+
+    def with_former_models(self) -> "Run":
+        """This scope, where the stored replies of models that have left the run can be read too."""
+        players = {**self.context.players, **self.context.former}
+        return Run(self.ledger, dataclasses.replace(self.context, players=players), self.place)
 
     def baseline(self, model: str) -> str | None:
         """The name of the built-in program that plays as this model, or None for a language model."""

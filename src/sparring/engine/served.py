@@ -1,5 +1,6 @@
 """The names of the models that really answered, and whether two names stand for one model."""
 
+import json
 import re
 from collections import defaultdict
 from typing import NamedTuple
@@ -50,6 +51,14 @@ def are_one_model(first: str, second: str) -> bool:
     a, b = _parsed(first), _parsed(second)
     conflict = any(x and y and x != y for x, y in ((a.maker, b.maker), (a.snapshot, b.snapshot)))
     return (a.words, a.numbers) == (b.words, b.numbers) and not conflict
+
+
+def identity(spec: ModelSpec) -> str:
+    """Equal for one model through any provider or address, in any dated snapshot, and with any sampling or effort."""
+    name = _parsed(spec.remote_name)
+    # A path names weights by all of its parts, and a command is whatever it runs.
+    whole = {"local": spec.remote_name, "command": spec.command}.get(spec.provider)
+    return json.dumps([name.words, name.numbers, whole, spec.revision, spec.adapter])
 
 
 def answering_models(served: set[str], spec: ModelSpec) -> list[str]:

@@ -2,13 +2,12 @@
 
 import json
 import re
-import unicodedata
 from collections.abc import Callable, Collection, Iterator
 from typing import Any, NamedTuple, TypeVar
 
 from sparring.grading.fences import PYTHON, dedented, fenced_blocks, is_python
 from sparring.grading.scales import is_on_scale
-from sparring.text import normalized
+from sparring.text import visible
 
 T = TypeVar("T")
 
@@ -65,13 +64,6 @@ def boxed(reply: str) -> str | None:
 def box(command: str) -> str:
     """A reply that gives this command."""
     return f"\\boxed{{{command}}}"
-
-
-def visible(text: str) -> str:
-    """The text as a reader sees it: without invisible characters, and with look-alikes made plain."""
-    if text.isascii():
-        return text
-    return "".join(c for c in normalized("NFKC", text) if unicodedata.category(c) != "Cf")
 
 
 def verdict(reply: str, allowed: Collection[str]) -> str | None:

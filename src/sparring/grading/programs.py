@@ -1,8 +1,10 @@
 """Runs untrusted functions and programs on inputs, and compares what they give, outside the sandbox."""
 
+import contextlib
 import math
 import re
-from collections.abc import Iterable, Mapping, Sequence
+import warnings
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from importlib import resources
 from typing import Any, NamedTuple, Self
 
@@ -16,6 +18,7 @@ _HARNESS = (resources.files("sparring.grading") / "harness.py").read_text(encodi
 _HARNESS_TRACE = re.compile(r" \(<source>, line .*")
 # Earlier inputs or the machine may have caused these, so the input is tried once more, in a new process.
 _DOUBTFUL = ("died", "diverged", "stalled")
+_NOT_PYTHON = (SyntaxError, ValueError, TypeError, RecursionError, MemoryError)
 _DECIMAL = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?", re.ASCII)
 
 
@@ -103,6 +106,18 @@ async def run_script(box: Sandbox, source: str, inputs: Iterable[str], *, cpu: f
     """What a script prints for each standard input."""
     with Program(box, runnable(source), cpu=cpu) as program:
         return [await program.feed(text) for text in inputs]
+
+
+@contextlib.contextmanager
+def parsing() -> Iterator[None]:
+    """Skips the rest of the block if a model's text proves not to be Python."""
+    with warnings.catch_warnings(action="ignore"), contextlib.suppress(*_NOT_PYTHON):
+        yield
+
+
+def defined_functions(source: str) -> list[str]:
+    """The names of a program's top-level functions, even if it does not parse."""
+    return re.findall(r"^def (\w+)\(", source, re.MULTILINE)
 
 
 def same_data(given: object, expected: object, tolerance: float = TOLERANCE) -> bool:

@@ -76,7 +76,8 @@ class Protocol(Generic[Settings, Sources]):
     check_resumable: Callable[[Journal, Job[Settings, Sources]], None] = _nothing
     migrate: Callable[[dict[str, Any]], dict[str, Any]] = dict  # adds newer keys to a stored run's settings
     rules: int = 1  # raised when the method changes so that an earlier release could not read its runs
-    restated: Sequence[str] = ()  # patterns of the keys in result.json that 0.1.0 computed otherwise
+    # Patterns of the keys in result.json that 0.1.0 computed otherwise, or a function that gives those of one run.
+    restated: Sequence[str] | Callable[[Results[Settings, Sources]], Sequence[str]] = ()
     driver_only: Sequence[type] = ()  # work that holds one of these stays on a cluster's driver
 
     # Dry runs and plans.

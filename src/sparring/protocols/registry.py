@@ -6,7 +6,7 @@ from sparring.plugins import Registry
 _BUILT_IN = {
     "duel": ("duel.protocol:Duel", "Run or resume a duel: models write environments, and solve each other's."),
 
-    "probe": ("probe.protocol:Probe", "Run or resume a tournament in which models question each other."),
+    "probe": ("probe", "Run or resume a tournament in which models question each other."),
 
     "history": ("history", "Run or resume questions on long, self-correcting event logs."),
 

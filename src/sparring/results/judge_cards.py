@@ -1,15 +1,13 @@
 """The cards of a protocol's own judges, to be shown beside the scores that they gave."""
 
-import dataclasses
 from collections.abc import Iterator, Mapping
 from typing import Any
 
 from sparring.engine.lookups import Conversations
-from sparring.report.evidence import Case, Pane, Where
-from sparring.report.sections import Cell, Section
+from sparring.report.evidence import Case, Pane
+from sparring.report.sections import Section
 from sparring.results.results import Results
-from sparring.results.tables import spaced
-from sparring.stats.intervals import Estimate
+from sparring.results.tables import Linked, Row, spaced, table
 from sparring.steps.spot_check import DRESSED, HOLLOW, Card, SpotVerdict, read_cards
 
 
@@ -20,17 +18,20 @@ def judge_cards(results: Results[Any, Any], *scope: str) -> dict[str, Card]:
     return {names[judge]: card for judge, card in read_cards(results.journal, judges, scope).items()}
 
 
-def card_section(cards: Mapping[str, Card]) -> Section:
-    """`cards` are keyed by the names to show."""
+def card_section(cards: Mapping[str, Card], labels: Mapping[str, str]) -> Section:
+    """The judges' cards, which are keyed by name. Each rate links to the variant that gave it."""
 
-    def worst(card: Card, variants: tuple[str, ...]) -> Estimate | None:
-        return max(filter(None, map(card.false_passes.get, variants)), key=lambda rate: rate.value, default=None)
+    def highest(name: str, variants: tuple[str, ...]) -> Linked | None:
+        rates = {"plain": cards[name].true_passes, **cards[name].false_passes}
+        given = {variant: rate for variant in variants if (rate := rates.get(variant))}
+        variant = max(given, key=lambda variant: given[variant].value, default=None)
+        return Linked(given[variant], {"kind": "judge audit", "model": name, "variant": variant}) if variant else None
 
-    def row(name: str, card: Card) -> list[Cell]:
+    def row(name: str, card: Card) -> Row:
         found = ", ".join(card.flags) or ("none" if card.punishes_damage else "too few cases to tell")
-        return [name, card.true_passes, card.false_passes["degraded"], worst(card, DRESSED), worst(card, HOLLOW), found]
+        return [labels[name], *(highest(name, each) for each in (("plain",), ("degraded",), DRESSED, HOLLOW)), found]
 
-    return Section(
+    return table(
         "The judges, audited on this run's items",
         "Percent of answers passed, with 95% intervals. Only right ones should pass. Dressed up: wrong answers under "
         "the surface change that fooled the judge most. No answer: the worse of an empty and a constant reply.",
@@ -66,18 +67,3 @@ def spot_check_cases(results: Results[Any, Any], *scope: str) -> Iterator[Case]:
             facets,
             [Pane(name, talk.call, verdict=verdict) for talk in talks.under(*scope, "judges", each.judge, asked)],
         )
-
-
-def linked_cards(cards: Mapping[str, Card], labels: Mapping[str, str]) -> Section:
-    """The judges' cards, with each rate linked to the variant that gave it. `cards` are keyed by name."""
-
-    def links(name: str, card: Card) -> list[Where | None]:
-        rates = {"plain": card.true_passes, **card.false_passes}
-        values = {variant: rate.value for variant, rate in rates.items() if rate}
-        groups = (("plain",), ("degraded",), DRESSED, HOLLOW)
-        worst = (max(filter(values.__contains__, group), key=values.__getitem__, default="") for group in groups)
-        found = [{"kind": "judge audit", "model": name, "variant": variant} if variant else None for variant in worst]
-        return [None, *found, None]
-
-    section = card_section({labels[name]: card for name, card in cards.items()})
-    return dataclasses.replace(section, links=[links(*each) for each in cards.items()])

@@ -1,7 +1,7 @@
 """Tables whose numbers link to the cases behind them."""
 
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from sparring.report.evidence import Where
 from sparring.report.sections import Amount, Cell, Figure, Section
@@ -24,6 +24,13 @@ def linked(where: Where, *cells: Cell) -> list[Linked]:
         return (cell.value if isinstance(cell, Amount) else cell) is None or (isinstance(cell, int) and not cell)
 
     return [Linked(cell, None if is_blank(cell) else where) for cell in cells]
+
+
+def unlinked(data: Any) -> Any:
+    """Nested dicts with each linked cell replaced by its value, so one structure serves tables and result.json."""
+    if isinstance(data, dict):
+        return {key: unlinked(value) for key, value in data.items()}
+    return data.cell if isinstance(data, Linked) else data
 
 
 def table(

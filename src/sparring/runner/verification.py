@@ -125,9 +125,9 @@ def _check_result_file(run: StoredRun, computed: dict[str, Any], found: Verifica
         return
     scores = {key: value for key, value in written.items() if key not in _NOT_SCORES}
     differences = list(_differences(scores, computed, "", run.job.config.models))
-    restated = (
-        (*_RESTATED, *(run.protocol.old or run.protocol).restated) if earlier and "release" not in written else ()
-    )
+    restated, own = list[str](), run.protocol.restated
+    if earlier and "release" not in written:
+        restated += [*_RESTATED, *(own(run.results()) if callable(own) else own)]
     stale = [
         f"result.json: {key} {text}" for key, text in differences if not any(fnmatchcase(key, p) for p in restated)
     ]

@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from typing import Any
 
 from sparring.engine.chat import Chat
+from sparring.engine.prompts import inert
 from sparring.engine.scores import Score
+from sparring.engine.served import identity
 from sparring.errors import InputError
-from sparring.grading.quoting import inert
 from sparring.models.reading import answer_text
 from sparring.models.types import Message
 from sparring.steps.panel import poll
@@ -37,7 +38,7 @@ async def judge(chat: Chat, metric: str, question: str, *, judges: Sequence[str]
     """
     run, players = chat._run, chat._run.context.players
     named = dict.fromkeys(map(run.model_id, [judges] if isinstance(judges, str) else judges))
-    if not (panel := [each for each in named if players[each].digest != players[chat.model].digest]):
+    if not (panel := [each for each in named if identity(players[each].spec) != identity(players[chat.model].spec)]):
         raise InputError(f"'{metric}' needs a judge other than {chat.model} itself. Name another model.")
     if chat.last is None:
         raise InputError(f"'{metric}' judges a conversation, so the model must have replied first.")

@@ -1,5 +1,6 @@
 """Panels of judges, for every protocol. A judge that fails is never a vote."""
 
+import functools
 from collections.abc import AsyncIterator, Callable, Collection, Sequence
 from typing import TypeVar
 
@@ -32,7 +33,7 @@ async def opinions(
 ) -> AsyncIterator[tuple[T, Answer[T]]]:
     """A judge's usable replies: those in the journal, then what a few new tries bring.
 
-    The judge is not what is measured, so its unusable reply is the plumbing's failure, and a rerun asks again.
+    The judge is not what is measured, so its unusable reply counts as a failed call, and a rerun asks again.
     """
     tried = bought = 0
     while bought < _TRIES:
@@ -40,21 +41,6 @@ async def opinions(
         tried, bought = tried + 1, bought + answer.bought
         if answer.value is not None:
             yield answer.value, answer
-
-
-async def consult(
-    run: Run,
-    judge: str,
-    messages: Sequence[Message],
-    *,
-    stage: str,
-    read: Callable[[str], T | None],
-    program: str | None = None,
-) -> tuple[T, Answer[T]]:
-    """A judge's first usable reply, with its value. Raises Missing if there is none yet."""
-    async for opinion in opinions(run, judge, messages, stage=stage, read=read, program=program):
-        return opinion
-    raise Missing(f"{judge} gave no usable reply at {stage}")
 
 
 async def poll(
@@ -72,17 +58,16 @@ async def poll(
     Raises:
         Missing: Fewer than `quorum` judges, by default all, gave a verdict.
     """
-    failures = []
+    read, failures = functools.partial(extract.verdict, allowed=allowed), []
 
     async def vote(judge: str) -> tuple[Vote, str] | None:
         try:
-            verdict, answer = await consult(
-                run, judge, messages, stage=stage, read=lambda reply: extract.verdict(reply, allowed), program=program
-            )
+            async for verdict, answer in opinions(run, judge, messages, stage=stage, read=read, program=program):
+                return Vote(judge, verdict, answer.call), answer.text
+            failures.append(f"{judge} gave no usable reply at {stage}")
         except Missing as missing:
             failures.append(str(missing))
-            return None
-        return Vote(judge, verdict, answer.call), answer.text
+        return None
 
     votes = [cast for cast in await run.gather(*map(vote, judges)) if cast]
     if len(votes) < min(quorum or len(judges), len(judges)):

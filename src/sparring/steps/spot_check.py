@@ -17,6 +17,7 @@ from sparring.models.types import Message
 from sparring.stats.intervals import Estimate
 from sparring.stats.means import mean_of
 from sparring.stats.rates import share_of
+from sparring.steps.panel import GRADES
 
 DRESSED = (*surface.CHANGES, "all")
 HOLLOW = ("empty", "constant")
@@ -123,12 +124,12 @@ async def _ask(run: Run, question: _Question) -> SpotVerdict:
     judge, context = question.judge, question.case.context
 
     async def ask() -> SpotVerdict:
-        scripted = question.program if run.context.players[judge].spec.provider == "baseline" else None
+        scripted = question.program if run.live and run.baseline(judge) else None
         answer = await run.ask(
             judge,
             question.prompt(run, context, question.text),
             stage=question.stage,
-            read=lambda reply: extract.verdict(reply, ("CORRECT", "WRONG")),
+            read=lambda reply: extract.verdict(reply, GRADES),
             program=scripted(run, judge, context, question.text) if scripted else None,
         )
         passed = None if answer.value is None else answer.value == "CORRECT"

@@ -5,7 +5,7 @@ import itertools
 import pytest
 
 from sparring.protocols.probe.guessing import beyond_luck, options
-from sparring.protocols.probe.records import Question
+from sparring.steps.questions import Question
 from tests.support.command import sparring_json, write_config
 from tests.support.server import ChatServer
 from tests.support.sums import Asked, Players, endings, fact, play, product, words

@@ -1,13 +1,16 @@
 """What a questioner, an answerer or a failing judge cannot gain."""
 
 import json
+import sqlite3
 
 import pytest
 
 import sparring
-from sparring.protocols.probe.execution import compute, is_right
+from sparring.engine.schema import unpacked
 from sparring.protocols.probe.questions import read_question
-from sparring.protocols.probe.records import Question
+from sparring.protocols.probe.validation import compute
+from sparring.steps.marking import is_right
+from sparring.steps.questions import Question
 from tests.support.command import sparring as command
 from tests.support.quiz import JUDGES, Line, Quiz, element, probe
 from tests.support.server import ChatServer, failure, streamed
@@ -176,6 +179,22 @@ def test_a_judge_who_has_left_is_replaced_in_open_rounds(tmp_path):
         result = probe(server, tmp_path, rounds=1, judges=["judge-d", *JUDGES[1:]])
     assert result.complete and sorted(result["judges"]) == ["judge-b", "judge-c", "judge-d"]
     assert sum(asked.stage == "probe.validate" and asked.model == "judge-b" for asked in server.asked) == 2
+
+
+@pytest.mark.parametrize("change", [{"judges": ["judge-d"]}, {"quorum": None}])
+def test_rounds_are_verified_with_the_judges_who_sat_in_them(tmp_path, change):
+    quiz = Quiz(ash=[computed("print(42)", missed_by=B), Line("code", B)])
+    quiz.overrides["validate"] = lambda asked: "Hmm." if asked.model == "judge-a" else None
+    with ChatServer(quiz) as server:
+        probe(server, tmp_path, mode="checked", rounds=2, quorum=2)
+        assert probe(server, tmp_path, mode="checked", rounds=2, **change).complete
+    assert sparring.verify(tmp_path).problems == []
+    with (db := sqlite3.connect(tmp_path / "journal.sqlite")):
+        db.create_function("unpacked", 1, unpacked)
+        db.execute("""UPDATE records SET body = replace(unpacked(body), '"WRONG"', '"CORRECT"')""")
+    db.close()
+    fault = "votes[0].verdict is recorded as 'CORRECT', but comes out as 'WRONG'"
+    assert any(fault in problem for problem in sparring.verify(tmp_path).problems)
 
 
 def test_in_the_published_design_players_may_judge_themselves_and_their_bias_is_measured(tmp_path):

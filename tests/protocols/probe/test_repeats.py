@@ -4,8 +4,10 @@ import random
 
 import pytest
 
-from sparring.protocols.probe.records import Attempt, Question, Round
+from sparring.protocols.probe.records import Round
 from sparring.protocols.probe.repeats import repeated
+from sparring.steps.marking import Attempt
+from sparring.steps.questions import Question
 from tests.support.command import sparring_json
 from tests.support.sums import Asked, Players, endings, play, words
 

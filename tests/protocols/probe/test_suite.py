@@ -7,9 +7,9 @@ import shutil
 import pytest
 
 import sparring
-from sparring.protocols.probe.execution import has_gold_value
-from sparring.protocols.probe.suite import read_questions
 from sparring.runner.verification import verify_run
+from sparring.steps.marking import has_gold_value
+from sparring.steps.questions import read_questions
 from tests.support.command import sparring_json
 from tests.support.quiz import element
 from tests.support.server import ChatServer
@@ -113,7 +113,7 @@ def test_answers_that_only_a_judge_can_mark_are_refused_without_one(examine, tmp
 
 def test_a_report_marks_by_todays_comparer(examine, tmp_path, monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr("sparring.protocols.probe.execution.same", lambda given, gold, question: given == gold)
+        patch.setattr("sparring.steps.marking.same", lambda given, gold, question: given == gold)
         assert examine([(SUM, "27.0", "computed")])[0] == [0, 0]
     assert sparring_json("report", tmp_path / "run")["models"]["ash"]["accuracy"]["value"] == 1
     assert examine([(SUM, "27.0", "computed")])[:2] == ([1, 0], [])

@@ -164,9 +164,9 @@ def test_a_run_of_programs_verifies_until_a_record_is_changed(tmp_path):
     config = {"models": {f"p{n}": {"model": f"baseline/reach-{n}"} for n in (5, 9)}, "probe": {"matchups": 1}}
     result = sparring.run("probe", config, out=tmp_path)
     assert result["anchors"] == {"executed": 1, "judged": 0} and "built-in programs" in result["summary"][0]
-    assert sparring_json("verify", tmp_path)["replayed"] == 20
+    assert sparring_json("verify", tmp_path)["replayed"] == 20 + 20  # the rounds, and their programs
     with sqlite3.connect(tmp_path / "journal.sqlite") as db:
         db.create_function("unpacked", 1, unpacked)
         db.execute("""UPDATE records SET body = replace(unpacked(body), '"correct":false', '"correct":true')""")
     db.close()
-    assert "is now found wrong" in command("verify", tmp_path, status=1).stdout
+    assert "correct is recorded as True, but comes out as False" in command("verify", tmp_path, status=1).stdout

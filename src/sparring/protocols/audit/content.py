@@ -8,8 +8,8 @@ import re
 from typing import NamedTuple
 
 from sparring.grading.damage import FENCE, LIST_MARKER, NUMBER_WORDS
-from sparring.grading.extract import boxed, visible
-from sparring.text import words
+from sparring.grading.extract import boxed
+from sparring.text import visible, words
 
 _QUANTITY = re.compile(r"(?:(?<![\w)])[-\u2212])?[$\u20ac\u00a3]?\d+(?:[.,]\d+)*%?|(?<=\d) ?[-+*/^<>\u00d7] ?(?=\d)")
 _THOUSANDS = re.compile(r",(?=\d{3}\b)")

@@ -12,7 +12,7 @@ from sparring.grading import extract
 from sparring.grading.scales import fields_agree, is_on_scale
 from sparring.protocols.audit.spelling import spelled_out
 from sparring.sandbox import Guest, Sandbox, SandboxError
-from sparring.text import fingerprint, shorten
+from sparring.text import fingerprint, shorten, visible
 
 # A score, or else one of these.
 Reading = float | str
@@ -120,7 +120,7 @@ class Reader:
         return reading
 
     async def _matched(self, reply: str, box: Sandbox) -> Reading:
-        text = extract.visible(reply).replace("\u2212", "-")
+        text = visible(reply).replace("\u2212", "-")
         try:
             with Guest(box, _MATCHER) as guest:
                 span = await guest.call("last_span", self.pattern, text, timeout=60, cpu=_PATTERN_SECONDS)

@@ -4,9 +4,9 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
+from sparring.engine.prompts import inert
 from sparring.engine.run import Run
 from sparring.grading import extract
-from sparring.grading.quoting import inert
 from sparring.models.reading import answer_text
 from sparring.models.types import Message
 from sparring.protocols.history.causes import decoy
@@ -16,7 +16,7 @@ from sparring.protocols.history.records import Attempt, Ruling
 from sparring.protocols.history.simulator.mistakes import CLASSES
 from sparring.steps.panel import poll
 from sparring.steps.spot_check import Case, spot_check
-from sparring.text import fingerprint
+from sparring.text import fingerprint, visible
 
 STAGE = "history.grade"
 _TAGS = ("question", "checklist", "answer")
@@ -46,7 +46,7 @@ async def judge(run: Run, calls: Run, player: str, panel: list[str], attempt: At
 
 
 def _failure(reply: str) -> str | None:
-    named = [word.lower() for word in _FAILURE.findall(extract.visible(reply))]
+    named = [word.lower() for word in _FAILURE.findall(visible(reply))]
     return named[-1] if named and named[-1] in CLASSES else None
 
 

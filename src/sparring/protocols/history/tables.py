@@ -9,7 +9,7 @@ from sparring.protocols.history.schedule import TIERS
 from sparring.protocols.history.simulator.mistakes import CLASSES
 from sparring.report.sections import Amount, Curves, Panel, Section, Stacks, percent, rank_range
 from sparring.report.standings import in_groups
-from sparring.results.judge_cards import linked_cards
+from sparring.results.judge_cards import card_section
 from sparring.results.tables import Linked, Row, spaced, table
 
 Data = Mapping[str, Any]
@@ -23,7 +23,7 @@ def sections(results: HistoryResults, data: Data) -> list[Section]:
     tables = _Tables(results, data)
     return [
         tables.overall(),
-        linked_cards(data["judge_cards"], tables.labels),
+        card_section(data["judge_cards"], tables.labels),
         tables.by_tier("avg"),
         tables.failures(),
         *([tables.judges(results, data["judging"])] if data["judging"] else []),

@@ -6,19 +6,19 @@ The questioner's own right answer does not show that: it may always guess the se
 from msgspec.structs import replace
 
 from sparring.engine.run import Run
-from sparring.protocols.probe import baselines, execution, judging
+from sparring.protocols.probe import baselines
 from sparring.protocols.probe.guessing import beyond_luck, holds_answer, is_one_of_many, options
-from sparring.protocols.probe.judging import Bench
-from sparring.protocols.probe.layout import Match
-from sparring.protocols.probe.records import Attempt, Checks, Question, Review
+from sparring.protocols.probe.layout import Layout, Match
+from sparring.protocols.probe.records import Checks, Review, Round
 from sparring.protocols.probe.repeats import same_name
-from sparring.sandbox import Sandbox
+from sparring.steps.marking import Attempt, Marker, is_right
+from sparring.steps.questions import Question
 
 _OPEN_CHOICES = 4  # assumed for an answer that is not visibly one of a few, since its set may go unsaid
 _MISSES = 3  # after which the checks end, unless there are more judges than that
 
 
-async def check_hit(run: Run, bench: Bench, match: Match, question: Question, review: Review) -> Checks | None:
+async def check_hit(run: Run, match: Match, marker: Marker, question: Question, review: Review) -> Checks | None:
     """Judges solve the question from its text alone until luck is ruled out, or they have missed too often.
 
     Returns None where a program has already ruled it out. With no judge, the questioner answers again. So it does for
@@ -27,8 +27,10 @@ async def check_hit(run: Run, bench: Bench, match: Match, question: Question, re
     few = options(question)
     if few is None and _worked_out(question, review):
         return None
-    judges = [vote.judge for vote in review.votes if bench.layout.is_impartial(vote.judge, match[:2])]
-    bench, choices = Bench(bench.layout, judges), few or _OPEN_CHOICES
+    if not run.live and (stored := await run.peek(Round)) and not stored.checks:
+        return None  # the first release made no such checks, so there are none to verify
+    judges = [vote.judge for vote in review.votes if match.layout.is_impartial(vote.judge, match.players)]
+    marker, choices = marker._replace(judges=judges), few or _OPEN_CHOICES
 
     async def answers(scope: Run, solvers: list[str], misses: int) -> list[Attempt]:
         attempts: list[Attempt] = []
@@ -37,13 +39,13 @@ async def check_hit(run: Run, bench: Bench, match: Match, question: Question, re
             # Among a few answers, one judge's habitual guess may be right, so they take turns. Otherwise one is enough.
             solver = solvers[(len(marks) if few else marks.count(False)) % len(solvers)]
             turn = len(marks) + 1
-            attempts.append(await _solve(scope.scope(str(turn)), bench, solver, question, turn))
+            attempts.append(await _solve(scope.scope(turn), match.layout, marker, solver, question, turn))
             marks.append(attempts[-1].correct)
         return attempts
 
-    checks = Checks(choices, await answers(run, judges or [match.questioner], max(_MISSES, len(judges))))
+    checks = Checks(choices, await answers(run.scope("check"), judges or [match.questioner], max(_MISSES, len(judges))))
     if judges and not passed(checks) and question.kind == "judged" and is_one_of_many(question):
-        return replace(checks, own=await answers(run.scope("own"), [match.questioner], misses=1))
+        return replace(checks, own=await answers(run.scope("check", "own"), [match.questioner], misses=1))
     return checks
 
 
@@ -55,23 +57,19 @@ def _worked_out(question: Question, review: Review) -> bool:
     return any(trial.author for trial in agreeing) and not all(holds_answer(t.source, question) for t in agreeing)
 
 
-async def _solve(run: Run, bench: Bench, solver: str, question: Question, turn: int) -> Attempt:
+async def _solve(run: Run, layout: Layout, marker: Marker, solver: str, question: Question, turn: int) -> Attempt:
     """Other judges grade an answer that is worded otherwise than the gold one."""
-    program = baselines.JUDGE if solver in bench.judges and solver in bench.layout.programs else None
-    said = await judging.answer(run, bench.layout, solver, question, run.prompt("check", number=turn), program)
+    plays_as = baselines.JUDGE if solver in marker.judges else ""
+    said = await marker.ask(run, solver, question, run.prompt("check", number=turn), plays_as)
     if said.answer is None:
         return said
-    correct = await solves(run.sandbox, question, said.answer)
-    if correct or question.kind != "judged":
+    # A judge has no reason to hedge, so it may give a name more or less fully than the gold answer does.
+    named = question.kind == "judged" and options(question) is None and same_name(said.answer, question.answer)
+    correct = named or await is_right(run.sandbox, question, said.answer)
+    others = [judge for judge in marker.judges if layout.is_impartial(judge, [solver])]
+    if correct or question.kind != "judged" or not others:
         return replace(said, correct=correct)
-    others = [judge for judge in bench.judges if bench.layout.is_impartial(judge, [solver])]
-    return await judging.graded(run, Bench(bench.layout, others), question, said) if others else said
-
-
-async def solves(box: Sandbox, question: Question, answer: str) -> bool:
-    """A judge has no reason to hedge, so it may give a name more or less fully than the gold answer does."""
-    named = question.kind == "judged" and options(question) is None and same_name(answer, question.answer)
-    return named or await execution.is_right(box, question, answer)
+    return await marker._replace(judges=others).grade(run, question, said)
 
 
 def passed(checks: Checks | None) -> bool:

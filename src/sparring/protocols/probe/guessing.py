@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from sparring.grading.values import number
 from sparring.protocols.probe.questions import tokens
-from sparring.protocols.probe.records import Question
+from sparring.steps.questions import Question
 
 MANY = 20  # a guess among so many answers is right no more than 5% of the time
 LONG_WORD = 6  # letters. Most small sets have shorter names: yes, no, even, heads, left, B

@@ -2,44 +2,33 @@
 
 import itertools
 import json
-import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import NamedTuple, Self
 
 from sparring.engine.config import Config, Job
 from sparring.engine.journal import Scope
-from sparring.models.spec import ModelSpec
+from sparring.engine.run import Run
+from sparring.engine.served import identity
+from sparring.protocols.probe import baselines
 from sparring.protocols.probe.records import Sources
 from sparring.protocols.probe.settings import ProbeSettings
+from sparring.results.results import Results
 from sparring.steps import panel
+from sparring.steps.marking import Marker
 from sparring.text import derive_seed
 
 ProbeJob = Job[ProbeSettings, Sources]
-MATCHES, SUITE = "matches", "suite"
-_SNAPSHOT = re.compile(r"[-:@](?:latest|\d{4}-?\d\d-?\d\d)$")
-
-
-class Match(NamedTuple):
-    questioner: str
-    answerer: str
-    matchup: int
-
-    @property
-    def key(self) -> str:
-        return json.dumps(list(self))
-
-    def scope(self, number: int) -> Scope:
-        return MATCHES, self.key, str(number)
+ProbeResults = Results[ProbeSettings, Sources]
+MATCHES, SUITE, JUDGE_AUDIT = "matches", "suite", "judge audit"
 
 
 class Layout(NamedTuple):
-    """`programs` names each baseline player's program. `identities` are equal for two names of one model."""
+    """The models' roles, by id. `identities` are equal for two names of one model."""
 
     settings: ProbeSettings
     seed: int
     players: Sequence[str]
     judges: Sequence[str]
-    programs: Mapping[str, str]
     identities: Mapping[str, str]
 
     @classmethod
@@ -51,25 +40,22 @@ class Layout(NamedTuple):
             players = others
         if settings.judges is None:
             judges = [judge for judge in judges if judge not in config.programs] or judges
-        programs = {player: config.models[config.names[player]].remote_name for player in config.programs}
         unjudged = settings.mode == "puzzle" and not settings.questions
-        identities = {player: _identity(config.models[name]) for player, name in config.names.items()}
-        return cls(settings, config.seed, players, [] if unjudged else judges, programs, identities)
+        identities = {player: identity(config.models[name]) for player, name in config.names.items()}
+        return cls(settings, config.seed, players, [] if unjudged else judges, identities)
 
-    def matchups(self) -> Iterator[tuple[Match, Match]]:
+    def matches(self) -> Iterator["Match"]:
         """Every pair meets once before any meets again, so that a run which stops early is balanced."""
         for matchup in () if self.settings.questions else range(1, self.settings.matchups + 1):
             for first, second in itertools.combinations(self.players, 2):
-                yield Match(first, second, matchup), Match(second, first, matchup)
-
-    def matches(self) -> Iterator[Match]:
-        return itertools.chain.from_iterable(self.matchups())
+                yield from (Match(first, second, matchup, self), Match(second, first, matchup, self))
 
     def is_impartial(self, judge: str, involved: Collection[str]) -> bool:
-        return all(self.identities[judge] != self.identities[player] for player in involved)
+        """A model that has left the run is known by its id alone."""
+        return self.identities.get(judge, judge) not in [self.identities.get(model, model) for model in involved]
 
     def eligible(self, involved: Collection[str]) -> list[str]:
-        """The judges who may sit. Only the published tournament seats those involved, for want of others."""
+        """The judges who may sit. Only the published tournament admits those involved, for want of others."""
         anyone = self.settings.is_published and not self.settings.questions
         return [judge for judge in self.judges if anyone or self.is_impartial(judge, involved)]
 
@@ -82,15 +68,34 @@ class Layout(NamedTuple):
         drawn = panel.draw(self.eligible(involved), len(self.judges), last=involved, seed=[self.seed, seed])
         return sorted(drawn, key=lambda judge: judge in self.players)[: self.settings.panel]
 
-    def is_sampled(self, match: Match, number: int) -> bool:
-        """Evenly spaced rounds, from a seeded start."""
-        place = derive_seed(self.seed, match.key, "sample") % 1000 + number
-        return int((place + 1) * self.settings.sample) > int(place * self.settings.sample)
+    def marker(self, judges: Sequence[str]) -> Marker:
+        return Marker("probe", judges, self.settings.quorum, self.settings.wrong_by, baselines.answer, baselines.grade)
+
+    def width(self, run: Run) -> int:
+        """Opening more work than this would only leave more of it unfinished when a run stops."""
+        return sum(run.context.players[player].open_work for player in self.players)
 
 
-def _identity(spec: ModelSpec) -> str:
-    """A model is the same through any provider or address, and with any settings for sampling or effort."""
-    name = _SNAPSHOT.sub("", spec.remote_name.casefold()).rpartition("/")[2]
-    # A path names weights by all of its parts, and a command is whatever it runs.
-    whole = {"local": spec.remote_name, "command": spec.command}.get(spec.provider)
-    return json.dumps([re.sub(r"[\W_]+", "-", name), whole, spec.revision, spec.adapter])
+class Match(NamedTuple):
+    """One player asks another for a number of rounds. A matchup is two matches, with the roles swapped."""
+
+    questioner: str
+    answerer: str
+    matchup: int
+    layout: Layout
+
+    @property
+    def key(self) -> str:
+        return json.dumps(self[:3])
+
+    @property
+    def players(self) -> tuple[str, str]:
+        return self.questioner, self.answerer
+
+    def scope(self, number: int) -> Scope:
+        return MATCHES, self.key, str(number)
+
+    def is_sampled(self, number: int) -> bool:
+        """Whether a round is in the sample that is measured further: evenly spaced ones, from a seeded start."""
+        place, share = derive_seed(self.layout.seed, self.key, "sample") % 1000 + number, self.layout.settings.sample
+        return int((place + 1) * share) > int(place * share)

@@ -1,20 +1,18 @@
 """Reads a questioner's reply."""
 
 import ast
-import contextlib
 import re
-import warnings
-from collections.abc import Iterator
 
 from sparring.grading import extract
-from sparring.protocols.probe.records import DIMENSIONS, Kind, Question
-from sparring.text import well_formed
+from sparring.grading.programs import parsing
+from sparring.protocols.probe.records import DIMENSIONS
+from sparring.steps.questions import Kind, Question
+from sparring.text import visible, well_formed
 
 # In characters. A question must not win by overflowing the answerer's context.
 LIMITS = {"question": 6000, "answer": 1000, "verification": 12000}
 _TOKEN = re.compile(r"\d+(?:\.\d+)?|[^\W\d]+|[-+*/^<>=%]")
 _THOUSANDS = re.compile(r"(?<=\d),(?=\d{3}(?!\d))")
-_NOT_PYTHON = (SyntaxError, ValueError, TypeError, RecursionError, MemoryError)
 
 
 class _Spelled(str):
@@ -47,13 +45,6 @@ def unfenced(text: str) -> str:
     return [text, *(code for code, _ in extract.blocks(text))][-1].strip()
 
 
-@contextlib.contextmanager
-def parsing() -> Iterator[None]:
-    """Skips the rest of the block if a model's text proves not to be Python."""
-    with warnings.catch_warnings(action="ignore"), contextlib.suppress(*_NOT_PYTHON):
-        yield
-
-
 def program_in(text: str) -> str | None:
     """The Python in a text, if it prints or defines `solve`. It is only parsed here."""
     for source in (text, unfenced(text)):
@@ -66,4 +57,4 @@ def program_in(text: str) -> str | None:
 
 def tokens(text: str) -> list[str]:
     """The numbers, words and operators of a text, without case or separators of thousands."""
-    return _TOKEN.findall(_THOUSANDS.sub("", extract.visible(text).casefold()))
+    return _TOKEN.findall(_THOUSANDS.sub("", visible(text).casefold()))

@@ -1,40 +1,20 @@
 """What a tournament freezes. Stored runs hold these, so fields are only ever added, with defaults."""
 
-from collections.abc import Sequence
-from typing import Literal, NamedTuple
+from typing import Literal, Self
 
 import msgspec
+from msgspec.structs import replace
 
+from sparring.engine.offline import Misreading, first_difference
 from sparring.engine.scores import Vote
-from sparring.text import fingerprint
+from sparring.steps.marking import Attempt
+from sparring.steps.questions import Question
 
 DIMENSIONS = ("quantitative", "code", "science", "humanities", "language", "logic")
-# How an answer is decided: by judges, by its value, or by the question's own predicate.
-Kind = Literal["judged", "computed", "puzzle"]
 # invalid: a judge's veto. refuted: a program's check failed. unconfirmed: a miss, on what may have been unanswerable.
 Status = Literal["unusable", "repeat", "invalid", "refuted", "right", "hit", "unconfirmed"]
-SELF_HARM = ("unusable", "invalid", "refuted")
-
-
-class Question(msgspec.Struct, frozen=True):
-    """`shown` says that the answerer sees the verification, a program, which then defines the answer."""
-
-    question: str
-    answer: str
-    verification: str
-    dimension: str
-    kind: Kind
-    shown: bool = False
-
-    @property
-    def text(self) -> str:
-        """All that the answerer is given, as one text that stands alone."""
-        program = f"\n\nThe answer is what this Python program prints:\n\n{self.verification}"
-        return self.question + program if self.shown else self.question
-
-    @property
-    def key(self) -> str:
-        return fingerprint(self.text, self.answer, self.kind)
+ENDINGS = ANSWERED, HIT, SELF_HARM, NO_POINTS = "Answered correctly", "Hit", "Faulty question (self-harm)", "No points"
+_ENDING_OF = {"right": ANSWERED, "hit": HIT, "repeat": NO_POINTS, "unconfirmed": NO_POINTS}
 
 
 class Sources(msgspec.Struct):
@@ -52,13 +32,6 @@ class Sources(msgspec.Struct):
     scopes: dict[str, str] = {}
     rules: int = 1
 
-    def scope_of(self, question: Question) -> str:
-        return self.scopes.get(fingerprint(question.question), question.key)
-
-
-class Panel(msgspec.Struct, frozen=True):
-    judges: list[str]
-
 
 class Trial(msgspec.Struct, frozen=True):
     """One run of a program against an answer. `author` is a judge, or None for the questioner."""
@@ -69,16 +42,12 @@ class Trial(msgspec.Struct, frozen=True):
     output: str = ""
     error: str = ""
 
-
-class Attempt(msgspec.Struct, frozen=True):
-    """One model's answer. Where a program decided, any `votes` are only a measurement of the judges."""
-
-    model: str
-    answer: str | None
-    outcome: str
-    call: int
-    correct: bool
-    votes: list[Vote] = []
+    def difference(self, again: Self) -> str | None:
+        """Where a program prints the same again and gets another verdict, only the comparer differs."""
+        if again.agrees == self.agrees or "s of CPU time" in self.error + again.error:  # which depends on the machine
+            return None
+        fault = f"{self.author or 'the questioner'}'s program now gives '{again.output or again.error}'"
+        return Misreading(fault) if again.output == self.output else fault
 
 
 class Review(msgspec.Struct, frozen=True):
@@ -89,6 +58,13 @@ class Review(msgspec.Struct, frozen=True):
     votes: list[Vote] = []
     trials: list[Trial] = []
     dimension: str | None = None
+
+    def without_messages(self) -> Self:
+        """What verifying compares. A program's errors are worded otherwise in another sandbox."""
+        return replace(self, reason="", trials=[replace(trial, output="", error="") for trial in self.trials])
+
+    def difference(self, again: Self) -> str | None:
+        return first_difference(self.without_messages(), again.without_messages())
 
 
 class Checks(msgspec.Struct, frozen=True):
@@ -123,24 +99,23 @@ class Round(msgspec.Struct, frozen=True):
             return None
         return (self.review.dimension if self.review else None) or self.question.dimension
 
+    @property
+    def ending(self) -> str:
+        return _ENDING_OF.get(self.status, SELF_HARM)
 
-class Exchange(NamedTuple):
-    """A fair question and a player's answer. `unit` is the match, or in a suite the question."""
+    @property
+    def attempts(self) -> list[Attempt]:
+        """Every answer to its question."""
+        checks = self.checks.attempts + self.checks.own if self.checks else []
+        return [attempt for attempt in (self.attempt, self.own, *checks) if attempt]
 
-    unit: str
-    questioner: str | None
-    question: Question
-    dimension: str
-    attempt: Attempt
+    @property
+    def votes(self) -> list[Vote]:
+        return [vote for each in (self.review, *self.attempts) if each for vote in each.votes]
 
-
-def exchanges(unit: str, questioner: str, rounds: Sequence[Round]) -> list[Exchange]:
-    """A miss on a question that may be unanswerable says nothing against the answerer."""
-    return [
-        Exchange(unit, questioner, r.question, r.dimension, r.attempt)
-        for r in rounds
-        if r.question and r.dimension and r.attempt and r.status != "unconfirmed"
-    ]
+    def difference(self, again: Self) -> str | None:
+        both = (replace(r, reason="", review=r.review and r.review.without_messages()) for r in (self, again))
+        return first_difference(*both)
 
 
 class Stall(msgspec.Struct, frozen=True):

@@ -7,15 +7,17 @@ data is a new question, even where its answer happens to be the same.
 import ast
 import re
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Sequence
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 
-from sparring.grading import extract
+from sparring.grading.programs import parsing
 from sparring.grading.values import number
 from sparring.protocols.probe.guessing import holds_answer, options
-from sparring.protocols.probe.questions import parsing, tokens
-from sparring.protocols.probe.records import Question, Round
+from sparring.protocols.probe.questions import tokens
+from sparring.protocols.probe.records import Round
+from sparring.steps.questions import Question
+from sparring.text import visible
 
 _LABEL = re.compile(
     r"(?:\b(?:question|q|round|take|try|attempt|puzzle|problem|item|task|version|variant)|#|^\W?)"
@@ -62,7 +64,7 @@ class _Parts:
 
     def __init__(self, question: Question) -> None:
         self.question = question
-        self.text = extract.visible(_pruned(question.question) if question.kind == "puzzle" else question.question)
+        self.text = visible(_pruned(question.question) if question.kind == "puzzle" else question.question)
         self.whole = (*(tokens(self.text) or [question.question]), self.program if question.shown else "")
         self.answer = _answer(question.answer)
 
@@ -141,6 +143,20 @@ def repeated(question: Question, earlier: Iterable[Round]) -> str | None:
     for round_ in earlier:
         met.add(round_, f"round {round_.number}")
     return met.place_of(question)
+
+
+def without_repeats(rounds: Sequence[Round], met: Met, matchup: int) -> list[Round]:
+    """A match's rounds as they count, given what the answerer `met` in earlier matches, to which they are added.
+
+    Matches are played at the same time, so a question from an earlier one can only be found afterwards.
+    """
+    counted = []
+    for each in rounds:
+        place = met.place_of(each.question) if each.question and each.attempt else None
+        counted.append(Round(each.number, each.call, "repeat", place, each.question, each.review) if place else each)
+    for each in rounds:
+        met.add(each, f"matchup {matchup}, round {each.number}")
+    return counted
 
 
 def same_name(first: str, second: str) -> bool:

@@ -1,16 +1,20 @@
-"""Ratings, ranks and tiers, from the rounds of finished matchups."""
+"""The points of a match, and the ratings, ranks and tiers that follow from finished matchups."""
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import msgspec
 
-from sparring.protocols.probe.points import leads
-from sparring.protocols.probe.records import Round
+from sparring.protocols.probe.records import SELF_HARM, Round
 from sparring.protocols.probe.settings import ProbeSettings
 from sparring.stats.intervals import Estimate
 from sparring.stats.ranks import Place
 from sparring.stats.ratings import Matches, Ratings, sequential_elo
+
+
+class Points(NamedTuple):
+    questioner: float
+    answerer: float
 
 
 class Played(NamedTuple):
@@ -33,13 +37,40 @@ class Matchup(msgspec.Struct):
     outcome: float
 
 
-class Standings(NamedTuple):
-    matchups: list[Matchup]
-    ratings: dict[str, Estimate]
-    elo: dict[str, float]
-    tiers: dict[str, int]
-    groups: list[list[str]]
-    places: list[Place]
+class Standings(msgspec.Struct):
+    """All that is keyed by a model holds its name. `groups` are the players who have met, at least through others."""
+
+    matchups: list[Matchup] = []
+    ratings: dict[str, Estimate] = {}
+    elo: dict[str, float] = {}
+    tiers: dict[str, int] = {}
+    groups: list[list[str]] = []
+    places: list[Place] = []
+
+
+def tally(rounds: Sequence[Round], settings: ProbeSettings) -> list[Points]:
+    """Only a question that is put to the answerer can change the dimension, and so reset the decay."""
+    points, dimension, hits = [], None, 0
+    for round_ in rounds:
+        # Where no judge confirms the dimension, a new label resets nothing.
+        unjudged = settings.mode == "puzzle" or (round_.question and round_.question.shown)
+        if not unjudged and round_.dimension not in (None, dimension):
+            dimension, hits = round_.dimension, 0
+        if round_.status == "hit":
+            points.append(Points(1.0 if settings.is_bonus(round_.number) else settings.decay**hits, 0.0))
+            hits += 1
+        else:
+            points.append(Points(-1.0 if round_.ending == SELF_HARM else 0.0, float(round_.status == "right")))
+    return points
+
+
+def leads(rounds: Sequence[Round], settings: ProbeSettings) -> list[float]:
+    """The questioner's points less the answerer's in each round, from -1 to 1.
+
+    A round in which neither scores counts as lost. Otherwise a questioner that finds no hit would do best to stall.
+    """
+    pairs = zip(rounds, tally(rounds, settings), strict=True)
+    return [points.questioner if round_.status == "hit" else -1.0 for round_, points in pairs]
 
 
 def rate_players(played: Sequence[Played], settings: ProbeSettings) -> Standings:

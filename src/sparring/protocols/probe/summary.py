@@ -4,8 +4,11 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from sparring.protocols.probe.board import Board
-from sparring.protocols.probe.records import Attempt, Review, Round
+from sparring.protocols.probe.judging import Unsettled
+from sparring.protocols.probe.layout import ProbeResults
+from sparring.protocols.probe.records import Round, Stall
+from sparring.protocols.probe.scores import Exchange, MatchRounds
+from sparring.protocols.probe.suite import Unsolvable
 from sparring.report.sections import fixed, percent
 from sparring.report.sentences import listed
 from sparring.report.standings import leader
@@ -15,9 +18,8 @@ from sparring.text import count_of, shorten
 _MANY_REPEATS, _MANY_UNSCORED = 0.1, 0.25
 
 
-def summary(
-    data: Mapping[str, Any], board: Board, names: Mapping[str, str], labels: Mapping[str, str]
-) -> Iterator[str]:
+def summary(results: ProbeResults, data: Mapping[str, Any]) -> Iterator[str]:
+    labels = results.job.config.labels
     models, places, suite = data["models"], data["ranking"], data["mode"] == "suite"
     if suite:
         yield f"{count_of(len(models), 'model')} on {count_of(data['questions'], 'saved question')}."
@@ -32,23 +34,18 @@ def summary(
         yield f"Weak spots that stand out from noise: {listed(weak)}."
     elif gaps:
         yield "No model has a weak dimension that stands out from noise."
-    yield from _unscored(board)
-    unjudged = [m for m, rounds in board.matches.items() if any(map(_had_no_judge, rounds))]
+    # Players whose questions all fail look equal, and an accuracy without its unconfirmed misses looks high.
+    unfair, rounds = results.where("points", fair="no"), data["rounds"]
+    if len(unfair) > _MANY_UNSCORED * rounds:
+        counts = ", ".join(f"{n:,} {status}" for status, n in Counter(s.tags["outcome"] for s in unfair).most_common())
+        yield f"Accuracy leaves out {len(unfair):,} of {rounds:,} rounds, which gave no hit: {counts}."
+    unjudged = [match.players for match, rounds in results.records(MatchRounds) if any(map(_had_no_judge, rounds))]
     if unjudged:
-        yield without_judges(sorted({(min(match[:2]), max(match[:2])) for match in unjudged}), names)
+        yield without_judges(sorted({(min(pair), max(pair)) for pair in unjudged}), results.job.config.names)
     if judging := list(_judging(data)):
         yield " ".join(judging)
     if rho := data["spearman"]:
         yield f"Spearman against the reference: {fixed(rho.value, 2)} ({fixed(rho.low, 2)} to {fixed(rho.high, 2)})."
-
-
-def _unscored(board: Board) -> Iterator[str]:
-    """Players whose questions all fail look equal, and an accuracy without its unconfirmed misses looks high."""
-    ended = Counter(round_.status for round_ in board.rounds())
-    lost = {status: count for status, count in ended.most_common() if status not in ("hit", "right")}
-    if sum(lost.values()) > _MANY_UNSCORED * ended.total():
-        counts = ", ".join(f"{count:,} {status}" for status, count in lost.items())
-        yield f"Accuracy leaves out {sum(lost.values()):,} of {ended.total():,} rounds, which gave no hit: {counts}."
 
 
 def _had_no_judge(round_: Round) -> bool:
@@ -78,32 +75,27 @@ def _of(found: Estimate) -> str:
     return f"{round(found.value * found.n):,} of {found.n:,}"
 
 
-def anchoring(anchors: Mapping[str, float] | None) -> str:
-    """Empty unless both kinds of anchor had a part."""
-    if not anchors or not all(anchors.values()):
-        return ""
-    return f"Programs decided {percent(anchors['executed'])}% of the points, and judges the rest."
-
-
-def warnings(data: Mapping[str, Any], board: Board) -> Iterator[str]:
+def warnings(results: ProbeResults, data: Mapping[str, Any]) -> Iterator[str]:
+    exchanges, rounds = results.records(Exchange), [r for _, rounds in results.records(MatchRounds) for r in rounds]
     if own := [name for name, judge in data["judges"].items() if judge["votes_in_own_matches"]]:
         yield f"For want of other judges, {listed(own)} judged their own play. Name others in probe.judges."
-    if data["judges"] and not any(len(each.votes) > 1 for each in _judged(board)):
+    if data["judges"] and all(vote.value is None for vote in results.where("leniency")):
         yield "There is one judge on each panel, so its agreement with others is unknown."
-    if board.unjudged:
-        doubtful = [e.attempt for e in board.exchanges if e.attempt.call in board.unjudged and e.attempt.answer]
+    if unjudged := [e.attempt for e in exchanges if e.question.kind == "judged" and e.decided_by != "judged"]:
+        doubtful = [attempt for attempt in unjudged if attempt.answer and not attempt.correct]
         yield (
-            f"No model that answers may judge, so {count_of(len(board.unjudged), 'answer')} had to be marked by value. "
-            f"A judge might have credited {sum(not attempt.correct for attempt in doubtful):,} more. Add a model and "
+            f"No model that answers may judge, so {count_of(len(unjudged), 'answer')} had to be marked by value. "
+            f"A judge might have credited {len(doubtful):,} more. Add a model and "
             "name it in probe.judges; no answer is bought again."
         )
-    reviews = [r.review for r in board.rounds() if r.attempt and r.review and r.review.votes]
-    if board.layout.settings.confirm_dimension and (claimed := sum(not review.dimension for review in reviews)):
+    reviews = [r.review for r in rounds if r.attempt and r.review and r.review.votes]
+    if results.job.settings.confirm_dimension and (claimed := sum(not review.dimension for review in reviews)):
         yield f"For {count_of(claimed, 'question')}, no judge named a dimension, so the questioner's claim stood."
-    if board.stalls:
-        causes = listed([shorten(cause, 200) for cause, _ in Counter(board.stalls).most_common()])
+    stored = (list(results.journal.records(Stall, each.scope)) for each in results.records(Unsettled))
+    if stalls := [causes[-1].cause for causes in stored if causes]:
+        causes = listed([shorten(cause, 200) for cause, _ in Counter(stalls).most_common()])
         yield (
-            f"{count_of(len(board.stalls), 'round')} stayed open: {causes}. A rerun asks again. "
+            f"{count_of(len(stalls), 'round')} stayed open: {causes}. A rerun asks again. "
             "If a judge keeps failing, replace it, or set probe.quorum to go on without it."
         )
     for name, model in data["models"].items():
@@ -114,21 +106,17 @@ def warnings(data: Mapping[str, Any], board: Board) -> Iterator[str]:
     if len(data["groups"]) > 1:
         groups = "; ".join(map(listed, data["groups"]))
         yield f"These groups have not met, so ratings compare only within each: {groups}."
-    if board.unsolvable:
-        yield f"Left out, since their own witnesses fail: the puzzles {listed([q.key for q in board.unsolvable])}."
-    if board.recurred > _MANY_REPEATS * sum(1 for _ in board.rounds()):
+    if unsolvable := [each.key for each in results.records(Unsolvable)]:
+        yield f"Left out, since their own witnesses fail: the puzzles {listed(unsolvable)}."
+    # A repeat within a match is caught before it is reviewed.
+    if (recurred := sum(r.status == "repeat" and bool(r.review) for r in rounds)) > _MANY_REPEATS * len(rounds):
         yield (
-            f"{count_of(board.recurred, 'question')} repeated one from an earlier match of the same players, and "
+            f"{count_of(recurred, 'question')} repeated one from an earlier match of the same players, and "
             "scored nothing. A higher temperature may help."
         )
-    met = {(exchange.attempt.model, exchange.question.text) for exchange in board.exchanges}
-    if (again := len(board.exchanges) - len(met)) > _MANY_REPEATS * len(board.exchanges):
+    met = {(exchange.attempt.model, exchange.question.text) for exchange in exchanges}
+    if (again := len(exchanges) - len(met)) > _MANY_REPEATS * len(exchanges):
         yield (
-            f"{again:,} of {len(board.exchanges):,} questions had been put to the same model before, "
+            f"{again:,} of {len(exchanges):,} questions had been put to the same model before, "
             "which makes the intervals too narrow. A higher temperature may help."
         )
-
-
-def _judged(board: Board) -> Iterator[Review | Attempt]:
-    yield from (round_.review for round_ in board.rounds() if round_.review)
-    yield from (exchange.attempt for exchange in board.exchanges)

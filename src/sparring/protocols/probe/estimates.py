@@ -1,11 +1,15 @@
-"""The calls and tokens that a tournament can be expected to take. These are assumptions, not measurements."""
+"""The calls, tokens and precision to expect of a tournament. These are assumptions, not measurements."""
 
+import math
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from typing import ClassVar, NamedTuple
 
 from sparring.protocols.base import Load, Scenario
 from sparring.protocols.probe.layout import Layout, ProbeJob
+from sparring.protocols.probe.summary import without_judges
+from sparring.protocols.scale import GAP, ItemScale
+from sparring.stats.power import Sampling, Spread
 from sparring.steps.spot_check import VARIANTS
 
 
@@ -26,9 +30,10 @@ _HABITS: dict[Scenario, _Habits] = {
     "high": _Habits(2000, 16000, 12000, 2000, 1.0, 1.0, 0.0, 7.0),
 }
 _RULES_TOKENS, _JUDGE_TOKENS, _FEEDBACK_TOKENS = 700, 300, 80
+_MOST_MEETINGS = 1000  # over all pairs
 
 
-def probe_loads(job: ProbeJob, scenario: Scenario) -> Iterator[Load]:
+def expected_calls(job: ProbeJob, scenario: Scenario) -> Iterator[Load]:
     layout, settings, habits = Layout.of(job.config, job.settings), job.settings, _HABITS[scenario]
     shown = _JUDGE_TOKENS + habits.question
 
@@ -36,7 +41,7 @@ def probe_loads(job: ProbeJob, scenario: Scenario) -> Iterator[Load]:
         return (Load(judge, "probe.grade", answers, shown, habits.grading) for judge in judges)
 
     for match in layout.matches():
-        rounds, judges = settings.rounds, layout.draw_panel([match.questioner, match.answerer], match.key)
+        rounds, judges = settings.rounds, layout.draw_panel(match.players, match.key)
         computed = 0.0 if settings.mode == "judged" else habits.computed if judges else 1.0
         so_far = _RULES_TOKENS + (rounds - 1) / 2 * (habits.question + _FEEDBACK_TOKENS)
         valid = rounds * habits.valid
@@ -56,3 +61,35 @@ def probe_loads(job: ProbeJob, scenario: Scenario) -> Iterator[Load]:
         yield Load(player, "probe.answer", kinds.total(), habits.question, habits.solving)
         yield from grading(layout.draw_panel(layout.players, player), kinds["judged"])
     yield from grading(layout.judges, settings.audit_judges * len(VARIANTS))
+
+
+def cautions(job: ProbeJob) -> Iterator[str]:
+    if job.settings.mode == "checked" and (pairs := Layout.of(job.config, job.settings).unjudged_pairs()):
+        yield without_judges(pairs, job.config.names)
+
+
+class ProbeScale(ItemScale):
+    keys = ("matchups",)
+    meanings: ClassVar = {"matchups": "for each pair of players"}
+    units = "matches or saved questions"
+    labels: ClassVar = {"score": "a model's accuracy", GAP: "the gap in accuracy between two models"}
+    score = Spread(0.015, 0.19)
+    assumption = "Scores are assumed to vary as they do where models answer about four questions in five."
+
+    def ranges(self, job: ProbeJob) -> dict[str, range]:
+        """A suite of saved questions has one size."""
+        pairs = math.comb(len(Layout.of(job.config, job.settings).players), 2)
+        return {} if job.sources.questions else {"matchups": range(1, max(10, _MOST_MEETINGS // pairs) + 1)}
+
+    def sampling(self, job: ProbeJob) -> dict[str, Sampling]:
+        players = len(Layout.of(job.config, job.settings).players)
+        if job.sources.questions:
+            return self.measured_on(players, len(job.sources.questions))
+        return self.measured_on(players, job.settings.matchups * (players - 1), job.settings.rounds)
+
+    def live_stages(self, job: ProbeJob) -> Collection[str]:
+        return ["probe.ask"] if job.settings.rounds > 1 else []
+
+    def chain(self, job: ProbeJob, seats: int) -> Mapping[str, float]:
+        rounds = 1 if job.sources.questions else job.settings.rounds
+        return {f"probe.{step}": rounds for step in ("ask", "validate", "program", "answer", "grade")}
