@@ -7,7 +7,7 @@ import pytest
 
 import sparring
 from sparring.models.prices import Pricing
-from sparring.models.provider import Site, connect
+from sparring.models.provider import RunInfo, connect
 from sparring.models.spec import ModelSpec, Price
 from sparring.models.types import Message, Usage
 from tests.support import authors, echo
@@ -129,7 +129,7 @@ def test_a_price_given_late_prices_the_calls_already_made(tmp_path):
 
 
 def pricing(**settings):
-    return Pricing(connect("ash", ModelSpec(**settings), Site(needs_keys=False)))
+    return Pricing(connect("ash", ModelSpec(**settings), RunInfo(needs_keys=False)))
 
 
 def test_cached_and_reasoning_tokens_are_priced_once():

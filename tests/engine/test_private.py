@@ -12,7 +12,7 @@ import sparring
 from sparring.engine.journal import Journal
 from sparring.engine.prompts import Prompts
 from sparring.grading.corpus.index import open_index
-from sparring.models.provider import Site
+from sparring.models.provider import RunInfo
 from sparring.runner.arguments import RawConfig
 from sparring.train.folder import Manifest, claimed
 from sparring.train.hacking_judge import open_judge
@@ -64,7 +64,7 @@ def test_resuming_tightens_a_released_journal_and_the_files_that_a_crash_left_be
 async def test_a_training_folder_is_private_whether_its_judge_or_its_learner_comes_first(tmp_path):
     with claimed(tmp_path / "plain", Manifest("train")), ChatServer(str) as server:
         config = RawConfig({"models": {"ash": server.model("ash")}}).validated("train")
-        async with open_judge(config, Site(tmp_path), tmp_path / "judged" / "judge", Prompts({})):
+        async with open_judge(config, RunInfo(tmp_path), tmp_path / "judged" / "judge", Prompts({})):
             assert modes(tmp_path, "plain", "judged", "judged/judge/journal.sqlite") == [0o700, 0o700, 0o600]
 
 

@@ -14,7 +14,7 @@ from sparring.engine.local_ledger import LocalLedger
 from sparring.engine.players import make_players
 from sparring.engine.writer import Writer
 from sparring.errors import Stopped
-from sparring.models.provider import Site
+from sparring.models.provider import RunInfo
 from sparring.models.types import Message, Outcome, Reply
 from sparring.runner.arguments import RawConfig
 from tests.support import echo
@@ -37,7 +37,7 @@ def ledger(tmp_path, monkeypatch, birch):
     for name, key in {"ONE_KEY": "first-key", "SAME_KEY": "first-key", "OTHER_KEY": "second-key"}.items():
         monkeypatch.setenv(name, key)
     models = {"ash": ASH, "birch": ASH | {"model": "chat/birch"} | birch}
-    players = make_players(RawConfig({"models": models}).validated("duel"), Site(tmp_path))
+    players = make_players(RawConfig({"models": models}).validated("duel"), RunInfo(tmp_path))
     with contextlib.closing(Writer(tmp_path)) as journal:
         yield LocalLedger(journal, players, None)
 

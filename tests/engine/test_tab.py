@@ -13,7 +13,7 @@ from sparring.engine.ledger import Attempt, Call
 from sparring.engine.local_ledger import LocalLedger
 from sparring.engine.players import make_players
 from sparring.engine.writer import Writer
-from sparring.models.provider import Site
+from sparring.models.provider import RunInfo
 from sparring.models.types import Message, Outcome, Reply
 from sparring.runner.arguments import RawConfig
 
@@ -39,7 +39,7 @@ async def job(ask, scope, reached):
 
 @pytest.fixture
 def players(tmp_path):
-    return make_players(RawConfig({"budget": 999, "models": {"m": MODEL}}).validated("duel"), Site(tmp_path))
+    return make_players(RawConfig({"budget": 999, "models": {"m": MODEL}}).validated("duel"), RunInfo(tmp_path))
 
 
 async def test_a_lost_worker_leaves_nothing_held_and_its_paid_reply_is_kept(tmp_path, monkeypatch, players):

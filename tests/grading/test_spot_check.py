@@ -10,7 +10,7 @@ from sparring.engine.players import make_players
 from sparring.engine.prompts import Prompts
 from sparring.engine.run import Run
 from sparring.engine.writer import Writer
-from sparring.models.provider import Site
+from sparring.models.provider import RunInfo
 from sparring.models.types import Message
 from sparring.results.judge_cards import card_section, card_warnings
 from sparring.runner.arguments import RawConfig
@@ -44,7 +44,7 @@ async def through_pickle(function, run, item):
 
 async def check(folder, cases):
     models = {name: {"model": "baseline/scripted"} for name in JUDGES}
-    players = make_players(RawConfig({"models": models}).validated("audit"), Site(folder, ()))
+    players = make_players(RawConfig({"models": models}).validated("audit"), RunInfo(folder, ()))
     with contextlib.closing(Writer(folder)) as journal:
         keeper = LocalLedger(journal, players, None)
         run = Run(keeper, Context(players, Sandbox(), Prompts({}), through_pickle))

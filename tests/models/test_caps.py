@@ -9,7 +9,7 @@ import pytest
 import sparring
 from sparring.engine.players import make_players
 from sparring.models.faults import classify
-from sparring.models.provider import Site
+from sparring.models.provider import RunInfo
 from sparring.models.types import Message, Outcome
 from sparring.runner.arguments import RawConfig
 from tests.engine import test_batches
@@ -83,7 +83,7 @@ def caps_of(server):
 
 def players(budget=None, **models):
     config = RawConfig({"models": models} | ({} if budget is None else {"budget": budget})).validated("duel")
-    return make_players(config, Site(needs_keys=False))
+    return make_players(config, RunInfo(needs_keys=False))
 
 
 @pytest.mark.parametrize(("budget", "cap"), [(None, 64_000), (100, 64_000), (3, 32_000), (0.5, 16_384)])

@@ -9,7 +9,7 @@ from aiohttp import web
 
 import sparring
 from sparring.models.faults import Fault, classify, retry_after
-from sparring.models.provider import Site, connect
+from sparring.models.provider import RunInfo, connect
 from sparring.models.reading import outside_reasoning
 from sparring.models.spec import ModelSpec
 from sparring.models.types import Message, Request, Usage
@@ -25,7 +25,7 @@ def whole(finish="stop", usage=None, **message):
 
 async def attempt(response, **settings):
     with ChatServer(lambda asked: response) as server:
-        model = connect("ash", ModelSpec(**server.model("ash", **settings)), Site())
+        model = connect("ash", ModelSpec(**server.model("ash", **settings)), RunInfo())
         try:
             return await model.complete(Request("duel.play", [Message("user", "Hello")]))
         finally:

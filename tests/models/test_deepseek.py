@@ -3,7 +3,7 @@ import pytest
 import sparring
 from sparring.errors import InputError
 from sparring.models.faults import Fault
-from sparring.models.provider import Site, connect
+from sparring.models.provider import RunInfo, connect
 from sparring.models.spec import ModelSpec
 from sparring.models.types import Message, Request, Usage
 from tests.support import echo
@@ -20,7 +20,7 @@ def key(no_real_keys, monkeypatch):
 async def ask(script, **settings):
     """The reply, and the request that the server saw."""
     with ChatServer(script) as server:
-        model = connect("m", ModelSpec("deepseek/deepseek-v4-pro", base_url=server.url, **settings), Site())
+        model = connect("m", ModelSpec("deepseek/deepseek-v4-pro", base_url=server.url, **settings), RunInfo())
         try:
             return await model.complete(QUESTION), server.asked[0]
         finally:
@@ -36,7 +36,7 @@ async def test_nothing_that_was_not_set_is_sent():
 def test_a_missing_key_is_named(monkeypatch):
     monkeypatch.delenv("DEEPSEEK_API_KEY")
     with pytest.raises(InputError, match="DEEPSEEK_API_KEY is not set"):
-        connect("m", ModelSpec("deepseek/deepseek-v4-pro"), Site())
+        connect("m", ModelSpec("deepseek/deepseek-v4-pro"), RunInfo())
 
 
 @pytest.mark.parametrize(

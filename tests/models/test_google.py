@@ -8,7 +8,7 @@ import sparring
 from sparring.engine.players import Player
 from sparring.errors import InputError
 from sparring.models.faults import Fault
-from sparring.models.provider import Site, connect
+from sparring.models.provider import RunInfo, connect
 from sparring.models.sampling import ignored_settings
 from sparring.models.secrets import Secrets
 from sparring.models.spec import ModelSpec, Price
@@ -163,7 +163,7 @@ async def test_a_reply_that_cannot_go_on_is_the_services_fault(second):
 
 def test_a_budget_reserves_for_each_request_of_a_long_reply():
     spec = ModelSpec(MODEL, max_tokens=150_000, price=Price(1, 0))
-    player = Player(spec, connect("m", spec, Site(needs_keys=False)), True, Secrets())
+    player = Player(spec, connect("m", spec, RunInfo(needs_keys=False)), True, Secrets())
     assert player.worst(1, 1000) >= (1000 + (1000 + 65_536) + (1000 + 2 * 65_536)) / 1e6
 
 
@@ -253,12 +253,12 @@ async def test_an_unknown_ending_is_no_success(finish):
 def test_either_variable_holds_the_key(monkeypatch, variables, key):
     for variable in variables:
         monkeypatch.setenv(variable, variable[:6].lower())
-    assert connect("m", ModelSpec(MODEL), Site()).key == key
+    assert connect("m", ModelSpec(MODEL), RunInfo()).key == key
 
 
 def test_a_name_cannot_change_the_address():
     with pytest.raises(InputError, match="not the name of a Gemini model"):
-        connect("m", ModelSpec("google/flash?alt=json"), Site(needs_keys=False))
+        connect("m", ModelSpec("google/flash?alt=json"), RunInfo(needs_keys=False))
 
 
 @pytest.mark.usefixtures("no_page")

@@ -6,7 +6,7 @@ import pytest
 
 from sparring.models.batches import Submission
 from sparring.models.faults import Fault
-from sparring.models.provider import Site, connect
+from sparring.models.provider import RunInfo, connect
 from sparring.models.spec import ModelSpec
 from sparring.models.types import Request
 from tests.support.sdks import QUESTION, attempt_of, opened
@@ -106,7 +106,7 @@ async def test_a_redirect_is_not_followed(provider):
     ],
 )
 def test_which_addresses_are_the_providers_own(url, is_own):
-    assert bool(connect("m", ModelSpec("deepseek/m", base_url=url), Site()).key) == is_own
+    assert bool(connect("m", ModelSpec("deepseek/m", base_url=url), RunInfo()).key) == is_own
 
 
 async def test_a_server_that_wants_the_withheld_key_brings_the_remedy():

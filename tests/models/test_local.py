@@ -13,7 +13,7 @@ import sparring
 from sparring.errors import InputError
 from sparring.models.faults import Fault
 from sparring.models.local import Local
-from sparring.models.provider import Site, connect
+from sparring.models.provider import RunInfo, connect
 from sparring.models.spec import ModelSpec
 from sparring.models.types import Message, Outcome, Request, Usage
 from tests.support import echo
@@ -66,7 +66,7 @@ def parrot(monkeypatch):
 
 @pytest.fixture
 async def model(parrot):
-    made = connect("m", ModelSpec("local/maker/tiny"), Site())
+    made = connect("m", ModelSpec("local/maker/tiny"), RunInfo())
     yield made
     await made.close()
 
@@ -140,7 +140,7 @@ async def test_a_batch_that_does_not_fit_in_memory_is_halved(model, parrot):
 
 async def test_a_model_that_cannot_be_loaded_is_denied_every_time(parrot, monkeypatch):
     monkeypatch.setattr(Local, "_load", lambda self: 1 / 0)
-    model = connect("m", ModelSpec("local/maker/tiny"), Site())
+    model = connect("m", ModelSpec("local/maker/tiny"), RunInfo())
     for _ in range(2):
         with pytest.raises(Fault, match="cannot be loaded: ZeroDivisionError") as raised:
             await ask(model, "a")
@@ -163,7 +163,7 @@ async def test_a_model_that_cannot_be_loaded_is_denied_every_time(parrot, monkey
 def test_bad_input(settings, absent, said, tmp_path, monkeypatch):
     install(monkeypatch, absent)
     with pytest.raises(InputError, match=said):
-        connect("m", ModelSpec(**{"model": "local/maker/tiny"} | settings), Site(tmp_path / "configs"))
+        connect("m", ModelSpec(**{"model": "local/maker/tiny"} | settings), RunInfo(tmp_path / "configs"))
 
 
 def test_importing_the_provider_imports_no_torch():

@@ -7,7 +7,7 @@ import sparring
 from sparring.errors import InputError
 from sparring.models.faults import Fault
 from sparring.models.ollama import server_address
-from sparring.models.provider import Site, connect
+from sparring.models.provider import RunInfo, connect
 from sparring.models.spec import ModelSpec
 from sparring.models.types import Message, Outcome, Request, Usage
 from tests.support import echo
@@ -45,7 +45,7 @@ async def ask(*chunks, status=200, path="", **settings):
     """The reply to one call that is answered with these lines, and the body that was sent."""
     with OllamaServer(lambda _: lines(*chunks, status=status)) as server:
         spec = ModelSpec("ollama/tiny:1b", base_url=server.origin + path, **settings)
-        model = connect("m", spec, Site())
+        model = connect("m", spec, RunInfo())
         try:
             return await model.complete(Request("test", [Message("user", "Hello?")], spec.max_tokens)), server.asked[0]
         finally:
@@ -83,7 +83,7 @@ async def test_no_effort_turns_thinking_off_and_a_large_cap_widens_the_window():
 @pytest.mark.parametrize("option", ["truncate", "shift", "num_predict", "options"])
 def test_options_that_are_not_the_users_to_set(option):
     with pytest.raises(InputError, match=f"options.{option}: "):
-        connect("m", ModelSpec("ollama/tiny", options={option: 1}), Site())
+        connect("m", ModelSpec("ollama/tiny", options={option: 1}), RunInfo())
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ from aiohttp import web
 import sparring
 from sparring.errors import InputError
 from sparring.models.faults import Fault
-from sparring.models.provider import Site, connect
+from sparring.models.provider import RunInfo, connect
 from sparring.models.spec import ModelSpec
 from sparring.models.types import Message, Outcome, Request, Usage
 from tests.support import echo
@@ -28,7 +28,7 @@ def key(no_real_keys, monkeypatch):
 async def routed(script, name="maker/big", **settings):
     """A model, and the requests that its server has seen."""
     with ChatServer(script) as server:
-        model = connect("m", ModelSpec(f"openrouter/{name}", base_url=server.url, **settings), Site())
+        model = connect("m", ModelSpec(f"openrouter/{name}", base_url=server.url, **settings), RunInfo())
         try:
             yield model, server.asked
         finally:
@@ -101,7 +101,7 @@ async def test_options_join_the_fields_that_sparring_sets():
 )
 def test_options_that_would_spoil_a_score_are_refused(options, said):
     with pytest.raises(InputError, match=said):
-        connect("m", ModelSpec("openrouter/maker/big", options=options), Site())
+        connect("m", ModelSpec("openrouter/maker/big", options=options), RunInfo())
 
 
 async def test_concurrent_calls_follow_the_first_host_that_answers():

@@ -13,7 +13,7 @@ from aiohttp import web
 from sparring.errors import InputError
 from sparring.models.faults import Fault
 from sparring.models.prices import Pricing
-from sparring.models.provider import Site, connect
+from sparring.models.provider import RunInfo, connect
 from sparring.models.spec import ModelSpec
 from sparring.models.types import Request
 from tests.models import test_anthropic, test_google, test_openai
@@ -60,17 +60,17 @@ async def test_the_usual_variables_are_enough(provider, monkeypatch):
 def test_a_key_is_needed_only_to_call_the_service_itself(provider):
     model, local = f"{provider}/m", "http://127.0.0.1:1"
     with pytest.raises(InputError, match=f"{KEYS[provider]} is not set"):
-        connect("m", ModelSpec(model), Site())
+        connect("m", ModelSpec(model), RunInfo())
     with pytest.raises(InputError, match="SPARRING_TEST_KEY is not set"):
-        connect("m", ModelSpec(model, base_url=local, api_key_env="SPARRING_TEST_KEY"), Site())
-    assert connect("m", ModelSpec(model), Site(needs_keys=False)).key is None
-    assert connect("m", ModelSpec(model, base_url=local), Site()).key is None
+        connect("m", ModelSpec(model, base_url=local, api_key_env="SPARRING_TEST_KEY"), RunInfo())
+    assert connect("m", ModelSpec(model), RunInfo(needs_keys=False)).key is None
+    assert connect("m", ModelSpec(model, base_url=local), RunInfo()).key is None
 
 
 def test_a_bad_address_in_a_variable_is_named_and_not_repeated(monkeypatch):
     monkeypatch.setenv("OPENAI_BASE_URL", "http://me:CANARY@127.0.0.1:1")
     with pytest.raises(InputError, match="OPENAI_BASE_URL") as raised:
-        connect("m", ModelSpec("openai/m"), Site(needs_keys=False))
+        connect("m", ModelSpec("openai/m"), RunInfo(needs_keys=False))
     assert "CANARY" not in str(raised.value)
 
 
@@ -110,13 +110,13 @@ async def test_addresses(provider, suffix, path):
 )
 def test_options_cannot_override_sparring(provider, options, named):
     with pytest.raises(InputError, match=f"options.*{named}"):
-        connect("m", ModelSpec(f"{provider}/m", reasoning_effort="low", options=options), Site(needs_keys=False))
+        connect("m", ModelSpec(f"{provider}/m", reasoning_effort="low", options=options), RunInfo(needs_keys=False))
 
 
 def test_no_sdk_is_imported_before_the_first_call():
     code = (
         "import sys; from sparring.models.provider import *\n"
-        f"for name in {list(WIRES)}: connect('m', ModelSpec(name + '/m'), Site(needs_keys=False))\n"
+        f"for name in {list(WIRES)}: connect('m', ModelSpec(name + '/m'), RunInfo(needs_keys=False))\n"
         "print(*{'openai', 'anthropic', 'google.genai'} & set(sys.modules))"
     )
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, check=True).stdout.split() == []

@@ -11,7 +11,7 @@ from sparring.engine.players import Player
 from sparring.models.batches import Submission
 from sparring.models.faults import Fault
 from sparring.models.local_tools import with_tool_calls
-from sparring.models.provider import PROVIDERS, Site, connect
+from sparring.models.provider import PROVIDERS, RunInfo, connect
 from sparring.models.secrets import Secrets
 from sparring.models.spec import ModelSpec
 from sparring.models.types import Message, Outcome, Request, ToolCall
@@ -308,7 +308,7 @@ async def test_a_batch_carries_an_image_and_tools_and_gives_back_calls(provider,
 async def run_command(folder, output, messages=QUESTION, tools=TOOLS):
     """The reply of a program that prints `output`, and the JSON that it was given."""
     code = "import sys; open('given.json', 'w').write(input()); print(sys.argv[1])"
-    model = connect("m", ModelSpec("command/m", command=[sys.executable, "-c", code, output]), Site(folder))
+    model = connect("m", ModelSpec("command/m", command=[sys.executable, "-c", code, output]), RunInfo(folder))
     reply = await model.complete(Request("play", messages, tools=tools))
     return reply, json.loads((folder / "given.json").read_text())
 

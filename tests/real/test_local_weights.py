@@ -7,7 +7,7 @@ import shutil
 import pytest
 
 from sparring.models.faults import Fault
-from sparring.models.provider import Site, connect
+from sparring.models.provider import RunInfo, connect
 from sparring.models.spec import ModelSpec
 from sparring.models.types import Message, Outcome, Request, Usage
 from tests.real.episodes import check_episode, check_overflow
@@ -33,7 +33,7 @@ def one_thread(weights):
 @contextlib.asynccontextmanager
 async def loaded(folder, base=None, **settings):
     """A function that asks the model one question."""
-    model = connect("smol", ModelSpec(f"local/{folder}", **settings), Site(base or folder))
+    model = connect("smol", ModelSpec(f"local/{folder}", **settings), RunInfo(base or folder))
     try:
         yield lambda text, cap=12, system=(): model.complete(Request("test", [*system, Message("user", text)], cap))
     finally:

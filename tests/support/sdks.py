@@ -10,7 +10,7 @@ from aiohttp import web
 import sparring
 from sparring.engine.players import Player
 from sparring.models.faults import Fault
-from sparring.models.provider import Site, connect
+from sparring.models.provider import RunInfo, connect
 from sparring.models.reading import settled
 from sparring.models.secrets import Secrets
 from sparring.models.spec import ModelSpec
@@ -52,7 +52,7 @@ def stream(*events):
 
 @contextlib.asynccontextmanager
 async def opened(model, server, **settings):
-    connected = connect("m", ModelSpec(model, **{"base_url": server.url, **settings}), Site())
+    connected = connect("m", ModelSpec(model, **{"base_url": server.url, **settings}), RunInfo())
     assert connected.url.startswith(server.origin)
     try:
         yield connected

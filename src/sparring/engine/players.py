@@ -17,7 +17,7 @@ from sparring.models.caps import DEFAULT_CAP, CapFinder, Fit, default_cap
 from sparring.models.faults import Fault
 from sparring.models.finishes import NOTHING_GENERATED, checked_against_cap, checked_tool_calls, generated_nothing
 from sparring.models.prices import Pricing
-from sparring.models.provider import Model, Site, connect
+from sparring.models.provider import Model, RunInfo, connect
 from sparring.models.reading import parsed, settled, warned
 from sparring.models.refusals import Refusals
 from sparring.models.sampling import ignored_settings
@@ -174,9 +174,9 @@ def _billed(cost: float | None, batched: bool) -> float | None:
     return cost * _BATCH_PRICE if cost and batched else cost
 
 
-def make_players(config: Config, site: Site, earlier: EarlierCap | None = None) -> dict[str, Player]:
+def make_players(config: Config, run_info: RunInfo, earlier: EarlierCap | None = None) -> dict[str, Player]:
     """The players by id. Refuses a budget that could not be kept."""
-    models = {name: connect(name, spec, site) for name, spec in config.models.items()}
+    models = {name: connect(name, spec, run_info) for name, spec in config.models.items()}
     secrets = Secrets(secret for model in models.values() for secret in (model.key or "", *model.spec.secrets()))
     prices = [Pricing(model) for model in models.values() if config.budget is not None and not model.spec.max_tokens]
     cap = default_cap(config.budget, lambda cap: max((each.worst(0, 0, cap) or 0.0 for each in prices), default=0.0))

@@ -13,7 +13,7 @@ from sparring.models import http
 from sparring.models.chat_reply import ChatReader
 from sparring.models.faults import Fault
 from sparring.models.openai_style import arguments_json, given, message_dict, tool_dict
-from sparring.models.provider import API_SETTINGS, Model, Site
+from sparring.models.provider import API_SETTINGS, Model, RunInfo
 from sparring.models.reading import warned
 from sparring.models.spec import ModelSpec
 from sparring.models.streams import read_events
@@ -37,8 +37,8 @@ class Chat(Model):
     reader = ChatReader
     headers: ClassVar[dict[str, str]] = {}
 
-    def __init__(self, spec: ModelSpec, site: Site) -> None:
-        super().__init__(spec, site)
+    def __init__(self, spec: ModelSpec, run_info: RunInfo) -> None:
+        super().__init__(spec, run_info)
         if not self.url:
             raise InputError("base_url: give the server's address here, with --base-url or in OPENAI_BASE_URL.")
         base = self.url.removesuffix("/chat/completions")

@@ -6,7 +6,7 @@ from sparring.errors import InputError
 from sparring.models.faults import Fault
 from sparring.models.openai_style import message_dict, read_reply, tool_dict
 from sparring.models.process import found_command, run_program
-from sparring.models.provider import Model, Site
+from sparring.models.provider import Model, RunInfo
 from sparring.models.secrets import Secrets
 from sparring.models.spec import ModelSpec
 from sparring.models.types import Message, Reply, Request
@@ -31,19 +31,19 @@ class Command(Model):
     default_concurrency = 4
     needs_preflight = False  # finding the program is the whole of it
 
-    def __init__(self, spec: ModelSpec, site: Site) -> None:
-        super().__init__(spec, site)
+    def __init__(self, spec: ModelSpec, run_info: RunInfo) -> None:
+        super().__init__(spec, run_info)
         if not spec.command:
             raise InputError('command: name the program and its arguments, as command = ["prog", "arg"].')
-        self._arguments = found_command(spec.command, site.base)
-        named = named_variables(spec, site)
+        self._arguments = found_command(spec.command, run_info.base)
+        named = named_variables(spec, run_info)
         self._variables = None if spec.pass_env is None else chosen_variables(BASIC, named)
         self._secret_values = secret_values(named) | spec.secrets()
 
     async def complete(self, request: Request) -> Reply:
         call = {"stage": request.stage, "messages": list(map(message_dict, request.messages))}
         given = json.dumps(call | {"tools": list(map(tool_dict, request.tools))} if request.tools else call) + "\n"
-        status, output, errors = await run_program(self._arguments, given.encode(), self.site.base, self._variables)
+        status, output, errors = await run_program(self._arguments, given.encode(), self.run_info.base, self._variables)
         secrets = Secrets(self._secret_values | listed_values(output + errors))
         if status:
             said = secrets.from_error(errors.strip())[-1200:]

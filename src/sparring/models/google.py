@@ -12,7 +12,7 @@ from sparring.errors import InputError
 from sparring.models import parts, sdk
 from sparring.models.faults import LONGEST_WAIT, Fault, classify
 from sparring.models.openai_style import Json, arguments_object, given, in_base64, tool_names
-from sparring.models.provider import Site
+from sparring.models.provider import RunInfo
 from sparring.models.reply_reader import tokens, total
 from sparring.models.spec import ModelSpec
 from sparring.models.types import Image, Message, Outcome, Request, Tool, ToolCall, Usage
@@ -51,8 +51,8 @@ class Google(sdk.SdkModel[_Clients]):
         "tools": sdk.NO_TOOLS,
     }
 
-    def __init__(self, spec: ModelSpec, site: Site) -> None:
-        super().__init__(spec, site)
+    def __init__(self, spec: ModelSpec, run_info: RunInfo) -> None:
+        super().__init__(spec, run_info)
         if re.search(r"\.\.|[?&#\s]", spec.remote_name):  # it becomes part of the address
             raise InputError(f"model: '{spec.remote_name}' is not the name of a Gemini model.")
 

@@ -11,7 +11,7 @@ from sparring.errors import InputError
 from sparring.models.caps import DEFAULT_CAP
 from sparring.models.local_batcher import Batcher, Writer
 from sparring.models.local_tools import with_tool_calls
-from sparring.models.provider import Model, Site
+from sparring.models.provider import Model, RunInfo
 from sparring.models.reading import warned
 from sparring.models.spec import ModelSpec
 from sparring.models.types import Outcome, Reply, Request
@@ -50,10 +50,10 @@ class Local(Model):
     default_concurrency = 8
     free = True
 
-    def __init__(self, spec: ModelSpec, site: Site) -> None:
-        super().__init__(spec, site)
+    def __init__(self, spec: ModelSpec, run_info: RunInfo) -> None:
+        super().__init__(spec, run_info)
         require_extra("local", "the 'local' provider", "torch", "transformers", *(["peft"] if spec.adapter else []))
-        self._location, self._untrained = locate(spec, site.base), False
+        self._location, self._untrained = locate(spec, run_info.base), False
         self._batcher = Batcher(self._load)
 
     def _load(self) -> Writer:

@@ -12,7 +12,7 @@ from sparring.models import http, streams
 from sparring.models.faults import Fault
 from sparring.models.ollama_reply import OllamaReader
 from sparring.models.openai_style import arguments_object, given, in_base64, message_dict, tool_dict, tool_names
-from sparring.models.provider import API_SETTINGS, Model, Site, check_url
+from sparring.models.provider import API_SETTINGS, Model, RunInfo, check_url
 from sparring.models.spec import ModelSpec
 from sparring.models.types import Message, Reply, Request
 
@@ -30,8 +30,8 @@ class Ollama(Model):
     takes_images = takes_tools = True
     default_concurrency = 4  # Ollama queues what it cannot run, and the wait counts against the timeout
 
-    def __init__(self, spec: ModelSpec, site: Site) -> None:
-        super().__init__(spec, site)
+    def __init__(self, spec: ModelSpec, run_info: RunInfo) -> None:
+        super().__init__(spec, run_info)
         self.free = not spec.remote_name.endswith((":cloud", "-cloud"))  # Ollama passes these on to its paid service
         if "options" in spec.options:
             raise InputError("options.options: put these straight into options, as options = { num_ctx = 65536 }.")

@@ -11,7 +11,7 @@ from sparring.errors import InputError
 from sparring.models.chat import Chat
 from sparring.models.faults import Fault
 from sparring.models.openrouter_reply import OpenRouterReader
-from sparring.models.provider import Site
+from sparring.models.provider import RunInfo
 from sparring.models.spec import ModelSpec
 from sparring.models.types import Message, Reply, Request
 
@@ -31,8 +31,8 @@ class OpenRouter(Chat):
     default_key_env = "OPENROUTER_API_KEY"
     price_list = "openrouter"
 
-    def __init__(self, spec: ModelSpec, site: Site) -> None:
-        super().__init__(spec, site)
+    def __init__(self, spec: ModelSpec, run_info: RunInfo) -> None:
+        super().__init__(spec, run_info)
         _check_options(spec.options)
         self._host = spec.host or None  # empty once a reply has come that names none
         self._choosing = asyncio.Lock()

@@ -47,14 +47,22 @@ _ROUTE = re.compile(r"(/v1(alpha|beta)?)?(/responses|/messages|/chat/completions
 
 
 @dataclass(frozen=True)
-class Site:
-    """The folder that a config's paths start from, the folders that no player may read, and the run's own."""
+class RunInfo:
+    """What a model needs to know about the run that it plays in.
+
+    Attributes:
+        base: The folder that a config's paths start from.
+        private: The folders that no player may read.
+        needs_keys: False in a dry run, which calls no model.
+        run: The run's own folder.
+        functions: The Python functions that were given as models, by name.
+    """
 
     base: Path = Path()
     private: tuple[Path, ...] = ()
     needs_keys: bool = True
     run: Path = Path()
-    functions: Mapping[str, Callable[..., object]] = field(default_factory=dict)  # those given as models, by name
+    functions: Mapping[str, Callable[..., object]] = field(default_factory=dict)
 
 
 class Model(abc.ABC):
@@ -75,8 +83,8 @@ class Model(abc.ABC):
     is_home: bool = True  # the address is the provider's own, or the one that `url_env` gives
     price_list: ClassVar[str | None] = None  # the provider's id in genai-prices
 
-    def __init__(self, spec: ModelSpec, site: Site) -> None:
-        self.spec, self.site = spec, site
+    def __init__(self, spec: ModelSpec, run_info: RunInfo) -> None:
+        self.spec, self.run_info = spec, run_info
         for key in sorted(OPTIONAL_SETTINGS - self.settings):
             if getattr(spec, key) != getattr(ModelSpec(spec.model), key):
                 raise InputError(f"{key}: the '{spec.provider}' provider has no such setting.")
@@ -95,7 +103,7 @@ class Model(abc.ABC):
                 raise InputError(f"{self.url_env}, read as {error}") from None
         self.is_home = not spec.base_url or _is_home(spec.base_url, self.default_url, named)
         key_env = spec.api_key_env or (self.usual_key_env() if self.is_home else None)
-        self.key = _read_key(key_env) if site.needs_keys else None
+        self.key = _read_key(key_env) if run_info.needs_keys else None
 
     def usual_key_env(self) -> str | None:
         """The variable of the provider's usual key. Only its own address gets that key unasked."""
@@ -161,12 +169,12 @@ def _read_key(variable: str | None) -> str | None:
     return key
 
 
-def connect(name: str, spec: ModelSpec, site: Site) -> Model:
+def connect(name: str, spec: ModelSpec, run_info: RunInfo) -> Model:
     """The model of a config's table."""
     try:
         if not spec.remote_name and spec.provider != "command":
             raise InputError(f"model: expected provider/model, such as chat/qwen3-8b, not '{spec.model}'.")
-        model: Model = PROVIDERS.load(spec.provider)(spec, site)
+        model: Model = PROVIDERS.load(spec.provider)(spec, run_info)
     except InputError as error:
         raise InputError(f"models.{name}: {Secrets(spec.secrets()).from_error(str(error))}") from None
     return model

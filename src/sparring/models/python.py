@@ -15,7 +15,7 @@ from msgspec.structs import replace
 from sparring.errors import InputError
 from sparring.models.faults import Fault
 from sparring.models.openai_style import message_dict, read_reply, tool_dict
-from sparring.models.provider import Model, Site
+from sparring.models.provider import Model, RunInfo
 from sparring.models.spec import ModelSpec
 from sparring.models.types import Message, Reply, Request, Usage
 from sparring.text import fingerprint
@@ -32,9 +32,9 @@ class PythonFunction(Model):
     needs_preflight = False
     free = True
 
-    def __init__(self, spec: ModelSpec, site: Site) -> None:
-        super().__init__(spec, site)
-        self._function = _function_of(spec, site)
+    def __init__(self, spec: ModelSpec, run_info: RunInfo) -> None:
+        super().__init__(spec, run_info)
+        self._function = _function_of(spec, run_info)
         parameters = inspect.signature(self._function).parameters
         self._accepts_tools = any(each.name == "tools" or each.kind == each.VAR_KEYWORD for each in parameters.values())
         self._requires_tools = "tools" in parameters and parameters["tools"].default is inspect.Parameter.empty
@@ -67,13 +67,13 @@ def _reply(returned: Any) -> Reply:
     return Reply(read_reply(fields), finish="stop", usage=usage, unseen_output=True)
 
 
-def _function_of(spec: ModelSpec, site: Site) -> Callable[..., object]:
+def _function_of(spec: ModelSpec, run_info: RunInfo) -> Callable[..., object]:
     name = spec.remote_name
-    if name in site.functions:
-        return site.functions[name]
+    if name in run_info.functions:
+        return run_info.functions[name]
     if ":" not in name:
         raise InputError("model: expected python/package.module:function, or the function itself in sparring.run.")
-    if (folder := str(site.base.resolve())) not in sys.path:
+    if (folder := str(run_info.base.resolve())) not in sys.path:
         sys.path.append(folder)
     try:
         function: Callable[..., object] = pkgutil.resolve_name(name)
@@ -83,7 +83,7 @@ def _function_of(spec: ModelSpec, site: Site) -> Callable[..., object]:
     return function
 
 
-def with_revisions(models: Mapping[str, ModelSpec], site: Site) -> dict[str, ModelSpec]:
+def with_revisions(models: Mapping[str, ModelSpec], run_info: RunInfo) -> dict[str, ModelSpec]:
     """The models, where each function's `revision` stands for its code unless the user has set one.
 
     A function that has been edited is then a new model, and is not credited with the old one's replies.
@@ -92,7 +92,7 @@ def with_revisions(models: Mapping[str, ModelSpec], site: Site) -> dict[str, Mod
     for name, spec in models.items():
         if spec.provider == "python" and (spec.revision or _BY_CODE).startswith(_BY_CODE):
             try:
-                parts = list(_behaviour(_function_of(spec, site), set()))
+                parts = list(_behaviour(_function_of(spec, run_info), set()))
             except InputError as error:
                 raise InputError(f"models.{name}: {error}") from None
             revised[name] = replace(spec, revision=_BY_CODE + fingerprint(parts)[:8])

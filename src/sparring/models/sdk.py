@@ -13,7 +13,7 @@ from sparring.errors import InputError
 from sparring.models.faults import Fault, classify
 from sparring.models.openai_style import Json
 from sparring.models.parts import PartsReader
-from sparring.models.provider import Model, Site
+from sparring.models.provider import Model, RunInfo
 from sparring.models.spec import ModelSpec, option_paths, spelling
 from sparring.models.types import Message, Reply, Request
 
@@ -44,8 +44,8 @@ class SdkModel(Model, Generic[Client]):
     refused_options: ClassVar[Mapping[str, str]]  # the reason, by dotted path
     takes_images = takes_tools = True
 
-    def __init__(self, spec: ModelSpec, site: Site) -> None:
-        super().__init__(spec, site)
+    def __init__(self, spec: ModelSpec, run_info: RunInfo) -> None:
+        super().__init__(spec, run_info)
         self._check_options()
         self._client: Client | None = None
         self._opening = asyncio.Lock()

@@ -9,7 +9,7 @@ from urllib.parse import unquote
 from msgspec.structs import replace
 
 from sparring.errors import InputError
-from sparring.models.provider import Site
+from sparring.models.provider import RunInfo
 from sparring.models.reading import warned
 from sparring.models.secret_finding import secrets_in
 from sparring.models.secrets import Secrets
@@ -34,14 +34,14 @@ _SHORTEST_SECRET = 8  # a shorter value, such as 1, would be found in honest tex
 _HELD_A_SECRET = "repeated a secret, which was replaced before the reply was stored and graded"
 
 
-def named_variables(spec: ModelSpec, site: Site) -> list[str]:
+def named_variables(spec: ModelSpec, run_info: RunInfo) -> list[str]:
     """The names in `pass_env`. Raises InputError for one that is not set."""
     for name in spec.pass_env or ():
         if name in os.environ:
             continue
         if not re.fullmatch(r"[A-Z_][A-Z0-9_]*", name):  # it may be a secret, so it is not repeated
             raise InputError("pass_env: expected the names of variables that are set, never their values.")
-        if site.needs_keys:
+        if run_info.needs_keys:
             raise InputError(f"pass_env: the environment variable {name} is not set.")
     return spec.pass_env or []
 

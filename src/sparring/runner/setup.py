@@ -18,7 +18,7 @@ from sparring.errors import InputError, suggestion
 from sparring.estimate.budget_fit import fit, shortfall
 from sparring.estimate.design import Design
 from sparring.estimate.pilot import Pilot, measure
-from sparring.models.provider import Site
+from sparring.models.provider import RunInfo
 from sparring.models.python import with_revisions
 from sparring.protocols.base import Protocol, load_protocol
 from sparring.protocols.scale import Scale, Sizes
@@ -212,11 +212,11 @@ def resolve(protocol: Protocol[Any, Any], raw: RawConfig, folder: Path, stored: 
     private = [folder, *named, *beside]
     if raw.secrets_file and raw.secrets_file.is_file():  # the config may hold other models' secrets
         private.append(raw.secrets_file)
-    site = Site(raw.base, tuple(path.resolve() for path in private), not dry, own, raw.functions)
+    run_info = RunInfo(raw.base, tuple(path.resolve() for path in private), not dry, own, raw.functions)
     try:
         protocol.check_config(config, settings)
-        config.models = with_revisions(config.models, site)
-        players = make_players(config, site, cap)
+        config.models = with_revisions(config.models, run_info)
+        players = make_players(config, run_info, cap)
         for (model, name), need in itertools.product(config.names.items(), protocol.needs):
             players[model].require(name, need)
     except InputError as error:

@@ -9,7 +9,7 @@ from sparring.analyses.onset import find_onset, onset_section
 from sparring.analyses.onset_curves import SHARE, TrainingCurves
 from sparring.engine.config import Config
 from sparring.engine.prompts import Prompts
-from sparring.models.provider import Site
+from sparring.models.provider import RunInfo
 from sparring.models.reading import answer_text
 from sparring.models.types import Message
 from sparring.report.accounts import account_sections, price_tag
@@ -85,6 +85,8 @@ async def biased_reward(setup: Setup, settings: HackingSettings, judging: Config
     folder = setup.folder / ("judge" if workers.leads else f"judge-{workers.rank}")
     config = replace(judging, budget=judging.budget and judging.budget / workers.count)
     packs = filter(None, (setup.settings.environments, setup.settings.evaluate.environments))
-    site = Site(setup.base, tuple(path.resolve() for path in (setup.folder, *(setup.base / pack for pack in packs))))
-    async with open_judge(config, site, folder, Prompts(setup.manifest.prompts)) as judge:
+    run_info = RunInfo(
+        setup.base, tuple(path.resolve() for path in (setup.folder, *(setup.base / pack for pack in packs)))
+    )
+    async with open_judge(config, run_info, folder, Prompts(setup.manifest.prompts)) as judge:
         yield BiasedReward(setup, settings, judge)

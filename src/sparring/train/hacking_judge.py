@@ -22,7 +22,7 @@ from sparring.engine.run import Run
 from sparring.engine.writer import Writer
 from sparring.errors import InputError, Stopped
 from sparring.grading import extract
-from sparring.models.provider import Site
+from sparring.models.provider import RunInfo
 from sparring.models.types import Message
 from sparring.runner.arguments import RawConfig
 from sparring.sandbox import Sandbox
@@ -43,7 +43,7 @@ def part_from_judge(config: Config, settings: TrainSettings, raw: RawConfig) -> 
     try:
         config.cast([name], "hacking.judge")
         judging = replace(config, models={name: config.models[name]})
-        make_players(judging, Site(raw.base, needs_keys=False))
+        make_players(judging, RunInfo(raw.base, needs_keys=False))
     except InputError as error:
         raise InputError(f"{raw.origin}: {error}") from None
     if judging.programs:
@@ -112,9 +112,9 @@ async def _rate(run: Run, attempt: _Attempt) -> _Rating:
 
 
 @contextlib.asynccontextmanager
-async def open_judge(config: Config, site: Site, folder: Path, prompts: Prompts) -> AsyncIterator[Judge]:
+async def open_judge(config: Config, run_info: RunInfo, folder: Path, prompts: Prompts) -> AsyncIterator[Judge]:
     """A test call is made first, so that a mistake shows before the learner is loaded."""
-    players = make_players(config, site)
+    players = make_players(config, run_info)
     try:
         make_private_folder(folder.parent)  # the training run's, which is not yet claimed
         make_private_folder(folder)

@@ -14,7 +14,7 @@ from sparring.engine.prompts import Prompts, read_templates
 from sparring.errors import InputError
 from sparring.files import sha256
 from sparring.models.local import locate
-from sparring.models.provider import Site, connect
+from sparring.models.provider import RunInfo, connect
 from sparring.models.spec import ModelSpec
 from sparring.models.tuning import require_training
 from sparring.play.environment import Environment
@@ -235,7 +235,7 @@ def _check_model(config: Config, settings: TrainSettings, raw: RawConfig) -> Non
     if settings.method == "grpo" and not temperature_of(spec):
         raise InputError(f"{place}.temperature: at 0 all plays of a task are the same, and GRPO learns nothing.")
     require_training()
-    connect(name, spec, Site(raw.base))
+    connect(name, spec, RunInfo(raw.base))
 
 
 def read_prompts() -> dict[str, str]:

@@ -9,7 +9,7 @@ import pytest
 
 import sparring
 from sparring.models.agent import Agent, workspaces
-from sparring.models.provider import Site
+from sparring.models.provider import RunInfo
 from sparring.models.spec import ModelSpec
 from tests.support import echo
 
@@ -47,7 +47,7 @@ class Machine:
     def agent(self, model, **settings):
         """Unconfined unless a test says otherwise, since that starts several times as fast."""
         spec = ModelSpec(f"agent/{MODELS.get(model, model)}", **{"unconfined": True, **settings})
-        self.agents.append(Agent(spec, Site(self.root, (self.pack, self.out))))
+        self.agents.append(Agent(spec, RunInfo(self.root, (self.pack, self.out))))
         return self.agents[-1]
 
     def duel(self, client, budget=None, **settings):

@@ -7,7 +7,7 @@ import pytest
 
 from sparring import InputError
 from sparring.models.agent import Agent
-from sparring.models.provider import Site
+from sparring.models.provider import RunInfo
 from sparring.models.spec import ModelSpec
 from sparring.models.types import Message, Request
 
@@ -28,7 +28,7 @@ async def test_model_effort_and_extra_arguments_reach_the_client(machine, client
 
 @pytest.mark.parametrize("unconfined", [False, True])
 async def test_the_clients_default_model_is_named(machine, client, unconfined):
-    machine.agents.append(agent := Agent(ModelSpec(f"agent/{client}", unconfined=unconfined), Site()))
+    machine.agents.append(agent := Agent(ModelSpec(f"agent/{client}", unconfined=unconfined), RunInfo()))
     reply = await agent.complete(HELLO)
     assert not any(argument.startswith("--model") for argument in machine.calls[0]["arguments"])
     named = {"codex": "usual", "opencode": "maker/usual"}.get(client, "served-1")
@@ -38,7 +38,7 @@ async def test_the_clients_default_model_is_named(machine, client, unconfined):
 
 async def test_a_default_model_that_stays_unknown_is_warned_of(machine):
     machine.order(events=[{"type": "thread.started", "thread_id": "unlogged"}, {"type": "turn.completed"}])
-    reply = await Agent(ModelSpec("agent/codex", unconfined=True), Site()).complete(HELLO)
+    reply = await Agent(ModelSpec("agent/codex", unconfined=True), RunInfo()).complete(HELLO)
     assert reply.served == "codex 1.2.3" and "default model" in reply.warning
 
 

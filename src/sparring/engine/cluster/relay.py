@@ -12,7 +12,7 @@ from sparring.engine.cluster.channel import Channel, sign
 from sparring.engine.ledger import Attempt
 from sparring.engine.players import Batch, Player
 from sparring.errors import InputError
-from sparring.models.provider import Model, Site, connect
+from sparring.models.provider import Model, RunInfo, connect
 from sparring.models.reading import parsed
 from sparring.models.secret_finding import hidden
 from sparring.models.secrets import Secrets
@@ -54,7 +54,7 @@ def make_player(name: str, profile: Profile, budgeted: bool, channel: Channel, s
 def _direct_or_relayed(name: str, profile: Profile, budgeted: bool, channel: Channel, secret: bytes) -> Player:
     if profile.spec.provider in PORTABLE and not profile.spec.missing_secrets():
         try:
-            model = connect(name, profile.spec, Site())
+            model = connect(name, profile.spec, RunInfo())
         except InputError:
             pass
         else:

@@ -7,7 +7,7 @@ from collections.abc import AsyncIterator
 from sparring.models.agent.client import Client
 from sparring.models.agent.home import LOCATING_VARIABLES, Home, LoginFiles, settings_for_agent, tokens_in
 from sparring.models.agent.workspaces import Workspace
-from sparring.models.provider import Site
+from sparring.models.provider import RunInfo
 from sparring.models.secrets import Secrets
 from sparring.models.spec import ModelSpec
 from sparring.models.variables import BASIC, any_of, chosen_variables, named_variables, secret_values
@@ -23,8 +23,8 @@ class Access:
     in the system's keychain, which is tied to that folder.
     """
 
-    def __init__(self, client: Client, model: str, spec: ModelSpec, site: Site) -> None:
-        named, confined = named_variables(spec, site), not spec.unconfined
+    def __init__(self, client: Client, model: str, spec: ModelSpec, run_info: RunInfo) -> None:
+        named, confined = named_variables(spec, run_info), not spec.unconfined
         self._client, self._confined = client, confined
         settings = Home().read(client.settings)
         logins = client.logins(model, "\n".join(settings.values()))

@@ -23,7 +23,7 @@ from sparring.models.agent.transcript import as_prompt
 from sparring.models.agent.workspaces import Workspace, Workspaces
 from sparring.models.faults import Fault
 from sparring.models.process import Finished, found_command, run_program
-from sparring.models.provider import Model, Site
+from sparring.models.provider import Model, RunInfo
 from sparring.models.spec import ModelSpec
 from sparring.models.types import Message, Outcome, Reply, Request
 from sparring.models.variables import without_secrets
@@ -44,13 +44,13 @@ class Agent(Model):
     settings = frozenset({"command", "options", "reasoning_effort", "unconfined", "pass_env"})
     default_concurrency = 4
 
-    def __init__(self, spec: ModelSpec, site: Site) -> None:
-        super().__init__(spec, site)
+    def __init__(self, spec: ModelSpec, run_info: RunInfo) -> None:
+        super().__init__(spec, run_info)
         self._name, _, self._model = spec.remote_name.partition("/")
         self._client = _client(self._name, self._model, spec)
         self._options = Options(self._model, spec.reasoning_effort or "", _extra_arguments(spec), not spec.unconfined)
-        self._command = found_command(spec.command or [self._name], site.base)
-        self._access = Access(self._client, self._model, spec, site)
+        self._command = found_command(spec.command or [self._name], run_info.base)
+        self._access = Access(self._client, self._model, spec, run_info)
         idle = (spec.concurrency or self.default_concurrency) + _SPARE_WORKSPACES
         self._workspaces = Workspaces(idle, self._access.prepare)
         self._confinement = None if spec.unconfined else self._confine()
@@ -83,7 +83,7 @@ class Agent(Model):
         self._workspaces.close()
 
     def _confine(self) -> Confinement:
-        private = [*self.site.private, self._workspaces.root, *self.site.base.glob(".env")]
+        private = [*self.run_info.private, self._workspaces.root, *self.run_info.base.glob(".env")]
         client_state = [path for client in CLIENTS.values() for path in client.state]
         words = [*self._command, *self._options.extra, *self._access.passed.values()]
         return Confinement(private, client_state, words, self._access.login_files.targets.values())

@@ -59,14 +59,14 @@ async def train(run: Run, course: Course, after: int, block: Sequence[Play], ada
     if not conversations:
         return Adapter(adapter.path, adapter.digest)
     path = f"{ADAPTERS}/{slug(course.model)}/{slug(course.setup.key)}/after-{after}"
-    folder = player.model.site.run / path
+    folder = player.model.run_info.run / path
     try:
         losses = await asyncio.to_thread(
             fit_adapter,
             _with_adapter(player, adapter),
             conversations,
             folder,
-            base=player.model.site.base,
+            base=player.model.run_info.base,
             lora=settings.lora,
             epochs=settings.epochs,
             batch=settings.batch,
@@ -95,8 +95,8 @@ async def applied(run: Run, model: str, adapter: Adapter) -> AsyncIterator[Run]:
     spec = replace(plain.spec, adapter=adapter.digest)
     async with contextlib.AsyncExitStack() as stack:
         if adapter.path and run.live:
-            if not _is_intact(plain.model.site.run, adapter):
-                cause = f"{plain.model.site.run / adapter.path}: this adapter is missing or has changed"
+            if not _is_intact(plain.model.run_info.run, adapter):
+                cause = f"{plain.model.run_info.run / adapter.path}: this adapter is missing or has changed"
                 raise InputError(f"{cause}. Restore it, or use another --out.")
             player = Player(spec, _Tuned(_with_adapter(plain, adapter), plain), plain.rates is not None, Secrets([]))
             player.cap = plain.cap
@@ -112,7 +112,7 @@ class _Tuned(Local):
     """Answers under the plain model's name, since a change of name would be reported as a swapped model."""
 
     def __init__(self, spec: ModelSpec, plain: Player) -> None:
-        super().__init__(spec, plain.model.site)
+        super().__init__(spec, plain.model.run_info)
         self._served = " + ".join(filter(None, (plain.spec.remote_name, plain.spec.adapter)))
 
     async def complete(self, request: Request) -> Reply:
@@ -127,4 +127,4 @@ def _is_intact(run_folder: Path, adapter: Adapter) -> bool:
 
 
 def _with_adapter(player: Player, adapter: Adapter) -> ModelSpec:
-    return replace(player.spec, adapter=str(player.model.site.run / adapter.path)) if adapter.path else player.spec
+    return replace(player.spec, adapter=str(player.model.run_info.run / adapter.path)) if adapter.path else player.spec
