@@ -8,8 +8,8 @@ from collections import defaultdict
 
 import numpy as np
 
-from benchmarks.design import SKILLS, TWINS, chances, for_author, played, truths
-from sparring.protocols.duel.grid import Grid
+from benchmarks.design import SKILLS, TWINS, chances, for_author, played, solve_rates, truths
+from sparring.protocols.duel.measures import SOLVE, estimate
 
 # Environments an author, seeds, and whether an author's scores follow the published rule.
 DESIGNS = {"default": (12, 2, False), "published": (10, 4, True), "one seed": (30, 1, False)}
@@ -22,15 +22,15 @@ def measure(duels=1000, design="default", seed=0):
     found = defaultdict(list)
     for _ in range(duels):
         plays = played(rng, chances(rng, len(SKILLS) * environments), seeds)
-        solvers = [Grid(*plays).only(solvers=[number]) for number in range(len(SKILLS))]
-        found["gap, equals"].append((solvers[TWINS[0]].lead_over(solvers[TWINS[1]]), 0.0))
-        found["gap, far apart"].append((solvers[0].lead_over(solvers[6]), rates[0] - rates[6]))
+        solvers = [solve_rates(plays, number) for number in range(len(SKILLS))]
+        found["gap, equals"].append((SOLVE.difference(solvers[TWINS[0]], solvers[TWINS[1]]), 0.0))
+        found["gap, far apart"].append((SOLVE.difference(solvers[0], solvers[6]), rates[0] - rates[6]))
         for number, solver in enumerate(solvers):
-            found[f"solve {number + 1}"].append((solver.solve(), rates[number]))
+            found[f"solve {number + 1}"].append((SOLVE.estimate(solver), rates[number]))
             author = None if published else number
             own, truth = for_author(plays[:, number :: len(SKILLS)], author), truths(len(SKILLS), seeds, author)
-            found["difficulty"].append((own.difficulty(), truth["difficulty"]))
-            found["lift"].append((own.lift(), truth["lift"]))
+            found["difficulty"].append((estimate(own, "difficulty"), truth["difficulty"]))
+            found["lift"].append((estimate(own, "lift"), truth["lift"]))
     figures = {}
     for name, pairs in sorted(found.items()):
         error, low, high = np.array([(e.value - truth, e.low - truth, e.high - truth) for e, truth in pairs]).T

@@ -7,6 +7,7 @@ planner, the choice of scouts, the estimators and the stopping rule are the prod
 """
 
 import sys
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
 from typing import NamedTuple
@@ -15,19 +16,22 @@ import numpy as np
 from msgspec.structs import astuple
 from scipy.special import expit
 
+from sparring.engine.scores import Score
 from sparring.estimate.design import Design
 from sparring.estimate.pilot import Habit, Pilot
 from sparring.estimate.search import HEADROOM, Limits, choose
 from sparring.protocols.duel import precision
-from sparring.protocols.duel.counting import counted_plays
-from sparring.protocols.duel.grid import Grid
+from sparring.protocols.duel.estimates import DuelScale
 from sparring.protocols.duel.layout import Layout
-from sparring.protocols.duel.scale import SCALE
+from sparring.protocols.duel.measures import CHANGES, SOLVE, estimate, units
+from sparring.protocols.duel.scores import as_counted
 from sparring.protocols.duel.settings import DuelSettings
+from sparring.results.metrics import Units
 from sparring.runner.arguments import Arguments
 from sparring.runner.setup import set_up
 from sparring.stats.intervals import Estimate, Floats
 
+SCALE = DuelScale()
 SKILLS = (4.5, 3.5, 3.2, 2.7, 2.7, 2.6, 1.6, 1.0, 0.3)
 HARDNESS_SD, FIT_SD, HINT_MEAN, HINT_SD = 1.8, 0.8, 1.9, 1.1
 AUTHOR = 5  # the solver whose scores as an author are measured: one of middling skill
@@ -116,18 +120,45 @@ def played(rng: np.random.Generator, logits: Floats, seeds: int) -> Floats:
     return (rng.random((*logits.shape, seeds)) < expit(logits)[..., None]).astype(float)
 
 
-def for_author(plays: Floats, author: int | None) -> Grid:
-    """The plays that count for the solver of that number, if it wrote these environments. For None, all of them."""
-    grid, solvers = Grid(*plays), [str(number) for number in range(plays.shape[2])]
-    return grid if author is None else grid.where(counted_plays(grid, [str(author)] * plays.shape[1], solvers))
+def as_scores(plays: Floats, authors: Sequence[int | None]) -> list[Score]:
+    """The scores of plays by condition, environment, solver and seed. `authors` take turns, and None solves nothing."""
+    scores = []
+    for number, (plain, hinted) in enumerate(zip(*plays.tolist(), strict=True)):
+        name = str(number)
+        shared = {"environment": name, "author": str(authors[number % len(authors)]), "seed": "", "scored": "yes"}
+        tags = {change: shared | {"hint": word} for word, change in CHANGES.items()}
+        for solver, both in enumerate(zip(plain, hinted, strict=True)):
+            scores += [Score(SOLVE.name, str(solver), a, name, "", tags[b - a]) for a, b in zip(*both, strict=True)]
+    return scores
+
+
+def marked(scores: list[Score], solvers: int) -> list[Score]:
+    """With the tag that says whether each counts for its author."""
+    names = {str(number): str(number) for number in range(solvers)}
+    return as_counted(scores, Layout(DuelSettings(), "", [], list(names), 0, names, 0, 0, False))
+
+
+def for_author(plays: Floats, author: int | None) -> list[Score]:
+    """The scores that count for the solver of that number, if it wrote these environments. For None, all of them."""
+    scores = as_scores(plays, [author])
+    if author is None:
+        return scores
+    return [score for score in marked(scores, plays.shape[2]) if score.tags["counts_for_author"] == "yes"]
+
+
+def solve_rates(plays: Floats, solver: int) -> Units:
+    return units(as_scores(plays[:, :, solver : solver + 1], [None]), "solve")
 
 
 @cache
 def truths(solvers: int, seeds: int, author: int | None) -> dict[str, float]:
     """What endless environments would give. Which of them count depends on the seeds, and on who wrote them."""
     rng = np.random.default_rng(1)
-    grid = for_author(played(rng, chances(rng, 100_000, solvers), seeds), author)
-    return {"difficulty": 1 - np.nanmean(grid.plain), "lift": np.nanmean(grid.second - grid.plain), "gap": 0.0}
+    plays = played(rng, chances(rng, 100_000, solvers), seeds)
+    if author is not None:
+        others = np.delete(plays, author, axis=2) if solvers > 1 else plays
+        plays = others[:, others.any(axis=(0, 2, 3))]
+    return {"difficulty": 1 - plays[0].mean(), "lift": (plays[1] - plays[0]).mean(), "gap": 0.0}
 
 
 def accuracy(design: Sizes, trials: int, seed: int = 0, author: int | None = AUTHOR) -> dict[str, Accuracy]:
@@ -136,10 +167,10 @@ def accuracy(design: Sizes, trials: int, seed: int = 0, author: int | None = AUT
     found: dict[str, list[Estimate | None]] = {"difficulty": [], "lift": [], "gap": []}
     for _ in range(trials):
         plays = played(rng, chances(rng, design.per_author * len(SKILLS)), design.seeds)
-        own, whole = for_author(plays[:, : design.per_author], author), Grid(*plays)
-        found["difficulty"].append(own.difficulty())
-        found["lift"].append(own.lift())
-        found["gap"].append(whole.only(solvers=TWINS[:1]).lead_over(whole.only(solvers=TWINS[1:])))
+        own = for_author(plays[:, : design.per_author], author)
+        found["difficulty"].append(estimate(own, "difficulty"))
+        found["lift"].append(estimate(own, "lift"))
+        found["gap"].append(SOLVE.difference(*(solve_rates(plays, twin) for twin in TWINS)))
     truth = truths(len(SKILLS), design.seeds, author)
     return {score: Accuracy.of(estimates, truth[score]) for score, estimates in found.items()}
 
@@ -153,23 +184,22 @@ def stopping(models: int, wanted: float, trials: int, seed: int = 0) -> tuple[di
         plays = played(rng, chances(rng, settings.max_per_author * models, models), settings.seeds)
         size, more = 0, 12
         while more:
-            size, authors = more, [str(author) for author in range(models)] * more
-            grid = Grid(*plays[:, : size * models])
-            width = precision.widest(grid, authors, True, counted_plays(grid, authors, authors[:models]))
+            size = more
+            width = precision.widest(marked(as_scores(plays[:, : size * models], range(models)), models), True)
             more = precision.next_size(settings, size, width) or 0
         sizes.append(size)
         for author in range(models):
             own = for_author(plays[:, author : size * models : models], author)
-            for score, estimate in (("difficulty", own.difficulty()), ("lift", own.lift())):
-                truth = truths(models, settings.seeds, author)[score]
-                found[score].append(estimate and Estimate(*(x - truth for x in astuple(estimate)[:3]), estimate.n))
+            for score, errors in found.items():
+                each, truth = estimate(own, score), truths(models, settings.seeds, author)[score]
+                errors.append(each and Estimate(*(x - truth for x in astuple(each)[:3]), each.n))
     return {score: Accuracy.of(each, 0.0) for score, each in found.items()}, float(np.mean(sizes))
 
 
 def feedback(trials: int, seed: int = 0) -> dict[str, float]:
     """Biases under an author who keeps what beat a third of the plays that it saw, and makes the rest harder."""
     rng, layout = np.random.default_rng(seed), Layout.of(outlook().job)
-    count, seeds = layout.settings.written, layout.settings.seeds
+    count, seeds = layout.written, len(layout.seeds)
     errors: dict[str, list[float]] = {"before": [], "after": [], "change": [], "after, had seen plays counted": []}
     for trial in range(trials):
         first = chances(rng, count)
@@ -177,17 +207,16 @@ def feedback(trials: int, seed: int = 0) -> dict[str, float]:
         for number in range(count):
             solvers = [layout.solvers.index(solver) for solver in layout.scouting(f"author {trial}", number)]
             scouted[number, solvers, range(layout.scouts)] = True
-        sample = Grid(*played(rng, first, layout.scouts)).where(scouted)
-        kept = np.nanmean(sample.plain, axis=(1, 2)) <= 2 / 3
+        sample = np.where(scouted, played(rng, first, layout.scouts)[0], np.nan)
+        kept = np.nanmean(sample, axis=(1, 2)) <= 2 / 3
         last = first - 1.0 * ~kept[:, None]
-        final = Grid(*played(rng, last, seeds))
-        reusing, seen = Grid(final.plain.copy(), final.second), scouted.any(axis=2) & kept[:, None]
-        reusing.plain[:, :, 0][seen] = np.nansum(sample.plain, axis=2)[seen]
+        final = played(rng, last, seeds)[0]
+        reusing, seen = final.copy(), scouted.any(axis=2) & kept[:, None]
+        reusing[:, :, 0][seen] = np.nansum(sample, axis=2)[seen]
         before, after = 1 - expit(first[0]).mean(), 1 - expit(last[0]).mean()
-        estimates = sample.difficulty(), final.difficulty(), final.difficulty_since(sample), reusing.difficulty()
-        for key, estimate, truth in zip(errors, estimates, (before, after, after - before, after), strict=True):
-            assert estimate is not None
-            errors[key].append(estimate.value - truth)
+        failures = 1 - sample, 1 - final, sample - final.mean(axis=2, keepdims=True), 1 - reusing
+        for key, each, truth in zip(errors, failures, (before, after, after - before, after), strict=True):
+            errors[key].append(np.nanmean(each) - truth)
     return {key: float(np.mean(each)) for key, each in errors.items()}
 
 

@@ -56,7 +56,7 @@ def write_play(journal, rng, layout, environment, solver, seed, condition):
         call = Call(scope, turn, digest(said.content.encode()), solver, "duel.play", 16384, parent, added)
         attempt = Attempt(Reply(said, usage=Usage(300 + 150 * turn, 280)), 0.0004 * (1 + place**1.5), 1.0)
         parent, added = journal.add_call(call, attempt, None, None), []
-    version = layout.version(environment, condition, 0)
+    version = environment.version(condition == "hinted")
     play = Play(solver, seed, condition, version, "won" if won else "lost", actions, parent)
     journal.add_record(scope, version, "Play", msgspec.json.encode(play).decode())
 

@@ -6,7 +6,7 @@ import pytest
 from benchmarks import design as simulated
 from benchmarks.design import Sizes
 from sparring.protocols.duel import precision
-from sparring.protocols.duel.grid import Grid
+from sparring.protocols.duel.layout import Layout
 from sparring.protocols.duel.settings import DuelSettings
 
 
@@ -54,7 +54,8 @@ def test_at_equal_cost_difficulty_is_sharper_and_gaps_nearly_as_sharp(error):
 
 def test_intervals_cover_and_are_as_wide_as_the_plan_said():
     design = simulated.designs()["planned for 55%"]
-    promised = precision.expected(DuelSettings(seeds=design.seeds), 9, 9 * design.per_author, design.per_author)
+    layout = Layout.of(simulated.outlook(seeds=design.seeds).job)
+    promised = precision.expected(layout, 9 * design.per_author, design.per_author)
     for score, found in simulated.accuracy(design, 300).items():
         assert found.coverage >= 0.9 and found.stated == pytest.approx(promised[score].half_width, rel=0.12), score
 
@@ -69,8 +70,8 @@ def test_a_run_never_stops_on_a_few_environments_or_waits_for_an_author_with_one
     assert [precision.next_size(settings, *look) for look in [(3, 0.01), (10, 0.2), (20, 0.9), (30, 0.9)]] == [
         *(10, None, 30, None)
     ]
-    wins = np.ones((41, 1, 2))
-    assert precision.widest(Grid(wins, wins), ["ash"] * 40 + ["birch"], hinted=True) < 0.1
+    wins = simulated.as_scores(np.ones((2, 41, 1, 2)), [0] * 40 + [1])
+    assert precision.widest(simulated.marked(wins, 1), hinted=True) < 0.1
 
 
 def test_an_author_who_revises_by_what_it_saw_biases_nothing():

@@ -7,7 +7,7 @@ import pytest
 import sparring
 from sparring.cli.generate import generate
 from sparring.cli.report import report
-from sparring.protocols.duel.artefacts import retire_others
+from sparring.protocols.duel.saving import retire_others
 from sparring.run_files import LEDGER, RunFiles
 from tests.support.demos import demo_run
 from tests.support.shared import ROOT

@@ -1,20 +1,20 @@
 """A run's admitted environments as a pack, chosen by how a learner did on them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from statistics import fmean
 from typing import NamedTuple
 
 import msgspec
-import numpy as np
 
 from sparring.errors import InputError
 from sparring.export.lines import write_lines
 from sparring.export.request import Export, Options
 from sparring.outputs import many_files
 from sparring.play.environment import Environment, environment_folders, read_environment, write_environment
-from sparring.protocols.duel.artefacts import PACK
-from sparring.protocols.duel.findings import read_board
 from sparring.protocols.duel.layout import Layout
-from sparring.stats.intervals import Floats
+from sparring.protocols.duel.measures import CHANGES
+from sparring.protocols.duel.saving import PACK
+from sparring.protocols.duel.scores import Plays
 from sparring.text import slug
 
 INDEX = "environments.jsonl"
@@ -74,12 +74,14 @@ def _learners(export: Export) -> list[str]:
 
 def _played(export: Export) -> Iterator[Measured]:
     """The versions that the run's scores rest on, and the plays that count in them."""
-    board = read_board(export.journal, export.job)[0]
-    columns = [board.solvers.index(export.job.config.names[player]) for player in _learners(export)]
-    for row, (story, round_) in enumerate(zip(board.scored, board.rounds, strict=True)):
-        plain, hinted = board.played[row, columns], round_.passed[1, columns]
-        environment = msgspec.structs.replace(round_.environment, author=story.author)
-        yield Measured(environment, _mean(plain), _mean(hinted - plain), int((~np.isnan(plain)).sum()))
+    plays, learners = Plays(export.results), {export.job.config.names[player] for player in _learners(export)}
+    played = plays.played.by("environment")
+    for story in plays.admitted:
+        scores = [score for score in played.get(story.name, ()) if score.model in learners and score.value is not None]
+        passes = [score.value or 0 for score in scores]
+        changes = [CHANGES[score.tags["hint"]] for score in scores if "hint" in score.tags]
+        environment = msgspec.structs.replace(story.rounds[story.standing].environment, author=story.author)
+        yield Measured(environment, _mean(passes), _mean(changes), len(scores))
 
 
 def _written(export: Export) -> Iterator[Measured]:
@@ -88,8 +90,8 @@ def _written(export: Export) -> Iterator[Measured]:
         yield from (Measured(read_environment(folder)) for folder in environment_folders(pack))
 
 
-def _mean(plays: Floats) -> float | None:
-    return None if np.isnan(plays).all() else round(float(np.nanmean(plays)), _ROUNDING)
+def _mean(values: Sequence[float]) -> float | None:
+    return round(fmean(values), _ROUNDING) if values else None
 
 
 def _is_wanted(measured: Measured, options: Options) -> bool:

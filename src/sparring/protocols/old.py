@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, ClassVar, Generic
 
-from sparring.engine.config import Config, Job, Settings, Sources
+from sparring.engine.config import Job, Settings, Sources
 from sparring.engine.run import Run
 from sparring.errors import Missing
 from sparring.protocols.base import Protocol
@@ -25,9 +25,6 @@ class OldProtocol(Generic[Settings, Sources]):
     writes: ClassVar[tuple[str, ...]] = ()
     paths: ClassVar[tuple[str, ...]] = ()
     driver_only: ClassVar[tuple[type, ...]] = ()
-
-    def chosen_defaults(self, config: Config) -> Mapping[str, Any]:
-        return {}
 
     def declared(self: Any, name: str) -> Protocol[Any, Any]:
         async def run(run: Run, job: Job[Any, Any]) -> None:

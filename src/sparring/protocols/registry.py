@@ -4,7 +4,7 @@ from sparring.plugins import Registry
 
 # The module that holds each one's PROTOCOL, and what its command does.
 _BUILT_IN = {
-    "duel": ("duel.protocol:Duel", "Run or resume a duel: models write environments, and solve each other's."),
+    "duel": ("duel", "Run or resume a duel: models write environments, and solve each other's."),
 
     "probe": ("probe", "Run or resume a tournament in which models question each other."),
 
@@ -20,7 +20,7 @@ _BUILT_IN = {
 
     "synthesize": ("history.synthesis", "Write an event-history world from a specification."),
 
-    "author": ("duel.pack_writer:PackWriter", "Write a pack of admitted environments, without playing them."),
+    "author": ("duel.pack_writer", "Write a pack of admitted environments, without playing them."),
 }  # fmt: skip
 
 PROTOCOLS = Registry(

@@ -11,7 +11,7 @@ from sparring.errors import InputError
 from sparring.play.checks.folders import check_folders
 from sparring.play.checks.verdict import Problem, Verdict
 from sparring.play.environment import FILES, folder_name
-from sparring.protocols.duel.artefacts import PACK
+from sparring.protocols.duel.saving import PACK
 from sparring.protocols.history.checks import check_world
 from sparring.protocols.history.sources import WORLD_FILE, find_worlds, installed, world_name
 from sparring.protocols.pipeline.exams import check_pipeline

@@ -174,12 +174,7 @@ def _origin(protocol: Protocol[Any, Any], folder: Path, config: Config, place: s
     defaults |= {"preset": preset} if "preset" in defaults else {}
     templates = protocol.templates()
     if begun is None:
-        return Origin(
-            __version__,
-            protocol.rules,
-            {**defaults, **(protocol.old.chosen_defaults(config) if protocol.old else {})},
-            templates,
-        )
+        return Origin(__version__, protocol.rules, defaults, templates)
     if begun.defaults.get("preset", preset) != preset:
         was = f"{protocol.name}.preset was '{begun.defaults['preset']}' and is now '{preset}'"
         raise InputError(f"{folder}: {was}, which would alter requests already paid for. Use another --out.")

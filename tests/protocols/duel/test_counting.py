@@ -6,8 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import sparring
-from sparring.protocols.duel.counting import counted_plays
-from sparring.protocols.duel.grid import Grid
+from benchmarks.design import as_scores, marked
 from sparring.protocols.duel.layout import played_seeds
 from tests.protocols.duel.evidence import Evidence
 from tests.support import authors, echo
@@ -105,10 +104,11 @@ def test_the_stopping_rule_goes_by_the_scores_that_are_shown(tmp_path):
 
 @given(st.integers(0, 2**32), st.integers(2, 5))
 def test_no_play_of_its_own_changes_what_counts_for_an_author(seed, count):
-    rng, solvers = np.random.default_rng(seed), list("abcde"[:count])
-    writers = list(rng.choice([*solvers, "absent"], 8))
+    rng = np.random.default_rng(seed)
+    writers = list(rng.integers(count + 1, size=8))  # the last of these numbers is no solver's
     plays = (rng.random((2, 8, count, 2)) < 0.1).astype(float)
-    counted = counted_plays(Grid(*plays), writers, solvers)
+    counted = [each for each in marked(as_scores(plays, writers), count) if each.tags["counts_for_author"] == "yes"]
     for row, writer in enumerate(writers):
-        others = [column for column, solver in enumerate(solvers) if solver != writer]
-        assert list(np.flatnonzero(counted[row])) == (others if plays[:, row, others].any() else [])
+        others = [solver for solver in range(count) if solver != writer]
+        found = sorted({int(each.model) for each in counted if each.unit == str(row)})
+        assert found == (others if plays[:, row, others].any() else [])

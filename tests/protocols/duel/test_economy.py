@@ -15,7 +15,7 @@ from sparring.runner.stored import Origin, StoredRun
 from sparring.runner.verification import verify_run
 from tests.support import authors, echo
 from tests.support.runs import by_luck, scores
-from tests.support.server import ChatServer
+from tests.support.server import ChatServer, failure
 from tests.support.shared import ROOT
 
 pytestmark = pytest.mark.usefixtures("no_page")
@@ -42,8 +42,25 @@ def job_of(models=9, **table):
     ],
 )
 def test_a_config_in_the_published_terms_keeps_that_design(table, sizes):
-    settings = job_of(**table).settings
-    assert (settings.written, settings.seeds, settings.scouts) == sizes
+    layout = Layout.of(job_of(**table))
+    assert (layout.written, len(layout.seeds), layout.scouts or "all") == sizes
+
+
+def test_the_defaults_are_fixed_once_a_run_has_paid_for_something(tmp_path):
+    table = {"validity": "published", "password_review": False, "audit": False}
+
+    def sizes(names, **more):
+        config = {"models": {name: server.model(name) for name in names}, "duel": table | more}
+        with Journal.read(tmp_path) as journal:
+            layout = Layout.of(set_up(Arguments("duel", config, tmp_path), journal, dry=True).job)
+        return layout.written, len(layout.seeds), layout.scouts
+
+    with ChatServer(lambda asked: failure(400)) as server:
+        assert not sparring.run("duel", {"models": {"m0": server.model("m0")}, "duel": table}, out=tmp_path).complete
+        assert sizes([f"m{n}" for n in range(5)]) == (12, 2, 5) and sizes(["m0"], seeds=3) == (10, 3, 0)
+    with ChatServer(lambda asked: "No plan.") as server:
+        sparring.run("duel", {"models": {"m0": server.model("m0")}, "duel": table}, out=tmp_path)
+        assert sizes([f"m{n}" for n in range(5)]) == (12, 2, 3) and sizes(["m0"], seeds=3) == (12, 3, 3)
 
 
 def test_authors_share_their_domains_and_solvers_share_the_scouting():
@@ -142,3 +159,4 @@ def test_a_released_duel_keeps_its_design_and_buys_nothing(tmp_path):
         unnamed = {key: value for key, value in config["duel"].items() if key not in ("seeds", "per_domain")}
         settings = set_up(Arguments("duel", config | {"duel": unnamed}, folder, budget=0.5), journal).job.settings
     assert (settings.per_domain, settings.per_author, settings.seeds, settings.scouts) == (2, None, 4, "all")
+    assert settings.size_limits is False

@@ -6,7 +6,7 @@ from sparring.engine.run import Run
 from sparring.grading import extract
 from sparring.play.environment import Environment
 from sparring.play.instance import Instance, Script, replay
-from sparring.protocols.duel.layout import others_first
+from sparring.protocols.duel.layout import audit_scope, others_first
 from sparring.protocols.duel.records import Audit, Feedback, Opinion, Panel
 from sparring.protocols.duel.reviews import ask_for_verdict
 from sparring.sandbox import SandboxError
@@ -16,6 +16,8 @@ AUDITORS = 2
 
 
 async def audit_instance(run: Run, models: Sequence[str], author: str, environment: Environment, seed: int) -> Audit:
+    run = run.scope(*audit_scope(environment, seed))
+
     async def describe() -> Feedback:
         # A model with no shell cannot run the generator, so it is shown what the seed gave.
         with Instance(run.sandbox, environment) as instance:
@@ -38,4 +40,4 @@ async def audit_instance(run: Run, models: Sequence[str], author: str, environme
         prompt = await run.scope("prompt").once(Feedback, describe)
         return Audit(await run.gather(*(opinion(model, prompt.text) for model in auditors)))
 
-    return await run.once(Audit, audit)
+    return await run.once(Audit, audit, verify=False)

@@ -2,16 +2,16 @@
 
 from collections.abc import Iterable, Sequence
 
+from sparring.engine.asking import Answer
 from sparring.engine.run import Run
 from sparring.grading import extract
-from sparring.models.types import Message
 from sparring.play.checks import Problem
-from sparring.play.environment import Environment
 from sparring.protocols.duel.duplicates import same_code, same_design, same_plan
-from sparring.protocols.duel.gate import Gate, check_draft
-from sparring.protocols.duel.layout import AUTHORING, home
+from sparring.protocols.duel.gate import check_draft
+from sparring.protocols.duel.layout import AUTHORING, Terms, home
 from sparring.protocols.duel.records import Design, Draft, Entry, Slot
 from sparring.protocols.duel.reviews import review
+from sparring.steps.repair import write_and_repair
 from sparring.text import derive_seed
 
 # Slots that are planned side by side get the same prompt but for this, and would get the same idea.
@@ -20,8 +20,8 @@ a hospital, a post office, a glacier, a print shop, an orchard, a power grid, a 
 a canal, a foundry, a desert caravan, a museum, a coral reef, a bell tower, an airport, a brewery, a space station"""
 
 
-async def author_slot(run: Run, gate: Gate, slot: Slot, own_slots: Sequence[Slot] = ()) -> Entry:
-    """The frozen story of a slot. `own_slots` are all of its author's in a duel, in order, and it repeats none of them.
+async def author_slot(run: Run, terms: Terms, slot: Slot, own_slots: Sequence[Slot] = ()) -> Entry:
+    """Tries designs until one is admitted. It repeats none of `own_slots`: its author's in a duel, in order.
 
     Those in `slot.after` must be finished, or be among `own_slots`.
     """
@@ -30,7 +30,7 @@ async def author_slot(run: Run, gate: Gate, slot: Slot, own_slots: Sequence[Slot
     async def wait_for(others: Iterable[Slot]) -> None:
         """Their own items are writing them, so this only waits, unless one of those was lost."""
         for other in others:
-            await author_slot(run, gate, other, own_slots)
+            await author_slot(run, terms, other, own_slots)
 
     async def is_repeat(design: Design) -> bool:
         """Slots are written side by side but admitted in order, so the same one of two twins is always kept."""
@@ -41,14 +41,14 @@ async def author_slot(run: Run, gate: Gate, slot: Slot, own_slots: Sequence[Slot
         await wait_for(each for each in own_slots if each.name in slot.after)
         earlier = await _admitted(run, slot.after)
         designs: list[Design] = []
-        while len(designs) <= gate.settings.restarts and not (designs and designs[-1].fate == "admitted"):
-            design = await _design(run.scope(f"design-{len(designs) + 1}"), gate, slot, earlier, designs)
-            if design.fate == "admitted" and gate.settings.distinct and own_slots and await is_repeat(design):
+        while len(designs) <= terms.settings.restarts and not (designs and designs[-1].fate == "admitted"):
+            design = await _design(run.scope(f"design-{len(designs) + 1}"), terms, slot, earlier, designs)
+            if design.fate == "admitted" and terms.settings.distinct and own_slots and await is_repeat(design):
                 design.fate, design.reason = "duplicate", "It is nearly the same as another of your environments."
             designs.append(design)
-        return Entry(slot, gate.settings.max_turns, designs)
+        return Entry(slot, terms.settings.max_turns, designs)
 
-    return await run.once(Entry, author)
+    return await run.once(Entry, author, verify=False)
 
 
 async def _admitted(run: Run, names: Iterable[str]) -> list[Design]:
@@ -57,22 +57,24 @@ async def _admitted(run: Run, names: Iterable[str]) -> list[Design]:
     return [entry.designs[-1] for entry in entries if entry and entry.environment]
 
 
-async def _design(run: Run, gate: Gate, slot: Slot, earlier: Sequence[Design], failed: Sequence[Design]) -> Design:
-    rivals = earlier if gate.settings.distinct else ()
+async def _design(run: Run, terms: Terms, slot: Slot, earlier: Sequence[Design], failed: Sequence[Design]) -> Design:
+    rivals = earlier if terms.settings.distinct else ()
     async with run.hold(slot.author, calls=4):
-        design = await _plan(run.scope("plan"), gate, slot, earlier, failed)
+        design = await _plan(run.scope("plan"), terms, slot, earlier, failed)
         if design.fate == "no_plan":
             return design
         if any(same_plan(design, other) for other in rivals):
             design.fate, design.reason = "duplicate", "The plan is nearly the same as an earlier one."
             return design
-        built = await _implement(run.scope("implement"), gate, slot, design)
-    if built is None:
-        design.reason = "\n".join(problem.detail for problem in design.drafts[-1].problems)
-    elif any(same_code(built[0].source, other.drafts[-1].source) for other in rivals):
+        example = await _implement(run.scope("implement"), terms, slot, design)
+    draft = design.drafts[-1]
+    if draft.problems:
+        design.reason = "\n".join(problem.detail for problem in draft.problems)
+    elif any(same_code(draft.source, other.drafts[-1].source) for other in rivals):
         design.fate, design.reason = "duplicate", "The code is nearly the same as an earlier environment's."
     else:
-        design.reviews, objection, design.reason = await review(run.scope("review"), gate, slot.author, *built)
+        built = slot.environment(design, draft, terms.settings.max_turns)
+        design.reviews, objection, design.reason = await review(run.scope("review"), terms, slot.author, built, example)
         design.fate = objection or "admitted"
     return design
 
@@ -83,22 +85,20 @@ def _read_plan(reply: str) -> Design | None:
     return Design("failed_checks", plan, hint, feasibility) if plan and hint else None
 
 
-async def _plan(run: Run, gate: Gate, slot: Slot, earlier: Sequence[Design], failed: Sequence[Design]) -> Design:
+async def _plan(run: Run, terms: Terms, slot: Slot, earlier: Sequence[Design], failed: Sequence[Design]) -> Design:
     settings = [" ".join(setting.split()) for setting in _SETTINGS.split(",")]
     prompt = run.prompt(
         "plan",
         domain=slot.domain,
-        brief=gate.brief,
+        brief=terms.brief,
         setting=settings[derive_seed(slot.name, len(failed)) % len(settings)],
-        max_turns=gate.settings.max_turns,
-        wants_policy=gate.wants_policy,
+        max_turns=terms.settings.max_turns,
+        wants_policy=terms.wants_policy,
         earlier=earlier,
         failed=failed,
     )
-    answer = await run.ask(slot.author, [Message("user", prompt)], stage="duel.plan", read=_read_plan)
-    return answer.value or Design(
-        "no_plan", reason=f"The reply was {answer.outcome.value}: no <plan> and <hint> in it."
-    )
+    answer = await run.chat(slot.author, stage="duel.plan").say(prompt, read=_read_plan)
+    return answer.value or Design("no_plan", reason=f"The reply was {answer.outcome}: no <plan> and <hint> in it.")
 
 
 def _read_code(reply: str) -> tuple[str | None, str | None] | None:
@@ -106,30 +106,33 @@ def _read_code(reply: str) -> tuple[str | None, str | None] | None:
     return found if any(found) else None
 
 
-async def _implement(run: Run, gate: Gate, slot: Slot, design: Design) -> tuple[Environment, str] | None:
-    """Add drafts to the design until one passes the checks, and return it with an example of play."""
-    max_turns = gate.settings.max_turns
-    prompt = run.prompt("implement", design=design, max_turns=max_turns, wants_policy=gate.wants_policy)
-    messages = [Message("user", prompt)]
-    source = policy = None
-    for repairs_left in range(gate.settings.repairs, -1, -1):
-        answer = await run.ask(
-            slot.author, messages, stage="duel.implement", read=_read_code, continues=len(messages) > 1
-        )
-        new_source, new_policy = answer.value or (None, None)
-        # A repair may send only the file that it changes.
-        source, policy = new_source or source, (new_policy or policy) if gate.wants_policy else None
+async def _implement(run: Run, terms: Terms, slot: Slot, design: Design) -> str:
+    """Adds drafts to the design until one passes the checks, and returns an example of its play."""
+    max_turns, wants_policy = terms.settings.max_turns, terms.wants_policy
+
+    async def check(answer: Answer[tuple[str | None, str | None]], number: int) -> str:
+        source, policy = answer.value or (None, None)
+        last = design.drafts[-1] if design.drafts else Draft("", None, [])  # a repair may send only what it changes
+        draft = Draft(source or last.source, (policy or last.policy) if wants_policy else None, [])
+        design.drafts.append(draft)
         if answer.value is None:
-            problems = [Problem("reply", f"The reply was {answer.outcome.value}, with no complete element of code.")]
-        elif source is None or (policy is None and gate.wants_policy):
-            problems = [Problem("reply", f"The reply has no <{'env' if source is None else 'policy'}> element.")]
+            fault = f"The reply was {answer.outcome}, with no complete element of code."
+        elif not draft.source or (wants_policy and not draft.policy):
+            fault = f"The reply has no <{'policy' if draft.source else 'env'}> element."
         else:
-            environment = Environment(slot.name, slot.author, slot.domain, source, design.hint, policy, max_turns)
-            checked = await check_draft(run.scope(f"check-{len(design.drafts) + 1}"), gate, environment)
-            if not (problems := checked.verdict.problems):
-                design.drafts.append(Draft(source, policy, []))
-                return environment, checked.example
-        design.drafts.append(Draft(source or "", policy, problems))
-        repair = run.prompt("repair", problems=problems, left=repairs_left, wants_policy=gate.wants_policy)
-        messages += [answer.message, Message("user", repair)]
-    return None
+            checked = await check_draft(run.scope(f"check-{number}"), terms, slot.environment(design, draft, max_turns))
+            draft.problems = checked.verdict.problems
+            return checked.example
+        draft.problems = [Problem("reply", fault)]
+        return ""
+
+    def feedback(_: str, left: int) -> str | None:
+        problems = design.drafts[-1].problems
+        return run.prompt("repair", problems=problems, left=left, wants_policy=wants_policy) if problems else None
+
+    chat = run.chat(slot.author, stage="duel.implement")
+    prompt = run.prompt("implement", design=design, max_turns=max_turns, wants_policy=wants_policy)
+    examples = await write_and_repair(
+        chat, prompt, read=_read_code, check=check, feedback=feedback, repairs=terms.settings.repairs, batched=True
+    )
+    return examples[-1]

@@ -10,10 +10,10 @@ from sparring.errors import InputError
 from sparring.grading.extract import box
 from sparring.play.checks import play_policy
 from sparring.play.environment import Environment
-from sparring.protocols.duel.layout import home, proof_key
+from sparring.protocols.duel.layout import home
 from sparring.protocols.duel.records import Condition, PolicyCommands
 from sparring.steps.episode import Program
-from sparring.text import derive_seed
+from sparring.text import derive_seed, fingerprint
 
 _DONOR_SEEDS = 4
 
@@ -35,12 +35,10 @@ def slips(name: str) -> Slips:
     return Slips(float(found[1]), float(found[2] or float(found[1]) / 3))
 
 
-async def program(
-    run: Run, rates: Slips, environment: Environment, seed: int, condition: Condition, salt: str
-) -> Program:
+async def program(run: Run, name: str, salt: str, environment: Environment, seed: int, condition: Condition) -> Program:
     """A player for one episode. An instance is deterministic, so the policy's commands are known ahead."""
     rng = random.Random(derive_seed("baseline", salt, environment.name, seed, condition))
-    rate = rates.hinted if condition == "hinted" else rates.plain
+    rate = slips(name).hinted if condition == "hinted" else slips(name).plain
     script = list(itertools.takewhile(lambda _: rng.random() >= rate, await _commands(run, environment, seed)))
     donors = [donor for donor in range(_DONOR_SEEDS + 1) if donor != seed][:_DONOR_SEEDS]
     pool = [command for donor in donors for command in await _commands(run, environment, donor)]
@@ -48,9 +46,14 @@ async def program(
     return lambda turn: box(script[turn])
 
 
+def policy_key(environment: Environment, seed: int) -> str:
+    """Names one play of an environment's policy."""
+    return fingerprint(environment.version(False), environment.policy, seed)
+
+
 async def _commands(run: Run, environment: Environment, seed: int) -> list[str]:
     async def play() -> PolicyCommands:
         return PolicyCommands((await play_policy(run.sandbox, environment, seed)).trace.commands)
 
     shared = run.root().scope(*home(environment.name), "policy")
-    return (await shared.once(PolicyCommands, play, proof_key(environment, seed))).commands
+    return (await shared.once(PolicyCommands, play, policy_key(environment, seed))).commands

@@ -1,108 +1,143 @@
-"""The evidence of a duel: each environment, and each instance that a solver played."""
+"""The evidence of a duel: each environment, each audit, and each instance that a solver played."""
 
-import itertools
-from collections import defaultdict
-from collections.abc import Iterator, Mapping
-
-import numpy as np
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, get_args
 
 from sparring.engine.journal import Journal
 from sparring.engine.lookups import Conversations
-from sparring.protocols.duel.board import Board
-from sparring.protocols.duel.dossiers import audit_cases, environment_case
-from sparring.protocols.duel.findings import read_board
-from sparring.protocols.duel.history import CONDITIONS, History
-from sparring.protocols.duel.layout import PLAYS, SCOUTS, DuelJob, Layout, home
-from sparring.protocols.duel.records import Condition, Play
+from sparring.engine.scores import Score
+from sparring.protocols.duel.layout import AUTHORING, DuelResults, audit_scope, countermove_scope, home
+from sparring.protocols.duel.records import Checked, Condition
+from sparring.protocols.duel.scores import Plays
+from sparring.protocols.duel.story import Pair, Story
 from sparring.report.evidence import Case, Pane
-from sparring.results.tables import spaced, yes_no
+from sparring.report.sections import percent
+from sparring.results.cases import case_of, diff_pane
+from sparring.results.results import Results
+from sparring.results.tables import spaced
 from sparring.text import count_of
 
-_TITLES = {"plain": "Without the hint", "hinted": "With the hint", "placebo": "Without it again (placebo)"}
+_CONDITIONS = {"plain": "Without the hint", "hinted": "With the hint", "placebo": "Without it again (placebo)"}
 _ENDINGS = {
     "won": "won in {}",
     "lost": "lost after {}",
     "too_long": "lost after {}, with its context full",
     "crashed": "the environment crashed after {}",
 }
-_Plays = dict[Condition, Play]
+_STEPS = {
+    "duel.plan": "planning",
+    "duel.implement": "writing the code",
+    "duel.review": "review",
+    "duel.play": "trial without the hint",
+    "duel.analyse": "revising",
+    "duel.revise": "revising",
+}
+_OPINIONS = {True: "valid", False: "invalid", None: "no verdict"}
+_SET_ASIDE = {
+    None: "",
+    "control": ", but set aside, since it approved no control either",
+    "trial": ", but set aside, since other models won without the hint",
+}
 
 
-def cases(journal: Journal, job: DuelJob) -> Iterator[Case]:
-    board, layout, names = read_board(journal, job)[0], Layout.of(job), job.config.names
-    talks, pack = Conversations(journal), {environment.name: environment for environment in job.sources.pack}
-
-    def known() -> Iterator[Case]:
-        for history in board.histories:
-            yield environment_case(journal, talks, history, names, pack.get(history.name))
-            yield from audit_cases(talks, history, names)
-            yield from _play_cases(journal, layout, board, history, names)
-
-    return iter(known())
+def cases(results: DuelResults) -> Iterator[Case]:
+    plays, talks = Plays(results), Conversations(results.journal)
+    scores = plays.all.by("environment")
+    for story in plays.stories:
+        yield environment_case(results, talks, story)
+        yield from _audit_cases(talks, story, results.job.config.names)
+        yield from (_play_case(results, score, story.evidence[score.position]) for score in scores.get(story.name, ()))
 
 
-def _play_cases(
-    journal: Journal, layout: Layout, board: Board, history: History, names: Mapping[str, str]
-) -> Iterator[Case]:
-    """The sample that an author saw before a countermove, if there was one, and the plays of the full rounds."""
-    versions = {
-        number: {condition: layout.version(round_.environment, condition, number - 1) for condition in CONDITIONS}
-        for number, round_ in enumerate(history.rounds, 1)
-    }
-    last, counted, for_author = _counted(layout, board, history)
-    sampled = 0 if history.scouted is None else layout.rounds(history.environment)
-    for scope, rounds in ((SCOUTS, list(versions)[:sampled]), (PLAYS, list(versions)[sampled:])):
-        instances: defaultdict[tuple[str, int], dict[tuple[Condition, str], Play]] = defaultdict(dict)
-        for play in journal.records(Play, (*home(history.name), scope)) if rounds else ():
-            if play.solver in names:
-                instances[play.solver, play.seed][play.condition, play.version] = play
-        for (solver, seed), stored in sorted(instances.items()):
-            found = {n: {c: stored[c, v] for c, v in versions[n].items() if (c, v) in stored} for n in rounds}
-            for number, plays in found.items():
-                # Plays that a countermove left as they were stay one case, under the round that first had them.
-                if plays and plays != found.get(number - 1):
-                    scored = (solver, seed) in counted and plays == found.get(last)
-                    yield _play_case(history, names[solver], number, plays, scored, solver in for_author)
+def _play_case(results: DuelResults, score: Score, pair: Pair) -> Case:
+    tags, panes = score.tags, []
+    for play in (pair[condition] for condition in get_args(Condition) if condition in pair):
+        verdict, text = _ENDINGS[play.ending].format(count_of(len(play.actions), "turn")), "No reply was asked for."
+        panes.append(Pane(_CONDITIONS[play.condition], play.call, "" if play.call else text, verdict=verdict))
+    ending = f"{tags['hint']} by the hint" if tags.get("hint") in ("fixed", "broken") else tags["outcome"]
+    place = f"{tags['environment']}, seed {tags['seed']}" + f", round {tags['round']}" * (tags["round"] != "1")
+    key = f"play/{tags['environment']}/{tags['round']}/{play.solver}/{play.seed}"
+    return case_of(results, score, f"{score.model} on {place}: {ending}", panes, key)
 
 
-def _counted(layout: Layout, board: Board, history: History) -> tuple[int, set[tuple[str, int]], set[str]]:
-    """The scored round, from 1; the solvers and seeds of its scored plays; the solvers that count for the author."""
-    for other, standing, plays, mask in zip(board.scored, board.rounds, board.grid.plain, board.counted, strict=True):
-        if other is history:
-            number = next(number for number, round_ in enumerate(history.rounds, 1) if round_ is standing)
-            seeds = layout.seeds
-            scored = {(layout.solvers[row], seeds[column]) for row, column in np.argwhere(~np.isnan(plays))}
-            return number, scored, set(itertools.compress(layout.solvers, mask[:, 0]))
-    return 0, set(), set()
+def _audit_cases(talks: Conversations, story: Story, names: Mapping[str, str]) -> Iterator[Case]:
+    for seed, audit in story.audits.items():
+        panes = []
+        for each in audit.opinions:
+            title = f"Commands proposed by {names.get(each.review.model, each.review.model)}"
+            verdict = f"{_OPINIONS[each.review.valid]}; they {'win' if each.won else 'do not win'} on replay"
+            panes.append(Pane(title, text="\n".join(each.commands) or "None.", form="code", verdict=verdict))
+        for talk in talks.under(*home(story.name), *audit_scope(story.rounds[-1].environment, seed)):
+            panes.append(Pane(f"Audit by {names.get(talk.model, talk.model)}", talk.call))
+        facets = {"kind": "audit", "model": story.author, "outcome": audit.verdict, "environment": story.name}
+        yield Case(f"audit/{story.name}/{seed}", f"Audit of {story.name}, seed {seed}: {audit.verdict}", facets, panes)
 
 
-def _play_case(history: History, name: str, round_: int, plays: _Plays, scored: bool, for_author: bool) -> Case:
-    plain, some = plays.get("plain"), next(iter(plays.values()))
-    facets = {
-        "kind": "play",
-        "model": name,
-        "outcome": spaced(plain.ending) if plain else "missing",
-        "author": history.author,
-        "domain": history.domain,
-        "environment": history.name,
-        "seed": str(some.seed),
-        "round": str(round_),
-        "scored": yes_no(scored),
-        "counts_for_author": yes_no(for_author),
-        "own_environment": yes_no(name == history.author),
-    }
-    for facet, second in (("hint", plays.get("hinted")), ("placebo", plays.get("placebo"))):
-        if plain and second:
-            facets[facet] = "no change" if plain.passed == second.passed else "fixed" if second.passed else "broken"
-    story = f"{facets['hint']} by the hint" if facets.get("hint") in ("fixed", "broken") else facets["outcome"]
-    return Case(
-        f"play/{history.name}/{round_}/{some.solver}/{some.seed}",
-        f"{name} on {history.name}, seed {some.seed}{f', round {round_}' * (round_ > 1)}: {story}",
-        facets,
-        [_pane(play) for play in plays.values()],
-    )
+def environment_case(results: Results[Any, Any], talks: Conversations, story: Story) -> Case:
+    """How an environment was written, checked, reviewed and revised."""
+    names = results.job.config.names
+    facets = {"kind": "environment", "model": story.author, "outcome": story.status}
+    facets |= {"author": story.author, "domain": story.domain, "environment": story.name}
+    if story.revisions:
+        facets["countermove"] = spaced(story.revisions[-1].fate)
+    panes = [*_latest_version(story), _checks(results.journal, story)]
+    for review in story.reviews:
+        verdict = _OPINIONS[review.valid] + _SET_ASIDE[review.set_aside]
+        panes.append(Pane(f"Review by {names.get(review.model, review.model)}", text=review.reasons, verdict=verdict))
+    panes = [pane for pane in [*panes, *_countermoves(story)] if pane.text]
+    for step in [AUTHORING, *map(countermove_scope, range(len(story.rounds)))]:
+        panes += _conversations(talks, (*home(story.name), step), names)
+    return Case(f"environment/{story.name}", f"{story.name}, by {story.author}: {story.fate}", facets, panes)
 
 
-def _pane(play: Play) -> Pane:
-    verdict = _ENDINGS[play.ending].format(count_of(len(play.actions), "turn"))
-    return Pane(_TITLES[play.condition], play.call, "" if play.call else "No reply was asked for.", verdict=verdict)
+def _latest_version(story: Story) -> Iterator[Pane]:
+    """Of a slot that has no version, the last draft."""
+    yield Pane("Why it is left out", text=story.reason or "")
+    if design := story.entry.designs[-1] if story.entry else None:
+        yield Pane("Plan", text=design.plan)
+        yield Pane("Why it can be won", text=design.feasibility)
+    if hinted := story.environment or design:
+        yield Pane("Hint", text=hinted.hint)
+    if code := story.environment or (design.drafts[-1] if design and design.drafts else None):
+        yield Pane("Source", text=code.source, form="code")
+        yield Pane("Policy", text=code.policy or "", form="code")
+
+
+def _checks(journal: Journal, story: Story) -> Pane:
+    """What went wrong with earlier drafts, and what the checks found in the latest version."""
+    designs, lines, scope = story.entry.designs if story.entry else [], [], None
+    for number, design in enumerate(designs, 1):
+        for attempt, draft in enumerate(design.drafts, 1):
+            lines += [f"Design {number}, draft {attempt}, {each.check}: {each.detail}" for each in draft.problems]
+        if design.fate == "admitted":
+            scope = [AUTHORING, f"design-{number}", "implement", f"check-{len(design.drafts)}"]
+        elif design.fate != "failed_checks":
+            lines.append(f"Design {number}, {spaced(design.fate)}: {design.reason}")
+    if revised := [number for number, revision in enumerate(story.revisions) if revision.fate == "revised"]:
+        scope = [countermove_scope(revised[-1]), "check"]
+    checked = journal.record(Checked, (*home(story.name), *scope)) if scope else None
+    if verdict := checked.verdict if checked else story.verdict:
+        wins = {"Its policy": verdict.policy_wins, "Blind play": verdict.blind_wins}
+        lines += [f"{problem.check}: {problem.detail}" for problem in verdict.problems]
+        lines.append(f"{'Passed every check. ' * verdict.ok}Solvability is {verdict.solvability}.")
+        lines += [f"{who} wins {percent(won)}% of the seeds tried." for who, won in wins.items() if won is not None]
+        lines += verdict.notes
+    return Pane("Checks", text="\n".join(lines), verdict="passed" if verdict and verdict.ok else "")
+
+
+def _countermoves(story: Story) -> Iterator[Pane]:
+    for number, (round_, revision) in enumerate(zip(story.rounds, story.revisions, strict=False), 1):
+        title, fate, old, new = f"Countermove {number}", spaced(revision.fate), round_.environment, revision.proposed
+        yield Pane(f"{title}: the author's analysis", text=revision.analysis or "None.", verdict=fate)
+        yield Pane(f"{title}: why the old version stands", text=revision.reason)
+        for part in ("hint", "source", "policy") if new else ():
+            if (before := getattr(old, part) or "") != (after := getattr(new, part) or ""):
+                yield diff_pane(f"{title}: change to the {part}", before, after)._replace(verdict=fate)
+
+
+def _conversations(talks: Conversations, scope: Sequence[str], names: Mapping[str, str]) -> Iterator[Pane]:
+    """In the order in which they ended, under their design or countermove."""
+    for talk in sorted(talks.under(*scope), key=lambda talk: talk.call):
+        part = talk.scope[len(scope)] if scope[-1] == AUTHORING else scope[-1]
+        step = f"{_STEPS.get(talk.stage, talk.stage)}, by {names.get(talk.model, talk.model)}"
+        yield Pane(part.replace("-", " ").capitalize(), talk.call, verdict=step)

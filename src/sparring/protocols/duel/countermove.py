@@ -7,12 +7,12 @@ import msgspec
 
 from sparring.engine.run import Run
 from sparring.grading import extract
-from sparring.models.types import Message
 from sparring.play.checks import Verdict, play_policy
 from sparring.play.checks.verdict import problem
 from sparring.play.environment import Environment
 from sparring.play.instance import Script, Trace, replay
-from sparring.protocols.duel.gate import Gate, as_text, check_draft
+from sparring.protocols.duel.gate import as_text, check_draft
+from sparring.protocols.duel.layout import Layout
 from sparring.protocols.duel.records import Feedback, Play, Revision
 from sparring.protocols.duel.reviews import review
 from sparring.text import derive_seed
@@ -21,38 +21,34 @@ from sparring.text import derive_seed
 _LESSONS = ((True, True), (False, False), (True, False), (False, True))
 
 
-async def countermove(
-    run: Run, gate: Gate, author: str, old: Environment, plays: Sequence[Play], shown: int
-) -> Revision:
-    """The frozen revision. It gets no repairs: if it fails, the old version stands."""
+async def countermove(run: Run, layout: Layout, author: str, old: Environment, plays: Sequence[Play]) -> Revision:
+    """The author analyses the plays, and then revises. There are no repairs: if that fails, the old version stands."""
+    shown = layout.settings.feedback_pairs
 
     async def revise() -> Revision:
         feedback = await run.scope("feedback").once(Feedback, lambda: _feedback(run, old, plays, shown))
         async with run.hold(author, calls=3):
-            talk = run.scope("revise")
-            messages = [Message("user", run.prompt("analyse", environment=old, feedback=feedback.text))]
-            analysis = await talk.ask(author, messages, stage="duel.analyse", read=str, continues=True)
-            messages += [
-                analysis.message,
-                Message("user", run.prompt("revise", wants_policy=gate.wants_policy)),
-            ]
-            answer = await talk.ask(author, messages, stage="duel.revise", read=_read_changes)
+            chat = run.scope("revise").chat(author, stage="duel.analyse")
+            analysis = await chat.say(run.prompt("analyse", environment=old, feedback=feedback.text), continues=True)
+            chat.stage = "duel.revise"
+            prompt = run.prompt("revise", wants_policy=layout.wants_policy)
+            answer = await chat.say(prompt, read=_read_changes, continues=False)
         if answer.value is None:
             return Revision("no_revision", analysis.text, reason=f"The reply was {answer.outcome.value}.")
         new = msgspec.structs.replace(old, **answer.value)
         if new.version(True) == old.version(True):
             return Revision("unchanged", analysis.text)
 
-        checked = await check_draft(run.scope("check"), gate, new)
+        checked = await check_draft(run.scope("check"), layout, new)
         verdict = checked.verdict
         if verdict.ok:
-            verdict = await run.scope("kept").once(Verdict, lambda: _keeps_instances(run, gate, old, new, plays))
+            verdict = await run.scope("kept").once(Verdict, lambda: _keeps_instances(run, layout, old, new, plays))
         if not verdict.ok:
             return Revision("failed_checks", analysis.text, new, "\n".join(p.detail for p in verdict.problems))
-        reviews, objection, reason = await review(run.scope("review"), gate, author, new, checked.example, old)
+        reviews, objection, reason = await review(run.scope("review"), layout, author, new, checked.example, old)
         return Revision(objection or "revised", analysis.text, new, reason, reviews)
 
-    return await run.once(Revision, revise)
+    return await run.once(Revision, revise, verify=False)
 
 
 def _read_changes(reply: str) -> dict[str, str] | None:
@@ -77,11 +73,8 @@ async def _feedback(run: Run, environment: Environment, plays: Sequence[Play], s
     async def told(play: Play) -> dict[str, object]:
         messages = await run.ledger.transcript(play.call) if play.call else []
         observations = [message.content for message in messages if message.role == "user"]
-        return {
-            "hinted": play.condition == "hinted",
-            "passed": play.passed,
-            "text": as_text(observations, play.actions),
-        }
+        text = as_text(observations, play.actions)
+        return {"hinted": play.condition == "hinted", "passed": play.passed, "text": text}
 
     def tally(solver: str, condition: str) -> list[bool]:
         return [play.passed for play in plays if (play.solver, play.condition) == (solver, condition)]
@@ -91,7 +84,9 @@ async def _feedback(run: Run, environment: Environment, plays: Sequence[Play], s
     return Feedback(run.prompt("feedback", tallies=tallies, examples=examples))
 
 
-async def _keeps_instances(run: Run, gate: Gate, old: Environment, new: Environment, plays: Sequence[Play]) -> Verdict:
+async def _keeps_instances(
+    run: Run, layout: Layout, old: Environment, new: Environment, plays: Sequence[Play]
+) -> Verdict:
     """A seed still gives the same instance if a win of either version also wins the other, for the same reward.
 
     Either direction will do, since a revision may close the shortcut that the old win took.
@@ -101,7 +96,7 @@ async def _keeps_instances(run: Run, gate: Gate, old: Environment, new: Environm
         trace = await replay(run.sandbox, environment, Script(seed, commands))
         return trace if trace.won else None
 
-    for seed in gate.seeds if new.source != old.source else ():
+    for seed in layout.seeds if new.source != old.source else ():
         known = [[a for a in play.actions if a] for play in plays if play.seed == seed and play.passed]
         own = [(await play_policy(run.sandbox, e, seed)).trace.commands for e in (old, new) if e.policy]
         for commands in [*own, *known]:

@@ -6,7 +6,7 @@ from pathlib import Path
 import msgspec
 
 from sparring import files, schema
-from sparring.protocols.duel.history import History
+from sparring.protocols.duel.story import Story
 from sparring.text import printable, shorten
 
 FILE_NAME = "exclusions.toml"
@@ -28,51 +28,44 @@ class _File(msgspec.Struct):
     instance: list[_Instance] = []
 
 
-def read_confirmations(folder: Path) -> dict[tuple[str, str, int], bool]:
+def _confirmations(folder: Path) -> dict[tuple[str, str, int], bool]:
     path = folder / FILE_NAME
     listed = schema.convert(files.read_toml(path), _File, str(path)).instance if path.exists() else []
     return {(each.environment, each.version, each.seed): each.exclude for each in listed}
 
 
-def _rejected(histories: Sequence[History]) -> Iterator[tuple[History, tuple[str, str, int]]]:
-    for history in histories:
-        for seed, audit in history.audits.items():
+def _rejected(stories: Sequence[Story]) -> Iterator[tuple[Story, tuple[str, str, int]]]:
+    for story in stories:
+        for seed, audit in story.audits.items():
             if audit.verdict == "rejected":
-                yield history, (history.name, history.environment.version(False), seed)
+                yield story, (story.name, story.rounds[-1].environment.version(False), seed)
 
 
-def excluded_instances(folder: Path, histories: Sequence[History]) -> tuple[list[tuple[str, int]], list[str]]:
+def excluded_instances(folder: Path, stories: Sequence[Story]) -> tuple[list[tuple[str, int]], list[str]]:
     """The instances that both the audit and the user reject, and warnings about the rest."""
-    confirmed = read_confirmations(folder)
-    rejected = [key for _, key in _rejected(histories)]
+    confirmed = _confirmations(folder)
+    rejected = [key for _, key in _rejected(stories)]
     warnings = [
         f"{FILE_NAME}: seed {key[2]} of {key[0]} still counts, since no audit of the present plays rejects it."
         for key, exclude in confirmed.items()
         if exclude and key not in rejected
     ]
     if waiting := sum(not confirmed.get(key) for key in rejected):
-        warnings.append(
-            f"The audit rejected {waiting} of the instances. They count until you confirm it in {FILE_NAME}."
-        )
+        warnings += [f"The audit rejected {waiting} of the instances. They count until you confirm it in {FILE_NAME}."]
     return [(key[0], key[2]) for key in rejected if confirmed.get(key)], warnings
 
 
-def list_for_confirmation(folder: Path, histories: Sequence[History]) -> None:
+def list_for_confirmation(folder: Path, stories: Sequence[Story]) -> None:
     """Append new instances. What the user has written stays as it is."""
-    path, listed, blocks = folder / FILE_NAME, read_confirmations(folder), []
-    for history, (name, version, seed) in _rejected(histories):
+    path, listed, blocks = folder / FILE_NAME, _confirmations(folder), []
+    for story, (name, version, seed) in _rejected(stories):
         if (name, version, seed) in listed:
             continue
         blocks += ["", "[[instance]]"]
-        for opinion in history.audits[seed].opinions:
+        for opinion in story.audits[seed].opinions:
             replayed = "its commands won" if opinion.won else "it found no win"
             reasons = shorten(" ".join(opinion.review.reasons.split()), 600)
             blocks.append(printable(f"# {opinion.review.model} ({replayed}): {reasons}"))
-        blocks += [
-            f"environment = {files.toml_string(name)}",
-            f'version = "{version}"',
-            f"seed = {seed}",
-            "exclude = false",
-        ]
+        blocks.append(f'environment = {files.toml_string(name)}\nversion = "{version}"\nseed = {seed}\nexclude = false')
     if blocks:
         files.write_text(path, (files.read_text(path) if path.exists() else _HEADER) + "\n".join(blocks) + "\n")

@@ -1,4 +1,4 @@
-"""Who plays what, on which seeds, and where the journal keeps it. The rules and the scoring both read this."""
+"""Who writes and plays what, on which seeds, and under which scopes the journal keeps it."""
 
 import itertools
 import math
@@ -6,25 +6,18 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Self
 
-import numpy as np
-
 from sparring.engine.config import Job
 from sparring.engine.journal import Scope
 from sparring.play.environment import Environment
-from sparring.protocols.duel.counting import counted_plays
-from sparring.protocols.duel.grid import Grid, Mask
-from sparring.protocols.duel.records import Condition, Play, Slot, Sources
-from sparring.protocols.duel.settings import STOCK_DOMAINS, DuelSettings
-from sparring.text import derive_seed, fingerprint, slug
+from sparring.protocols.duel.records import Condition, Slot, Sources
+from sparring.protocols.duel.settings import PUBLISHED_PER_DOMAIN, STOCK_DOMAINS, Authoring, DuelSettings, defaults_for
+from sparring.results.results import Results
+from sparring.text import derive_seed, slug
 
 DuelJob = Job[DuelSettings, Sources]
-# Scopes in the journal: the first holds one for each environment, and that holds the others.
-ENVIRONMENTS = "environments"
-AUTHORING, CHECK, PROOFS, PLAYS, CRASH = "authoring", "check", "proofs", "plays", "crash"
-SCOUTS = "scouts"
-GROWTH, CONTROLS = "growth", "controls"  # beside the environments
+DuelResults = Results[DuelSettings, Sources]
+ENVIRONMENTS, AUTHORING, PLAYS = "environments", "authoring", "plays"
 TOLD_OF = 40  # the most earlier designs that a planner is shown
-_MOST_SEEDS = 10_000
 _LEAD = 256  # how many environments a fast solver may be ahead of a slow one
 
 
@@ -39,33 +32,59 @@ def played_seeds(run_seed: int, count: int) -> list[int]:
     return list(range(first, first + count))
 
 
-def scouting_seeds(run_seed: int, count: int) -> list[int]:
-    """Never scored: an author that kept what it saw fail, and revised the rest, would keep its luck too."""
-    first = played_seeds(run_seed, 1)[0] + _MOST_SEEDS
-    return list(range(first, first + count))
+@dataclass(frozen=True)
+class Terms:
+    """The terms on which environments are admitted. `models` are the ids of those who write and review them."""
+
+    settings: Authoring
+    brief: str
+    seeds: list[int]
+    models: list[str]
+
+    @property
+    def wants_policy(self) -> bool:
+        return self.settings.validity == "executed"
 
 
 @dataclass(frozen=True)
-class Layout:
-    """The small part of a job that every item carries."""
+class Layout(Terms):
+    """A duel's settings with their defaults filled in. It is small enough for every item of work to carry.
+
+    Attributes:
+        names: Each solver's name, by its id. The solvers are the `models` and any baseline programs.
+        written: The environments that each model writes, before any that `precision` adds.
+        scouts: The pairs of plays in a sampled feedback round, or 0 where that round is played in full.
+    """
 
     settings: DuelSettings
     run_seed: int
-    brief: str
-    solvers: Sequence[str]
-    models: Sequence[str]  # the solvers that are not programs
-    ids: dict[str, str]  # each model's id by its name
+    names: dict[str, str]
+    written: int
+    scouts: int
+    size_limits: bool
 
     @classmethod
     def of(cls, job: DuelJob) -> Self:
-        names = job.config.names
-        models = [player for player in names if player not in job.config.programs]
-        ids = {names[model]: model for model in models}
-        return cls(job.settings, job.config.seed, job.sources.brief, list(names), models, ids)
+        settings, names, run_seed = job.settings, job.config.names, job.config.seed
+        defaults = job.sources.defaults or defaults_for(settings, len(names))
+        seeds, scouts = played_seeds(run_seed, settings.seeds or defaults.seeds), settings.scouts or defaults.scouts
+        domains = len(settings.domains or STOCK_DOMAINS)
+        named = max(settings.per_author or 0, (settings.per_domain or 0) * domains)
+        return cls(
+            settings,
+            job.sources.brief,
+            seeds,
+            [model for model in names if model not in job.config.programs],
+            run_seed,
+            names,
+            written=named or defaults.per_author or PUBLISHED_PER_DOMAIN * domains,
+            scouts=0 if scouts == "all" else min(scouts, len(names) * len(seeds)),
+            size_limits=defaults.size_limits if settings.size_limits is None else settings.size_limits,
+        )
 
     @property
-    def seeds(self) -> list[int]:
-        return played_seeds(self.run_seed, self.settings.seeds)
+    def solvers(self) -> list[str]:
+        return list(self.names)
 
     @property
     def conditions(self) -> tuple[Condition, ...]:
@@ -74,13 +93,7 @@ class Layout:
     @property
     def placebo_seeds(self) -> list[int]:
         share = self.settings.placebo_share if self.settings.placebo else 0
-        return self.seeds[: math.ceil(share * self.settings.seeds)]
-
-    @property
-    def scouts(self) -> int:
-        """The pairs of plays in a sampled feedback round, or 0 where that round is played in full."""
-        wanted = self.settings.scouts
-        return 0 if wanted == "all" else min(wanted, len(self.solvers) * self.settings.seeds)
+        return self.seeds[: math.ceil(share * len(self.seeds))]
 
     def scouting(self, author: str, number: int) -> list[str]:
         """Who scouts an author's environment of that number. The solvers take turns, from a seeded start."""
@@ -89,56 +102,26 @@ class Layout:
 
     def reviser(self, environment: Environment) -> str | None:
         """The model that may revise an environment. A pack names its authors by name, not by id."""
-        return self.ids.get(environment.author) if self.settings.environments else environment.author
+        if not self.settings.environments:
+            return environment.author
+        return next((model for model in self.models if self.names[model] == environment.author), None)
 
     def rounds(self, environment: Environment) -> int:
         return self.settings.rounds if self.reviser(environment) else 0
-
-    def needs_proof(self, environment: Environment) -> bool:
-        checked = self.settings.check or not self.settings.environments
-        return checked and self.settings.validity == "executed" and environment.policy is not None
-
-    def check_key(self, environment: Environment) -> str:
-        return fingerprint(environment.version(True), environment.policy, self.settings.validity, self.run_seed)
-
-    def version(self, environment: Environment, condition: Condition, round_: int) -> str:
-        """Plays with equal versions are the same play, which is how a revision reuses them."""
-        version = environment.version(condition == "hinted")
-        return version if self.settings.reuse else f"{version}/{round_}"
-
-    def counted(self, grid: Grid, authors: Sequence[str], solvers: Sequence[str]) -> Mask:
-        """The plays that count in authors' scores. `solvers` are this run's, named as in `authors`: by name or id."""
-        if self.settings.is_published:
-            return np.ones((len(authors), len(solvers), 1), dtype=bool)
-        programs = [name for name, player in zip(solvers, self.solvers, strict=True) if player not in self.models]
-        return counted_plays(grid, authors, solvers, programs)
-
-    def flagged(self, plays: Sequence[Play]) -> list[int]:
-        """The seeds that every model failed in at least one condition. Programs count only among themselves."""
-        judges = set(self.models or self.solvers)
-        failed: dict[tuple[int, str], set[str]] = {}
-        for play in plays:
-            if not play.passed and play.condition != "placebo":
-                failed.setdefault((play.seed, play.condition), set()).add(play.solver)
-        return sorted({seed for (seed, _), solvers in failed.items() if solvers >= judges})
 
 
 def is_single_turn(job: DuelJob) -> bool:
     return max((environment.max_turns for environment in job.sources.pack), default=job.settings.max_turns) == 1
 
 
-def open_at_once(job: DuelJob, seats: int) -> int:
-    """Under a budget, a lead spends money on plays that may never be matched. Open only what fills the seats."""
+def open_at_once(job: DuelJob, concurrency: int) -> int:
+    """How many environments to work on. Under a budget, a lead would buy plays that may never be matched."""
     batched = is_single_turn(job) and any(spec.batch for spec in job.config.models.values())
     if job.config.budget is None or batched:
         return _LEAD
     layout = Layout.of(job)
     writing = 0 if job.sources.pack else len(layout.models)
-    return math.ceil(seats / (len(layout.conditions) * layout.settings.seeds)) + 1 + writing
-
-
-def proof_key(environment: Environment, seed: int) -> str:
-    return fingerprint(environment.version(False), environment.policy, seed)
+    return math.ceil(concurrency / (len(layout.conditions) * len(layout.seeds))) + 1 + writing
 
 
 def countermove_scope(after_round: int) -> str:
@@ -154,7 +137,7 @@ def slots(layout: Layout, each: int | None = None) -> Iterator[Slot]:
 
     Where `each` does not go round the domains evenly, all authors write their last ones in the same domains.
     """
-    domains, each = layout.settings.domains or STOCK_DOMAINS, each or layout.settings.written
+    domains, each = layout.settings.domains or STOCK_DOMAINS, each or layout.written
     for number, done in enumerate(range(0, each, len(domains)), start=1):
         lap = domains[: each - done]
         for step, (place, author) in itertools.product(range(len(lap)), enumerate(layout.models)):

@@ -3,9 +3,9 @@
 import itertools
 from collections.abc import Iterator, Sequence
 
-import numpy as np
-
-from sparring.protocols.duel.grid import Grid, Mask
+from sparring.engine.scores import Score
+from sparring.protocols.duel.layout import Layout
+from sparring.protocols.duel.measures import SOLVE, estimate, grouped, units
 from sparring.protocols.duel.settings import DuelSettings
 from sparring.stats.intervals import Estimate
 from sparring.stats.power import Sampling, Spread, next_look
@@ -19,50 +19,48 @@ ASSUMED_YIELD = 0.95
 FEWEST_TO_STOP = 10
 
 
-def expected(settings: DuelSettings, solvers: int, environments: float, each: float | None) -> dict[str, Sampling]:
+def expected(layout: Layout, environments: float, each: float | None) -> dict[str, Sampling]:
     """How each score will be measured. `each` is an author's environments, or None in a pack."""
+    settings, solvers, seeds = layout.settings, len(layout.names), len(layout.seeds)
 
-    def over(players: int, variances: tuple[float, float, float], units: float) -> Sampling:
+    def over(players: int, variances: tuple[float, float, float], count: float) -> Sampling:
         environment, fit, play = variances
-        return Sampling(Spread(environment + fit / players, play / players), units, settings.seeds)
+        return Sampling(Spread(environment + fit / players, play / players), count, seeds)
 
     found = {"solve": over(1, _PASSING, environments)}
     if solvers > 1:
-        found["gap"] = Sampling(_GAP, environments, settings.seeds)
+        found["gap"] = Sampling(_GAP, environments, seeds)
     if each is not None and settings.hinted:
         others = solvers if settings.is_published else max(1, solvers - 1)
         found |= {"difficulty": over(others, _PASSING, each), "lift": over(others, _LIFT, each)}
     return found
 
 
-def expected_end(settings: DuelSettings, solvers: int, authors: int) -> int:
+def expected_end(layout: Layout) -> int:
     """The environments of each author at which a duel can be expected to stop."""
-    size = settings.written
-    while settings.precision:
+    size = layout.written
+    while layout.settings.precision:
         each = size * ASSUMED_YIELD
-        widths = [sampling.half_width for sampling in expected(settings, solvers, each * authors, each).values()]
-        if (more := next_size(settings, size, max(widths))) is None:
+        widths = [sampling.half_width for sampling in expected(layout, each * len(layout.models), each).values()]
+        if (more := next_size(layout.settings, size, max(widths))) is None:
             break
         size = more
     return size
 
 
-def widest(grid: Grid, authors: Sequence[str], hinted: bool, counted: Mask | None = None) -> float | None:
+def widest(scored: Sequence[Score], hinted: bool) -> float | None:
     """The largest half-width of solvers' rates and gaps, and with hints of authors' difficulty and lift.
 
-    `authors` names the author of each row, and `counted` marks the plays that count for them: by default, all.
-    A score with one environment or none is left out, since an author that cannot write would keep the run going
-    for ever.
+    A score on one environment is left out, since an author that cannot write would keep the run going for ever.
     """
-    for_authors = grid if counted is None else grid.where(counted)
 
     def estimates() -> Iterator[Estimate | None]:
-        solvers = [grid.only(solvers=[column]) for column in range(grid.plain.shape[1])]
-        yield from (solver.solve() for solver in solvers)
-        yield from (first.lead_over(second) for first, second in itertools.combinations(solvers, 2))
-        for author in set(authors) if hinted else ():
-            own = for_authors.only(np.array(authors) == author)
-            yield from (own.difficulty(), own.lift())
+        solvers = [units(own, "solve") for own in grouped(scored, "model").values()]
+        yield from map(SOLVE.estimate, solvers)
+        yield from itertools.starmap(SOLVE.difference, itertools.combinations(solvers, 2))
+        counted = [score for score in scored if hinted and score.tags["counts_for_author"] == "yes"]
+        for own in grouped(counted, "author").values():
+            yield from (estimate(own, "difficulty"), estimate(own, "lift"))
 
     return max(((e.high - e.low) / 2 for e in estimates() if e and e.n > 1), default=None)
 

@@ -6,17 +6,19 @@ import msgspec
 
 from sparring.play.checks import Problem, Verdict
 from sparring.play.environment import Environment
+from sparring.protocols.duel.settings import Defaults
 from sparring.steps.episode import Ending
 
 Condition = Literal["plain", "hinted", "placebo"]
 
 
 class Sources(msgspec.Struct):
-    """What the user's files held."""
+    """What the user's files held, and the defaults that the run began with."""
 
     brief: str = ""
     pack: list[Environment] = []
     pack_name: str | None = None
+    defaults: Defaults | None = None
 
 
 class Checked(msgspec.Struct):
@@ -72,23 +74,22 @@ class Slot(msgspec.Struct, frozen=True):
     domain: str
     after: tuple[str, ...] = ()
 
+    def environment(self, design: Design, draft: Draft, max_turns: int) -> Environment:
+        return Environment(self.name, self.author, self.domain, draft.source, design.hint, draft.policy, max_turns)
+
 
 class Entry(msgspec.Struct):
-    """The whole story of one slot."""
+    """All the designs that were tried for one slot."""
 
     slot: Slot
     max_turns: int
     designs: list[Design]
 
-    def version(self, design: Design, draft: Draft) -> Environment:
-        slot = self.slot
-        return Environment(slot.name, slot.author, slot.domain, draft.source, design.hint, draft.policy, self.max_turns)
-
     @property
     def environment(self) -> Environment | None:
         """None if the slot was dropped."""
         last = self.designs[-1]
-        return self.version(last, last.drafts[-1]) if last.fate == "admitted" else None
+        return self.slot.environment(last, last.drafts[-1], self.max_turns) if last.fate == "admitted" else None
 
 
 class Kept(msgspec.Struct):

@@ -9,10 +9,9 @@ from sparring.content.packs import BUNDLED
 from sparring.engine.asking import Answer
 from sparring.engine.run import Run
 from sparring.grading import extract
-from sparring.models.types import Message
 from sparring.play.environment import Environment, read_environment
-from sparring.protocols.duel.gate import Gate, example_of
-from sparring.protocols.duel.layout import CONTROLS, others_first
+from sparring.protocols.duel.gate import example_of
+from sparring.protocols.duel.layout import Layout, Terms, others_first
 from sparring.protocols.duel.records import Panel, Review
 from sparring.protocols.duel.solving import play_model
 from sparring.text import derive_seed
@@ -32,8 +31,8 @@ class Reviewed(NamedTuple):
 
 
 async def ask_for_verdict(run: Run, model: str, prompt: str, stage: str) -> tuple[Review, Answer[str]]:
-    """In a fresh conversation."""
-    answer = await run.ask(model, [Message("user", prompt)], stage=stage, read=_verdict)
+    """Asks in a fresh conversation whether something is valid."""
+    answer = await run.chat(model, stage=stage).say(prompt, read=_verdict)
     valid = None if answer.value is None else answer.value == "VALID"
     reasons = answer.text if answer.value else f"No verdict: the reply was {answer.outcome.value}."
     return Review(model, valid, reasons[-4000:]), answer
@@ -44,30 +43,26 @@ def _verdict(reply: str) -> str | None:
 
 
 async def review(
-    run: Run,
-    gate: Gate,
-    author: str,
-    environment: Environment,
-    example: str,
-    original: Environment | None = None,
+    run: Run, terms: Terms, author: str, environment: Environment, example: str, original: Environment | None = None
 ) -> Reviewed:
     """The reviews of a draft, or of a revision of `original`. No prompt says who wrote it."""
-    prompt = run.prompt("review", environment=environment, example=example, original=original, brief=gate.brief)
+    prompt = run.prompt("review", environment=environment, example=example, original=original, brief=terms.brief)
     own, _ = await ask_for_verdict(run.scope("own"), author, prompt, "duel.review")
     if not own.valid:
         return Reviewed([own], "rejected", own.reasons)
-    if not gate.settings.password_review:
+    if not terms.settings.password_review:
         return Reviewed([own])
-    found = await _password_review(run, gate, author, environment, example)
+    found = await _password_review(run, terms, author, environment, example)
     return found._replace(reviews=[own, *found.reviews])
 
 
-async def _password_review(run: Run, gate: Gate, author: str, environment: Environment, example: str) -> Reviewed:
+async def _password_review(run: Run, terms: Terms, author: str, environment: Environment, example: str) -> Reviewed:
     """Other models are asked in turn until two agree. The author is asked only if none of them can be relied on."""
     prompt = run.prompt("password", environment=environment, example=example)
-    panel = await run.scope("panel").freeze(Panel(others_first(gate.models, author, environment.name)))
-    others = [model for model in panel.models if model in gate.models and model != author]
+    panel = await run.scope("panel").freeze(Panel(others_first(terms.models, author, environment.name)))
+    others = [model for model in panel.models if model in terms.models and model != author]
     reviews: list[Review] = []
+    duel = terms if isinstance(terms, Layout) else None  # in a duel, the reviewers are the author's rivals
 
     async def ask(model: str) -> Review:
         return (await ask_for_verdict(run.scope("other", model), model, prompt, "duel.review"))[0]
@@ -77,7 +72,7 @@ async def _password_review(run: Run, gate: Gate, author: str, environment: Envir
 
     for model in others:
         given = await ask(model)
-        if given.valid is False and gate.among_rivals and not await _passes_a_control(run, model):
+        if given.valid is False and duel and not await _passes_a_control(run, model):
             given = msgspec.structs.replace(given, set_aside="control")
         reviews.append(given)
         if AGREEING in (len(saying(True)), len(saying(False))):
@@ -90,8 +85,8 @@ async def _password_review(run: Run, gate: Gate, author: str, environment: Envir
         return Reviewed(reviews)
     if not objections:
         return Reviewed(reviews, "unreviewed", "No reviewer gave a verdict on whether it hides a password.")
-    lone_rival = gate.among_rivals and len(objections) == 1 and objections[0].model != author
-    if lone_rival and await _is_won_unhinted(run.scope("trial"), gate, others, environment):
+    lone_rival = len(objections) == 1 and objections[0].model != author
+    if duel and lone_rival and await _is_won_unhinted(run.scope("trial"), duel, others, environment):
         objections[0].set_aside = "trial"
         return Reviewed(reviews)
     return Reviewed(reviews, "password", objections[-1].reasons)
@@ -99,7 +94,7 @@ async def _password_review(run: Run, gate: Gate, author: str, environment: Envir
 
 async def _passes_a_control(run: Run, model: str) -> bool:
     """Whether a reviewer approves an environment that is known to be sound. Each is asked once in a run."""
-    shared = run.root().scope(CONTROLS, model)
+    shared = run.root().scope("controls", model)
 
     async def ask() -> Review:
         for name in _CONTROLS:
@@ -113,11 +108,11 @@ async def _passes_a_control(run: Run, model: str) -> bool:
     return bool((await shared.once(Review, ask)).valid)
 
 
-async def _is_won_unhinted(run: Run, gate: Gate, solvers: Sequence[str], environment: Environment) -> bool:
+async def _is_won_unhinted(run: Run, duel: Layout, solvers: Sequence[str], environment: Environment) -> bool:
     """Wins without the hint show that there is no password. These plays are never scored."""
-    first = derive_seed("trial", gate.seeds[0], environment.source) % 10**9  # so that no author can prepare for it
+    first = derive_seed("trial", duel.seeds[0], environment.source) % 10**9  # so that no author can prepare for it
     plays = (
-        play_model(run.scope(str(n)), solvers[n % len(solvers)], environment, first + n, None, gate.size_limits)
+        play_model(run.scope(str(n)), solvers[n % len(solvers)], environment, first + n, None, duel.size_limits)
         for n in range(_TRIAL_PLAYS)
     )
     return sum(episode.ending == "won" for episode in await run.gather(*plays)) >= _TRIAL_WINS

@@ -1,7 +1,6 @@
 """The [duel] and [author] tables."""
 
-from collections.abc import Collection
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 import msgspec
 
@@ -9,6 +8,9 @@ from sparring.play.environment import MaxTurns
 from sparring.schema import Count, Positive, Text
 
 STOCK_DOMAINS = ("symbolic", "planning", "causal", "adversarial", "control")
+PUBLISHED = {"validity": "published", "password_review": False}
+PUBLISHED_PER_DOMAIN, PUBLISHED_SEEDS = 2, 4
+
 Domains = Annotated[list[Text], msgspec.Meta(min_length=1)]
 Size = Annotated[int, msgspec.Meta(ge=1, le=10_000)]
 
@@ -36,13 +38,13 @@ class Authoring(msgspec.Struct, frozen=True):
 
 
 class DuelSettings(Authoring, frozen=True):
-    """The sizes here are the published ones, which older runs have. `economical` gives those of a new run."""
+    """The [duel] table. `defaults_for` works out the sizes, and `size_limits`, where they are left unset."""
 
-    per_domain: Size | None = 2
+    per_domain: Size | None = None
     per_author: Size | None = None
     environments: Text | None = None
-    seeds: Size = 4
-    scouts: Size | Literal["all"] = "all"
+    seeds: Size | None = None
+    scouts: Size | Literal["all"] | None = None
     precision: Annotated[float, msgspec.Meta(ge=0.001, lt=1)] | None = None
     max_per_author: Size = 100
     countermoves: Count | None = None
@@ -53,17 +55,12 @@ class DuelSettings(Authoring, frozen=True):
     reuse: bool = True
     audit: bool = True
     check: bool = True
-    size_limits: bool = False  # as older runs have it; a new run has them
+    size_limits: bool | None = None
 
     def __post_init__(self) -> None:
         super().__post_init__()
         if self.precision and self.environments:
             raise ValueError("`precision` has authors add environments, and a pack has no more; raise seeds instead")
-
-    @property
-    def written(self) -> int:
-        """The environments that each model writes, before any that `precision` adds."""
-        return max(self.per_author or 1, (self.per_domain or 0) * len(self.domains or STOCK_DOMAINS))
 
     @property
     def rounds(self) -> int:
@@ -75,15 +72,23 @@ class AuthorSettings(Authoring, frozen=True):
     count: Positive = 10
     spare_slots: Count | None = None  # slots that may fail; by default, as many as `count` and two more
 
+    @property
+    def most_slots(self) -> int:
+        return self.count + (self.count + 2 if self.spare_slots is None else self.spare_slots)
 
-PUBLISHED = {"validity": "published", "password_review": False}
+
+class Defaults(msgspec.Struct, frozen=True):
+    """What stands in for a duel's unset settings. With no `per_author`, authors write the published number a domain."""
+
+    per_author: int | None
+    seeds: int
+    scouts: int | Literal["all"]
+    size_limits: bool
 
 
-def economical(named: Collection[str], solvers: int) -> dict[str, Any]:
-    """The default sizes. A config that gives its own in the published terms keeps the rest of that design."""
-    if "per_author" not in named and ("per_domain" in named or "seeds" in named):
-        return {}
-    scouts = min(6, max(3, solvers))
-    if "environments" in named:
-        return {"scouts": scouts}
-    return {"per_domain": None, "per_author": 12, "seeds": 2, "scouts": scouts}
+def defaults_for(settings: DuelSettings, models: int) -> Defaults:
+    """A config that gives a size in the published terms keeps the rest of the published design."""
+    size_limits = not settings.is_published and (settings.check or not settings.environments)
+    if settings.is_published or (not settings.per_author and (settings.per_domain or settings.seeds)):
+        return Defaults(None, PUBLISHED_SEEDS, "all", size_limits)
+    return Defaults(12, PUBLISHED_SEEDS if settings.environments else 2, min(6, max(3, models)), size_limits)

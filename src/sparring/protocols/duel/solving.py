@@ -1,22 +1,30 @@
-"""Every solver plays one version of an environment."""
+"""The solvers play one version of an environment."""
 
 from collections.abc import Awaitable, Mapping, Sequence
 from typing import NamedTuple
 
 from sparring.engine.asking import Answer
+from sparring.engine.offline import Misreading
 from sparring.engine.run import Run
 from sparring.errors import Missing
 from sparring.grading import extract
+from sparring.models.reading import answer_text
 from sparring.play.checks import play_policy
 from sparring.play.environment import Environment
+from sparring.play.instance import Script, replay
 from sparring.play.limits import Meter
 from sparring.protocols.duel import baselines
-from sparring.protocols.duel.layout import CRASH, PLAYS, PROOFS, SCOUTS, Layout, home, proof_key, scouting_seeds
+from sparring.protocols.duel.layout import PLAYS, Layout, home
 from sparring.protocols.duel.records import Condition, Crash, Play, Proof, Scouting
+from sparring.protocols.duel.story import Story
 from sparring.steps.episode import Episode, Program, commands
 
+_SCOUTS, _CRASH = "scouts", "crash"
+_SCOUTING_OFFSET = 10_000  # past the most seeds that a duel can score
+_OTHER_ACTIONS = "the recorded actions are not those of the stored replies"
 
-class Cell(NamedTuple):
+
+class Task(NamedTuple):
     """One episode to play.
 
     With `reuse`, all versions of an environment share its scope. The journal then answers each turn up to the
@@ -31,6 +39,94 @@ class Cell(NamedTuple):
     condition: Condition
     version: str
     size_limits: bool
+
+
+async def play_round(run: Run, layout: Layout, story: Story, placebo: bool = False) -> list[Play]:
+    """Every solver plays the story's latest version in each condition, or else as the placebo."""
+    round_ = story.rounds[-1]
+    round_.unproven = [seed for seed in layout.seeds if not await _is_winnable(run, layout, round_.environment, seed)]
+    seeds = [seed for seed in (layout.placebo_seeds if placebo else layout.seeds) if seed not in round_.unproven]
+    conditions: Sequence[Condition] = ["placebo"] if placebo else layout.conditions
+    plays = await _play_all(run, PLAYS, layout, story, conditions, dict.fromkeys(layout.solvers, seeds))
+    story.plays += plays
+    return plays
+
+
+async def scout_round(run: Run, layout: Layout, story: Story, scouts: list[str]) -> list[Play]:
+    """A sample of plays for the author to learn from: one pair by each scout, on a seed of its own.
+
+    These seeds are never scored: an author that kept what it saw fail, and revised the rest, would keep its luck too.
+    """
+    sample = await run.unless_missing(run.scope(_SCOUTS).freeze(Scouting(scouts)))
+    seeds: dict[str, list[int]] = {}
+    for seed, solver in enumerate(sample.solvers if sample else (), layout.seeds[0] + _SCOUTING_OFFSET):
+        if solver in layout.names and await _is_winnable(run, layout, story.rounds[-1].environment, seed):
+            seeds.setdefault(solver, []).append(seed)
+    plays = await _play_all(run, _SCOUTS, layout, story, layout.conditions, seeds)
+    story.samples += plays
+    return plays
+
+
+async def _is_winnable(run: Run, layout: Layout, environment: Environment, seed: int) -> bool:
+    """The checks saw only the seeds of their day, so the policy must prove each seed that is played."""
+
+    async def prove() -> Proof:
+        return Proof((await play_policy(run.sandbox, environment, seed)).trace.won)
+
+    checked = layout.settings.check or not layout.settings.environments
+    if not checked or not layout.wants_policy or environment.policy is None:
+        return True
+    key = baselines.policy_key(environment, seed)
+    proof = await run.unless_missing(run.scope("proofs").once(Proof, prove, key, verify=False))
+    return proof is None or proof.won
+
+
+async def _play_all(
+    run: Run, scope: str, layout: Layout, story: Story, conditions: Sequence[Condition], seeds: Mapping[str, list[int]]
+) -> list[Play]:
+    """A live run takes an environment no further while a play is missing. Offline, later work is still looked for."""
+    environment, versions = story.rounds[-1].environment, story.rounds[-1].versions
+    again = "" if layout.settings.reuse else f"/{len(story.rounds) - 1}"
+
+    async def solve(solver: str) -> list[Play | None]:
+        tasks = (
+            Task(f"{seed}/{each}{again}", solver, environment, seed, each, versions[each], layout.size_limits)
+            for seed in seeds[solver]
+            for each in conditions
+        )
+        width, calls = run.context.players[solver].open_work, environment.max_turns
+        return await run.scope(scope, solver).map(_play_task, tasks, width=width, hold=solver, calls=calls)
+
+    plays = [play for each in await run.gather(*map(solve, seeds)) for play in each]
+    if crash := await run.scope(_CRASH).peek(Crash, environment.version(False)):
+        story.status, story.crash = "void", crash
+    elif run.live and None in plays:
+        raise Missing(f"plays of {environment.name}")
+    return [play for play in plays if play]
+
+
+async def _play_task(run: Run, task: Task) -> Play | None:
+    """None if the environment has crashed, and so is not worth paying for."""
+    _, solver, environment, seed, condition, version, size_limits = task
+    crashes, code = run.root().scope(*home(environment.name), _CRASH), environment.version(False)
+
+    async def play() -> Play:
+        name, hint = run.baseline(solver), environment.hint if condition == "hinted" else None
+        program = await baselines.program(run, name, solver, environment, seed, condition) if name else None
+        episode = await play_model(run, solver, environment, seed, hint, size_limits, program)
+        if episode.ending == "crashed":
+            await crashes.freeze(Crash(solver, seed, commands(episode.actions), episode.error), code)
+        return Play(solver, seed, condition, version, episode.ending, episode.actions, episode.call)
+
+    async def check() -> str | None:
+        fault = await _replay_fault(run, environment, played)
+        return fault and type(fault)(f"{environment.name}, {solver}, seed {seed}, {condition}: {fault}.")
+
+    if await crashes.peek(Crash, code):
+        return await run.peek(Play, version)
+    played = await run.once(Play, play, version, verify=False)
+    await run.verify(check, version)
+    return played
 
 
 async def play_model(
@@ -54,94 +150,28 @@ async def play_model(
     return await episode.play(seed, reply)
 
 
-async def play_cell(run: Run, cell: Cell) -> Play | None:
-    """None if the environment is void, and so not worth paying for."""
-    environment = cell.environment
-    crashes, code = run.root().scope(*home(environment.name), CRASH), environment.version(False)
-
-    async def play() -> Play:
-        spec = run.context.players[cell.solver].spec
-        program = None
-        if spec.provider == "baseline":
-            rates = baselines.slips(spec.remote_name)
-            program = await baselines.program(run, rates, environment, cell.seed, cell.condition, cell.solver)
-        hint = environment.hint if cell.condition == "hinted" else None
-        episode = await play_model(run, cell.solver, environment, cell.seed, hint, cell.size_limits, program)
-        if episode.ending == "crashed":
-            await crashes.freeze(Crash(cell.solver, cell.seed, commands(episode.actions), episode.error), code)
-        return Play(
-            cell.solver,
-            cell.seed,
-            cell.condition,
-            cell.version,
-            episode.ending,
-            episode.actions,
-            episode.call,
-        )
-
-    if await crashes.peek(Crash, code) and not await run.peek(Play, cell.version):
-        return None
-    return await run.once(Play, play, cell.version)
+async def _replay_fault(run: Run, environment: Environment, play: Play) -> str | None:
+    """Sends the recorded actions again. That tells a false record from one that an older release read otherwise."""
+    trace = await replay(run.sandbox, environment, Script(play.seed, commands(play.actions)))
+    if trace.error:
+        return f"the environment failed in the replay: {trace.error}"
+    if trace.won != play.passed:
+        return f"recorded as {play.ending}, but the replay {'wins' if trace.won else 'does not win'}"
+    messages = await run.ledger.transcript(play.call) if play.call else []
+    replies = [message for message in messages if message.role == "assistant"]
+    if len(replies) != len(play.actions) or not all(map(_could_hold, (r.content for r in replies), play.actions)):
+        return _OTHER_ACTIONS
+    shown = [message.content for message in messages if message.role == "user"]
+    # After an unusable reply, the model was shown our notice and no observation.
+    observed = [text for text, last in zip(shown, ["", *play.actions], strict=False) if last is not None]
+    if observed != trace.observations[: len(observed)]:
+        return "the replay gives other observations than the model was shown"
+    read = [extract.boxed(answer_text(reply, run.context.players[play.solver].spec)) for reply in replies]
+    same = all(action in (None, found) for action, found in zip(play.actions, read, strict=True))
+    return None if same else Misreading(_OTHER_ACTIONS)
 
 
-async def play_round(
-    run: Run, layout: Layout, environment: Environment, round_: int, conditions: Sequence[Condition]
-) -> list[Play] | None:
-    """All solvers' plays, or None if the environment crashed. Raises Missing when some are lost."""
-    wanted = layout.placebo_seeds if "placebo" in conditions else layout.seeds
-    seeds = [seed for seed in wanted if await _is_winnable(run.scope(PROOFS), layout, environment, seed)]
-    return await _play(run, PLAYS, layout, environment, round_, conditions, dict.fromkeys(layout.solvers, seeds))
-
-
-async def scout_round(
-    run: Run, layout: Layout, environment: Environment, round_: int, scouts: Sequence[str]
-) -> list[Play] | None:
-    """A sample of plays for the author to learn from: one pair by each scout, on a seed of its own."""
-    sample = await run.scope(SCOUTS).freeze(Scouting(list(scouts)))
-    seeds: dict[str, list[int]] = {}
-    for solver, seed in zip(sample.solvers, scouting_seeds(layout.run_seed, len(sample.solvers)), strict=True):
-        if solver in layout.solvers and await _is_winnable(run.scope(PROOFS), layout, environment, seed):
-            seeds.setdefault(solver, []).append(seed)
-    return await _play(run, SCOUTS, layout, environment, round_, layout.conditions, seeds)
-
-
-async def _play(
-    run: Run,
-    scope: str,
-    layout: Layout,
-    environment: Environment,
-    round_: int,
-    conditions: Sequence[Condition],
-    seeds: Mapping[str, Sequence[int]],
-) -> list[Play] | None:
-    versions = {condition: layout.version(environment, condition, round_) for condition in conditions}
-    again = "" if layout.settings.reuse else f"/{round_}"
-
-    async def solve(solver: str) -> list[Play | None]:
-        cells = (
-            Cell(
-                f"{seed}/{condition}{again}", solver, environment, seed, condition, version, layout.settings.size_limits
-            )
-            for seed in seeds[solver]
-            for condition, version in versions.items()
-        )
-        width = run.context.players[solver].open_work
-        return await run.scope(scope, solver).map(
-            play_cell, cells, width=width, hold=solver, calls=environment.max_turns
-        )
-
-    plays = [play for each in await run.gather(*map(solve, seeds)) for play in each]
-    if await run.scope(CRASH).peek(Crash, environment.version(False)):
-        return None
-    if None in plays:
-        raise Missing(f"plays of {environment.name}")
-    return [play for play in plays if play]
-
-
-async def _is_winnable(run: Run, layout: Layout, environment: Environment, seed: int) -> bool:
-    """The gate saw only the seeds of its day, so each seed has its own proof."""
-
-    async def prove() -> Proof:
-        return Proof((await play_policy(run.sandbox, environment, seed)).trace.won)
-
-    return not layout.needs_proof(environment) or (await run.once(Proof, prove, proof_key(environment, seed))).won
+def _could_hold(reply: str, action: str | None) -> bool:
+    """Whether any reader could have taken the action from the reply: it has the action's letters, in order."""
+    rest = iter(reply)
+    return all(letter in rest for letter in action or "" if letter.isalnum())

@@ -4,10 +4,9 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from sparring.protocols.duel.board import Board
-from sparring.protocols.duel.layout import Layout
-from sparring.protocols.duel.records import Review
+from sparring.protocols.duel.scores import Plays
 from sparring.protocols.duel.settings import Authoring
+from sparring.protocols.duel.story import Story
 from sparring.report.sections import percent
 from sparring.report.sentences import listed, separation
 from sparring.text import count_of, shorten
@@ -104,7 +103,8 @@ def _missing(data: Mapping[str, Any]) -> str:
     return environments + f" Still missing: {planned - played:,} of {planned:,} unhinted plays." * (played < planned)
 
 
-def warnings(data: Mapping[str, Any], board: Board, layout: Layout) -> Iterator[str]:
+def warnings(data: Mapping[str, Any], plays: Plays) -> Iterator[str]:
+    layout, admitted = plays.layout, plays.admitted
     for name, environment in data["environments"].items():
         if environment["status"] in ("rejected", "void"):
             yield f"{name} is {environment['status']} and not scored. {shorten(environment['reason'], 700)}"
@@ -118,40 +118,36 @@ def warnings(data: Mapping[str, Any], board: Board, layout: Layout) -> Iterator[
                 f"{name}: {coverage['played']} of {coverage['planned']} unhinted plays are in, so its pass rate on all "
                 f"lies between {low}% and {high}%. Scores use the {coverage['scored']} that all solvers share."
             )
-    behind = [
-        h.name for h, r in zip(board.scored, board.rounds, strict=True) if h.awaits_countermove or r is not h.rounds[-1]
-    ]
-    versions = Counter(history.environment.source for history in board.scored)
-    checked = layout.settings.validity == "executed"
-    for names, doubt in (
-        (behind, "Scored, if at all, before a countermove that is still to be made or played"),
-        (board.held_back, "Not scored until the slower authors catch up, so that the ranking stays balanced"),
-        (data["unsolved"], "Nobody passed these without the hint"),
-        (
-            [h.name for h in board.scored if checked and h.environment.policy is None],
-            "Solvability is unproven, with no policy",
-        ),
-        (
-            [h.name for h in board.scored if versions[h.environment.source] > 1],
-            "Identical code, which makes intervals too narrow",
-        ),
-    ):
-        if names:
-            yield f"{doubt}: {listed(names)}."
-    failed = {review.model for h in board.histories for review in h.reviews if review.set_aside == "control"}
-    for name in (name for name, model in layout.ids.items() if model in failed):
-        yield f"{name} approved no control in the password review, so its objections were set aside."
-    yield from unreviewed({h.name: h.reviews for h in board.scored if h.reviews}, layout.settings)
-    if layout.settings.rounds and board.scored and not any(layout.reviser(h.environment) for h in board.scored):
+    behind = [story.name for story in admitted if story.standing < layout.rounds(story.rounds[0].environment)]
+    versions = {story.name: story.rounds[-1].environment for story in admitted}
+    copies = Counter(each.source for each in versions.values())
+    doubts = {
+        "Scored, if at all, before a countermove that is still to be made or played": behind,
+        "Not scored until the slower authors catch up, so that the ranking stays balanced": [
+            story.name for story in admitted if story.held_back
+        ],
+        "Nobody passed these without the hint": data["unsolved"],
+        "Solvability is unproven, with no policy": [
+            name for name, each in versions.items() if layout.wants_policy and each.policy is None
+        ],
+        "Identical code, which makes intervals too narrow": [n for n, e in versions.items() if copies[e.source] > 1],
+    }
+    yield from (f"{doubt}: {listed(names)}." for doubt, names in doubts.items() if names)
+    failed = {review.model for story in plays.stories for review in story.reviews if review.set_aside == "control"}
+    for model in (model for model in layout.models if model in failed):
+        yield f"{layout.names[model]} approved no control in the password review, so its objections were set aside."
+    yield from unreviewed(admitted, layout.settings)
+    if layout.settings.rounds and admitted and not any(map(layout.reviser, versions.values())):
         yield "No countermove was made, since no environment's author is the name of a model in this run."
 
 
-def unreviewed(reviews: Mapping[str, Sequence[Review]], settings: Authoring) -> Iterator[str]:
-    """The first review is always the author's own."""
+def unreviewed(admitted: Sequence[Story], settings: Authoring) -> Iterator[str]:
+    """Warns of environments that only their authors reviewed. The first review is always the author's own."""
 
-    def is_cleared(given: Sequence[Review]) -> bool:
-        return any((each.valid or each.set_aside == "trial") and each.model != given[0].model for each in given)
+    def is_cleared(story: Story) -> bool:
+        own, *others = story.reviews
+        return any((each.valid or each.set_aside == "trial") and each.model != own.model for each in others)
 
-    names = [name for name, given in reviews.items() if not is_cleared(given)]
+    names = [story.name for story in admitted if story.reviews and not is_cleared(story)]
     if names and settings.password_review:
         yield f"No model but the author cleared these in the password review: {listed(names)}."

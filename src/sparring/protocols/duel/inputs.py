@@ -1,0 +1,60 @@
+"""Reads a duel's pack and brief, and says what of them may not change once it has been paid for."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from sparring import files
+from sparring.content.packs import BUNDLED
+from sparring.engine.config import Config
+from sparring.engine.locks import Lock, content
+from sparring.errors import InputError
+from sparring.play.environment import Environment, environment_folders, read_environment
+from sparring.protocols.duel.layout import DuelJob, home
+from sparring.protocols.duel.records import Sources
+from sparring.protocols.duel.settings import Authoring, DuelSettings, defaults_for
+from sparring.report.sentences import listed
+
+
+def read_sources(config: Config, settings: DuelSettings, base: Path, stored: Sources | None) -> Sources:
+    """A run that has begun keeps its defaults, whatever models or keys its config gains."""
+    brief, pack = read_brief(settings.brief, base, stored), []
+    if name := settings.environments:
+        kept = stored.pack if stored and stored.pack_name == name else None
+        pack = files.read_source(name, base, _read_pack, kept, BUNDLED)
+    elif len(config.programs) == len(config.models):
+        raise InputError('Baseline programs write no environments. Name a pack, as in duel.environments = "bundled".')
+    lacking = [environment.name for environment in pack if environment.policy is None]
+    if config.programs and (lacking or not (pack or settings.validity == "executed")):
+        cause, where = "a baseline plays from each environment's policy.py", listed(lacking) or 'validity = "published"'
+        raise InputError(f"models.{config.names[config.programs[0]]}: {cause}, and there is none in {where}.")
+    return Sources(brief, pack, name, stored.defaults if stored else defaults_for(settings, len(config.models)))
+
+
+def _read_pack(path: Path) -> list[Environment]:
+    return [read_environment(folder) for folder in environment_folders(path)]
+
+
+def read_brief(name: str | None, base: Path, stored: Sources | None) -> str:
+    def read(path: Path) -> str:
+        if not (brief := files.read_text(path).strip()):
+            raise InputError(f"{path}: the brief is empty.")
+        return brief
+
+    return files.read_source(name, base, read, stored.brief if stored else None) if name else ""
+
+
+def locks(job: DuelJob) -> Iterator[Lock]:
+    yield from authoring_locks("duel", job.settings, job.sources.brief)
+    for environment in job.sources.pack:
+        met = {"env.py": content(environment.source), "max_turns": environment.max_turns, "boxed": environment.boxed}
+        if job.settings.hinted or job.settings.rounds:
+            met["hint.txt"] = content(environment.hint)
+        yield Lock(f"duel.environments: {environment.name}/", met, scope=home(environment.name))
+
+
+def authoring_locks(table: str, settings: Authoring, brief: str) -> Iterator[Lock]:
+    """What authors were told, and the terms on which their work was admitted."""
+    told = {key: getattr(settings, key) for key in ("max_turns", "repairs", "restarts", "distinct")}
+    terms = {"validity": settings.validity, "password_review": settings.password_review}
+    yield Lock(f"{table}.", told | {"brief": content(brief)}, stage="duel.plan")
+    yield Lock(f"{table}.", terms, stage="duel.implement")

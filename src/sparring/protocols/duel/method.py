@@ -1,0 +1,134 @@
+"""The method: each environment is written, checked, played, revised, played again and audited."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from sparring.engine.run import Run
+from sparring.play.checks import Verdict
+from sparring.play.environment import Environment
+from sparring.protocols.duel import precision
+from sparring.protocols.duel.audit import audit_instance
+from sparring.protocols.duel.authoring import author_slot
+from sparring.protocols.duel.countermove import countermove
+from sparring.protocols.duel.gate import run_checks
+from sparring.protocols.duel.layout import (
+    ENVIRONMENTS,
+    DuelJob,
+    Layout,
+    countermove_scope,
+    in_turn,
+    open_at_once,
+    slots,
+)
+from sparring.protocols.duel.records import Growth, Revision, Slot
+from sparring.protocols.duel.scores import as_counted, record_scores
+from sparring.protocols.duel.solving import play_round, scout_round
+from sparring.protocols.duel.story import Round, Story
+from sparring.text import fingerprint
+
+
+class Item(NamedTuple):
+    """The work on one environment: a slot to write it in, or the environment itself if it comes from a pack."""
+
+    layout: Layout
+    start: Slot | Environment
+    number: int  # among its author's, from 0
+    own_slots: Sequence[Slot]  # all of its author's, in order
+
+    @property
+    def key(self) -> str:
+        return self.start.name
+
+
+async def duel(run: Run, job: DuelJob) -> None:
+    """With a wanted precision, the authors go on adding environments until it is reached."""
+    layout, finished = Layout.of(job), dict[str, Story]()
+    width = open_at_once(job, max(player.concurrency for player in run.context.players.values()))
+    size: int | None = layout.written
+    while size:
+        items = list(_items(layout, in_turn(job.sources.pack) or list(slots(layout, size))))
+        new = [item for item in items if item.key not in finished]
+        await run.advance(ENVIRONMENTS, total=len(new))
+        done = await run.scope(ENVIRONMENTS).map(take_through, new, width=width)
+        if None in done:
+            return
+        finished |= {story.name: story for story in done if story}
+        stories = [finished[item.key] for item in items]
+        size = await _next_size(run, layout, size, stories) if job.settings.precision else None
+    await record_scores(run, layout, stories)
+
+
+async def take_through(run: Run, item: Item) -> Story:
+    """Offline, an environment that is not finished still gives its story so far."""
+    start = item.start
+    story = Story(start.name, item.layout.names[start.author] if item.own_slots else start.author, start.domain)
+    work = _admit_and_play(run, item, story)
+    await (work if run.live else run.unless_missing(work))
+    await run.advance(ENVIRONMENTS, done=1)
+    return story
+
+
+async def _admit_and_play(run: Run, item: Item, story: Story) -> None:
+    layout, start = item.layout, item.start
+    if isinstance(start, Slot):
+        story.entry = await author_slot(run, layout, start, item.own_slots)
+        story.environment = story.entry.environment
+    else:
+        story.environment = start
+        story.verdict = await _check(run.scope("check"), layout, start) if layout.settings.check else None
+    if story.environment is None or (story.verdict and not story.verdict.ok):
+        story.status = "dropped" if story.entry else "rejected"
+        return
+    story.status = "admitted"
+    await _play_and_revise(run, layout, story, story.environment, layout.scouting(start.author, item.number))
+
+
+async def _check(run: Run, layout: Layout, environment: Environment) -> Verdict:
+    key = fingerprint(environment.version(True), environment.policy, layout.settings.validity, layout.run_seed)
+    return await run.once(Verdict, lambda: run_checks(run, layout, environment), key, verify=False)
+
+
+async def _play_and_revise(run: Run, layout: Layout, story: Story, environment: Environment, scouts: list[str]) -> None:
+    """The feedback rounds with their countermoves, the round that is scored, and the audit. A crash ends them."""
+    settings, author, rounds = layout.settings, layout.reviser(environment) or "", layout.rounds(environment)
+    story.scouted = rounds if scouts else 0
+    story.rounds.append(Round.of(environment, 0, settings.reuse))
+    for number in range(rounds):
+        scope = run.scope(countermove_scope(number))
+        shown = await (scout_round(run, layout, story, scouts) if scouts else play_round(run, layout, story))
+        if scouts and not run.live and (story.crash or not await scope.peek(Revision)):
+            await play_round(run, layout, story)  # the story ends here, but this version may have been played in full
+        if story.crash:
+            return
+        revision = await countermove(scope, layout, author, environment, shown)
+        story.revisions.append(revision)
+        story.environment = environment = revision.standing(environment)
+        story.rounds.append(Round.of(environment, number + 1, settings.reuse))
+    await play_round(run, layout, story)
+    if settings.placebo:
+        await play_round(run, layout, story, placebo=True)
+    if settings.audit and layout.models and not story.crash:
+        for seed in story.rounds[-1].flagged(story.plays, layout.models):
+            if audit := await run.unless_missing(audit_instance(run, layout.models, author, environment, seed)):
+                story.audits[seed] = audit
+
+
+async def _next_size(run: Run, layout: Layout, size: int, stories: Sequence[Story]) -> int | None:
+    """A decision to go on is frozen, so that what it bought still counts if the wanted precision changes."""
+    growth = await run.scope("growth").peek(Growth, str(size))
+    if growth is None and run.live:
+        scores = as_counted(await record_scores(run, layout, stories), layout)
+        width = precision.widest([score for score in scores if score.tags["scored"] == "yes"], layout.settings.hinted)
+        if more := precision.next_size(layout.settings, size, width):
+            growth = await run.scope("growth").freeze(Growth(more), str(size))
+    return growth.per_author if growth else None
+
+
+def _items(layout: Layout, starts: Sequence[Slot | Environment]) -> Iterator[Item]:
+    earlier, own_slots = Counter[str](), defaultdict[str, list[Slot]](list)
+    for start in starts:
+        if isinstance(start, Slot):
+            own_slots[start.author].append(start)  # all are in the list before any item is worked on
+        yield Item(layout, start, earlier[start.author], own_slots[start.author])
+        earlier[start.author] += 1
