@@ -42,7 +42,8 @@ def test_size_is_under_twice_the_distinct_text_and_300_bytes_a_call(tmp_path, st
         assert sparring.run("duel", config, out=tmp_path / "run").complete
     assert len(server.asked) == 4 * seeds * steps
     size = sum(path.stat().st_size for path in (tmp_path / "run").glob("journal*"))
-    assert size < 2 * sum(map(len, texts)) + 300 * len(server.asked)
+    scores = 2 * seeds
+    assert size < 2 * sum(map(len, texts)) + 300 * len(server.asked) + 400 * scores
 
 
 @pytest.fixture

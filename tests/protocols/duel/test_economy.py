@@ -11,7 +11,7 @@ from sparring.engine.journal import Journal
 from sparring.protocols.duel.layout import Layout, played_seeds, slots
 from sparring.runner.arguments import Arguments
 from sparring.runner.setup import set_up
-from sparring.runner.stored import Origin, StoredRun
+from sparring.runner.stored import StoredRun
 from sparring.runner.verification import verify_run
 from tests.support import authors, echo
 from tests.support.runs import by_luck, scores
@@ -144,7 +144,8 @@ def test_a_released_duel_keeps_its_design_and_buys_nothing(tmp_path):
     folder = shutil.copytree(ROOT / "tests" / "fixtures" / "duel-format-1", tmp_path / "run")
     stored = json.loads((folder / "result.json").read_text())
     with Journal.read(folder) as journal:
-        config, defaults = StoredRun.of(journal).job.config.as_table(), journal.meta("origin", Origin).defaults
+        run = StoredRun.of(journal)
+        config, defaults = run.job.config.as_table(), run.origin.defaults
     config["duel"] = {key: value for key, value in config["duel"].items() if value != defaults[key]}
     result = sparring.run("duel", config, out=folder, budget=0.5)
     assert result.complete and result["calls"]["made"] == 0
