@@ -1,6 +1,7 @@
 import base64
 import contextlib
 import dataclasses
+import functools
 import hashlib
 import sqlite3
 from typing import Literal
@@ -15,7 +16,6 @@ from sparring.engine.journal import Journal
 from sparring.engine.locks import stored_digests
 from sparring.engine.tools import read_tools, result_text
 from sparring.models.provider import PROVIDERS
-from sparring.models.types import Message, Request
 from tests.support.server import ChatServer
 from tests.support.tool_use import Script, add, adder, calling, picture
 
@@ -178,10 +178,36 @@ def test_schemas_come_from_hints_and_docstrings():
     assert (of_dict.name, of_dict.parameters) == ("now", {"type": "object", "properties": {}})
 
 
-@pytest.mark.parametrize("tools", [add, [add, add], [lambda: 1], ["add"], [{"function": {}}], [{"name": "a b"}]])
+@pytest.mark.parametrize(
+    "tools",
+    [
+        add,
+        [add, add],
+        [lambda: 1],
+        ["add"],
+        [{"function": {}}],
+        [{"name": "a b"}],
+        [{"name": "a", "parameters": {"required": True}}],
+    ],
+)
 def test_bad_tools_are_refused(tools):
     with pytest.raises(InputError, match=r"^tools: "):
         read_tools(tools)
+
+
+def test_what_a_partial_has_bound_is_hidden_from_the_model():
+    (tool,) = read_tools([functools.partial(add, b=1)])
+    assert (tool.name, list(tool.parameters["properties"])) == ("add", ["a"])
+
+
+def test_calls_with_no_id_or_the_same_one_each_get_their_result(talk):
+    calls = [{"function": {"name": "add", "arguments": {"a": n}}, "id": id} for n, id in enumerate([None, "x", "x"])]
+    talk(model := Script({"tool_calls": calls}, "done"), naive_loop)
+    _, asked, *results = model.asked[1]
+    assert {each["tool_call_id"]: each["content"] for each in results} == {
+        call["id"]: str(n) for n, call in enumerate(asked["tool_calls"])
+    }
+    assert len(results) == len({each["tool_call_id"] for each in results}) == 3
 
 
 def test_results_become_the_same_json_in_every_process():
@@ -250,11 +276,23 @@ def test_an_unusable_image_is_refused(source, error):
         read_image(source)
 
 
-def test_a_reservation_counts_pixels_and_tools_but_not_an_image_s_bytes():
-    png = picture((1500, 1000))
-    small, padded = (Message("user", "", images=(read_image(data),)) for data in (png, png + bytes(10**6)))
-    assert 1500 * 1000 / 750 < small.size == padded.size < 10_000
-    assert Request("ask", [], tools=read_tools([{"name": "a", "description": "x" * 5000}])).tools_size > 5000
+@pytest.mark.parametrize(
+    ("name", "image", "description", "fits"),
+    [
+        ("m", picture() + bytes(10**6), "", True),
+        ("m", picture((4000, 3000)), "", False),
+        ("gpt-4o-mini", picture(), "", False),
+        ("m", picture(), "x" * 10_000, False),
+    ],
+    ids=["many bytes", "many pixels", "a model that counts images dearly", "a long definition"],
+)
+def test_a_budget_counts_pixels_and_tools_but_not_an_image_s_bytes(talk, name, image, description, fits):
+    """The budget pays for 10,000 tokens."""
+    tools = [{"name": "a", "description": description}]
+    with ChatServer(lambda asked: "red") as server:
+        model = server.model(name, price={"input": 1, "output": 1}, max_tokens=100)
+        _, result = talk(model, lambda chat: chat.say("Colour?", images=[image]), tools, budget=0.01)
+    assert (result.complete, len(server.asked)) == (fits, int(fits))
 
 
 @pytest.mark.parametrize("need", ["tools", "images"])

@@ -13,7 +13,9 @@ from tests.support.demos import DEMOS, demo_run
 LINKS_WITHOUT_CASES = """() => {
     const { cases } = JSON.parse(document.getElementById("held").textContent);
     const queries = new Set([...document.querySelectorAll("td a")].map((link) => link.hash.slice("#cases?".length)));
-    const meets = (query) => (each) => query.every(([name, value]) => each.facets[name] === value);
+    const lacks = (each, name) => Object.entries(each.facets).every((facet) => name !== `not ${facet.join("=")}`);
+    const meets = (query) => (each) =>
+        query.every(([name, value]) => (name.startsWith("not ") ? lacks(each, name) : each.facets[name] === value));
     return [...queries].filter((query) => !cases.some(meets([...new URLSearchParams(query)])));
 }"""
 

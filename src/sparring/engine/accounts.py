@@ -1,7 +1,8 @@
 """What a run cost and how its calls ended, read from the journal."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 import msgspec
 
@@ -56,6 +57,14 @@ class Accounts(msgspec.Struct):
     served: dict[str, list[str]]
     caps: dict[str, list[int]]
     warnings: list[str]
+
+
+class Outlay(NamedTuple):
+    """What one model's replies took. `dollars` is None if any has no price."""
+
+    dollars: float | None = 0.0
+    tokens: int = 0
+    calls: int = 0
 
 
 def spent_so_far(journal: Journal, guesses: Mapping[str, float]) -> float:
@@ -126,6 +135,21 @@ def read_accounts(journal: Journal, names: Mapping[str, str]) -> Accounts:
             f"{names.get(model, model)}: a call cost more than was reserved. The server may ignore caps, or be dearer."
         )
     return Accounts(cost, outcomes, served, caps, warnings)
+
+
+def read_outlays(
+    journal: Journal, names: Mapping[str, str], stages: Sequence[str], only: Sequence[int] | None
+) -> dict[str, Outlay]:
+    """By name, what each model's replies took in some stages, or else in all. `only` narrows that to these calls."""
+    chosen = f"IN ({', '.join('?' * len(stages))})" if stages else "!= ?"
+    chosen += "" if only is None else f" AND calls.id IN ({', '.join(map(str, only))})"
+    rows = journal.db.execute(
+        f"""SELECT model, iif(count(cost) = count(*), total(cost), NULL),
+                   total(input_tokens) + total(output_tokens), count(*)
+            FROM calls JOIN kinds ON kinds.id = kind WHERE content IS NOT NULL AND stage {chosen} GROUP BY model""",
+        stages or [PREFLIGHT],
+    )
+    return {names[model]: Outlay(cost, int(tokens), calls) for model, cost, tokens, calls in rows if model in names}
 
 
 def missing_calls(journal: Journal) -> list[tuple[str, str, int, str]]:

@@ -11,6 +11,7 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 from sparring.engine.journal import PREFLIGHT, Journal, Scope
+from sparring.engine.lookups import scope_paths
 from sparring.engine.writer import Writer
 from sparring.models.finishes import NOTHING_GENERATED
 
@@ -47,9 +48,7 @@ def reopen_empty_responses(journal: Writer, models: Collection[str]) -> None:
     rows = [row for row in journal.db.execute(_EMPTY_RESPONSES, (last,)) if row[1] in models]
     if not rows:
         return
-    paths: dict[int, Scope] = {0: ()}
-    for parent, name, scope in journal.db.execute("SELECT parent, name, id FROM scopes ORDER BY id"):
-        paths[scope] = (*paths[parent], name)
+    paths = scope_paths(journal)
     calls = [_Call(call, stage, paths[scope], position) for call, _, stage, scope, position in rows]
     resting = {call.id: scopes for call in calls if (scopes := _resting_on(journal, call)) is not None}
     with journal.transaction():

@@ -11,7 +11,7 @@ from sparring.models.types import Image
 ImageSource = str | os.PathLike[str] | bytes | Image
 
 _MOST_BYTES, _LONGEST_SIDE = 20 * 2**20, 8000
-_FORMATS = ("PNG", "JPEG", "GIF", "WEBP")  # those that providers share
+FORMATS = ("PNG", "JPEG", "GIF", "WEBP")  # those that providers share
 
 
 def read_image(source: ImageSource) -> Image:
@@ -39,7 +39,7 @@ def _checked(data: bytes, name: str) -> Image:
     if len(data) > _MOST_BYTES:
         raise too_large
     try:
-        with PIL.Image.open(io.BytesIO(data), formats=_FORMATS) as picture:
+        with PIL.Image.open(io.BytesIO(data), formats=FORMATS) as picture:
             if max(picture.size) > _LONGEST_SIDE:
                 raise too_large
             picture.load()

@@ -3,7 +3,7 @@
 import json
 import re
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple, Self, TypeVar
 
@@ -30,6 +30,7 @@ WITH RECURSIVE chain(id) AS (
 SELECT parent, calls.id, model, stage, outcome, tools, prompt, content, reasoning, native, tool_calls
 FROM chain JOIN calls USING (id) JOIN kinds ON kinds.id = kind ORDER BY calls.id
 """
+_TEXTS = "SELECT id, body FROM texts WHERE id IN (SELECT value FROM json_each(?))"
 # A method that runs offline uses the connection from a thread of its own, while the thread that opened it waits.
 CONNECTION: dict[str, Any] = {"isolation_level": None, "check_same_thread": False}
 _CACHED_SCOPES = 20_000
@@ -171,16 +172,20 @@ class Journal:
                    FROM calls JOIN kinds ON kinds.id = kind
                    WHERE scope = ? AND position = ? AND digest = ? AND content IS NOT NULL"""
         row = self.db.execute(query, (self.scope_id(scope), position, request)).fetchone()
-        return Stored(row[0], self._message(StoredMessage("assistant", *row[2:])), Outcome(row[1])) if row else None
+        return Stored(row[0], self._message(StoredMessage("assistant", *row[2:]), {}), Outcome(row[1])) if row else None
 
     def turns(self, last: int) -> list[Turn]:
         """The calls of the conversation that ends with this one. A failed call has an empty reply."""
         rows = self.db.execute(_TURNS, (last,)).fetchall()
         if not rows or rows[0][0] is not None:
             raise sqlite3.DatabaseError(f"call {last} is missing or damaged")
+        said = [[*decode_prompt(row[6]), StoredMessage("assistant", *row[7:])] for row in rows]
+        # A report reads every conversation, and a query for each text would cost more than all the rest.
+        wanted = [text for messages in said for each in messages for text in (each.content, each.reasoning)]
+        bodies = dict(self.db.execute(_TEXTS, (msgspec.json.encode(wanted).decode(),)))
         turns = []
-        for _, call, player, stage, outcome, tools, prompt, *texts in rows:
-            *shown, reply = map(self._message, [*decode_prompt(prompt), StoredMessage("assistant", *texts)])
+        for (_, call, player, stage, outcome, tools, *_), messages in zip(rows, said, strict=True):
+            *shown, reply = [self._message(each, bodies) for each in messages]
             offered = msgspec.json.decode(self.text(tools), type=tuple[Tool, ...]) if tools else ()
             turns.append(Turn(call, player, stage, Outcome(outcome), shown, reply, offered))
         return turns
@@ -189,15 +194,16 @@ class Journal:
         """The messages of the conversation that ends with a call's reply."""
         return [] if call is None else [message for turn in self.turns(call) for message in (*turn.shown, turn.reply)]
 
-    def _message(self, stored: StoredMessage) -> Message:
-        text, calls = self.text, stored.tool_calls
+    def _message(self, stored: StoredMessage, bodies: Mapping[int | None, str]) -> Message:
+        """`bodies` holds the texts that have been read already."""
+        calls = stored.tool_calls
         return Message(
             stored.role,
-            text(stored.content),
-            text(stored.reasoning),
-            text(stored.native),
+            bodies.get(stored.content) or self.text(stored.content),
+            bodies.get(stored.reasoning) or self.text(stored.reasoning),
+            self.text(stored.native),
             tuple(map(self._image, stored.images)),
-            msgspec.json.decode(text(calls), type=tuple[ToolCall, ...]) if calls else (),
+            msgspec.json.decode(self.text(calls), type=tuple[ToolCall, ...]) if calls else (),
             stored.tool_call_id,
         )
 

@@ -17,6 +17,13 @@ ToolSource = Callable[..., object] | Mapping[str, Any] | Tool
 _NAME = re.compile(r"[A-Za-z0-9_-]{1,64}")  # what every provider takes
 
 
+class _Parameters(msgspec.Struct):
+    """The parts of a tool's schema against which its calls are checked."""
+
+    properties: dict[str, Any] = {}
+    required: list[str] = []
+
+
 def read_tools(sources: Sequence[ToolSource]) -> tuple[Tool, ...]:
     """The definitions that a model is shown. Raises InputError for one that a provider would refuse."""
     if not isinstance(sources, list | tuple):
@@ -27,7 +34,7 @@ def read_tools(sources: Sequence[ToolSource]) -> tuple[Tool, ...]:
             tool = (
                 source if isinstance(source, Tool) else _of_function(source) if callable(source) else _of_dict(source)
             )
-        except (TypeError, ValueError, NameError, msgspec.ValidationError) as error:
+        except (TypeError, ValueError, NameError, msgspec.DecodeError) as error:
             raise InputError(f"tools: {source!r:.80} cannot be a tool: {error}.") from None
         if not _NAME.fullmatch(tool.name) or tool.name in tools:
             raise InputError(f"tools: each needs its own name of up to 64 letters, digits, _ or -, not {tool.name!r}.")
@@ -38,8 +45,11 @@ def read_tools(sources: Sequence[ToolSource]) -> tuple[Tool, ...]:
 def _of_dict(source: Mapping[str, Any]) -> Tool:
     """It may be wrapped in `function`, as for chat completions, or not, as for OpenAI's Responses API."""
     fields = msgspec.convert(source, dict[str, Any])
-    defaults = {"description": "", "parameters": {"type": "object", "properties": {}}}
-    return msgspec.json.decode(json.dumps(defaults | fields.get("function", fields)), type=Tool)
+    fields = msgspec.convert(fields.get("function", fields), dict[str, Any])
+    parameters = fields.get("parameters") or {"type": "object", "properties": {}}
+    msgspec.convert(parameters, _Parameters)
+    given = fields | {"description": fields.get("description") or "", "parameters": parameters}
+    return msgspec.json.decode(json.dumps(given), type=Tool)
 
 
 def _of_function(function: Callable[..., object]) -> Tool:
@@ -61,11 +71,12 @@ def _of_function(function: Callable[..., object]) -> Tool:
 
 
 def _hints(function: Callable[..., object]) -> dict[str, Any]:
-    """The type of each parameter that can be given by name."""
+    """The type of each parameter that can be given by name. Those that a `partial` has bound are not the model's."""
     return {
         name: Any if each.annotation is each.empty else each.annotation
         for name, each in inspect.signature(function, eval_str=True).parameters.items()
         if each.kind in (each.POSITIONAL_OR_KEYWORD, each.KEYWORD_ONLY)
+        and name not in getattr(function, "keywords", ())
     }
 
 

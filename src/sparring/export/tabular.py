@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from sparring.engine.lookups import all_calls
 from sparring.errors import InputError
 from sparring.export.request import Export
 from sparring.outputs import many_files, one_file
@@ -29,12 +30,6 @@ _CALL_COLUMNS = {
     "seconds": float,
     "finished": str,
 }
-_CALLS = f"""
-WITH RECURSIVE paths(id, path) AS (
-    SELECT 0, '' UNION ALL SELECT scopes.id, path || '/' || name FROM scopes JOIN paths ON parent = paths.id)
-SELECT calls.id, model, millis, finished, stage, substr(path, 2), outcome, finish, served, {", ".join(_TOKENS)}, cost
-FROM calls JOIN kinds ON kinds.id = kind JOIN paths ON paths.id = scope ORDER BY calls.id
-"""
 # Spreadsheets skip leading blanks, and some take the full-width signs too.
 _FORMULA = re.compile(r"[\t\r]|\s*[=+\-@\uff1d\uff0b\uff0d\uff20]")
 _HARMLESS = re.compile(r"-|[-+]\d+(\.\d+)?([eE][-+]?\d+)?")
@@ -94,9 +89,11 @@ def _score_table(export: Export) -> Table:
 def _call_rows(export: Export) -> Iterator[Sequence[Plain]]:
     """Every attempt, failed ones too. Unknown tokens and costs stay empty."""
     names, programs = export.job.config.names, export.job.config.programs
-    for call, player, millis, finished, *account in export.journal.db.execute(_CALLS):
-        when = datetime.datetime.fromtimestamp(finished, datetime.UTC).isoformat()
-        yield call, names.get(player, f"{player} (earlier)"), player in programs, *account, millis / 1000, when
+    for row in all_calls(export.journal):
+        who = names.get(row.model, f"{row.model} (earlier)"), row.model in programs
+        what = row.stage, "/".join(row.scope), row.outcome, row.finish, row.served
+        when = datetime.datetime.fromtimestamp(row.finished, datetime.UTC).isoformat()
+        yield row.call, *who, *what, *(getattr(row, name) for name in _TOKENS), row.cost, row.millis / 1000, when
 
 
 def _typed(rows: Sequence[Row]) -> Table:

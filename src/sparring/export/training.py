@@ -4,24 +4,20 @@ from collections.abc import Iterable, Iterator, Mapping
 from fnmatch import fnmatchcase
 from typing import Any, NamedTuple
 
+from sparring.engine.journal import Turn
+from sparring.engine.lookups import CallRow, all_calls
 from sparring.errors import InputError
-from sparring.export.conversations import Conversation, chat, had_help, unaided
+from sparring.export.conversations import Conversation, columns, had_help, unaided
 from sparring.export.lines import write_lines
 from sparring.export.readers import READERS
 from sparring.export.request import Export
-from sparring.export.rollouts import Reader, Turn, read_turns
-from sparring.models.types import Message
+from sparring.export.rollouts import Reader
+from sparring.models.types import Message, Outcome
 from sparring.outputs import one_file
 from sparring.results.rollouts import Group, Rollout
 from sparring.text import count_of
 
 Row = dict[str, Any]
-# The calls that have a reply, and the last try of each that still has none.
-_CALLS = """
-SELECT calls.id, model, stage FROM calls JOIN kinds ON kinds.id = kind WHERE calls.id IN (
-    SELECT coalesce(max(iif(content IS NULL, NULL, id)), max(id)) FROM calls GROUP BY scope, position, digest)
-ORDER BY calls.id DESC
-"""
 _LACKING = {
     "sft": "no won play",
     "preference": "no instance that was both won and lost",
@@ -82,7 +78,7 @@ def _groups(export: Export, reader: Reader) -> Iterator[Group]:
 def _plays(export: Export, rollouts: Iterable[Rollout]) -> Iterator[_Play]:
     players, reasoning = export.players, bool(export.options.reasoning)
     for rollout in rollouts:
-        turns = read_turns(export.journal, rollout.call)
+        turns = export.journal.turns(rollout.call)
         if (player := turns[-1].player) in players:
             spec, hinted = export.job.config.models[players[player]], had_help(rollout, turns)
             conversation, moves = (
@@ -96,7 +92,7 @@ def _sft(export: Export, reader: Reader) -> Iterator[Row]:
     for group in _groups(export, reader):
         for play in _plays(export, (rollout for rollout in group.rollouts if rollout.won)):
             yield {
-                "messages": play.conversation.messages,
+                **columns(play.conversation.tools, messages=play.conversation.messages),
                 "task": group.task,
                 "instance": group.instance,
                 "model": config.names[play.player],
@@ -125,9 +121,12 @@ def _preference(export: Export, reader: Reader) -> Iterator[Row]:
                 won, at = forks[number % len(forks)]
                 chosen, rejected = _alike(won, lost)
                 yield {
-                    "prompt": chosen.messages[:at],
-                    "chosen": chosen.messages[at:],
-                    "rejected": rejected.messages[at:],
+                    **columns(
+                        chosen.tools,
+                        prompt=chosen.messages[:at],
+                        chosen=chosen.messages[at:],
+                        rejected=rejected.messages[at:],
+                    ),
                     "task": group.task,
                     "instance": group.instance,
                     "chosen_model": names[won.player],
@@ -144,15 +143,25 @@ def _alike(won: _Play, lost: _Play) -> tuple[Conversation, Conversation]:
 
 
 def _fork(won: Conversation, lost: Conversation) -> int | None:
-    """Where two plays part. None unless they part at a reply, for only then did the player make the difference."""
+    """Where two plays part. None unless they part at a reply, for only then did the player make the difference.
+
+    It is also None where an image comes later, since trainers take images only in a prompt.
+    """
     pairs = enumerate(zip(won.messages, lost.messages, strict=False))
-    at = next((number for number, (one, other) in pairs if one != other), None)
-    return at if at is not None and at >= won.opening and won.messages[at]["role"] == "assistant" else None
+    at = next((number for number, (one, other) in pairs if _substance(one) != _substance(other)), None)
+    if at is None or at < won.opening or won.messages[at].role != "assistant" or won.tools != lost.tools:
+        return None
+    return None if any(message.images for message in [*won.messages[at:], *lost.messages[at:]]) else at
+
+
+def _substance(message: Message) -> object:
+    """A message without its calls' ids, which servers draw at random."""
+    return message.role, message.content, message.images, [(call.name, call.arguments) for call in message.tool_calls]
 
 
 def _rl(export: Export, reader: Reader) -> Iterator[Row]:
     """Rows with a reward come first, since `datasets` takes a column's type from the start of the file."""
-    journal, players = export.journal, export.players
+    players = export.players
     done: set[int] = set()
     unscored = []
     for group in _groups(export, reader):
@@ -165,14 +174,18 @@ def _rl(export: Export, reader: Reader) -> Iterator[Row]:
         yield from _call_rows(export, group, rollout, done)
     if export.options.held_out:
         return  # what is left belongs to no known task, so it may be a held-out one's
-    for call, player, stage in journal.db.execute(_CALLS):
-        if call not in done and player in players and reader.plays(stage):
-            yield from _call_rows(export, None, Rollout(call, None, False), done)
+    tries: dict[object, CallRow] = {}  # each call's reply, or else its last try
+    for row in all_calls(export.journal):
+        if (key := (row.scope, row.position, row.digest)) not in tries or tries[key].outcome == Outcome.ERROR:
+            tries[key] = row
+    for row in sorted(tries.values(), key=lambda row: -row.call):
+        if row.call not in done and row.model in players and reader.plays(row.stage):
+            yield from _call_rows(export, None, Rollout(row.call, None, False), done)
 
 
 def _call_rows(export: Export, group: Group | None, rollout: Rollout, done: set[int]) -> Iterator[Row]:
     """Each call as it was sent and answered, hint and all. One that two plays share goes with the first."""
-    turns = read_turns(export.journal, rollout.call)
+    turns = export.journal.turns(rollout.call)
     if turns[-1].player not in export.players:
         return
     sent: list[Message] = []
@@ -181,8 +194,7 @@ def _call_rows(export: Export, group: Group | None, rollout: Rollout, done: set[
         if turn.call not in done:
             done.add(turn.call)
             yield {
-                "prompt": chat(sent),
-                "completion": chat([turn.reply]),
+                **columns(turn.tools, prompt=sent, completion=[turn.reply]),
                 "reward": rollout.reward,
                 "label": None if rollout.reward is None else rollout.won,
                 "task": group and group.task,

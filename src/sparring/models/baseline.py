@@ -10,6 +10,7 @@ class Baseline(Model):
 
     settings = frozenset()
     default_concurrency = 4
+    takes_images = takes_tools = True  # its protocol has worked out the reply already
     needs_preflight = False
     free = True
 

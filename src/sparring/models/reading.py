@@ -105,7 +105,7 @@ def mistake_in(call: ToolCall, tools: Sequence[Tool]) -> Mistake | None:
     if call.error:
         return Mistake("gave a tool arguments that are not valid JSON", call.error)
     given = call.arguments
-    if missing := [str(name) for name in schema.get("required") or () if name not in given]:
+    if missing := [name for name in schema.get("required", ()) if name not in given]:
         return Mistake("left out an argument of a tool", f"These arguments are missing: {', '.join(missing)}.")
     unknown = [name for name in given if name not in schema.get("properties", ())]
     if unknown and schema.get("additionalProperties") is False:

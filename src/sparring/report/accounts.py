@@ -2,11 +2,10 @@
 
 from collections.abc import Mapping, Sequence
 from statistics import fmean
-from typing import NamedTuple
 
-from sparring.engine.accounts import Accounts, Spend
+from sparring.engine.accounts import Accounts, Outlay, Spend, read_outlays
 from sparring.engine.config import Config
-from sparring.engine.journal import PREFLIGHT, Journal
+from sparring.engine.journal import Journal
 from sparring.report.result import Headline
 from sparring.report.sections import Amount, Cell, Figure, Panel, Scatter, Section, frontier
 from sparring.stats.intervals import Estimate, Share, share
@@ -14,14 +13,6 @@ from sparring.text import count_of, shorten
 
 _ALIKE = 0.02  # an axis would make closer costs look far apart
 _LONGEST_NAMES = 200
-
-
-class _Outlay(NamedTuple):
-    """What one model's replies took. `dollars` is None if any has no price."""
-
-    dollars: float | None = 0.0
-    tokens: int = 0
-    calls: int = 0
 
 
 def dollars(amount: float) -> str:
@@ -82,15 +73,15 @@ def score_against_cost(
 ) -> Section:
     """Each model's headline score, or else the mean of its `Protocol.items`, against what its replies took."""
     headline = headline or Headline("Mean score (%)", {name: _mean(units) for name, units in items.items()})
-    outlays = _outlays(journal, config.names, headline.stages, headline.calls)
-    scored = [(name, score, outlays.get(name, _Outlay())) for name, score in headline.scores.items() if score]
+    outlays = read_outlays(journal, config.names, headline.stages, headline.calls)
+    scored = [(name, score, outlays.get(name, Outlay())) for name, score in headline.scores.items() if score]
     scored.sort(key=lambda each: -each[1].value)
     measure, axis, reason = _yardstick([outlay for _, _, outlay in scored])
     points = [(config.labels[name], getattr(outlay, measure), score) for name, score, outlay in scored]
     best = frontier(points)
     digits = 0 if any(abs(score.value) >= 100 for _, score, _ in scored) else 1
 
-    def row(name: str, score: Estimate, outlay: _Outlay) -> list[Cell]:
+    def row(name: str, score: Estimate, outlay: Outlay) -> list[Cell]:
         label, cost = config.labels[name], "unknown" if outlay.dollars is None else dollars(outlay.dollars)
         shown = score if headline.shares else Amount(score, digits)
         return [label, shown, cost, outlay.tokens, outlay.calls, "yes" if label in best else "no"]
@@ -123,21 +114,7 @@ def _mean(units: Mapping[str, Mapping[str, float]]) -> Estimate | None:
     )
 
 
-def _outlays(
-    journal: Journal, names: Mapping[str, str], stages: Sequence[str], only: Sequence[int] | None
-) -> dict[str, _Outlay]:
-    chosen = f"IN ({', '.join('?' * len(stages))})" if stages else "!= ?"
-    chosen += "" if only is None else f" AND calls.id IN ({', '.join(map(str, only))})"
-    rows = journal.db.execute(
-        f"""SELECT model, iif(count(cost) = count(*), total(cost), NULL),
-                   total(input_tokens) + total(output_tokens), count(*)
-            FROM calls JOIN kinds ON kinds.id = kind WHERE content IS NOT NULL AND stage {chosen} GROUP BY model""",
-        stages or [PREFLIGHT],
-    )
-    return {names[model]: _Outlay(cost, int(tokens), calls) for model, cost, tokens, calls in rows if model in names}
-
-
-def _yardstick(outlays: Sequence[_Outlay]) -> tuple[str, str, str]:
+def _yardstick(outlays: Sequence[Outlay]) -> tuple[str, str, str]:
     """The first measure that all models can be compared by, its axis, and why it is not money."""
     if any(outlay.dollars is None for outlay in outlays):
         why = "Some calls have no price"

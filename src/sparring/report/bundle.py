@@ -1,38 +1,35 @@
 """Cases with their conversations, as the JSON that the page's script reads."""
 
+import io
+import json
 import math
 import sqlite3
 from collections.abc import Mapping
-from typing import Any
 
 import msgspec
 
-from sparring.engine.journal import Journal
-from sparring.models.types import Outcome
+from sparring.engine.images import FORMATS
+from sparring.engine.journal import Journal, Turn
+from sparring.models.openai_style import data_url
+from sparring.models.reading import mistake_in
+from sparring.models.types import Image, Message, Outcome
 from sparring.report.evidence import Case, Pane, Where
-from sparring.text import printable
+from sparring.text import digest, printable
 
-# A text of the journal by its id, or one that a protocol wrote.
-_Source = int | str
-_TURNS = """
-WITH RECURSIVE chain(id) AS (
-    SELECT ? UNION ALL SELECT parent FROM calls JOIN chain USING (id) WHERE parent < calls.id)
-SELECT prompt, content, reasoning, outcome FROM chain JOIN calls USING (id) JOIN kinds ON kinds.id = kind
-ORDER BY calls.id
-"""
-_TEXTS = "SELECT id, body FROM texts WHERE id IN (SELECT value FROM json_each(?))"
-_ANSWERED = Outcome.ANSWERED.value
 _REASONING_SHARE = 0.25  # of the longest text: reasoning is folded away, and so is cut first
-PROMPT = msgspec.json.Decoder(list[list[Any]])  # each message as its role, then the ids of its texts
 
 
 class Said(msgspec.Struct, array_like=True):
-    """A message, with its texts as places in the bundle. `flaw` names what was wrong with a reply."""
+    """A message, with its texts as places in the bundle. `flaw` names what was wrong with a reply.
+
+    Each of its `parts` is a kind and a place: `tools`, an `image`, a `call`, or the call that it is the `result` of.
+    """
 
     role: str
     content: int
     reasoning: int | None
     flaw: str
+    parts: list[tuple[str, int]]
 
 
 def embeddable(value: object) -> bytes:
@@ -51,7 +48,10 @@ def heading(case: Case) -> dict[str, object]:
 
 
 class Bundle:
-    """Takes cases while they fit in `room` bytes. Each text is held once, without its middle if over `longest`."""
+    """Takes cases while they fit in `room` bytes. Each text and each image is held once.
+
+    A text loses its middle if it is over `longest`, and an image is made about as small.
+    """
 
     def __init__(
         self, journal: Journal | None, room: float = math.inf, longest: float = math.inf, *, private: bool = False
@@ -60,7 +60,7 @@ class Bundle:
         self.cases: dict[str, msgspec.Raw] = {}
         self.texts: list[msgspec.Raw] = []
         self._journal, self._room, self._longest = journal, room, longest
-        self._places: dict[_Source, int] = {}
+        self._places: dict[str | bytes, int] = {}
 
     def add(self, case: Case) -> bool:
         """False, with the bundle as it was, if the case does not fit."""
@@ -80,38 +80,69 @@ class Bundle:
         labels = {"title": printable(pane.title), "verdict": printable(pane.verdict)}
         if pane.call is None:
             text = f"{pane.text}\n\n{pane.private}" if self._private and pane.private else pane.text
-            return labels | {"form": pane.form, "text": self._place(text, text)}
+            return labels | {"form": pane.form, "text": self._place(text)}
         return labels | {"messages": self._messages(pane.call)}
 
     def _messages(self, call: int) -> list[Said]:
-        """Two queries read a whole conversation: one for each text would cost more than all the rest."""
-        messages: list[tuple[Any, Any, Any, str]] = []
-        for prompt, content, reasoning, outcome in self._rows(_TURNS, call):
-            messages += [(each[0], each[1], each[2] if len(each) > 2 else None, "") for each in PROMPT.decode(prompt)]
-            messages.append(("assistant", content, reasoning, "" if outcome == _ANSWERED else outcome))
-        if not messages:
+        if self._journal is None:
             raise sqlite3.DatabaseError(f"call {call} is missing")
-        places = self._places
-        shares = {each[2]: _REASONING_SHARE for each in messages if each[2]} | {each[1]: 1 for each in messages}
-        new = [text for text in shares if text and text not in places]
-        bodies = dict(self._rows(_TEXTS, msgspec.json.encode(new).decode()))
-        for text in new:
-            if text not in bodies:
-                raise sqlite3.DatabaseError(f"text {text} is missing")
-            self._place(text, bodies[text], shares[text])
-        return [
-            Said(role, places[content] if content else self._place("", ""), places.get(reasoning), flaw)
-            for role, content, reasoning, flaw in messages
-        ]
+        turns, names = self._journal.turns(call), dict[str, str]()
+        said = []
+        for turn in turns:
+            said += [self._said(message, "", names) for message in turn.shown]
+            said.append(self._said(turn.reply, _flaw(turn), names))
+        if tools := turns[-1].tools:
+            definitions = json.dumps(msgspec.to_builtins(tools), indent=2, ensure_ascii=False)
+            said[0].parts.append(("tools", self._place(definitions)))
+        return said
 
-    def _rows(self, query: str, value: int | str) -> list[Any]:
-        return self._journal.db.execute(query, (value,)).fetchall() if self._journal else []
+    def _said(self, message: Message, flaw: str, names: dict[str, str]) -> Said:
+        """`names` gathers the tool of each call, by the call's id."""
+        said = Said(message.role, self._place(message.content), None, flaw, [])
+        if message.reasoning:
+            said.reasoning = self._place(message.reasoning, _REASONING_SHARE)
+        for image in message.images:
+            said.parts.append(("image", self._place(image)))
+        for call in message.tool_calls:
+            names[call.id] = call.name
+            said.parts.append(("call", self._place(f"{call.name}({call.text})")))
+        if message.tool_call_id:
+            said.parts.append(("result", self._place(names.get(message.tool_call_id, ""))))
+        return said
 
-    def _place(self, source: _Source, text: str, share: float = 1) -> int:
-        if source not in self._places:
-            self._places[source] = len(self.texts)
-            self.texts.append(msgspec.Raw(embeddable(_cut(text, share * self._longest))))
-        return self._places[source]
+    def _place(self, held: str | Image, share: float = 1) -> int:
+        # What is cut or shrunk is known by its digest, so that the whole of it need not stay in memory.
+        key: str | bytes = digest(held.data) if isinstance(held, Image) else held
+        if isinstance(key, str) and len(key) > self._longest:
+            key = digest(key.encode(errors="surrogatepass"))
+        if key not in self._places:
+            self._places[key], longest = len(self.texts), share * self._longest
+            shown = _shrunk(held, longest) if isinstance(held, Image) else _cut(held, longest)
+            self.texts.append(msgspec.Raw(embeddable(shown)))
+        return self._places[key]
+
+
+def _flaw(turn: Turn) -> str:
+    for call in turn.reply.tool_calls:
+        if mistake := mistake_in(call, turn.tools):
+            return mistake.kind
+    return "" if turn.outcome == Outcome.ANSWERED else turn.outcome
+
+
+def _shrunk(image: Image, longest: float) -> dict[str, object]:
+    """An image as a data URL. One of more than `longest` bytes gives way to a smaller copy."""
+    if len(image.data) <= longest:
+        return {"url": data_url(image), "shrunk": False}
+    import PIL.Image
+
+    file, side = io.BytesIO(), int(2 * math.sqrt(longest))
+    try:
+        with PIL.Image.open(io.BytesIO(image.data), formats=FORMATS) as picture:
+            picture.thumbnail((side, side))
+            picture.convert("RGBA").save(file, "WEBP", method=0)
+    except OSError:
+        raise sqlite3.DatabaseError("an image is damaged") from None
+    return {"url": data_url(Image("image/webp", file.getvalue(), *picture.size)), "shrunk": True}
 
 
 def _cut(text: str, longest: float) -> str | tuple[str, int, str]:

@@ -15,12 +15,20 @@ function hrefWith(changes) {
   return PREFIX + state;
 }
 
+// The filter `not NAME=VALUE`, which has no value of its own, keeps the cases that lack that facet.
+const exceptionOf = ([name, value]) => (value ? null : /^not ([^=]*)=(.*)$/s.exec(name));
+
+function meets(facets, filter) {
+  const exception = exceptionOf(filter);
+  return exception ? facets[exception[1]] !== exception[2] : facets[filter[0]] === filter[1];
+}
+
 // A facet's values are counted without its own filter, so that its menu offers the alternatives.
 function sift(cases, filters) {
   const matches = [];
-  const counts = new Map(filters.map(([name, value]) => [name, new Map([[value, 0]])]));
+  const counts = new Map(filters.filter((each) => !exceptionOf(each)).map(([name, value]) => [name, new Map([[value, 0]])]));
   for (const each of cases) {
-    const unmet = filters.filter(([name, value]) => each.facets[name] !== value);
+    const unmet = filters.filter((filter) => !meets(each.facets, filter));
     if (unmet.length > 1) continue;
     if (!unmet.length) matches.push(each);
     for (const [name, value] of Object.entries(each.facets)) {
@@ -113,7 +121,9 @@ class Browser {
       .sort(([a], [b]) => order(b) - order(a) || a.localeCompare(b))
       .map(([name, values]) => drawMenu(name, values, state.get(name)));
     const narrowed = filtersOf(state).length > 0 || state.has("_search");
-    byId("facets").replaceChildren(...menus, narrowed ? make("a", { href: PREFIX }, "Clear") : "");
+    const exceptions = filtersOf(state).filter(exceptionOf).map(([name]) =>
+      make("a", { href: hrefWith([[name, null], ["_case", null]]), title: "Remove this filter" }, `${spaced(name)} ×`));
+    byId("facets").replaceChildren(...menus, ...exceptions, narrowed ? make("a", { href: PREFIX }, "Clear") : "");
     menus.find((menu) => menu.name === focused)?.focus();
   }
 

@@ -1,9 +1,10 @@
-// Draws one case. A text is a string, or [start, characters left out, end].
+// Draws one case. A text is a string, or [start, characters left out, end]. An image is {url, shrunk}.
 
 const SHOWN = { message: 2400, text: 12000, code: 40000, diff: 40000 };
 const MOST_MARKS = 500;
 const AROUND = 300;
 const ABREAST = 3;
+const RASTER = /^data:image\/(png|jpeg|gif|webp);base64,/;
 
 const holds = (text, pattern) => [text].flat().some((part) => typeof part === "string" && pattern.test(part));
 
@@ -55,24 +56,38 @@ function drawFolded(label, text, context) {
 }
 
 // Instructions fold away. What they add to those of the first conversation in the row, such as a hint, does not.
-function drawSystem(text, context) {
+function drawSystem(text, tools, context) {
   const { usual } = context;
   const adds = typeof text === "string" && typeof usual === "string" && text !== usual && text.startsWith(usual);
   const added = adds && drawText(text.slice(usual.length).trimStart(), "message", context);
-  return make("div", { class: "message system" }, drawFolded("System prompt", adds ? usual : text, context), added);
+  const folded = drawFolded("System prompt", adds ? usual : text, context);
+  return make("div", { class: "message system" }, tools, folded, added);
 }
 
-function drawMessage([role, content, reasoning, flaw], turn, context) {
+function drawImage({ url, shrunk }, { command }) {
+  const note = shrunk && make("span", { class: "cut" }, `A smaller copy. The image that was sent is in: ${command}`);
+  return [RASTER.test(url) && make("img", { src: url, alt: "An image that the model was shown" }), note];
+}
+
+function drawMessage([role, content, reasoning, flaw, parts], turn, context) {
   const { texts } = context;
-  if (role === "system") return drawSystem(texts[content], context);
-  const parts = turn === context.parting;
-  const remarks = [spaced(flaw), parts && "first answer that differs"].filter(Boolean);
+  const held = (wanted) => parts.filter(([kind]) => kind === wanted).map(([, place]) => texts[place]);
+  const tools = held("tools").map((text) => drawFolded("Tools", text, context));
+  if (role === "system") return drawSystem(texts[content], tools, context);
+  const differs = turn === context.parting;
+  const remarks = [spaced(flaw), differs && "first answer that differs"].filter(Boolean);
+  const label = turn ? `Reply ${turn}` : role === "tool" ? `Result of ${held("result")}` : "Prompt";
+  const drawCall = (text) =>
+    make("div", { class: "call" }, make("div", { class: "role" }, "Tool call"), drawText(text, "message", context));
   return make(
     "div",
-    { class: `message ${role}${parts ? " parting" : ""}` },
-    make("div", { class: "role" }, turn ? `Reply ${turn}` : "Prompt", remarks.map((each) => make("strong", {}, each))),
+    { class: `message ${role}${differs ? " parting" : ""}` },
+    tools,
+    make("div", { class: "role" }, label, remarks.map((each) => make("strong", {}, each))),
     reasoning !== null && drawFolded("Reasoning", texts[reasoning], context),
+    held("image").map((image) => drawImage(image, context)),
     drawText(texts[content], "message", context),
+    held("call").map(drawCall),
   );
 }
 

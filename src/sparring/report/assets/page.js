@@ -12,7 +12,8 @@ const browser = new Browser({
   search(text) {
     const pattern = patternOf(text);
     const hits = held().texts.map((each) => holds(each, pattern));
-    const inPane = (pane) => pane.messages?.some((message) => hits[message[1]] || hits[message[2]]) ?? hits[pane.text];
+    const inMessage = ([, content, reasoning, , parts]) => hits[content] || hits[reasoning] || parts.some(([, at]) => hits[at]);
+    const inPane = (pane) => pane.messages?.some(inMessage) ?? hits[pane.text];
     const inHeading = (each) => holds([each.title, ...Object.values(each.facets)], pattern);
     return new Set(held().cases.filter((each) => inHeading(each) || each.panes.some(inPane)).map((each) => each.key));
   },

@@ -2,17 +2,17 @@
 
 import functools
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
 from sparring.engine.accounts import read_accounts
 from sparring.engine.config import Config
 from sparring.engine.journal import Journal
+from sparring.engine.lookups import all_calls, calls_that_hold, last_call_time
 from sparring.report.accounts import dollars, price_tag
 from sparring.report.bundle import Bundle, embeddable, heading
-from sparring.report.evidence import Case
-from sparring.report.viewer.calls import calls_that_hold, loose_calls
+from sparring.report.evidence import Case, Pane
 from sparring.report.viewer.following import Followed, read_whole
 from sparring.text import count_of, printable
 
@@ -93,17 +93,16 @@ class Library:
     def _read_shelf(self, journal: Journal) -> _Shelf:
         cases = list(self._cases(journal))
         held = {pane.call for case in cases for pane in case.panes}
-        return _Shelf([*cases, *loose_calls(journal, self._standing(journal).config.names, held)])
+        return _Shelf([*cases, *_other_calls(journal, self._standing(journal).config.names, held)])
 
     def _read_accounts(self, journal: Journal) -> dict[str, object]:
         config, state, ended = self._standing(journal)
         accounts = read_accounts(journal, config.names)
         budget = "" if config.budget is None else f" (budget {dollars(config.budget)})"
-        last = journal.db.execute("SELECT finished FROM calls ORDER BY id DESC LIMIT 1").fetchone()
         return {
             "state": printable(state),
             "ended": ended,
-            "last_call": last[0] if last else None,
+            "last_call": last_call_time(journal),
             "cost": f"{count_of(accounts.cost.calls, 'call')}, cost {price_tag(accounts.cost)}{budget}",
             "models": [
                 [
@@ -115,3 +114,18 @@ class Library:
             ],
             "warnings": list(map(printable, accounts.warnings)),
         }
+
+
+def _other_calls(journal: Journal, names: Mapping[str, str], held: set[int | None]) -> Iterator[Case]:
+    """The conversations that end with none of the `held` calls, such as preflights and failed tries."""
+    rows = list(all_calls(journal))
+    covered = held | {row.parent for row in rows}
+    for row in (row for row in rows if row.call not in covered):
+        name, outcome = names.get(row.model, f"{row.model} (earlier)"), row.outcome.replace("_", " ")
+        why = [Pane("What went wrong", text=journal.text(row.detail))] if row.detail else []
+        yield Case(
+            f"call/{row.call}",
+            f"{name} at {row.stage}: {' / '.join(row.scope)}".removesuffix(": "),
+            {"kind": "other call", "model": name, "outcome": outcome, "call stage": row.stage},
+            [*why, Pane("The conversation", row.call, verdict=outcome)],
+        )
