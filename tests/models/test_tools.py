@@ -121,6 +121,7 @@ PIECES = {
         *(piece(0, "a", "weather", text) for text in ("", A[:3], A[3:], "")),
         piece(1, "b", "weather", B),
     ],
+    "an empty piece": [piece(0, "a", "weather", A), piece(1, "b", "weather", B), piece(2)],
     "a call sent twice": [piece(0, "a", "weather", A), piece(0, "a", "weather", A), piece(1, "b", "weather", B)],
 }
 

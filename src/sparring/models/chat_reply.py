@@ -98,6 +98,8 @@ class ChatReader(ReplyReader):
     def _read_call(self, fields: dict[str, Any]) -> None:
         piece, index = read_tool_call(fields), fields.get("index")
         call = next((call for call in reversed(self.streamed_calls) if index in (None, call.index)), None)
+        if call is None and not (piece.id or piece.name or piece.text):
+            return  # some servers pad a chunk with an empty call
         if call is None or not self.in_pieces or call.ends_before(piece):
             self.streamed_calls.append(call := _StreamedCall(index))
         call.add(piece)

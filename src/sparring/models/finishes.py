@@ -90,7 +90,10 @@ def checked_against_cap(reply: Reply, cap: int | None) -> Reply:
     if not any(0 <= count - cap <= cap // 50 for count in (output, output - reply.usage.reasoning)):
         return reply
     calls = reply.message.tool_calls
-    is_closed = calls[-1].text and not calls[-1].error if calls else _CLOSED_ANSWER.search(reply.message.content[-100:])
+    if calls:
+        is_closed = bool(calls[-1].text) and not calls[-1].error
+    else:
+        is_closed = bool(_CLOSED_ANSWER.search(reply.message.content[-100:]))
     return warned(reply, _FILLED_THE_CAP) if is_closed else replace(reply, outcome=Outcome.TRUNCATED)
 
 
