@@ -19,6 +19,7 @@ from tests.docs.reader import Reader, check_usage
 from tests.docs.stand_ins import RUN_ELSEWHERE
 from tests.support.shared import ROOT
 
+UNMARKED = "This calls a model, and has no `# needs ...` mark."
 WITH_CODE = [
     page for page in pages.PAGES if {b.language for b in pages.blocks(pages.read(page))} & {"sh", "python", "toml"}
 ]
@@ -41,7 +42,8 @@ def forbid_models(monkeypatch):
     def programs_only(*arguments):
         plan = set_up(*arguments)
         config = plan.job.config
-        assert len(config.programs) == len(config.models), "This calls a model, and has no `# needs ...` mark."
+        functions = [spec for spec in config.models.values() if spec.provider == "python"]
+        assert len(config.programs) + len(functions) == len(config.models), UNMARKED
         return plan
 
     monkeypatch.setattr(runner, "set_up", programs_only)

@@ -105,8 +105,8 @@ def test_a_protocol_makes_the_round_trip_and_a_rerun_buys_nothing(provider, tmp_
 
 def test_which_providers_take_tools_and_images():
     takes = {name: PROVIDERS.load(name) for name in (*WIRES, "command", "local", "agent", "baseline")}
-    assert [name for name, model in takes.items() if not model.takes_tools] == ["agent", "baseline"]
-    assert [name for name, model in takes.items() if not model.takes_images] == ["local", "agent", "baseline"]
+    assert [name for name, model in takes.items() if not model.takes_tools] == ["agent"]
+    assert [name for name, model in takes.items() if not model.takes_images] == ["local", "agent"]
 
 
 A, B = TEXTS.values()
