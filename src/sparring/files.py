@@ -7,6 +7,7 @@ import lzma
 import math
 import os
 import re
+import sys
 import tomllib
 import zlib
 from collections.abc import Callable, Iterator
@@ -133,6 +134,14 @@ def relative(path: Path | str, start: Path) -> str:
         return os.path.relpath(path, start)
     except ValueError:
         return str(Path(path).absolute())
+
+
+def cache_folder() -> Path:
+    """Sparring's folder in the user's cache. It may not exist yet."""
+    for variable in ("XDG_CACHE_HOME", "LOCALAPPDATA"):
+        if (path := Path(os.environ.get(variable, ""))).is_absolute():
+            return path / "sparring"
+    return Path.home() / ("Library/Caches" if sys.platform == "darwin" else ".cache") / "sparring"
 
 
 def write_text(path: Path, text: str) -> None:

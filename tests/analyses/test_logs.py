@@ -6,7 +6,7 @@ from sparring.errors import InputError
 from sparring.protocols.audit.settings import AuditSettings
 from sparring.protocols.audit.sources import read_sources
 from sparring.protocols.evolve.problems import read_problems
-from sparring.steps.questions import read_questions
+from sparring.protocols.probe.inputs import read_questions
 from sparring.tables import grid, read_table
 from sparring.train.material import read_conversations
 from tests.support.logs import inspect_log, line, lm_eval_log, marked, sample

@@ -20,7 +20,7 @@ from sparring.grading.corpus.statements import StatementReader
 from sparring.protocols.evolve.problems import read_problems
 from sparring.protocols.history.sample_file import index_samples, sample_at
 from sparring.protocols.pipeline.folders import read_pipeline
-from sparring.steps.questions import read_questions
+from sparring.protocols.probe.inputs import read_questions
 from sparring.tables import grid, read_table
 from sparring.train.material import read_conversations
 from tests.support.pipelines import copy_spans

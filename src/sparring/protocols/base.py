@@ -57,6 +57,7 @@ class Protocol(Generic[Settings, Sources]):
     replayed: bool = True  # a stored run is read by running the method offline, and not from its stored scores
     needs: Sequence[Need] = ()  # a model that cannot take one is refused before any call
     trains: bool = False  # the method loads `local` models itself, so its work is in records and not in paid calls
+    shared_prompts: Sequence[Path] = ()  # the folders of prompts of the steps that it uses
 
     # The config and the user's files.
     presets: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
@@ -128,7 +129,8 @@ class Protocol(Generic[Settings, Sources]):
 
     def templates(self) -> dict[str, str]:
         """This release's prompts, by name."""
-        return read_templates(self.folder / "prompts") if self.folder else {}
+        folders = [*self.shared_prompts, self.folder / "prompts"] if self.folder else []
+        return {name: text for folder in folders for name, text in read_templates(folder).items()}
 
     def named_files(self, settings: Settings) -> list[str]:
         """The files and folders that the settings name."""

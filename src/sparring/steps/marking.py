@@ -1,16 +1,19 @@
 """Asks a model a question, and marks its boxed answer: by value, by a predicate, or by judges.
 
-A protocol that uses this step has the prompts `answer` and `grade`, and `shown` if the answerer may see a program.
+A protocol that uses this step lists `PROMPTS` in its `shared_prompts`. If the answerer may see a program, it also has
+the prompt `shown`.
 """
 
 import ast
 import re
 from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import Literal, NamedTuple
 
 import msgspec
 from msgspec.structs import replace
 
+from sparring.engine.images import ImageSource
 from sparring.engine.prompts import inert
 from sparring.engine.run import Run
 from sparring.engine.scores import Vote
@@ -24,6 +27,7 @@ from sparring.steps.panel import majority, poll
 from sparring.steps.questions import Question
 from sparring.text import shorten
 
+PROMPTS = Path(__file__).with_name("prompts")
 CPU_SECONDS = 5  # for a question's predicate or program
 _TAGS = ("question", "gold", "verification", "answer", "program")
 _DECIMAL_COMMA = re.compile(r"-?\d+,(?!\d{3}$)\d+")
@@ -69,7 +73,15 @@ class Marker(NamedTuple):
             said = await self.grade(run, question, said)
         return said if self.judges and judged else replace(said, correct=await is_right(run.sandbox, question, given))
 
-    async def ask(self, run: Run, model: str, question: Question, advice: str = "", plays_as: str = "") -> Attempt:
+    async def ask(
+        self,
+        run: Run,
+        model: str,
+        question: Question,
+        advice: str = "",
+        plays_as: str = "",
+        images: Sequence[ImageSource] = (),
+    ) -> Attempt:
         """A model's answer in a fresh conversation, not yet marked. `plays_as` replaces a baseline's own name."""
         rules = run.prompt("answer", kind=question.kind, seconds=CPU_SECONDS)
         shown = run.prompt("shown", program=question.verification) if question.shown else ""
@@ -77,7 +89,7 @@ class Marker(NamedTuple):
         if run.live and self.baseline_answer and (name := run.baseline(model)):
             program = self.baseline_answer(plays_as or name, question)
         chat = run.chat(model, stage=f"{self.protocol}.answer", system=system)
-        reply = await chat.say(question.question, read=extract.boxed, program=program)
+        reply = await chat.say(question.question, read=extract.boxed, images=images, program=program)
         return Attempt(model, reply.value, reply.outcome.value, reply.call, False)
 
     async def grade(self, run: Run, question: Question, said: Attempt) -> Attempt:

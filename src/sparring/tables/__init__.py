@@ -3,7 +3,7 @@
 from sparring.tables.columns import Column, plain
 from sparring.tables.labels import Labels
 from sparring.tables.numbers import is_missing, is_number
-from sparring.tables.reading import read_table
+from sparring.tables.reading import read_table, table_of_rows
 from sparring.tables.table import Table
 
-__all__ = ["Column", "Labels", "Table", "is_missing", "is_number", "plain", "read_table"]
+__all__ = ["Column", "Labels", "Table", "is_missing", "is_number", "plain", "read_table", "table_of_rows"]

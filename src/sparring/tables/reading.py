@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import Any
 
 from sparring import files
 from sparring.errors import InputError
@@ -49,6 +50,11 @@ def read_table(path: Path, columns: Sequence[Column | str], arrange: Arrange = l
     else:
         grid = grid_of_records(source, values, lambda at: f"line {lines[at]}")
     return Table(path, grid, wanted, warnings)
+
+
+def table_of_rows(source: Path, rows: list[dict[str, Any]], columns: Sequence[Column]) -> Table:
+    """A table of rows that are already in memory."""
+    return Table(source, grid_of_records(str(source), rows, lambda at: f"row {at + 1}"), columns)
 
 
 def read_log(path: Path, warnings: list[str]) -> list[Sample] | None:

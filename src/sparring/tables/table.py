@@ -31,7 +31,7 @@ class Table:
         self._absent = {column.name for column in wanted} - self._found.keys()
         self.header = list(dict.fromkeys(cell.strip() for cell in grid.header if cell.strip()))
         for name in self._found:
-            self._cells(name)
+            self.cells(name)
 
     def __len__(self) -> int:
         return len(self._grid.columns[0])
@@ -55,7 +55,7 @@ class Table:
 
     def text(self, column: str) -> list[str]:
         """Each cell verbatim. An absent column and JSON's null are empty, and nested JSON is spelled as JSON."""
-        cells = self._cells(column)
+        cells = self.cells(column)
         if set(map(type, cells)) == {str} and (not self._grid.typed or all(map(str.isascii, cells))):
             return cells
         return self._converted(column, as_text)
@@ -120,8 +120,11 @@ class Table:
             return self._found.get(column, [])
         return matching(self._grid.header, [Column(column, chosen=column)]).get(column, [])
 
-    def _cells(self, column: str) -> list[Any]:
-        """Columns under one heading are one column, if no row fills two of them differently."""
+    def cells(self, column: str) -> list[Any]:
+        """Each cell as its format's parser gave it.
+
+        Columns under one heading are one column, if no row fills two of them differently.
+        """
         positions = self._positions(column)
         if not positions:
             return [None] * len(self)
@@ -138,7 +141,7 @@ class Table:
     def _converted(self, column: str, convert: Callable[[Any], Any]) -> list[Any]:
         converted: list[Any] = []
         try:
-            converted.extend(map(convert, self._cells(column)))
+            converted.extend(map(convert, self.cells(column)))
         except ValueError as error:
             raise InputError(f"{self.place(len(converted))}: '{self.heading(column)}': {error}.") from None
         return converted

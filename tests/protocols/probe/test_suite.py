@@ -7,9 +7,9 @@ import shutil
 import pytest
 
 import sparring
+from sparring.protocols.probe.inputs import read_questions
 from sparring.runner.verification import verify_run
 from sparring.steps.marking import has_gold_value
-from sparring.steps.questions import read_questions
 from tests.support.command import sparring_json
 from tests.support.quiz import element
 from tests.support.server import ChatServer

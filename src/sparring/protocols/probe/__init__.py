@@ -5,6 +5,7 @@ from sparring.protocols.probe import baselines, cases, estimates, exports, input
 from sparring.protocols.probe.records import Sources
 from sparring.protocols.probe.settings import PUBLISHED, ProbeSettings
 from sparring.results.metrics import Mean, Rate
+from sparring.steps import marking
 
 PROTOCOL = Protocol(
     name="probe",
@@ -17,6 +18,7 @@ PROTOCOL = Protocol(
         Rate("panel contradicted", unit="ballot", kind="vote", lower_is_better=True),
         Mean("leniency", title="A judge's vote less the others'", unit="ballot", kind="vote", low=-1, high=1),
     ],
+    shared_prompts=[marking.PROMPTS],
     presets={"published": PUBLISHED},
     paths=("questions", "corpus"),
     sources=Sources,

@@ -3,16 +3,21 @@
 from collections.abc import Iterator
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from sparring.engine.config import Config
 from sparring.engine.locks import Lock
 from sparring.errors import InputError, suggestion
 from sparring.files import read_source
 from sparring.grading.corpus.index import open_index
+from sparring.grading.values import same
 from sparring.protocols.probe.layout import Layout, ProbeJob
 from sparring.protocols.probe.questions import tokens
 from sparring.protocols.probe.records import Sources
 from sparring.protocols.probe.settings import ProbeSettings
-from sparring.steps.questions import read_questions
+from sparring.steps.benchmark import Columns
+from sparring.steps.benchmark.reading import items_in, open_table
+from sparring.steps.questions import Question
 from sparring.text import fingerprint, shorten
 
 RULES = 2
@@ -37,6 +42,25 @@ def read_sources(config: Config, settings: ProbeSettings, base: Path, stored: So
         with open_index(sources.corpus) as index:
             sources.corpus_version = index.fingerprint
     return sources
+
+
+def read_questions(path: Path) -> tuple[list[Question], list[str]]:
+    """The distinct questions of a table, and what to tell the user about it."""
+    table = open_table(path, columns := Columns(images="", by=[]))
+    benchmark, questions = items_in(table, columns, default_kind="judged"), dict[str, tuple[int, Question]]()
+    rows = zip(benchmark.items, table.text("verification"), table.text("dimension"), strict=True)
+    for row, (item, verification, dimension) in enumerate(rows):
+        label = dimension.strip().lower() or "unlabelled"
+        read = replace(item.posed(None), verification=verification.strip(), dimension=label)
+        first_row, first = questions.setdefault(read.question, (row, read))
+        # A puzzle may have many witnesses.
+        if read.kind != "puzzle" and not same(read.answer, first.answer, question=read.question):
+            other = f"{table.place(first_row)} answers the same question with '{shorten(first.answer, 60)}'"
+            cause = f"conflicts with another row: {other}. Delete the row that is wrong"
+            raise table.error(row, benchmark.columns["answer"], cause)
+    repeats = len(table) - len(questions)
+    left_out = [f"{path}: repeated rows left out: {repeats:,}."] * (repeats > 0)
+    return [question for _, question in questions.values()], benchmark.warnings + left_out
 
 
 def locks(job: ProbeJob) -> Iterator[Lock]:

@@ -13,6 +13,8 @@ import tempfile
 import zlib
 from pathlib import Path
 
+from sparring.files import cache_folder
+
 TOOLS = ("wasmtime", "componentize-py")
 SUFFIX = ".cwasm"
 SANDBOX = Path(__file__).parents[1]
@@ -49,7 +51,7 @@ def intact(folder: Path, build: str) -> Path | None:
 def folder(build: str) -> Path:
     """The user's cache, if it is private and either holds the build or can take it. Otherwise a temporary one."""
     try:
-        path = _user_cache() / "sparring" / "wasm"
+        path = cache_folder() / "wasm"
         for level in (path.parent, path):
             level.mkdir(0o700, parents=True, exist_ok=True)
         # Whoever can write to the parent can swap the folder between the check and the load. Its group is let be,
@@ -74,13 +76,6 @@ def temporary(cause: str) -> Path:
 def _remove(path: Path, owner: int) -> None:
     if os.getpid() == owner:  # not a fork
         shutil.rmtree(path, ignore_errors=True)
-
-
-def _user_cache() -> Path:
-    for variable in ("XDG_CACHE_HOME", "LOCALAPPDATA"):
-        if (path := Path(os.environ.get(variable, ""))).is_absolute():
-            return path
-    return Path.home() / ("Library/Caches" if sys.platform == "darwin" else ".cache")
 
 
 def _private(path: Path, forbidden: int = stat.S_IWGRP | stat.S_IWOTH) -> bool:
