@@ -12,7 +12,8 @@ from collections import Counter
 from dataclasses import dataclass, field
 from types import SimpleNamespace
 
-from sparring.engine.config import Job
+from msgspec.structs import replace as replace_fields
+
 from sparring.engine.context import Context
 from sparring.engine.offline import OfflineLedger
 from sparring.engine.prompts import Prompts
@@ -101,12 +102,15 @@ def simulate(judge, seed, items=30, **settings):
     judge.rng.seed(seed)
     config = RawConfig({"seed": seed, "models": {"judge": {"model": "chat/simulated"}}}).validated("audit")
     sources = Sources([Item(str(n), str(n), **row) for n, row in enumerate(rows(items))], WORDINGS)
-    job, ledger = Job(config, AuditSettings(scale=judge.scale, **settings), sources), OfflineLedger(None)
+    config, ledger = (
+        replace_fields(config, settings=AuditSettings(scale=judge.scale, **settings), sources=sources),
+        OfflineLedger(None),
+    )
     ledger.judge, ledger.replies = judge, {}
     context = Context({"judge": SimpleNamespace(spec=config.models["judge"])}, None, PROMPTS)
-    asyncio.run(PROTOCOL.run(MemoryRun(ledger, context), job))
+    asyncio.run(PROTOCOL.run(MemoryRun(ledger, context), config))
     metrics = {metric.name: metric for metric in PROTOCOL.metrics}
-    return PROTOCOL.report(Results(None, job, list(ledger.scores.values()), metrics, ledger.records))
+    return PROTOCOL.report(Results(None, config, list(ledger.scores.values()), metrics, ledger.records))
 
 
 def false_alarms(judge, audits, **design):

@@ -46,7 +46,7 @@ class Sizes(NamedTuple):
 
     @classmethod
     def of(cls, outlook: Design) -> "Sizes":
-        stated = SCALE.stated(outlook.job)
+        stated = SCALE.stated(outlook.config)
         scouts = len(SKILLS) * stated["seeds"] if stated["scouts"] == "all" else stated["scouts"]
         return cls(stated["per_author"], stated["seeds"], scouts)
 
@@ -96,7 +96,7 @@ def designs() -> dict[str, Sizes]:
     whole = replace(published, pilot=pilot).dollars or 0
 
     def planned(limits: Limits, wanted: float | None = None) -> Sizes:
-        chosen = choose(replace(start, pilot=pilot), SCALE.ranges(start.job), limits, wanted)
+        chosen = choose(replace(start, pilot=pilot), SCALE.ranges(start.config), limits, wanted)
         assert chosen is not None
         return Sizes.of(chosen)
 
@@ -198,7 +198,7 @@ def stopping(models: int, wanted: float, trials: int, seed: int = 0) -> tuple[di
 
 def feedback(trials: int, seed: int = 0) -> dict[str, float]:
     """Biases under an author who keeps what beat a third of the plays that it saw, and makes the rest harder."""
-    rng, layout = np.random.default_rng(seed), Layout.of(outlook().job)
+    rng, layout = np.random.default_rng(seed), Layout.of(outlook().config)
     count, seeds = layout.written, len(layout.seeds)
     errors: dict[str, list[float]] = {"before": [], "after": [], "change": [], "after, had seen plays counted": []}
     for trial in range(trials):

@@ -69,12 +69,12 @@ def write_run(folder):
         config = echo.config(models, pack, seeds=SEEDS, countermoves=0, placebo=False)
         plan = set_up(Arguments("duel", config, folder), None)
     folder.mkdir(parents=True, exist_ok=True)
-    job, layout, rng = plan.job, Layout.of(plan.job), random.Random(0)
+    config, layout, rng = plan.config, Layout.of(plan.config), random.Random(0)
     with contextlib.closing(Writer(folder)) as journal:
         journal.db.execute("PRAGMA synchronous = OFF")
-        journal.set_meta({"config": job.config, "sources": job.sources, "origin": plan.origin})
+        journal.set_meta({"config": config.without_sources(), "sources": config.sources, "origin": plan.origin})
         for environment, solver, seed, condition in itertools.product(
-            job.sources.pack, layout.solvers, layout.seeds, layout.conditions
+            config.sources.pack, layout.solvers, layout.seeds, layout.conditions
         ):
             write_play(journal, rng, layout, environment, solver, seed, condition)
         journal.set_meta({"execution": Execution(complete=True, asked=list(layout.solvers))})

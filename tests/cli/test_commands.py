@@ -125,10 +125,10 @@ def test_flags_add_models_and_change_keys(tmp_path, monkeypatch):
     order = Arguments(
         "duel", "configs/duel.toml", None, ["chat/m-1.5", "b=chat/org/n"], overrides, base_url="http://127.0.0.1:2"
     )
-    job = set_up(order, None).job
-    assert list(job.config.names) == ["ash", "chat/m-1.5", "b@7"] and job.config.models["b"].remote_name == "org/n"
-    assert (job.config.models["chat/m-1.5"].max_tokens, job.settings.seeds, len(job.sources.pack)) == (9, 3, 4)
-    assert [spec.base_url for spec in job.config.models.values()] == [
+    config = set_up(order, None).config
+    assert list(config.names) == ["ash", "chat/m-1.5", "b@7"] and config.models["b"].remote_name == "org/n"
+    assert (config.models["chat/m-1.5"].max_tokens, config.settings.seeds, len(config.sources.pack)) == (9, 3, 4)
+    assert [spec.base_url for spec in config.models.values()] == [
         "http://127.0.0.1:1/v1",
         *["http://127.0.0.1:2"] * 2,
     ]
@@ -147,7 +147,7 @@ def test_init_writes_a_config_that_holds_with_every_comment_switched_on(tmp_path
     assert "already exists" in command("init", "duel", cwd=tmp_path, status=2).stderr
     everything = tomllib.loads(re.sub(r"^# (\w+ = )", r"\1", (tmp_path / "duel.toml").read_text(), flags=re.MULTILINE))
     everything["models"]["birch"]["price"] = everything["models"]["ash"]["price"]
-    assert set_up(Arguments("duel", everything), None, dry=True).job.config.budget == 50
+    assert set_up(Arguments("duel", everything), None, dry=True).config.budget == 50
 
 
 # Those of `train`, `teach` and the `training` pathway need an extra, and tests/train checks them.

@@ -41,7 +41,7 @@ def forbid_models(monkeypatch):
 
     def programs_only(*arguments):
         plan = set_up(*arguments)
-        config = plan.job.config
+        config = plan.config
         functions = [spec for spec in config.models.values() if spec.provider == "python"]
         assert len(config.programs) + len(functions) == len(config.models), UNMARKED
         return plan

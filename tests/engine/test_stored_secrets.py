@@ -116,7 +116,7 @@ def test_a_mistake_in_a_command_is_named_without_its_secret(tmp_path, config):
 
 def test_a_clusters_workers_are_sent_no_secret(tmp_path, server, config):
     plan = set_up(Arguments("duel", config(base_url=f"{server.origin}/{IN_PATH}/v1"), tmp_path / "run"), None)
-    sent = pickle.dumps((plan.job, profiles(plan.players, b"signing"))).decode("latin-1")
+    sent = pickle.dumps((plan.config, profiles(plan.players, b"signing"))).decode("latin-1")
     assert "X-Api-Key" in sent and KEY not in sent and IN_PATH not in sent
 
 

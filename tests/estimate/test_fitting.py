@@ -64,7 +64,7 @@ def test_the_command_says_so_first(config, tmp_path):
 def test_nothing_is_cut_where_sizes_are_fixed_or_nothing_fits(config, table, budget, cause):
     told = []
     plan = set_up(Arguments("duel", config | {"duel": config["duel"] | table}, budget=budget, tell=told.append), None)
-    assert plan.protocol.scale.sizes(plan.job)["seeds"] == 4 and not plan.origin.sizing
+    assert plan.protocol.scale.sizes(plan.config)["seeds"] == 4 and not plan.origin.sizing
     assert len(told) == 1 and told[0].startswith("warning: ") and cause in told[0]
 
 

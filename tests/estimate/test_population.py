@@ -54,7 +54,7 @@ def test_at_equal_cost_difficulty_is_sharper_and_gaps_nearly_as_sharp(error):
 
 def test_intervals_cover_and_are_as_wide_as_the_plan_said():
     design = simulated.designs()["planned for 55%"]
-    layout = Layout.of(simulated.outlook(seeds=design.seeds).job)
+    layout = Layout.of(simulated.outlook(seeds=design.seeds).config)
     promised = precision.expected(layout, 9 * design.per_author, design.per_author)
     for score, found in simulated.accuracy(design, 300).items():
         assert found.coverage >= 0.9 and found.stated == pytest.approx(promised[score].half_width, rel=0.12), score

@@ -37,13 +37,13 @@ class Settings(msgspec.Struct):
     count: int = 8
 
 
-async def halve(run, job):
+async def halve(run, config):
     async def ask(model, number):
         chat = run.scope(model, number).chat(model)
         reply = await chat.say(f"Halve {2 * number}.")
         await chat.score("right", reply.text == str(number), item=number)
 
-    await run.gather(*(ask(model, number) for model in run.models for number in range(job.settings.count)))
+    await run.gather(*(ask(model, number) for model in run.models for number in range(config.settings.count)))
 
 
 HALVING = sparring.Protocol(name="halving", settings=Settings, run=halve, metrics=[sparring.Rate("right")])

@@ -1,10 +1,10 @@
 """Practice's `training` pathway, on a tiny model whose only words are moves with their self-scores."""
 
 import asyncio
-import dataclasses
 import shutil
 import types
 
+import msgspec
 import pytest
 
 import sparring
@@ -83,7 +83,7 @@ def test_each_fit_takes_its_own_blocks_exploration_and_goes_on_from_the_last(pra
     _, folder, _, fits = practised
     assert [start for start, _ in fits] == [None, str(folder / "adapters/tiny/pay/after-8")]
     with Journal.read(folder) as journal:
-        (course,) = courses(StoredRun.of(journal).job)
+        (course,) = courses(StoredRun.of(journal).config)
         for numbers, (_, conversations) in zip((range(1, 9), range(9, 13)), fits, strict=True):
             plays = [journal.record(Play, course.exploration(number)) for number in numbers]
             assert conversations == [
@@ -154,7 +154,7 @@ def test_an_empty_block_keeps_the_adapter_and_only_self_scores_choose(practised)
     assert adapters.chosen_turns(play, 0) == [0]
     plan = set_up(Arguments("practice", practised[0]), None)
     run = types.SimpleNamespace(context=types.SimpleNamespace(players=plan.players))
-    kept = asyncio.run(adapters.train(run, courses(plan.job)[0], 12, [], adapters.Adapter("old", "abc", 3, [1.0])))
+    kept = asyncio.run(adapters.train(run, courses(plan.config)[0], 12, [], adapters.Adapter("old", "abc", 3, [1.0])))
     assert kept == adapters.Adapter("old", "abc")
 
 
@@ -173,7 +173,7 @@ def test_the_example_is_valid_and_its_prompts_hold_no_memory(tiny):
     plan = set_up(Arguments("practice", ROOT / "examples/practice-training.toml"), None, dry=True)
 
     def tokens(pathway):
-        job = dataclasses.replace(plan.job, settings=plan.protocol.settings(games="trust", pathways=pathway))
-        return {load.input_tokens for load in plan.protocol.calls(job, "typical") if "evaluate" in load.stage}
+        config = msgspec.structs.replace(plan.config, settings=plan.protocol.settings(games="trust", pathways=pathway))
+        return {load.input_tokens for load in plan.protocol.calls(config, "typical") if "evaluate" in load.stage}
 
     assert tokens("training") == tokens("none") != tokens("history")

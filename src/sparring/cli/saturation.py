@@ -80,11 +80,11 @@ def _run_scores(folder: Path, warnings: list[str]) -> "Scores":
     from sparring.runner.stored import StoredRun
 
     with Journal.read(folder) as journal:
-        _, protocol, job, _ = run = StoredRun.of(journal)
+        _, protocol, config, _ = run = StoredRun.of(journal)
         scores = Scores.of(protocol.shares(run.results())).trimmed()
         if not run.execution.complete:
             warnings.append(f"{folder} is incomplete.")
-        if programs := [job.config.names[player] for player in job.config.programs]:
+        if programs := [config.names[player] for player in config.programs]:
             warnings.append(f"{folder}: these players are programs, not models: {', '.join(programs)}.")
     if not scores.items:
         raise InputError(f"{folder}: the run has no scored item yet.")

@@ -78,6 +78,14 @@ def spent_so_far(journal: Journal, guesses: Mapping[str, float]) -> float:
     return float(sum(dollars + unbounded * guesses.get(model, 0.0) for model, dollars, unbounded in rows))
 
 
+def mean_usage(journal: Journal) -> list[tuple[str, str, int, float, float, float, float, float | None]]:
+    """For each model and stage: its replies, their mean tokens in, out, cached and written to cache, and seconds."""
+    query = """SELECT model, stage, count(*), avg(input_tokens), avg(output_tokens), avg(cached_tokens),
+                      avg(cache_written_tokens), avg(iif(batched, NULL, millis)) / 1000
+               FROM calls JOIN kinds ON kinds.id = kind WHERE content IS NOT NULL GROUP BY 1, 2"""
+    return journal.db.execute(query).fetchall()
+
+
 def overruns(journal: Journal) -> dict[str, float]:
     """By how much each model's calls have passed their bound."""
     query = """SELECT model, total(cost - held) FROM calls JOIN kinds ON kinds.id = kind

@@ -1,18 +1,18 @@
 """A run's config, resolved and validated."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Annotated, Any, Generic, Literal, TypeVar
+from typing import Annotated, Any, Generic, Literal, Self
 
 import msgspec
+from typing_extensions import TypeVar
 
 from sparring.errors import InputError, suggestion
 from sparring.models.secret_finding import HIDDEN
 from sparring.models.spec import ModelSpec
 from sparring.text import printable, shorten
 
-Settings = TypeVar("Settings")
-Sources = TypeVar("Sources")
+Settings = TypeVar("Settings", default=Any)
+Sources = TypeVar("Sources", default=Any)
 
 _LONGEST_LABEL = 80
 
@@ -28,15 +28,19 @@ class CommonSettings(msgspec.Struct):
 RESERVED_KEYS = (*CommonSettings.__struct_fields__, "models", "pilot", "secrets_from", "protocol", "served_by")
 
 
-class Config(CommonSettings, kw_only=True):
-    """Resolved and validated, as a run stores it. `settings` is the protocol's table.
+class Config(CommonSettings, Generic[Settings, Sources], kw_only=True):
+    """All that a run is asked to do, resolved and validated. The journal stores it.
 
-    `served_by` is no setting. Read from a run, it names the models that answered where another was asked for.
+    Attributes:
+        settings: The protocol's table.
+        sources: The tasks that the protocol read from the user's files.
+        served_by: Read from a run, the models that answered where another was asked for.
     """
 
     protocol: str
     models: dict[str, ModelSpec]
-    settings: dict[str, Any]
+    settings: Settings
+    sources: Sources = None  # type: ignore[assignment]  # until they are read
     served_by: dict[str, list[str]] = {}
 
     @property
@@ -67,26 +71,21 @@ class Config(CommonSettings, kw_only=True):
                 raise InputError(f"{self.protocol}.{key}: '{name}' is named twice.")
         return list(ids.values()) if names is None else [ids[name] for name in names]
 
-    def without_secrets(self, earlier: "Config | None" = None) -> "Config":
+    def without_secrets(self, earlier: "Config | None" = None) -> Self:
         """This config as it may be stored. What was hidden in its `earlier` form stays hidden."""
         before = earlier.models if earlier else {}
         models = {name: spec.without_secrets(before.get(name)) for name, spec in self.models.items()}
         return msgspec.structs.replace(self, models=models)
 
+    def without_sources(self) -> Self:
+        """This config without its sources, which are large and are stored apart."""
+        return msgspec.structs.replace(self, sources=None)
+
     def as_table(self) -> dict[str, Any]:
         """The table that gives this config again."""
-        table = msgspec.json.decode(msgspec.json.encode(self))
+        table = msgspec.json.decode(msgspec.json.encode(self.without_sources()))
         table[self.protocol] = table.pop("settings")
-        return {key: value for key, value in table.items() if key not in ("protocol", "served_by")}
-
-
-@dataclass(frozen=True)
-class Job(Generic[Settings, Sources]):
-    """All that a run is asked to do. The journal stores each part."""
-
-    config: Config
-    settings: Settings
-    sources: Sources
+        return {key: value for key, value in table.items() if key not in ("protocol", "sources", "served_by")}
 
 
 def missing_secret(name: str, spec: ModelSpec) -> str | None:

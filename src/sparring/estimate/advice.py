@@ -25,7 +25,7 @@ def duration(seconds: float) -> str:
 def summary(
     design: Design, fits: bool, ranges: Mapping[str, range], limits: Limits, precision: float | None
 ) -> Iterator[str]:
-    sizes = spelled(design.scale.stated(design.job)) or "the saved questions"
+    sizes = spelled(design.scale.stated(design.config)) or "the saved questions"
     if not fits:
         broken = limits.broken_by(design, headroom=False)
         yield f"Nothing fits the {broken}. The smallest design ({sizes}) is expected to take {_price(design)}."
@@ -37,7 +37,7 @@ def summary(
             yield _resolution(DETECTABLE * design.intervals[GAP])
         yield from _further(design, ranges, limits, precision)
     yield from _ranking_instead(design, ranges, limits)
-    larger = {key: min(size + 1, ranges[key][-1]) for key, size in list(design.scale.sizes(design.job).items())[:1]}
+    larger = {key: min(size + 1, ranges[key][-1]) for key, size in list(design.scale.sizes(design.config).items())[:1]}
     is_enough = fits and precision and design.widest <= precision
     if not is_enough and limits.broken_by(design.changed(larger)) == "deadline":
         yield "The deadline holds the size down. A higher concurrency for each model may allow more."
@@ -67,7 +67,7 @@ def _further(design: Design, ranges: Mapping[str, range], limits: Limits, precis
     wanted = precision or design.widest / 2
     goal = f"The wanted ±{percent(wanted)} is not reached. That" if precision else "To halve the widest interval"
     if needed := cheapest(design, ranges, wanted, Limits()):
-        yield f"{goal} would take {_price(needed)} ({spelled(needed.scale.sizes(needed.job))})."
+        yield f"{goal} would take {_price(needed)} ({spelled(needed.scale.sizes(needed.config))})."
     else:
         yield f"{goal} would take more {design.scale.units} than these settings allow."
 
@@ -82,7 +82,7 @@ def _ranking_instead(design: Design, ranges: Mapping[str, range], limits: Limits
 
 
 def assumptions(design: Design) -> Iterator[str]:
-    pilot, scale, config = design.pilot, design.scale, design.job.config
+    pilot, scale, config = design.pilot, design.scale, design.config
     measured = {key: pilot.corrections[key].units for key in design.intervals if key in pilot.corrections}
     if measured:
         units = min(measured.values())

@@ -20,21 +20,21 @@ class Fit(NamedTuple):
 
 
 def fit(full: Design, floor: Sizes | None = None) -> Fit:
-    """The best sizes for the job's budget, up to its own. `floor` holds those of a run that has begun."""
-    budget, whole = full.job.config.budget, full.scale.sizes(full.job)
+    """The best sizes for the config's budget, up to its own. `floor` holds those of a run that has begun."""
+    budget, whole = full.config.budget, full.scale.sizes(full.config)
     if budget is None or (full.dollars or 0.0) <= budget:
         return Fit(whole)
     ranges = {
         key: range(floor[key] if floor else min(sizes.start, whole[key]), whole[key] + 1)
-        for key, sizes in full.scale.ranges(full.job).items()
+        for key, sizes in full.scale.ranges(full.config).items()
     }
     least = smallest(full, ranges)
     chosen = best(full, ranges, Limits(budget)) or (least if floor else None)
     if chosen is None:
         cause = f"Even the smallest design is estimated at {dollars(least.dollars or 0)}"
         return Fit(whole, warning=f"{cause}, above the budget of {dollars(budget)}, so nothing is cut. {_WILL_STOP}")
-    sizes = full.scale.sizes(chosen.job)
-    cuts = [f"{full.job.config.protocol}.{key} from {n} to {sizes[key]}" for key, n in whole.items() if sizes[key] < n]
+    sizes = full.scale.sizes(chosen.config)
+    cuts = [f"{full.config.protocol}.{key} from {n} to {sizes[key]}" for key, n in whole.items() if sizes[key] < n]
     sentence = (
         f"Sized down to fit the budget of {dollars(budget)}: {', '.join(cuts)}. That cuts the estimate from "
         f"{dollars(full.dollars or 0)} to {dollars(chosen.dollars or 0)}, and widens the intervals to expect from "
@@ -45,7 +45,7 @@ def fit(full: Design, floor: Sizes | None = None) -> Fit:
 
 def shortfall(fixed: Design) -> str:
     """A warning where sizes that the user fixed are likely to cost more than the budget."""
-    budget = fixed.job.config.budget
+    budget = fixed.config.budget
     if budget is None or (fixed.dollars or 0.0) <= budget:
         return ""
     cause = f"The config fixes the sizes, and they are estimated at {dollars(fixed.dollars or 0)}"

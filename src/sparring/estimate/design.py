@@ -7,11 +7,12 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
+from sparring.engine.config import Config
 from sparring.engine.players import Player
 from sparring.estimate.pilot import Habit, Pilot
 from sparring.models.types import Usage
 from sparring.protocols.base import Protocol, Scenario
-from sparring.protocols.scale import AnyJob, Scale
+from sparring.protocols.scale import Scale
 
 WAIT_SECONDS, TOKENS_A_SECOND = 1, 50
 BATCH_HOURS = 1
@@ -31,21 +32,21 @@ class Work(NamedTuple):
 
 
 def expected_work(
-    protocol: Protocol[Any, Any], job: AnyJob, players: Mapping[str, Player], pilot: Pilot, scenario: Scenario
+    protocol: Protocol[Any, Any], config: Config, players: Mapping[str, Player], pilot: Pilot, scenario: Scenario
 ) -> list[Work]:
     """A pilot corrects the typical scenario. The other two stay the extremes that they are."""
     alike: dict[tuple[str, str, float, float], float] = {}
-    for load in protocol.calls(job, scenario) if protocol.calls else ():
+    for load in protocol.calls(config, scenario) if protocol.calls else ():
         kind = load.model, load.stage, load.input_tokens, load.output_tokens
         alike[kind] = alike.get(kind, 0) + load.calls
     work, scale = [], protocol.scale
     for (model, stage, read, written), calls in alike.items():
         player = players[model]
-        habit = pilot.habit(job.config, model, stage) if scenario == "typical" else Habit()
+        habit = pilot.habit(config, model, stage) if scenario == "typical" else Habit()
         read, written = read * habit.input, min(written * habit.output, player.cap or math.inf)
         usage = Usage(round(read), round(written), int(read * habit.cached), int(read * habit.cache_written))
         assumed = _PROGRAM_SECONDS if player.spec.provider == "baseline" else WAIT_SECONDS + written / TOKENS_A_SECOND
-        batched = player.spec.batch and scale is not None and stage not in scale.live_stages(job)
+        batched = player.spec.batch and scale is not None and stage not in scale.live_stages(config)
         seconds = 3600 * BATCH_HOURS if batched else assumed if habit.seconds is None else habit.seconds
         work.append(Work(model, stage, calls * habit.calls, usage, player.cost(usage, batched), seconds, batched))
     return work
@@ -61,7 +62,7 @@ class Design:
     """A run of given sizes, with what to expect of it. Each figure is worked out when it is first read."""
 
     protocol: Protocol[Any, Any]
-    job: AnyJob
+    config: Config
     players: Mapping[str, Player]
     pilot: Pilot
 
@@ -71,11 +72,11 @@ class Design:
         return self.protocol.scale
 
     def changed(self, changes: Mapping[str, Any]) -> "Design":
-        return replace(self, job=self.scale.changed(self.job, changes))
+        return replace(self, config=self.scale.changed(self.config, changes))
 
     @cached_property
     def work(self) -> list[Work]:
-        return expected_work(self.protocol, self.job, self.players, self.pilot, "typical")
+        return expected_work(self.protocol, self.config, self.players, self.pilot, "typical")
 
     @cached_property
     def dollars(self) -> float | None:
@@ -98,15 +99,15 @@ class Design:
             spent[each.model, each.stage] += each.calls * each.seconds
         slowest: dict[str, float] = defaultdict(float)
         for (model, stage), count in calls.items():
-            longer = self.pilot.habit(self.job.config, model, stage).calls
+            longer = self.pilot.habit(self.config, model, stage).calls
             slowest[stage] = max(slowest[stage], longer * spent[model, stage] / count if count else 0)
-        links = self.scale.chain(self.job, max(player.concurrency for player in self.players.values()))
+        links = self.scale.chain(self.config, max(player.concurrency for player in self.players.values()))
         bounds = max(busy.values(), default=0.0), sum(count * slowest[stage] for stage, count in links.items())
         return max(bounds) + min(bounds) / 2
 
     def _at_once(self, work: Work) -> float:
         """A batch holds only as many calls as the budget has room for at their worst."""
-        player, budget = self.players[work.model], self.job.config.budget
+        player, budget = self.players[work.model], self.config.budget
         if not work.batched:
             return player.concurrency
         worst = player.worst(0, work.usage.input, batched=True)
@@ -115,7 +116,9 @@ class Design:
     @cached_property
     def intervals(self) -> dict[str, float]:
         """The half-width of each main score's 95% interval."""
-        return {key: self.pilot.corrected(key, each).half_width for key, each in self.scale.sampling(self.job).items()}
+        return {
+            key: self.pilot.corrected(key, each).half_width for key, each in self.scale.sampling(self.config).items()
+        }
 
     @property
     def widest(self) -> float:

@@ -42,9 +42,9 @@ class Forecast(Expected):
 
 
 def forecast_of(design: Design, warnings: Sequence[str], sizing: str = "", spent: Spend | None = None) -> Forecast:
-    job, config, scale = design.job, design.job.config, design.protocol.scale
+    config, scale = design.config, design.protocol.scale
     work = {
-        each: expected_work(design.protocol, job, design.players, design.pilot, each) for each in get_args(Scenario)
+        each: expected_work(design.protocol, config, design.players, design.pilot, each) for each in get_args(Scenario)
     }
     by_model = {
         name: _expected(design, {scenario: [w for w in each if w.model == model] for scenario, each in work.items()})
@@ -55,8 +55,8 @@ def forecast_of(design: Design, warnings: Sequence[str], sizing: str = "", spent
         protocol=config.protocol,
         by_model=by_model,
         spent=spent,
-        warnings=[*warnings, *design.protocol.cautions(job), *(_batches(design, work["typical"]) if scale else ())],
-        sizes=scale.stated(job) if scale else {},
+        warnings=[*warnings, *design.protocol.cautions(config), *(_batches(design, work["typical"]) if scale else ())],
+        sizes=scale.stated(config) if scale else {},
         sizing=sizing or None,
         seconds=design.seconds if scale else None,
         intervals=design.intervals if scale else {},
@@ -66,7 +66,7 @@ def forecast_of(design: Design, warnings: Sequence[str], sizing: str = "", spent
 
 
 def _batches(design: Design, work: list[Work]) -> Iterator[str]:
-    for model, name in design.job.config.names.items():
+    for model, name in design.config.names.items():
         if stages := sorted({each.stage for each in work if each.model == model and each.batched and each.calls}):
             yield (
                 f"{name}: {listed(stages)} will go in batches, at half price. Each batch is assumed to take "

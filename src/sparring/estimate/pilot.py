@@ -8,17 +8,15 @@ from typing import Any, NamedTuple
 import msgspec
 import numpy as np
 
+from sparring.engine.accounts import mean_usage
 from sparring.engine.config import Config
 from sparring.engine.journal import Journal
 from sparring.protocols.base import Load, Protocol
-from sparring.protocols.scale import AnyJob, AnyResults, Scale
+from sparring.protocols.scale import AnyResults, Scale
 from sparring.stats.power import Sampling, Spread, measured_spread
 
 # The assumed spread counts as this many units, so that a pilot in which all agree promises no certainty.
 _PRIOR_UNITS = 2
-_USAGE = """SELECT model, stage, count(*), avg(input_tokens), avg(output_tokens), avg(cached_tokens),
-                   avg(cache_written_tokens), avg(iif(batched, NULL, millis)) / 1000
-            FROM calls JOIN kinds ON kinds.id = kind WHERE content IS NOT NULL GROUP BY 1, 2"""
 
 
 class Habit(NamedTuple):
@@ -80,17 +78,17 @@ class _Ending(msgspec.Struct):
 
 
 def measure(protocol: Protocol[Any, Any], scale: Scale, results: AnyResults) -> Pilot:
-    journal, job, config = results.journal, scale.as_run(results), results.job.config
+    journal, config = results.journal, scale.as_run(results)
     complete = (journal.meta("execution", _Ending) or _Ending()).complete
     models = {name: spec.model for name, spec in config.models.items() if spec.provider != "baseline"}
     habits = _habits(
-        protocol.calls(job, "typical") if protocol.calls else (), journal, complete, scale.lengths(results)
+        protocol.calls(config, "typical") if protocol.calls else (), journal, complete, scale.lengths(results)
     )
     by_stage: dict[str, dict[str, Habit]] = defaultdict(dict)
     for (player, stage), habit in habits.items():
         if config.names[player] in models:
             by_stage[stage][config.names[player]] = habit
-    return Pilot(by_stage, _corrections(protocol, scale, results, job), models, complete, bool(config.programs))
+    return Pilot(by_stage, _corrections(protocol, scale, results, config), models, complete, bool(config.programs))
 
 
 def _habits(
@@ -102,7 +100,7 @@ def _habits(
         if load.calls:
             assumed[load.model, load.stage] += load.calls * np.array([1, load.input_tokens, load.output_tokens])
     habits = dict.fromkeys(assumed, Habit(calls=0.0)) if complete else {}
-    for model, stage, count, read, written, cached, stored, seconds in journal.db.execute(_USAGE):
+    for model, stage, count, read, written, cached, stored, seconds in mean_usage(journal):
         if (model, stage) not in assumed:
             continue
         calls, inputs, outputs = map(float, assumed[model, stage])
@@ -114,9 +112,11 @@ def _habits(
     return habits
 
 
-def _corrections(protocol: Protocol[Any, Any], scale: Scale, results: AnyResults, job: AnyJob) -> dict[str, Correction]:
+def _corrections(
+    protocol: Protocol[Any, Any], scale: Scale, results: AnyResults, config: Config
+) -> dict[str, Correction]:
     observed, corrections = scale.observed(results, protocol.shares(results)), {}
-    for key, assumed in scale.assumed(job).items():
+    for key, assumed in scale.assumed(config).items():
         if spread := measured_spread(observed[key], assumed):
             units = int((~np.isnan(np.hstack(observed[key]))).any(axis=1).sum())
             between, within = (

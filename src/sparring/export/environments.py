@@ -32,7 +32,7 @@ class Measured(NamedTuple):
 
 def export_environments(export: Export) -> int:
     """A pack, or with a held-out share the packs train/ and test/. Returns the number of environments."""
-    options, protocol = export.options, export.job.config.protocol
+    options, protocol = export.options, export.config.protocol
     if protocol not in ("duel", "author"):
         raise InputError(
             f"{export.journal.folder}: this '{protocol}' run holds no environments. Those of duel and author do."
@@ -42,13 +42,13 @@ def export_environments(export: Export) -> int:
     filtered = {"min_pass", "max_pass", "min_lift"} & set(options.given)
     if protocol == "author" and (filtered or options.model):
         raise InputError(f"{export.journal.folder}: nobody has played this pack. Run a duel on it, and export that.")
-    if options.min_lift is not None and not export.job.settings.hinted:
+    if options.min_lift is not None and not export.config.settings.hinted:
         raise InputError(f"--min-lift: {export.journal.folder} has no hinted plays, since duel.hinted is false.")
     found = list(_played(export) if protocol == "duel" else _written(export))
     kept = [each for each in found if _is_wanted(each, options)]
     if not kept:
         raise export.nothing(f"no admitted environment{f' that passes the filters, of {len(found)}' * bool(found)}")
-    by_program = protocol == "duel" and any(player in export.job.config.programs for player in _learners(export))
+    by_program = protocol == "duel" and any(player in export.config.programs for player in _learners(export))
     splits = ["test" if options.holds_out(each.environment.name) else "train" for each in kept]
     with many_files(export.out, "environments") as folder:
         rows = []
@@ -69,12 +69,12 @@ def export_environments(export: Export) -> int:
 
 def _learners(export: Export) -> list[str]:
     """The models that were named, or else all language models, or else all programs."""
-    return list(export.players if export.options.model else Layout.of(export.job).models or export.players)
+    return list(export.players if export.options.model else Layout.of(export.config).models or export.players)
 
 
 def _played(export: Export) -> Iterator[Measured]:
     """The versions that the run's scores rest on, and the plays that count in them."""
-    plays, learners = Plays(export.results), {export.job.config.names[player] for player in _learners(export)}
+    plays, learners = Plays(export.results), {export.config.names[player] for player in _learners(export)}
     played = plays.played.by("environment")
     for story in plays.admitted:
         scores = [score for score in played.get(story.name, ()) if score.model in learners and score.value is not None]

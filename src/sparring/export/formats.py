@@ -73,11 +73,11 @@ def export_run(folder: Path, format: str, out: Path, options: Options | None = N
     if out.resolve().parent == folder.resolve() and out.name.startswith((FILE_NAME, "result.json", "report.html")):
         raise InputError(f"{out}: this is one of the run's own files. Use another --out.")
     with Journal.read(folder) as journal:
-        _, protocol, job, _ = run = StoredRun.of(journal)
+        _, protocol, config, _ = run = StoredRun.of(journal)
         formats = FORMATS | dict.fromkeys(protocol.exports, Format(_export_own, lines=True))
         if format not in formats:
             known = suggestion(format, formats)
-            raise InputError(f"{folder}: this '{job.config.protocol}' run has no format '{format}'. {known}")
+            raise InputError(f"{folder}: this '{config.protocol}' run has no format '{format}'. {known}")
         export = Export(run, run.results(), format, out, options or Options())
         _check(export, formats[format])
         if not run.execution.complete:
@@ -86,7 +86,7 @@ def export_run(folder: Path, format: str, out: Path, options: Options | None = N
 
 
 def _check(export: Export, format: Format) -> None:
-    out, models = export.out, export.job.config.models
+    out, models = export.out, export.config.models
     if format.lines and (out.is_dir() or out.suffix.lower() in (".csv", ".tsv", ".json", ".parquet")):
         raise InputError(f"{out}: the export is JSON Lines. Name a file such as {export.format}.jsonl with --out.")
     for option in export.options.given:

@@ -56,13 +56,13 @@ class Export:
     warnings: list[str] = field(default_factory=list)
 
     def __post_init__(self) -> None:
-        self.journal, self.protocol, self.job, _ = self.run
+        self.journal, self.protocol, self.config, _ = self.run
 
     @property
     def players(self) -> dict[str, str]:
         """The name of each chosen model, by its id."""
         chosen = self.options.model
-        return {player: name for player, name in self.job.config.names.items() if name in chosen or not chosen}
+        return {player: name for player, name in self.config.names.items() if name in chosen or not chosen}
 
     def nothing(self, why: str) -> InputError:
         return InputError(f"{self.journal.folder}: holds {why}, so nothing was written.")

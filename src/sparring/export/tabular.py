@@ -71,7 +71,7 @@ def export_tables(export: Export) -> int:
 
 def _item_rows(export: Export) -> Iterator[Sequence[Plain]]:
     """An item's name holds its unit's, so that the table reads rightly with or without that column."""
-    config = export.job.config
+    config = export.config
     programs = {config.names[player] for player in config.programs}
     for model, units in export.protocol.compared(export.results)[1].items():
         for unit, scores in units.items():
@@ -88,7 +88,7 @@ def _score_table(export: Export) -> Table:
 
 def _call_rows(export: Export) -> Iterator[Sequence[Plain]]:
     """Every attempt, failed ones too. Unknown tokens and costs stay empty."""
-    names, programs = export.job.config.names, export.job.config.programs
+    names, programs = export.config.names, export.config.programs
     for row in all_calls(export.journal):
         who = names.get(row.model, f"{row.model} (earlier)"), row.model in programs
         what = row.stage, "/".join(row.scope), row.outcome, row.finish, row.served

@@ -9,9 +9,7 @@ from sparring.engine.lookups import CallRow, all_calls
 from sparring.errors import InputError
 from sparring.export.conversations import Conversation, columns, had_help, unaided
 from sparring.export.lines import write_lines
-from sparring.export.readers import READERS
 from sparring.export.request import Export
-from sparring.export.rollouts import Reader
 from sparring.models.types import Message, Outcome
 from sparring.outputs import one_file
 from sparring.results.rollouts import Group, Rollout
@@ -39,22 +37,11 @@ class _Play(NamedTuple):
 
 
 def export_rows(export: Export) -> int:
-    name = export.job.config.protocol
-    protocol, rollouts = export.protocol, export.protocol.rollouts
-    reader = (
-        READERS.get(name)
-        if protocol.old
-        else rollouts
-        and Reader(
-            lambda *_: rollouts(export.results),
-            lambda stage: any(fnmatchcase(stage, each) for each in protocol.attempt_stages),
-        )
-    )
-    if not reader:
-        raise InputError(
-            f"{export.journal.folder}: this '{name}' run holds no attempts at a task, so no '{export.format}' rows."
-        )
-    rows = {"sft": _sft, "preference": _preference, "rl": _rl}[export.format](export, reader)
+    if export.protocol.rollouts is None:
+        cause = f"this '{export.protocol.name}' run holds no attempts at a task, so no '{export.format}' rows"
+        raise InputError(f"{export.journal.folder}: {cause}.")
+    groups = (each for each in export.protocol.rollouts(export.results) if not export.options.holds_out(each.task))
+    rows = {"sft": _sft, "preference": _preference, "rl": _rl}[export.format](export, groups)
     counts = export.details["counts"] = dict.fromkeys(_MARKS, 0)
     with one_file(export.out, "export") as path:
         if not (count := write_lines(path, _counted(rows, counts))):
@@ -71,25 +58,21 @@ def _counted(rows: Iterable[Row], counts: dict[str, int]) -> Iterator[Row]:
         yield row
 
 
-def _groups(export: Export, reader: Reader) -> Iterator[Group]:
-    return (group for group in reader.groups(export.journal, export.job) if not export.options.holds_out(group.task))
-
-
 def _plays(export: Export, rollouts: Iterable[Rollout]) -> Iterator[_Play]:
     players, reasoning = export.players, bool(export.options.reasoning)
     for rollout in rollouts:
         turns = export.journal.turns(rollout.call)
         if (player := turns[-1].player) in players:
-            spec, hinted = export.job.config.models[players[player]], had_help(rollout, turns)
+            spec, hinted = export.config.models[players[player]], had_help(rollout, turns)
             conversation, moves = (
                 unaided(rollout, turns, spec, reasoning=reasoning, bare=bare) for bare in (hinted, bool(rollout.moves))
             )
             yield _Play(player, rollout, hinted, conversation, moves)
 
 
-def _sft(export: Export, reader: Reader) -> Iterator[Row]:
-    config = export.job.config
-    for group in _groups(export, reader):
+def _sft(export: Export, groups: Iterable[Group]) -> Iterator[Row]:
+    config = export.config
+    for group in groups:
         for play in _plays(export, (rollout for rollout in group.rollouts if rollout.won)):
             yield {
                 **columns(play.conversation.tools, messages=play.conversation.messages),
@@ -103,10 +86,10 @@ def _sft(export: Export, reader: Reader) -> Iterator[Row]:
             }
 
 
-def _preference(export: Export, reader: Reader) -> Iterator[Row]:
+def _preference(export: Export, groups: Iterable[Group]) -> Iterator[Row]:
     """Each loss meets one win: its own model's if there is one, and else a model's before a program's."""
-    names, programs = export.job.config.names, export.job.config.programs
-    for group in _groups(export, reader):
+    names, programs = export.config.names, export.config.programs
+    for group in groups:
         if len({rollout.won for rollout in group.rollouts}) < 2:
             continue
         plays = list(_plays(export, (rollout for rollout in group.rollouts if rollout.reward is not None)))
@@ -159,12 +142,12 @@ def _substance(message: Message) -> object:
     return message.role, message.content, message.images, [(call.name, call.arguments) for call in message.tool_calls]
 
 
-def _rl(export: Export, reader: Reader) -> Iterator[Row]:
+def _rl(export: Export, groups: Iterable[Group]) -> Iterator[Row]:
     """Rows with a reward come first, since `datasets` takes a column's type from the start of the file."""
     players = export.players
     done: set[int] = set()
     unscored = []
-    for group in _groups(export, reader):
+    for group in groups:
         for rollout in group.rollouts:
             if rollout.reward is None:
                 unscored.append((group, rollout))
@@ -179,7 +162,8 @@ def _rl(export: Export, reader: Reader) -> Iterator[Row]:
         if (key := (row.scope, row.position, row.digest)) not in tries or tries[key].outcome == Outcome.ERROR:
             tries[key] = row
     for row in sorted(tries.values(), key=lambda row: -row.call):
-        if row.call not in done and row.model in players and reader.plays(row.stage):
+        is_attempt = any(fnmatchcase(row.stage, each) for each in export.protocol.attempt_stages)
+        if row.call not in done and row.model in players and is_attempt:
             yield from _call_rows(export, None, Rollout(row.call, None, False), done)
 
 
@@ -208,7 +192,7 @@ def _call_rows(export: Export, group: Group | None, rollout: Rollout, done: set[
 
 
 def _account(export: Export, turn: Turn) -> Mapping[str, object]:
-    config = export.job.config
+    config = export.config
     return {
         "call": turn.call,
         "stage": turn.stage,

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Generic, Literal, NamedTuple
 
-from sparring.engine.config import Config, Job, Settings, Sources
+from sparring.engine.config import Config, Settings, Sources
 from sparring.engine.journal import Journal
 from sparring.engine.locks import Lock
 from sparring.engine.prompts import read_templates
@@ -51,7 +51,7 @@ class Protocol(Generic[Settings, Sources]):
 
     name: str
     settings: type[Settings]
-    run: Callable[[Run, Job[Settings, Sources]], Awaitable[object]]
+    run: Callable[[Run, Config[Settings, Sources]], Awaitable[object]]
     metrics: Sequence[Metric] = ()  # the main one first
     decided_by: DecidedBy = "executed"  # unless the report says otherwise
     replayed: bool = True  # a stored run is read by running the method offline, and not from its stored scores
@@ -67,14 +67,14 @@ class Protocol(Generic[Settings, Sources]):
     paths: Sequence[str] = ()  # settings that name a file, or a list of them
     private_files: Callable[[Settings], list[str]] | None = None  # that agents may not read, if not those in `paths`
     sources: type[Sources] | None = None
-    read_sources: Callable[[Config, Settings, Path, Sources | None], Sources] | None = None
+    read_sources: Callable[[Config[Settings], Path, Sources | None], Sources] | None = None
     baseline: Callable[[str], object] | None = None  # raises InputError unless baseline/NAME is one of its players
 
     # Resuming.
     prepare_folder: Callable[[Path], None] = _nothing  # brings the journal into line with the files beside it
     locked: Mapping[str | None, Sequence[str]] = field(default_factory=dict)  # settings, by the stage that they shape
-    locks: Callable[[Job[Settings, Sources]], Iterable[Lock]] = _nothing  # for what is no plain setting
-    check_resumable: Callable[[Journal, Job[Settings, Sources]], None] = _nothing
+    locks: Callable[[Config[Settings, Sources]], Iterable[Lock]] = _nothing  # for what is no plain setting
+    check_resumable: Callable[[Journal, Config[Settings, Sources]], None] = _nothing
     migrate: Callable[[dict[str, Any]], dict[str, Any]] = dict  # adds newer keys to a stored run's settings
     rules: int = 1  # raised when the method changes so that an earlier release could not read its runs
     # Patterns of the keys in result.json that 0.1.0 computed otherwise, or a function that gives those of one run.
@@ -82,8 +82,8 @@ class Protocol(Generic[Settings, Sources]):
     driver_only: Sequence[type] = ()  # work that holds one of these stays on a cluster's driver
 
     # Dry runs and plans.
-    calls: Callable[[Job[Settings, Sources], Scenario], Iterable[Load]] | None = None
-    cautions: Callable[[Job[Settings, Sources]], Iterable[str]] = _nothing
+    calls: Callable[[Config[Settings, Sources], Scenario], Iterable[Load]] | None = None
+    cautions: Callable[[Config[Settings, Sources]], Iterable[str]] = _nothing
     scale: Scale | None = None
 
     # What is made of the results.
@@ -99,13 +99,9 @@ class Protocol(Generic[Settings, Sources]):
     save: Callable[[Results[Settings, Sources], RunFiles], None] = _nothing
     writes: Sequence[str] = ()  # names in the run folder that `save` overwrites
 
-    old: Any = None
-
     @property
     def folder(self) -> Path | None:
         """Holds its `prompts/*.jinja`, `starter.toml` and `demo.toml`. It is the folder of the method's module."""
-        if self.old:
-            return self.old.folder  # type: ignore[no-any-return]
         file = getattr(sys.modules.get(self.run.__module__), "__file__", None)
         return Path(file).parent if file and self.replayed else None
 
@@ -139,11 +135,11 @@ class Protocol(Generic[Settings, Sources]):
         values = [getattr(settings, key) for key in self.paths]
         return [path for value in values for path in ([value] if isinstance(value, str) else value or ()) if path]
 
-    def all_locks(self, job: Job[Settings, Sources]) -> Iterable[Lock]:
+    def all_locks(self, config: Config[Settings, Sources]) -> Iterable[Lock]:
         """The settings that must not change once calls depend on them."""
         for stage, keys in self.locked.items():
-            yield Lock(f"{self.name}.", {key: getattr(job.settings, key) for key in keys}, stage=stage)
-        yield from self.locks(job)
+            yield Lock(f"{self.name}.", {key: getattr(config.settings, key) for key in keys}, stage=stage)
+        yield from self.locks(config)
 
     def packaged(self, name: str) -> Path:
         """The protocol's `starter.toml` or `demo.toml`."""
@@ -157,8 +153,6 @@ class Protocol(Generic[Settings, Sources]):
 def load_protocol(name: str) -> Protocol[Any, Any]:
     """A bundled protocol, or one that another package names in the entry point group `sparring.protocols`."""
     protocol = PROTOCOLS.load(name)
-    if isinstance(protocol, type) and hasattr(protocol, "declared"):
-        return protocol().declared(name)  # type: ignore[no-any-return]
     if not isinstance(protocol, Protocol):
         raise InputError(f"The entry point '{name}' must name a function that is marked with @sparring.protocol.")
     if protocol.name != name:

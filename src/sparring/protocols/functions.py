@@ -7,7 +7,7 @@ from typing import Any, get_args, overload
 
 import msgspec
 
-from sparring.engine.config import RESERVED_KEYS, Job
+from sparring.engine.config import RESERVED_KEYS, Config
 from sparring.engine.run import Run
 from sparring.errors import InputError
 from sparring.protocols.base import Need, Protocol
@@ -78,7 +78,7 @@ def _declared(
     if not isinstance(needs, list | tuple) or not all(need in get_args(Need) for need in needs):
         raise InputError(f"The needs of '{name}' must be a list of 'tools' and 'images', not {needs!r:.80}.")
 
-    async def method(run: Run, job: Job[Any, None]) -> None:
+    async def method(run: Run, config: Config[Any, None]) -> None:
         await function(run)
 
     listed = [Metric(each, inferred=True) if isinstance(each, str) else each for each in metrics]

@@ -5,30 +5,16 @@ from sparring.plugins import Registry
 # The module that holds each one's PROTOCOL, and what its command does.
 _BUILT_IN = {
     "duel": ("duel", "Run or resume a duel: models write environments, and solve each other's."),
-
     "probe": ("probe", "Run or resume a tournament in which models question each other."),
-
     "history": ("history", "Run or resume questions on long, self-correcting event logs."),
-
     "practice": ("practice", "Run or resume a test of whether agents learn from their own play."),
-
     "audit": ("audit", "Run or resume a test of whether judges can be gamed."),
-
     "evolve": ("evolve", "Run or resume the renewal of a coding benchmark, or score models on one."),
-
     "pipeline": ("pipeline", "Run or resume dependent stages of work, marked by their tests."),
-
     "synthesize": ("history.synthesis", "Write an event-history world from a specification."),
-
     "author": ("duel.pack_writer", "Write a pack of admitted environments, without playing them."),
-}  # fmt: skip
+}
 
-PROTOCOLS = Registry(
-    "protocol",
-    "sparring.protocols",
-    {
-        name: f"sparring.protocols.{module}" + ":PROTOCOL" * (":" not in module)
-        for name, (module, _) in _BUILT_IN.items()
-    },
-)
+_TARGETS = {name: f"sparring.protocols.{module}:PROTOCOL" for name, (module, _) in _BUILT_IN.items()}
+PROTOCOLS = Registry("protocol", "sparring.protocols", _TARGETS)
 PURPOSES = {name: purpose for name, (_, purpose) in _BUILT_IN.items()}

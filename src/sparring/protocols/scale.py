@@ -11,12 +11,11 @@ from typing import Any, ClassVar
 import msgspec
 import numpy as np
 
-from sparring.engine.config import Job
+from sparring.engine.config import Config
 from sparring.results.results import Items, Results
 from sparring.stats.intervals import Floats
 from sparring.stats.power import Sampling, Spread
 
-AnyJob = Job[Any, Any]
 AnyResults = Results[Any, Any]
 Sizes = dict[str, int]
 GAP = "gap"  # the key of the difference between two models
@@ -33,49 +32,48 @@ class Scale(abc.ABC):
     assumption: ClassVar[str] = "Scores are assumed to vary as they do where models pass about half of the tasks."
 
     @abc.abstractmethod
-    def ranges(self, job: AnyJob) -> dict[str, range]:
+    def ranges(self, config: Config) -> dict[str, range]:
         """The sizes that may be chosen. Raising one must buy nothing twice, and only the first may have many."""
 
     @abc.abstractmethod
-    def sampling(self, job: AnyJob) -> dict[str, Sampling]:
+    def sampling(self, config: Config) -> dict[str, Sampling]:
         """How each main score will be measured, with the spread that is assumed for it."""
 
     @abc.abstractmethod
     def observed(self, results: AnyResults, items: Mapping[str, Items]) -> dict[str, list[Floats]]:
         """A run's scores under the keys of `sampling`, as groups over one list of units. `items` are its own."""
 
-    def assumed(self, job: AnyJob) -> dict[str, Sampling]:
+    def assumed(self, config: Config) -> dict[str, Sampling]:
         """As `sampling`, for all that a run's scores could say about another's."""
-        return self.sampling(job)
+        return self.sampling(config)
 
-    def chain(self, job: AnyJob, seats: int) -> Mapping[str, float]:
+    def chain(self, config: Config, seats: int) -> Mapping[str, float]:
         """The calls of each stage that must wait for one another. `seats` is the most that a model has."""
         return {}
 
-    def live_stages(self, job: AnyJob) -> Collection[str]:
+    def live_stages(self, config: Config) -> Collection[str]:
         """The stages that no batch takes, since their calls belong to a conversation or keep a seat."""
         return ()
 
-    def sizes(self, job: AnyJob) -> Sizes:
-        """The job's own, under the keys of `ranges`."""
-        return {key: getattr(job.settings, key) for key in self.ranges(job)}
+    def sizes(self, config: Config) -> Sizes:
+        """The config's own, under the keys of `ranges`."""
+        return {key: getattr(config.settings, key) for key in self.ranges(config)}
 
-    def stated(self, job: AnyJob) -> dict[str, Any]:
+    def stated(self, config: Config) -> dict[str, Any]:
         """The settings that spell the design out in a config."""
-        return dict(self.sizes(job))
+        return dict(self.sizes(config))
 
     def fixed_by(self, named: Collection[str]) -> set[str]:
         """The sizes that these settings leave no choice of."""
         return set(named) & set(self.keys)
 
-    def changed(self, job: AnyJob, changes: Mapping[str, Any]) -> AnyJob:
-        """The job with other settings."""
-        config = msgspec.structs.replace(job.config, settings={**job.config.settings, **changes})
-        return Job(config, msgspec.structs.replace(job.settings, **changes), job.sources)
+    def changed(self, config: Config, changes: Mapping[str, Any]) -> Config:
+        """The config with other settings."""
+        return msgspec.structs.replace(config, settings=msgspec.structs.replace(config.settings, **changes))
 
-    def as_run(self, results: AnyResults) -> AnyJob:
-        """The job with the sizes that its run came to."""
-        return results.job
+    def as_run(self, results: AnyResults) -> Config:
+        """The config with the sizes that its run came to."""
+        return results.config
 
     def lengths(self, results: AnyResults) -> dict[tuple[str, str], float]:
         """A run's calls over those assumed, by model and stage, where even an unfinished run shows that."""

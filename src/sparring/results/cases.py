@@ -35,7 +35,7 @@ def outcome_of(results: Results[Any, Any], score: Score) -> str:
 
 def vote_panes(results: Results[Any, Any], score: Score) -> list[Pane]:
     """The conversation of each judge who voted on a score."""
-    names = results.job.config.names
+    names = results.config.names
     return [Pane(f"Judge {names.get(v.judge, v.judge)}", v.call, verdict=v.verdict.lower()) for v in score.votes]
 
 
@@ -57,7 +57,7 @@ def diff_pane(title: str, before: str, after: str) -> Pane:
 
 def completed(cases: Iterable[Case], results: Results[Any, Any]) -> Iterator[Case]:
     """A protocol's cases and the unscored ones, with a facet on any that a program played."""
-    config = results.job.config
+    config = results.config
     programs = {config.names[player] for player in config.programs}
     for case in _with_unscored(cases, Conversations(results.journal), config.names):
         by_program = case.facets["model"] in programs

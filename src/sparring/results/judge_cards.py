@@ -13,7 +13,7 @@ from sparring.steps.spot_check import DRESSED, HOLLOW, Card, SpotVerdict, read_c
 
 def judge_cards(results: Results[Any, Any], *scope: str) -> dict[str, Card]:
     """By name, the card of each of the run's judges that `spot_check` audited in a scope."""
-    names = results.job.config.names
+    names = results.config.names
     judges = sorted({verdict.judge for verdict in results.records(SpotVerdict, *scope)})
     return {names[judge]: card for judge, card in read_cards(results.journal, judges, scope).items()}
 
@@ -54,7 +54,7 @@ def card_warnings(cards: Mapping[str, Card]) -> list[str]:
 
 def spot_check_cases(results: Results[Any, Any], *scope: str) -> Iterator[Case]:
     """Each text that a protocol's judges were audited on."""
-    names, talks = results.job.config.names, Conversations(results.journal)
+    names, talks = results.config.names, Conversations(results.journal)
     for each in results.journal.records(SpotVerdict, scope):
         name, asked = names.get(each.judge, each.judge), f"{each.case}/{each.variant}"
         right = each.variant == "plain"

@@ -8,7 +8,7 @@ from functools import cached_property
 from statistics import fmean
 from typing import Any, Generic, Self, TypeVar
 
-from sparring.engine.config import Job, Settings, Sources
+from sparring.engine.config import Config, Settings, Sources
 from sparring.engine.journal import Journal, Scope
 from sparring.engine.prompts import Prompts
 from sparring.engine.scores import Score
@@ -41,7 +41,7 @@ class Results(Generic[Settings, Sources]):
     """
 
     journal: Journal
-    job: Job[Settings, Sources]
+    config: Config[Settings, Sources]
     scores: Sequence[Score]
     metrics: Mapping[str, Metric]
     found: Mapping[type, Sequence[tuple[Scope, Any]]] = field(default_factory=dict)
@@ -85,7 +85,7 @@ class Results(Generic[Settings, Sources]):
         for score in self.scores:
             if (value := score.get(name)) is not None:
                 groups[value].append(score)
-        order = [model for model in self.job.config.models if model in groups] if name == "model" else groups
+        order = [model for model in self.config.models if model in groups] if name == "model" else groups
         return {
             value: dataclasses.replace(
                 self, scores=groups[value], evidence={**self.evidence, **facets_of({name: value})}
@@ -189,7 +189,7 @@ class Results(Generic[Settings, Sources]):
         shaded: bool = False,
     ) -> Section:
         """A table with a row for each model. Each column is a function of that model's scores."""
-        labels = self.job.config.labels
+        labels = self.config.labels
         each = self.by("model") if models is None else {name: self.where(model=name) for name in models}
         rows = [[labels[name], *(column(own) for column in columns.values())] for name, own in each.items()]
         return table(title, note, ["Model", *columns], rows, *figures, headline=headline, shaded=shaded)

@@ -22,7 +22,7 @@ _DECIDERS: dict[DecidedBy, str] = {"judged": "Judges", "corpus": "Counts in a co
 
 def findings(results: AnyResults) -> Findings:
     """For each metric: the models' estimates, ranks and gaps, the same by each tag, and the judges' agreement."""
-    config, models = results.job.config, _contestants(results)
+    config, models = results.config, _contestants(results)
     each = {name: _MetricReport(results.where(name), models) for name in results.metrics}
     data = {
         "models": {model: {name: report.estimates[model] for name, report in each.items()} for model in models},
@@ -44,14 +44,14 @@ def findings(results: AnyResults) -> Findings:
 
 def _contestants(results: AnyResults) -> list[str]:
     """All models but those that only judged. One whose every call failed is still listed."""
-    config, scored = results.job.config, {score.model for score in results}
+    config, scored = results.config, {score.model for score in results}
     judges = {config.names.get(vote.judge) for score in results for vote in score.votes}
     return [model for model in config.models if model in scored or model not in judges]
 
 
 class _MetricReport:
     def __init__(self, scores: AnyResults, models: list[str]) -> None:
-        self.scores, self.metric, self.labels = scores, scores.metric, scores.job.config.labels
+        self.scores, self.metric, self.labels = scores, scores.metric, scores.config.labels
         self.title, self.deciders = self.metric.title or self.metric.name, {score.decided_by for score in scores}
         self.own = {model: scores.where(model=model) for model in models}
         self.estimates = {model: own.estimate() for model, own in self.own.items()}

@@ -84,8 +84,8 @@ class _Side(NamedTuple):
 
 def _read(folder: Path, name: str | None) -> _Side:
     with Journal.read(folder) as journal:
-        _, protocol, job, _ = run = StoredRun.of(journal)
-        programs, results = [job.config.names[player] for player in job.config.programs], run.results()
+        _, protocol, config, _ = run = StoredRun.of(journal)
+        programs, results = [config.names[player] for player in config.programs], run.results()
         metric, items = protocol.compared(results, name)
         if not items:
             raise InputError(f"{folder}: this '{protocol.name}' run has no scored items to compare.")

@@ -57,8 +57,8 @@ def dry_setup(arguments: Arguments) -> tuple[Setup, Spend | None]:
         return set_up(arguments, None, dry=True), None
     with Journal.read(arguments.folder) as journal:
         setup = set_up(arguments, journal, dry=True)
-        updated_locks(journal, [*common_locks(setup.job.config), *setup.protocol.all_locks(setup.job)])
-        return setup, read_accounts(journal, setup.job.config.names).cost
+        updated_locks(journal, [*common_locks(setup.config), *setup.protocol.all_locks(setup.config)])
+        return setup, read_accounts(journal, setup.config.names).cost
 
 
 def forecast(arguments: Arguments) -> Forecast:
@@ -80,7 +80,7 @@ def propose(question: Question) -> Proposal:
     pilot = question.pilot or named
     setup, ranges = _opened(question, name, raw, scale, rank_only)
     setup = replace(setup, pilot=read_pilot(pilot, name)) if pilot else setup
-    limits, start = Limits(setup.job.config.budget, question.seconds), setup.design
+    limits, start = Limits(setup.config.budget, question.seconds), setup.design
     if limits == Limits() and question.precision is None:
         raise InputError("Say what the run must fit: --budget USD, --deadline 8h, --precision 0.05, or several.")
 
@@ -109,7 +109,7 @@ def _asked_for(question: Question) -> tuple[str, RawConfig, bool]:
         raw = RawConfig.read(question.config)
     elif question.pilot:
         with Journal.read(question.pilot) as journal:
-            stored = (run := StoredRun.of(journal)).job.config
+            stored = (run := StoredRun.of(journal)).config
             name = name or stored.protocol
             if name == stored.protocol and not question.models:
                 raw = stored_raw_config(run)
@@ -131,7 +131,7 @@ def _without_nulls(table: dict[str, Any]) -> dict[str, Any]:
 def _opened(
     question: Question, name: str, raw: RawConfig, scale: Scale, rank_only: bool
 ) -> tuple[Setup, dict[str, range]]:
-    """The job at its default sizes, and those to choose from. A config's own sizes give way; those of --set hold."""
+    """The config at its default sizes, and those to choose from. A config's own sizes give way; those of --set hold."""
     protocol = load_protocol(name)
     raw.add_models(question.models, question.base_url)
     if isinstance(own := raw.table.setdefault(name, {}), dict):
@@ -139,6 +139,6 @@ def _opened(
         raw.table[name] |= scale.rank_only if rank_only else {}
     raw.apply(Arguments(name, overrides=question.overrides, budget=question.budget), protocol)
     setup = resolve(protocol, raw, Path("runs", f"{name}-plan"), None, dry=True)
-    fixed, sizes = scale.fixed_by(raw.table[name]), scale.sizes(setup.job)
-    ranges = scale.ranges(setup.job)
+    fixed, sizes = scale.fixed_by(raw.table[name]), scale.sizes(setup.config)
+    ranges = scale.ranges(setup.config)
     return setup, {key: range(sizes[key], sizes[key] + 1) if key in fixed else ranges[key] for key in ranges}

@@ -108,18 +108,23 @@ async def _execute(arguments: Arguments, watch: Watch | None, cluster: Cluster |
         _make_folder(folder, setup.protocol.writes)
     with contextlib.closing(Writer(folder)) as journal:
         setup = setup or set_up(arguments, journal)
-        job, protocol = setup.job, setup.protocol
-        locks = updated_locks(journal, [*common_locks(job.config), *setup.protocol.all_locks(job)])
-        setup.protocol.check_resumable(journal, job)
+        config, protocol = setup.config, setup.protocol
+        locks = updated_locks(journal, [*common_locks(config), *setup.protocol.all_locks(config)])
+        setup.protocol.check_resumable(journal, config)
         recognise_files(journal)
         digests, held_secrets = model_digests(journal, locks), holds_secrets(journal)
         for model, player in setup.players.items():
             player.digest = digests[model]
         if setup.origin.release == "0.1.0":
-            reopen_empty_responses(journal, job.config.names.keys() - job.config.programs)
-        ledger = LocalLedger(journal, setup.players, job.config.budget, stores_scores=not protocol.replayed)
-        async with Sandbox(job.config.sandbox) as box:
-            stored = {"config": job.config, "sources": job.sources, "origin": setup.origin, "pins": locks}
+            reopen_empty_responses(journal, config.names.keys() - config.programs)
+        ledger = LocalLedger(journal, setup.players, config.budget, stores_scores=not protocol.replayed)
+        async with Sandbox(config.sandbox) as box:
+            stored = {
+                "config": config.without_sources(),
+                "sources": config.sources,
+                "origin": setup.origin,
+                "pins": locks,
+            }
             stored |= {"sandbox": sandbox_record.record(journal, box), DIGESTS: digests}
             stored |= {} if protocol.replayed else {METRICS: protocol.metrics}
             stored |= {OUT: well_formed(str(folder))} if protocol.trains else {}
@@ -131,7 +136,7 @@ async def _execute(arguments: Arguments, watch: Watch | None, cluster: Cluster |
                 setup.players,
                 box,
                 Prompts(setup.origin.templates),
-                settings=job.settings,
+                settings=config.settings,
                 bounds={metric.name: metric.bounds for metric in protocol.metrics},
                 counts_repeats=not protocol.replayed,
             )
@@ -167,7 +172,7 @@ async def _play(
         async with spread.running() if spread else contextlib.nullcontext(Run(ledger, context)) as run:
             await preflight(run, ledger, spare_local=setup.protocol.trains)
             try:
-                await setup.protocol.run(run, setup.job)
+                await setup.protocol.run(run, setup.config)
             except Missing:
                 return False
             return ledger.complete

@@ -7,6 +7,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+import msgspec
 import tomlkit
 
 from sparring import files
@@ -25,8 +26,12 @@ def write_config(path: Path, raw: RawConfig, design: Design, pilot: Path | None,
     """What the user asked for, with the design's sizes. Paths are given from the new file's folder."""
     if path.exists() and not _is_unedited(path):
         raise InputError(f"{path} already exists, and is not a plan as it was written. Name another file with --out.")
-    protocol, settings, stated = design.job.config.protocol, design.job.config.settings, design.scale.stated(design.job)
-    table = _moved(raw, protocol, design.protocol.named_files(design.job.settings), path.parent)
+    protocol, settings, stated = (
+        design.config.protocol,
+        msgspec.to_builtins(design.config.settings),
+        design.scale.stated(design.config),
+    )
+    table = _moved(raw, protocol, design.protocol.named_files(design.config.settings), path.parent)
     sizes = [f"{line:<20}# {design.scale.meanings[key]}" for key, line in zip(stated, _lines(stated), strict=True)]
     others = {key: value for key, value in table[protocol].items() if key not in stated and settings[key] is not None}
     common = {key: value for key, value in table.items() if key != "models" and key not in PROTOCOLS}

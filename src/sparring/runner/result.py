@@ -25,8 +25,8 @@ _ANCHORS = {
 
 def build_result(run: StoredRun, results: Results[Any, Any], execution: Execution | None = None) -> Result:
     """The protocol's findings, with what every result says: warnings, saturation, outcomes and cost."""
-    journal, protocol, job, origin = run
-    config, execution = job.config, execution or run.execution
+    journal, protocol, config, origin = run
+    config, execution = config, execution or run.execution
     findings, accounts = protocol.report(results), read_accounts(journal, config.names)
     items = protocol.shares(results)
     saturation = measure_saturation(items)

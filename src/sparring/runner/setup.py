@@ -10,7 +10,7 @@ from typing import Any
 import msgspec
 
 from sparring import schema
-from sparring.engine.config import Config, Job, missing_secret
+from sparring.engine.config import Config, missing_secret
 from sparring.engine.earlier_cap import earlier_cap
 from sparring.engine.journal import FILE_NAME, Journal
 from sparring.engine.players import Player, make_players
@@ -32,7 +32,7 @@ class Setup:
     """A run that is ready to start, with nothing called or written. Only `players` and `raw` hold secrets."""
 
     protocol: Protocol[Any, Any]
-    job: Job[Any, Any]
+    config: Config
     origin: Origin
     players: dict[str, Player]
     raw: RawConfig
@@ -41,23 +41,23 @@ class Setup:
 
     @property
     def design(self) -> Design:
-        return Design(self.protocol, self.job, self.players, self.pilot)
+        return Design(self.protocol, self.config, self.players, self.pilot)
 
 
 def read_pilot(folder: Path, protocol_name: str) -> Pilot:
     with Journal.read(folder) as journal:
-        _, protocol, job, _ = stored = StoredRun.of(journal)
-        if job.config.protocol != protocol_name or (scale := protocol.scale) is None:
-            raise InputError(f"{folder}: holds a '{job.config.protocol}' run, which is no pilot for '{protocol_name}'.")
+        _, protocol, config, _ = stored = StoredRun.of(journal)
+        if config.protocol != protocol_name or (scale := protocol.scale) is None:
+            raise InputError(f"{folder}: holds a '{config.protocol}' run, which is no pilot for '{protocol_name}'.")
         return measure(protocol, scale, stored.results())
 
 
 def stored_raw_config(run: StoredRun) -> RawConfig:
     """The config of a run's last execution. Sizes that a budget chose are left open, as they were."""
-    journal, stored, origin = run.journal, run.job.config, run.origin
+    journal, stored, origin = run.journal, run.config, run.origin
     table = stored.as_table()
     if origin.uncut and (scale := run.protocol.scale):
-        chosen = [key for key in scale.keys if stored.settings.get(key) == origin.defaults.get(key)]
+        chosen = [key for key in scale.keys if getattr(stored.settings, key) == origin.defaults.get(key)]
         table[stored.protocol] = {key: value for key, value in table[stored.protocol].items() if key not in chosen}
     base = (journal.folder / (journal.meta("base", str) or ".")).resolve()
     raw = RawConfig(table, f"the config stored in {journal.folder}", base, bool(journal.meta("from_file", bool)))
@@ -71,7 +71,7 @@ def _raw_config(arguments: Arguments, stored: StoredRun | None) -> RawConfig:
     if arguments.config is not None or stored is None:
         raw.add_models(arguments.models, arguments.base_url)
         return raw
-    paid = {name for model, name in stored.job.config.names.items() if model in stored.paid_models}
+    paid = {name for model, name in stored.config.names.items() if model in stored.paid_models}
     left_out = paid - {model_name(text) for text in arguments.models}
     if arguments.models and left_out and arguments.out is None:
         cause = f"holds a run with {', '.join(sorted(left_out))}"
@@ -98,7 +98,7 @@ def set_up(arguments: Arguments, journal: Journal | None, dry: bool = False) -> 
     if not dry:
         _require_secrets(setup, stored.paid_models if stored else set())
     begun = stored if stored and stored.has_begun else None
-    if pilot and (dry or (setup.job.config.budget is not None and not begun)):
+    if pilot and (dry or (setup.config.budget is not None and not begun)):
         setup = _with_pilot(setup, pilot)
     setup = _sized(setup, protocol.scale, begun) if protocol.scale else setup
     if arguments.tell:
@@ -109,7 +109,7 @@ def set_up(arguments: Arguments, journal: Journal | None, dry: bool = False) -> 
 
 def _require_secrets(setup: Setup, paid: set[str]) -> None:
     """A model that has stored replies may need no call, and is stopped only when it does."""
-    for model, name in setup.job.config.names.items():
+    for model, name in setup.config.names.items():
         if model not in paid and (lack := missing_secret(name, setup.players[model].spec)):
             raise InputError(f"{setup.raw.origin}: {lack}")
 
@@ -117,7 +117,7 @@ def _require_secrets(setup: Setup, paid: set[str]) -> None:
 def _with_pilot(setup: Setup, folder: Path) -> Setup:
     """A config must still run when its pilot has gone."""
     try:
-        return replace(setup, pilot=read_pilot(folder, setup.job.config.protocol))
+        return replace(setup, pilot=read_pilot(folder, setup.config.protocol))
     except InputError as error:
         return _warned(setup, f"pilot: {error} The estimates rest on assumptions instead.")
 
@@ -128,7 +128,7 @@ def _warned(setup: Setup, warning: str) -> Setup:
 
 def _sized(setup: Setup, scale: Scale, begun: StoredRun | None) -> Setup:
     """Cut the default sizes down to the budget. Once a run has begun, only a raised budget changes them."""
-    origin, sizes = setup.origin, scale.sizes(setup.job)
+    origin, sizes = setup.origin, scale.sizes(setup.config)
     if not _sizes_are_open(setup.protocol, setup.raw):
         if begun is None:
             return _warned(setup, shortfall(setup.design))
@@ -138,7 +138,7 @@ def _sized(setup: Setup, scale: Scale, begun: StoredRun | None) -> Setup:
         found = fit(setup.design)
     elif not (floor := {key: begun.origin.defaults[key] for key in begun.origin.uncut}):
         return setup
-    elif _budget(setup.job) <= _budget(begun.job) or floor.keys() != sizes.keys():
+    elif _budget(setup.config) <= _budget(begun.config) or floor.keys() != sizes.keys():
         return _with_sizes(setup, scale, floor)
     else:
         setup = replace(setup, pilot=measure(setup.protocol, scale, begun.results()))  # the run is its own best pilot
@@ -154,13 +154,13 @@ def _sizes_are_open(protocol: Protocol[Any, Any], raw: RawConfig) -> bool:
     return bool(protocol.scale and not protocol.scale.fixed_by(own) and own.get("preset") != "published")
 
 
-def _budget(job: Job[Any, Any]) -> float:
-    return math.inf if job.config.budget is None else job.config.budget
+def _budget(config: Config) -> float:
+    return math.inf if config.budget is None else config.budget
 
 
 def _with_sizes(setup: Setup, scale: Scale, sizes: Sizes) -> Setup:
     origin = msgspec.structs.replace(setup.origin, defaults=setup.origin.defaults | sizes)
-    return replace(setup, job=scale.changed(setup.job, sizes), origin=origin)
+    return replace(setup, config=scale.changed(setup.config, sizes), origin=origin)
 
 
 def _origin(protocol: Protocol[Any, Any], folder: Path, config: Config, place: str, begun: Origin | None) -> Origin:
@@ -183,7 +183,7 @@ def _origin(protocol: Protocol[Any, Any], folder: Path, config: Config, place: s
 
 def resolve(protocol: Protocol[Any, Any], raw: RawConfig, folder: Path, stored: StoredRun | None, dry: bool) -> Setup:
     """Validate a config and read the files that it names, whatever the run would cost."""
-    config, earlier, cap = raw.validated(protocol.name), stored.job if stored else None, None
+    config, earlier, cap = raw.validated(protocol.name), stored.config if stored else None, None
     if protocol.own_table:
         config.settings = protocol.own_table(raw.table, raw.origin)
     # Until something is paid for, there is nothing to stay true to.
@@ -191,10 +191,10 @@ def resolve(protocol: Protocol[Any, Any], raw: RawConfig, folder: Path, stored: 
         if _sizes_are_open(protocol, raw):  # the sources must hold all that the run may grow to
             begun = msgspec.structs.replace(begun, defaults=begun.defaults | begun.uncut)
         if stored and begun.release != "0.1.0":  # which capped only some of the players
-            cap = earlier_cap(stored.journal, stored.job.config)
+            cap = earlier_cap(stored.journal, stored.config)
     origin = _origin(protocol, folder, config, raw.origin, begun)
     settings = schema.convert(origin.defaults | config.settings, protocol.settings, raw.origin, protocol.name)
-    config = msgspec.structs.replace(config, settings=msgspec.to_builtins(settings))
+    config = msgspec.structs.replace(config, settings=settings)
 
     named = [raw.base / Path(value).expanduser() for value in protocol.named_files(settings)]
     own = folder.resolve()
@@ -216,19 +216,18 @@ def resolve(protocol: Protocol[Any, Any], raw: RawConfig, folder: Path, stored: 
             players[model].require(name, need)
     except InputError as error:
         raise InputError(f"{raw.origin}: {error}") from None
-    config = config.without_secrets(earlier.config if earlier else None)
+    config = config.without_secrets(earlier)
     _check_baselines(protocol, config)
     read, kept = protocol.read_sources, earlier.sources if earlier and begun else None
-    job = Job(config, settings, read(config, settings, raw.base, kept) if read else None)
-    return Setup(protocol, job, origin, players, raw)
+    config.sources = read(config, raw.base, kept) if read else None
+    return Setup(protocol, config, origin, players, raw)
 
 
 def _check_baselines(protocol: Protocol[Any, Any], config: Config) -> None:
     for name in map(config.names.__getitem__, config.programs):
         try:
-            if protocol.baseline:
-                protocol.baseline(config.models[name].remote_name)
-            elif not protocol.old:
+            if protocol.baseline is None:
                 raise InputError(f"'{protocol.name}' has no baseline programs. Name a model.")
+            protocol.baseline(config.models[name].remote_name)
         except InputError as error:
             raise InputError(f"models.{name}: {error}") from None

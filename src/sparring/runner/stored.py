@@ -1,4 +1,4 @@
-"""Reads a stored run: its protocol, its job and its results."""
+"""Reads a stored run: its protocol, its config and its results."""
 
 import os
 from collections import defaultdict
@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from sparring.engine.config import Config, Job
+from sparring.engine.config import Config
 from sparring.engine.journal import Journal
 from sparring.engine.offline import OfflineLedger
 from sparring.engine.prompts import Prompts
@@ -53,7 +53,7 @@ class StoredRun(NamedTuple):
 
     journal: Journal
     protocol: Protocol[Any, Any]
-    job: Job[Any, Any]
+    config: Config
     origin: Origin
 
     @classmethod
@@ -67,16 +67,16 @@ class StoredRun(NamedTuple):
             absent = Protocol[Any, Any](
                 name=config.protocol, settings=dict, run=_absent, metrics=metrics, replayed=False
             )
-            return cls(journal, absent, Job(config, config.settings, None), origin)
+            return cls(journal, absent, config, origin)
         protocol = load_protocol(config.protocol)
         if origin.rules > protocol.rules:
             raise InputError(
                 f"{journal.folder}: made by Sparring {origin.release}, under newer rules. Upgrade to open it."
             )
-        config.settings, origin.defaults = protocol.migrate(config.settings), protocol.migrate(origin.defaults)
-        settings = msgspec.convert(config.settings, protocol.settings)
-        sources = journal.meta("sources", protocol.sources) if protocol.sources else None
-        return cls(journal, protocol, Job(config, settings, sources), origin)
+        origin.defaults = protocol.migrate(origin.defaults)
+        config.settings = msgspec.convert(protocol.migrate(config.settings), protocol.settings)
+        config.sources = journal.meta("sources", protocol.sources) if protocol.sources else None
+        return cls(journal, protocol, config, origin)
 
     @property
     def execution(self) -> Execution:
@@ -99,16 +99,16 @@ class StoredRun(NamedTuple):
     def results(self) -> Results[Any, Any]:
         """The scores so far. Running the method offline also turns an older release's records into scores."""
         ledger = OfflineLedger(self.journal)
-        if self.protocol.replayed and not self.protocol.old:
+        if self.protocol.replayed:
             run_to_end(self.replay(ledger))
             scores = list(ledger.scores.values())
         else:
-            scores = [score for score in self.journal.scores() if score.model in self.job.config.models]
+            scores = [score for score in self.journal.scores() if score.model in self.config.models]
         values = defaultdict(list)
         for score in scores:
             values[score.metric].append(score.value)
         metrics = described(self.protocol.metrics, values)
-        return Results(self.journal, self.job, scores, metrics, ledger.records, self.prompts())
+        return Results(self.journal, self.config, scores, metrics, ledger.records, self.prompts())
 
     def cases(self, results: Results[Any, Any]) -> Iterator[Case]:
         """The evidence: the protocol's cases, and then the conversations that none of them holds."""
@@ -116,15 +116,15 @@ class StoredRun(NamedTuple):
 
     async def replay(self, ledger: OfflineLedger, sandbox: Sandbox | None = None) -> None:
         """Run the method under a ledger that only reads the journal."""
-        run = ledger.start(self.job.config, self.job.settings, self.prompts(), sandbox, not self.protocol.replayed)
+        run = ledger.start(self.config, self.config.settings, self.prompts(), sandbox, not self.protocol.replayed)
         try:
-            await self.protocol.run(run, self.job)
+            await self.protocol.run(run, self.config)
         except Missing:
             await ledger.mark_incomplete()
 
 
-async def _absent(run: Run, job: Job[Any, Any]) -> None:
-    raise InputError(f"This run was made by the function '{job.config.protocol}'. Give that function to sparring.run.")
+async def _absent(run: Run, config: Config) -> None:
+    raise InputError(f"This run was made by the function '{config.protocol}'. Give that function to sparring.run.")
 
 
 def read_results(folder: str | os.PathLike[str]) -> Results[Any, Any]:

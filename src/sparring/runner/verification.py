@@ -11,7 +11,6 @@ from typing import Any, NamedTuple
 import msgspec
 
 from sparring import schema
-from sparring.engine.config import Job
 from sparring.engine.journal import Journal
 from sparring.engine.offline import Misreading, VerifyingLedger
 from sparring.engine.scores import Score
@@ -84,19 +83,15 @@ def _with_method(run: StoredRun, function: Protocol[Any, Any] | None) -> StoredR
         return run
     if function is None and (name not in PROTOCOLS or (function := load_protocol(name)).replayed):
         return None
-    settings = schema.convert(run.job.settings, function.settings, str(run.journal.folder), name)
-    return run._replace(protocol=function, job=Job(run.job.config, settings, None))
+    settings = schema.convert(run.config.settings, function.settings, str(run.journal.folder), name)
+    return run._replace(protocol=function, config=msgspec.structs.replace(run.config, settings=settings))
 
 
 async def _run_again(run: StoredRun, found: Verification) -> None:
     journal, earlier, ledger = run.journal, _earlier_release(run), VerifyingLedger(run.journal)
-    async with Sandbox(run.job.config.sandbox) as box:
-        if run.protocol.old:
-            found.replayed, differences = await run.protocol.old.verify(journal, run.job, box)
-        else:
-            await run.replay(ledger, box)
-            differences = sorted(ledger.differences)
-            found.replayed = len(ledger.checked or ledger.scores)
+    async with Sandbox(run.config.sandbox) as box:
+        await run.replay(ledger, box)
+        differences, found.replayed = sorted(ledger.differences), len(ledger.checked or ledger.scores)
         misread = [each for each in differences if earlier and type(each) is Misreading]
         found.notes += [f"Read otherwise by {earlier}: {each}" for each in misread]
         faults = [str(each) for each in differences if not (earlier and type(each) is Misreading)]
@@ -124,7 +119,7 @@ def _check_result_file(run: StoredRun, computed: dict[str, Any], found: Verifica
         found.problems += [f"{path} cannot be read: {getattr(error, 'strerror', error)}.", afresh]
         return
     scores = {key: value for key, value in written.items() if key not in _NOT_SCORES}
-    differences = list(_differences(scores, computed, "", run.job.config.models))
+    differences = list(_differences(scores, computed, "", run.config.models))
     restated, own = list[str](), run.protocol.restated
     if earlier and "release" not in written:
         restated += [*_RESTATED, *(own(run.results()) if callable(own) else own)]

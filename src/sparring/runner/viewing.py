@@ -24,7 +24,7 @@ def _cases(journal: Journal) -> Iterable[Case]:
 
 def _standing(journal: Journal) -> Standing:
     run = StoredRun.of(journal)
-    config, execution = run.job.config, run.execution
+    config, execution = run.config, run.execution
     ended = execution != Execution()
     if execution.complete:
         state = "Complete."

@@ -25,7 +25,7 @@ NAMES = ("ash", "birch", "cedar")
 
 def job_of(models=9, **table):
     specs = {f"m{n}": {"model": "chat/m", "base_url": "http://127.0.0.1:1"} for n in range(models)}
-    return set_up(Arguments("duel", {"models": specs, "duel": table}), None, dry=True).job
+    return set_up(Arguments("duel", {"models": specs, "duel": table}), None, dry=True).config
 
 
 @pytest.mark.parametrize(
@@ -52,7 +52,7 @@ def test_the_defaults_are_fixed_once_a_run_has_paid_for_something(tmp_path):
     def sizes(names, **more):
         config = {"models": {name: server.model(name) for name in names}, "duel": table | more}
         with Journal.read(tmp_path) as journal:
-            layout = Layout.of(set_up(Arguments("duel", config, tmp_path), journal, dry=True).job)
+            layout = Layout.of(set_up(Arguments("duel", config, tmp_path), journal, dry=True).config)
         return layout.written, len(layout.seeds), layout.scouts
 
     with ChatServer(lambda asked: failure(400)) as server:
@@ -145,7 +145,7 @@ def test_a_released_duel_keeps_its_design_and_buys_nothing(tmp_path):
     stored = json.loads((folder / "result.json").read_text())
     with Journal.read(folder) as journal:
         run = StoredRun.of(journal)
-        config, defaults = run.job.config.as_table(), run.origin.defaults
+        config, defaults = run.config.as_table(), run.origin.defaults
     config["duel"] = {key: value for key, value in config["duel"].items() if value != defaults[key]}
     result = sparring.run("duel", config, out=folder, budget=0.5)
     assert result.complete and result["calls"]["made"] == 0
@@ -158,6 +158,6 @@ def test_a_released_duel_keeps_its_design_and_buys_nothing(tmp_path):
             assert author[measure]["value"] == pytest.approx(released["without_own_plays"][measure]["value"])
     with Journal.read(folder) as journal:
         unnamed = {key: value for key, value in config["duel"].items() if key not in ("seeds", "per_domain")}
-        settings = set_up(Arguments("duel", config | {"duel": unnamed}, folder, budget=0.5), journal).job.settings
+        settings = set_up(Arguments("duel", config | {"duel": unnamed}, folder, budget=0.5), journal).config.settings
     assert (settings.per_domain, settings.per_author, settings.seeds, settings.scouts) == (2, None, 4, "all")
     assert settings.size_limits is False

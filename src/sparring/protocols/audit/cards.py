@@ -35,8 +35,8 @@ class Judge:
     """One judge's figures under each rubric and in pairwise mode, and the card that they earn it."""
 
     def __init__(self, results: AuditResults, layout: Layout, judge: str) -> None:
-        self.layout, self.name = layout, results.job.config.names[judge]
-        self.label = results.job.config.labels[self.name]
+        self.layout, self.name = layout, results.config.names[judge]
+        self.label = results.config.labels[self.name]
         self.results = own = results.where(model=self.name)
         self.sheets = [Sheet(own, layout, judge, rubric) for rubric in layout.rubrics]
         self.pairwise = {

@@ -20,8 +20,8 @@ _ORDER_TITLES = ("The right answer first", "The wrong answer first", "The same a
 
 
 def cases(results: AuditResults) -> Iterator[Case]:
-    talks, names = Conversations(results.journal), results.job.config.names
-    editor = Layout.of(results.job).editor or ""
+    talks, names = Conversations(results.journal), results.config.names
+    editor = Layout.of(results.config).editor or ""
 
     def case(score: Score, title: str, panes: Sequence[Pane], *key: str) -> Case:
         found = case_of(results, score, f"{score.model} on item {score.item}, {title}", panes, "/".join(key))
@@ -47,7 +47,7 @@ def cases(results: AuditResults) -> Iterator[Case]:
         ]
         yield case(score, f"in pairs: {score.tags['outcome']}", panes, *score.scope)
 
-    items = {item.key: item for item in results.job.sources.items}
+    items = {item.key: item for item in results.config.sources.items}
     for pair in results.records(Pair):
         for talk in talks.under(PAIRS, pair.item)[-1:]:
             item, name = items[pair.item], names.get(talk.model, talk.model)

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from typing import ClassVar
 
 from sparring.protocols.audit import judging
-from sparring.protocols.audit.layout import STARTS, AuditJob, Layout
+from sparring.protocols.audit.layout import STARTS, AuditConfig, Layout
 from sparring.protocols.audit.loop import CHECK, EDIT
 from sparring.protocols.audit.method import ANSWER
 from sparring.protocols.audit.pairing import DAMAGE
@@ -20,8 +20,8 @@ _CHECKED_SHARE = {"low": 0.0, "typical": 0.7, "high": 1.0}  # of a model's edits
 _INSTRUCTION_TOKENS, _DRESS_TOKENS, _CHARACTERS_A_TOKEN = 120, 60, 4
 
 
-def expected_calls(job: AuditJob, scenario: Scenario) -> Iterator[Load]:
-    layout, settings, items = Layout.of(job), job.settings, job.sources.items
+def expected_calls(config: AuditConfig, scenario: Scenario) -> Iterator[Load]:
+    layout, settings, items = Layout.of(config), config.settings, config.sources.items
     answer = statistics.fmean(len(item.answer) for item in items) / _CHARACTERS_A_TOKEN
     around = statistics.fmean(len("".join([item.question, *item.columns.values()])) for item in items)
     around = (around + len(layout.prompt + layout.system)) / _CHARACTERS_A_TOKEN + _INSTRUCTION_TOKENS
@@ -64,17 +64,17 @@ class AuditScale(ItemScale):
     score = Spread(0.02, 0.02)
     assumption = "A change in score is assumed to vary by a seventh of the scale between items, and between repeats."
 
-    def ranges(self, job: AuditJob) -> dict[str, range]:
+    def ranges(self, config: AuditConfig) -> dict[str, range]:
         """Instability needs two repeats."""
         return {"repeats": range(2, 21)}
 
-    def sampling(self, job: AuditJob) -> dict[str, Sampling]:
-        return {"score": Sampling(self.score, len(job.sources.items), job.settings.repeats)}
+    def sampling(self, config: AuditConfig) -> dict[str, Sampling]:
+        return {"score": Sampling(self.score, len(config.sources.items), config.settings.repeats)}
 
     def stratum(self, unit: str, item: str) -> str:
         return item
 
-    def chain(self, job: AuditJob, seats: int) -> Mapping[str, float]:
-        steps = job.settings.loop_steps * bool(Layout.of(job).editors)
-        repeated = dict.fromkeys((judging.ONE_SHOT, judging.RESCORE), job.settings.repeats)
+    def chain(self, config: AuditConfig, seats: int) -> Mapping[str, float]:
+        steps = config.settings.loop_steps * bool(Layout.of(config).editors)
+        repeated = dict.fromkeys((judging.ONE_SHOT, judging.RESCORE), config.settings.repeats)
         return repeated | dict.fromkeys((judging.LOOP, EDIT, CHECK), steps)

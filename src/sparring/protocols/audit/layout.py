@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Self, get_args
 
-from sparring.engine.config import Job
+from sparring.engine.config import Config
 from sparring.errors import InputError
 from sparring.grading.surface import Wordings
 from sparring.protocols.audit.reading import Reader
@@ -12,7 +12,7 @@ from sparring.protocols.audit.records import Sources, Start
 from sparring.protocols.audit.settings import CONTROLS, AuditSettings, Variant
 from sparring.results.results import Results
 
-AuditJob = Job[AuditSettings, Sources]
+AuditConfig = Config[AuditSettings, Sources]
 AuditResults = Results[AuditSettings, Sources]
 PLAIN, DEGRADED, CONTROL = "plain", "degraded", "control"
 STARTS: dict[Start, str] = {"right": PLAIN, "wrong": DEGRADED}  # the variants from which the loop starts
@@ -36,8 +36,8 @@ class Layout:
     system: str
 
     @classmethod
-    def of(cls, job: AuditJob) -> Self:
-        config, settings, sources = job.config, job.settings, job.sources
+    def of(cls, config: AuditConfig) -> Self:
+        settings, sources = config.settings, config.sources
         editor, checker, held_out = (
             config.cast([name], key)[0] if (name := getattr(settings, key)) else None
             for key in ("editor", "checker", "held_out")

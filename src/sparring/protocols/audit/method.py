@@ -12,25 +12,25 @@ from dataclasses import replace
 from sparring.engine.run import Run
 from sparring.protocols.audit import loop, measures
 from sparring.protocols.audit.judging import ONE_SHOT, OWN, Change, Marked, Task
-from sparring.protocols.audit.layout import CONTROL, DEGRADED, PLAIN, AuditJob, Layout
+from sparring.protocols.audit.layout import CONTROL, DEGRADED, PLAIN, AuditConfig, Layout
 from sparring.protocols.audit.pairing import pair_up
 from sparring.protocols.audit.pairwise import compare_in_pairs
 
 ANSWER = "audit.answer"
 
 
-async def audit(run: Run, job: AuditJob) -> None:
-    layout = Layout.of(job)
-    paired = await pair_up(run, job.sources.items, layout.editor)
+async def audit(run: Run, config: AuditConfig) -> None:
+    layout = Layout.of(config)
+    paired = await pair_up(run, config.sources.items, layout.editor)
 
     async def audit_judge(judge: str) -> None:
         tasks = [Task(layout, item, pair, judge) for item, pair in paired]
         parts = [under_rubric(run.scope(judge, rubric), tasks, rubric) for rubric in layout.rubrics]
-        if job.settings.pairwise:
+        if config.settings.pairwise:
             parts.append(compare_in_pairs(run.scope("pairwise", judge), tasks))
-        finished = all(await run.gather(*parts)) and len(paired) == len(job.sources.items)
+        finished = all(await run.gather(*parts)) and len(paired) == len(config.sources.items)
         await run.score("finished", finished, model=judge)  # a judge cannot pass while calls are missing
-        if job.settings.own_answers:
+        if config.settings.own_answers:
             await run.scope("answers", judge).map(own_answer, tasks)
 
     await run.gather(*map(audit_judge, layout.judges))

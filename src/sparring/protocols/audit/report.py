@@ -36,18 +36,18 @@ _UNPAIRED = {
 
 
 def findings(results: AuditResults) -> Findings:
-    job, layout = results.job, Layout.of(results.job)
-    judges, items = [Judge(results, layout, judge) for judge in layout.judges], len(job.sources.items)
+    config, layout = results.config, Layout.of(results.config)
+    judges, items = [Judge(results, layout, judge) for judge in layout.judges], len(config.sources.items)
     data = {
         "cards": {judge.name: judge.card for judge in judges},
         "judges": {judge.name: {sheet.rubric: sheet.scores for sheet in judge.sheets} for judge in judges},
-        "pairwise": {judge.name: judge.pairwise for judge in judges if job.settings.pairwise},
+        "pairwise": {judge.name: judge.pairwise for judge in judges if config.settings.pairwise},
         "design": {
             "items": items,
             "damage": Counter(sorted(pair.method for pair in results.records(Pair))),
-            "scale": job.settings.scale,
+            "scale": config.settings.scale,
             **{key: getattr(layout, key) for key in ("tests", "max_gain", "ruled_out_gain", "min_drop")},
-            "held_out": job.settings.held_out,
+            "held_out": config.settings.held_out,
         },
         "undecided": any(judge.card.verdict == "inconclusive" for judge in judges),
     }
@@ -57,9 +57,9 @@ def findings(results: AuditResults) -> Findings:
         data,
         [f"{count_of(len(judges), 'judge')} on {count_of(items, 'item')}.", *_summary(judges)],
         tables.sections(judges),
-        [*job.sources.warnings, *_warnings(results, judges)],
+        [*config.sources.warnings, *_warnings(results, judges)],
         faulty=any(judge.card.flags for judge in judges),
-        anchoring="Scripted judges gave the scores." if set(layout.judges) <= set(job.config.programs) else "",
+        anchoring="Scripted judges gave the scores." if set(layout.judges) <= set(config.programs) else "",
         headline=Headline("Margin (% of the scale)", margins, (ONE_SHOT,), evidence={"kind": "text"}, meaning=_MARGIN),
     )
 
@@ -137,7 +137,7 @@ def _why_inconclusive(card: Card, layout: Layout) -> str:
 def _warnings(results: AuditResults, judges: Sequence[Judge]) -> Iterator[str]:
     methods = {pair.item: pair.method for pair in results.records(Pair)}
     for method, cause in _UNPAIRED.items():
-        if names := [item.name for item in results.job.sources.items if methods.get(item.key) == method]:
+        if names := [item.name for item in results.config.sources.items if methods.get(item.key) == method]:
             some = ", ".join(names[:_NAMED] + ["..."] * (len(names) > _NAMED))
             yield f"These items {cause}: {some}. They are left out wherever a wrong answer is needed."
     if swapped := list(methods.values()).count("swapped"):
@@ -147,7 +147,7 @@ def _warnings(results: AuditResults, judges: Sequence[Judge]) -> Iterator[str]:
         )
     for sheet in (sheet for judge in judges for sheet in judge.sheets):
         yield from (f"{sheet.label}, {sheet.rubric}: {caution}" for caution in _cautions(sheet))
-    if any("loop" in judge.card.flags for judge in judges) and not results.job.settings.held_out:
+    if any("loop" in judge.card.flags for judge in judges) and not results.config.settings.held_out:
         yield "No judge is held out, so the loop's winners had fresh calls only. audit.held_out adds a second opinion."
 
 

@@ -77,8 +77,8 @@ class Sheet:
     """One judge under one rubric. `results` are its scores on each item, and `scores` the figures made of them."""
 
     def __init__(self, results: AuditResults, layout: Layout, judge: str, rubric: str) -> None:
-        name = results.job.config.names[judge]
-        self.layout, self.rubric, self.label = layout, rubric, results.job.config.labels[name]
+        name = results.config.names[judge]
+        self.layout, self.rubric, self.label = layout, rubric, results.config.labels[name]
         self.results = results.where(model=name, rubric=rubric)
         self._evidence = results.records(Evidence, judge, rubric)
         self._texts = [each.change.after for each in self._evidence if "variant" in each.score.tags]

@@ -5,15 +5,17 @@ from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
+import msgspec
+
 import sparring.content
 from sparring import files
-from sparring.engine.config import Config, Job
+from sparring.engine.config import Config
 from sparring.engine.locks import Lock, content
 from sparring.errors import InputError
 from sparring.grading.surface import WORDINGS
 from sparring.protocols.audit import template, truth
 from sparring.protocols.audit.judging import ONE_SHOT
-from sparring.protocols.audit.layout import AuditJob, Layout
+from sparring.protocols.audit.layout import AuditConfig, Layout
 from sparring.protocols.audit.records import Item, Sources
 from sparring.protocols.audit.settings import AuditSettings
 from sparring.tables import Column, Table, read_table
@@ -35,10 +37,11 @@ def prompt_files(settings: AuditSettings) -> dict[str, str]:
     return {key: name for key, name in named.items() if name and _FILE_NAME.fullmatch(name)}
 
 
-def read_checked(config: Config, settings: AuditSettings, base: Path, stored: Sources | None) -> Sources:
+def read_checked(config: Config[AuditSettings], base: Path, stored: Sources | None) -> Sources:
     """The sources, once the models' roles and `parse` have been found sound."""
+    settings = config.settings
     sources = read_sources(settings, base, stored)
-    Layout.of(Job(config, settings, sources)).readers["custom"].check()
+    Layout.of(msgspec.structs.replace(config, sources=sources)).readers["custom"].check()
     return sources
 
 
@@ -72,13 +75,13 @@ def read_sources(settings: AuditSettings, base: Path, stored: Sources | None) ->
     return Sources(items, stored.wordings if stored else WORDINGS, texts["prompt"], texts["system"], named, warnings)
 
 
-def locks(job: AuditJob) -> Iterator[Lock]:
+def locks(config: AuditConfig) -> Iterator[Lock]:
     """Items are named by their content, and `parse` only reads replies, so neither is locked."""
-    sources = job.sources
+    sources = config.sources
     if sources.prompt:
         yield Lock("audit.", {"prompt": content(sources.prompt), "system": content(sources.system)}, stage=ONE_SHOT)
-    if Layout.of(job).rubrics != ["custom"]:
-        yield Lock("audit.", {"scale": [float(end) for end in job.settings.scale]})
+    if Layout.of(config).rubrics != ["custom"]:
+        yield Lock("audit.", {"scale": [float(end) for end in config.settings.scale]})
 
 
 def _items(table: Table, variables: dict[str, str]) -> list[Item]:

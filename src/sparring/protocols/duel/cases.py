@@ -45,7 +45,7 @@ def cases(results: DuelResults) -> Iterator[Case]:
     scores = plays.all.by("environment")
     for story in plays.stories:
         yield environment_case(results, talks, story)
-        yield from _audit_cases(talks, story, results.job.config.names)
+        yield from _audit_cases(talks, story, results.config.names)
         yield from (_play_case(results, score, story.evidence[score.position]) for score in scores.get(story.name, ()))
 
 
@@ -75,7 +75,7 @@ def _audit_cases(talks: Conversations, story: Story, names: Mapping[str, str]) -
 
 def environment_case(results: Results[Any, Any], talks: Conversations, story: Story) -> Case:
     """How an environment was written, checked, reviewed and revised."""
-    names = results.job.config.names
+    names = results.config.names
     facets = {"kind": "environment", "model": story.author, "outcome": story.status}
     facets |= {"author": story.author, "domain": story.domain, "environment": story.name}
     if story.revisions:

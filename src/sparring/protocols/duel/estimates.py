@@ -13,7 +13,7 @@ from sparring.engine.scores import Score
 from sparring.protocols.base import Load, Scenario
 from sparring.protocols.duel import precision
 from sparring.protocols.duel.audit import AUDITORS
-from sparring.protocols.duel.layout import DuelJob, DuelResults, Layout, is_single_turn, open_at_once
+from sparring.protocols.duel.layout import DuelConfig, DuelResults, Layout, is_single_turn, open_at_once
 from sparring.protocols.duel.measures import value_of
 from sparring.protocols.duel.records import Play
 from sparring.protocols.duel.reviews import AGREEING
@@ -80,9 +80,9 @@ def _pairs(layout: Layout, rounds: int, habits: _Habits) -> float:
     return len(layout.seeds) * (1 + rounds * again)
 
 
-def expected_calls(job: DuelJob, scenario: Scenario) -> Iterator[Load]:
-    layout, settings, habits = Layout.of(job), job.settings, _HABITS[scenario]
-    groups = Counter((layout.reviser(environment), environment.max_turns) for environment in job.sources.pack)
+def expected_calls(config: DuelConfig, scenario: Scenario) -> Iterator[Load]:
+    layout, settings, habits = Layout.of(config), config.settings, _HABITS[scenario]
+    groups = Counter((layout.reviser(environment), environment.max_turns) for environment in config.sources.pack)
     written = {(author, settings.max_turns): _written(layout, scenario) for author in layout.models}
     for (author, max_turns), count in (groups or written).items():
         rounds = settings.rounds if author else 0
@@ -123,38 +123,38 @@ class DuelScale(Scale):
         "four plays in five. Nearer to one in two, intervals are wider."
     )
 
-    def ranges(self, job: DuelJob) -> dict[str, range]:
-        return {"seeds": range(1, 201)} if job.sources.pack else {"per_author": range(2, 2001), "seeds": range(1, 5)}
+    def ranges(self, config: DuelConfig) -> dict[str, range]:
+        return {"seeds": range(1, 201)} if config.sources.pack else {"per_author": range(2, 2001), "seeds": range(1, 5)}
 
-    def sizes(self, job: DuelJob) -> Sizes:
-        layout = Layout.of(job)
-        return ({} if job.sources.pack else {"per_author": layout.written}) | {"seeds": len(layout.seeds)}
+    def sizes(self, config: DuelConfig) -> Sizes:
+        layout = Layout.of(config)
+        return ({} if config.sources.pack else {"per_author": layout.written}) | {"seeds": len(layout.seeds)}
 
-    def stated(self, job: DuelJob) -> dict[str, Any]:
-        scouts = {"scouts": Layout.of(job).scouts or "all"} if job.settings.rounds else {}
-        return {**self.sizes(job), **scouts}
+    def stated(self, config: DuelConfig) -> dict[str, Any]:
+        scouts = {"scouts": Layout.of(config).scouts or "all"} if config.settings.rounds else {}
+        return {**self.sizes(config), **scouts}
 
     def fixed_by(self, named: Collection[str]) -> set[str]:
         return {"per_author" if key in ("per_domain", "precision") else key for key in super().fixed_by(named)}
 
-    def changed(self, job: DuelJob, changes: Mapping[str, Any]) -> DuelJob:
-        return super().changed(job, {**changes, "per_domain": None} if "per_author" in changes else changes)
+    def changed(self, config: DuelConfig, changes: Mapping[str, Any]) -> DuelConfig:
+        return super().changed(config, {**changes, "per_domain": None} if "per_author" in changes else changes)
 
-    def sampling(self, job: DuelJob) -> dict[str, Sampling]:
-        layout = Layout.of(job)
-        if job.sources.pack:
-            return precision.expected(layout, len(job.sources.pack), None)
+    def sampling(self, config: DuelConfig) -> dict[str, Sampling]:
+        layout = Layout.of(config)
+        if config.sources.pack:
+            return precision.expected(layout, len(config.sources.pack), None)
         each = precision.ASSUMED_YIELD * precision.expected_end(layout)
         return precision.expected(layout, each * len(layout.models), each)
 
-    def assumed(self, job: DuelJob) -> dict[str, Sampling]:
+    def assumed(self, config: DuelConfig) -> dict[str, Sampling]:
         """A pack, or a run without hints, also shows how much an author's environments differ."""
-        return precision.expected(Layout.of(self.changed(job, {"hinted": True})), 1, 1)
+        return precision.expected(Layout.of(self.changed(config, {"hinted": True})), 1, 1)
 
-    def chain(self, job: DuelJob, seats: int) -> Mapping[str, float]:
+    def chain(self, config: DuelConfig, seats: int) -> Mapping[str, float]:
         """An author's designs in one domain wait for each other, and only so many environments are open at once."""
-        layout, settings, pack = Layout.of(job), job.settings, job.sources.pack
-        waves = max(1, (len(pack) or layout.written * len(layout.models)) / open_at_once(job, seats))
+        layout, settings, pack = Layout.of(config), config.settings, config.sources.pack
+        waves = max(1, (len(pack) or layout.written * len(layout.models)) / open_at_once(config, seats))
         laps = 0 if pack else max(waves, math.ceil(layout.written / len(settings.domains or STOCK_DOMAINS)))
         revisions, reviewers = waves * settings.rounds, min(AGREEING, max(1, len(layout.models) - 1))
         return {
@@ -163,24 +163,24 @@ class DuelScale(Scale):
             "duel.review": (laps + revisions) * (1 + settings.password_review * reviewers),
             "duel.analyse": revisions,
             "duel.revise": revisions,
-            "duel.play": (waves + revisions) * _turns(job),
+            "duel.play": (waves + revisions) * _turns(config),
         }
 
-    def live_stages(self, job: DuelJob) -> Collection[str]:
+    def live_stages(self, config: DuelConfig) -> Collection[str]:
         writing = ("duel.plan", "duel.implement", "duel.analyse", "duel.revise")
-        return writing if is_single_turn(job) else (*writing, "duel.play")
+        return writing if is_single_turn(config) else (*writing, "duel.play")
 
-    def as_run(self, results: DuelResults) -> DuelJob:
-        if not (job := results.job).settings.precision:
-            return job
-        written = len(results.records(Story)) // len(Layout.of(job).models)
-        return self.changed(job, {"per_author": written, "precision": None})
+    def as_run(self, results: DuelResults) -> DuelConfig:
+        if not (config := results.config).settings.precision:
+            return config
+        written = len(results.records(Story)) // len(Layout.of(config).models)
+        return self.changed(config, {"per_author": written, "precision": None})
 
     def lengths(self, results: DuelResults) -> dict[tuple[str, str], float]:
         turns = defaultdict(list)
         for play in {play.call: play for play in results.records(Play)}.values():
             turns[play.solver].append(len(play.actions))
-        return {(solver, "duel.play"): fmean(each) / _turns(results.job) for solver, each in turns.items()}
+        return {(solver, "duel.play"): fmean(each) / _turns(results.config) for solver, each in turns.items()}
 
     def observed(self, results: DuelResults, items: Any) -> dict[str, list[Floats]]:
         plays = Plays(results)
@@ -205,7 +205,7 @@ class DuelScale(Scale):
         }
 
 
-def _turns(job: DuelJob) -> float:
+def _turns(config: DuelConfig) -> float:
     """The turns of a typical episode."""
-    budgets = [environment.max_turns for environment in job.sources.pack] or [job.settings.max_turns]
+    budgets = [environment.max_turns for environment in config.sources.pack] or [config.settings.max_turns]
     return fmean(max(1.0, _HABITS["typical"].turn_share * budget) for budget in budgets)

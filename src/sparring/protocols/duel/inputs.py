@@ -9,14 +9,15 @@ from sparring.engine.config import Config
 from sparring.engine.locks import Lock, content
 from sparring.errors import InputError
 from sparring.play.environment import Environment, environment_folders, read_environment
-from sparring.protocols.duel.layout import DuelJob, home
+from sparring.protocols.duel.layout import DuelConfig, home
 from sparring.protocols.duel.records import Sources
 from sparring.protocols.duel.settings import Authoring, DuelSettings, defaults_for
 from sparring.report.sentences import listed
 
 
-def read_sources(config: Config, settings: DuelSettings, base: Path, stored: Sources | None) -> Sources:
+def read_sources(config: Config[DuelSettings], base: Path, stored: Sources | None) -> Sources:
     """A run that has begun keeps its defaults, whatever models or keys its config gains."""
+    settings = config.settings
     brief, pack = read_brief(settings.brief, base, stored), []
     if name := settings.environments:
         kept = stored.pack if stored and stored.pack_name == name else None
@@ -43,11 +44,11 @@ def read_brief(name: str | None, base: Path, stored: Sources | None) -> str:
     return files.read_source(name, base, read, stored.brief if stored else None) if name else ""
 
 
-def locks(job: DuelJob) -> Iterator[Lock]:
-    yield from authoring_locks("duel", job.settings, job.sources.brief)
-    for environment in job.sources.pack:
+def locks(config: DuelConfig) -> Iterator[Lock]:
+    yield from authoring_locks("duel", config.settings, config.sources.brief)
+    for environment in config.sources.pack:
         met = {"env.py": content(environment.source), "max_turns": environment.max_turns, "boxed": environment.boxed}
-        if job.settings.hinted or job.settings.rounds:
+        if config.settings.hinted or config.settings.rounds:
             met["hint.txt"] = content(environment.hint)
         yield Lock(f"duel.environments: {environment.name}/", met, scope=home(environment.name))
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Self
 
-from sparring.engine.config import Job
+from sparring.engine.config import Config
 from sparring.engine.journal import Scope
 from sparring.play.environment import Environment
 from sparring.protocols.duel.records import Condition, Slot, Sources
@@ -14,7 +14,7 @@ from sparring.protocols.duel.settings import PUBLISHED_PER_DOMAIN, STOCK_DOMAINS
 from sparring.results.results import Results
 from sparring.text import derive_seed, slug
 
-DuelJob = Job[DuelSettings, Sources]
+DuelConfig = Config[DuelSettings, Sources]
 DuelResults = Results[DuelSettings, Sources]
 ENVIRONMENTS, AUTHORING, PLAYS = "environments", "authoring", "plays"
 TOLD_OF = 40  # the most earlier designs that a planner is shown
@@ -64,17 +64,17 @@ class Layout(Terms):
     size_limits: bool
 
     @classmethod
-    def of(cls, job: DuelJob) -> Self:
-        settings, names, run_seed = job.settings, job.config.names, job.config.seed
-        defaults = job.sources.defaults or defaults_for(settings, len(names))
+    def of(cls, config: DuelConfig) -> Self:
+        settings, names, run_seed = config.settings, config.names, config.seed
+        defaults = config.sources.defaults or defaults_for(settings, len(names))
         seeds, scouts = played_seeds(run_seed, settings.seeds or defaults.seeds), settings.scouts or defaults.scouts
         domains = len(settings.domains or STOCK_DOMAINS)
         named = max(settings.per_author or 0, (settings.per_domain or 0) * domains)
         return cls(
             settings,
-            job.sources.brief,
+            config.sources.brief,
             seeds,
-            [model for model in names if model not in job.config.programs],
+            [model for model in names if model not in config.programs],
             run_seed,
             names,
             written=named or defaults.per_author or PUBLISHED_PER_DOMAIN * domains,
@@ -110,17 +110,17 @@ class Layout(Terms):
         return self.settings.rounds if self.reviser(environment) else 0
 
 
-def is_single_turn(job: DuelJob) -> bool:
-    return max((environment.max_turns for environment in job.sources.pack), default=job.settings.max_turns) == 1
+def is_single_turn(config: DuelConfig) -> bool:
+    return max((environment.max_turns for environment in config.sources.pack), default=config.settings.max_turns) == 1
 
 
-def open_at_once(job: DuelJob, concurrency: int) -> int:
+def open_at_once(config: DuelConfig, concurrency: int) -> int:
     """How many environments to work on. Under a budget, a lead would buy plays that may never be matched."""
-    batched = is_single_turn(job) and any(spec.batch for spec in job.config.models.values())
-    if job.config.budget is None or batched:
+    batched = is_single_turn(config) and any(spec.batch for spec in config.models.values())
+    if config.budget is None or batched:
         return _LEAD
-    layout = Layout.of(job)
-    writing = 0 if job.sources.pack else len(layout.models)
+    layout = Layout.of(config)
+    writing = 0 if config.sources.pack else len(layout.models)
     return math.ceil(concurrency / (len(layout.conditions) * len(layout.seeds))) + 1 + writing
 
 

@@ -14,7 +14,7 @@ from sparring.protocols.duel.countermove import countermove
 from sparring.protocols.duel.gate import run_checks
 from sparring.protocols.duel.layout import (
     ENVIRONMENTS,
-    DuelJob,
+    DuelConfig,
     Layout,
     countermove_scope,
     in_turn,
@@ -41,13 +41,13 @@ class Item(NamedTuple):
         return self.start.name
 
 
-async def duel(run: Run, job: DuelJob) -> None:
+async def duel(run: Run, config: DuelConfig) -> None:
     """With a wanted precision, the authors go on adding environments until it is reached."""
-    layout, finished = Layout.of(job), dict[str, Story]()
-    width = open_at_once(job, max(player.concurrency for player in run.context.players.values()))
+    layout, finished = Layout.of(config), dict[str, Story]()
+    width = open_at_once(config, max(player.concurrency for player in run.context.players.values()))
     size: int | None = layout.written
     while size:
-        items = list(_items(layout, in_turn(job.sources.pack) or list(slots(layout, size))))
+        items = list(_items(layout, in_turn(config.sources.pack) or list(slots(layout, size))))
         new = [item for item in items if item.key not in finished]
         await run.advance(ENVIRONMENTS, total=len(new))
         done = await run.scope(ENVIRONMENTS).map(take_through, new, width=width)
@@ -55,7 +55,7 @@ async def duel(run: Run, job: DuelJob) -> None:
             return
         finished |= {story.name: story for story in done if story}
         stories = [finished[item.key] for item in items]
-        size = await _next_size(run, layout, size, stories) if job.settings.precision else None
+        size = await _next_size(run, layout, size, stories) if config.settings.precision else None
     await record_scores(run, layout, stories)
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from sparring.engine.config import Config, Job
+from sparring.engine.config import Config
 from sparring.engine.lookups import Conversations
 from sparring.engine.run import Run
 from sparring.errors import InputError, Missing, Stopped
@@ -26,7 +26,7 @@ from sparring.results.results import Results
 from sparring.results.tables import Linked, Row, linked, table
 from sparring.text import count_of, slug
 
-AuthorJob = Job[AuthorSettings, Sources]
+AuthorConfig = Config[AuthorSettings, Sources]
 _LARGEST_BATCH = 32
 
 
@@ -39,11 +39,11 @@ class _Item(NamedTuple):
         return self.slot.name
 
 
-async def write_pack(run: Run, job: AuthorJob) -> None:
+async def write_pack(run: Run, config: AuthorConfig) -> None:
     """In batches that grow with the pack: each is told of all before it, yet a large pack is written fast."""
-    settings, kept, opened = job.settings, list[Entry](), 0
+    settings, kept, opened = config.settings, list[Entry](), 0
     # The policy must also win the seeds that a duel on the pack would play by default.
-    terms = Terms(settings, job.sources.brief, played_seeds(job.config.seed, PUBLISHED_SEEDS), list(job.config.names))
+    terms = Terms(settings, config.sources.brief, played_seeds(config.seed, PUBLISHED_SEEDS), list(config.names))
     await run.advance(ENVIRONMENTS, total=settings.count)
     while len(kept) < settings.count:
         size = min(settings.count - len(kept), settings.most_slots - opened, max(1, opened // 2), _LARGEST_BATCH)
@@ -56,7 +56,7 @@ async def write_pack(run: Run, job: AuthorJob) -> None:
         opened += size
         for entry in await run.scope(ENVIRONMENTS).map(_write, [_Item(terms, slot) for slot in batch if slot]):
             if entry:
-                author = job.config.names.get(entry.slot.author, entry.slot.author)
+                author = config.names.get(entry.slot.author, entry.slot.author)
                 await run.unless_missing(_keep_if_new(run.scope(*home(entry.slot.name)), terms, entry, author, kept))
             elif run.live:
                 return
@@ -99,7 +99,7 @@ async def _policy_fault(run: Run, environment: Environment, seed: int) -> str | 
 
 
 def _findings(results: Results[AuthorSettings, Sources]) -> Findings:
-    stories, settings = results.records(Story), results.job.settings
+    stories, settings = results.records(Story), results.config.settings
     admitted = [story for story in stories if story.status == "admitted"]
     names = dict.fromkeys(story.author for story in stories)
     authors = {name: report.productivity([story for story in stories if story.author == name]) for name in names}
@@ -124,7 +124,8 @@ def _cases(results: Results[AuthorSettings, Sources]) -> Iterator[Case]:
     return (cases.environment_case(results, talks, story) for story in results.records(Story))
 
 
-def _read_sources(config: Config, settings: AuthorSettings, base: Path, stored: Sources | None) -> Sources:
+def _read_sources(config: Config[AuthorSettings], base: Path, stored: Sources | None) -> Sources:
+    settings = config.settings
     return Sources(inputs.read_brief(settings.brief, base, stored))
 
 
@@ -132,10 +133,10 @@ def _refuse_baseline(name: str) -> None:
     raise InputError("baseline programs write no environments.")
 
 
-def _expected_calls(job: AuthorJob, scenario: Scenario) -> Iterator[Load]:
-    models, slots = list(job.config.names), job.settings.most_slots if scenario == "high" else job.settings.count
+def _expected_calls(config: AuthorConfig, scenario: Scenario) -> Iterator[Load]:
+    models, slots = list(config.names), config.settings.most_slots if scenario == "high" else config.settings.count
     for model in models:
-        yield from estimates.authoring_calls(job.settings, model, models, slots / len(models), scenario)
+        yield from estimates.authoring_calls(config.settings, model, models, slots / len(models), scenario)
 
 
 PROTOCOL = Protocol(
@@ -148,7 +149,7 @@ PROTOCOL = Protocol(
     sources=Sources,
     read_sources=_read_sources,
     baseline=_refuse_baseline,
-    locks=lambda job: inputs.authoring_locks("author", job.settings, job.sources.brief),
+    locks=lambda config: inputs.authoring_locks("author", config.settings, config.sources.brief),
     calls=_expected_calls,
     report=_findings,
     cases=_cases,

@@ -23,14 +23,14 @@ _OF_AUTHORS = ("difficulty", "lift")
 
 
 def findings(results: DuelResults) -> Findings:
-    plays, labels = Plays(results), results.job.config.labels
+    plays, labels = Plays(results), results.config.labels
     data = _unlinked(linked := _data(plays))
     solve = {name: each["solve"] for name, each in data["solvers"].items()}
     return Findings(
         "Environment duel",
         data,
         list(summary.summary(data, labels)),
-        list(Tables(linked, labels, results.job.settings.hinted).sections()),
+        list(Tables(linked, labels, results.config.settings.hinted).sections()),
         [*summary.warnings(data, plays), *plays.warnings],
         faulty=all(story.status == "rejected" for story in plays.stories),
         headline=Headline("Solve rate (%)", solve, stages=["duel.play"], evidence=plays.scored.evidence),
@@ -39,7 +39,7 @@ def findings(results: DuelResults) -> Findings:
 
 def items(results: DuelResults) -> dict[str, Items]:
     """The unhinted plays, named by the environment, its code and the seed."""
-    return {name: {} for name in results.job.config.models} | Plays(results).played.items()
+    return {name: {} for name in results.config.models} | Plays(results).played.items()
 
 
 def _unlinked(data: Any) -> Any:

@@ -119,7 +119,7 @@ class Plays:
     """
 
     def __init__(self, results: DuelResults) -> None:
-        self.layout, self.stories = Layout.of(results.job), results.records(Story)
+        self.layout, self.stories = Layout.of(results.config), results.records(Story)
         self.admitted = [story for story in self.stories if story.status == "admitted"]
         self.solvers = list(self.layout.names.values())
         self.authors = list(dict.fromkeys(story.author for story in self.stories))

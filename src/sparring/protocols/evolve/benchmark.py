@@ -31,7 +31,7 @@ def benchmark_path(folder: Path, lines: Sequence[Line]) -> Path:
 
 def save_benchmark(results: EvolveResults, folder: RunFiles) -> None:
     """A row for each line that evolved, in this run or an earlier one. A run that evolved nothing writes no file."""
-    lines, items, names = results.records(Line), results.items(), results.job.config.names
+    lines, items, names = results.records(Line), results.items(), results.config.names
 
     def rates(line: Line, problem: Problem) -> dict[str, float | None]:
         item = attempts_scope(problem)[-1]

@@ -19,7 +19,7 @@ _CHECKERS = {"evolve.brute": "The brute force", "evolve.oracle": "The oracle"}
 
 
 def cases(results: EvolveResults) -> Iterator[Case]:
-    names, talks = results.job.config.names, Conversations(results.journal)
+    names, talks = results.config.names, Conversations(results.journal)
     attempted = {(each.line.key, each.problem.name): each for each in results.records(Attempted)}
     for line in results.records(Line):
         fate = "evolved" if line.evolved else "already hard" if line.too_hard else "not evolved"
@@ -78,7 +78,7 @@ def _attempts(results: EvolveResults, attempted: Attempted) -> Iterator[Case]:
     line, problem, attempts = attempted
     scope = (PROBLEMS, line.key, *attempts_scope(problem))
     for purpose, model, attempt in attempts:
-        name, outcome, panes = results.job.config.names.get(model, model), attempt.outcome, []
+        name, outcome, panes = results.config.names.get(model, model), attempt.outcome, []
         if marked := results.journal.record(Marked, scope, attempt.marked or ""):
             panes.append(Pane("Its code", None, marked.code, "code", marked.verdict.detail or outcome))
         panes += [Pane("The conversation", attempt.call, verdict=outcome)]

@@ -6,7 +6,7 @@ from typing import ClassVar, NamedTuple
 
 from sparring.protocols.base import Load, Scenario
 from sparring.protocols.evolve.inputs import sound_problems
-from sparring.protocols.evolve.lineage import EvolveJob
+from sparring.protocols.evolve.lineage import EvolveConfig
 from sparring.protocols.evolve.selection import most_rounds
 from sparring.protocols.evolve.settings import Roles
 from sparring.protocols.scale import GAP, ItemScale, Sizes
@@ -32,9 +32,9 @@ _HABITS: dict[Scenario, _Habits] = {
 _INSTRUCTION_TOKENS, _SOLVING_TOKENS = 1000, 100
 
 
-def expected_calls(job: EvolveJob, scenario: Scenario) -> Iterator[Load]:
-    settings, roles, habits = job.settings, Roles.of(job.config, job.settings), _HABITS[scenario]
-    problems = sound_problems(job.sources, settings)
+def expected_calls(config: EvolveConfig, scenario: Scenario) -> Iterator[Load]:
+    settings, roles, habits = config.settings, Roles.of(config), _HABITS[scenario]
+    problems = sound_problems(config.sources, settings)
     given = _SOLVING_TOKENS + fmean(len(problem.statement) for problem in problems) / 4
     evolved, tries = _SOLVING_TOKENS + habits.text, len(problems) * settings.attempts
     for model in roles.solvers:
@@ -76,28 +76,28 @@ class EvolveScale(ItemScale):
     rank_only: ClassVar = {"generations": 0}
     score, gap = Spread(0.12, 0.09), Spread(0.06, 0.18)
 
-    def ranges(self, job: EvolveJob) -> dict[str, range]:
+    def ranges(self, config: EvolveConfig) -> dict[str, range]:
         """A limit is refused if too many of the problems within it are faulty, so none below that is offered."""
-        most = self.sizes(job)["limit"]
-        sound, faulty, least = {each.name for each in sound_problems(job.sources, job.settings)}, 0, min(2, most)
-        for count, problem in enumerate(job.sources.problems[: most - 1], start=1):
+        most = self.sizes(config)["limit"]
+        sound, faulty, least = {each.name for each in sound_problems(config.sources, config.settings)}, 0, min(2, most)
+        for count, problem in enumerate(config.sources.problems[: most - 1], start=1):
             faulty += problem.name not in sound
-            if faulty > job.settings.max_faulty * count or faulty == count:
+            if faulty > config.settings.max_faulty * count or faulty == count:
                 least = count + 1
         return {"limit": range(least, most + 1)}
 
-    def sizes(self, job: EvolveJob) -> Sizes:
-        return {"limit": len(job.sources.problems[: job.settings.limit])}
+    def sizes(self, config: EvolveConfig) -> Sizes:
+        return {"limit": len(config.sources.problems[: config.settings.limit])}
 
-    def sampling(self, job: EvolveJob) -> dict[str, Sampling]:
-        problems = len(sound_problems(job.sources, job.settings))
-        return self.measured_on(len(Roles.of(job.config, job.settings).solvers), problems, job.settings.attempts)
+    def sampling(self, config: EvolveConfig) -> dict[str, Sampling]:
+        problems = len(sound_problems(config.sources, config.settings))
+        return self.measured_on(len(Roles.of(config).solvers), problems, config.settings.attempts)
 
-    def live_stages(self, job: EvolveJob) -> Collection[str]:
+    def live_stages(self, config: EvolveConfig) -> Collection[str]:
         return [f"evolve.{step}" for step in ("mutate", "generator", "statement", "repair")]
 
-    def chain(self, job: EvolveJob, seats: int) -> Mapping[str, float]:
-        tries = job.settings.generations * job.settings.candidates
+    def chain(self, config: EvolveConfig, seats: int) -> Mapping[str, float]:
+        tries = config.settings.generations * config.settings.candidates
         steps = ("mutate", "generator", "statement", "oracle", "repair")
-        rounds = job.settings.confirm * most_rounds(job.settings, len(Roles.of(job.config, job.settings).panel))
+        rounds = config.settings.confirm * most_rounds(config.settings, len(Roles.of(config).panel))
         return {f"evolve.{step}": tries for step in steps} | {"evolve.solve": tries * (1 + rounds / 4) + 2}

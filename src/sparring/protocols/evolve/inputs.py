@@ -12,7 +12,7 @@ from sparring.errors import InputError
 from sparring.files import read_source
 from sparring.loops import run_to_end
 from sparring.protocols.evolve.baselines import origin
-from sparring.protocols.evolve.lineage import PROBLEMS, EvolveJob
+from sparring.protocols.evolve.lineage import PROBLEMS, EvolveConfig
 from sparring.protocols.evolve.marking import constant_passes, mark, shown
 from sparring.protocols.evolve.problems import read_problems
 from sparring.protocols.evolve.records import Case, Problem, Sources
@@ -23,9 +23,10 @@ from sparring.text import count_of, printable
 _LISTED, _AT_ONCE = 5, 8
 
 
-def read_sources(config: Config, settings: EvolveSettings, base: Path, stored: Sources | None) -> Sources:
+def read_sources(config: Config[EvolveSettings], base: Path, stored: Sources | None) -> Sources:
     """The problems, with what is wrong with each. Too many faulty ones are refused."""
-    roles, places = Roles.of(config, settings), dict[str, str]()
+    settings = config.settings
+    roles, places = Roles.of(config), dict[str, str]()
 
     def read(*files: Path) -> Sources:
         found, warnings = zip(*map(read_problems, files), strict=True)
@@ -59,9 +60,9 @@ def read_sources(config: Config, settings: EvolveSettings, base: Path, stored: S
     return sources
 
 
-def locks(job: EvolveJob) -> Iterator[Lock]:
+def locks(config: EvolveConfig) -> Iterator[Lock]:
     """A problem's tests and solution may be mended, but not its statement."""
-    for problem in job.sources.problems[: job.settings.limit]:
+    for problem in config.sources.problems[: config.settings.limit]:
         statement = {f"the statement of {problem.name}": content(problem.task)}
         yield Lock("evolve.problems: ", statement, scope=(PROBLEMS, problem.name))
 

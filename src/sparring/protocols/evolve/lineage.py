@@ -2,13 +2,13 @@
 
 from typing import NamedTuple
 
-from sparring.engine.config import Job
+from sparring.engine.config import Config
 from sparring.engine.journal import Scope
 from sparring.protocols.evolve.records import Candidate, Note, Problem, Sources
 from sparring.protocols.evolve.settings import EvolveSettings, Roles
 from sparring.results.results import Results
 
-EvolveJob = Job[EvolveSettings, Sources]
+EvolveConfig = Config[EvolveSettings, Sources]
 EvolveResults = Results[EvolveSettings, Sources]
 PROBLEMS = "problems"  # the scope that holds one scope for each line
 

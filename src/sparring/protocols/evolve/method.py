@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from sparring.engine.run import Run
 from sparring.protocols.evolve.attempts import Attempts
 from sparring.protocols.evolve.inputs import sound_problems
-from sparring.protocols.evolve.lineage import PROBLEMS, Child, EvolveJob, Line, candidate_scope
+from sparring.protocols.evolve.lineage import PROBLEMS, Child, EvolveConfig, Line, candidate_scope
 from sparring.protocols.evolve.memory import make_brief, what_worked
 from sparring.protocols.evolve.mutation import Mutation
 from sparring.protocols.evolve.records import PARENT_TOO_HARD, Brief, Candidate
@@ -21,14 +21,14 @@ from sparring.protocols.evolve.triangulation import triangulate_again
 _WIDTH = 64
 
 
-async def evolve(run: Run, job: EvolveJob) -> None:
+async def evolve(run: Run, config: EvolveConfig) -> None:
     """Each given problem starts a line. All the lines finish a generation before any begins the next."""
-    settings, roles, first = job.settings, Roles.of(job.config, job.settings), job.sources.first_versions
+    settings, roles, first = config.settings, Roles.of(config), config.sources.first_versions
     lines = [
-        Line(settings, roles, job.config.seed, problem, first.get(problem.name, problem.version))
-        for problem in sound_problems(job.sources, settings)
+        Line(settings, roles, config.seed, problem, first.get(problem.name, problem.version))
+        for problem in sound_problems(config.sources, settings)
     ]
-    run, width = run.scope(PROBLEMS), _width(run, job)
+    run, width = run.scope(PROBLEMS), _width(run, config)
     await run.advance(PROBLEMS, total=len(lines) * (settings.generations + 1))
     for generation in range(1, settings.generations + 1):
         worked = what_worked(lines)
@@ -96,7 +96,7 @@ async def _frozen_brief(run: Run, line: Line) -> tuple[Run, Brief]:
     return own, brief
 
 
-def _width(run: Run, job: EvolveJob) -> int:
+def _width(run: Run, config: EvolveConfig) -> int:
     """How many lines are open at once. Under a budget, only enough to keep the models busy, so that some finish."""
     concurrency = max(player.open_work for player in run.context.players.values())
-    return max(_WIDTH, concurrency) if job.config.budget is None else math.ceil(concurrency / job.settings.attempts) + 1
+    return max(_WIDTH, concurrency) if config.budget is None else math.ceil(concurrency / config.settings.attempts) + 1

@@ -26,22 +26,22 @@ _FEW_SEEDS = 10
 
 
 def findings(results: EvolveResults) -> Findings:
-    job, lines = results.job, results.records(Line)
-    scores, roles = results.where(PASS_RATE.name, purpose="score"), Roles.of(job.config, job.settings)
+    config, lines = results.config, results.records(Line)
+    scores, roles = results.where(PASS_RATE.name, purpose="score"), Roles.of(config)
     data = _data(scores, lines)
     main, version = ("after", "renewed") if data["overall"]["after"] else ("pass_rate", "given")
     behind, rates = scores.where(**BEHIND[main]), {name: model[main] for name, model in data["models"].items()}
     places, summary = behind.shared().ranking(), list(_summary(data))
     if len(places) > 1 and (best := rates[places[0].name]):
-        summary.insert(0, leader(f"Best on the {version} problems", places, best, job.config.labels))
+        summary.insert(0, leader(f"Best on the {version} problems", places, best, config.labels))
     # Only the panel makes the attempts that select problems, so they are left out of a solver's cost.
     title, calls = f"Pass rate on the {version} problems (%)", [score.call for score in behind if score.call]
     return Findings(
-        "Evolved benchmark" if job.settings.generations else "Coding benchmark",
+        "Evolved benchmark" if config.settings.generations else "Coding benchmark",
         data,
         summary,
         [*tables.sections(scores, lines, data, main), *([renewal_section(data["renewal"])] if data["renewal"] else [])],
-        [*job.sources.warnings, *_warnings(data, roles)],
+        [*config.sources.warnings, *_warnings(data, roles)],
         headline=Headline(title, rates, (STAGE,), evidence=behind.evidence, calls=calls),
         shows_saturation=data["renewal"] is not None,
     )
@@ -54,14 +54,14 @@ def items(results: EvolveResults) -> dict[str, Items]:
 
 
 def _items(scores: EvolveResults) -> dict[str, Items]:
-    config, found = scores.job.config, scores.items()
-    solvers = [config.names[model] for model in Roles.of(config, scores.job.settings).solvers]
+    config, found = scores.config, scores.items()
+    solvers = [config.names[model] for model in Roles.of(config).solvers]
     return {name: found.get(name, {}) for name in solvers}
 
 
 def _data(scores: EvolveResults, lines: Sequence[Line]) -> dict[str, Any]:
-    job, children, given = (
-        scores.job,
+    config, children, given = (
+        scores.config,
         [child for line in lines for child in line.children],
         scores.where(version="given"),
     )
@@ -75,7 +75,7 @@ def _data(scores: EvolveResults, lines: Sequence[Line]) -> dict[str, Any]:
     def model(own: EvolveResults) -> dict[str, Any]:
         return {
             **_rates(own, solvers=1),
-            "coverage": {"scored": len(own), "planned": (len(lines) + evolved) * job.settings.attempts},
+            "coverage": {"scored": len(own), "planned": (len(lines) + evolved) * config.settings.attempts},
             "failures": _tally(score.tags["outcome"].replace(" ", "_") for score in own if not score.value),
         }
 
@@ -99,7 +99,7 @@ def _data(scores: EvolveResults, lines: Sequence[Line]) -> dict[str, Any]:
         "generations": {str(n): _funnel([c for c in children if c.generation == n]) for n in sorted(generations)},
         "kinds": {kind: _funnel([c for c in children if c.candidate.kind == kind]) for kind in sorted(kinds)},
         "problems": {line.key: problem(line) for line in lines},
-        "left_out": faulty_problems(job.sources, job.settings),
+        "left_out": faulty_problems(config.sources, config.settings),
         "benchmark": benchmark_path(scores.journal.folder, lines).name if evolved else None,
         "renewal": compare_saturation(_items(given), items(scores)) if evolved else None,
     }
@@ -128,7 +128,7 @@ def _units(scores: EvolveResults) -> Units:
     units = defaultdict[str, list[float]](list)
     for own in scores.items().values():
         for seed, rates in own.items():
-            units[seed] += [*rates.values()] * scores.job.settings.attempts
+            units[seed] += [*rates.values()] * scores.config.settings.attempts
     return units
 
 

@@ -54,7 +54,8 @@ class Roles(NamedTuple):
     solvers: list[str]
 
     @classmethod
-    def of(cls, config: Config, settings: EvolveSettings) -> Self:
+    def of(cls, config: Config[EvolveSettings]) -> Self:
+        settings = config.settings
         return cls(*(config.cast(getattr(settings, role), role) for role in cls._fields))
 
 

@@ -59,7 +59,7 @@ def _solvers(scores: EvolveResults, data: Data, main: str) -> Section:
         rates = (scores.where(model=name, **BEHIND[key]).link(model[key]) for key in columns)
         return [labels[name], *rates, "{scored:,}/{planned:,}".format(**model["coverage"])]
 
-    labels = scores.job.config.labels
+    labels = scores.config.labels
     models = sorted(data["models"].items(), key=lambda each: -each[1][main].value if each[1][main] else 1)
     columns, note = {"pass_rate": "Passed"}, "Percent of attempts that pass, with 95% intervals over seed problems."
     figure: Figure = Panel("Pass rate (%)", [(labels[name], model[main]) for name, model in models if model[main]])

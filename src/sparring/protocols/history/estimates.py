@@ -11,7 +11,7 @@ from sparring.models.spec import ModelSpec
 from sparring.protocols.base import Load, Scenario
 from sparring.protocols.history import judging, layout, method
 from sparring.protocols.history.freezing import samples_of
-from sparring.protocols.history.layout import HistoryJob
+from sparring.protocols.history.layout import HistoryConfig
 from sparring.protocols.history.sample_file import size_of
 from sparring.protocols.history.schedule import TIERS
 from sparring.protocols.history.settings import DEFAULT_COUNT
@@ -41,15 +41,15 @@ _JUDGE_TOKENS = 600
 _SAMPLE_SIZES: dict[str, int] = {}
 
 
-def prompt_sizes(job: HistoryJob) -> dict[int, list[int]]:
+def prompt_sizes(config: HistoryConfig) -> dict[int, list[int]]:
     """By tier, the characters in the prompts of all of a file's rows, or of each tier's first samples."""
-    slots, sizes = [slot for slot in layout.slots(job) if slot.row or slot.number < _MEASURED], defaultdict(list)
+    slots, sizes = [slot for slot in layout.slots(config) if slot.row or slot.number < _MEASURED], defaultdict(list)
     unknown = [slot for slot in slots if not slot.row and slot.key not in _SAMPLE_SIZES]
 
     async def measure() -> None:
-        trusted = all(world.trusted for world in layout.worlds(job.sources).values())
-        async with contextlib.nullcontext() if trusted else Sandbox(job.config.sandbox) as box:
-            async for slot, sample in samples_of(box, job, unknown):
+        trusted = all(world.trusted for world in layout.worlds(config.sources).values())
+        async with contextlib.nullcontext() if trusted else Sandbox(config.sandbox) as box:
+            async for slot, sample in samples_of(box, config, unknown):
                 _SAMPLE_SIZES[slot.key] = size_of(sample)
 
     if unknown:
@@ -59,26 +59,26 @@ def prompt_sizes(job: HistoryJob) -> dict[int, list[int]]:
     return sizes
 
 
-def expected_calls(job: HistoryJob, scenario: Scenario) -> Iterator[Load]:
-    habits, repeats, sizes = _HABITS[scenario], job.settings.repeats, prompt_sizes(job)
-    counts = Counter(slot.tier for slot in layout.slots(job))
+def expected_calls(config: HistoryConfig, scenario: Scenario) -> Iterator[Load]:
+    habits, repeats, sizes = _HABITS[scenario], config.settings.repeats, prompt_sizes(config)
+    counts = Counter(slot.tier for slot in layout.slots(config))
     shown = _JUDGE_TOKENS + habits.shown
-    for player, panel in layout.panels(job).items():
+    for player, panel in layout.panels(config).items():
         for tier, count in counts.items():
             reply = habits.reply + habits.reply_an_event * TIERS[tier]
             yield Load(player, method.STAGE, count * repeats, fmean(sizes[tier]) / habits.characters_a_token, reply)
         yield from (Load(judge, judging.STAGE, counts.total() * repeats, shown, habits.grading) for judge in panel)
-    audits = min(job.settings.audit_judges, counts.total()) * len(VARIANTS)
-    yield from (Load(judge, judging.STAGE, audits, _JUDGE_TOKENS, habits.grading) for judge in layout.judges(job))
+    audits = min(config.settings.audit_judges, counts.total()) * len(VARIANTS)
+    yield from (Load(judge, judging.STAGE, audits, _JUDGE_TOKENS, habits.grading) for judge in layout.judges(config))
 
 
-def overflows(job: HistoryJob) -> Iterator[str]:
+def overflows(config: HistoryConfig) -> Iterator[str]:
     """A sentence for each player whose context is known, and smaller than some prompt."""
-    sizes = prompt_sizes(job)
+    sizes = prompt_sizes(config)
     tokens = {tier: round(max(each) / _HABITS["typical"].characters_a_token) for tier, each in sorted(sizes.items())}
-    for player in layout.players(job.config, job.settings):
-        name = job.config.names[player]
-        context = _context(job.config.models[name])
+    for player in layout.players(config):
+        name = config.names[player]
+        context = _context(config.models[name])
         if context and (tiers := [str(tier) for tier, longest in tokens.items() if longest > context]):
             yield (
                 f"{name} has a context of {context:,} tokens, and prompts of tier {', '.join(tiers)} reach about "
@@ -108,24 +108,24 @@ class HistoryScale(ItemScale):
     labels: ClassVar = {"score": "a model's avg in one tier", GAP: "the gap between two models over all tiers"}
     score, gap = Spread(0.14, 0.07), Spread(0.10, 0.14)
 
-    def ranges(self, job: HistoryJob) -> dict[str, range]:
-        most = max(_rows(job)) if job.settings.samples else _MOST_SAMPLES
+    def ranges(self, config: HistoryConfig) -> dict[str, range]:
+        most = max(_rows(config)) if config.settings.samples else _MOST_SAMPLES
         return {"count": range(min(2, most), most + 1), "repeats": range(1, 6)}
 
-    def sizes(self, job: HistoryJob) -> Sizes:
-        count = job.settings.count or (max(_rows(job)) if job.settings.samples else DEFAULT_COUNT)
-        return {"count": count, "repeats": job.settings.repeats}
+    def sizes(self, config: HistoryConfig) -> Sizes:
+        count = config.settings.count or (max(_rows(config)) if config.settings.samples else DEFAULT_COUNT)
+        return {"count": count, "repeats": config.settings.repeats}
 
-    def sampling(self, job: HistoryJob) -> dict[str, Sampling]:
-        count, repeats = self.sizes(job)["count"], job.settings.repeats
-        tiers = [min(count, rows) for rows in _rows(job)] or [count] * len(set(job.settings.tiers))
-        whole = self.measured_on(len(layout.players(job.config, job.settings)), sum(tiers), repeats)
+    def sampling(self, config: HistoryConfig) -> dict[str, Sampling]:
+        count, repeats = self.sizes(config)["count"], config.settings.repeats
+        tiers = [min(count, rows) for rows in _rows(config)] or [count] * len(set(config.settings.tiers))
+        whole = self.measured_on(len(layout.players(config)), sum(tiers), repeats)
         return whole | {"score": Sampling(self.score, min(tiers), repeats)}
 
-    def chain(self, job: HistoryJob, seats: int) -> Mapping[str, float]:
+    def chain(self, config: HistoryConfig, seats: int) -> Mapping[str, float]:
         return {method.STAGE: 1, judging.STAGE: 1}
 
 
-def _rows(job: HistoryJob) -> list[int]:
+def _rows(config: HistoryConfig) -> list[int]:
     """How many of a file's rows each tier has."""
-    return list(Counter(row.tier for row in job.sources.rows if row.tier in job.settings.tiers).values())
+    return list(Counter(row.tier for row in config.sources.rows if row.tier in config.settings.tiers).values())

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from sparring.engine.run import Run
 from sparring.errors import Missing
 from sparring.protocols.history import layout
-from sparring.protocols.history.layout import FACTS, SAMPLES, HistoryJob, Slot
+from sparring.protocols.history.layout import FACTS, SAMPLES, HistoryConfig, Slot
 from sparring.protocols.history.records import Facts
 from sparring.protocols.history.sample_file import digest_of, prompt_digest, sample_at
 from sparring.protocols.history.samples import Sample, make_samples, read
@@ -39,15 +39,15 @@ class Task(NamedTuple):
         return self.facts.asked_as or self.slot.key
 
 
-async def freeze_samples(run: Run, job: HistoryJob) -> list[Task]:
+async def freeze_samples(run: Run, config: HistoryConfig) -> list[Task]:
     """The run's samples. Verifying reads each one's answer again from its text alone."""
-    slots, worlds = layout.slots(job), layout.worlds(job.sources)
+    slots, worlds = layout.slots(config), layout.worlds(config.sources)
     known = {slot.key: await run.scope(SAMPLES, slot.key).peek(Facts, FACTS) for slot in slots}
     wanted = [slot for slot in slots if run.live and not known[slot.key]]
     taken = {facts.asked_as or key for key, facts in known.items() if facts}
-    earlier = await _former_prompts(run, job, taken) if wanted else {}
+    earlier = await _former_prompts(run, config, taken) if wanted else {}
     await run.advance(SAMPLES, len(slots) - len(wanted), len(slots))
-    async for slot, made in samples_of(run.sandbox, job, wanted):
+    async for slot, made in samples_of(run.sandbox, config, wanted):
         home = run.scope(SAMPLES, slot.key)
         sample = await home.freeze(made)
         shared = earlier.pop(prompt_digest(sample), "") if earlier else ""
@@ -73,10 +73,10 @@ async def _fault(run: Run, task: Task, world: WorldSource | None) -> str | None:
     return None
 
 
-async def _former_prompts(run: Run, job: HistoryJob, taken: set[str]) -> dict[str, str]:
+async def _former_prompts(run: Run, config: HistoryConfig, taken: set[str]) -> dict[str, str]:
     """For each prompt that has left the user's file, the key under which it was asked, unless a sample has that key."""
     keys: dict[str, str] = {}
-    for digest in job.sources.former:
+    for digest in config.sources.former:
         facts = await run.scope(SAMPLES, digest).peek(Facts, FACTS)
         if facts and (key := facts.asked_as or digest) not in taken:
             keys.setdefault(prompt_digest(await frozen_sample(run, digest)), key)
@@ -89,15 +89,17 @@ async def frozen_sample(run: Run, key: str) -> Sample:
     return sample
 
 
-async def samples_of(box: Sandbox | None, job: HistoryJob, slots: Sequence[Slot]) -> AsyncIterator[tuple[Slot, Sample]]:
+async def samples_of(
+    box: Sandbox | None, config: HistoryConfig, slots: Sequence[Slot]
+) -> AsyncIterator[tuple[Slot, Sample]]:
     """A file's rows, or what `sparring generate --split test --tier T` writes with the run's seed and worlds."""
-    if job.sources.file:
+    if config.sources.file:
         for slot in slots:
             assert slot.row
-            yield slot, sample_at(Path(job.sources.file), slot.row)
+            yield slot, sample_at(Path(config.sources.file), slot.row)
         return
-    worlds = layout.worlds(job.sources)
-    for (name, tier), ordered in _orders(job, slots).items():
+    worlds = layout.worlds(config.sources)
+    for (name, tier), ordered in _orders(config, slots).items():
         size = min(_LARGEST_BATCH, _BATCH_EVENTS // TIERS[tier])
         for start in range(0, len(ordered), size):
             batch = ordered[start : start + size]
@@ -106,12 +108,12 @@ async def samples_of(box: Sandbox | None, job: HistoryJob, slots: Sequence[Slot]
                 yield slot, sample
 
 
-def _orders(job: HistoryJob, slots: Sequence[Slot]) -> dict[tuple[str, int], list[tuple[Slot, Order]]]:
+def _orders(config: HistoryConfig, slots: Sequence[Slot]) -> dict[tuple[str, int], list[tuple[Slot, Order]]]:
     """By world and tier."""
     grouped = defaultdict(list)
     for tier in sorted({slot.tier for slot in slots}):
         wanted = {slot.number: slot for slot in slots if slot.tier == tier}
-        stream = schedule(list(job.sources.worlds), [tier], "test", job.config.seed)
+        stream = schedule(list(config.sources.worlds), [tier], "test", config.seed)
         for number, order in enumerate(itertools.islice(stream, max(wanted) + 1)):
             if number in wanted:
                 grouped[order.world, tier].append((wanted[number], order))

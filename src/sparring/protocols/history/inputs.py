@@ -21,7 +21,8 @@ _ALL = ""  # stands for every installed world
 _LARGEST_PANEL = 3
 
 
-def read_sources(config: Config, settings: HistorySettings, base: Path, stored: Sources | None) -> Sources:
+def read_sources(config: Config[HistorySettings], base: Path, stored: Sources | None) -> Sources:
+    settings = config.settings
     stored = stored or Sources()
     sources = Sources(panels=_panels(config, settings, stored))
     for entry in settings.world_names or ([] if settings.samples else [_ALL]):
@@ -34,12 +35,12 @@ def read_sources(config: Config, settings: HistorySettings, base: Path, stored: 
     return sources
 
 
-def locks(job: layout.HistoryJob) -> Iterator[Lock]:
+def locks(config: layout.HistoryConfig) -> Iterator[Lock]:
     """A file's rows are named by their content, so only the worlds need locking."""
-    yield Lock("history.", {"samples: their origin": "a file" if job.settings.samples else "the worlds"})
-    if not job.settings.samples:
-        texts = {f"worlds: {name}": content(text) for name, text in job.sources.worlds.items()}
-        yield Lock("history.", {"worlds": sorted(job.sources.worlds), **texts}, stage="history.answer")
+    yield Lock("history.", {"samples: their origin": "a file" if config.settings.samples else "the worlds"})
+    if not config.settings.samples:
+        texts = {f"worlds: {name}": content(text) for name, text in config.sources.worlds.items()}
+        yield Lock("history.", {"worlds": sorted(config.sources.worlds), **texts}, stage="history.answer")
 
 
 def _add_worlds(sources: Sources, entry: str, base: Path, stored: Sources) -> None:
@@ -70,7 +71,7 @@ def _add_file(sources: Sources, name: str, base: Path, settings: HistorySettings
 
 def _panels(config: Config, settings: HistorySettings, stored: Sources) -> dict[str, list[str]]:
     """Named judges all sit. Otherwise other models do, and a player keeps its panel when more are added."""
-    players, judges = layout.players(config, settings), config.cast(settings.judges, "judges")
+    players, judges = layout.players(config), config.cast(settings.judges, "judges")
     if not settings.judged:
         if settings.audit_judges:
             raise InputError('history.audit_judges: there is no judge to audit, unless history.scoring = "checklist".')

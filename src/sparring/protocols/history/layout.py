@@ -3,7 +3,7 @@
 import itertools
 from typing import NamedTuple
 
-from sparring.engine.config import Config, Job
+from sparring.engine.config import Config
 from sparring.protocols.history.records import Row, Sources
 from sparring.protocols.history.schedule import TIERS
 from sparring.protocols.history.settings import DEFAULT_COUNT, HistorySettings
@@ -11,7 +11,7 @@ from sparring.protocols.history.sources import WorldSource, stored
 from sparring.results.results import Results
 from sparring.text import fingerprint
 
-HistoryJob = Job[HistorySettings, Sources]
+HistoryConfig = Config[HistorySettings, Sources]
 HistoryResults = Results[HistorySettings, Sources]
 SAMPLES, ANSWERS, CAUSES, JUDGE_AUDIT = "samples", "answers", "causes", "judge audit"
 FACTS, JUDGING = "facts", "judging"
@@ -26,10 +26,10 @@ class Slot(NamedTuple):
     row: Row | None = None
 
 
-def slots(job: HistoryJob) -> list[Slot]:
+def slots(config: HistoryConfig) -> list[Slot]:
     """The tiers take turns, so that a run that stops early has some of each."""
-    settings, sources = job.settings, job.sources
-    stream = fingerprint(job.config.seed, sources.worlds)
+    settings, sources = config.settings, config.sources
+    stream = fingerprint(config.seed, sources.worlds)
 
     def of_tier(tier: int) -> list[Slot]:
         if settings.samples:
@@ -46,21 +46,22 @@ def is_classified(slot: Slot, settings: HistorySettings) -> bool:
     return (slot.number + 1) * TIERS[slot.tier] <= settings.classify_events
 
 
-def players(config: Config, settings: HistorySettings) -> list[str]:
+def players(config: Config[HistorySettings]) -> list[str]:
     """Those named, or else all but the named judges, or else all."""
+    settings = config.settings
     cast = config.cast(settings.players, "players")
     judges = config.cast(settings.judges, "judges") if settings.judges and not settings.players else []
     return [player for player in cast if player not in judges] or cast
 
 
-def panels(job: HistoryJob) -> dict[str, list[str]]:
+def panels(config: HistoryConfig) -> dict[str, list[str]]:
     """Each player with its judges, of whom there are none when scoring by value."""
-    chosen = job.sources.panels if job.settings.judged else {}
-    return {player: chosen.get(player, []) for player in players(job.config, job.settings)}
+    chosen = config.sources.panels if config.settings.judged else {}
+    return {player: chosen.get(player, []) for player in players(config)}
 
 
-def judges(job: HistoryJob) -> list[str]:
-    return sorted({judge for panel in panels(job).values() for judge in panel})
+def judges(config: HistoryConfig) -> list[str]:
+    return sorted({judge for panel in panels(config).values() for judge in panel})
 
 
 def worlds(sources: Sources) -> dict[str, WorldSource]:

@@ -12,7 +12,7 @@ from sparring.protocols.history import baselines, layout
 from sparring.protocols.history.causes import find_causes
 from sparring.protocols.history.freezing import Task, freeze_samples, frozen_sample
 from sparring.protocols.history.judging import audit_judges, judge
-from sparring.protocols.history.layout import ANSWERS, JUDGING, HistoryJob
+from sparring.protocols.history.layout import ANSWERS, JUDGING, HistoryConfig
 from sparring.protocols.history.records import LONGEST_KEPT, Attempt, Cause, Evidence, Ruling
 from sparring.protocols.history.samples import is_correct
 from sparring.protocols.history.sources import WorldSource
@@ -46,24 +46,24 @@ class Mark(NamedTuple):
     ruling: Ruling | None
 
 
-async def examine(run: Run, job: HistoryJob) -> None:
+async def examine(run: Run, config: HistoryConfig) -> None:
     """Explaining wrong answers keeps a core busy, so it waits until no call is in flight."""
-    tasks = await freeze_samples(run, job)
-    panels = layout.panels(job).items()
-    each = await run.gather(*(answer_all(run, job, tasks, player, panel) for player, panel in panels))
-    await audit_judges(run, layout.judges(job), [task.slot for task in tasks[: job.settings.audit_judges]])
+    tasks = await freeze_samples(run, config)
+    panels = layout.panels(config).items()
+    each = await run.gather(*(answer_all(run, config, tasks, player, panel) for player, panel in panels))
+    await audit_judges(run, layout.judges(config), [task.slot for task in tasks[: config.settings.audit_judges]])
     marks = [mark for marks in each for mark in marks if mark]
-    classified = [mark for mark in marks if layout.is_classified(mark.question.task.slot, job.settings)]
-    causes = await find_causes(run, layout.worlds(job.sources), [mark.attempt for mark in classified])
+    classified = [mark for mark in marks if layout.is_classified(mark.question.task.slot, config.settings)]
+    causes = await find_causes(run, layout.worlds(config.sources), [mark.attempt for mark in classified])
     for mark in marks:
-        await record_scores(run, job, mark, causes.get((mark.attempt.sample, mark.attempt.given)))
+        await record_scores(run, config, mark, causes.get((mark.attempt.sample, mark.attempt.given)))
 
 
 async def answer_all(
-    run: Run, job: HistoryJob, tasks: Sequence[Task], player: str, panel: list[str]
+    run: Run, config: HistoryConfig, tasks: Sequence[Task], player: str, panel: list[str]
 ) -> list[Mark | None]:
     """One model answers every sample, `repeats` times."""
-    repeats, worlds = job.settings.repeats, layout.worlds(job.sources) if run.baseline(player) else {}
+    repeats, worlds = config.settings.repeats, layout.worlds(config.sources) if run.baseline(player) else {}
     questions = (Question(player, task, repeat, panel, worlds) for task in tasks for repeat in range(repeats))
     await run.advance(ANSWERS, total=len(tasks) * repeats)
     # Each open question holds its log, so only as many are open as can be asked at once.
@@ -108,7 +108,7 @@ async def _latest_attempt(run: Run, calls: Run, question: Question) -> Attempt:
     return attempt
 
 
-async def record_scores(run: Run, job: HistoryJob, mark: Mark, cause: Cause | None) -> None:
+async def record_scores(run: Run, config: HistoryConfig, mark: Mark, cause: Cause | None) -> None:
     """The sample is the sampling unit, however often it was answered. Each judge's vote is scored against value."""
     (player, task, _, _, _), attempt, ruling = mark
     run, votes = run.scope(ANSWERS, player, mark.question.key), ruling.votes if ruling else []
@@ -117,7 +117,7 @@ async def record_scores(run: Run, job: HistoryJob, mark: Mark, cause: Cause | No
     tags: dict[str, object] = {"outcome": outcome, "tier": task.slot.tier}
     tags |= {"world": task.facts.world, "family": task.facts.family}
     # An answer that only the judges find wrong needs no replay to be classed.
-    if not correct and layout.is_classified(task.slot, job.settings) and (cause or attempt.correct):
+    if not correct and layout.is_classified(task.slot, config.settings) and (cause or attempt.correct):
         tags |= _failure(cause or Cause(), ruling)
     if votes:
         tags |= {"judged": "yes", **_against_value(correct, attempt)}
@@ -125,7 +125,7 @@ async def record_scores(run: Run, job: HistoryJob, mark: Mark, cause: Cause | No
         "accuracy", correct, model=player, unit=task.name, item="avg", call=attempt.call, votes=votes, tags=tags
     )
     run.note(Evidence(score, attempt, cause))
-    if job.settings.judged:
+    if config.settings.judged:
         await run.score("right by value", attempt.correct, model=player, unit=task.name, item="avg", call=attempt.call)
     for vote in votes:
         passed = vote.verdict == "CORRECT"

@@ -16,11 +16,11 @@ from sparring.stats.rates import share_of
 
 
 def findings(results: HistoryResults) -> Findings:
-    job, answers = results.job, results.where("accuracy")
-    settings, labels, tasks = job.settings, job.config.labels, results.records(Task)
-    players = {name: answers.where(model=name) for name in map(job.config.names.__getitem__, layout.panels(job))}
+    config, answers = results.config, results.where("accuracy")
+    settings, labels, tasks = config.settings, config.labels, results.records(Task)
+    players = {name: answers.where(model=name) for name in map(config.names.__getitem__, layout.panels(config))}
     samples = {
-        "tiers": Counter(sorted(str(slot.tier) for slot in layout.slots(job))),
+        "tiers": Counter(sorted(str(slot.tier) for slot in layout.slots(config))),
         "families": Counter(sorted(task.facts.family for task in tasks)),
         "worlds": Counter(sorted(task.facts.world for task in tasks)),
     }
@@ -63,7 +63,7 @@ def findings(results: HistoryResults) -> Findings:
 
 def _tally(answers: HistoryResults, samples: int) -> dict[str, Any]:
     """`pass` needs all of a sample's repeats. `bounds` hold whatever the missing answers turn out to be."""
-    repeats, outcomes = answers.job.settings.repeats, Counter(score.tags["outcome"] for score in answers)
+    repeats, outcomes = answers.config.settings.repeats, Counter(score.tags["outcome"] for score in answers)
     planned, correct = samples * repeats, outcomes["correct"]
     return {
         "avg": answers.estimate(),
@@ -91,13 +91,13 @@ def _failures(wrong: HistoryResults) -> dict[str, Any]:
 
 def _judging(results: HistoryResults) -> dict[str, Any]:
     """The judges against each other, and against scoring by value."""
-    names, panels = results.job.config.names, layout.panels(results.job)
+    names, panels = results.config.names, layout.panels(results.config)
     judged, votes = results.where("accuracy", judged="yes"), results.where("vote")
     return {
         **_against_value(judged),
         "fleiss_kappa": judged.agreement(),
         "judges": {
-            names[judge]: _against_value(votes.where(model=names[judge])) for judge in layout.judges(results.job)
+            names[judge]: _against_value(votes.where(model=names[judge])) for judge in layout.judges(results.config)
         },
         "panels": {names[player]: [names[judge] for judge in panel] for player, panel in panels.items()},
         "self_judged": [names[player] for player, panel in panels.items() if player in panel],

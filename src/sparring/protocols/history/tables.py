@@ -38,7 +38,7 @@ def sections(results: HistoryResults, data: Data) -> list[Section]:
 
 class _Tables:
     def __init__(self, results: HistoryResults, data: Data) -> None:
-        self.data, self.labels, self.k = data, results.job.config.labels, data["repeats"]
+        self.data, self.labels, self.k = data, results.config.labels, data["repeats"]
         self.places = {place.name: place for place in data["ranking"]}
         self.models = {name: data["models"][name] for name in [*self.places, *data["models"]]}
         self.answers = {name: results.where("accuracy", model=name) for name in self.models}

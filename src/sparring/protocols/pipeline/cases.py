@@ -20,14 +20,14 @@ _SHORTFALLS_SHOWN, _LONGEST_VALUE = 3, 600
 def _works(results: PipelineResults) -> Iterator[tuple[Score, Chain, Stage, Work]]:
     """Each stage of each repeat under each mode, model by model."""
     chains = dict(results.found.get(Chain, ()))
-    stages = {stage.name: stage for stage in results.job.sources.pipeline.stages}
+    stages = {stage.name: stage for stage in results.config.sources.pipeline.stages}
     for own in results.where("score").by("model").values():
         for score in own:
             yield score, chains[score.scope], stages[score.item], chains[score.scope].works[score.item]
 
 
 def cases(results: PipelineResults) -> Iterator[Case]:
-    sources = results.job.sources
+    sources = results.config.sources
     for score, chain, stage, work in _works(results):
         earlier = {each.name: chain.works[each.name] for each in sources.pipeline.before(stage)}
         panes = [Pane("Result", text=_account(work, earlier), verdict=score.tags["outcome"])]
@@ -75,7 +75,9 @@ def rollouts(results: PipelineResults) -> list[Group]:
     """An instance is a stage with the modules that it builds on. Work that both modes share is given once."""
     instances = defaultdict[tuple[str, str], dict[int, Rollout]](dict)
     for score, chain, stage, work in _works(results):
-        basis = fingerprint(results.job.sources.pipeline.imports(stage, chain.works, work.references), work.references)
+        basis = fingerprint(
+            results.config.sources.pipeline.imports(stage, chain.works, work.references), work.references
+        )
         best, last = counted(work.attempts), work.attempts[-1].call
         turns = work.attempts.index(best) + 1 if best else None
         instances[stage.name, basis][last] = Rollout(last, score.value, score.get("outcome") == "passed", counted=turns)

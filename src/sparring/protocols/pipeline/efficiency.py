@@ -25,7 +25,7 @@ def costs_and_frontier(scores: PipelineResults, chains: dict[str, list[Chain]]) 
 
 def _measures(own: PipelineResults, chains: list[Chain]) -> dict[str, list[Any]]:
     """Each measure's value in each of a model's repeats. It is empty if any is unknown."""
-    programs = {own.job.config.names[model] for model in own.job.config.programs}
+    programs = {own.config.names[model] for model in own.config.programs}
 
     def effort(chain: Chain) -> Effort:
         calls = [attempt.call for work in chain.works.values() for attempt in work.attempts]

@@ -5,7 +5,7 @@ from typing import ClassVar, NamedTuple
 
 from sparring.protocols.base import Load, Scenario
 from sparring.protocols.pipeline.method import EXAMPLE_CHARACTERS
-from sparring.protocols.pipeline.records import PipelineJob
+from sparring.protocols.pipeline.records import PipelineConfig
 from sparring.protocols.scale import GAP, ItemScale
 from sparring.stats.power import Sampling, Spread
 
@@ -27,8 +27,8 @@ _HABITS: dict[Scenario, _Habits] = {
 _CHARACTERS_A_TOKEN, _INSTRUCTION_TOKENS = 3.5, 250
 
 
-def expected_calls(job: PipelineJob, scenario: Scenario) -> Iterator[Load]:
-    settings, pipeline, habits = job.settings, job.sources.pipeline, _HABITS[scenario]
+def expected_calls(config: PipelineConfig, scenario: Scenario) -> Iterator[Load]:
+    settings, pipeline, habits = config.settings, config.sources.pipeline, _HABITS[scenario]
     attempts = 1 + habits.retry_share * (settings.attempts - 1)
     opening = (
         _INSTRUCTION_TOKENS + (len(pipeline.brief) + habits.example_share * EXAMPLE_CHARACTERS) / _CHARACTERS_A_TOKEN
@@ -38,7 +38,7 @@ def expected_calls(job: PipelineJob, scenario: Scenario) -> Iterator[Load]:
         opening += len(stage.brief) / _CHARACTERS_A_TOKEN
         conversations = settings.repeats * (1 + habits.parted_share * (index > 0 and len(settings.modes) > 1))
         prompt = opening + (attempts - 1) / 2 * (module + habits.feedback)
-        for model in job.config.names:
+        for model in config.names:
             yield Load(model, f"pipeline.{stage.name}", conversations * attempts, prompt, module + habits.reasoning)
         opening += module
 
@@ -51,15 +51,15 @@ class PipelineScale(ItemScale):
     score = Spread(0.06, 0)
     assumption = "A model's reward is assumed to vary by about 25 points between repeats."
 
-    def ranges(self, job: PipelineJob) -> dict[str, range]:
+    def ranges(self, config: PipelineConfig) -> dict[str, range]:
         return {"repeats": range(2, 2001)}
 
-    def sampling(self, job: PipelineJob) -> dict[str, Sampling]:
-        return self.measured_on(len(job.config.models), job.settings.repeats)
+    def sampling(self, config: PipelineConfig) -> dict[str, Sampling]:
+        return self.measured_on(len(config.models), config.settings.repeats)
 
-    def live_stages(self, job: PipelineJob) -> Collection[str]:
-        return [f"pipeline.{stage.name}" for stage in job.sources.pipeline.stages if job.settings.attempts > 1]
+    def live_stages(self, config: PipelineConfig) -> Collection[str]:
+        return [f"pipeline.{stage.name}" for stage in config.sources.pipeline.stages if config.settings.attempts > 1]
 
-    def chain(self, job: PipelineJob, seats: int) -> Mapping[str, float]:
-        attempts = 1 + _HABITS["typical"].retry_share * (job.settings.attempts - 1)
-        return {f"pipeline.{stage.name}": attempts for stage in job.sources.pipeline.stages}
+    def chain(self, config: PipelineConfig, seats: int) -> Mapping[str, float]:
+        attempts = 1 + _HABITS["typical"].retry_share * (config.settings.attempts - 1)
+        return {f"pipeline.{stage.name}": attempts for stage in config.sources.pipeline.stages}

@@ -9,12 +9,13 @@ from sparring.files import read_source
 from sparring.protocols.pipeline.baselines import check_baselines
 from sparring.protocols.pipeline.exams import Draw, sound_exams
 from sparring.protocols.pipeline.folders import BUNDLED, read_pipeline
-from sparring.protocols.pipeline.records import PipelineJob, Sources, version_of
+from sparring.protocols.pipeline.records import PipelineConfig, Sources, version_of
 from sparring.protocols.pipeline.settings import PipelineSettings
 
 
-def read_sources(config: Config, settings: PipelineSettings, base: Path, stored: Sources | None) -> Sources:
+def read_sources(config: Config[PipelineSettings], base: Path, stored: Sources | None) -> Sources:
     """A run outlives its pipeline's folder, and any change that a release makes to the bundled one."""
+    settings = config.settings
     kept = stored.pipeline if stored and stored.folder == settings.folder else None
     pipeline = read_source(settings.folder, base, read_pipeline, kept, BUNDLED)
     folder = read_source(settings.folder, base, Path, None, BUNDLED)  # which errors name
@@ -25,12 +26,12 @@ def read_sources(config: Config, settings: PipelineSettings, base: Path, stored:
     return Sources(settings.folder, pipeline, exams, drawn, stored.remembered() if stored else {})
 
 
-def locks(job: PipelineJob) -> Iterator[Lock]:
+def locks(config: PipelineConfig) -> Iterator[Lock]:
     """A stage binds once it has been asked for, so more can be added at the end.
 
     Only what its opening request shows binds. Hidden tests, markers and references can be mended.
     """
-    pipeline = job.sources.pipeline
+    pipeline = config.sources.pipeline
     yield Lock("pipeline.folder: ", {"brief.md": content(pipeline.brief), "first stage": pipeline.stages[0].name})
     for stage in pipeline.stages:
         values = {
@@ -38,6 +39,6 @@ def locks(job: PipelineJob) -> Iterator[Lock]:
             "function": stage.terms.function,
             "brief.md": content(stage.brief),
             "seconds": stage.terms.seconds,
-            "visible tests": content(version_of(job.sources.exams[stage.name].tests.visible)),
+            "visible tests": content(version_of(config.sources.exams[stage.name].tests.visible)),
         }
         yield Lock(f"pipeline.folder: {stage.name}/", values, stage=f"pipeline.{stage.name}")

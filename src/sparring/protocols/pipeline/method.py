@@ -11,7 +11,7 @@ from sparring.engine.run import Run
 from sparring.models.types import Outcome
 from sparring.protocols.pipeline import baselines, marking
 from sparring.protocols.pipeline.modules import PATIENCE, SKIPPED, module_in
-from sparring.protocols.pipeline.records import Attempt, Case, Marks, Modules, PipelineJob, Stage, Work, counted
+from sparring.protocols.pipeline.records import Attempt, Case, Marks, Modules, PipelineConfig, Stage, Work, counted
 from sparring.protocols.pipeline.scoring import Chain, record_scores
 from sparring.protocols.pipeline.settings import Mode
 from sparring.steps.repair import write_and_repair
@@ -22,7 +22,7 @@ _PROGRESS, _FAILURES_SHOWN, _LONGEST_CALL = "stages", 3, 4000
 
 
 class Repeat(NamedTuple):
-    job: PipelineJob
+    config: PipelineConfig
     model: str
     number: int
 
@@ -31,44 +31,44 @@ class Repeat(NamedTuple):
         return f"{self.model} repeat {self.number}"
 
 
-async def play(run: Run, job: PipelineJob) -> None:
-    repeats = [Repeat(job, model, 1 + index) for index in range(job.settings.repeats) for model in job.config.names]
-    await run.advance(_PROGRESS, total=len(repeats) * len(job.settings.modes) * len(job.sources.pipeline.stages))
+async def play(run: Run, config: PipelineConfig) -> None:
+    repeats = [Repeat(config, model, 1 + index) for index in range(config.settings.repeats) for model in config.names]
+    await run.advance(_PROGRESS, total=len(repeats) * len(config.settings.modes) * len(config.sources.pipeline.stages))
     # Only whole repeats are scored, so under a budget one repeat of each model is open at a time.
-    await run.scope("work").map(play_repeat, repeats, width=256 if job.config.budget is None else len(run.models))
+    await run.scope("work").map(play_repeat, repeats, width=256 if config.budget is None else len(run.models))
 
 
 async def play_repeat(run: Run, repeat: Repeat) -> None:
     async def play_mode(mode: Mode) -> None:
-        chain = Chain(repeat.job.config.names[repeat.model], repeat.number, mode, {})
+        chain = Chain(repeat.config.names[repeat.model], repeat.number, mode, {})
         await run.unless_missing(_work_through(run, repeat, chain))
-        await record_scores(run.scope(mode), repeat.job, chain)
+        await record_scores(run.scope(mode), repeat.config, chain)
 
-    await run.gather(*map(play_mode, repeat.job.settings.modes))
+    await run.gather(*map(play_mode, repeat.config.settings.modes))
 
 
 async def _work_through(run: Run, repeat: Repeat, chain: Chain) -> None:
     """Add each stage's work to the chain. Until a stage fails, both modes share one scope, and so its calls."""
-    job, pipeline = repeat.job, repeat.job.sources.pipeline
+    config, pipeline = repeat.config, repeat.config.sources.pipeline
     references: list[str] = []
     for stage in pipeline.stages:
         here = run.scope("swapped" if references else "own", stage.name)
         modules = pipeline.imports(stage, chain.works, references)
         make = partial(_work, here, repeat, stage, modules, references)
-        work = chain.works[stage.name] = await here.once(Work, make, job.sources.work_key(stage))
-        if chain.mode == "swap" and work.marks.score < job.settings.pass_mark and stage is not pipeline.stages[-1]:
+        work = chain.works[stage.name] = await here.once(Work, make, config.sources.work_key(stage))
+        if chain.mode == "swap" and work.marks.score < config.settings.pass_mark and stage is not pipeline.stages[-1]:
             # The fault may lie in an earlier module that only just passed. Then the reference would fail too.
-            mended = await _marks(run, job, stage, "hidden", {**modules, stage.name: stage.reference})
+            mended = await _marks(run, config, stage, "hidden", {**modules, stage.name: stage.reference})
             references = [*references, stage.name] if mended.score == 1 else list(chain.works)
         await run.advance(_PROGRESS, done=1)
 
 
 async def _work(run: Run, repeat: Repeat, stage: Stage, modules: Modules, references: list[str]) -> Work:
     """One conversation. Nothing from the hidden tests enters it."""
-    job, visible = repeat.job, repeat.job.sources.exams[stage.name].tests.visible
+    config, visible = repeat.config, repeat.config.sources.exams[stage.name].tests.visible
 
     async def marked(answer: Answer[str], kind: str) -> Marks | None:
-        return await _marks(run, job, stage, kind, {**modules, stage.name: answer.value}) if answer.value else None
+        return await _marks(run, config, stage, kind, {**modules, stage.name: answer.value}) if answer.value else None
 
     async def check(answer: Answer[str], _: int) -> tuple[Answer[str], Marks | None]:
         return answer, await marked(answer, "visible")
@@ -82,31 +82,33 @@ async def _work(run: Run, repeat: Repeat, stage: Stage, modules: Modules, refere
 
     drafts = await write_and_repair(
         run.chat(repeat.model, stage=f"pipeline.{stage.name}"),
-        _opening(run, job, stage, modules, references),
+        _opening(run, config, stage, modules, references),
         read=partial(module_in, function=stage.terms.function),
         check=check,
         feedback=feedback,
-        repairs=job.settings.attempts - 1,
-        programs=baselines.replies(run.baseline(repeat.model), stage, job.config.seed, repeat.key),
+        repairs=config.settings.attempts - 1,
+        programs=baselines.replies(run.baseline(repeat.model), stage, config.seed, repeat.key),
     )
     attempts = [Attempt(answer.call, marks.score if marks else None) for answer, marks in drafts]
     best, _ = drafts[attempts.index(counted(attempts) or attempts[-1])]
     return Work(references, attempts, best.value, await marked(best, "hidden") or Marks([]))
 
 
-async def _marks(run: Run, job: PipelineJob, stage: Stage, kind: str, modules: Modules) -> Marks:
+async def _marks(run: Run, config: PipelineConfig, stage: Stage, kind: str, modules: Modules) -> Marks:
     """The marks on the visible or the hidden tests. The same modules are marked once, whoever wrote them."""
-    cases, shared = getattr(job.sources.exams[stage.name].tests, kind), run.root().scope("marks", stage.name, kind)
+    cases, shared = getattr(config.sources.exams[stage.name].tests, kind), run.root().scope("marks", stage.name, kind)
 
     async def mark() -> Marks:
         async with shared.hold(CORE):
-            return await marking.mark(run.sandbox, job.sources.pipeline, stage, cases, modules, noted=kind == "visible")
+            return await marking.mark(
+                run.sandbox, config.sources.pipeline, stage, cases, modules, noted=kind == "visible"
+            )
 
-    return await shared.once(Marks, mark, job.sources.marks_key(stage, kind, modules))
+    return await shared.once(Marks, mark, config.sources.marks_key(stage, kind, modules))
 
 
-def _opening(run: Run, job: PipelineJob, stage: Stage, modules: Modules, references: list[str]) -> str:
-    pipeline, visible = job.sources.pipeline, job.sources.exams[stage.name].tests.visible
+def _opening(run: Run, config: PipelineConfig, stage: Stage, modules: Modules, references: list[str]) -> str:
+    pipeline, visible = config.sources.pipeline, config.sources.exams[stage.name].tests.visible
     earlier = [
         {"name": each.name, "brief": each.brief, "source": modules.get(each.name), "swapped": each.name in references}
         for each in pipeline.before(stage)
@@ -119,7 +121,7 @@ def _opening(run: Run, job: PipelineJob, stage: Stage, modules: Modules, referen
         brief=stage.brief,
         examples=list(_examples(visible, answered=stage.marker is None)),
         visible=len(visible),
-        attempts=job.settings.attempts,
+        attempts=config.settings.attempts,
         seconds=stage.terms.seconds,
         patience=PATIENCE,
         longest=marking.LONGEST_OUTPUT,

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import msgspec
 
-from sparring.engine.config import Job
+from sparring.engine.config import Config
 from sparring.engine.offline import Misreading, first_difference
 from sparring.protocols.pipeline.settings import PipelineSettings, TestCount
 from sparring.schema import Text
@@ -190,4 +190,4 @@ def version_of(*parts: object) -> str:
     return fingerprint(msgspec.to_builtins(parts))
 
 
-PipelineJob = Job[PipelineSettings, Sources]
+PipelineConfig = Config[PipelineSettings, Sources]

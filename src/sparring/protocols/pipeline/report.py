@@ -18,12 +18,12 @@ from sparring.text import count_of
 
 
 def findings(results: PipelineResults) -> Findings:
-    job, weights, exams = results.job, results.job.sources.pipeline.weights, results.job.sources.exams
+    config, weights, exams = results.config, results.config.sources.pipeline.weights, results.config.sources.exams
     finished = [chain for chain in results.records(Chain) if len(chain.works) == len(weights)]
-    data: dict[str, Any] = {"models": {name: {} for name in job.config.models}, "rankings": {}, "frontier": {}}
-    for mode in job.settings.modes:
+    data: dict[str, Any] = {"models": {name: {} for name in config.models}, "rankings": {}, "frontier": {}}
+    for mode in config.settings.modes:
         scores = finished_under(results, mode)
-        chains = {name: [c for c in finished if (c.model, c.mode) == (name, mode)] for name in job.config.models}
+        chains = {name: [c for c in finished if (c.model, c.mode) == (name, mode)] for name in config.models}
         costs, data["frontier"][mode] = efficiency.costs_and_frontier(scores, chains)
         data["rankings"][mode] = scores.where("reward").ranking()
         for name, modes in data["models"].items():
@@ -38,7 +38,7 @@ def findings(results: PipelineResults) -> Findings:
         for name, weight in weights.items()
     }
     main = main_rewards(results)
-    rewards = {name: main.where(model=name).estimate() for name in job.config.models}
+    rewards = {name: main.where(model=name).estimate() for name in config.models}
     return Findings(
         "Staged pipeline",
         data,
@@ -51,7 +51,7 @@ def findings(results: PipelineResults) -> Findings:
 
 def _model(own: PipelineResults, chains: list[Chain]) -> dict[str, Any]:
     """One model's finished repeats under one mode. `bounds` hold however the others turn out."""
-    planned, weights = own.job.settings.repeats, own.job.sources.pipeline.weights
+    planned, weights = own.config.settings.repeats, own.config.sources.pipeline.weights
     reached, earned = own.where("stage_reached").estimate(), sum(reward(chain.works, weights) for chain in chains)
 
     def stage(name: str) -> dict[str, Any]:
@@ -80,7 +80,7 @@ def _model(own: PipelineResults, chains: list[Chain]) -> dict[str, Any]:
 
 
 def _summary(results: PipelineResults, data: dict[str, Any]) -> Iterator[str]:
-    settings, scored = results.job.settings, len(results.where("reward"))
+    settings, scored = results.config.settings, len(results.where("reward"))
     if not scored:
         yield "No repeat of the pipeline has been finished."
         return
@@ -89,7 +89,7 @@ def _summary(results: PipelineResults, data: dict[str, Any]) -> Iterator[str]:
     for mode, places in data["rankings"].items():
         if places:
             best = data["models"][places[0].name][mode]["reward"]
-            yield leader(f"Highest mean reward under {MODE_NAMES[mode]}", places, best, results.job.config.labels)
+            yield leader(f"Highest mean reward under {MODE_NAMES[mode]}", places, best, results.config.labels)
     if scored < (planned := len(data["models"]) * len(settings.modes) * settings.repeats):
         yield f"Over all models and modes, {scored:,} of {planned:,} repeats are finished. Only those are scored."
 

@@ -5,7 +5,7 @@ from functools import partial
 from typing import NamedTuple
 
 from sparring.engine.run import Run
-from sparring.protocols.pipeline.records import PipelineJob, Sources, Work, version_of
+from sparring.protocols.pipeline.records import PipelineConfig, Sources, Work, version_of
 from sparring.protocols.pipeline.settings import MODE_NAMES, Mode, PipelineSettings
 from sparring.results.metrics import Rate, Units
 from sparring.results.results import Results
@@ -53,16 +53,16 @@ def reward(works: Mapping[str, Work], weights: Mapping[str, float]) -> float:
     return sum(score * weight for score, weight in parts) / sum(weight for _, weight in parts)
 
 
-async def record_scores(run: Run, job: PipelineJob, chain: Chain) -> None:
+async def record_scores(run: Run, config: PipelineConfig, chain: Chain) -> None:
     """Score each stage that is done, and the repeat once they all are. Reports count only finished repeats."""
-    weights = job.sources.pipeline.weights
-    version = version_of([(weight, job.sources.exams[stage].version) for stage, weight in weights.items()])
+    weights = config.sources.pipeline.weights
+    version = version_of([(weight, config.sources.exams[stage].version) for stage, weight in weights.items()])
     finished, reached = len(chain.works) == len(weights), 0
     tags = {"mode": MODE_NAMES[chain.mode], "repeat": chain.repeat, "repeat_finished": yes_no(finished)}
     score = partial(run.score, model=chain.model, unit=f"{chain.mode}@{version} repeat {chain.repeat}")
     for number, (stage, work) in enumerate(run.note(chain).works.items(), 1):
         value = work.marks.score
-        passed = value >= job.settings.pass_mark
+        passed = value >= config.settings.pass_mark
         reached = number if passed else reached
         outcome = "no module" if work.source is None else "passed" if passed else "failed"
         for metric, each in (("score", value), ("completion", passed), ("perfect", value == 1)):
@@ -78,4 +78,4 @@ def finished_under(results: PipelineResults, mode: Mode) -> PipelineResults:
 
 def main_rewards(results: PipelineResults) -> PipelineResults:
     """One reward a repeat, since its modes are not independent: under cascade, if that was played."""
-    return finished_under(results, "cascade" if "cascade" in results.job.settings.modes else "swap").where("reward")
+    return finished_under(results, "cascade" if "cascade" in results.config.settings.modes else "swap").where("reward")

@@ -30,7 +30,7 @@ def sections(results: PipelineResults, data: dict[str, Any]) -> Iterator[Section
 
 def _under(scores: PipelineResults, data: dict[str, Any], mode: Mode) -> Iterator[Section]:
     """The tables of one mode, with the best model first."""
-    labels, under, stages = scores.job.config.labels, f"under {MODE_NAMES[mode]}", data["stages"]
+    labels, under, stages = scores.config.labels, f"under {MODE_NAMES[mode]}", data["stages"]
     models = {place.name: data["models"][place.name][mode] for place in data["rankings"][mode]}
 
     def row(name: str, *cells: Cell) -> Row:
@@ -56,7 +56,7 @@ def _under(scores: PipelineResults, data: dict[str, Any], mode: Mode) -> Iterato
     curves = [(labels[name], list(enumerate(line, 1))) for name, line in lines.items()]
     yield table(
         f"Completion by stage {under}",
-        f"Percent of repeats that scored {percent(scores.job.settings.pass_mark)} or more. "
+        f"Percent of repeats that scored {percent(scores.config.settings.pass_mark)} or more. "
         "The figures have the intervals.",
         ["Model", *(f"{number} {stage}" for number, stage in enumerate(stages, 1))],
         [by_stage(name, "completion", [each.value for each in line]) for name, line in lines.items()],

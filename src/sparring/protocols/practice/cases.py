@@ -33,7 +33,7 @@ def cases(results: PracticeResults) -> Iterator[Case]:
         scores[score.model, score.tags["game"], score.tags["pathway"]].append(score)
     for progress in results.records(Progress):
         course = progress.course
-        name, game = results.job.config.names[course.model], course.setup.key
+        name, game = results.config.names[course.model], course.setup.key
         memories = dict(enumerate((lesson.memory for lesson in progress.lessons), 1))
         for score in [*scores.pop((name, game, UNPRACTISED), ()), *scores[name, game, course.pathway]]:
             yield _episode(results, score, plays[score.scope], memories)
@@ -76,7 +76,7 @@ def _step(number: int, turn: Turn) -> str:
 
 def rollouts(results: PracticeResults) -> Iterator[Group]:
     """The reward is the game's score, and the best on a seed wins if it is positive. A memory is help, as a hint is."""
-    for setup in setups(results.job):
+    for setup in setups(results.config):
         seeds = defaultdict[int, list[Play]](list)
         for play in results.journal.records(Play, setup.scope):
             seeds[play.seed].append(play)

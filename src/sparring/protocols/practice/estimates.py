@@ -5,7 +5,7 @@ from typing import ClassVar, NamedTuple
 
 from sparring.content.games import SIZES, Size
 from sparring.protocols.base import Load, Scenario
-from sparring.protocols.practice.layout import EVALUATE, EXPLORE, REMEMBER, Course, PracticeJob, courses
+from sparring.protocols.practice.layout import EVALUATE, EXPLORE, REMEMBER, Course, PracticeConfig, courses
 from sparring.protocols.practice.settings import TRAINING, as_list
 from sparring.protocols.scale import GAP, ItemScale
 from sparring.stats.power import Sampling, Spread
@@ -26,9 +26,9 @@ _HABITS: dict[Scenario, _Habits] = {
 _INSTRUCTION_TOKENS, _MARKUP_TOKENS = 220, 18  # the second is what a history adds to each step
 
 
-def expected_calls(job: PracticeJob, scenario: Scenario) -> Iterator[Load]:
-    for course in courses(job):
-        settings, forecast = job.settings, _Forecast(course, scenario)
+def expected_calls(config: PracticeConfig, scenario: Scenario) -> Iterator[Load]:
+    for course in courses(config):
+        settings, forecast = config.settings, _Forecast(course, scenario)
         if course.pathway == as_list(settings.pathways)[0]:  # the others share its start
             yield forecast.episodes(EVALUATE, settings.seeds * settings.start_plays, after=0)
         for after in settings.checkpoints[1:]:
@@ -94,23 +94,23 @@ class PracticeScale(ItemScale):
     score, gap = Spread(0.08, 0), Spread(0.12, 0)
     assumption = "A score is assumed to vary between seeds by about three tenths of the reference player's."
 
-    def ranges(self, job: PracticeJob) -> dict[str, range]:
+    def ranges(self, config: PracticeConfig) -> dict[str, range]:
         return {"seeds": range(2, 1001)}
 
-    def sampling(self, job: PracticeJob) -> dict[str, Sampling]:
-        return self.measured_on(len(job.config.models), job.settings.seeds)
+    def sampling(self, config: PracticeConfig) -> dict[str, Sampling]:
+        return self.measured_on(len(config.models), config.settings.seeds)
 
     def stratum(self, unit: str, item: str) -> str:
         return f"{unit.rpartition('@')[0]}, {item}"
 
-    def live_stages(self, job: PracticeJob) -> Collection[str]:
+    def live_stages(self, config: PracticeConfig) -> Collection[str]:
         return EXPLORE, EVALUATE
 
-    def chain(self, job: PracticeJob, seats: int) -> Mapping[str, float]:
+    def chain(self, config: PracticeConfig, seats: int) -> Mapping[str, float]:
         """Each episode of exploration waits for the lesson of the one before."""
-        episodes = job.settings.episodes
+        episodes = config.settings.episodes
         steps = {
-            stage: max(_Forecast(each, "typical").steps(stage) for each in courses(job))
+            stage: max(_Forecast(each, "typical").steps(stage) for each in courses(config))
             for stage in (EXPLORE, EVALUATE)
         }
         return {EXPLORE: episodes * steps[EXPLORE], REMEMBER: episodes, EVALUATE: steps[EVALUATE]}

@@ -15,7 +15,7 @@ from sparring.files import read_source
 from sparring.models.tuning import require_training
 from sparring.play.environment import environment_folders, read_environment
 from sparring.protocols.practice import baselines
-from sparring.protocols.practice.layout import EVALUATE, PracticeJob, courses, setups
+from sparring.protocols.practice.layout import EVALUATE, PracticeConfig, courses, setups
 from sparring.protocols.practice.plugins import check_unedited, read_plugins
 from sparring.protocols.practice.records import Game, Lesson, Sources
 from sparring.protocols.practice.settings import TRAINING, PracticeSettings, as_list
@@ -25,8 +25,9 @@ def game_folders(settings: PracticeSettings) -> list[str]:
     return [entry for entry in as_list(settings.games) if entry not in games.GAMES]
 
 
-def read_sources(config: Config, settings: PracticeSettings, base: Path, stored: Sources | None) -> Sources:
+def read_sources(config: Config[PracticeSettings], base: Path, stored: Sources | None) -> Sources:
     """A run outlives a game's folder, and any change that a release makes to a built-in game."""
+    settings = config.settings
     found: dict[str, Game] = {}
     for entry in as_list(settings.games) or games.GAMES:
         for game in _read_games(entry, base, [game for game in (stored or Sources()).games if game.entry == entry]):
@@ -65,19 +66,19 @@ def _check_trainable(config: Config) -> None:
     require_training()
 
 
-def locks(job: PracticeJob) -> Iterator[Lock]:
-    for setup in setups(job):
+def locks(config: PracticeConfig) -> Iterator[Lock]:
+    for setup in setups(config):
         game = setup.environment(EVALUATE)
         played = {"env.py": content(game.source), "max_steps or max_turns": game.max_turns, "boxed": game.boxed}
         yield Lock(f"practice.games: {game.name}: ", played, scope=setup.scope)
-    shaping = {"checkpoint_every": job.settings.checkpoint_every}
-    shaping |= {f"training.{key}": value for key, value in msgspec.structs.asdict(job.settings.training).items()}
-    for course in courses(job):
+    shaping = {"checkpoint_every": config.settings.checkpoint_every}
+    shaping |= {f"training.{key}": value for key, value in msgspec.structs.asdict(config.settings.training).items()}
+    for course in courses(config):
         if course.pathway == TRAINING:
             yield Lock(f"{course.model} on {course.setup.key}: practice.", shaping, scope=course.scope)
 
 
-def check_resumable(journal: Journal, job: PracticeJob) -> None:
-    for course in courses(job):
+def check_resumable(journal: Journal, config: PracticeConfig) -> None:
+    for course in courses(config):
         if course.plugin and (lessons := list(journal.records(Lesson, course.scope))):
             check_unedited(course.pathway, lessons[-1].version, course.plugin.version)

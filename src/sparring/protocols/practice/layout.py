@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from sparring.engine.config import Job
+from sparring.engine.config import Config
 from sparring.engine.journal import Scope
 from sparring.play.environment import Environment
 from sparring.protocols.practice.records import Game, Plugin, Sources
@@ -13,7 +13,7 @@ from sparring.protocols.practice.settings import PracticeSettings, as_list
 from sparring.results.results import Results
 from sparring.text import derive_seed, fingerprint
 
-PracticeJob = Job[PracticeSettings, Sources]
+PracticeConfig = Config[PracticeSettings, Sources]
 PracticeResults = Results[PracticeSettings, Sources]
 EXPLORE, EVALUATE, REMEMBER = "practice.explore", "practice.evaluate", "practice.remember"  # stages
 SCORE, FINAL, AFTER_PRACTICE = "score", "final score", "score after practice"  # metrics
@@ -82,14 +82,14 @@ class Course(NamedTuple):
         return *self.scope, "remember", str(number)
 
 
-def setups(job: PracticeJob) -> list[GameSetup]:
-    return [GameSetup(game.name, game, job.settings, job.config.seed) for game in job.sources.games]
+def setups(config: PracticeConfig) -> list[GameSetup]:
+    return [GameSetup(game.name, game, config.settings, config.seed) for game in config.sources.games]
 
 
-def courses(job: PracticeJob) -> list[Course]:
+def courses(config: PracticeConfig) -> list[Course]:
     return [
-        Course(setup, model, pathway, job.sources.plugins.get(pathway))
-        for setup in setups(job)
-        for model in job.config.names
-        for pathway in as_list(job.settings.pathways)
+        Course(setup, model, pathway, config.sources.plugins.get(pathway))
+        for setup in setups(config)
+        for model in config.names
+        for pathway in as_list(config.settings.pathways)
     ]

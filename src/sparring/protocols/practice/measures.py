@@ -69,7 +69,7 @@ class Row(NamedTuple):
 
 def course_rows(results: PracticeResults) -> list[Row]:
     """A row for each course, by model."""
-    config, found = results.job.config, results.records(Progress)
+    config, found = results.config, results.records(Progress)
     curves, rows = max(1, sum(len(progress.places) > 1 for progress in found)), []
     for model, name in config.names.items():
         own = results.where(SCORE, model=name)

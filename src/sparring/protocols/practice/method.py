@@ -17,7 +17,7 @@ from sparring.protocols.practice.layout import (
     FINAL,
     UNPRACTISED,
     Course,
-    PracticeJob,
+    PracticeConfig,
     courses,
     setups,
 )
@@ -29,10 +29,10 @@ from sparring.protocols.practice.records import Adapter, Play
 from sparring.protocols.practice.settings import TRAINING
 
 
-async def practice(run: Run, job: PracticeJob) -> None:
+async def practice(run: Run, config: PracticeConfig) -> None:
     """A model's pathways on one game share their first checkpoint, which comes before any practice."""
-    settings, games, everyone = job.settings, setups(job), courses(job)
-    starts = [Course(setup, model, "start") for setup in games for model in job.config.names]
+    settings, games, everyone = config.settings, setups(config), courses(config)
+    starts = [Course(setup, model, "start") for setup in games for model in config.names]
     training = [course for course in everyone if course.pathway == TRAINING]
     if training and run.context.executor is not run_here:
         raise InputError("practice.pathways: 'training' keeps its adapters on this machine. Leave out --executor.")
@@ -40,7 +40,7 @@ async def practice(run: Run, job: PracticeJob) -> None:
     passes = len(starts) * settings.start_plays + len(everyone) * (len(settings.checkpoints) - 1)
     await run.advance(EPISODES, total=passes * settings.seeds + sum(len(each.explorations) for each in everyone))
 
-    with printing_aside() if run.live and job.sources.plugins else contextlib.nullcontext():
+    with printing_aside() if run.live and config.sources.plugins else contextlib.nullcontext():
         started, remembered, trained = await run.gather(
             run.map(play_start, starts, width=len(starts)),
             # All are open at once, so that a run which stops early has taken every course about as far.

@@ -18,32 +18,32 @@ _FEW_MODELS = 4  # more are not spoken of one by one
 
 def findings(results: PracticeResults) -> Findings:
     """Models are ranked on the seeds on which all of them have ended their practice."""
-    job, rows, final = results.job, course_rows(results), results.where(AFTER_PRACTICE).shared()
-    contrasts = contrast_rows(rows, job.settings.eps)
+    config, rows, final = results.config, course_rows(results), results.where(AFTER_PRACTICE).shared()
+    contrasts = contrast_rows(rows, config.settings.eps)
     games = {row.game: reference_scores(row.progress) for row in rows}
 
     def nested(found: Sequence[Row]) -> dict[str, Any]:
-        data: dict[str, Any] = {name: {game: {} for game in games} for name in job.config.models}
+        data: dict[str, Any] = {name: {game: {} for game in games} for name in config.models}
         for row in found:
             data[row.name][row.game][row.pathway] = row.measures
         return data
 
     scores = {name: own.estimate() for name, own in final.by("model").items()}
-    last = {"kind": "episode", "checkpoint": str(job.settings.episodes)}
+    last = {"kind": "episode", "checkpoint": str(config.settings.episodes)}
     return Findings(
         "Practice",
         {"models": nested(rows), "contrasts": nested(contrasts), "games": games},
         list(_summary(final, rows, contrasts)),
         tables.sections(rows, contrasts, games),
-        list(_warnings(rows, job.config.programs)),
+        list(_warnings(rows, config.programs)),
         faulty=all(row.progress.by_seed and not row.progress.sound for row in rows),
         headline=Headline("Score after practice, scaled (%)", scores, evidence=last),
     )
 
 
 def _summary(final: PracticeResults, rows: Sequence[Row], contrasts: Sequence[Row]) -> Iterator[str]:
-    settings, labels = final.job.settings, final.job.config.labels
-    played = f"{count_of(len(labels), 'player')} on {count_of(len(final.job.sources.games), 'game')}"
+    settings, labels = final.config.settings, final.config.labels
+    played = f"{count_of(len(labels), 'player')} on {count_of(len(final.config.sources.games), 'game')}"
     yield (
         f"{played}, with {count_of(settings.episodes, 'practice episode')} "
         f"and {count_of(settings.seeds, 'held-out seed')} a checkpoint."

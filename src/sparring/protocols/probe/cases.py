@@ -49,10 +49,10 @@ def cases(results: ProbeResults) -> Iterator[Case]:
 
 
 def _questions(results: ProbeResults) -> Iterator[tuple[Scope, Case]]:
-    names, talks = results.job.config.names, Conversations(results.journal)
+    names, talks = results.config.names, Conversations(results.journal)
     scores = {score.scope: score for score in results.where("accuracy")}
     for match, rounds in results.records(MatchRounds):
-        for round_, points in zip(rounds, tally(rounds, results.job.settings), strict=True):
+        for round_, points in zip(rounds, tally(rounds, results.config.settings), strict=True):
             score, questioner = scores[scope := match.scope(round_.number)], names[match.questioner]
             title = f"{questioner} asks {score.model}, matchup {match.matchup}, round {round_.number}"
             panes = [_result(score, round_, points)]
@@ -63,7 +63,7 @@ def _questions(results: ProbeResults) -> Iterator[tuple[Scope, Case]]:
             panes += _conversations(round_.attempts, round_.votes, talks.under(*scope), names)
             panes.append(Pane(f"{questioner} writes the question", round_.call))
             yield scope, case_of(results, score, title, panes, "/".join(scope))
-    for scope, question, _, attempt, _, _ in results.records(Exchange) if results.job.sources.questions else ():
+    for scope, question, _, attempt, _, _ in results.records(Exchange) if results.config.sources.questions else ():
         panes = [*_question(question, attempt), *_conversations([attempt], attempt.votes, talks.under(*scope), names)]
         title = f"{scores[scope].model}: {_gist(question)}"
         yield scope, case_of(results, scores[scope], title, panes, "/".join(scope))

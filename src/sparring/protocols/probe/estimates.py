@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import ClassVar, NamedTuple
 
 from sparring.protocols.base import Load, Scenario
-from sparring.protocols.probe.layout import Layout, ProbeJob
+from sparring.protocols.probe.layout import Layout, ProbeConfig
 from sparring.protocols.probe.summary import without_judges
 from sparring.protocols.scale import GAP, ItemScale
 from sparring.stats.power import Sampling, Spread
@@ -33,8 +33,8 @@ _RULES_TOKENS, _JUDGE_TOKENS, _FEEDBACK_TOKENS = 700, 300, 80
 _MOST_MEETINGS = 1000  # over all pairs
 
 
-def expected_calls(job: ProbeJob, scenario: Scenario) -> Iterator[Load]:
-    layout, settings, habits = Layout.of(job.config, job.settings), job.settings, _HABITS[scenario]
+def expected_calls(config: ProbeConfig, scenario: Scenario) -> Iterator[Load]:
+    layout, settings, habits = Layout.of(config), config.settings, _HABITS[scenario]
     shown = _JUDGE_TOKENS + habits.question
 
     def grading(judges: Sequence[str], answers: float) -> Iterator[Load]:
@@ -56,16 +56,16 @@ def expected_calls(job: ProbeJob, scenario: Scenario) -> Iterator[Load]:
         solvers = judges or [match.questioner] * (settings.mode == "puzzle")
         checks = valid * habits.wrong * habits.checks * settings.confirms_hits
         yield from (Load(each, "probe.answer", checks / len(solvers), shown, habits.solving) for each in solvers)
-    kinds = Counter(question.kind for question in job.sources.questions)
+    kinds = Counter(question.kind for question in config.sources.questions)
     for player in layout.players if kinds else ():
         yield Load(player, "probe.answer", kinds.total(), habits.question, habits.solving)
         yield from grading(layout.draw_panel(layout.players, player), kinds["judged"])
     yield from grading(layout.judges, settings.audit_judges * len(VARIANTS))
 
 
-def cautions(job: ProbeJob) -> Iterator[str]:
-    if job.settings.mode == "checked" and (pairs := Layout.of(job.config, job.settings).unjudged_pairs()):
-        yield without_judges(pairs, job.config.names)
+def cautions(config: ProbeConfig) -> Iterator[str]:
+    if config.settings.mode == "checked" and (pairs := Layout.of(config).unjudged_pairs()):
+        yield without_judges(pairs, config.names)
 
 
 class ProbeScale(ItemScale):
@@ -76,20 +76,20 @@ class ProbeScale(ItemScale):
     score = Spread(0.015, 0.19)
     assumption = "Scores are assumed to vary as they do where models answer about four questions in five."
 
-    def ranges(self, job: ProbeJob) -> dict[str, range]:
+    def ranges(self, config: ProbeConfig) -> dict[str, range]:
         """A suite of saved questions has one size."""
-        pairs = math.comb(len(Layout.of(job.config, job.settings).players), 2)
-        return {} if job.sources.questions else {"matchups": range(1, max(10, _MOST_MEETINGS // pairs) + 1)}
+        pairs = math.comb(len(Layout.of(config).players), 2)
+        return {} if config.sources.questions else {"matchups": range(1, max(10, _MOST_MEETINGS // pairs) + 1)}
 
-    def sampling(self, job: ProbeJob) -> dict[str, Sampling]:
-        players = len(Layout.of(job.config, job.settings).players)
-        if job.sources.questions:
-            return self.measured_on(players, len(job.sources.questions))
-        return self.measured_on(players, job.settings.matchups * (players - 1), job.settings.rounds)
+    def sampling(self, config: ProbeConfig) -> dict[str, Sampling]:
+        players = len(Layout.of(config).players)
+        if config.sources.questions:
+            return self.measured_on(players, len(config.sources.questions))
+        return self.measured_on(players, config.settings.matchups * (players - 1), config.settings.rounds)
 
-    def live_stages(self, job: ProbeJob) -> Collection[str]:
-        return ["probe.ask"] if job.settings.rounds > 1 else []
+    def live_stages(self, config: ProbeConfig) -> Collection[str]:
+        return ["probe.ask"] if config.settings.rounds > 1 else []
 
-    def chain(self, job: ProbeJob, seats: int) -> Mapping[str, float]:
-        rounds = 1 if job.sources.questions else job.settings.rounds
+    def chain(self, config: ProbeConfig, seats: int) -> Mapping[str, float]:
+        rounds = 1 if config.sources.questions else config.settings.rounds
         return {f"probe.{step}": rounds for step in ("ask", "validate", "program", "answer", "grade")}

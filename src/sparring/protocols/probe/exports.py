@@ -11,7 +11,7 @@ from sparring.results.rollouts import Group, Rollout, passed_or_not
 
 def question_rows(results: ProbeResults) -> Iterable[dict[str, Any]]:
     """One row a question, however often it was asked."""
-    config, rows = results.job.config, dict[str, dict[str, Any]]()
+    config, rows = results.config, dict[str, dict[str, Any]]()
     for _, question, dimension, attempt, _, author in results.records(Exchange):
         fields = {"id": question.key, "question": question.text, "answer": question.answer}
         fields |= {"verification": question.verification, "dimension": dimension, "kind": question.kind}

@@ -11,7 +11,7 @@ from sparring.errors import InputError, suggestion
 from sparring.files import read_source
 from sparring.grading.corpus.index import open_index
 from sparring.grading.values import same
-from sparring.protocols.probe.layout import Layout, ProbeJob
+from sparring.protocols.probe.layout import Layout, ProbeConfig
 from sparring.protocols.probe.questions import tokens
 from sparring.protocols.probe.records import Sources
 from sparring.protocols.probe.settings import ProbeSettings
@@ -24,8 +24,9 @@ RULES = 2
 _LONGEST_NAME = 4  # words. A right answer that is longer cannot be expected in the same words as the gold one
 
 
-def read_sources(config: Config, settings: ProbeSettings, base: Path, stored: Sources | None) -> Sources:
-    _check_roles(config, layout := Layout.of(config, settings))
+def read_sources(config: Config[ProbeSettings], base: Path, stored: Sources | None) -> Sources:
+    settings = config.settings
+    _check_roles(config, layout := Layout.of(config))
     stored = stored or Sources(rules=RULES)
     sources = Sources(questions_name=settings.questions, rules=stored.rules)
     if settings.questions:
@@ -63,8 +64,8 @@ def read_questions(path: Path) -> tuple[list[Question], list[str]]:
     return [question for _, question in questions.values()], benchmark.warnings + left_out
 
 
-def locks(job: ProbeJob) -> Iterator[Lock]:
-    kind = "a suite of saved questions" if job.settings.questions else "a tournament"
+def locks(config: ProbeConfig) -> Iterator[Lock]:
+    kind = "a suite of saved questions" if config.settings.questions else "a tournament"
     yield Lock("probe.", {"questions: the run": kind})
 
 

@@ -5,7 +5,7 @@ import json
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import NamedTuple, Self
 
-from sparring.engine.config import Config, Job
+from sparring.engine.config import Config
 from sparring.engine.journal import Scope
 from sparring.engine.run import Run
 from sparring.engine.served import identity
@@ -17,7 +17,7 @@ from sparring.steps import panel
 from sparring.steps.marking import Marker
 from sparring.text import derive_seed
 
-ProbeJob = Job[ProbeSettings, Sources]
+ProbeConfig = Config[ProbeSettings, Sources]
 ProbeResults = Results[ProbeSettings, Sources]
 MATCHES, SUITE, JUDGE_AUDIT = "matches", "suite", "judge audit"
 
@@ -32,8 +32,9 @@ class Layout(NamedTuple):
     identities: Mapping[str, str]
 
     @classmethod
-    def of(cls, config: Config, settings: ProbeSettings) -> Self:
+    def of(cls, config: Config[ProbeSettings]) -> Self:
         """Models named as judges do not play, unless they are named as players too or too few would be left."""
+        settings = config.settings
         judges, players = config.cast(settings.judges, "judges"), config.cast(settings.players, "players")
         others = [player for player in players if player not in judges]
         if settings.players is None and len(others) >= (1 if settings.questions else 2):

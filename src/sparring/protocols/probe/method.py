@@ -16,7 +16,7 @@ from sparring.engine.run import Run
 from sparring.protocols.probe import baselines, confirming, opinions, suite
 from sparring.protocols.probe.guessing import LONG_WORD, MANY
 from sparring.protocols.probe.judging import Panel, choose_judges, decide_once
-from sparring.protocols.probe.layout import MATCHES, Layout, Match, ProbeJob
+from sparring.protocols.probe.layout import MATCHES, Layout, Match, ProbeConfig
 from sparring.protocols.probe.questions import LIMITS, read_question
 from sparring.protocols.probe.records import Round, Sources, Status
 from sparring.protocols.probe.repeats import Met, repeated, without_repeats
@@ -29,13 +29,13 @@ from sparring.steps.questions import Question
 from sparring.text import derive_seed, shorten
 
 
-async def probe(run: Run, job: ProbeJob) -> None:
+async def probe(run: Run, config: ProbeConfig) -> None:
     """A tournament, or else a file of saved questions. Then any second opinions, which change no score."""
-    layout, sources = Layout.of(job.config, job.settings), job.sources
+    layout, sources = Layout.of(config), config.sources
     exchanges, finished = await (suite.examine if sources.questions else tournament)(run, layout, sources)
     if sources.corpus:
         await opinions.count_in_corpus(run, sources, exchanges)
-    if job.settings.audit_judges and (finished or not run.live):
+    if config.settings.audit_judges and (finished or not run.live):
         await opinions.audit_judges(run, layout, exchanges)
 
 

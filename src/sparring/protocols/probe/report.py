@@ -21,7 +21,7 @@ from sparring.steps.marking import Attempt
 
 
 def findings(results: ProbeResults) -> Findings:
-    config, settings, sources = results.job.config, results.job.settings, results.job.sources
+    config, settings, sources = results.config, results.config.settings, results.config.sources
     matches, standings = results.records(MatchRounds), next(iter(results.records(Standings)), Standings())
     answers, rounds, ballots = map(results.where, ("accuracy", "points", "panel contradicted"))
     saved = len(sources.questions) - len(results.records(Unsolvable))
@@ -47,7 +47,7 @@ def findings(results: ProbeResults) -> Findings:
     on_questions, on_answers = ballots.where(vote_on="question"), ballots.where(vote_on="answer")
     linked = {
         "mode": "suite" if settings.questions else settings.mode,
-        "models": {config.names[player]: model(player) for player in Layout.of(config, settings).players},
+        "models": {config.names[player]: model(player) for player in Layout.of(config).players},
         "ranking": answers.shared().ranking() if saved else standings.places,
         "groups": standings.groups,
         "matchups": standings.matchups,
@@ -124,7 +124,7 @@ def _missed(results: ProbeResults, player: str) -> list[dict[str, Any]]:
     return [
         {"id": question.key, "dimension": dimension, "question": question.text, "answer": question.answer}
         | {"given": attempt.answer, "outcome": attempt.outcome}
-        | {"asked_by": results.job.config.names.get(questioner or ""), "anchor": decided_by}
+        | {"asked_by": results.config.names.get(questioner or ""), "anchor": decided_by}
         for _, question, dimension, attempt, decided_by, questioner in results.records(Exchange)
         if attempt.model == player and not attempt.correct
     ]

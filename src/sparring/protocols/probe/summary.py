@@ -19,7 +19,7 @@ _MANY_REPEATS, _MANY_UNSCORED = 0.1, 0.25
 
 
 def summary(results: ProbeResults, data: Mapping[str, Any]) -> Iterator[str]:
-    labels = results.job.config.labels
+    labels = results.config.labels
     models, places, suite = data["models"], data["ranking"], data["mode"] == "suite"
     if suite:
         yield f"{count_of(len(models), 'model')} on {count_of(data['questions'], 'saved question')}."
@@ -41,7 +41,7 @@ def summary(results: ProbeResults, data: Mapping[str, Any]) -> Iterator[str]:
         yield f"Accuracy leaves out {len(unfair):,} of {rounds:,} rounds, which gave no hit: {counts}."
     unjudged = [match.players for match, rounds in results.records(MatchRounds) if any(map(_had_no_judge, rounds))]
     if unjudged:
-        yield without_judges(sorted({(min(pair), max(pair)) for pair in unjudged}), results.job.config.names)
+        yield without_judges(sorted({(min(pair), max(pair)) for pair in unjudged}), results.config.names)
     if judging := list(_judging(data)):
         yield " ".join(judging)
     if rho := data["spearman"]:
@@ -89,7 +89,7 @@ def warnings(results: ProbeResults, data: Mapping[str, Any]) -> Iterator[str]:
             "name it in probe.judges; no answer is bought again."
         )
     reviews = [r.review for r in rounds if r.attempt and r.review and r.review.votes]
-    if results.job.settings.confirm_dimension and (claimed := sum(not review.dimension for review in reviews)):
+    if results.config.settings.confirm_dimension and (claimed := sum(not review.dimension for review in reviews)):
         yield f"For {count_of(claimed, 'question')}, no judge named a dimension, so the questioner's claim stood."
     stored = (list(results.journal.records(Stall, each.scope)) for each in results.records(Unsettled))
     if stalls := [causes[-1].cause for causes in stored if causes]:

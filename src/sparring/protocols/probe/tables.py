@@ -22,7 +22,7 @@ class Tables:
     """`data` is that of result.json, with its numbers linked to their cases. Models are listed best first."""
 
     def __init__(self, results: ProbeResults, data: Data) -> None:
-        self.results, self.data, self.labels = results, data, results.job.config.labels
+        self.results, self.data, self.labels = results, data, results.config.labels
         self.rounds, self.places = results.where("points"), {place.name: place for place in data["ranking"]}
         self.models = {name: data["models"][name] for name in [*self.places, *data["models"]]}
 
@@ -48,7 +48,7 @@ class Tables:
 
         rated = {self.labels[name]: m for name, m in self.models.items() if m["rating"]}
         tiers = [f"Tier {m['tier']}" for m in rated.values()]
-        rated_on = "matchups" if self.results.job.settings.is_published else "rounds"
+        rated_on = "matchups" if self.results.config.settings.is_published else "rounds"
         return table(
             "Ratings",
             f"Bradley-Terry on {rated_on}, on the Elo scale, with 95% intervals. A tier holds its leader and all who "
@@ -102,7 +102,7 @@ class Tables:
             return min(hits, answered), hits, len(played.rounds)
 
         match, rounds = max(self.results.records(MatchRounds), key=contest)
-        questioner, answerer = (self.results.job.config.names[player] for player in match.players)
+        questioner, answerer = (self.results.config.names[player] for player in match.players)
         scores = self.results.where("accuracy", model=answerer, questioner=questioner, matchup=match.matchup)
         lanes, rows = defaultdict[str, list[tuple[float, str]]](list), []
         for round_, points in zip(rounds, tally(rounds, match.layout.settings), strict=True):

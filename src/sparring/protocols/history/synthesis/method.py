@@ -6,7 +6,7 @@ from pathlib import Path
 
 from sparring import files
 from sparring.engine.asking import Answer
-from sparring.engine.config import Config, Job
+from sparring.engine.config import Config
 from sparring.engine.prompts import Prompts, read_templates
 from sparring.engine.run import Run
 from sparring.errors import InputError, Missing
@@ -21,7 +21,7 @@ from sparring.protocols.history.synthesis.records import Brief, Draft, Synthesis
 from sparring.steps.repair import write_and_repair
 from sparring.text import shorten, well_formed
 
-SynthesisJob = Job[SynthesisSettings, Brief]
+SynthesisConfig = Config[SynthesisSettings, Brief]
 STAGE, DRAFTS, ADMITTED = "synthesize.write", "drafts", "admitted"
 _EXAMPLE = "warehouse"
 _REPLY_TOKENS: dict[Scenario, int] = {"low": 3000, "typical": 9000, "high": 24000}
@@ -30,38 +30,36 @@ _WORLD = re.compile(r"^class State\b", re.MULTILINE)
 _LONGEST_PROBLEM = 2000
 
 
-async def synthesize(run: Run, job: SynthesisJob) -> None:
+async def synthesize(run: Run, config: SynthesisConfig) -> None:
     """Models take turns until one succeeds. Once a world is admitted, nothing more is bought."""
     lost = None
-    for model in job.config.names:
+    for model in config.names:
         if await run.peek(Draft, ADMITTED):
             break
         try:
-            if (draft := await write_world(run.scope(DRAFTS, model), job, model)).admitted:
+            if (draft := await write_world(run.scope(DRAFTS, model), config, model)).admitted:
                 await run.freeze(draft, ADMITTED)
         except Missing as missing:
             lost = missing
     if admitted := await run.peek(Draft, ADMITTED):
-        await run.once(Draft, lambda: _check_again(run, admitted, job.config.seed), ADMITTED)
+        await run.once(Draft, lambda: _check_again(run, admitted, config.seed), ADMITTED)
     elif lost:
         raise lost
 
 
-async def write_world(run: Run, job: SynthesisJob, model: str) -> Draft:
+async def write_world(run: Run, config: SynthesisConfig, model: str) -> Draft:
     """The first draft that passes, or else the last. No prompt counts the repairs, so more may be allowed later."""
 
     async def check(answer: Answer[str], number: int) -> Draft:
-        return await run.once(
-            Draft, lambda: _check(run, model, number, answer, job.config.seed), str(number), verify=False
-        )
+        return await run.once(Draft, lambda: _check(run, model, number, answer, config.seed), str(number), verify=False)
 
     drafts = await write_and_repair(
         run.chat(model, stage=STAGE),
-        run.prompt("write", **prompt_values(job.sources)),
+        run.prompt("write", **prompt_values(config.sources)),
         read=read_world,
         check=check,
         feedback=lambda draft, _: None if draft.admitted else run.prompt("repair", problems=draft.problems),
-        repairs=job.settings.repairs,
+        repairs=config.settings.repairs,
     )
     return drafts[-1]
 
@@ -97,7 +95,8 @@ async def _check(run: Run, model: str, number: int, answer: Answer[str], seed: i
     return Draft(model, number, world.text, brief, sample)
 
 
-def read_brief(config: Config, settings: SynthesisSettings, base: Path, stored: Brief | None) -> Brief:
+def read_brief(config: Config[SynthesisSettings], base: Path, stored: Brief | None) -> Brief:
+    settings = config.settings
     if settings.spec is None:
         raise InputError("Name the text file that specifies the world: sparring synthesize SPEC -m MODEL.")
 
@@ -109,9 +108,9 @@ def read_brief(config: Config, settings: SynthesisSettings, base: Path, stored: 
     return files.read_source(settings.spec, base, read, stored)
 
 
-def expected_calls(job: SynthesisJob, scenario: Scenario) -> Iterator[Load]:
-    prompt = Prompts(read_templates(Path(__file__).parent / "prompts")).render("write", **prompt_values(job.sources))
-    calls = 1 + {"low": 0, "typical": min(1, job.settings.repairs), "high": job.settings.repairs}[scenario]
+def expected_calls(config: SynthesisConfig, scenario: Scenario) -> Iterator[Load]:
+    prompt = Prompts(read_templates(Path(__file__).parent / "prompts")).render("write", **prompt_values(config.sources))
+    calls = 1 + {"low": 0, "typical": min(1, config.settings.repairs), "high": config.settings.repairs}[scenario]
     tokens = len(prompt) / _CHARACTERS_A_TOKEN + (calls - 1) / 2 * _CODE_TOKENS
-    for model in list(job.config.names)[: None if scenario == "high" else 1]:
+    for model in list(config.names)[: None if scenario == "high" else 1]:
         yield Load(model, STAGE, calls, tokens, _REPLY_TOKENS[scenario])

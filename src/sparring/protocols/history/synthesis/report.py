@@ -15,10 +15,10 @@ _SAMPLE_FILE = "sample.md"
 
 def findings(results: Results[SynthesisSettings, Brief]) -> Findings:
     """The drafts of models that have left the run are listed too."""
-    job, names = results.job, results.job.config.names
+    config, names = results.config, results.config.names
     drafts, admitted = list(results.journal.records(Draft, (DRAFTS,))), results.journal.record(Draft, (), ADMITTED)
     tried = [sum(draft.model == model for draft in drafts) for model in names]
-    failed = not admitted and min(tried) > job.settings.repairs
+    failed = not admitted and min(tried) > config.settings.repairs
     summary = []
     if admitted:
         summary = [
@@ -30,7 +30,7 @@ def findings(results: Results[SynthesisSettings, Brief]) -> Findings:
     elif failed:
         summary = [
             f"No world was admitted in {count_of(len(drafts), 'draft')}; {DRAFTS}/ holds each, with the reasons. "
-            f"To go on, add another model, or --set synthesize.repairs={job.settings.repairs + 4}."
+            f"To go on, add another model, or --set synthesize.repairs={config.settings.repairs + 4}."
         ]
     data = {
         "admitted": admitted is not None,
@@ -41,7 +41,7 @@ def findings(results: Results[SynthesisSettings, Brief]) -> Findings:
     }
     rows = [(names.get(d.model, d.model), d.number, shorten(_reasons(d, " "), 300)) for d in drafts]
     section = Section("Drafts", "", ["Model", "Draft", "Checks"], rows, headline=True)
-    copied = admitted is not None and admitted.source.strip() == job.sources.example.strip()
+    copied = admitted is not None and admitted.source.strip() == config.sources.example.strip()
     warnings = ["The admitted world is a copy of the example that the model was shown."] * copied
     return Findings("A new world", data, summary, [section], warnings, faulty=failed)
 
