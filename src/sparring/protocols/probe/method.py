@@ -1,6 +1,7 @@
 """The method: every pair of models plays matchups of two matches, in each of which one questions the other.
 
 In a round the questioner writes a question, judges validate it, the answerer answers, and the answer is marked.
+A hit earns the questioner 1, which decays while it stays in one dimension, except in the last rounds: see `tally`.
 """
 
 import functools
@@ -44,13 +45,11 @@ async def tournament(run: Run, layout: Layout, sources: Sources) -> tuple[list[E
     settings, matches = layout.settings, list(layout.matches())
     await run.advance("rounds", total=len(matches) * settings.rounds)
     played = await run.scope(MATCHES).map(play_match, matches, width=layout.width(run))
-
-    met, counted, exchanges = defaultdict[tuple[str, str], Met](Met), [], []
-    for match, rounds in zip(matches, played, strict=True):
-        if rounds and settings.distinct and sources.rules > 1:
-            rounds = without_repeats(rounds, met[match.players], match.matchup)
-        counted.append(run.note(MatchRounds(match, rounds or [])))
-        exchanges += await record_match(run, *counted[-1])
+    counted = [MatchRounds(match, rounds or []) for match, rounds in zip(matches, played, strict=True)]
+    if settings.distinct and sources.rules > 1:  # the first release let a question score again in a later match
+        met = defaultdict[tuple[str, str], Met](Met)
+        counted = [MatchRounds(m, without_repeats(rounds, met[m.players], m.matchup)) for m, rounds in counted]
+    exchanges = [exchange for each in counted for exchange in await record_match(run, each)]
     run.note(rate_matchups(run, layout, counted))
     return exchanges, all(each.is_finished for each in counted)
 
@@ -129,7 +128,7 @@ def rate_matchups(run: Run, layout: Layout, matches: Sequence[MatchRounds]) -> S
 
 
 def _feedback(run: Run, settings: ProbeSettings, rounds: Sequence[Round], seed: int) -> str:
-    """What the questioner is told before a round. Repeated hits in one dimension decay: see `tally`."""
+    """What the questioner is told before a round."""
     points, last = tally(rounds, settings), rounds[-1] if rounds else None
     return run.prompt(
         "round",

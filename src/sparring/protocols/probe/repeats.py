@@ -146,7 +146,7 @@ def repeated(question: Question, earlier: Iterable[Round]) -> str | None:
 
 
 def without_repeats(rounds: Sequence[Round], met: Met, matchup: int) -> list[Round]:
-    """A match's rounds as they count, given what the answerer `met` in earlier matches, to which they are added.
+    """A match's rounds as they count, without the questions that the answerer `met` before. They join `met`.
 
     Matches are played at the same time, so a question from an earlier one can only be found afterwards.
     """

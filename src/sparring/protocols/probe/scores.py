@@ -39,8 +39,9 @@ class Exchange(NamedTuple):
     questioner: str | None = None
 
 
-async def record_match(run: Run, match: Match, rounds: Sequence[Round]) -> list[Exchange]:
+async def record_match(run: Run, played: MatchRounds) -> list[Exchange]:
     """The match is the sampling unit. A miss on what may be unanswerable says nothing against the answerer."""
+    match, rounds = run.note(played)
     questioner, answerer = map(run.context.name_of, match.players)
     who = {"questioner": questioner, "pair": pair_of(questioner, answerer), "matchup": match.matchup}
     unit, exchanges = f"{questioner} asking, matchup {match.matchup}", []
