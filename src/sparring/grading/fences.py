@@ -1,6 +1,7 @@
 """Finds the fenced blocks of a reply. A fence inside a string or a comment of Python is part of the code."""
 
 import ast
+import contextlib
 import re
 import textwrap
 import warnings
@@ -33,12 +34,17 @@ class Block(NamedTuple):
     end: int
 
 
+@contextlib.contextmanager
+def parsing() -> Iterator[None]:
+    """Skips the rest of the block if a text proves not to be Python. Invalid escapes, which are common, are allowed."""
+    with warnings.catch_warnings(action="ignore"), contextlib.suppress(*NOT_PYTHON):
+        yield
+
+
 def parsed(source: str) -> ast.Module | None:
-    try:
-        with warnings.catch_warnings(action="ignore"):  # models and old benchmarks write invalid escapes
-            return ast.parse(source)
-    except NOT_PYTHON:
-        return None
+    with parsing():
+        return ast.parse(source)
+    return None
 
 
 def is_python(code: str) -> bool:

@@ -1,10 +1,8 @@
 """Runs untrusted functions and programs on inputs, and compares what they give, outside the sandbox."""
 
-import contextlib
 import math
 import re
-import warnings
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from importlib import resources
 from typing import Any, NamedTuple, Self
 
@@ -18,7 +16,6 @@ _HARNESS = (resources.files("sparring.grading") / "harness.py").read_text(encodi
 _HARNESS_TRACE = re.compile(r" \(<source>, line .*")
 # Earlier inputs or the machine may have caused these, so the input is tried once more, in a new process.
 _DOUBTFUL = ("died", "diverged", "stalled")
-_NOT_PYTHON = (SyntaxError, ValueError, TypeError, RecursionError, MemoryError)
 _DECIMAL = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?", re.ASCII)
 
 
@@ -106,13 +103,6 @@ async def run_script(box: Sandbox, source: str, inputs: Iterable[str], *, cpu: f
     """What a script prints for each standard input."""
     with Program(box, runnable(source), cpu=cpu) as program:
         return [await program.feed(text) for text in inputs]
-
-
-@contextlib.contextmanager
-def parsing() -> Iterator[None]:
-    """Skips the rest of the block if a model's text proves not to be Python."""
-    with warnings.catch_warnings(action="ignore"), contextlib.suppress(*_NOT_PYTHON):
-        yield
 
 
 def defined_functions(source: str) -> list[str]:

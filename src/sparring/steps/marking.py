@@ -18,8 +18,9 @@ from sparring.engine.prompts import inert
 from sparring.engine.run import Run
 from sparring.engine.scores import Vote
 from sparring.grading import context, extract
+from sparring.grading.fences import parsing
 from sparring.grading.notation import plain
-from sparring.grading.programs import Outcome, defined_functions, parsing, run_function
+from sparring.grading.programs import Outcome, defined_functions, run_function
 from sparring.grading.values import same
 from sparring.models.types import Message
 from sparring.sandbox import Sandbox

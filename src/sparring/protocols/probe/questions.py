@@ -1,10 +1,9 @@
 """Reads a questioner's reply."""
 
-import ast
 import re
 
 from sparring.grading import extract
-from sparring.grading.programs import parsing
+from sparring.grading.fences import parsed
 from sparring.protocols.probe.records import DIMENSIONS
 from sparring.steps.questions import Kind, Question
 from sparring.text import visible, well_formed
@@ -48,10 +47,8 @@ def unfenced(text: str) -> str:
 def program_in(text: str) -> str | None:
     """The Python in a text, if it prints or defines `solve`. It is only parsed here."""
     for source in (text, unfenced(text)):
-        with parsing():
-            ast.parse(source)
-            if re.search(r"\bprint\s*\(|\bstdout\b|^def solve\(", source, re.MULTILINE):
-                return source
+        if parsed(source) and re.search(r"\bprint\s*\(|\bstdout\b|^def solve\(", source, re.MULTILINE):
+            return source
     return None
 
 

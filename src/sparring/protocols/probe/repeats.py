@@ -11,7 +11,7 @@ from collections.abc import Hashable, Iterable, Sequence
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 
-from sparring.grading.programs import parsing
+from sparring.grading.fences import parsing
 from sparring.grading.values import number
 from sparring.protocols.probe.guessing import holds_answer, options
 from sparring.protocols.probe.questions import tokens
