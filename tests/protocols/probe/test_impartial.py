@@ -124,6 +124,8 @@ def test_the_judged_mode_is_refused_without_a_third_model(tmp_path, third):
     ],
 )
 def test_one_model_under_two_names(first, second, same):
-    config = Config(protocol="probe", models={"a": ModelSpec(**first), "b": ModelSpec(**second)}, settings={})
+    config = Config(
+        protocol="probe", models={"a": ModelSpec(**first), "b": ModelSpec(**second)}, settings=ProbeSettings()
+    )
     judge, player = config.names
-    assert Layout.of(config, ProbeSettings()).is_impartial(judge, [player]) != same
+    assert Layout.of(config).is_impartial(judge, [player]) != same

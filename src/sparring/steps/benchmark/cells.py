@@ -7,7 +7,7 @@ from typing import Any
 
 from sparring.grading import extract
 from sparring.grading.expressions import NAMES
-from sparring.grading.programs import parsing
+from sparring.grading.fences import parsing
 from sparring.tables.json_values import as_text
 
 _STRING = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
