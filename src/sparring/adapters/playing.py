@@ -9,14 +9,15 @@ from pathlib import Path
 from typing import NamedTuple
 
 from sparring.content.packs import pack_folders
-from sparring.engine.prompts import Prompts, read_templates
+from sparring.engine.prompts import Prompts
 from sparring.errors import InputError
 from sparring.grading import extract
 from sparring.models.reading import outside_reasoning
 from sparring.models.types import Outcome
 from sparring.play.environment import Environment, read_environment
-from sparring.protocols.duel import screening
+from sparring.protocols import duel
 from sparring.protocols.duel.layout import played_seeds
+from sparring.protocols.duel.screening import refuse_unsound
 from sparring.sandbox import Sandbox
 from sparring.steps.episode import Episode
 
@@ -76,7 +77,7 @@ def check_pack(*environments: Environment) -> None:
 
     async def check() -> None:
         async with Sandbox() as box:
-            await screening.refuse_unsound(box, environments, _EXCUSED_CHECKS, "`check` set to false")
+            await refuse_unsound(box, environments, _EXCUSED_CHECKS, "`check` set to false")
 
     with concurrent.futures.ThreadPoolExecutor(1) as thread:  # harnesses load their tasks inside a loop
         thread.submit(asyncio.run, check()).result()
@@ -94,4 +95,4 @@ def pack_instances(pack: str, seeds: int, seed: int, check: bool = True) -> list
 
 @functools.cache
 def _prompts() -> Prompts:
-    return Prompts(read_templates(Path(screening.__file__).with_name("prompts")))
+    return Prompts(duel.PROTOCOL.templates())

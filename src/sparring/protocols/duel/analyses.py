@@ -43,8 +43,9 @@ def margins(plays: Plays) -> dict[str, Any]:
         theirs = list(units((score for b in rivals[a] for score in met[b, a]), "solve").values())
         rates = np.array([fmean(each) for each in [*(each for each, _ in ours), *theirs]])
         weights = np.array([weight for _, weight in ours] + [0] * len(theirs))
-        first = Share(rates, weights, sum(len(each) for each, _ in ours))
-        return own[a].link(difference(first, Share(rates, 1.0 * (weights == 0), sum(map(len, theirs)))))
+        first = Share(rates, weights, sum(len(each) for each, _ in ours))  # over their environments, and then over a's
+        second = Share(rates, np.where(weights, 0.0, 1.0), sum(map(len, theirs)))
+        return own[a].link(difference(first, second))
 
     def is_cycle(a: str, b: str, c: str) -> bool:
         return all(gaps[pair].value > 1e-12 for pair in ((a, b), (b, c), (c, a)))

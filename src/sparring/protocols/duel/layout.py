@@ -16,7 +16,7 @@ from sparring.text import derive_seed, slug
 
 DuelConfig = Config[DuelSettings, Sources]
 DuelResults = Results[DuelSettings, Sources]
-ENVIRONMENTS, AUTHORING, PLAYS = "environments", "authoring", "plays"
+ENVIRONMENTS, AUTHORING, PLAYS = "environments", "authoring", "plays"  # names of scopes
 TOLD_OF = 40  # the most earlier designs that a planner is shown
 _LEAD = 256  # how many environments a fast solver may be ahead of a slow one
 
@@ -149,12 +149,13 @@ def _slot(author: str, domain: str, number: int) -> Slot:
     return Slot(name, author, domain, tuple(after))
 
 
-def in_turn(pack: Sequence[Environment]) -> list[Environment]:
-    """A pack in the order of play: each author's first, then each one's second, and so on."""
+def schedule(layout: Layout, pack: Sequence[Environment], size: int) -> Sequence[Slot | Environment]:
+    """The pack, or else `size` slots an author, in order: each author's first, then each one's second, and so on."""
     by_author: dict[str, list[Environment]] = {}
     for environment in pack:
         by_author.setdefault(environment.author, []).append(environment)
-    return [each for turn in itertools.zip_longest(*by_author.values()) for each in turn if each]
+    in_turn = [each for turn in itertools.zip_longest(*by_author.values()) for each in turn if each]
+    return in_turn or list(slots(layout, size))
 
 
 def others_first(models: Sequence[str], author: str, salt: str) -> list[str]:

@@ -1,4 +1,4 @@
-"""The published measures. Each is worked out from the scores of unhinted plays, and what their tags say of a second."""
+"""The published measures. A score holds an unhinted play's result, and its tags say how a second play differed."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable
@@ -10,7 +10,7 @@ from sparring.results.tables import Linked
 from sparring.stats.intervals import Estimate
 
 SOLVE = Rate("unhinted pass rate", unit="environment", kind="play")
-EARLIER = Rate("pass rate in feedback rounds or void environments", unit="environment", kind="play")
+EARLIER = Rate("unscored pass rate", unit="environment", kind="play")  # in feedback rounds and void environments
 _POOLED = Rate("conditional rate", pooled=True)
 
 # The values of the tags `hint` and `placebo`: what the second play did to the result of the first.

@@ -1,7 +1,7 @@
 """The method: each environment is written, checked, played, revised, played again and audited."""
 
-from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from sparring.engine.run import Run
@@ -12,15 +12,7 @@ from sparring.protocols.duel.audit import audit_instance
 from sparring.protocols.duel.authoring import author_slot
 from sparring.protocols.duel.countermove import countermove
 from sparring.protocols.duel.gate import run_checks
-from sparring.protocols.duel.layout import (
-    ENVIRONMENTS,
-    DuelConfig,
-    Layout,
-    countermove_scope,
-    in_turn,
-    open_at_once,
-    slots,
-)
+from sparring.protocols.duel.layout import ENVIRONMENTS, DuelConfig, Layout, countermove_scope, open_at_once, schedule
 from sparring.protocols.duel.records import Growth, Revision, Slot
 from sparring.protocols.duel.scores import as_counted, record_scores
 from sparring.protocols.duel.solving import play_round, scout_round
@@ -47,7 +39,7 @@ async def duel(run: Run, config: DuelConfig) -> None:
     width = open_at_once(config, max(player.concurrency for player in run.context.players.values()))
     size: int | None = layout.written
     while size:
-        items = list(_items(layout, in_turn(config.sources.pack) or list(slots(layout, size))))
+        items = _items(layout, schedule(layout, config.sources.pack, size))
         new = [item for item in items if item.key not in finished]
         await run.advance(ENVIRONMENTS, total=len(new))
         done = await run.scope(ENVIRONMENTS).map(take_through, new, width=width)
@@ -61,8 +53,8 @@ async def duel(run: Run, config: DuelConfig) -> None:
 
 async def take_through(run: Run, item: Item) -> Story:
     """Offline, an environment that is not finished still gives its story so far."""
-    start = item.start
-    story = Story(start.name, item.layout.names[start.author] if item.own_slots else start.author, start.domain)
+    start, names = item.start, item.layout.names
+    story = Story(start.name, names[start.author] if isinstance(start, Slot) else start.author, start.domain)
     work = _admit_and_play(run, item, story)
     await (work if run.live else run.unless_missing(work))
     await run.advance(ENVIRONMENTS, done=1)
@@ -125,10 +117,11 @@ async def _next_size(run: Run, layout: Layout, size: int, stories: Sequence[Stor
     return growth.per_author if growth else None
 
 
-def _items(layout: Layout, starts: Sequence[Slot | Environment]) -> Iterator[Item]:
-    earlier, own_slots = Counter[str](), defaultdict[str, list[Slot]](list)
+def _items(layout: Layout, starts: Sequence[Slot | Environment]) -> list[Item]:
+    slots = [start for start in starts if isinstance(start, Slot)]
+    own_slots = {author: [slot for slot in slots if slot.author == author] for author in layout.models}
+    items, earlier = [], Counter[str]()
     for start in starts:
-        if isinstance(start, Slot):
-            own_slots[start.author].append(start)  # all are in the list before any item is worked on
-        yield Item(layout, start, earlier[start.author], own_slots[start.author])
+        items.append(Item(layout, start, earlier[start.author], own_slots.get(start.author, ())))
         earlier[start.author] += 1
+    return items

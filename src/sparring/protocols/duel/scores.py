@@ -1,6 +1,7 @@
 """Records a score for each solver on each instance, and decides which of them count."""
 
 import dataclasses
+import itertools
 from collections.abc import Collection, Iterator, Sequence
 
 import msgspec
@@ -21,43 +22,44 @@ async def record_scores(run: Run, layout: Layout, stories: Sequence[Story]) -> l
     sampled = any(story.scouted for story in admitted)
     begun = [story.rounds[-1 if sampled else 0].pairs(story.plays) for story in admitted]
     active = {solver for pairs in begun for (solver, _), pair in pairs.items() if "plain" in pair}
+    ahead, scores = _ahead_of_their_turn(stories, layout, active), []
+    for story in stories:
+        story.held_back = story.name in ahead
+        scores += await _score_story(run.scope(*home(story.name)), layout, run.note(story), active, sampled)
+    return scores
+
+
+async def _score_story(run: Run, layout: Layout, story: Story, active: set[str], sampled: bool) -> list[Score]:
+    """The round that stands is the latest in which the `active` solvers have finished a seed, or else the first."""
 
     def shared(pairs: Pairs, *conditions: Condition) -> set[int]:
-        wanted = [(solver, each) for solver in active for each in conditions]
+        wanted = list(itertools.product(active, conditions))
         return {seed for seed in layout.seeds if all(each in pairs.get((who, seed), ()) for who, each in wanted)}
 
-    ahead, scores = _ahead_of_their_turn(stories, layout, active), []
-    for story in map(run.note, stories):
-        rounds = [round_.pairs(story.plays) for round_ in story.rounds]
-        story.standing = max((n for n, pairs in enumerate(rounds) if shared(pairs, *layout.conditions)), default=0)
-        story.held_back, story.evidence = story.name in ahead, []
-        standing = rounds[story.standing] if story.status == "admitted" else {}
-        seeds = set() if story.held_back else shared(standing, "plain")
-        first_seeds = shared(rounds[0], "plain") if rounds and not sampled else set()
-        own = run.scope(*home(story.name))
-        for number, (solver, seed), pair in _distinct(story, rounds, standing):
-            stands, plain = standing.get((solver, seed)) == pair, pair.get("plain")
-            before = number == 0 and (seed in first_seeds or seed not in layout.seeds)
-            tags = {"scored": yes_no(stands and plain and seed in seeds), "before_countermove": yes_no(before)}
-            score = await own.score(
-                SOLVE.name if stands else EARLIER.name,
-                plain.passed if plain else None,
-                model=solver,
-                unit=f"{story.name}@{story.rounds[number].versions['plain'].partition('/')[0]}",
-                item=f"seed {seed}",
-                call=plain.call if plain else None,
-                tags={**_tags(story, layout.names[solver], pair), "seed": seed, "round": number + 1, **tags},
-            )
-            story.evidence.append(pair)
-            scores.append(score)
+    rounds = [round_.pairs(story.plays) for round_ in story.rounds]
+    story.standing = max((n for n, pairs in enumerate(rounds) if shared(pairs, *layout.conditions)), default=0)
+    standing = rounds[story.standing] if story.status == "admitted" else {}
+    seeds = set() if story.held_back else shared(standing, "plain")
+    first_seeds = shared(rounds[0], "plain") if rounds and not sampled else set()
+    scores, story.evidence = [], []
+    for number, (solver, seed), pair in _distinct(story, rounds, standing):
+        stands, plain, is_scouted = standing.get((solver, seed)) == pair, pair.get("plain"), seed not in layout.seeds
+        tags = _tags(story, layout.names[solver], pair) | {"seed": str(seed), "round": str(number + 1)}
+        tags["scored"] = yes_no(stands and plain and seed in seeds)
+        tags["before_countermove"] = yes_no(number == 0 and (is_scouted or seed in first_seeds))
+        metric, unit = SOLVE if stands else EARLIER, f"{story.name}@{story.rounds[number].environment.version(False)}"
+        passed, call = (plain.passed, plain.call) if plain else (None, None)
+        score = await run.score(metric.name, passed, model=solver, unit=unit, item=f"seed {seed}", call=call, tags=tags)
+        scores.append(score)
+        story.evidence.append(pair)
     return scores
 
 
 def _ahead_of_their_turn(stories: Sequence[Story], layout: Layout, active: Collection[str]) -> set[str]:
     """While a solver is still writing, the others' environments count only up to one more than it has finished."""
     finished: dict[str, list[str]] = {story.author: [] for story in stories}
-    for story in stories:
-        finished[story.author] += [story.name] * (story.status != "pending")
+    for story in (story for story in stories if story.status != "pending"):
+        finished[story.author].append(story.name)
     writing = {story.author for story in stories if not story.entry and not story.environment}
     slowest = min((len(finished[name]) for name in map(layout.names.get, active) if name in writing), default=None)
     return set() if slowest is None else {name for names in finished.values() for name in names[slowest + 1 :]}

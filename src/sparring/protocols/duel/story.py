@@ -10,7 +10,7 @@ from sparring.play.checks import Verdict
 from sparring.play.environment import Environment
 from sparring.protocols.duel.records import Audit, Condition, Crash, Entry, Play, Review, Revision
 
-# An instance is one seed of an environment. These are one solver's plays of it.
+# An instance is one seed of an environment. A pair holds one solver's plays of it: unhinted, hinted and any placebo.
 Pair = dict[Condition, Play]
 Pairs = dict[tuple[str, int], Pair]  # by solver and seed
 
