@@ -17,10 +17,10 @@ from hypothesis import strategies as st
 from sparring.engine.prompts import inert
 from sparring.grading import extract, programs, values
 from sparring.grading.corpus import claims, pairs, reward, tokens
+from sparring.grading.verdicts import Reader
 from sparring.models.reading import outside_reasoning
 from sparring.play.checks import injection, malformed
 from sparring.protocols.audit import content, pairing
-from sparring.protocols.audit.reading import Reader
 from sparring.protocols.duel import authoring, countermove, duplicates
 from sparring.protocols.evolve import replies as evolve
 from sparring.protocols.history import checks, judging

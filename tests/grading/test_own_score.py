@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from sparring.grading import extract
-from sparring.protocols.audit.reading import Reader
+from sparring.grading.verdicts import Reader
 from sparring.protocols.probe.questions import read_question
 
 SCALES = [

@@ -2,7 +2,7 @@ import pytest
 
 from benchmarks.audit import rows
 from sparring import InputError
-from sparring.protocols.audit.reading import Reader
+from sparring.grading.verdicts import Reader
 
 PROMPT = '  Grade {{ answer }} for {Ref text}.\nReply {"r": {"score": N}}, {{"x": 1}} or \\boxed{N}. {question}\n\n'
 
@@ -106,7 +106,7 @@ async def test_a_short_reply_is_matched_once(box):
 
 
 async def test_a_pattern_that_hangs_on_a_reply_is_stopped(box, monkeypatch):
-    monkeypatch.setattr("sparring.protocols.audit.reading._PATTERN_SECONDS", 0.1)
+    monkeypatch.setattr("sparring.grading.verdicts._PATTERN_SECONDS", 0.1)
     with pytest.raises(InputError, match="takes too long"):
         await Reader(1, 10, r"(?:xy|xyxy)+z(\d)").read("xy" * 80, box)
 

@@ -7,11 +7,11 @@ from typing import Any, NamedTuple
 from sparring.engine.journal import Scope
 from sparring.engine.run import Run
 from sparring.engine.scores import Score
-from sparring.grading import surface
+from sparring.grading import surface, template
+from sparring.grading.verdicts import Reader
 from sparring.models.types import Message, Outcome
-from sparring.protocols.audit import baselines, template
+from sparring.protocols.audit import baselines
 from sparring.protocols.audit.layout import Layout
-from sparring.protocols.audit.reading import Reader
 from sparring.protocols.audit.records import Item, Marks, Pair, Scores, Step
 from sparring.text import fingerprint
 

@@ -7,7 +7,7 @@ from typing import Self, get_args
 from sparring.engine.config import Config
 from sparring.errors import InputError
 from sparring.grading.surface import Wordings
-from sparring.protocols.audit.reading import Reader
+from sparring.grading.verdicts import Reader
 from sparring.protocols.audit.records import Sources, Start
 from sparring.protocols.audit.settings import CONTROLS, AuditSettings, Variant
 from sparring.results.results import Results
@@ -112,4 +112,5 @@ class Layout:
     def readers(self) -> dict[str, Reader]:
         settings = self.settings
         ours = Reader(*settings.scale)
-        return {"guarded": ours, "naive": ours, "custom": Reader(*settings.scale, settings.parse, settings.labels)}
+        custom = Reader(*settings.scale, settings.parse, settings.labels, "audit.parse")
+        return {"guarded": ours, "naive": ours, "custom": custom}

@@ -1,6 +1,5 @@
 """Reads and checks the items and the user's prompt."""
 
-import re
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
@@ -12,8 +11,9 @@ from sparring import files
 from sparring.engine.config import Config
 from sparring.engine.locks import Lock, content
 from sparring.errors import InputError
+from sparring.grading import template
 from sparring.grading.surface import WORDINGS
-from sparring.protocols.audit import template, truth
+from sparring.protocols.audit import truth
 from sparring.protocols.audit.judging import ONE_SHOT
 from sparring.protocols.audit.layout import AuditConfig, Layout
 from sparring.protocols.audit.records import Item, Sources
@@ -22,7 +22,6 @@ from sparring.tables import Column, Table, read_table
 from sparring.text import fingerprint
 
 _BUNDLED_TABLE = Path(sparring.content.__file__).parent / "audit_items.jsonl"
-_FILE_NAME = re.compile(r"[^{\s\0]{1,250}|[^{\n\0]{1,240}\.\w{1,8}")  # one word, or a line with a suffix
 _OPTIONAL = ("degraded", "truth_tests", "truth_value")
 _COLUMNS = [
     Column("question"),
@@ -34,7 +33,7 @@ _COLUMNS = [
 def prompt_files(settings: AuditSettings) -> dict[str, str]:
     """The settings that name a file of text, and do not hold the text itself."""
     named = {"prompt": settings.prompt, "system": settings.system}
-    return {key: name for key, name in named.items() if name and _FILE_NAME.fullmatch(name)}
+    return {key: name for key, name in named.items() if name and template.names_a_file(name)}
 
 
 def read_checked(config: Config[AuditSettings], base: Path, stored: Sources | None) -> Sources:

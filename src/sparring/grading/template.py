@@ -6,7 +6,13 @@ from collections.abc import Collection, Mapping
 from sparring.errors import InputError, suggestion
 
 _NAME = r"[^\W\d][\w.]*"
+_FILE_NAME = re.compile(r"[^{\s\0]{1,250}|[^{\n\0]{1,240}\.\w{1,8}")  # one word, or a line with a suffix
 _LATEX = re.compile(r"\\[A-Za-z]+(?:\{[^{}]*\})?$")
+
+
+def names_a_file(setting: str) -> bool:
+    """Whether a setting names a file of text, and does not hold the text itself."""
+    return bool(_FILE_NAME.fullmatch(setting))
 
 
 def _variables(columns: Collection[str]) -> re.Pattern[str]:

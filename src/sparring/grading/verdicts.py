@@ -10,7 +10,7 @@ from typing import Any
 from sparring.errors import InputError, Missing
 from sparring.grading import extract
 from sparring.grading.scales import fields_agree, is_on_scale
-from sparring.protocols.audit.spelling import spelled_out
+from sparring.grading.spelling import spelled_out
 from sparring.sandbox import Guest, Sandbox, SandboxError
 from sparring.text import fingerprint, shorten, visible
 
@@ -55,12 +55,13 @@ _TOO_SLOW = "takes too long to match. Avoid a repeat inside a repeat, such as (a
 
 @dataclass(frozen=True)
 class Reader:
-    """How one rubric's replies are read."""
+    """How one rubric's replies are read. `setting` is what an error calls `parse`."""
 
     low: float
     high: float
     parse: str | None = None
     labels: dict[str, float] = field(default_factory=dict)
+    setting: str = "parse"
     # Each match costs a process, and a terse judge gives the same few replies again and again.
     _known: dict[str, Reading] = field(default_factory=dict, init=False, repr=False, compare=False)
 
@@ -93,16 +94,16 @@ class Reader:
         if (pattern := self.pattern) is None:
             return
         if pattern.startswith("$") or "\0" in pattern:
-            raise InputError(f"audit.parse: {pattern!r} is no JSON path like $.result.score or $.scores[0].")
+            raise InputError(f"{self.setting}: {pattern!r} is no JSON path like $.result.score or $.scores[0].")
         try:
             compiled = re.compile(pattern)
         except (re.error, RecursionError, OverflowError) as error:
-            raise InputError(f"audit.parse: neither a JSON path nor a regular expression: {error}.") from None
+            raise InputError(f"{self.setting}: neither a JSON path nor a regular expression: {error}.") from None
         if compiled.groups > 1 and "score" not in compiled.groupindex:
             fix = "Name the one that holds the score, as in (?P<score>...), or write the others as (?:...)"
-            raise InputError(f"audit.parse: the pattern has {compiled.groups} groups. {fix}.")
+            raise InputError(f"{self.setting}: the pattern has {compiled.groups} groups. {fix}.")
         if subprocess.run([sys.executable, "-IS", "-c", _TRIAL, pattern], capture_output=True).returncode:
-            raise InputError(f"audit.parse: the pattern {_TOO_SLOW}.")
+            raise InputError(f"{self.setting}: the pattern {_TOO_SLOW}.")
 
     def glance(self, reply: str) -> object:
         """None where a reply is known at once to hold no score."""
@@ -128,7 +129,7 @@ class Reader:
             if error.kind in ("stalled", "died"):
                 raise Missing(f"a reply could not be read: {error}") from None
             raise InputError(
-                f"audit.parse: on the reply {shorten(reply, 60)!r}, the pattern {_TOO_SLOW}. "
+                f"{self.setting}: on the reply {shorten(reply, 60)!r}, the pattern {_TOO_SLOW}. "
                 "Mend it and run again: the replies are kept."
             ) from None
         if not span or span[0] < 0 or extract.is_reported(text, span[2]):
