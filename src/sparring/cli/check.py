@@ -8,12 +8,12 @@ from sparring.errors import InputError
 
 
 def check(*paths: Path, seed: int = 0, executor: ExecutorFlag = "local", json: JsonFlag = False) -> int:
-    """Check that environments, worlds and pipelines are sound, by running them.
+    """Check that environments, worlds, pipelines and domains are sound, by running them.
 
     Parameters
     ----------
     paths
-        Their folders, or folders of them. `bundled` is our environments, and an installed world goes by its name.
+        Their folders, or folders of them. `bundled` is our environments, and a world or domain of ours has a name.
     seed
         Draws another sample of seeds and commands.
     """
@@ -24,7 +24,7 @@ def check(*paths: Path, seed: int = 0, executor: ExecutorFlag = "local", json: J
     from sparring.runner.checking import NEVER_CHECKED, check_paths
 
     if not paths:
-        raise InputError("Name the folder of an environment, a world or a pipeline: sparring check PATH...")
+        raise InputError("Name the folder of an environment, a world, a pipeline or a domain: sparring check PATH...")
     checked = asyncio.run(check_paths(paths, seed, executor))
     if json:
         rows = [

@@ -160,6 +160,16 @@ def read_outlays(
     return {names[model]: Outlay(cost, int(tokens), calls) for model, cost, tokens, calls in rows if model in names}
 
 
+def conversation_cost(journal: Journal, last: int) -> float | None:
+    """What the replies of one conversation cost. None if one of them has no price."""
+    query = """WITH RECURSIVE chain AS (
+                   SELECT parent, cost FROM calls WHERE id = ?
+                   UNION ALL SELECT calls.parent, calls.cost FROM calls JOIN chain ON calls.id = chain.parent)
+               SELECT iif(count(cost) = count(*), total(cost), NULL) FROM chain"""
+    cost: float | None = journal.db.execute(query, (last,)).fetchone()[0]
+    return cost
+
+
 def missing_calls(journal: Journal) -> list[tuple[str, str, int, str]]:
     """For each model and stage: the calls that failed and still need a reply, and their last error. Latest last."""
     rows = journal.db.execute(

@@ -53,21 +53,27 @@ def _of_dict(source: Mapping[str, Any]) -> Tool:
 
 
 def _of_function(function: Callable[..., object]) -> Tool:
-    import docstring_parser
-
     parameters, hints = inspect.signature(function).parameters.values(), _hints(function)
     named = getattr(function, "func", function)  # a partial has no name of its own
-    doc = docstring_parser.parse(inspect.getdoc(named) or "")
-    said = {each.arg_name: {"description": each.description} for each in doc.params if each.description}
     schemas, definitions = msgspec.json.schema_components(hints.values())
     schema = {
         "type": "object",
-        "properties": {name: each | said.get(name, {}) for name, each in zip(hints, schemas, strict=True)},
+        "properties": dict(zip(hints, schemas, strict=True)),
         "required": [each.name for each in parameters if each.name in hints and each.default is each.empty],
         "additionalProperties": any(each.kind == each.VAR_KEYWORD for each in parameters),
     }
-    description = (doc.description or "").strip()
-    return Tool(getattr(named, "__name__", ""), description, schema | ({"$defs": definitions} if definitions else {}))
+    schema |= {"$defs": definitions} if definitions else {}
+    return documented(getattr(named, "__name__", ""), inspect.getdoc(named) or "", schema)
+
+
+def documented(name: str, docstring: str, schema: Mapping[str, Any]) -> Tool:
+    """A tool whose description, and those of its parameters, come from its docstring."""
+    import docstring_parser
+
+    doc = docstring_parser.parse(docstring)
+    said = {each.arg_name: {"description": each.description} for each in doc.params if each.description}
+    properties = {key: each | said.get(key, {}) for key, each in schema.get("properties", {}).items()}
+    return Tool(name, (doc.description or "").strip(), {**schema, "properties": properties})
 
 
 def _hints(function: Callable[..., object]) -> dict[str, Any]:

@@ -26,6 +26,7 @@ PROVIDERS = Registry(
         "chat": "sparring.models.chat:Chat",
         "command": "sparring.models.command:Command",
         "deepseek": "sparring.models.deepseek:DeepSeek",
+        "endpoint": "sparring.models.endpoint:Endpoint",
         "google": "sparring.models.google:Google",
         "local": "sparring.models.local:Local",
         "ollama": "sparring.models.ollama:Ollama",

@@ -11,6 +11,7 @@ _BUILT_IN = {
     "audit": ("audit", "Run or resume a test of whether judges can be gamed."),
     "evolve": ("evolve", "Run or resume the renewal of a coding benchmark, or score models on one."),
     "pipeline": ("pipeline", "Run or resume dependent stages of work, marked by their tests."),
+    "tools": ("tools", "Run or resume a test of agents that serve a simulated user with tools."),
     "synthesize": ("history.synthesis", "Write an event-history world from a specification."),
     "author": ("duel.pack_writer", "Write a pack of admitted environments, without playing them."),
 }

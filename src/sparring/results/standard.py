@@ -20,9 +20,9 @@ _MOST_VALUES = 24  # a tag with more names single items, and gets no table
 _DECIDERS: dict[DecidedBy, str] = {"judged": "Judges", "corpus": "Counts in a corpus", "executed": "Programs"}
 
 
-def findings(results: AnyResults) -> Findings:
+def findings(results: AnyResults, models: list[str] | None = None) -> Findings:
     """For each metric: the models' estimates, ranks and gaps, the same by each tag, and the judges' agreement."""
-    config, models = results.config, _contestants(results)
+    config, models = results.config, models or _contestants(results)
     each = {name: _MetricReport(results.where(name), models) for name in results.metrics}
     data = {
         "models": {model: {name: report.estimates[model] for name, report in each.items()} for model in models},

@@ -1,4 +1,4 @@
-"""`sparring check`: finds the environments, worlds and pipelines at some paths, and gives each to its own checks."""
+"""`sparring check`: finds the environments, worlds, pipelines and domains at some paths, and checks each."""
 
 import asyncio
 from collections.abc import Sequence
@@ -16,9 +16,11 @@ from sparring.protocols.history.checks import check_world
 from sparring.protocols.history.sources import WORLD_FILE, find_worlds, installed, world_name
 from sparring.protocols.pipeline.exams import check_pipeline
 from sparring.protocols.pipeline.folders import MANIFEST, is_pipeline
+from sparring.protocols.tools import domain
+from sparring.protocols.tools.checks import check_domain
 from sparring.sandbox import Sandbox
 
-Kind = Literal["environment", "world", "pipeline"]
+Kind = Literal["environment", "world", "pipeline", "domain"]
 # What no program here can tell, however sound a subject seems.
 NEVER_CHECKED: dict[Kind, tuple[str, ...]] = {
     "environment": (
@@ -30,6 +32,7 @@ NEVER_CHECKED: dict[Kind, tuple[str, ...]] = {
     ),
     "world": ("whether its prose is clear to a reader", "seeds that the checks did not try"),
     "pipeline": ("whether its task is clear to a model", "inputs that the checks did not try"),
+    "domain": ("whether the reference calls follow the policy", "whether a scenario gives the user all that they need"),
 }
 
 
@@ -62,6 +65,8 @@ def _subjects(given: Path) -> list[Subject]:
     path = given.expanduser()
     if not path.exists() and str(given) in installed():
         return [Subject(str(given), "world", None)]
+    if not path.exists() and str(given) in domain.bundled():
+        return [Subject(str(given), "domain", domain.BUNDLED / given)]
     if path.is_file() and path.suffix == ".py" and path.name not in FILES:
         return [Subject(world_name(path), "world", path)]
     if not path.is_dir():
@@ -72,7 +77,8 @@ def _subjects(given: Path) -> list[Subject]:
         raise InputError(f"{error.filename}: {error.strerror}.") from None
     if not found:
         raise InputError(
-            f"{path}: neither this folder nor any folder in it holds an env.py, a {WORLD_FILE} or a {MANIFEST}."
+            f"{path}: neither this folder nor any folder in it holds an env.py, a {domain.TOOLS}, a {WORLD_FILE} "
+            f"or a {MANIFEST}."
         )
     return found
 
@@ -93,11 +99,15 @@ def _kind(folder: Path) -> Kind | None:
         return "environment"
     if (folder / WORLD_FILE).exists():
         return "world"
-    return "pipeline" if is_pipeline(folder) else None
+    if is_pipeline(folder):
+        return "pipeline"
+    return "domain" if any((folder / name).exists() for name in (domain.TOOLS, domain.POLICY, domain.DB)) else None
 
 
 async def _verdict(subject: Subject, seed: int, pool: Pool | None) -> Verdict:
     """A world's text-only reader, like a pipeline's reference, proves that it can be solved."""
+    if subject.kind == "domain" and subject.path:
+        return await check_domain(subject.path)
     if subject.kind == "pipeline" and subject.path:
         problems = await check_pipeline(subject.path, seed)
     else:

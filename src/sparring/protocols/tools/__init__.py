@@ -1,0 +1,26 @@
+"""Tool-using agents: each serves a simulated user under a policy, and the state that it leaves decides its score."""
+
+from sparring.protocols.base import Protocol
+from sparring.protocols.tools import baselines, episode, estimates, inputs, method, report
+from sparring.protocols.tools.settings import PUBLISHED, ToolsSettings
+from sparring.results.metrics import Rate
+from sparring.steps.toolbox import Toolbox
+
+PROTOCOL = Protocol(
+    name="tools",
+    settings=ToolsSettings,
+    run=method.evaluate,
+    metrics=[Rate("pass", title="pass rate", unit="task", kind="episode")],
+    presets={"published": PUBLISHED},
+    paths=("domain",),
+    sources=inputs.Sources,
+    read_sources=inputs.read_sources,
+    baseline=baselines.habit,
+    driver_only=(Toolbox,),  # it runs the user's own files
+    calls=estimates.expected_calls,
+    scale=estimates.ToolsScale(),
+    report=report.findings,
+    cases=report.cases,
+    rollouts=report.rollouts,
+    attempt_stages=[episode.AGENT],
+)

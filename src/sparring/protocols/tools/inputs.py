@@ -1,0 +1,68 @@
+"""Turns the settings into a run's sources: the domain, and who plays whom."""
+
+from pathlib import Path
+
+import msgspec
+
+from sparring.engine.config import Config
+from sparring.errors import InputError
+from sparring.files import read_source
+from sparring.loops import run_to_end
+from sparring.protocols.tools import baselines
+from sparring.protocols.tools.domain import BUNDLED, Domain, bundled, read_domain
+from sparring.protocols.tools.settings import ToolsSettings
+
+
+class Sources(msgspec.Struct, frozen=True):
+    """`name` is the setting by which the domain was found. The models go by their ids."""
+
+    name: str
+    domain: Domain
+    user: str
+    agents: list[str]
+    reviewer: str | None = None
+
+
+ToolsConfig = Config[ToolsSettings, Sources]
+
+
+def read_sources(config: Config[ToolsSettings], base: Path, stored: Sources | None) -> Sources:
+    settings = config.settings
+
+    def read(folder: Path) -> Domain:
+        is_bundled = settings.domain in bundled() and not folder.exists()
+        return run_to_end(
+            read_domain(BUNDLED / settings.domain if is_bundled else folder, config.sandbox, settings.sandboxed)
+        )
+
+    user = _user(config, settings, stored)
+    (reviewer,) = config.cast([settings.reviewer], "reviewer") if settings.reviewer else (None,)
+    if reviewer in config.programs:
+        raise InputError("tools.reviewer: a baseline program cannot review. Name a model.")
+    agents = config.cast(settings.agents, "agents")
+    if settings.agents is None:
+        others = [model for model in agents if not _is_baseline_user(config, model)]
+        agents = [model for model in others if model != reviewer and not (settings.user and model == user)] or others
+    if not agents or any(_is_baseline_user(config, model) for model in agents):
+        raise InputError("tools.agents: baseline/user cannot be an agent. Name a model.")
+    kept = stored.domain if stored and stored.name == settings.domain else None
+    if kept and settings.sandboxed:
+        kept = msgspec.structs.replace(kept, module=msgspec.structs.replace(kept.module, sandboxed=True))
+    return Sources(settings.domain, read_source(settings.domain, base, read, kept), user, agents, reviewer)
+
+
+def _user(config: Config, settings: ToolsSettings, stored: Sources | None) -> str:
+    """Unless one is named, the first model that can plays the user, and goes on doing so when others are added."""
+    able = [model for model in config.names if model not in config.programs or _is_baseline_user(config, model)]
+    if settings.user:
+        chosen = config.cast([settings.user], "user")
+    else:
+        plain = [model for model in able if config.models[config.names[model]].provider != "endpoint"]
+        chosen = sorted(plain, key=lambda model: (not stored or model != stored.user, model not in config.programs))
+    if not chosen or chosen[0] not in able:
+        raise InputError("tools.user: name a model to play the user. Of the baseline programs, only baseline/user can.")
+    return chosen[0]
+
+
+def _is_baseline_user(config: Config, model: str) -> bool:
+    return config.models[config.names[model]].model == f"baseline/{baselines.USER}"

@@ -1,0 +1,166 @@
+"""The standard report, with pass^k, the failures by kind, the cost of a task and the tasks that were set aside."""
+
+import dataclasses
+import json
+import math
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any
+
+from sparring.engine.accounts import conversation_cost
+from sparring.grading.states import ABSENT
+from sparring.protocols.tools import marking, users
+from sparring.protocols.tools.episode import AGENT
+from sparring.protocols.tools.inputs import Sources
+from sparring.protocols.tools.method import Played
+from sparring.protocols.tools.settings import ToolsSettings
+from sparring.report.accounts import dollars
+from sparring.report.evidence import Case, Pane
+from sparring.report.result import Findings
+from sparring.report.sections import Section
+from sparring.report.sentences import listed
+from sparring.results import standard
+from sparring.results.cases import case_of, vote_panes
+from sparring.results.results import Results
+from sparring.results.rollouts import Group, scored_rollouts
+from sparring.results.tables import table
+from sparring.stats.intervals import Estimate
+from sparring.steps.backend import Step
+from sparring.text import count_of, shorten
+
+ToolsResults = Results[ToolsSettings, Sources]
+
+FAILURES = (marking.WRONG, marking.MISSING, marking.EXTRA, marking.UNTOLD, "out of steps")
+RARE_FAILURES = ("too many errors", "unusable reply")
+EXCUSES = (users.EARLY, users.DEPARTED, users.FAILED)
+
+
+def pass_k(scores: ToolsResults, k: int) -> Estimate | None:
+    """The chance that all of k trials of a task pass, over the tasks with at least k trials that count."""
+    units = {task: (round(sum(values)), len(values)) for task, values in scores.units.items() if len(values) >= k}
+    chances = {task: [math.comb(passes, k) / math.comb(trials, k)] for task, (passes, trials) in units.items()}
+    return scores.estimate() if k == 1 else scores.metric.estimate(chances)
+
+
+def findings(results: ToolsResults) -> Findings:
+    config, sources, scores = results.config, results.config.sources, results.where("pass")
+    agents, ks = [config.names[agent] for agent in sources.agents], range(1, results.config.settings.trials + 1)
+    flaws = next(iter(results.records(marking.Flaws)), marking.Flaws({}, []))
+    found, costs = standard.findings(results, agents), _costs(results)
+    for name in agents:
+        own = scores.where(model=name)
+        outcomes = Counter(score.tags["outcome"] for score in own)
+        found.data["models"][name] |= {
+            "pass_k": {str(k): pass_k(own, k) for k in ks},
+            "episodes": len(own),
+            "failures": {kind.replace(" ", "_"): outcomes[kind] for kind in (*FAILURES, *RARE_FAILURES)},
+            "not_counted": {kind.replace(" ", "_"): outcomes[kind] for kind in EXCUSES},
+            "cost_per_task": costs.get(name),
+        }
+    tasks = {"total": len(sources.domain.tasks), "played": len(scores.by("unit"))}
+    tasks_data = tasks | {"broken": list(flaws.broken), "trivial": flaws.trivial}
+    found.data |= {"domain": sources.domain.name, "user": config.names[sources.user], "tasks": tasks_data}
+    found.sections[1:1] = [*_tables(scores, agents, costs), _flaws_table(flaws)]
+    found.summary += _sentences(scores, flaws)
+    found.warnings += [*sources.domain.warnings, *_warnings(scores)]
+    found.headline = found.headline and dataclasses.replace(found.headline, stages=[AGENT])
+    found.anchor, found.anchoring = "executed", "A program compared the final state, and looked for the stated facts."
+    found.anchoring += " A model reviewed the simulated user in the failures." * bool(sources.reviewer)
+    return found
+
+
+def _costs(results: ToolsResults) -> dict[str, float | None]:
+    """The mean cost of an agent's own replies in one episode. None where a reply has no price."""
+    costs = {}
+    for name, own in results.where("pass").by("model").items():
+        each = [conversation_cost(results.journal, score.call) for score in own if score.call]
+        costs[name] = None if None in each else math.fsum(cost or 0 for cost in each) / len(own)
+    return costs
+
+
+def _tables(scores: ToolsResults, agents: list[str], costs: dict[str, float | None]) -> Iterator[Section]:
+    def of_k(k: int) -> Any:
+        return lambda own: own.link(pass_k(own, k))
+
+    def counted(kind: str) -> Any:
+        return lambda own: own.where(outcome=kind).count()
+
+    def cost(own: ToolsResults) -> str:
+        return "unknown" if (each := costs.get(own.evidence["model"])) is None else dollars(each)
+
+    trials = scores.config.settings.trials
+    shown = {f"pass^{k}": of_k(k) for k in sorted({*range(1, min(trials, 4) + 1), trials})}
+    note = "pass^k is the chance that all of k trials of a task pass, with a 95% interval over tasks."
+    yield scores.table("Reliability", note, shown | {"Cost a task": cost}, models=agents, headline=True)
+    kinds = [*FAILURES, *(kind for kind in (*RARE_FAILURES, *EXCUSES) if scores.where(outcome=kind))]
+    columns = {"Episodes": Results.count} | {kind.capitalize(): counted(kind) for kind in kinds}
+    note = "Each number opens its episodes, with a diff of the state. A failure that the user caused does not count."
+    yield scores.table("Failures", note, columns, models=agents, headline=True)
+
+
+def _flaws_table(flaws: marking.Flaws) -> Section:
+    rows = [[task, "broken", why] for task, why in flaws.broken.items()]
+    rows += [[task, "trivial", marking.TRIVIAL] for task in flaws.trivial]
+    return table(
+        "Flawed tasks", "They are not played, unless tools.count_flawed is set.", ["Task", "Flaw", "Why"], rows
+    )
+
+
+def _sentences(scores: ToolsResults, flaws: marking.Flaws) -> Iterator[str]:
+    failures = Counter(score.tags["outcome"] for score in scores if score.value == 0)
+    for kind, number in failures.most_common(1):
+        yield f"The commonest failure is '{kind}': {number:,} of {failures.total():,}."
+    if excused := sum(score.value is None for score in scores):
+        yield f"Not counted, since the simulated user was at fault: {excused:,} of {count_of(len(scores), 'episode')}."
+    for flaw, tasks in (("broken", list(flaws.broken)), ("trivial", flaws.trivial)):
+        if tasks:
+            fate = "Counted though" if scores.config.settings.count_flawed else "Left out as"
+            yield f"{fate} {flaw}: {count_of(len(tasks), 'task')} ({shorten(listed(tasks), 120)})."
+
+
+def _warnings(scores: ToolsResults) -> Iterator[str]:
+    config, sources = scores.config, scores.config.sources
+    if sources.user in sources.agents:
+        yield f"{config.names[sources.user]} plays the user, and is an agent too. Name another with tools.user."
+    for name, own in scores.by("model").items():
+        if (excused := sum(score.value is None for score in own)) > len(own) / 10:
+            bound = sum(score.value or 0 for score in own) / len(own)
+            yield (
+                f"{name}: the user spoiled {excused:,} of {count_of(len(own), 'episode')}. Only failures are left out, "
+                f"so the score may be too high: with them, {bound:.0%} pass. Try a stronger model as tools.user."
+            )
+
+
+def cases(results: ToolsResults) -> Iterator[Case]:
+    for score, episode, mark, excuse in results.records(Played):
+        outcome, task = score.tags["outcome"], episode.reference.task
+        diff = [
+            f"@@ {'.'.join(each.path)}: {each.kind} write @@\n- {_shown(each.expected)}\n+ {_shown(each.actual)}"
+            for each in mark.differences
+        ]
+        diff += [f"@@ fact not told @@\n- {fact}" for fact in mark.untold]
+        panes = [
+            *[Pane("Why it does not count", text=excuse)] * bool(excuse),
+            *[Pane("Expected (-) and found (+)", text="\n".join(diff), form="diff")] * bool(diff),
+            *[Pane("The agent", score.call, verdict=outcome)] * bool(score.call),
+            Pane("The user", episode.user.last.call if episode.user.last else None),
+            *[Pane("Its calls over MCP", text=_listed(episode.steps), form="code")] * episode.has_own_loop,
+            Pane("The reference calls", text=_listed(episode.reference.steps), form="code"),
+            *vote_panes(results, score),
+        ]
+        yield case_of(results, score, f"{score.model} on {task.id}: {outcome}", panes)
+
+
+def _shown(value: object) -> str:
+    return "(absent)" if value is ABSENT else shorten(json.dumps(value, ensure_ascii=False), 2000)
+
+
+def _listed(steps: list[Step]) -> str:
+    lines = (f"{step.action.name} {_shown(step.action.arguments)}\n    {shorten(step.result, 300)}" for step in steps)
+    return "\n".join(lines) or "None."
+
+
+def rollouts(results: ToolsResults) -> Iterator[Group]:
+    """An endpoint's conversation lacks its tool calls, so it would teach a model to claim work that it has not done."""
+    usable = [played.score for played in results.records(Played) if not played.episode.has_own_loop]
+    return scored_rollouts(dataclasses.replace(results, scores=usable))

@@ -1,0 +1,51 @@
+"""The back end of one episode: its state, and the calls that have been made on it."""
+
+import copy
+import functools
+from typing import Any, Self
+
+import msgspec
+
+from sparring.engine.run import Run
+from sparring.sandbox.tool_module import Changes
+from sparring.steps.toolbox import Session, ToolResult
+from sparring.text import fingerprint
+
+
+class Action(msgspec.Struct, frozen=True):
+    """A call of a tool."""
+
+    name: str
+    arguments: dict[str, Any] = {}
+
+
+class Step(msgspec.Struct, frozen=True):
+    """A call that was made, with what the caller was told."""
+
+    action: Action
+    result: str
+    failed: bool
+    wrote: bool
+
+
+class Backend:
+    """Each result is stored, so resuming or reading a run calls no tool. Once the tools are mended, they run again."""
+
+    def __init__(self, run: Run | None, session: Session, state: Changes) -> None:
+        """Without a `run`, nothing is stored."""
+        self._run, self._session = run, session
+        self.state, self.steps = state, list[Step]()
+
+    def copy(self) -> Self:
+        """One whose calls leave this one as it is."""
+        return copy.copy(self)
+
+    async def call(self, name: str, arguments: dict[str, Any]) -> Step:
+        make = functools.partial(self._session.call, self.state, name, arguments)
+        key = fingerprint(self._session.module.version, len(self.steps), self.state, name, arguments)
+        # Trusted code may reach anything, so `sparring verify` runs only what is sandboxed.
+        stored = self._run and self._run.once(ToolResult, make, key, verify=self._session.module.sandboxed)
+        result = await (stored or make())
+        step = Step(Action(name, arguments), result.text, result.failed, result.state != self.state)
+        self.state, self.steps = result.state, [*self.steps, step]
+        return step
