@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from tests.support.command import sparring
 
-DEMOS = ("duel", "probe", "history", "practice", "audit", "evolve", "pipeline", "tools")
+DEMOS = ("eval", "duel", "probe", "history", "practice", "audit", "evolve", "pipeline", "tools")
 
 
 class Demo(NamedTuple):

@@ -13,14 +13,14 @@ if TYPE_CHECKING:
     from sparring.report.result import Result
     from sparring.runner.arguments import Arguments
 
-_REPEATED = {"consume_multiple": False, "json_list": False, "show_default": False}
+REPEATED = {"consume_multiple": False, "json_list": False, "show_default": False}
 Models = Annotated[
     tuple[str, ...],
-    Parameter(name=("--model", "-m"), help="Add a model: provider/model, or name=provider/model.", **_REPEATED),
+    Parameter(name=("--model", "-m"), help="Add a model: provider/model, or name=provider/model.", **REPEATED),
 ]
 Overrides = Annotated[
     tuple[str, ...],
-    Parameter(name="--set", help="Change a key of the config, as in duel.seeds=8.", **_REPEATED),
+    Parameter(name="--set", help="Change a key of the config, as in duel.seeds=8.", **REPEATED),
 ]
 Out = Annotated[Path | None, Parameter(help="The run folder. By default, runs/ and the config's name.")]
 Budget = Annotated[float | None, Parameter(help="A hard cap on the whole run, in US dollars.")]

@@ -17,13 +17,17 @@ from sparring.text import count_of
 AnyResults = Results[Any, Any]
 
 _MOST_VALUES = 24  # a tag with more names single items, and gets no table
+_MOST_COLUMNS = 8
 _DECIDERS: dict[DecidedBy, str] = {"judged": "Judges", "corpus": "Counts in a corpus", "executed": "Programs"}
 
 
-def findings(results: AnyResults, models: list[str] | None = None) -> Findings:
-    """For each metric: the models' estimates, ranks and gaps, the same by each tag, and the judges' agreement."""
+def findings(results: AnyResults, models: list[str] | None = None, most_values: int = _MOST_VALUES) -> Findings:
+    """For each metric: the models' estimates, ranks and gaps, the same by each tag, and the judges' agreement.
+
+    `models` are the contestants, if the scores cannot tell. A tag with more than `most_values` gets no table.
+    """
     config, models = results.config, models or _contestants(results)
-    each = {name: _MetricReport(results.where(name), models) for name in results.metrics}
+    each = {name: _MetricReport(results.where(name), models, most_values) for name in results.metrics}
     data = {
         "models": {model: {name: report.estimates[model] for name, report in each.items()} for model in models},
         "metrics": {name: report.data() for name, report in each.items()},
@@ -50,7 +54,7 @@ def _contestants(results: AnyResults) -> list[str]:
 
 
 class _MetricReport:
-    def __init__(self, scores: AnyResults, models: list[str]) -> None:
+    def __init__(self, scores: AnyResults, models: list[str], most_values: int) -> None:
         self.scores, self.metric, self.labels = scores, scores.metric, scores.config.labels
         self.title, self.deciders = self.metric.title or self.metric.name, {score.decided_by for score in scores}
         self.own = {model: scores.where(model=model) for model in models}
@@ -62,7 +66,7 @@ class _MetricReport:
         self.gaps = {(a, b): compared[a].difference(compared[b]) for a, b in itertools.combinations(self.places, 2)}
         self.order = list({**self.places, **self.own})
         tags = {tag: scores.by(tag) for tag in sorted({tag for score in scores for tag in score.tags} - {"outcome"})}
-        self.slices = {tag: sorted(parts, key=_in_order) for tag, parts in tags.items() if len(parts) <= _MOST_VALUES}
+        self.slices = {tag: sorted(parts, key=_in_order) for tag, parts in tags.items() if len(parts) <= most_values}
         self.agreement = scores.agreement()
 
     def data(self) -> dict[str, Any]:
@@ -101,13 +105,8 @@ class _MetricReport:
 
     def sections(self) -> Iterator[Section]:
         yield self._overall()
-        for tag, values in self.slices.items():
-            rows: list[Row] = [
-                [self.labels[model], *(self.own[model].where(**{tag: value}).cell() for value in values)]
-                for model in self.places
-            ]
-            yield table(f"{self.title} by {spaced(tag)}", self._note, ["Model", *values], rows, shaded=True)
-        rows = [
+        yield from map(self._sliced, self.slices)
+        rows: list[Row] = [
             [self.labels[first], self.labels[second], self.own[second].link(self.scores.amount(gap))]
             for (first, second), gap in self.gaps.items()
         ]
@@ -126,6 +125,16 @@ class _MetricReport:
         note += f" Ranks rest on the {self._units(self.compared)} that all have." * self._is_narrowed
         panel = Panel(f"{self.title} (%)" if self.metric.is_rate else self.title, estimates, self.metric.is_rate)
         return table(self.title, note, ["Model", "Rank", "Score", "Scored"], map(row, self.order), panel, headline=True)
+
+    def _sliced(self, tag: str) -> Section:
+        """A row for each model or, where the tag has too many values to go across a page, for each value."""
+        title, values = f"{self.title} by {spaced(tag)}", self.slices[tag]
+        cells = [[self.own[model].where(**{tag: value}).cell() for value in values] for model in self.places]
+        models = [self.labels[model] for model in self.places]
+        if len(values) <= max(_MOST_COLUMNS, len(models)):
+            rows: list[Row] = [[model, *own] for model, own in zip(models, cells, strict=True)]
+            return table(title, self._note, ["Model", *values], rows, shaded=True)
+        return table(title, self._note, [spaced(tag), *models], zip(values, *cells, strict=True), shaded=True)
 
     def _judges(self) -> Section:
         ballots = [{vote.verdict for vote in score.votes} for score in self.scores if len(score.votes) > 1]

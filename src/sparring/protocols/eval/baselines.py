@@ -1,0 +1,28 @@
+"""Programs that answer the bundled arithmetic. They read the question, and never its gold answer."""
+
+import operator
+import re
+
+from sparring.errors import InputError
+from sparring.grading import extract
+from sparring.steps.questions import Question
+
+_SUM = re.compile(r"What is (\d{1,12}) ([-+*]) (\d{1,12})\?")
+_CHOICE = re.compile(r"^([A-Z])\. (\d{1,30})$", re.MULTILINE)
+_OPERATIONS = {"+": operator.add, "-": operator.sub, "*": operator.mul}
+
+
+def digits(name: str) -> int:
+    """`digits-N` is a calculator that keeps N significant digits."""
+    if not (found := re.fullmatch(r"digits-([1-9]\d?)", name)):
+        raise InputError(f"eval has no baseline '{name}'. It has digits-N, such as digits-4.")
+    return int(found[1])
+
+
+def answer(name: str, asked: Question) -> str:
+    if not (found := _SUM.search(asked.question)):
+        return "I cannot read this question."
+    exact = _OPERATIONS[found[2]](int(found[1]), int(found[3]))
+    value = round(exact, digits(name) - len(str(abs(exact))))
+    choices = sorted(_CHOICE.findall(asked.question), key=lambda choice: abs(int(choice[1]) - value))
+    return extract.box(choices[0][0] if choices else str(value))

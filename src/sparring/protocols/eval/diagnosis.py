@@ -1,0 +1,56 @@
+"""What the answers say of the benchmark itself: whether it is used up, and which gold answers look wrong."""
+
+import itertools
+from collections.abc import Iterator, Sequence
+from typing import Literal, NamedTuple
+
+from sparring.grading.values import same
+from sparring.protocols.eval.method import Answered
+from sparring.protocols.eval.settings import EvalResults, roles
+from sparring.stats.intervals import Estimate
+from sparring.stats.ranks import Place
+from sparring.text import count_of
+
+_NEAR_CEILING, _AT_CEILING, _SURELY_HIGH = 0.9, 0.95, 0.8
+
+
+class Verdict(NamedTuple):
+    name: Literal["saturated", "separates", "too small to tell"]
+    sentence: str
+
+
+def verdict(places: Sequence[Place], scores: Sequence[Estimate], items: int) -> Verdict:
+    """`scores` are those of the `places`, best first. The best two decide whether the benchmark is used up."""
+    separates = any(place.low > 1 or place.high < len(places) for place in places)
+    floor = _AT_CEILING if places and places[0].clear_of_next else _NEAR_CEILING
+    if scores and all(round(score.value, 9) >= floor and score.low >= _SURELY_HIGH for score in scores[:2]):
+        who = "the best two models score" if places[1:] else "the model scores"
+        weaker = " It still tells weaker models from them." * (separates and len(places) > 2)
+        cause = f"{who} {floor:.0%} or more, so it has little room to show a better one"
+        return Verdict("saturated", f"The benchmark is saturated: {cause}.{weaker}")
+    if separates:
+        whom = "these models" if all(place.clear_of_next for place in places[:-1]) else "some of these models"
+        return Verdict("separates", f"The benchmark separates {whom}: their gaps are more than chance would give.")
+    cause = "no two models differ by more than chance. Add items" if places[1:] else "it shows no ceiling. Add a model"
+    return Verdict("too small to tell", f"The run is too small to tell: on {count_of(items, 'item')}, {cause}.")
+
+
+def in_order(results: EvalResults) -> list[Answered]:
+    """The answers in the order of the benchmark's rows."""
+    return sorted(results.records(Answered), key=lambda each: (each.position, each.score.scope))
+
+
+def likely_wrong_labels(results: EvalResults) -> Iterator[Answered]:
+    """One answer to each item on which all models, two or more, agree with each other and not with the gold answer."""
+    models = len(roles(results.job.config, results.job.settings)[0])
+    for _, group in itertools.groupby(in_order(results), lambda each: each.position):
+        answers = list(group)
+        if len({each.score.model for each in answers}) == models > 1 and _agree_on_a_wrong_answer(answers):
+            yield answers[0]
+
+
+def _agree_on_a_wrong_answer(answers: Sequence[Answered]) -> bool:
+    item, (first, *others) = answers[0].marked.item, [each.marked.meant or "" for each in answers]
+    if not first or item.kind == "puzzle" or any(each.score.value for each in answers):
+        return False
+    return all(other == first or (not item.choices and same(other, first, question=item.question)) for other in others)

@@ -1,0 +1,120 @@
+"""The standard report, with a verdict on the benchmark, its likely wrong labels, and what each model missed."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import msgspec
+
+from sparring.analyses.saturation import measure_saturation
+from sparring.files import BUNDLED
+from sparring.protocols.eval import diagnosis, estimates
+from sparring.protocols.eval.cases import DOUBTED
+from sparring.protocols.eval.method import Answered
+from sparring.protocols.eval.settings import EvalResults, roles
+from sparring.report.result import Findings
+from sparring.report.sections import Section
+from sparring.report.sentences import listed
+from sparring.results import standard
+from sparring.results.tables import Linked, Row, table
+from sparring.text import count_of, shorten
+
+_MOST_SLICES, _MOST_LISTED, _LONGEST_TEXT = 200, 20, 200
+
+
+def findings(results: EvalResults) -> Findings:
+    config, settings, benchmark = results.job.config, results.job.settings, results.job.sources.benchmark
+    models = [config.names[model] for model in roles(config, settings)[0]]
+    found = standard.findings(results, models, _MOST_SLICES)
+    answers, doubted = diagnosis.in_order(results), list(diagnosis.likely_wrong_labels(results))
+    asked = len({each.position for each in answers})
+
+    for model, own in found.data["models"].items():
+        missed = [each for each in answers if each.score.model == model and not each.score.value]
+        own |= {"missed": list(map(_row, missed)), "unjudged": sum(each.marked.is_unjudged for each in missed)}
+    places = found.data["metrics"]["accuracy"]["ranking"]
+    verdict = diagnosis.verdict(places, [found.data["models"][place.name]["accuracy"] for place in places], asked)
+    saturation = measure_saturation(results.where("accuracy").items())
+    found.data |= {
+        "saturation": {"verdict": verdict.name, **msgspec.structs.asdict(saturation)},
+        "likely_wrong_labels": list(map(_row, doubted)),
+        "benchmark": {
+            "data": settings.data,
+            "items": len(benchmark.items),
+            "asked": asked,
+            "columns": benchmark.columns,
+        },
+    }
+    found.summary += [verdict.sentence, *_remarks(results, answers, doubted)] if answers else []
+    found.summary.append(_what_was_read(results, asked))
+    found.sections.insert(1, _doubted_section(doubted))
+    found.sections.append(_missed_section(results, answers))
+    found.warnings += estimates.cautions(results.job)
+    found.anchoring = _what_decided(answers)
+    return found
+
+
+def _row(answered: Answered) -> dict[str, Any]:
+    item, attempt, meant = answered.marked
+    given = meant or attempt.answer
+    return {
+        "id": item.name,
+        "question": shorten(item.question, _LONGEST_TEXT),
+        "gold": shorten(item.answer, _LONGEST_TEXT),
+        "answer": given and shorten(given, _LONGEST_TEXT),
+        "outcome": attempt.outcome,
+    }
+
+
+def _remarks(results: EvalResults, answers: Sequence[Answered], doubted: Sequence[Answered]) -> Iterator[str]:
+    if doubted:
+        yield (
+            f"Likely wrong labels: on {count_of(len(doubted), 'item')}, every model gives the same answer, and it is "
+            f"not the gold one ({listed([each.marked.item.name for each in doubted])}). Mend any gold answer that is "
+            "wrong and run the same command again: no answer is bought twice."
+        )
+    if unjudged := Counter(each.score.model for each in answers if each.marked.is_unjudged):
+        whose = listed([f"{model} {unjudged[model]:,}" for model in results.job.config.models if model in unjudged])
+        yield (
+            f"A judge might have credited {count_of(unjudged.total(), 'answer')} in words that did not match the gold "
+            f"one ({whose}). Add --judge MODEL to have only those judged."
+        )
+
+
+def _what_was_read(results: EvalResults, asked: int) -> str:
+    benchmark = results.job.sources.benchmark
+    items = f"{asked:,} of " * (asked < len(benchmark.items)) + count_of(len(benchmark.items), "item")
+    columns = [f"{part}: {heading}" for part, heading in benchmark.columns.items() if heading.lower() != part]
+    data = "the bundled arithmetic" if results.job.settings.data == BUNDLED else results.job.settings.data
+    return f"Scored {items} from {data}" + (f" ({'; '.join(columns)})." if columns else ".")
+
+
+def _what_decided(answers: Sequence[Answered]) -> str:
+    judged = sum(bool(each.score.votes) for each in answers)
+    return f"Judges marked {judged:,} of {count_of(len(answers), 'answer')}, and programs any others." * (judged > 0)
+
+
+def _doubted_section(doubted: Sequence[Answered]) -> Section:
+    rows: list[Row] = [
+        [row["id"], shorten(row["question"], 80), row["gold"], Linked(row["answer"], {DOUBTED: row["id"]})]
+        for row in map(_row, doubted[:_MOST_LISTED])
+    ]
+    note = "Every model gave the same answer, and it is not the gold one. Models can also share a mistake."
+    note += f" These are the first {_MOST_LISTED}, and result.json has all." * (len(doubted) > _MOST_LISTED)
+    return table("Likely wrong labels", note, ["Id", "Question", "Gold", "All models say"], rows, headline=True)
+
+
+def _missed_section(results: EvalResults, answers: Sequence[Answered]) -> Section:
+    unjudged = Counter(each.score.model for each in answers if each.marked.is_unjudged)
+
+    def ended(own: EvalResults, outcome: str) -> Linked:
+        count = sum(not score.value and score.tags.get("outcome", "failed") == outcome for score in own)
+        return Linked(count, {**own.evidence, "outcome": outcome} if count else None)
+
+    outcomes = sorted({score.tags["outcome"] for score in results if "outcome" in score.tags})
+    rows: list[Row] = [
+        [results.job.config.labels[model], ended(own, "failed"), unjudged[model], *(ended(own, o) for o in outcomes)]
+        for model, own in results.where("accuracy").by("model").items()
+    ]
+    note = "Unjudged: wrong answers in words that no judge has seen. A reply with no answer in a box counts as a miss."
+    return table("Misses", note, ["Model", "Wrong", "Of them unjudged", *map(str.capitalize, outcomes)], rows)
