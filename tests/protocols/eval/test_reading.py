@@ -94,7 +94,7 @@ def test_rival_columns_name_the_flag(read):
 @pytest.mark.parametrize(
     ("rows", "columns", "message"),
     [
-        ("frage,antwort\nQ?,1\n", {}, "no column 'question' or 'answer'.*--question, --answer"),
+        ("frage,antwort\nWo?,1\n", {}, "no column 'question' or 'answer'.*--question, --answer"),
         ("question,answer\nQ?,1\n", {"by": ["topik"]}, "--by: there is no column 'topik'"),
         ("question,answer,id\nQ?,,a\nR?,2,b\n", {}, "row 2: 'answer' is empty"),
         ("question,answer,choices\nQ?,A,cod ash\n", {}, "gives 1 choice"),

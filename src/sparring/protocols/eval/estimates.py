@@ -6,7 +6,7 @@ from typing import ClassVar
 
 from sparring.files import BUNDLED
 from sparring.protocols.base import Load, Scenario
-from sparring.protocols.eval.settings import EvalJob, roles
+from sparring.protocols.eval.settings import EvalConfig, roles
 from sparring.protocols.scale import GAP, ItemScale, Sizes
 from sparring.stats.power import Sampling, Spread
 
@@ -16,10 +16,10 @@ _CHARACTERS_A_TOKEN, _RULES_TOKENS, _GRADING_TOKENS, _IMAGE_TOKENS = 4, 60, 170,
 _FEWEST_ITEMS, _ITEMS_MEASURED = 10, 500
 
 
-def expected_calls(job: EvalJob, scenario: Scenario) -> Iterator[Load]:
-    (contestants, judges), (reply, unmatched) = roles(job.config, job.settings), _HABITS[scenario]
-    everything = job.sources.benchmark.items
-    items, answers = everything[:: 1 + len(everything) // _ITEMS_MEASURED], _size(job) * job.settings.repeats
+def expected_calls(config: EvalConfig, scenario: Scenario) -> Iterator[Load]:
+    (contestants, judges), (reply, unmatched) = roles(config, config.settings), _HABITS[scenario]
+    everything = config.sources.benchmark.items
+    items, answers = everything[:: 1 + len(everything) // _ITEMS_MEASURED], _size(config) * config.settings.repeats
     text = fmean(len(item.context + item.question + "".join(item.choices)) for item in items) / _CHARACTERS_A_TOKEN
     images = _IMAGE_TOKENS * fmean(len(item.images) for item in items)
     for model in contestants:
@@ -28,10 +28,10 @@ def expected_calls(job: EvalJob, scenario: Scenario) -> Iterator[Load]:
         yield from (Load(judge, "eval.grade", verdicts, _GRADING_TOKENS + text, reply / 4) for judge in judges)
 
 
-def cautions(job: EvalJob) -> Iterator[str]:
+def cautions(config: EvalConfig) -> Iterator[str]:
     """What to know of the benchmark, before a run and after it."""
-    yield from job.sources.benchmark.warnings
-    if job.settings.data == BUNDLED and len(job.config.programs) < len(job.config.models):
+    yield from config.sources.benchmark.warnings
+    if config.settings.data == BUNDLED and len(config.programs) < len(config.models):
         yield "No data was named, so this is the bundled sample of arithmetic. For your own: sparring eval DATA."
 
 
@@ -42,17 +42,17 @@ class EvalScale(ItemScale):
     labels: ClassVar = {"score": "a model's accuracy", GAP: "the gap between two models"}
     score, gap = Spread(0.15, 0.1), Spread(0.1, 0.2)
 
-    def ranges(self, job: EvalJob) -> dict[str, range]:
-        whole = len(job.sources.benchmark.items)
+    def ranges(self, config: EvalConfig) -> dict[str, range]:
+        whole = len(config.sources.benchmark.items)
         return {"limit": range(min(_FEWEST_ITEMS, whole), whole + 1)}
 
-    def sizes(self, job: EvalJob) -> Sizes:
-        return {"limit": _size(job)}
+    def sizes(self, config: EvalConfig) -> Sizes:
+        return {"limit": _size(config)}
 
-    def sampling(self, job: EvalJob) -> dict[str, Sampling]:
-        return self.measured_on(len(roles(job.config, job.settings)[0]), _size(job), job.settings.repeats)
+    def sampling(self, config: EvalConfig) -> dict[str, Sampling]:
+        return self.measured_on(len(roles(config, config.settings)[0]), _size(config), config.settings.repeats)
 
 
-def _size(job: EvalJob) -> int:
-    whole = len(job.sources.benchmark.items)
-    return min(job.settings.limit or whole, whole)
+def _size(config: EvalConfig) -> int:
+    whole = len(config.sources.benchmark.items)
+    return min(config.settings.limit or whole, whole)

@@ -13,7 +13,8 @@ from sparring.steps.benchmark import read_benchmark
 _BUNDLED = Path(content.__file__).with_name("benchmarks") / "arithmetic.csv"
 
 
-def read_sources(config: Config, settings: EvalSettings, base: Path, stored: Sources | None) -> Sources:
+def read_sources(config: Config[EvalSettings], base: Path, stored: Sources | None) -> Sources:
+    settings = config.settings
     kept = stored.benchmark if stored and stored.data == settings.data else None
     return Sources(settings.data, read_benchmark(settings.data, base, settings, kept, _BUNDLED))
 

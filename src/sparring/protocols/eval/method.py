@@ -6,7 +6,7 @@ from typing import NamedTuple
 from sparring.engine.run import Run
 from sparring.engine.scores import Score
 from sparring.protocols.eval import baselines
-from sparring.protocols.eval.settings import EvalJob, roles
+from sparring.protocols.eval.settings import EvalConfig, roles
 from sparring.steps.benchmark import Item, Marked, put_item
 from sparring.steps.marking import Marker
 from sparring.text import derive_seed
@@ -42,12 +42,12 @@ class Answered(NamedTuple):
     score: Score
 
 
-async def evaluate(run: Run, job: EvalJob) -> None:
-    settings, rows = job.settings, sample(job)
-    contestants, judges = roles(job.config, settings)
+async def evaluate(run: Run, config: EvalConfig) -> None:
+    settings, rows = config.settings, sample(config)
+    contestants, judges = roles(config, settings)
     marker = Marker("eval", judges, baseline_answer=baselines.answer)
     tasks = (
-        Task(row, model, repeat, (job.config.seed, repeat) if settings.shuffle else None, marker)
+        Task(row, model, repeat, (config.seed, repeat) if settings.shuffle else None, marker)
         for repeat in range(settings.repeats)
         for row in rows
         for model in contestants
@@ -62,10 +62,10 @@ async def answer(run: Run, task: Task) -> None:
     await run.advance("answers", done=1)
 
 
-def sample(job: EvalJob) -> list[Row]:
+def sample(config: EvalConfig) -> list[Row]:
     """The rows in a seeded order, up to the limit. So a stopped run is a fair sample, and a raised limit adds to it."""
     rows, copies = [], Counter[str]()
-    for position, item in enumerate(job.sources.benchmark.items):
+    for position, item in enumerate(config.sources.benchmark.items):
         rows.append(Row(position, item, copies[item.key]))
         copies[item.key] += 1
-    return sorted(rows, key=lambda row: derive_seed(job.config.seed, row.item.key, row.copy))[: job.settings.limit]
+    return sorted(rows, key=lambda row: derive_seed(config.seed, row.item.key, row.copy))[: config.settings.limit]

@@ -23,7 +23,7 @@ _MOST_SLICES, _MOST_LISTED, _LONGEST_TEXT = 200, 20, 200
 
 
 def findings(results: EvalResults) -> Findings:
-    config, settings, benchmark = results.job.config, results.job.settings, results.job.sources.benchmark
+    config, settings, benchmark = results.config, results.config.settings, results.config.sources.benchmark
     models = [config.names[model] for model in roles(config, settings)[0]]
     found = standard.findings(results, models, _MOST_SLICES)
     answers, doubted = diagnosis.in_order(results), list(diagnosis.likely_wrong_labels(results))
@@ -49,7 +49,7 @@ def findings(results: EvalResults) -> Findings:
     found.summary.append(_what_was_read(results, asked))
     found.sections.insert(1, _doubted_section(doubted))
     found.sections.append(_missed_section(results, answers))
-    found.warnings += estimates.cautions(results.job)
+    found.warnings += estimates.cautions(results.config)
     found.anchoring = _what_decided(answers)
     return found
 
@@ -74,7 +74,7 @@ def _remarks(results: EvalResults, answers: Sequence[Answered], doubted: Sequenc
             "wrong and run the same command again: no answer is bought twice."
         )
     if unjudged := Counter(each.score.model for each in answers if each.marked.is_unjudged):
-        whose = listed([f"{model} {unjudged[model]:,}" for model in results.job.config.models if model in unjudged])
+        whose = listed([f"{model} {unjudged[model]:,}" for model in results.config.models if model in unjudged])
         yield (
             f"A judge might have credited {count_of(unjudged.total(), 'answer')} in words that did not match the gold "
             f"one ({whose}). Add --judge MODEL to have only those judged."
@@ -82,10 +82,10 @@ def _remarks(results: EvalResults, answers: Sequence[Answered], doubted: Sequenc
 
 
 def _what_was_read(results: EvalResults, asked: int) -> str:
-    benchmark = results.job.sources.benchmark
+    benchmark = results.config.sources.benchmark
     items = f"{asked:,} of " * (asked < len(benchmark.items)) + count_of(len(benchmark.items), "item")
     columns = [f"{part}: {heading}" for part, heading in benchmark.columns.items() if heading.lower() != part]
-    data = "the bundled arithmetic" if results.job.settings.data == BUNDLED else results.job.settings.data
+    data = "the bundled arithmetic" if results.config.settings.data == BUNDLED else results.config.settings.data
     return f"Scored {items} from {data}" + (f" ({'; '.join(columns)})." if columns else ".")
 
 
@@ -113,7 +113,7 @@ def _missed_section(results: EvalResults, answers: Sequence[Answered]) -> Sectio
 
     outcomes = sorted({score.tags["outcome"] for score in results if "outcome" in score.tags})
     rows: list[Row] = [
-        [results.job.config.labels[model], ended(own, "failed"), unjudged[model], *(ended(own, o) for o in outcomes)]
+        [results.config.labels[model], ended(own, "failed"), unjudged[model], *(ended(own, o) for o in outcomes)]
         for model, own in results.where("accuracy").by("model").items()
     ]
     note = "Unjudged: wrong answers in words that no judge has seen. A reply with no answer in a box counts as a miss."

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import msgspec
 
-from sparring.engine.config import Config, Job
+from sparring.engine.config import Config
 from sparring.files import BUNDLED
 from sparring.results.results import Results
 from sparring.schema import Positive, Text
@@ -14,7 +14,7 @@ from sparring.steps.benchmark import Benchmark, Columns
 class EvalSettings(Columns, frozen=True, kw_only=True):
     preset: str = "default"
     data: Text = BUNDLED
-    judges: tuple[Text, ...] = ()
+    judges: list[Text] = msgspec.field(default_factory=list)
     limit: Positive | None = None
     repeats: Annotated[int, msgspec.Meta(ge=1, le=1000)] = 1
     shuffle: bool = True
@@ -27,7 +27,7 @@ class Sources(msgspec.Struct):
     benchmark: Benchmark
 
 
-EvalJob = Job[EvalSettings, Sources]
+EvalConfig = Config[EvalSettings, Sources]
 EvalResults = Results[EvalSettings, Sources]
 
 

@@ -15,7 +15,7 @@ _STRING = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
 _ARRAY = re.compile(rf"(?P<string>{_STRING})(?P<gap>\s+(?=['\"]))?|array\(|,\s*dtype=[^)]*\)")
 _AFTER_WORKING = re.compile(r"(?:^|\s)####[ \t]*(\S[^\n]*)\Z")
 _BARE_BOX = re.compile(r"\\boxed ([^\s${}]+)")
-_WORD = re.compile(rf"\b(?!(?:{NAMES})\b)[A-Za-z]{{3,}}|^[A-Za-z][A-Za-z. ]+$|[^\W\d_A-Za-z\u0370-\u03ff]")
+_WORD = re.compile(rf"\b(?!(?:{NAMES}|sqrt)\b)[A-Za-z]{{3,}}|^[A-Za-z][A-Za-z. ]+$|[^\W\d_A-Za-z\u0370-\u03ff]")
 _DATE_OR_TIME = re.compile(r"\d{1,4}([-/.])\d\d?\1\d{2,4}|\d\d?:\d\d.*")
 
 
