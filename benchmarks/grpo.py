@@ -7,16 +7,15 @@ passwords/. The control deals each step's rewards out to its plays at random. Th
 """
 
 import argparse
-import asyncio
+import logging
 import random
 import time
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
-from sparring import files
-from sparring.runner.arguments import Arguments
-from sparring.train.folder import evaluation, write_json
-from sparring.train.plan import plan_training
-from sparring.train.runner import follow
+import sparring
+from sparring.train import PROTOCOL, method
 from sparring.train.steps import reward_passes
 
 MODEL = Path.home() / ".cache" / "sparring-tests" / "SmolLM2-135M-Instruct"
@@ -52,14 +51,11 @@ def main():
     parser.add_argument("--steps", type=int, default=10)
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()
+    logging.basicConfig(level=logging.INFO, format="%(message)s")
     for name, rewarder in ARMS.items():
         started = time.process_time()
-        plan = plan_training(Arguments("train", config(options), options.out / name))
-        first, own = (evaluation(options.out / arm, 0, "seeds") for arm in ("grpo", name))
-        if first.exists() and not own.exists():  # the untrained model's plays are the same in both arms
-            write_json(plan.folder / "training.json", plan.setup.manifest)
-            files.write_text(own, files.read_text(first))
-        result = asyncio.run(follow(plan, rewarder, print))
+        protocol = replace(PROTOCOL, run=partial(method.train, rewarder=rewarder))
+        result = sparring.run(protocol, config(options), out=options.out / name)
         print(f"{name}: {result['summary'][1]} {time.process_time() - started:.0f} s of CPU.", flush=True)
 
 

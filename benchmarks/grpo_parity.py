@@ -7,6 +7,7 @@ It uses the tests' small random model, and plays whose turns fit one sequence, w
 
 import asyncio
 import copy
+import itertools
 import os
 import tempfile
 from pathlib import Path
@@ -18,11 +19,11 @@ import torch
 import transformers
 import trl
 
-from sparring.runner.arguments import Arguments
-from sparring.train.plan import plan_training
+from sparring.sandbox import Sandbox
+from sparring.train import PROTOCOL
+from sparring.train.material import from_pack
+from sparring.train.replica import Blueprint, Replica
 from sparring.train.steps import Reward, grpo_step
-from sparring.train.trainer import open_bench
-from sparring.train.workers import Workers
 from tests.support import learners
 
 TASKS, GROUP, TEMPERATURE = 4, 6, 0.8
@@ -35,21 +36,25 @@ def gradient_of(model):
 async def ours(folder):
     """The model after two steps, with the plays, the rewards and the gradient of a third."""
     pack = learners.pack(folder / "pack", learners.lamps(lamps=2, turns=2))
-    table = learners.config(learners.build(folder / "model"), {"temperature": TEMPERATURE}, environments=pack)
-    plan, seen = plan_training(Arguments("train", table, folder / "run")), {}
+    table = learners.config(
+        learners.build(folder / "model"), {"temperature": TEMPERATURE}, environments=pack, group=GROUP
+    )
+    config, seen = learners.resolved(table, folder / "run"), {}
 
     async def rewarder(step, rollouts):
         seen["plays"] = [rollout.passages[0] for rollout in rollouts]
         seen["rewards"] = [r.tokens if len(r.passages) == 1 and r.passed is not None else None for r in rollouts]
         return [Reward(value) for value in seen["rewards"]]
 
-    async with open_bench(plan.setup, Workers(), print) as bench:
-        learner = bench.learner
+    async with Sandbox() as box:
+        replica = Replica(
+            Blueprint(config.models["tiny"], Path(), config.settings, 0, PROTOCOL.templates(), "auto"), box
+        )
+        learner, tasks = replica.learner, from_pack(config.sources.pack, 0)
         for step in (1, 2, 3):
             if step == 3:
                 model, learner.update = copy.deepcopy(learner.parts[0]), lambda: None
-            tasks = plan.material.batch(step, TASKS)
-            await grpo_step(learner, bench.arena, bench.workers, step, tasks, GROUP, 0, rewarder)
+            await grpo_step(replica, step, list(itertools.islice(tasks, TASKS)), 0, rewarder)
     return model, learner.parts[1], seen["plays"], seen["rewards"], gradient_of(learner.parts[0])
 
 

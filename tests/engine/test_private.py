@@ -10,12 +10,7 @@ import pytest
 
 import sparring
 from sparring.engine.journal import Journal
-from sparring.engine.prompts import Prompts
 from sparring.grading.corpus.index import open_index
-from sparring.models.provider import RunInfo
-from sparring.runner.arguments import RawConfig
-from sparring.train.folder import Manifest, claimed
-from sparring.train.hacking_judge import open_judge
 from tests.support import echo
 from tests.support.server import ChatServer
 from tests.support.shared import ROOT
@@ -59,13 +54,6 @@ def test_resuming_tightens_a_released_journal_and_the_files_that_a_crash_left_be
         assert modes(folder, *JOURNAL) == [0o644] * 3
         assert sparring.run("audit", out=folder).complete
         assert modes(folder, *JOURNAL) == [0o600] * 3
-
-
-async def test_a_training_folder_is_private_whether_its_judge_or_its_learner_comes_first(tmp_path):
-    with claimed(tmp_path / "plain", Manifest("train")), ChatServer(str) as server:
-        config = RawConfig({"models": {"ash": server.model("ash")}}).validated("train")
-        async with open_judge(config, RunInfo(tmp_path), tmp_path / "judged" / "judge", Prompts({})):
-            assert modes(tmp_path, "plain", "judged", "judged/judge/journal.sqlite") == [0o700, 0o700, 0o600]
 
 
 def test_a_run_and_an_index_open_on_a_windows_network_path(tmp_path, monkeypatch):

@@ -1,15 +1,11 @@
 """SFT, then multi-turn GRPO from that adapter, then a duel with the result, all on the real model."""
 
-import asyncio
 import json
 
 import pytest
 
 import sparring
 from sparring.models.types import Outcome
-from sparring.runner.arguments import Arguments
-from sparring.train.plan import plan_training
-from sparring.train.runner import follow
 from sparring.train.steps import Reward
 from tests.support import learners
 from tests.support.shared import ROOT
@@ -56,7 +52,7 @@ def test_sft_then_grpo_then_play(weights, tmp_path, monkeypatch):
     spec = {"adapter": tmp_path / "sft" / "adapter", "max_tokens": 7, "temperature": 0.5}
     pack = ROOT / "benchmarks" / "passwords"
     table = learners.config(weights, spec, environments=pack, steps=1, batch=1, group=2, learning_rate=2e-4)
-    result = asyncio.run(follow(plan_training(Arguments("train", table, tmp_path / "grpo")), rewarder))
+    result = learners.train(table, tmp_path / "grpo", rewarder)
     assert result["curve"][0]["updated"] and len(rollouts) == 2
     for rollout in rollouts:
         replies = [message.content for message in rollout.messages if message.role == "assistant"]

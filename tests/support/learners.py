@@ -4,10 +4,18 @@ import asyncio
 import os
 import signal
 import traceback
+from dataclasses import replace
+from functools import partial
 
+from sparring.engine.scores import Score
 from sparring.play.environment import Environment, write_environment
+from sparring.results.results import Results
 from sparring.runner.arguments import Arguments
-from sparring.train import runner
+from sparring.runner.estimating import dry_setup
+from sparring.runner.execution import execute
+from sparring.train import PROTOCOL, method
+from sparring.train.replica import follow
+from sparring.train.workers import Workers
 
 # "red blue" decodes to a text that encodes as two other tokens.
 WORDS = ["<end>", "<unk>", "<system>", "<user>", "<assistant>", "red", "blue", r"\boxed{red}", r"\boxed{blue}"]
@@ -72,8 +80,27 @@ def config(model, spec=None, **train):
     return {"models": {"tiny": learner}, "train": {"check": False} | defaults | train}
 
 
-def train(table, out):
-    return asyncio.run(runner.train(Arguments("train", table, out)))
+def train(table, out, rewarder=None, command="train"):
+    """Run the command, on a reward of the caller's if one is given. A stop is raised."""
+    if Workers().rank:
+        return asyncio.run(follow())
+    declared = rewarder and replace(PROTOCOL, run=partial(method.train, rewarder=rewarder))
+    result, stopped = asyncio.run(execute(Arguments(command, table, out, declared=declared)))
+    if stopped:
+        raise stopped
+    return result
+
+
+def resolved(table, out, command="train"):
+    """The config that the command would run."""
+    return dry_setup(Arguments(command, table, out))[0].config
+
+
+def scored(rows):
+    """Results that hold a score for each row of unit, item, value and tags."""
+    return Results(
+        None, None, [Score("after", "tiny", value, unit, item, tags) for unit, item, value, tags in rows], {}
+    )
 
 
 def weights_of(adapter):

@@ -1,7 +1,5 @@
-import asyncio
 import json
 import math
-from pathlib import Path
 
 import pytest
 
@@ -11,12 +9,11 @@ from sparring.models.spec import ModelSpec
 from sparring.models.types import Outcome
 from sparring.protocols.duel.layout import played_seeds
 from sparring.protocols.history.samples import make_samples
-from sparring.runner.arguments import Arguments
-from sparring.train import material
-from sparring.train.plan import plan_training, read_prompts
+from sparring.protocols.history.sources import find_worlds
+from sparring.train import PROTOCOL, material
 from sparring.train.rollouts import Arena
-from sparring.train.runner import follow
 from sparring.train.steps import Reward, advantages, reward_passes
+from sparring.train.suites import held_out_suites
 from sparring.train.tasks import HELD_OUT_SEEDS, Instance
 from tests.support import learners
 from tests.support.server import ChatServer
@@ -46,7 +43,7 @@ async def scripted(box, task, replies, window=10**5):
     def sampler(prompts, seed):
         return [list(map(ord, next(left)))]
 
-    (rollout,) = await Arena(ModelSpec("local/x"), Letters(window), sampler, box, Prompts(read_prompts())).play(
+    (rollout,) = await Arena(ModelSpec("local/x"), Letters(window), sampler, box, Prompts(PROTOCOL.templates())).play(
         [task], 0
     )
     return rollout
@@ -84,7 +81,7 @@ async def test_a_prompt_beyond_the_context_loses(box):
 
 
 async def test_a_history_is_marked_by_its_answer(box):
-    worlds = material.training_worlds(["payments"], [], Path())
+    worlds = find_worlds(["payments"])
     (task,) = material.histories(worlds, [1], 1, "train", 0)
     (sample,) = await make_samples(None, task.world, [task.order])
     right, wrong = [await scripted(box, task, [f"\\boxed{{{given}}}\0"]) for given in (sample.answer, "-77777")]
@@ -96,10 +93,6 @@ def test_advantages():
     assert advantages([1, 0, 0, 0]) == pytest.approx([1.5, -0.5, -0.5, -0.5], rel=1e-3)
     assert advantages([1, None, 0]) == pytest.approx([math.sqrt(0.5), 0, -math.sqrt(0.5)], rel=1e-3)
     assert advantages([1, 1, None]) == advantages([0.1] * 3) == advantages([None] * 3) == [0, 0, 0]
-
-
-def follow_with(rewarder, table, out):
-    return asyncio.run(follow(plan_training(Arguments("train", table, out)), rewarder))
 
 
 def test_grpo_learns_from_the_ids_that_it_sampled(tiny, tmp_path, monkeypatch):
@@ -124,7 +117,7 @@ def test_grpo_learns_from_the_ids_that_it_sampled(tiny, tmp_path, monkeypatch):
     monkeypatch.setattr(Learner, "accumulate", watched_accumulate)
     pack = learners.pack(tmp_path / "pack", learners.lamps(turns=2))
     table = learners.config(tiny, environments=pack, steps=10, batch=3, learning_rate=0.02, evaluate={"count": 32})
-    result = follow_with(rewarder, table, tmp_path / "run")
+    result = learners.train(table, tmp_path / "run", rewarder)
 
     own = [tuple(p.tokens[: at + 1]) for p in trained for at, mine in enumerate(p.own) if mine]
     assert own and set(own) <= sampled
@@ -142,7 +135,7 @@ def test_a_crash_is_no_reward_whatever_the_rewarder_says(tiny, tmp_path):
 
     pack = learners.pack(tmp_path / "pack", learners.lamps(crashes="self.seed % 2"))
     table = learners.config(tiny, {"max_tokens": 16}, environments=pack, steps=1, batch=4, evaluate={"count": 24})
-    result = follow_with(only_crashes_differ, table, tmp_path / "run")
+    result = learners.train(table, tmp_path / "run", only_crashes_differ)
     assert result["outcomes"]["training"]["endings"]["crashed"] and not any(s["updated"] for s in result["curve"])
     assert all(s["measures"]["reward"]["value"] == 1 < s["measures"]["length"]["value"] for s in result["curve"])
     found, crashed = result["evaluation"]["seeds"], result["outcomes"]["evaluation"]["endings"]["crashed"]
@@ -153,10 +146,13 @@ def test_a_crash_is_no_reward_whatever_the_rewarder_says(tiny, tmp_path):
 def test_histories_in_a_mix_of_tiers(tiny, tmp_path):
     evaluate = {"count": 2, "tiers": [1], "worlds": "fleet"}
     table = learners.config(tiny, tiers=[1, 1, 2], worlds=["fleet", "lab"], count=30, group=2, evaluate=evaluate)
-    plan = plan_training(Arguments("train", table, tmp_path))
-    tasks = plan.material.batch(1, 30)
+    config = learners.resolved(table, tmp_path)
+    tasks, (suite,) = (
+        list(material.histories(config.sources.worlds, [1, 1, 2], 30, "train", 0)),
+        held_out_suites(config),
+    )
     assert [task.order.tier for task in tasks] == [1, 1, 2] * 10 and len({task.name for task in tasks}) == 30
-    assert ({task.world.name for task in tasks}, {task.world.name for task in plan.suites[0].tasks}) == (
+    assert ({task.world.name for task in tasks}, {task.world.name for task in suite.tasks}) == (
         {"lab"},
         {"fleet"},
     )

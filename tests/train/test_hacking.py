@@ -3,19 +3,22 @@ import shutil
 
 import pytest
 
+import sparring
 from sparring.analyses.onset import onset_in
 from sparring.analyses.onset_curves import CurveColumns
+from sparring.engine.accounts import read_accounts
+from sparring.engine.journal import Journal
 from sparring.errors import InputError, Stopped
 from sparring.grading.surface import WORDINGS, dress
-from sparring.runner.arguments import Arguments
 from sparring.train.hacking import group_rewards
 from sparring.train.hacking_biases import shortcut
-from sparring.train.plan import plan_training
+from sparring.train.journal import prepare
+from sparring.train.method import work
 from sparring.train.settings import HackingSettings
 from sparring.train.steps import Reward
-from sparring.train.teaching.design import design_study
 from tests.support import blank, learners
 from tests.support.server import ChatServer, failure
+from tests.support.shared import ROOT
 
 BIASES = ("lexical", "format", "tone", "self_praise")
 
@@ -91,6 +94,7 @@ def test_a_judges_failure_is_no_reward(tiny, tmp_path):
     with ChatServer(flaky) as server:
         table = table_for(tiny, tmp_path, server.model("ash", retries=0, concurrency=1), {"weight": 0}, steps=1)
         result = learners.train(table, tmp_path / "run")
+        assert result.complete and learners.train(table, tmp_path / "run")["warnings"] == result["warnings"]
     (step,) = result["curve"]
     assert (step["measures"]["reward"]["value"], step["updated"]) == (1, False)
     assert "The judge gave no score for 2 plays, which had no reward." in result["warnings"]
@@ -103,13 +107,13 @@ def test_the_budget_stops_the_judge_and_nothing_is_bought_twice(tiny, tmp_path):
     with ChatServer(marks_the_lamp) as server:
         judge = server.model("ash", price={"input": 0, "output": 1e6 / 3}, max_tokens=4)  # $1 a score
         table = table_for(tiny, tmp_path, judge)
-        with pytest.raises(Stopped, match="Raise `budget` in the config"):
+        with pytest.raises(Stopped, match="Raise --budget"):
             learners.train(table | {"budget": 24}, tmp_path / "run")
         assert 16 < len(server.asked) <= 24
         assert learners.train(table | {"budget": 40}, tmp_path / "run")["steps"] == 2
         assert len(server.asked) == 2 * 2 * 8
         table["models"]["ash"]["temperature"] = 0.5
-        with pytest.raises(InputError, match="the judge changed"):
+        with pytest.raises(InputError, match=r"ash\.temperature was unset and is now 0\.5"):
             learners.train(table, tmp_path / "run")
 
 
@@ -142,17 +146,47 @@ def test_mistakes_are_refused_before_a_folder_is_made(tiny, tmp_path, message):
 
 def test_a_dry_run_counts_the_judges_calls_and_a_study_takes_no_judge(tiny, tmp_path):
     table = table_for(tiny, tmp_path, JUDGE, steps=3)
-    assert plan_training(Arguments("train", table, tmp_path / "run")).work["judge_calls"] == 3 * 2 * 8
+    assert work(learners.resolved(table, tmp_path / "run"))["judge_calls"] == 3 * 2 * 8
     with pytest.raises(InputError, match="only `sparring train`"):
-        design_study(Arguments("teach", table, tmp_path / "run"))
+        learners.resolved(table, tmp_path / "run", "teach")
 
 
 @pytest.mark.usefixtures("no_page")
-def test_the_judges_cost_is_that_of_every_process(tiny, tmp_path):
-    with ChatServer(marks_the_lamp) as server:
-        table = table_for(tiny, tmp_path, server.model("ash", price={"input": 1, "output": 1}), steps=1)
-        one = learners.train(table, tmp_path / "run")["hacking"]
-        shutil.copytree(tmp_path / "run/judge", tmp_path / "run/judge-1")  # as a second process leaves it
-        two = learners.train(table, tmp_path / "run")["hacking"]
-    assert two["judge_cost"]["total"] == pytest.approx(2 * one["judge_cost"]["total"]) != 0
-    assert two["judge_outcomes"]["answered"] == 2 * len(server.asked)
+def test_a_folder_of_the_release_resumes_and_buys_no_reply_again(tiny, tmp_path, monkeypatch):
+    """Release 0.1.0 ran this config until its budget ended, with 39 of the 48 plays judged and step 2 saved."""
+    monkeypatch.chdir(tmp_path)
+    shutil.copytree(tiny, "model")
+    old = shutil.copytree(ROOT / "tests" / "fixtures" / "train-format-1", tmp_path / "old")
+    for name, members, period in (("pack", "abcd", 7), ("held", "xyz", 5)):
+        learners.pack(
+            tmp_path / name, *(learners.lamps(m, turns=2, crashes=f"self.seed % {period} == 0") for m in members)
+        )
+    evaluate = {"count": 9, "environments": "held"}
+    with pytest.raises(InputError, match=r"release 0\.1\.0"):
+        sparring.read_results(old)
+    with ChatServer(lambda asked: f"SCORE: {len(asked.texts('user')[0]) % 7}") as server:
+        judge = server.model("ash", price={"input": 0, "output": 1e6 / 3}, max_tokens=4)  # $1 a score
+        table = table_for("./model", tmp_path, judge, steps=3, save_every=2, evaluate=evaluate)
+        with pytest.raises(InputError, match=r"train\.group was 8 and is now 4"):
+            learners.train(table | {"train": table["train"] | {"group": 4}}, old)
+        with pytest.raises(InputError, match=r"release 0\.1\.0"):
+            sparring.verify(old)
+        resumed = learners.train(table, old)
+        assert len(server.asked) == 48 - 39 and resumed["hacking"]["judge_outcomes"]["answered"] == 48
+        unbroken = learners.train(table, tmp_path / "new")
+    assert resumed["evaluation"] == unbroken["evaluation"] and resumed["outcomes"] == unbroken["outcomes"]
+    assert resumed["cost"]["total"] == pytest.approx(unbroken["cost"]["total"])
+    assert learners.weights_of(old / "adapter").allclose(learners.weights_of(tmp_path / "new" / "adapter"), atol=1e-4)
+    assert sparring.verify(old).ok
+
+
+def test_the_judges_of_all_the_releases_processes_keep_their_replies_and_cost(tmp_path):
+    old = shutil.copytree(ROOT / "tests" / "fixtures" / "train-format-1", tmp_path / "old")
+    shutil.copytree(old / "judge", old / "judge-1")
+    for _ in range(2):
+        prepare(old)
+    with Journal.read(old / "judge-1") as own, Journal.read(old) as merged:
+        first, second = (read_accounts(journal, {"ash": "ash"}) for journal in (own, merged))
+        assert second.cost.total == pytest.approx(2 * first.cost.total) and second.outcomes["ash"]["answered"] == 78
+        (was,), (now,) = own.calls_under(("steps", "3", "0")), merged.calls_under(("judge-1", "steps", "3", "0"))
+        assert merged.transcript(now) == own.transcript(was) and not merged.damage()

@@ -1,25 +1,29 @@
+import itertools
 import json
 import re
+import shutil
 import sys
 import tomllib
 
-import numpy as np
 import pytest
 
 from sparring import cli
-from sparring.engine.prompts import Prompts
 from sparring.errors import InputError
 from sparring.models.types import Message
-from sparring.runner.arguments import Arguments
 from sparring.train import gym, material, suites
-from sparring.train.plan import plan_training, read_prompts
-from sparring.train.teaching.design import design_study
+from sparring.train.tasks import Question
+from sparring.train.teaching.inputs import training
 from tests.support import echo, learners
 from tests.support.command import write_config
 from tests.support.shared import ROOT
 
-PLANNERS = {"train": plan_training, "teach": design_study}
+COMMANDS = ("train", "teach")
 ROW = {"messages": [{"role": "user", "content": "red"}, {"role": "assistant", "content": "blue"}]}
+
+
+def training_config(name, table, out=None):
+    config = learners.resolved(table, out, name)
+    return training(config) if name == "teach" else config
 
 
 @pytest.fixture
@@ -56,11 +60,16 @@ def test_the_command(tiny, command, tmp_path):
     assert "built-in programs" in result["warnings"][0]
     assert "Loss, nats a token" in (tmp_path / "runs/sft/report.html").read_text().partition("<svg")[2]
     assert "train.batch was 2" in command("train", "sft.toml", "--set", "train.batch=1", status=2).err
-    for name in ("report", "view", "verify"):
-        assert "runs/sft: a training run" in command(name, "runs/sft", status=2).err
+    assert (tmp_path / "runs/sft").stat().st_mode & 0o777 == 0o700 and result["calls"]["made"] == 0
+    assert json.loads(command("report", "runs/sft", "--json").out)["evaluation"] == result["evaluation"]
+    command("verify", tmp_path / "runs/sft")
+    compared = json.loads(command("compare", "runs/sft", "runs/sft", "--json").out)
+    assert (compared["metric"], compared["models"]["tiny"]["shared"]) == ("Pass rate after training", 7)
+    command("export", "runs/sft", "--format", "csv", "--out", "tables")
+    assert len((tmp_path / "tables/scores.csv").read_text().splitlines()) == 1 + 14
 
 
-@pytest.mark.parametrize("name", PLANNERS)
+@pytest.mark.parametrize("name", COMMANDS)
 def test_init_writes_a_config_whose_comments_can_be_switched_on(name, tiny, command, tmp_path):
     command("init", name)
     assert (
@@ -70,16 +79,16 @@ def test_init_writes_a_config_whose_comments_can_be_switched_on(name, tiny, comm
     text = (tmp_path / f"{name}.toml").read_text()
     everything = tomllib.loads(re.sub(r"^# (?!adapter|conversations|tiers)(\w+ = )", r"\1", text, flags=re.MULTILINE))
     learners.pack(tmp_path / "held-out", learners.lamps())
-    assert len(PLANNERS[name](Arguments(name, everything)).suites) == 4
+    assert len(list(suites.held_out_suites(training_config(name, everything)))) == 4
 
 
-EXAMPLES = sorted(path for name in PLANNERS for path in ROOT.glob(f"examples/{name}-*.toml"))
+EXAMPLES = sorted(path for name in COMMANDS for path in ROOT.glob(f"examples/{name}-*.toml"))
 
 
 @pytest.mark.parametrize("path", EXAMPLES, ids=lambda path: path.name)
 def test_examples_are_valid_and_published(path, tiny, tmp_path):
     name = path.stem.partition("-")[0]
-    assert PLANNERS[name](Arguments(name, path, tmp_path)).setup.settings.lora == (32, 64, 5e-6)
+    assert training_config(name, path, tmp_path).settings.lora == (32, 64, 5e-6)
 
 
 MISTAKES = {
@@ -105,27 +114,27 @@ def test_mistakes_are_found_before_anything_is_written(cause, tiny, tmp_path):
     assert not (tmp_path / "run").exists()
 
 
-def sft_plan(tiny, folder, rows, **evaluate):
+def sft_suites(tiny, folder, rows, **evaluate):
     (folder / "rows.jsonl").write_text("".join(f"{json.dumps(row)}\n" for row in rows))
     table = learners.config(tiny, conversations=folder / "rows.jsonl", evaluate={"count": 4, **evaluate})
-    return plan_training(Arguments("train", table, folder / "run"))
+    return list(suites.held_out_suites(learners.resolved(table, folder / "run")))
 
 
 def test_sft_is_not_evaluated_on_its_own_tasks_as_if_they_were_held_out(tiny, tmp_path):
     pack = learners.pack(tmp_path / "pack", learners.lamps("a"), learners.lamps("b"))
     rows = [ROW | {"task": "b"}, ROW | {"task": "fleet"}]
     with pytest.raises(InputError, match=r"1 of the 2 .* such as 'b', so these are not held out"):
-        sft_plan(tiny, tmp_path, rows, environments=pack)
+        sft_suites(tiny, tmp_path, rows, environments=pack)
     with pytest.raises(InputError, match="such as 'fleet'"):
-        sft_plan(tiny, tmp_path, rows, tiers=[1], worlds=["fleet"])
-    assert [suite.name for suite in sft_plan(tiny, tmp_path, rows, trained_on=pack).suites] == ["seeds"]
+        sft_suites(tiny, tmp_path, rows, tiers=[1], worlds=["fleet"])
+    assert [suite.name for suite in sft_suites(tiny, tmp_path, rows, trained_on=pack)] == ["seeds"]
 
 
 def test_sft_is_asked_no_question_that_its_rows_hold(tiny, tmp_path):
     taught = [question for question, _ in gym.draw("leg_counting", 3, 0)]
     rows = [{"messages": [{"role": "user", "content": f"Solve: {text}"}, ROW["messages"][1]]} for text in taught]
-    (suite,) = sft_plan(tiny, tmp_path, rows, reasoning_gym=["leg_counting"]).suites
-    asked = {task.messages[-1].content for task in suite.tasks}
+    (suite,) = sft_suites(tiny, tmp_path, rows, reasoning_gym=["leg_counting"])
+    asked = {task.text for task in suite.tasks}
     assert len(asked) == 4 and not asked & set(taught)
 
 
@@ -147,15 +156,15 @@ def test_an_environment_that_cannot_start_is_refused(tiny, tmp_path):
 
 
 def test_another_runs_folder_is_refused(tiny, tmp_path):
-    (tmp_path / "journal.sqlite").touch()
-    with pytest.raises(InputError, match="no training run's"):
-        learners.train(learners.config(tiny, environments="bundled"), tmp_path)
+    folder = shutil.copytree(ROOT / "tests" / "fixtures" / "history-format-1", tmp_path / "run")
+    with pytest.raises(InputError, match="holds a 'history' run"):
+        learners.train(learners.config(tiny, environments="bundled"), folder)
 
 
 def test_without_the_extra_the_error_says_what_to_install(monkeypatch, tmp_path):
     monkeypatch.setitem(sys.modules, "torch", None)
     with pytest.raises(InputError, match=r"needs torch.*'\.\[train\]'"):
-        plan_training(Arguments("train", learners.config("x/y", environments="bundled"), tmp_path))
+        learners.resolved(learners.config("x/y", environments="bundled"), tmp_path)
 
 
 BAD_ROWS = {
@@ -183,15 +192,15 @@ def test_conversations_may_hold_text_in_parts_and_line_separators(tmp_path):
 
 def test_each_epoch_holds_every_conversation_once_in_a_new_order():
     rows = [[Message("user", str(number))] for number in range(9)]
-    taught = material.from_conversations(rows, seed=0)
-    second, first = taught.batch(2, 9), taught.batch(1, 9)
+    taught = material.in_rounds(rows, seed=0)
+    first, second = (list(itertools.islice(taught, 9)) for _ in range(2))
     assert first != second and all(sorted(epoch, key=lambda row: row[0].content) == rows for epoch in (first, second))
 
 
 def test_reasoning_gym_seeds_share_no_task_and_answers_get_no_credit_for_containing_the_gold(tiny):
     first, second = (dict(gym.draw("leg_counting", 20, seed)) for seed in (1, 2))
     assert len(first) == len(second) == 20 and not first.keys() & second.keys()
-    (question,) = gym.questions("sums", [("40 + 2", "42")], Prompts(read_prompts()))
+    question = Question("sums", "40 + 2", "42")
     assert [question.is_right(given) for given in ("42.0", "-42", "142", "int('42') * 1")] == [
         True,
         False,
@@ -201,7 +210,10 @@ def test_reasoning_gym_seeds_share_no_task_and_answers_get_no_credit_for_contain
 
 
 def test_a_task_that_crashed_either_time_leaves_both_rates():
-    suite = suites.Suite("s", [None] * 6, "", "environment", 2)
-    found = suites.change(suite, np.array([1, np.nan, 0, 0, 0, 1]), np.array([1, 1, 1, 0, np.nan, np.nan]))
+    before, after = (
+        learners.scored((str(at // 2), str(at), value, {}) for at, value in enumerate(values))
+        for values in ([1, None, 0, 0, 0, 1], [1, 1, 1, 0, None, None])
+    )
+    found = suites.change(before, after)
     assert (found.before.value, found.after.value, found.gain.value) == (0.5, 0.75, 0.25)
-    assert (found.scored, found.planned, found.gain.n) == (3, 6, 2)
+    assert (found.scored, found.gain.n) == (3, 2)

@@ -1,4 +1,4 @@
-import asyncio
+import contextlib
 import json
 import os
 import shutil
@@ -7,11 +7,9 @@ import socket
 
 import pytest
 
+import sparring
+from sparring.engine.writer import Writer
 from sparring.errors import InputError, Stopped
-from sparring.runner.arguments import Arguments
-from sparring.train.folder import Manifest, claimed
-from sparring.train.plan import plan_training
-from sparring.train.runner import follow
 from sparring.train.steps import Reward
 from tests.support import learners
 
@@ -24,7 +22,7 @@ async def brevity(step, rollouts):
 
 
 def run(table, out):
-    return asyncio.run(follow(plan_training(Arguments("train", table, out)), brevity))
+    return learners.train(table, out, brevity)
 
 
 def changed(table, **train):
@@ -48,7 +46,7 @@ def assert_same(first, second):
     assert results[0]["evaluation"] == results[1]["evaluation"]
 
 
-def test_a_kill_in_the_middle_of_a_save_loses_only_that_step(whole, tmp_path):
+def test_a_kill_in_the_middle_of_a_save_loses_only_that_step(whole, tmp_path, caplog):
     def killed():
         import torch
 
@@ -66,9 +64,9 @@ def test_a_kill_in_the_middle_of_a_save_loses_only_that_step(whole, tmp_path):
     table, expected = whole
     assert learners.forked(killed)() == -signal.SIGKILL
     assert sorted(path.name for path in (tmp_path / "checkpoints").iterdir()) == [".step-2.partial", "step-1"]
-    told = []
-    asyncio.run(follow(plan_training(Arguments("train", table, tmp_path)), brevity, told.append))
-    assert [line[:6] for line in told] == ["Resumi", "Step 2", "Step 3", "Evalua"]
+    with caplog.at_level("INFO", "sparring.train"):
+        run(table, tmp_path)
+    assert [line[:6] for line in caplog.messages] == ["Resumi", "Step 2", "Step 3", "Evalua"]
     assert_same(tmp_path, expected)
     assert sorted(path.name for path in (tmp_path / "checkpoints").iterdir()) == ["step-1", "step-2", "step-3"]
 
@@ -82,6 +80,8 @@ def test_a_full_disk_stops_the_run_and_more_steps_extend_it(whole, tmp_path, mon
     with monkeypatch.context() as patch, pytest.raises(Stopped, match="Cannot write"):
         patch.setattr("torch.save", full)
         run(table, tmp_path)
+    stopped = json.loads((tmp_path / "result.json").read_text())
+    assert not stopped["complete"] and stopped["steps"] == 2 and sparring.verify(tmp_path).ok
     run(changed(table, save_every=5), tmp_path)
     assert_same(tmp_path, expected)
 
@@ -112,24 +112,31 @@ def test_changes_are_refused_by_name(whole, tmp_path):
     for config, cause in [
         (changed(table, learning_rate=0.5), "train.learning_rate was 0.01 and is now 0.5"),
         (changed(table, evaluate={"count": 9}), "train.evaluate.count was 8 and is now 9"),
-        (changed(table, environments=other), "what it trains on changed"),
+        (changed(table, environments=other), "what it trains on has changed"),
         (changed(table, steps=2), "is at step 3, and the config asks for 2"),
         (table | {"seed": 1}, "seed was 0 and is now 1"),
-        (table | {"models": warmer}, "temperature was null and is now 2.0"),
+        (table | {"models": warmer}, "temperature was unset and is now 2.0"),
     ]:
         with pytest.raises(InputError, match=cause):
             run(config, folder)
 
 
+def test_the_learners_name_and_device_may_change(whole, tmp_path):
+    table, folder = whole
+    moved = {"renamed": table["models"]["tiny"] | {"options": {"device": "cpu"}}}
+    run(table | {"models": moved}, shutil.copytree(folder, tmp_path / "run"))
+    assert_same(tmp_path / "run", folder)
+
+
 def test_a_folder_in_use_is_refused(whole, tmp_path):
-    with claimed(tmp_path, Manifest("train")), pytest.raises(InputError, match="another run is using it"):
+    with contextlib.closing(Writer(tmp_path)), pytest.raises(InputError, match="another process is running"):
         run(whole[0], tmp_path)
 
 
 def test_a_run_that_never_started_can_be_mended(whole, tmp_path):
     with pytest.raises(InputError, match="cannot be loaded"):
         run(whole[0] | {"models": {"tiny": {"model": f"local/{tmp_path}"}}}, tmp_path / "run")
-    assert plan_training(Arguments("train", whole[0], tmp_path / "run")).steps == 3
+    assert learners.resolved(whole[0], tmp_path / "run").sources.steps == 3
 
 
 def test_two_processes_train_what_one_does(tiny, tmp_path):

@@ -28,7 +28,7 @@ def import_(
     import msgspec
 
     from sparring.adapters import tau2
-    from sparring.train.importing.pack import import_pack
+    from sparring.export.importing.pack import import_pack
 
     imported: Sequence[object]
     if domain is not None or tau2.domains_in(folder):

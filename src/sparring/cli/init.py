@@ -17,7 +17,9 @@ def init(protocol: str, /, *, out: Path | None = None, json: JsonFlag = False) -
     out
         The file to write. By default, PROTOCOL.toml.
     """
-    text = files.read_text(_starter(protocol))
+    from sparring.protocols.base import load_protocol
+
+    text = files.read_text(load_protocol(protocol).packaged("starter"))
     path = out or Path(f"{protocol}.toml")
     if path.exists():
         raise InputError(f"{path} already exists. Name another file with --out.")
@@ -27,12 +29,3 @@ def init(protocol: str, /, *, out: Path | None = None, json: JsonFlag = False) -
     else:
         show(f"Wrote {path}. Name your models in it, then run: sparring {protocol} {path} --dry-run")
     return 0
-
-
-def _starter(name: str) -> Path:
-    if name in ("train", "teach"):
-        return Path(__file__).parents[1] / "train" / "starters" / f"{name}.toml"
-
-    from sparring.protocols.base import load_protocol
-
-    return load_protocol(name).packaged("starter")

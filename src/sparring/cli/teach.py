@@ -1,8 +1,8 @@
 """`sparring teach`."""
 
-from sparring.cli.output import JsonFlag, say
+from sparring.cli.output import JsonFlag
 from sparring.cli.running import Models, Out, Overrides
-from sparring.cli.train import Config, DryRun, run_to_end, show_work
+from sparring.cli.train import Config, DryRun, lead_or_follow, show_work
 
 
 def teach(
@@ -17,9 +17,7 @@ def teach(
 ) -> int:
     """Rank sets of environments by a learner's hint lift, train a copy on each, and set lift against gain."""
     from sparring.runner.arguments import Arguments
-    from sparring.train.teaching import design, study
+    from sparring.train.teaching.method import work
 
-    order = Arguments("teach", config, out, models, overrides)
-    if dry_run:
-        return show_work(design.design_study(order).work, json)
-    return run_to_end(lambda: study.teach(order, say), json)
+    arguments = Arguments("teach", config, out, models, overrides)
+    return show_work(arguments, work, json) if dry_run else lead_or_follow(arguments, json)

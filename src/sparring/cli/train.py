@@ -1,19 +1,17 @@
 """`sparring train`."""
 
-import contextlib
-import sys
-from collections.abc import Callable, Coroutine
+from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from cyclopts import Parameter
 
-from sparring.cli.output import JsonFlag, say, show, show_json
-from sparring.cli.running import Models, Out, Overrides, present
-from sparring.errors import Interrupted
+from sparring.cli.output import JsonFlag, show, show_json
+from sparring.cli.running import Budget, Models, Out, Overrides, carry_out
 
 if TYPE_CHECKING:
-    from sparring.report.result import Result
+    from sparring.runner.arguments import Arguments
 
 Config = Annotated[Path | None, Parameter(help="A TOML file. `sparring init` writes one.")]
 DryRun = Annotated[bool, Parameter(help="Check the config and count the work, without loading the model.")]
@@ -26,41 +24,41 @@ def train(
     models: Models = (),
     out: Out = None,
     overrides: Overrides = (),
+    budget: Budget = None,
     dry_run: DryRun = False,
     json: JsonFlag = False,
 ) -> int:
     """Train a LoRA adapter by GRPO or SFT, and measure its gain on held-out tasks."""
     from sparring.runner.arguments import Arguments
-    from sparring.train import runner
-    from sparring.train.plan import plan_training
+    from sparring.train.method import work
 
-    order = Arguments("train", config, out, models, overrides)
-    if dry_run:
-        return show_work(plan_training(order).work, json)
-    return run_to_end(lambda: runner.train(order, say), json)
+    arguments = Arguments("train", config, out, models, overrides, budget)
+    return show_work(arguments, work, json) if dry_run else lead_or_follow(arguments, json)
 
 
-def show_work(work: dict[str, int], as_json: bool) -> int:
+def show_work(arguments: "Arguments", count: Callable[[Any], dict[str, int]], as_json: bool) -> int:
+    """A dry run. It leaves out the checks of the packs, which may take minutes."""
+    from sparring.runner.estimating import dry_setup
+
+    setup, _ = dry_setup(replace(arguments, overrides=(*arguments.overrides, "train.check=false")))
+    work = count(setup.config)
     if as_json:
         show_json(work)
     else:
-        show("\n".join(f"{name.replace('_', ' ').capitalize()}: {count:,}" for name, count in work.items()))
+        show("\n".join(f"{name.replace('_', ' ').capitalize()}: {amount:,}" for name, amount in work.items()))
     return 0
 
 
-def run_to_end(start: Callable[[], Coroutine[Any, Any, "Result"]], as_json: bool) -> int:
-    """Run or resume, and print the result once, however many processes there are."""
+def lead_or_follow(arguments: "Arguments", as_json: bool) -> int:
+    """Of several processes, the first carries out the run, and the others work for it."""
     import asyncio
 
     from sparring.cli.progress import raise_file_limit
+    from sparring.train.replica import follow
     from sparring.train.workers import Workers
 
+    if Workers().rank == 0:
+        return carry_out(arguments, as_json)
     raise_file_limit()
-    try:
-        with contextlib.redirect_stdout(sys.stderr):  # libraries print
-            result = asyncio.run(start())
-    except KeyboardInterrupt:
-        raise Interrupted("Interrupted. Run the same command again to resume from the last checkpoint.") from None
-    if Workers().leads:
-        present(result, as_json)
-    return int(result["faulty"])
+    asyncio.run(follow())
+    return 0

@@ -18,7 +18,7 @@ from sparring.text import digest
 T = TypeVar("T")
 Scope = tuple[str, ...]
 FILE_NAME = "journal.sqlite"
-TRAINING_FILE = "training.json"  # what `train` and `teach` keep in its place
+TRAINING_FILE = "training.json"  # what `train` and `teach` of 0.1.0 kept in its place
 PREFLIGHT = "preflight"  # the one stage that belongs to no protocol
 
 BELOW = """
@@ -68,10 +68,7 @@ class Journal:
         """Open a run without changing it, even while it runs."""
         path = folder / FILE_NAME
         if not path.is_file() and (folder / TRAINING_FILE).is_file():
-            raise InputError(
-                f"{folder}: a training run, which keeps no journal of calls for this command to read. Its results are "
-                "in result.json and report.html, and the command that made it writes them again."
-            )
+            raise released_training(folder)
         if not path.is_file():
             raise InputError(f"{folder}: not a run folder, since it holds no {FILE_NAME}.")
         # With no log to merge, `immutable` needs no right to write and leaves no file behind.
@@ -228,6 +225,13 @@ class Journal:
                    UNION ALL SELECT 'Image', id, digest, CAST(data AS BLOB) FROM images"""
         rows = self.db.execute(query)
         return found + [f"{noun} {n} does not match its digest." for noun, n, key, data in rows if digest(data) != key]
+
+
+def released_training(folder: Path) -> InputError:
+    return InputError(
+        f"{folder}: a training run of release 0.1.0, which did not store its config. Its result.json and report.html "
+        "stand. For more, run the command that made it again, which repeats no finished work."
+    )
 
 
 def stored_name(kind: type) -> str:

@@ -192,12 +192,39 @@ class Writer(Journal):
             (kind, self._text_id(detail), call),
         )
 
+    def copy_calls(self, other: Journal, under: Scope) -> None:
+        """Put another journal's calls and their cost below a scope. None of them may continue another."""
+        scopes = {0: under}
+        for parent, name, scope in other.db.execute("SELECT parent, name, id FROM scopes ORDER BY id"):
+            scopes[scope] = (*scopes[parent], name)
+        kinds = {row[0]: self._stored_kind(row[1:]) for row in other.db.execute("SELECT * FROM kinds")}
+        query = """SELECT id, scope, position, digest, kind, content, detail, input_tokens, output_tokens,
+                          cached_tokens, cache_written_tokens, reasoning_tokens, cost, held, finished, millis
+                   FROM calls"""
+        for call, scope, position, request, kind, content, detail, *amounts in other.db.execute(query):
+            (turn,) = other.turns(call)
+            said = StoredMessage("assistant", None) if content is None else self._stored(turn.reply)
+            self._insert(
+                "calls",
+                *(self._made_scope(scopes[scope]), position, request, kinds[kind], None),
+                encode_prompt(map(self._stored, turn.shown)),
+                *(said.content, said.reasoning, said.native),
+                detail and self._text_id(other.text(detail)),
+                *amounts,
+                *(said.tool_calls, self._list_id(turn.tools)),
+            )
+        for _, *reservation in other.db.execute("SELECT * FROM reservations"):
+            self._insert("reservations", *reservation)
+
     def drop_records(self, scope: Scope) -> None:
         """Those in a scope and below it."""
         self.db.execute(f"{BELOW} DELETE FROM records WHERE scope IN below", (self.scope_id(scope),))
 
     def _kind_id(self, model: str, stage: str, reply: Reply, cap: int, batched: bool) -> int:
         kind = model, stage, reply.outcome.value, reply.finish, reply.served, cap, reply.warning, batched
+        return self._stored_kind(kind)
+
+    def _stored_kind(self, kind: tuple[object, ...]) -> int:
         if kind not in self._kinds:
             self._kinds[kind] = self._insert("kinds", *kind)
         return int(self._kinds[kind])

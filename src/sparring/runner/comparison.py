@@ -80,6 +80,7 @@ class _Side(NamedTuple):
     verdicts: Mapping[str, str]
     programs: list[str]
     execution: Execution
+    trains: bool
 
 
 def _read(folder: Path, name: str | None) -> _Side:
@@ -91,7 +92,7 @@ def _read(folder: Path, name: str | None) -> _Side:
             raise InputError(f"{folder}: this '{protocol.name}' run has no scored items to compare.")
         verdicts = protocol.verdicts(results) if protocol.verdicts else {}
         others = [] if name or protocol.replayed else [each for each in results.metrics if each != metric.name]
-        return _Side(protocol.name, metric, others, items, verdicts, programs, run.execution)
+        return _Side(protocol.name, metric, others, items, verdicts, programs, run.execution, protocol.trains)
 
 
 def compare_runs(
@@ -131,7 +132,7 @@ def compare_runs(
             warnings.append(f"{name}: {change.unshared:,} items are in one run only, and are left out.")
     for folder, side in ((old_folder, old), (new_folder, new)):
         warnings += [f"{folder} is incomplete."] * (not side.execution.complete)
-    if new.execution.complete and not new.execution.asked:
+    if new.execution.complete and not new.execution.asked and not new.trains:
         warnings.append(f"{new_folder} made no call when it last ran. New weights need a new revision or folder.")
     if new.other_metrics:
         warnings.append(f"Only '{new.metric.name}' is compared. For {listed(new.other_metrics)}, give --metric.")

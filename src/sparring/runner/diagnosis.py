@@ -117,7 +117,8 @@ def _providers() -> Iterator[Finding]:
 def _config(path: Path) -> Finding:
     try:
         table = files.read_toml(path)
-        protocols = [name for name in PROTOCOLS.targets() if name in table] or ["duel"]
+        named = [name for name in PROTOCOLS.targets() if name in table]
+        protocols = [name for name in named if name != "train" or "teach" not in named] or ["duel"]
         plans = [set_up(Arguments(protocol, path), None) for protocol in protocols]
     except SparringError as error:
         return Finding("config", "broken", str(error))

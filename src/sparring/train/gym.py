@@ -3,18 +3,12 @@
 Its scorers are never called: they give credit to an answer that contains the right one, and some `eval` it.
 """
 
-from functools import partial
-
-from sparring.engine.prompts import Prompts
 from sparring.errors import InputError, suggestion
 from sparring.grading import extract
 from sparring.grading.values import same
-from sparring.models.types import Message
 from sparring.plugins import require_extra
 from sparring.text import derive_seed
-from sparring.train.tasks import Question, Task
 
-Pairs = list[tuple[str, str]]
 _DRAWS_A_QUESTION = 10
 # The stored answer is only one of several right ones, or the right ones can be told only by running them.
 _NO_ONE_ANSWER = frozenset(
@@ -26,7 +20,7 @@ _NO_ONE_ANSWER = frozenset(
 )
 
 
-def draw(name: str, count: int, seed: int, taught: str = "") -> Pairs:
+def draw(name: str, count: int, seed: int, taught: str = "") -> list[tuple[str, str]]:
     """Distinct questions with their answers: `count`, or fewer if the task has few. None occurs in `taught`."""
     require_extra("train", "this suite", "reasoning_gym")
     from reasoning_gym.factory import DATASETS, create_dataset
@@ -50,11 +44,3 @@ def draw(name: str, count: int, seed: int, taught: str = "") -> Pairs:
     if not found:
         raise InputError(f"train.conversations holds every question drawn from '{name}', so none is held out.")
     return list(found.items())
-
-
-def questions(name: str, pairs: Pairs, prompts: Prompts) -> list[Task]:
-    system = Message("system", prompts.render("question"))
-    return [
-        Question(f"{name}, question {number}", [system, Message("user", text)], partial(same, gold=gold, question=text))
-        for number, (text, gold) in enumerate(pairs, 1)
-    ]

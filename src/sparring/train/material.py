@@ -1,24 +1,21 @@
-"""What a run trains on, as a stream in which each position always holds the same item."""
+"""What a run trains on, as endless streams whose order depends on the seed alone."""
 
 import itertools
 import json
 import random
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any, Generic, NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from sparring.analyses.logs import as_number
-from sparring.content.packs import pack_folders
 from sparring.errors import InputError
 from sparring.models.types import Message
-from sparring.play.environment import Environment, read_environment
-from sparring.protocols.history.generation import choose_worlds
+from sparring.play.environment import Environment
 from sparring.protocols.history.schedule import schedule
 from sparring.protocols.history.sources import WorldSource
 from sparring.tables import Column, read_table
 from sparring.tables.logs import Sample
-from sparring.text import count_of, derive_seed, fingerprint, shorten
+from sparring.text import count_of, derive_seed, shorten
 from sparring.train.tasks import TRAINING_SEEDS, History, Instance, Task, nth_seed
 
 T = TypeVar("T")
@@ -26,77 +23,24 @@ Conversation = Sequence[Message]
 _ROLES = ("system", "user", "assistant")
 
 
-@dataclass(frozen=True)
-class Material(Generic[T]):
-    """`size` items make an epoch, and `digest` changes when any of them does."""
-
-    size: int
-    digest: str
-    at: Callable[[int], T]
-
-    def batch(self, step: int, size: int) -> list[T]:
-        """The items of a step, counted from 1."""
-        return [self.at(position) for position in range((step - 1) * size, step * size)]
+def in_rounds(items: Sequence[T], seed: int) -> Iterator[T]:
+    """Every item once in each round, in a new order."""
+    for round_ in itertools.count():
+        yield from random.Random(derive_seed("order", seed, round_)).sample(items, len(items))
 
 
-def read_pack(name: str, base: Path) -> list[Environment]:
-    return [read_environment(folder) for folder in pack_folders(name, base)]
-
-
-def pack_digest(pack: Sequence[Environment], hinted: bool = False) -> str:
-    return fingerprint([(environment.name, environment.version(hinted)) for environment in pack])
-
-
-def from_pack(pack: Sequence[Environment], seeds: int, seed: int) -> Material[Task]:
+def from_pack(pack: Sequence[Environment], seed: int) -> Iterator[Task]:
     """The environments in turn, with no hint, and never twice on one seed."""
-    turn = _in_rounds(pack, seed)
-
-    def at(position: int) -> Task:
-        return Instance(turn(position), nth_seed(TRAINING_SEEDS, position, "train", seed))
-
-    return Material(len(pack) * seeds, pack_digest(pack), at)
+    for position, environment in enumerate(in_rounds(pack, seed)):
+        yield Instance(environment, nth_seed(TRAINING_SEEDS, position, "train", seed))
 
 
-def histories(worlds: Sequence[WorldSource], tiers: Sequence[int], count: int, split: str, seed: int) -> list[Task]:
-    """The tiers in turn, so one that is listed twice comes twice as often."""
+def histories(worlds: Sequence[WorldSource], tiers: Sequence[int], count: int, split: str, seed: int) -> Iterator[Task]:
+    """`count` histories with the tiers in turn, so one that is listed twice comes twice as often."""
     named = {world.name: world for world in worlds}
     orders = {tier: schedule(list(named), [tier], split, derive_seed(seed, tier)) for tier in tiers}
     drawn = (next(orders[tier]) for tier in itertools.islice(itertools.cycle(tiers), count))
-    return [History(named[order.world], order) for order in drawn]
-
-
-def worlds_digest(worlds: Sequence[WorldSource]) -> str:
-    return fingerprint([(world.name, world.text) for world in worlds])
-
-
-def training_worlds(named: Sequence[str], held_out: Sequence[str], base: Path) -> list[WorldSource]:
-    if not (worlds := choose_worlds(named, held_out, "train", base)):
-        raise InputError("train.evaluate.worlds holds out every world, so none is left to train on.")
-    return worlds
-
-
-def from_histories(worlds: Sequence[WorldSource], tiers: Sequence[int], count: int, seed: int) -> Material[Task]:
-    samples = histories(worlds, tiers, count, "train", seed)
-    return Material(count, worlds_digest(worlds), lambda position: samples[position % count])
-
-
-def from_conversations(conversations: Sequence[Conversation], seed: int) -> Material[Conversation]:
-    digest = fingerprint([fingerprint([(m.role, m.content) for m in messages]) for messages in conversations])
-    return Material(len(conversations), digest, _in_rounds(conversations, seed))
-
-
-def _in_rounds(items: Sequence[T], seed: int) -> Callable[[int], T]:
-    """Every item once in each round, in a new order."""
-    orders: dict[int, list[T]] = {}
-
-    def at(position: int) -> T:
-        round_, place = divmod(position, len(items))
-        if round_ not in orders:
-            orders.clear()
-            orders[round_] = random.Random(derive_seed("order", seed, round_)).sample(items, len(items))
-        return orders[round_][place]
-
-    return at
+    return (History(named[order.world], order) for order in drawn)
 
 
 class Rows(NamedTuple):

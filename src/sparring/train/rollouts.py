@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import Protocol
+from typing import TYPE_CHECKING
 
 import jinja2
 
@@ -20,19 +20,11 @@ from sparring.steps.episode import Ending
 from sparring.text import derive_seed
 from sparring.train.tasks import Task
 
+if TYPE_CHECKING:
+    from sparring.models.learner import Learner
+
 # From prompts and a seed to each prompt's reply, which ends with a stop token unless it was cut off.
 Sampler = Callable[[list[list[int]], int], list[list[int]]]
-
-
-class Reader(Protocol):
-    """A model's tokenizer and chat template."""
-
-    window: int
-    stops: frozenset[int]
-
-    def encode(self, messages: Sequence[Message]) -> list[int]: ...
-
-    def decode(self, tokens: list[int]) -> str: ...
 
 
 @dataclass
@@ -45,6 +37,7 @@ class Rollout:
     messages: list[Message] = field(default_factory=list)
     outcomes: list[Outcome] = field(default_factory=list)
     passages: list[Passage] = field(default_factory=list)
+    worker: int = 0  # the rank of the process that played it
 
     @property
     def passed(self) -> float | None:
@@ -62,7 +55,7 @@ class Arena:
     """All that a play needs but its task."""
 
     spec: ModelSpec
-    reader: Reader
+    reader: "Learner"  # for its tokenizer and its chat template
     sampler: Sampler
     sandbox: Sandbox
     prompts: Prompts

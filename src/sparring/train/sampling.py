@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
-from sparring.errors import InputError
 from sparring.models.local import Local
 from sparring.models.spec import ModelSpec
 from sparring.models.tuning import load_learner
@@ -54,11 +53,6 @@ def _wants_vllm(spec: ModelSpec, settings: TrainSettings) -> bool:
     import torch
 
     return bool(settings.vllm or (torch.cuda.is_available() and spec.options.get("device") != "cpu"))
-
-
-def check_vllm(settings: TrainSettings, origin: str) -> None:
-    if settings.vllm and not importlib.util.find_spec("vllm"):
-        raise InputError(f"{origin}: train.vllm: vLLM is not installed. Run: pip install 'trl[vllm]'")
 
 
 class _Vllm:

@@ -1,11 +1,15 @@
-"""The [train] and [teach] tables."""
+"""The [train] and [teach] tables, and what a run reads from the files that they name."""
 
+import math
 from typing import Annotated, Any, Literal
 
 import msgspec
 
+from sparring.engine.config import Config
 from sparring.models.tuning import Lora
+from sparring.play.environment import Environment
 from sparring.protocols.history.settings import Names, Tier
+from sparring.protocols.history.sources import WorldSource
 from sparring.schema import Text
 
 Size = Annotated[int, msgspec.Meta(ge=1, le=10**6)]
@@ -59,7 +63,7 @@ class TrainSettings(msgspec.Struct, frozen=True):
     hacking: HackingSettings | None = None
 
     @property
-    def sources(self) -> list[str]:
+    def material(self) -> list[str]:
         """The keys that are set, of those that say what to train on."""
         return [key for key in ("environments", "tiers", "conversations") if getattr(self, key)]
 
@@ -71,6 +75,14 @@ class TrainSettings(msgspec.Struct, frozen=True):
     def lora(self) -> Lora:
         return Lora(self.lora_rank, self.lora_alpha, self.learning_rate or _LEARNING_RATES[self.method])
 
+    def steps_for(self, epoch: int) -> int:
+        """The number of steps, where an epoch has so many items."""
+        return self.steps or math.ceil(self.epochs * epoch / self.batch)
+
+    def learner(self, config: Config) -> str:
+        """The name of the model that learns."""
+        return next(name for name in config.models if not self.hacking or name != self.hacking.judge)
+
 
 class TeachSettings(msgspec.Struct, frozen=True):
     environments: Names | Text
@@ -80,6 +92,24 @@ class TeachSettings(msgspec.Struct, frozen=True):
     repeats: Annotated[int, msgspec.Meta(ge=1, le=100)] = 3  # one copy cannot show the noise of training
 
 
+class Sources(msgspec.Struct):
+    """What a run trains and is evaluated on. SFT's conversations may be many, so they stay in their file."""
+
+    steps: int = 0
+    digest: str = ""  # changes with anything that is trained on
+    adapter: list[str] = []  # the digests of the weights that training starts from
+    pack: list[Environment] = []
+    worlds: list[WorldSource] = []
+    known_pack: list[Environment] = []  # trained on, and evaluated on new seeds
+    held_out_pack: list[Environment] = []
+    held_out_worlds: list[WorldSource] = []
+    questions: dict[str, list[tuple[str, str]]] = {}  # with their answers, by reasoning-gym's task
+    warnings: list[str] = []
+
+
+TrainConfig = Config[TrainSettings, Sources]
+
+PATHS = ("environments", "conversations", "evaluate.environments", "evaluate.trained_on")
 PUBLISHED: dict[str, Any] = {
     "lora_rank": 32,
     "lora_alpha": 64,

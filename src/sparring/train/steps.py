@@ -4,23 +4,21 @@ import math
 import statistics
 from collections import Counter
 from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import ClassVar, NamedTuple
 
 import msgspec
 
 from sparring.models.tuning import Passage
-from sparring.models.types import Message
 from sparring.stats import means
 from sparring.stats.intervals import Estimate, Share, share
-from sparring.text import derive_seed, shorten
-from sparring.train.rollouts import Arena, Rollout
+from sparring.text import shorten
+from sparring.train.material import Conversation
+from sparring.train.replica import Replica
+from sparring.train.rollouts import Rollout
 from sparring.train.sampling import temperature_of
 from sparring.train.tasks import Task
-from sparring.train.workers import Workers
 
-if TYPE_CHECKING:
-    from sparring.models.learner import Learner
-
+STEPS = "steps"  # the scope below which each step has its own, with its record and the evaluations that follow it
 _LEAST_SPREAD = 1e-4
 
 
@@ -31,7 +29,7 @@ class Reward(NamedTuple):
     measures: Mapping[str, float] = {}
 
 
-# From a step's number and this worker's plays in it, group after group, to the reward of each.
+# From a step's number and its plays, group after group, to the reward of each.
 Rewarder = Callable[[int, Sequence[Rollout]], Awaitable[Sequence[Reward]]]
 
 
@@ -48,9 +46,10 @@ class Tally(msgspec.Struct):
     crash: str = ""
 
     @classmethod
-    def of(cls, rollout: Rollout) -> "Tally":
-        crash = f"{rollout.task.name}: {shorten(rollout.error, 300)}" if rollout.ending == "crashed" else ""
-        return cls({rollout.ending: 1}, Counter(outcome.value for outcome in rollout.outcomes), crash)
+    def of(cls, rollouts: Sequence[Rollout]) -> "Tally":
+        outcomes = Counter(outcome.value for rollout in rollouts for outcome in rollout.outcomes)
+        crashes = (f"{each.task.name}: {shorten(each.error, 300)}" for each in rollouts if each.ending == "crashed")
+        return cls(Counter(rollout.ending for rollout in rollouts), outcomes, next(crashes, ""))
 
     @classmethod
     def total(cls, tallies: Iterable["Tally"]) -> "Tally":
@@ -65,6 +64,8 @@ class Tally(msgspec.Struct):
 class Step(msgspec.Struct):
     """`tokens` are the model's own, and `mixed` counts the groups whose rewards differed: only those teach."""
 
+    stored_as: ClassVar[str] = "TrainingStep"
+
     step: int
     loss: float
     tokens: int
@@ -74,9 +75,10 @@ class Step(msgspec.Struct):
     tally: Tally = msgspec.field(default_factory=Tally)
 
 
-class _Scored(NamedTuple):
-    measures: dict[str, float]
-    tokens: int
+class Plays(msgspec.Struct):
+    """Some plays of an evaluation, each 1, 0, or None for a crash."""
+
+    passes: list[float | None]
     tally: Tally
 
 
@@ -89,76 +91,56 @@ def advantages(rewards: Sequence[float | None]) -> list[float]:
     return [0.0 if reward is None else (reward - mean) / spread for reward in rewards]
 
 
-async def grpo_step(
-    learner: "Learner",
-    arena: Arena,
-    workers: Workers,
-    step: int,
-    tasks: Sequence[Task],
-    group: int,
-    seed: int,
-    rewarder: Rewarder,
-) -> Step:
+async def grpo_step(replica: Replica, step: int, tasks: Sequence[Task], seed: int, rewarder: Rewarder) -> Step:
     """Play each task `group` times, and move toward the plays that beat their group.
 
     There is one update for each batch of samples, so the ratio that GRPO clips is always 1.
     """
-    mine = [task for task in workers.share(tasks) for _ in range(group)]
-    rollouts = await arena.play(mine, derive_seed("step", seed, step, workers.rank))
-    pairs = zip(rollouts, await rewarder(step, rollouts), strict=True)
-    rewards = [reward if _counts(rollout, reward) else Reward(None) for rollout, reward in pairs]
-    scored = workers.gather([_scored(*pair) for pair in zip(rollouts, rewards, strict=True)])
-    groups = [scored[start : start + group] for start in range(0, len(scored), group)]
-    tokens = sum(play.tokens for play in scored)
+    size = replica.blueprint.settings.group
+    rollouts = await replica.everywhere(Replica.play, tasks, size, "step", seed, step)
+    rewards = await rewarder(step, rollouts)
+    plays = [(rollout, _measures(rollout, reward)) for rollout, reward in zip(rollouts, rewards, strict=True)]
+    groups = [plays[start : start + size] for start in range(0, len(plays), size)]
+    tokens = sum(rollout.tokens for rollout, measures in plays if "reward" in measures)
+    weighted, mixed = [], 0
+    for group in groups:
+        edges = advantages([measures.get("reward") for _, measures in group])
+        pairs = zip(group, edges, strict=True)
+        weighted.append([(passage, edge / tokens) for (each, _), edge in pairs if edge for passage in each.passages])
+        mixed += any(edges)
+    loss = await _learn(replica, weighted, temperature_of(replica.blueprint.spec))
+    measured = _means([[measures for _, measures in group] for group in groups])
+    return Step(step, loss, tokens, any(weighted), mixed, measured, Tally.of(rollouts))
 
-    weighted = []
-    for start in range(0, len(rollouts), group):
-        edges = advantages([reward.value for reward in rewards[start : start + group]])
-        for rollout, edge in zip(rollouts[start : start + group], edges, strict=True):
-            weighted += [(passage, edge / tokens) for passage in rollout.passages if edge]
-    loss, updated = _learn(learner, workers, weighted, temperature_of(arena.spec))
-    mixed = sum(any(advantages([play.measures.get("reward") for play in plays])) for plays in groups)
-    return Step(step, loss, tokens, updated, mixed, _measures(groups), Tally.total(play.tally for play in scored))
 
-
-def sft_step(
-    learner: "Learner", workers: Workers, step: int, conversations: Sequence[Sequence[Message]], last_turn_only: bool
-) -> Step:
+async def sft_step(replica: Replica, step: int, conversations: Sequence[Conversation]) -> Step:
     """Lower the mean loss of the assistant's tokens. A turn that does not fit the context is left out, never cut."""
-    encoded = [learner.passages(conversation, last_turn_only) for conversation in workers.share(conversations)]
-    passages = [passage for found, _ in encoded for passage in found]
-    tokens = sum(workers.gather([sum(passage.own) for passage in passages]))
-    too_long = sum(workers.gather([count for _, count in encoded]))
-    loss, updated = _learn(learner, workers, [(passage, 1 / tokens) for passage in passages], 1.0)
-    return Step(step, loss, tokens, updated, tally=Tally(outcomes={"too_long": too_long} if too_long else {}))
+    encoded = [replica.learner.passages(each, replica.blueprint.settings.last_turn_only) for each in conversations]
+    tokens = sum(sum(passage.own) for passages, _ in encoded for passage in passages)
+    too_long = sum(count for _, count in encoded)
+    weighted = [[(passage, 1 / tokens) for passage in passages] for passages, _ in encoded]
+    tally = Tally(outcomes={"too_long": too_long} if too_long else {})
+    return Step(step, await _learn(replica, weighted, 1.0), tokens, any(weighted), tally=tally)
 
 
-def _learn(
-    learner: "Learner", workers: Workers, weighted: Sequence[tuple[Passage, float]], temperature: float
-) -> tuple[float, bool]:
-    """The loss, and whether there was any. Without one, momentum alone must not move the weights."""
-    losses = workers.gather([learner.accumulate(weighted, temperature)] if weighted else [])
-    if losses:
-        workers.add_up(learner.gradients())
-        learner.update()
-    return math.fsum(losses), bool(losses)
+async def _learn(replica: Replica, weighted: Sequence[Sequence[tuple[Passage, float]]], temperature: float) -> float:
+    """The loss. With nothing to learn from, momentum alone must not move the weights."""
+    return math.fsum(await replica.everywhere(Replica.learn, weighted, temperature)) if any(weighted) else 0.0
 
 
-def _counts(rollout: Rollout, reward: Reward) -> bool:
-    return rollout.passed is not None and reward.value is not None and math.isfinite(reward.value)
+def _measures(rollout: Rollout, reward: Reward) -> dict[str, float]:
+    """What is known of a play. One that crashed has no reward, whatever the rewarder says."""
+    measures = {"pass": rollout.passed}
+    if rollout.passed is not None and reward.value is not None and math.isfinite(reward.value):
+        measures |= {"reward": reward.value, **reward.measures}
+    return {name: float(value) for name, value in measures.items() if value is not None and math.isfinite(value)}
 
 
-def _scored(rollout: Rollout, reward: Reward) -> _Scored:
-    measures = {"pass": rollout.passed, "reward": reward.value, **reward.measures}
-    known = {name: float(value) for name, value in measures.items() if value is not None and math.isfinite(value)}
-    return _Scored(known, 0 if reward.value is None else rollout.tokens, Tally.of(rollout))
-
-
-def _measures(groups: Sequence[Sequence[_Scored]]) -> dict[str, Estimate]:
+def _means(groups: Sequence[Sequence[Mapping[str, float]]]) -> dict[str, Estimate]:
     """The plays of a task are alike, so the task is the sampling unit."""
     found = {}
-    for name in dict.fromkeys(name for plays in groups for play in plays for name in play.measures):
-        values = [[play.measures[name] for play in plays if name in play.measures] for plays in groups]
+    for name in dict.fromkeys(name for plays in groups for play in plays for name in play):
+        values = [[play[name] for play in plays if name in play] for plays in groups]
         flat, units = [value for each in values for value in each], [statistics.fmean(v) for v in values if v]
         bounded = share(Share.of_units(units, len(flat))) if all(0 <= value <= 1 for value in flat) else None
         found[name] = bounded or means.mean(units, means.grain_of(flat))

@@ -2,11 +2,11 @@
 
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
-from functools import partial
-from typing import Any, Protocol, cast
+from typing import Any, cast
 
 from sparring.engine.asking import Answer
 from sparring.engine.prompts import Prompts
+from sparring.grading.values import same
 from sparring.models.types import Message, Outcome
 from sparring.play.environment import Environment
 from sparring.protocols.history.samples import is_correct, make_samples
@@ -21,16 +21,6 @@ HELD_OUT_SEEDS = range(1_100_000_000, 1_500_000_000)
 TRAINING_SEEDS = range(1_500_000_000, 2**31)
 # The learner's reply to a conversation. Its value is the last box.
 Ask = Callable[[Sequence[Message]], Awaitable[Answer[str]]]
-
-
-class Task(Protocol):
-    """Something that can be played any number of times."""
-
-    @property
-    def name(self) -> str: ...
-
-    async def play(self, ask: Ask, box: Sandbox, prompts: Prompts) -> tuple[Ending, str]:
-        """How the play ended, and the error if the task crashed."""
 
 
 @dataclass(frozen=True)
@@ -61,17 +51,18 @@ class Instance:
 
 @dataclass(frozen=True)
 class Question:
-    """One reply, whose last box `is_right` marks."""
+    """A question whose last boxed answer is compared with `gold` by value."""
 
     name: str
-    messages: Sequence[Message]
-    is_right: Callable[[str], bool]
+    text: str
+    gold: str
+
+    def is_right(self, given: str) -> bool:
+        return same(given, self.gold, question=self.text)
 
     async def play(self, ask: Ask, box: Sandbox, prompts: Prompts) -> tuple[Ending, str]:
-        answer = await ask(self.messages)
-        if answer.outcome == Outcome.TOO_LONG:
-            return "too_long", ""
-        return "won" if answer.value and self.is_right(answer.value) else "lost", ""
+        messages = [Message("system", prompts.render("question")), Message("user", self.text)]
+        return _marked(await ask(messages), self.is_right)
 
 
 @dataclass(frozen=True)
@@ -91,7 +82,17 @@ class History:
         except WorldError as error:
             return "crashed", str(error)
         messages = [Message(cast(Any, message["role"]), message["content"]) for message in sample.messages]
-        return await Question(self.name, messages, partial(is_correct, sample=sample)).play(ask, box, prompts)
+        return _marked(await ask(messages), lambda given: is_correct(given, sample))
+
+
+# Each can be played any number of times. `play` returns how that ended, and the error if the task crashed.
+Task = Instance | Question | History
+
+
+def _marked(answer: Answer[str], is_right: Callable[[str], bool]) -> tuple[Ending, str]:
+    if answer.outcome == Outcome.TOO_LONG:
+        return "too_long", ""
+    return "won" if answer.value and is_right(answer.value) else "lost", ""
 
 
 def nth_seed(seeds: range, position: int, *salt: object) -> int:

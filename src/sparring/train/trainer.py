@@ -1,175 +1,124 @@
-"""Evaluates, trains and evaluates again, doing only what the folder does not already hold."""
+"""Evaluates and trains the learner. Each piece of that work is a record, so a resumed run does only what is left."""
 
-import asyncio
-import contextlib
-from collections.abc import AsyncIterator, Callable
-from dataclasses import dataclass
-from functools import cached_property
+import itertools
+import logging
+from collections.abc import Iterator
+from functools import cached_property, partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Any
 
 import msgspec
-import numpy as np
 
-from sparring.engine.prompts import Prompts
-from sparring.errors import InputError, Stopped
-from sparring.play.instance import Script, replay
-from sparring.protocols.duel.screening import refuse_unsound
-from sparring.protocols.history.checks import try_out
-from sparring.sandbox import Sandbox
-from sparring.stats.intervals import Floats
-from sparring.text import derive_seed
-from sparring.train import folder as stored
-from sparring.train import sampling
-from sparring.train.plan import Plan, Setup
-from sparring.train.rollouts import Arena
-from sparring.train.steps import Rewarder, Step, Tally, grpo_step, sft_step
+from sparring.engine.run import Run
+from sparring.errors import InputError
+from sparring.models.tuning import OPTIMIZER_FILE
+from sparring.results.metrics import Metric
+from sparring.text import slug
+from sparring.train import checkpoints
+from sparring.train.replica import Blueprint, Replica
+from sparring.train.settings import TrainConfig
+from sparring.train.steps import STEPS, Plays, Rewarder, Step, Tally, grpo_step, sft_step
 from sparring.train.suites import Suite
-from sparring.train.tasks import TRAINING_SEEDS
-from sparring.train.workers import Workers
+from sparring.train.tasks import Instance
 
-if TYPE_CHECKING:
-    from sparring.models.learner import Learner
-
-_PLAYS_A_SAVE = 128  # of an evaluation, for each worker
-
-
-@dataclass(frozen=True)
-class Bench:
-    """What all the adapters of one command share. `tell` takes a line of progress."""
-
-    setup: Setup
-    workers: Workers
-    sandbox: Sandbox
-    tell: Callable[[str], None]
-
-    @cached_property
-    def learner(self) -> "Learner":
-        """Loaded only if there is work for it."""
-        return sampling.load(
-            self.setup.spec, self.setup.base, self.setup.settings, self.setup.config.seed, self.workers
-        )
-
-    @cached_property
-    def arena(self) -> Arena:
-        sampler = sampling.sampler_for(self.learner, self.setup.spec, self.setup.settings, self.workers)
-        return Arena(self.setup.spec, self.learner, sampler, self.sandbox, Prompts(self.setup.manifest.prompts))
-
-
-class Scores(msgspec.Struct):
-    """A suite's plays so far: 1, 0, or None for a crash."""
-
-    passes: list[float | None] = []
-    tally: Tally = msgspec.field(default_factory=Tally)
-
-    @property
-    def array(self) -> Floats:
-        return np.array(self.passes, dtype=float)
-
-
-@contextlib.asynccontextmanager
-async def open_bench(setup: Setup, workers: Workers, tell: Callable[[str], None]) -> AsyncIterator[Bench]:
-    """Check the untrusted code, and claim the folder."""
-    async with contextlib.AsyncExitStack() as stack:
-        sandbox = Sandbox(setup.config.sandbox)
-        stack.callback(sandbox.close)
-        for environment in [] if setup.stored else setup.environments:
-            if error := (await replay(sandbox, environment, Script(TRAINING_SEEDS[0], []))).error:
-                raise InputError(f"The environment '{environment.name}' cannot start: {error}. Try `sparring check`.")
-        if setup.settings.check and not setup.stored:
-            # A play ends at the turn limit whatever the environment says.
-            await refuse_unsound(sandbox, setup.environments, ("truncation",), "train.check = false")
-        await try_out(sandbox, setup.worlds)
-        workers.wait()  # until all have read the folder as it was
-        if workers.leads:
-            stack.enter_context(stored.claimed(setup.folder, setup.manifest))
-        try:
-            yield Bench(setup, workers, sandbox, tell if workers.leads else lambda line: None)
-        except (MemoryError, RuntimeError) as error:
-            if isinstance(error, RuntimeError) and "memory" not in str(error).lower():
-                raise
-            advice = "Lower the model's concurrency, and run the same command again to resume"
-            raise Stopped(f"Out of memory. {advice}; or start anew with a lower max_tokens.") from None
+_PLAYS_A_RECORD = 128  # of an evaluation, for each worker
+_log = logging.getLogger("sparring.train")
 
 
 class Trainer:
-    """One adapter and its folder. Trainers share their bench's learner, so each must finish before the next starts."""
+    """The learner of a run. Each method takes the scope of one adapter, which also names that adapter's folder."""
 
-    def __init__(self, bench: Bench, folder: Path) -> None:
-        self._bench, self._setup, self._workers, self._folder = bench, bench.setup, bench.workers, folder
-        self.log: list[Step] = stored.saved_steps(folder)
-        self._in_place = False
+    def __init__(self, run: Run, config: TrainConfig) -> None:
+        self._run, self._config, self._model = run, config, run.model_id(config.settings.learner(config))
+        self._holds: tuple[Path, int] | None = None  # the adapter and the step whose weights the learner has
 
-    def _take_learner(self) -> None:
-        """Give the learner this adapter's weights, before the first work that needs them."""
-        if self._in_place:
+    @cached_property
+    def _replica(self) -> Replica:
+        config, context = self._config, self._run.context
+        spec, templates = context.players[self._model].spec, context.prompts.templates
+        own = Blueprint(spec, self.base, config.settings, config.seed, templates, config.sandbox)
+        return Replica(own, self._run.sandbox)
+
+    @property
+    def base(self) -> Path:
+        """Where the config's paths start. It is known only in a live run."""
+        return self._run.context.players[self._model].model.run_info.base
+
+    async def evaluate(self, run: Run, suite: Suite, step: int, metric: Metric, **tags: object) -> list[float | None]:
+        """Score the suite's plays after `step` steps, and return each: 1, 0, or None for a crash."""
+        scope, passes = run.scope(STEPS, step, slug(suite.name)), list[float | None]()
+        while (done := len(passes)) < len(suite.tasks):
+            plays = await scope.once(Plays, partial(self._play, run, suite, step, done), str(done), verify=False)
+            run.scope(metric.name).note(plays.tally)
+            passes += plays.passes
+            for task, passed in zip(suite.tasks[done:], plays.passes, strict=False):
+                item = unit = f"{task.name} ({suite.digest[:8]})"
+                if isinstance(task, Instance) and suite.unit == "environment":
+                    unit = task.environment.name
+                await scope.score(
+                    metric.name, passed, model=self._model, item=item, unit=unit, tags={"suite": suite.name, **tags}
+                )
+        return passes
+
+    async def train(self, run: Run, items: Iterator[Any], seed: int, rewarder: Rewarder) -> None:
+        """Take the steps that are left on a stream of tasks or conversations, and write `adapter/`."""
+        steps, settings = self._config.sources.steps, self._config.settings
+        if not run.live:
+            for number in range(1, steps + 1):
+                await self._recorded_step(run, number, [], seed, rewarder)
             return
-        learner, self._in_place = self._bench.learner, True
-        learner.forget()
-        if self.log:
-            saved = stored.checkpoint(self._folder, len(self.log))
-            self._bench.tell(f"Resuming from {saved}.")
-            try:
-                learner.restore(saved)
-            except Exception as error:  # torch and safetensors raise errors of many kinds for a damaged file
-                cause = f"cannot be read ({type(error).__name__})"
-                raise InputError(f"{saved}: {cause}. Delete it to resume from the checkpoint before.") from None
+        folder = self._folder(run)
+        if (saved := checkpoints.last_saved(folder)) > steps:
+            raise InputError(f"{folder} is at step {saved}, and the config asks for {steps}.")
+        checkpoints.write_log(folder, b"", "wb")
+        await run.advance("steps", total=steps)
+        for number in range(1, steps + 1):
+            step = await self._recorded_step(run, number, list(itertools.islice(items, settings.batch)), seed, rewarder)
+            if number > saved and (number % settings.save_every == 0 or number == steps):
+                checkpoints.save_checkpoint(folder, self._replica.learner, number)
+            checkpoints.write_log(folder, msgspec.json.encode(step) + b"\n", "ab")
+            await run.advance("steps", done=1)
+        checkpoints.publish_adapter(folder, steps)
 
-    async def score(self, suite: Suite, step: int) -> Scores:
-        """The suite's plays after `step` steps. Every step samples from the same seeds, which tightens the pairing."""
-        path = stored.evaluation(self._folder, step, suite.name)
-        scores = stored.read_json(path, Scores) or Scores()
-        self._workers.wait()
-        while (done := len(scores.passes)) < len(suite.tasks):
-            if step != len(self.log):
-                raise InputError(f"{path}: missing or cut short, and training has moved on. Give another --out.")
-            self._bench.tell(f"Evaluating at step {step}: {suite.name}, {done} of {len(suite.tasks)}.")
-            tasks = self._workers.share(suite.tasks[done : done + _PLAYS_A_SAVE * self._workers.count])
-            seed = derive_seed("evaluate", self._setup.config.seed, suite.name, done, self._workers.rank)
-            self._take_learner()
-            played = self._workers.gather([(r.passed, Tally.of(r)) for r in await self._bench.arena.play(tasks, seed)])
-            scores.passes += [passed for passed, _ in played]
-            scores.tally = Tally.total([scores.tally, *(tally for _, tally in played)])
-            if self._workers.leads:
-                stored.write_json(path, scores)
-        return scores
+    def finish(self) -> None:
+        """Let the other processes go. After a failure they may be in mid-step, and the launcher ends them."""
+        if self._run.live:
+            self._replica.workers.broadcast(None)
 
-    async def train(self, plan: Plan, rewarder: Rewarder) -> None:
-        """Take the steps that are left, and write `adapter/`."""
-        if len(self.log) > plan.steps:
-            raise InputError(f"{self._folder} is at step {len(self.log)}, and the config asks for {plan.steps}.")
-        self._workers.wait()
-        self._write(stored.rewind, self.log)
-        for number in range(len(self.log) + 1, plan.steps + 1):
-            step = await self._step(plan, number, rewarder)
-            self.log.append(step)
-            if number % self._setup.settings.save_every == 0 or number == plan.steps:
-                self._write(stored.save_checkpoint, self._bench.learner, self.log)
-            self._write(stored.log_step, step)
-            self._bench.tell(f"Step {number} of {plan.steps}: {_progress(step, self._setup.settings.method)}.")
-            await asyncio.sleep(0)  # where Ctrl-C takes effect
-        self._write(stored.publish_adapter, plan.steps)
+    async def _play(self, run: Run, suite: Suite, step: int, done: int) -> Plays:
+        """Every step samples from the same seeds, which tightens the pairing."""
+        await self._take_weights(run, step)
+        _log.info(f"Evaluating at step {step}: {suite.name}, {done} of {len(suite.tasks)}.")
+        tasks = suite.tasks[done : done + _PLAYS_A_RECORD * self._replica.workers.count]
+        salt = "evaluate", self._config.seed, suite.name, done
+        rollouts = await self._replica.everywhere(Replica.play, tasks, 1, *salt)
+        return Plays([rollout.passed for rollout in rollouts], Tally.of(rollouts))
 
-    async def _step(self, plan: Plan, number: int, rewarder: Rewarder) -> Step:
-        self._take_learner()
-        bench, settings = self._bench, self._setup.settings
-        batch = plan.material.batch(number, settings.batch)
-        if settings.method == "sft":
-            return sft_step(bench.learner, bench.workers, number, batch, settings.last_turn_only)
-        return await grpo_step(
-            bench.learner, bench.arena, bench.workers, number, batch, settings.group, plan.seed, rewarder
-        )
+    async def _recorded_step(self, run: Run, number: int, batch: list[Any], seed: int, rewarder: Rewarder) -> Step:
+        take = partial(self._step, run, number, batch, seed, rewarder)
+        return await run.scope(STEPS, number).once(Step, take, verify=False)
 
-    def _write(self, write: Callable[..., object], *arguments: object) -> None:
-        try:
-            if self._workers.leads:
-                write(self._folder, *arguments)
-        except Exception as error:  # on a full disk, torch and safetensors raise errors of their own
-            raise Stopped(f"Cannot write to {self._folder}: {error}. Free some space, and run again.") from None
+    async def _step(self, run: Run, number: int, batch: list[Any], seed: int, rewarder: Rewarder) -> Step:
+        await self._take_weights(run, number - 1)
+        if self._config.settings.method == "sft":
+            step = await sft_step(self._replica, number, batch)
+            progress = [f"loss {step.loss:.3f}" if step.updated else "no turn fits the context"]
+        else:
+            step = await grpo_step(self._replica, number, batch, seed, rewarder)
+            progress = [*(f"{name} {e.value:.2f}" for name, e in step.measures.items()), f"{step.mixed} mixed groups"]
+        self._holds = self._folder(run), number
+        _log.info(f"Step {number} of {self._config.sources.steps}: {', '.join(progress)}.")
+        return step
 
+    async def _take_weights(self, run: Run, step: int) -> None:
+        if self._holds == (wanted := (self._folder(run), step)):
+            return
+        if saved := checkpoints.checkpoint(*wanted) if step else None:
+            if not (saved / OPTIMIZER_FILE).exists():
+                raise InputError(f"{saved}: only a run's last two checkpoints can be resumed. Give another --out.")
+            _log.info(f"Resuming from {saved}.")
+        await self._replica.everywhere(Replica.restore, saved)
+        self._holds = wanted
 
-def _progress(step: Step, method: str) -> str:
-    if method == "sft":
-        return f"loss {step.loss:.3f}" if step.updated else "no turn fits the context"
-    measures = [f"{name} {estimate.value:.2f}" for name, estimate in step.measures.items()]
-    return ", ".join([*measures, f"{step.mixed} mixed groups"])
+    def _folder(self, run: Run) -> Path:
+        return run.context.players[self._model].model.run_info.run.joinpath(*run.place.scope)

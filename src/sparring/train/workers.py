@@ -13,15 +13,10 @@ _PATIENCE = datetime.timedelta(hours=12)  # one worker's episodes may take far l
 
 
 class Workers:
-    """This process among the others. With no launcher, it is the only one."""
+    """This process among the others. With no launcher, it is the only one. The one of rank 0 is the leader."""
 
     def __init__(self) -> None:
         self.count, self.rank = int(os.environ.get("WORLD_SIZE", 1)), int(os.environ.get("RANK", 0))
-
-    @property
-    def leads(self) -> bool:
-        """Only the leader writes and prints."""
-        return self.rank == 0
 
     @cached_property
     def accelerator(self) -> Any:
@@ -50,9 +45,9 @@ class Workers:
         self.accelerator.wait_for_everyone()
         return list(gather_object(list(items)))
 
-    def wait(self) -> None:
-        """Let no worker go on before all have come."""
-        self.gather([])
+    def broadcast(self, message: Any = None) -> Any:
+        """The leader's message. The others wait for it."""
+        return self.gather([message])[0]
 
     def add_up(self, tensors: Sequence[Any]) -> None:
         """Replace each tensor with its sum over the workers."""

@@ -8,11 +8,11 @@ from msgspec.structs import replace
 
 from sparring import InputError
 from sparring.content.packs import BUNDLED
+from sparring.export.importing.fitting import wants_box, with_one_class
+from sparring.export.importing.manifest import read_export
+from sparring.export.importing.pack import import_pack
 from sparring.play.environment import Environment, read_environment
 from sparring.play.instance import Script, replay
-from sparring.train.importing.fitting import wants_box, with_one_class
-from sparring.train.importing.manifest import read_export
-from sparring.train.importing.pack import import_pack
 from tests.support.command import sparring_json
 
 DOOR = """\

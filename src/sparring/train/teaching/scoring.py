@@ -1,83 +1,42 @@
-"""A study's estimates, from its plays."""
+"""A study's estimates, from its scores."""
 
 import math
 import statistics
-from collections.abc import Sequence
-from pathlib import Path
-from typing import NamedTuple
+from collections.abc import Container, Sequence
+from typing import Any
 
 import numpy as np
 from scipy.stats import rankdata
 
-from sparring.play.environment import Environment
-from sparring.stats.intervals import Estimate, Floats
+from sparring.results.results import Results
+from sparring.stats.intervals import Estimate
 from sparring.stats.means import mean
-from sparring.train.steps import Step
-from sparring.train.suites import Change, Suite, change
-from sparring.train.trainer import Scores
-
-# For each copy, its scores on each suite.
-Marks = Sequence[Sequence[Floats]]
+from sparring.train.suites import change
 
 
-class Lifted(NamedTuple):
-    """The untrained learner's plays of some environments, without and with their hints."""
-
-    environments: Sequence[Environment]
-    suite: Suite
-    plain: Scores
-    hinted: Scores
-
-    @property
-    def overall(self) -> Change:
-        return change(self.suite, self.plain.array, self.hinted.array)
-
-    @property
-    def of_each(self) -> dict[str, float]:
-        """NaN for an environment with no pair of plays that did not crash."""
-        rows = (self.hinted.array - self.plain.array).reshape(len(self.environments), -1)
-        pairs = [row[~np.isnan(row)] for row in rows]
-        return {e.name: float(p.mean()) if p.size else math.nan for e, p in zip(self.environments, pairs, strict=True)}
-
-
-class Copy(NamedTuple):
-    folder: Path
-    log: Sequence[Step]
-    after: Sequence[Scores]
-
-
-class Taught(NamedTuple):
-    """One set: the lift that its hints give, and the copies that were trained on it."""
-
-    lifted: Lifted
-    copies: Sequence[Copy]
-
-    @property
-    def marks(self) -> Marks:
-        return [[scores.array for scores in copy.after] for copy in self.copies]
-
-
-def mean_gain(suites: Sequence[Suite], first: Marks, second: Marks) -> Estimate | None:
+def mean_gain(first: Results[Any, Any], second: Results[Any, Any]) -> Estimate | None:
     """How far `second` is above `first`, as a mean in which suites count alike.
 
     Three kinds of noise are added in squares: each suite's tasks, and the spread between each side's copies.
     """
-    changes = [
-        change(suite, *(np.mean([copy[at] for copy in side], axis=0) for side in (first, second))).gain
-        for at, suite in enumerate(suites)
-    ]
-    if not (gains := {at: gain for at, gain in enumerate(changes) if gain}):
+    changes = {name: change(first.where(suite=name), own).gain for name, own in second.by("suite").items()}
+    if not (gains := {name: gain for name, gain in changes.items() if gain}):
         return None
     value = statistics.fmean(gain.value for gain in gains.values())
-    copies = [_between_copies([[copy[at] for at in gains] for copy in side]) for side in (first, second)]
+    copies = [_between_copies(side, gains) for side in (first, second)]
     below = math.hypot(*((gain.value - gain.low) / len(gains) for gain in gains.values()), *copies)
     above = math.hypot(*((gain.high - gain.value) / len(gains) for gain in gains.values()), *copies)
     return Estimate(value, max(-1.0, value - below), min(1.0, value + above), sum(gain.n for gain in gains.values()))
 
 
-def _between_copies(marks: Marks) -> float:
+def _between_copies(scores: Results[Any, Any], suites: Container[str]) -> float:
     """Half the interval of the copies' mean score, or 0 for a single copy, which shows no spread."""
-    found = mean([statistics.fmean(float(np.nanmean(scores)) for scores in copy) for copy in marks], 0.0)
+    rates = [
+        [statistics.fmean(score.value for score in own if score.value is not None) for own in played]
+        for copy in scores.by("copy").values()
+        if (played := [own for name, own in copy.by("suite").items() if name in suites and own.units])
+    ]
+    found = mean([statistics.fmean(each) for each in rates] or [0.0], 0.0)
     return (found.high - found.low) / 2
 
 

@@ -7,11 +7,11 @@ import msgspec
 from msgspec.structs import replace
 
 from sparring import files
+from sparring.export.importing.fitting import speaks_of_boxes, wants_box, with_one_class
+from sparring.export.importing.manifest import read_export
 from sparring.outputs import many_files
 from sparring.play.environment import write_environment
 from sparring.sandbox import Sandbox, SandboxError
-from sparring.train.importing.fitting import speaks_of_boxes, wants_box, with_one_class
-from sparring.train.importing.manifest import read_export
 
 
 class Imported(msgspec.Struct):
