@@ -112,7 +112,7 @@ class _MetricReport:
         ]
         note = f"The first model's score less the second's, paired on the {self.metric.unit}s that they share."
         yield table(f"Gaps in {self.title}", note, ["Model", "Less", "Gap"], rows)
-        if any(score.votes for score in self.scores):
+        if any(len(score.votes) > 1 for score in self.scores):
             yield self._judges()
 
     def _overall(self) -> Section:

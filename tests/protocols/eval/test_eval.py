@@ -97,6 +97,13 @@ def test_a_judge_sees_only_the_words_that_do_not_match(evaluate, tmp_path):
     assert sparring.verify(tmp_path / "run").problems == []
 
 
+def test_a_judge_that_is_replaced_does_not_compete(evaluate):
+    evaluate([RIVER], "upto-2", "oak", judges=["oak"])
+    result, calls = evaluate([RIVER], "upto-2", "oak", "elm", judges=["elm"])
+    assert list(result["models"]) == ["upto-2"] and calls == {"grade": 1}
+    assert any("'oak' was a judge" in warning for warning in result["warnings"])
+
+
 def test_a_contestant_cannot_judge_under_another_name(server, tmp_path):
     config = {"models": {"a": server.model("oak"), "b": server.model("oak", temperature=0)}, "eval": {"judges": ["b"]}}
     with pytest.raises(sparring.InputError, match="'b' is the same model as the contestant 'a'"):

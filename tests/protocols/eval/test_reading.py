@@ -50,7 +50,13 @@ def test_a_value_is_taken_from_its_usual_place(read, row, gold):
         [{"question": "Q?", "choices": {"text": TREES, "label": list("ABCD")}, "answerKey": "B"}],
         [{"question": "Q?", "choices": dict(zip("ABCD", TREES, strict=True)), "answer": "B. ash"}],
         [{"question": "Q?", "choices": ["A) cod", "B) ash", "C) eel", "D) owl"], "answer": "(b)"}],
+        [{"question": "Q?", "choices": ["(A)cod", "(B)ash", "(C)eel", "(D)owl"], "answer": "It grows.\n#### B"}],
+        [{"question": "Q?", "choices": [{"key": c["label"], "value": c["text"]} for c in ARC], "answer": 2}],
         "Q?,cod,ash,eel,owl,B\n",
+        "question,Option 1,Option 2,Option 3,Option 4,answer\nQ?,cod,ash,eel,owl,Option 2\n",
+        'question,choices,answer\nQ?,"[cod, ash, eel, owl]",B\n',
+        "question,choices,answer\nQ?,\"('cod', 'ash', 'eel', 'owl')\",B\n",
+        'question,options,correct\nQ?,"a ) cod , b ) ash , c ) eel , d ) owl",b\n',
         "Question,A,B,C,D,E,Answer\nQ?,cod,ash,eel,owl,,B\n",
         "question,option_1,option_2,option_3,option_4,correct\nQ?,cod,ash,eel,owl,Ash\n",
         "Question,Correct Answer,Incorrect Answer 1,Incorrect Answer 2,Incorrect Answer 3\nQ?,ash,cod,eel,owl\n",
@@ -81,6 +87,30 @@ def test_an_index_is_read_only_where_the_rows_leave_no_doubt(read):
         golds(0, 1, 4)
 
 
+def test_what_was_assumed_or_left_unread_is_said(read):
+    mmlu = read([{"question": "Q?", "subject": "trees", "choices": TREES, "answer": 1}])
+    assert mmlu.columns["answer_format"] == "from-0" and "--answer-format" in mmlu.warnings[0]
+    assert "--choices 'pool'" in read([{"question": "Q?", "pool": TREES, "answer": 2}]).warnings[0]
+    assert "no choices were found" in read("question,first,second,answer\nQ?,cod,ash,B\n").warnings[0]
+    assert not read("question,topic,answer\nQ? (A) cod (B) ash,trees,B\n").warnings
+
+
+def test_nothing_of_an_item_is_lost(read):
+    rows = [
+        {
+            "context": {"price": 3, "text": "Tea"},
+            "question": "Q?",
+            "choices": ["(a) and (b)", "(b) only"],
+            "answer": "A",
+        },
+        {"context": [1, 2], "question": "R?", "choices": ["ash"], "answer": "A"},
+    ]
+    assert [(item.context, item.choices) for item in read(rows).items] == [
+        ('{"price": 3, "text": "Tea"}', ("(a) and (b)", "(b) only")),
+        ("[1, 2]", ("ash",)),
+    ]
+
+
 def test_rival_columns_name_the_flag(read):
     rows = "question,prompt,answer,target\nWhere?,Say.,1,2\n"
     with pytest.raises(InputError, match=r"'question' or in 'prompt'.*--question"):
@@ -95,6 +125,8 @@ def test_rival_columns_name_the_flag(read):
     ("rows", "columns", "message"),
     [
         ("frage,antwort\nWo?,1\n", {}, "no column 'question' or 'answer'.*--question, --answer"),
+        ([{"question": "Q?", "answers": TREES, "correct": 2}], {}, "'answers' or in 'correct'.*--answer"),
+        ("question,answer\nQ?,1\n", {"split": "test"}, "--split are for hf:"),
         ("question,answer\nQ?,1\n", {"by": ["topik"]}, "--by: there is no column 'topik'"),
         ("question,answer,id\nQ?,,a\nR?,2,b\n", {}, "row 2: 'answer' is empty"),
         ("question,answer,choices\nQ?,A,cod ash\n", {}, "gives 1 choice"),
@@ -122,7 +154,7 @@ def test_ids_slices_and_aliases(read):
 
 def test_only_words_may_need_a_judge():
     assert not any(map(is_free_text, ["18", "-1.5", "3/4", "x^2 + 1", "sqrt(2)", r"\text{even}", "Yes", "B", "(1, 2)"]))
-    assert all(map(is_free_text, ["Paris", "UK", "北京", "3 March 1999", "1999-03-03", "120,000 euros"]))
+    assert all(map(is_free_text, ["Paris", "UK", "H2O", "北京", "3 March 1999", "1999-03-03", "120,000 euros"]))
 
 
 def test_choices_are_shuffled_unless_one_refers_to_the_others():
@@ -134,6 +166,11 @@ def test_choices_are_shuffled_unless_one_refers_to_the_others():
     for last in ("None of the above.", "Both A and B", "(a) or (c)"):
         fixed = Item("Q?", "ash", choices=(*TREES, last))
         assert {tuple(fixed.lettered(seed).values()) for seed in range(9)} == {fixed.choices}
+    for lettered in (
+        Item("A. cod B. ash", "ash", choices=("cod", "ash")),
+        Item("Which arrow?", "B", choices=("A", "B")),
+    ):
+        assert {lettered.posed(seed).answer for seed in range(20)} == {"B"}
 
 
 def test_a_folder_is_one_benchmark(tmp_path):

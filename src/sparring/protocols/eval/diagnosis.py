@@ -42,7 +42,7 @@ def in_order(results: EvalResults) -> list[Answered]:
 
 def likely_wrong_labels(results: EvalResults) -> Iterator[Answered]:
     """One answer to each item on which all models, two or more, agree with each other and not with the gold answer."""
-    models = len(roles(results.config, results.config.settings)[0])
+    models = len(roles(results.config)[0])
     for _, group in itertools.groupby(in_order(results), lambda each: each.position):
         answers = list(group)
         if len({each.score.model for each in answers}) == models > 1 and _agree_on_a_wrong_answer(answers):

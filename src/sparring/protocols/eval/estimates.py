@@ -17,7 +17,7 @@ _FEWEST_ITEMS, _ITEMS_MEASURED = 10, 500
 
 
 def expected_calls(config: EvalConfig, scenario: Scenario) -> Iterator[Load]:
-    (contestants, judges), (reply, unmatched) = roles(config, config.settings), _HABITS[scenario]
+    (contestants, judges), (reply, unmatched) = roles(config), _HABITS[scenario]
     everything = config.sources.benchmark.items
     items, answers = everything[:: 1 + len(everything) // _ITEMS_MEASURED], _size(config) * config.settings.repeats
     text = fmean(len(item.context + item.question + "".join(item.choices)) for item in items) / _CHARACTERS_A_TOKEN
@@ -31,6 +31,9 @@ def expected_calls(config: EvalConfig, scenario: Scenario) -> Iterator[Load]:
 def cautions(config: EvalConfig) -> Iterator[str]:
     """What to know of the benchmark, before a run and after it."""
     yield from config.sources.benchmark.warnings
+    for name in config.models:
+        if name in config.sources.judges and name not in config.settings.judges:
+            yield f"'{name}' was a judge of this run, so it does not compete. To score it, add it under another name."
     if config.settings.data == BUNDLED and len(config.programs) < len(config.models):
         yield "No data was named, so this is the bundled sample of arithmetic. For your own: sparring eval DATA."
 
@@ -50,7 +53,7 @@ class EvalScale(ItemScale):
         return {"limit": _size(config)}
 
     def sampling(self, config: EvalConfig) -> dict[str, Sampling]:
-        return self.measured_on(len(roles(config, config.settings)[0]), _size(config), config.settings.repeats)
+        return self.measured_on(len(roles(config)[0]), _size(config), config.settings.repeats)
 
 
 def _size(config: EvalConfig) -> int:

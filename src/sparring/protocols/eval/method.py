@@ -44,7 +44,7 @@ class Answered(NamedTuple):
 
 async def evaluate(run: Run, config: EvalConfig) -> None:
     settings, rows = config.settings, sample(config)
-    contestants, judges = roles(config, settings)
+    contestants, judges = roles(config)
     marker = Marker("eval", judges, baseline_answer=baselines.answer)
     tasks = (
         Task(row, model, repeat, (config.seed, repeat) if settings.shuffle else None, marker)

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
 import msgspec
@@ -24,7 +25,7 @@ _MOST_SLICES, _MOST_LISTED, _LONGEST_TEXT = 200, 20, 200
 
 def findings(results: EvalResults) -> Findings:
     config, settings, benchmark = results.config, results.config.settings, results.config.sources.benchmark
-    models = [config.names[model] for model in roles(config, settings)[0]]
+    models = [config.names[model] for model in roles(config)[0]]
     found = standard.findings(results, models, _MOST_SLICES)
     answers, doubted = diagnosis.in_order(results), list(diagnosis.likely_wrong_labels(results))
     asked = len({each.position for each in answers})
@@ -47,6 +48,11 @@ def findings(results: EvalResults) -> Findings:
     }
     found.summary += [verdict.sentence, *_remarks(results, answers, doubted)] if answers else []
     found.summary.append(_what_was_read(results, asked))
+    if settings.by:  # the terminal shows only the slices that were asked for
+        found.sections = [replace(each, headline=True) if each.shaded else each for each in found.sections]
+        tabled = found.data["metrics"]["accuracy"]["by"]
+        for name in sorted({name for each in answers for name in each.marked.item.tags} - tabled.keys()):
+            found.warnings.append(f"--by {name}: it has more than {_MOST_SLICES} values, so it gets no table.")
     found.sections.insert(1, _doubted_section(doubted))
     found.sections.append(_missed_section(results, answers))
     found.warnings += estimates.cautions(results.config)

@@ -21,17 +21,19 @@ class EvalSettings(Columns, frozen=True, kw_only=True):
 
 
 class Sources(msgspec.Struct):
-    """`data` is the setting under which the benchmark was read."""
+    """`origin` is the data, subset and split that were read. `judges` includes any that others have replaced."""
 
-    data: str
+    origin: tuple[str, str | None, str | None]
     benchmark: Benchmark
+    judges: list[str] = msgspec.field(default_factory=list)
 
 
 EvalConfig = Config[EvalSettings, Sources]
 EvalResults = Results[EvalSettings, Sources]
 
 
-def roles(config: Config, settings: EvalSettings) -> tuple[list[str], list[str]]:
-    """The ids of the contestants, and of the judges. A judge never competes."""
-    judges = config.cast(settings.judges, "judges")
-    return [model for model in config.names if model not in judges], judges
+def roles(config: EvalConfig) -> tuple[list[str], list[str]]:
+    """The ids of the contestants, and of the judges. A judge never competes, even after it has been replaced."""
+    judging = config.sources.judges if config.sources else config.settings.judges
+    contestants = [model for model, name in config.names.items() if name not in judging]
+    return contestants, config.cast(config.settings.judges, "judges")

@@ -16,18 +16,21 @@ _ARRAY = re.compile(rf"(?P<string>{_STRING})(?P<gap>\s+(?=['\"]))?|array\(|,\s*d
 _AFTER_WORKING = re.compile(r"(?:^|\s)####[ \t]*(\S[^\n]*)\Z")
 _BARE_BOX = re.compile(r"\\boxed ([^\s${}]+)")
 _WORD = re.compile(rf"\b(?!(?:{NAMES}|sqrt)\b)[A-Za-z]{{3,}}|^[A-Za-z][A-Za-z. ]+$|[^\W\d_A-Za-z\u0370-\u03ff]")
-_DATE_OR_TIME = re.compile(r"\d{1,4}([-/.])\d\d?\1\d{2,4}|\d\d?:\d\d.*")
+_DATE_TIME_OR_CODE = re.compile(r"\d{1,4}([-/.])\d\d?\1\d{2,4}|\d\d?:\d\d.*|[A-Z][A-Za-z\d-]+")
+_BRACKETED = re.compile(r"""\[.*\]|\{.*\}|\(['"].*\)""", re.DOTALL)
+_MESSAGE_KEYS = {"role", "type", "content", "text"}
 
 
 def structured(cell: Any) -> Any:
     """The list or object that a cell spells in JSON or Python, as a CSV file has it. Any other cell stays as it is."""
-    if not isinstance(cell, str) or cell.strip()[:1] + cell.strip()[-1:] not in ("[]", "{}"):
+    if not isinstance(cell, str) or not _BRACKETED.fullmatch(cell.strip()):
         return cell
     with parsing():
         return json.loads(cell, parse_float=str)
     with parsing():
         value = ast.literal_eval(_ARRAY.sub(lambda m: (m["string"] or "") + "," * bool(m["gap"]), cell.strip()))
-        return value if isinstance(value, list | dict) else cell
+        if isinstance(value, list | tuple | dict):
+            return value if isinstance(value, dict) else list(value)
     return cell
 
 
@@ -46,11 +49,14 @@ def listed(cell: Any, separators: tuple[str, ...] = ("\n", "|", ";")) -> list[An
 
 
 def prose(cell: Any) -> str:
-    """A question or a context. It may be a list of passages or of chat messages, or an object with a `stem`."""
-    if isinstance(cell, list):
+    """A question or a context. It may be a list of passages or of chat messages, or an object with a `stem`.
+
+    Any other data is shown whole, as JSON.
+    """
+    if isinstance(cell, list) and not any(isinstance(each, int | float) for each in cell):
         return "\n\n".join(filter(None, map(prose, cell)))
-    if isinstance(cell, dict) and (key := next((k for k in ("stem", "content", "text") if k in cell), None)):
-        return prose(cell[key])
+    if isinstance(cell, dict) and ("stem" in cell or cell.keys() <= _MESSAGE_KEYS):
+        return prose(cell.get("stem") or cell.get("content") or cell.get("text"))
     return text_of(cell)
 
 
@@ -74,4 +80,4 @@ def is_free_text(gold: str) -> bool:
     """Whether a right answer could be worded in ways that no program would match. A number or a formula cannot."""
     if "\\" in gold or gold.casefold().rstrip(".") in ("yes", "no", "true", "false"):
         return False
-    return bool(_WORD.search(gold) or _DATE_OR_TIME.fullmatch(gold))
+    return bool(_WORD.search(gold) or _DATE_TIME_OR_CODE.fullmatch(gold))

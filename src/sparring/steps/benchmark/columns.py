@@ -21,16 +21,17 @@ _NAMES = {
     "aliases": "aliases answer_aliases accepted_answers",
     "id": "",
 }
-# Only for want of those, the first of these that is there.
+# These count only for want of those. Of the ids, the first that is there is taken.
 _OTHER_NAMES = {
-    "question": "question_text problem_statement stem questions inputs q",
-    "answer": "answers golden_answers targets answer_index answer_idx correct_option correct_choice correct label "
-    "solution output a",
-    "choices": "endings",
+    "question": "question_text problem_statement stem questions inputs messages q",
+    "answer": "answers golden_answers targets answer_index answer_idx correct_index correct_option correct_choice "
+    "correct label solution output a",
+    "choices": "answer_options endings",
     "context": "contexts passages document story",
     "images": "image_path image_file img picture",
     "aliases": "alias alternative_answers acceptable_answers",
-    "id": "id question_id unique_id record_id item_id problem_id task_id sample_id qid uid uuid idx",
+    "id": "id question_id unique_id record_id item_id problem_id task_id sample_id example_id case_id test_id qid "
+    "uid uuid idx index no nr",
 }
 _ONE_CHOICE = re.compile(r"(?:option|choice|answer|ending|opt?)(?:[a-z]|\d\d?)|[a-z]")
 _DISTRACTOR = re.compile(r"(?:(?:incorrect|wrong)answer|distractor)(?:s|\d\d?)?")
@@ -102,12 +103,14 @@ def _usual(table: Table, part: str, free: dict[str, str], strict: bool) -> list[
         there = [free[name] for name in map(plain, names.split()) if name in free and (name != "a" or "b" not in free)]
         return [heading for heading in there if any(cell not in (None, "") for cell in table.cells(heading))]
 
-    first, *others = filled(_NAMES[part]) or filled(_OTHER_NAMES[part])[:1] or [""]
-    for other in others if strict else ():
+    first, *others = filled(_NAMES[part]) or filled(_OTHER_NAMES[part]) or [""]
+    for other in others if strict and part != "id" else ():
         if [*map(str.strip, table.text(first))] != [*map(str.strip, table.text(other))]:
             raise InputError(
                 f"{table.path}: the {part} could be in '{first}' or in '{other}', which differ. "
                 f"Say which with --{part}, as in --{part} '{first}'."
+                + f" To show the other before it, add --context '{other}'."
+                * (part == "question")
             )
     return [first] if first else []
 

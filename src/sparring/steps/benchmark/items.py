@@ -57,10 +57,19 @@ class Item(msgspec.Struct, frozen=True, omit_defaults=True):
         """Names what is asked. It stays the same when the gold answer is mended or the row moves."""
         return fingerprint(self.context, self.question, sorted(self.choices), [each.sha256 for each in self.images])
 
+    @property
+    def _keeps_order(self) -> bool:
+        """Whether a choice refers to the others, or the question has given each its letter already."""
+        pairs = zip(ascii_uppercase, self.choices, strict=False)
+        return any(map(refers_to_others, self.choices)) or all(
+            choice == letter or re.search(rf"\b{letter}[.):]\s*{re.escape(choice)}", self.question, re.IGNORECASE)
+            for letter, choice in pairs
+        )
+
     def lettered(self, seed: object) -> dict[str, str]:
-        """The choices by letter, shuffled unless `seed` is None or one of them refers to the others."""
+        """The choices by letter, shuffled unless `seed` is None or their order matters."""
         order = list(self.choices)
-        if seed is not None and not any(map(refers_to_others, order)):
+        if seed is not None and not self._keeps_order:
             order.sort(key=lambda choice: derive_seed(seed, self.question, choice))
         return dict(zip(ascii_uppercase, order, strict=False))
 

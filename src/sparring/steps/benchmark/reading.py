@@ -3,8 +3,10 @@
 import contextlib
 import csv
 import io
+import re
 from collections import Counter
 from pathlib import Path
+from string import ascii_uppercase
 from typing import Any, cast, get_args
 
 from msgspec.structs import replace
@@ -13,7 +15,7 @@ from sparring import files
 from sparring.errors import InputError
 from sparring.steps.benchmark import hub
 from sparring.steps.benchmark.cells import alternatives, final_answer, is_free_text, listed, prose, structured, text_of
-from sparring.steps.benchmark.choices import Choices, choices_in, right_choices, with_distractors
+from sparring.steps.benchmark.choices import Choices, choices_in, could_be_choices, right_choices, with_distractors
 from sparring.steps.benchmark.columns import Columns, find_columns, required
 from sparring.steps.benchmark.items import Benchmark, Item, Picture
 from sparring.steps.benchmark.pictures import picture_of
@@ -33,6 +35,8 @@ def read_benchmark(
     """Read a table, a folder of them, or `hf:OWNER/NAME`. The other arguments are as for `files.read_source`."""
     columns = columns or Columns()
     if not name.startswith(hub.PREFIX):
+        if columns.subset or columns.split:
+            raise InputError(f"{name}: --subset and --split are for hf:OWNER/NAME. Name the one table that you want.")
         return files.read_source(name, base, lambda path: _noting_repeats(_read(path, columns), path), stored, bundled)
     try:
         split, rows = hub.load_rows(name, columns.subset, columns.split)
@@ -68,9 +72,10 @@ def items_in(table: Table, columns: Columns, default_kind: Kind | None = None) -
     for row, cell in enumerate(asked):
         if not prose(cell) or not golds[row][0]:
             raise table.error(row, answer if prose(cell) else question, "is empty")
-    choices = _choices(table, found, asked, [each[0] for each in golds])
-    form = "text" if found["distractors"] else columns.answer_format
-    right = right_choices(table, answer, [each[0] for each in golds], choices, form)
+    answers = [each[0] for each in golds]
+    choices = _choices(table, found, asked, answers)
+    said = "text" if found["distractors"] else columns.answer_format
+    form, right = right_choices(table, answer, _headings_as_letters(answers, found["choices"]), choices, said)
     ids, contexts, aliases = (_rows(table, found[part]) for part in ("id", "context", "aliases"))
     used = [heading for headings in found.values() for heading in headings]
     images, slices = _images(table, found["images"]), slices_of(table, used, columns.by)
@@ -96,7 +101,10 @@ def items_in(table: Table, columns: Columns, default_kind: Kind | None = None) -
             tags={name: values[row] for name, values in slices.items() if values[row]},
         )
         items.append(item)
-    return Benchmark(items, {part: ", ".join(headings) for part, headings in found.items() if headings}, table.warnings)
+    if not right and columns.choices is None:
+        _warn_of_unread_choices(table, [heading for heading in table.header if heading not in used], items)
+    read = {part: ", ".join(headings) for part, headings in found.items() if headings}
+    return Benchmark(items, read | ({"answer_format": form} if right and "from" in form else {}), table.warnings)
 
 
 def _read(path: Path, columns: Columns) -> Benchmark:
@@ -165,15 +173,35 @@ def _choices(table: Table, found: dict[str, list[str]], asked: list[Any], answer
     if found["distractors"]:
         return list(map(with_distractors, answers, _rows(table, found["distractors"])))
     if headings:
-        choices = [choices_in(list(cells) if len(cells) > 1 else cells[0]) for cells in _rows(table, headings)]
+        choices = [choices_in(list(own) if len(own) > 1 else own[0]) for own in _rows(table, headings)]
     else:
         choices = [choices_in(cell.get("choices")) if isinstance(cell, dict) else {} for cell in asked]
+    cells = table.cells(headings[0]) if len(headings) == 1 else [None] * len(table)
     for row, each in enumerate(choices):
-        if len(each) == 1 or len(each) > _MOST_CHOICES:
+        # A true list may hold one choice, as one of MMLU-Pro's does.
+        if (len(each) == 1 and not isinstance(structured(cells[row]), list)) or len(each) > _MOST_CHOICES:
             fix = "Give a JSON list, or put | between them. If these are no choices, give --choices ''"
             cause = f"gives {count_of(len(each), 'choice')}, and 2 to {_MOST_CHOICES} are needed. {fix}"
             raise table.error(row, (headings or found["question"])[0], cause)
     return choices
+
+
+def _headings_as_letters(answers: list[str], headings: list[str]) -> list[str]:
+    """An answer may name the column that holds the right choice, as `Option 2` does."""
+    letters = {plain(name): letter for name, letter in zip(headings, ascii_uppercase, strict=False) if len(name) > 2}
+    return [letters.get(plain(answer), answer) for answer in answers] if len(letters) > 1 else answers
+
+
+def _warn_of_unread_choices(table: Table, unused: list[str], items: list[Item]) -> None:
+    """For a table in which no choices were found, though its answers seem to name some."""
+    answers = [item.answer for item in items]
+    if lists := [heading for heading in unused if could_be_choices(table.cells(heading), answers)]:
+        table.warnings.append(
+            f"{table.path}: no model sees '{lists[0]}'. If it holds choices, give --choices '{lists[0]}'."
+        )
+    elif set(answers) <= set("ABCDEFGHIJ") and not any(re.search(r"(?i)\bB\b", i.context + i.question) for i in items):
+        fix = "Name their columns with --choices, as in --choices first,second"
+        table.warnings += [f"{table.path}: the answers are letters, but no choices were found. {fix}."] * bool(unused)
 
 
 def _images(table: Table, headings: list[str]) -> list[tuple[Picture, ...]]:
