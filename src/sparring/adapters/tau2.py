@@ -11,9 +11,9 @@ from typing import Any
 import msgspec
 
 from sparring import files
+from sparring.domains.backend import Action
+from sparring.domains.folder import DB, OPTIONS, POLICY, TASKS, TOOLS, Task
 from sparring.errors import InputError, suggestion
-from sparring.protocols.tools.domain import DB, OPTIONS, POLICY, TASKS, TOOLS, Task
-from sparring.steps.backend import Action
 from sparring.text import count_of
 
 __all__ = ["import_domain"]
@@ -35,14 +35,19 @@ if "tau2" not in sys.modules:
 _domain = importlib.import_module("tau2.domains.{domain}.environment")
 if not hasattr(_domain, "loaded"):
     _domain.loaded = _domain.get_environment()
+    _domain.first_state = _domain.loaded.tools.db.model_dump(mode="json")
 _toolkit = _domain.loaded.tools
 
 
 def _tool(name, description, parameters):
+    writes = _toolkit.tool_type(name).value == "write"
+
     def tool(db, **arguments):
+        if not writes and db == _domain.first_state:  # building a toolkit takes most of a call's time
+            return _toolkit.use_tool(name, **arguments)
         fresh = type(_toolkit)(type(_toolkit.db).model_validate(db))
         result = fresh.use_tool(name, **arguments)
-        if _toolkit.tool_type(name).value == "write":
+        if writes:
             db.update(fresh.db.model_dump(mode="json"))
         return result
 
@@ -57,7 +62,7 @@ for _each in _domain.loaded.get_tools():
 _DESCRIBE = """
 import json
 tasks = [{**task.model_dump(mode="json"), "scenario": str(task.user_scenario)} for task in _domain.get_tasks()]
-found = {"policy": _domain.loaded.policy, "db": _toolkit.db.model_dump(mode="json"), "tasks": tasks}
+found = {"policy": _domain.loaded.policy, "db": _domain.first_state, "tasks": tasks}
 with open(sys.argv[1], "w", encoding="utf-8") as file:
     json.dump({**found, "user_has_tools": bool(_domain.loaded.user_tools)}, file)
 """

@@ -12,10 +12,12 @@ _UNSPACED = re.compile("[\u0e00-\u0eff\u3040-\u9fff]")  # scripts that put no sp
 
 
 def states(text: str, fact: str) -> bool:
-    """Case, punctuation and spacing do not count. Numbers are compared by value, so `$1,250.00` states `1250`."""
+    """Case, punctuation, spacing and a last -s or -ed do not count. `$1,250.00` states the number `1250`."""
     if not (wanted := _tokens(fact)):
         return fact.strip() in text
-    return f" {wanted} " in f" {_tokens(text)} "
+    endings = ("", "s", "es", "d", "ed") if re.search(r"[a-z]{4}$", wanted) else ("",)
+    told = f" {_tokens(text)} "
+    return any(f" {wanted}{ending} " in told for ending in endings)
 
 
 def _tokens(text: str) -> str:

@@ -1,6 +1,7 @@
 """Compares the state that an agent left with the one that was expected. Both are plain data."""
 
 import itertools
+import json
 import re
 from collections import Counter
 from collections.abc import Collection, Hashable, Iterator
@@ -8,8 +9,9 @@ from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
 from sparring.sandbox.tool_module import changes_between
+from sparring.text import shorten
 
-ABSENT: Any = type("Absent", (), {"__repr__": lambda _: "(absent)"})()
+ABSENT: Any = object()
 Kind = Literal["missing", "extra", "wrong"]
 
 _ID_FIELD = re.compile(r"(?i:(.*_)?id)|.*[a-z]Id")
@@ -23,6 +25,15 @@ class Difference(NamedTuple):
     kind: Kind
     expected: Any
     actual: Any
+
+    @property
+    def hunk(self) -> str:
+        """As a piece of a diff."""
+        expected, actual = (
+            "(absent)" if value is ABSENT else shorten(json.dumps(value, ensure_ascii=False), 2000)
+            for value in (self.expected, self.actual)
+        )
+        return f"@@ {'.'.join(self.path)}: {self.kind} write @@\n- {expected}\n+ {actual}"
 
 
 @dataclass(frozen=True)
@@ -44,7 +55,7 @@ class Comparer:
         caller chose: those in `given`, which is any plain data.
         """
         found = list(self._between(start, expected, actual, ()))
-        made = list(_new_ids(start, expected) - set(_leaves(given))) if found else []
+        made = list(_new_ids(start, expected) - set(leaves(given))) if found else []
         for order in itertools.islice(itertools.permutations(made), 1, None) if len(made) <= _MOST_RENAMED else ():
             renamed = _renamed(start, actual, dict(zip(made, order, strict=True)))
             if not any(self._between(start, expected, renamed, ())):
@@ -123,9 +134,9 @@ def _renamed(start: Any, value: Any, names: dict[str | int, str | int], field: s
     return names.get(value, value) if isinstance(value, str) or _ID_FIELD.match(field) else value
 
 
-def _leaves(value: object) -> Iterator[object]:
+def leaves(value: object) -> Iterator[object]:
     if isinstance(value, dict | list | tuple):
         for each in value.values() if isinstance(value, dict) else value:
-            yield from _leaves(each)
+            yield from leaves(each)
     else:
         yield value

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from sparring.content.packs import pack_folders
+from sparring.domains import folder as domain
 from sparring.engine.cluster.pool import Pool, pool_for
 from sparring.errors import InputError
 from sparring.play.checks.folders import check_folders
@@ -16,7 +17,6 @@ from sparring.protocols.history.checks import check_world
 from sparring.protocols.history.sources import WORLD_FILE, find_worlds, installed, world_name
 from sparring.protocols.pipeline.exams import check_pipeline
 from sparring.protocols.pipeline.folders import MANIFEST, is_pipeline
-from sparring.protocols.tools import domain
 from sparring.protocols.tools.checks import check_domain
 from sparring.sandbox import Sandbox
 

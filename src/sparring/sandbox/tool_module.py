@@ -1,4 +1,4 @@
-"""Loads a module of tools, describes them, and runs them on a state. `steps.toolbox` is its other half.
+"""Loads a module of tools, describes them, and runs them on a state. `domains.toolbox` is its other half.
 
 It runs in the sandbox, or as a program under any Python, so it imports only the standard library.
 """

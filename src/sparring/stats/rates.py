@@ -1,6 +1,7 @@
 """Rates of outcomes that come in groups, with the group as the sampling unit."""
 
-from collections.abc import Iterable
+import math
+from collections.abc import Iterable, Sequence
 
 from sparring.stats.intervals import Estimate, Share, share
 
@@ -19,3 +20,8 @@ def rate(units: Iterable[Iterable[float]]) -> Estimate | None:
 def share_of(values: Iterable[float]) -> Estimate | None:
     """The mean of one share a unit."""
     return rate([value] for value in values)
+
+
+def all_pass(units: Iterable[Sequence[float]], k: int) -> Estimate | None:
+    """pass^k: the chance that all of k trials of a unit pass, over the units that have at least k."""
+    return share_of(math.comb(round(sum(own)), k) / math.comb(len(own), k) for own in units if len(own) >= k)

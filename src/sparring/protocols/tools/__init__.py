@@ -1,10 +1,10 @@
 """Tool-using agents: each serves a simulated user under a policy, and the state that it leaves decides its score."""
 
+from sparring.domains.toolbox import Toolbox
 from sparring.protocols.base import Protocol
 from sparring.protocols.tools import baselines, episode, estimates, inputs, method, report
 from sparring.protocols.tools.settings import PUBLISHED, ToolsSettings
 from sparring.results.metrics import Rate
-from sparring.steps.toolbox import Toolbox
 
 PROTOCOL = Protocol(
     name="tools",

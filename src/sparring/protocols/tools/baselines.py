@@ -7,12 +7,11 @@ from random import Random
 
 import msgspec
 
+from sparring.domains.backend import Action
 from sparring.errors import InputError, suggestion
 from sparring.models.baseline import CallOf
 from sparring.models.types import Tool
-from sparring.protocols.tools.domain import Task
 from sparring.protocols.tools.marking import Reference
-from sparring.steps.backend import Action
 
 USER = "user"
 _HABITS = (USER, "careful", "idle", "forgetful", "quiet", "muddled")
@@ -24,11 +23,6 @@ def habit(name: str) -> tuple[str, float]:
     if kind not in _HABITS:
         raise InputError(f"there is no player 'baseline/{name}'. {suggestion(kind, _HABITS)}")
     return kind, share
-
-
-def user_says(task: Task, has_spoken: bool) -> str:
-    """The user reads out the scenario, and leaves after one answer."""
-    return "Thank you. ###STOP###" if has_spoken else task.user
 
 
 def replies(name: str, reference: Reference, tools: Sequence[Tool], seed: int) -> Iterator[str]:

@@ -4,6 +4,9 @@ import contextlib
 import re
 from typing import Any, Literal
 
+from sparring.domains.backend import Backend, Step
+from sparring.domains.folder import Domain
+from sparring.domains.toolbox import Toolbox
 from sparring.engine.asking import Answer
 from sparring.engine.run import Run
 from sparring.grading.dialogue import Turn
@@ -11,12 +14,9 @@ from sparring.models.endpoint import calls_behind, offering
 from sparring.models.mcp import Handler
 from sparring.models.types import Outcome
 from sparring.protocols.tools import baselines
-from sparring.protocols.tools.domain import Domain
 from sparring.protocols.tools.marking import Reference
 from sparring.protocols.tools.settings import ToolsSettings
 from sparring.sandbox.tool_module import Changes
-from sparring.steps.backend import Backend, Step
-from sparring.steps.toolbox import Toolbox
 from sparring.text import derive_seed
 
 USER, AGENT = "tools.user", "tools.agent"
@@ -52,9 +52,8 @@ class Episode:
         scenario = run.prompt("user", scenario=reference.task.user)
         # A baseline plays from the reference, so its stored replies hold only while that stays the same.
         talk = run.scope(reference.task.version) if program else run
-        self.agent = talk.scope("agent").chat(
-            agent, stage=stages[0], system=system or domain.policy, tools=domain.tools
-        )
+        system = system or domain.policy
+        self.agent = talk.scope("agent").chat(agent, stage=stages[0], system=system, tools=domain.tools)
         self.user = talk.scope("user").chat(user, stage=stages[1], system=scenario)
         self.has_own_loop = run.context.players[self.agent.model].spec.provider == "endpoint"
         self.turns, self.ending, self._messages = list[Turn](), "stopped", 0
@@ -84,10 +83,9 @@ class Episode:
 
     async def _user_speaks(self) -> Ending | None:
         heard = (self.turns[-1].text or SILENCE) if self.turns else GREETING
-        program = (
-            baselines.user_says(self.reference.task, bool(self.turns)) if self._run.baseline(self.user.model) else None
-        )
-        reply = await self.user.say(heard, continues=True, program=program)
+        # baseline/user reads out its scenario, and leaves after one answer.
+        line = "Thank you. ###STOP###" if self.turns else self.reference.task.user
+        reply = await self.user.say(heard, continues=True, program=self._run.baseline(self.user.model) and line)
         if reply.outcome != Outcome.ANSWERED:
             return "user failed"
         self.turns.append(Turn("user", _STOP.sub("", reply.text).strip()))

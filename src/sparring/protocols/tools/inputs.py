@@ -4,12 +4,12 @@ from pathlib import Path
 
 import msgspec
 
+from sparring.domains.folder import BUNDLED, Domain, bundled, read_domain
 from sparring.engine.config import Config
 from sparring.errors import InputError
 from sparring.files import read_source
 from sparring.loops import run_to_end
 from sparring.protocols.tools import baselines
-from sparring.protocols.tools.domain import BUNDLED, Domain, bundled, read_domain
 from sparring.protocols.tools.settings import ToolsSettings
 
 

@@ -4,25 +4,28 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
+from sparring.domains.backend import Backend, Step
+from sparring.domains.folder import OPTIONS, Domain, Task
+from sparring.domains.toolbox import Toolbox
 from sparring.engine.run import Run
 from sparring.grading.facts import states
 from sparring.grading.states import Difference
-from sparring.protocols.tools.domain import Domain, Task
 from sparring.sandbox.tool_module import Changes, changed
-from sparring.steps.backend import Backend, Step
-from sparring.steps.toolbox import Toolbox
 from sparring.text import shorten
 
 WRONG, MISSING, EXTRA, UNTOLD = "wrong write", "missing write", "extra write", "fact not told"
-TRIVIAL = "an agent passes by doing and saying nothing"
 
 
 class Reference(NamedTuple):
-    """A task, with what its reference calls gave and the state that they left."""
+    """A task, with what its reference calls gave and the state that they left.
+
+    `varies` names a place in that state which came out otherwise when the calls were made again.
+    """
 
     task: Task
     steps: list[Step]
     state: Changes
+    varies: str = ""
 
 
 class Mark(NamedTuple):
@@ -41,6 +44,14 @@ async def run_reference(run: Run | None, domain: Domain, toolbox: Toolbox, task:
     return Reference(task, backend.steps, backend.state)
 
 
+async def run_twice(run: Run | None, domain: Domain, toolbox: Toolbox, task: Task) -> Reference:
+    """If a tool writes the time or a random id, no agent can reach the reference's state."""
+    first = await run_reference(run, domain, toolbox, task)
+    again = await run_reference(run and run.scope("again"), domain, toolbox, task)
+    found = mark(domain, first, again.state, again.steps, "").differences
+    return first._replace(varies=".".join(found[0].path)) if found else first
+
+
 def mark(domain: Domain, reference: Reference, state: Changes, steps: Sequence[Step], told: str) -> Mark:
     """Any route to the reference's state passes, if each fact was told. The calls only name the kind of a failure."""
     task = reference.task
@@ -54,10 +65,9 @@ def mark(domain: Domain, reference: Reference, state: Changes, steps: Sequence[S
         for each in (reference.steps, steps)
     )
     kinds = {difference.kind for difference in found}
-    failure = (
-        MISSING if made < wanted or kinds == {"missing"} else EXTRA if made > wanted or kinds == {"extra"} else WRONG
-    )
-    return Mark(failure, found, untold)
+    if made < wanted or kinds == {"missing"}:
+        return Mark(MISSING, found, untold)
+    return Mark(EXTRA if made > wanted or kinds == {"extra"} else WRONG, found, untold)
 
 
 def writing_tools(domain: Domain, references: Iterable[Reference]) -> set[str]:
@@ -82,15 +92,32 @@ def is_trivial(domain: Domain, reference: Reference) -> bool:
 
 
 class Flaws(NamedTuple):
-    """The tasks that measure nothing, by id. A broken one has its reason."""
+    """The tasks that measure nothing. Each field maps a task's id to the reason."""
 
     broken: dict[str, str]
-    trivial: list[str]
+    trivial: dict[str, str]
+    unrepeatable: dict[str, str]
+
+    @property
+    def ids(self) -> dict[str, list[str]]:
+        return {flaw: list(tasks) for flaw, tasks in self._asdict().items()}
+
+    @property
+    def rows(self) -> list[tuple[str, str, str]]:
+        return [(task, flaw, why) for flaw, tasks in self._asdict().items() for task, why in tasks.items()]
+
+    def spares(self, reference: Reference) -> bool:
+        return not any(reference.task.id in tasks for tasks in self)
 
 
 def find_flaws(domain: Domain, references: Sequence[Reference]) -> Flaws:
-    writers = writing_tools(domain, references)
-    broken = {each.task.id: why for each in references if (why := why_broken(domain, each, writers))}
-    return Flaws(
-        broken, [each.task.id for each in references if each.task.id not in broken and is_trivial(domain, each)]
-    )
+    flaws, writers = Flaws({}, {}, {}), writing_tools(domain, references)
+    for each in references:
+        if why := why_broken(domain, each, writers):
+            flaws.broken[each.task.id] = why
+        elif is_trivial(domain, each):
+            flaws.trivial[each.task.id] = "an agent passes by doing and saying nothing"
+        elif each.varies:
+            advice = f"If it means nothing, `ignore` it in {OPTIONS}"
+            flaws.unrepeatable[each.task.id] = f"{each.varies} differs each time. {advice}"
+    return flaws

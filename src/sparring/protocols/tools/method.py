@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from sparring.domains.folder import Task
+from sparring.domains.toolbox import Toolbox
 from sparring.engine.run import Run
 from sparring.engine.scores import Score
 from sparring.protocols.tools import users
-from sparring.protocols.tools.domain import Task
 from sparring.protocols.tools.episode import Episode
 from sparring.protocols.tools.inputs import Sources, ToolsConfig
-from sparring.protocols.tools.marking import Mark, Reference, find_flaws, mark, run_reference
-from sparring.steps.toolbox import Toolbox
+from sparring.protocols.tools.marking import Mark, Reference, find_flaws, mark, run_twice
 
 EPISODES, PASSED = "episodes", "passed"
 _REFERENCES_AT_ONCE = 4
@@ -45,16 +45,16 @@ async def evaluate(run: Run, config: ToolsConfig) -> None:
     async with Toolbox(domain.module, run.sandbox, settings.tool_timeout) as toolbox:
         references = await run_references(run, config, toolbox, domain.tasks)
         flaws = run.note(find_flaws(domain, references))
-        flawed = set() if settings.count_flawed else {*flaws.broken, *flaws.trivial}
-        sound = [reference for reference in references if reference.task.id not in flawed]
+        sound = [reference for reference in references if settings.count_flawed or flaws.spares(reference)]
         await play_trials(run, config, toolbox, sound[: settings.count])
 
 
 async def run_references(run: Run, config: ToolsConfig, toolbox: Toolbox, tasks: Sequence[Task]) -> list[Reference]:
     async def one(run: Run, task: Task) -> Reference:
-        return await run_reference(run, config.sources.domain, toolbox, task)
+        return await run_twice(run, config.sources.domain, toolbox, task)
 
-    found = await run.scope("references").map(one, tasks, width=_REFERENCES_AT_ONCE)
+    # A reference call that ran out of time is made again once it has more.
+    found = await run.scope("references", toolbox.timeout).map(one, tasks, width=_REFERENCES_AT_ONCE)
     return [reference for reference in found if reference]
 
 
@@ -75,29 +75,21 @@ async def play_trials(
 
 
 async def play_and_mark(run: Run, trial: Trial) -> None:
-    """A failure that the user caused has no value. A reviewer, if there is one, is asked only about the others."""
+    """A failure that the user caused has no value."""
     sources, task = trial.sources, trial.reference.task
     episode = Episode(run, sources.domain, trial.reference, trial.agent, sources.user)
     ending = await episode.play(trial.toolbox)
     marked = mark(sources.domain, trial.reference, episode.state, episode.steps, episode.told)
     failure = marked.failure if ending in ("stopped", users.FAILED) else ending
-    fault, votes = users.users_fault(episode) if failure else None, []
-    if failure and not fault and sources.reviewer:
-        votes = [await users.review(run.scope("review"), sources.reviewer, episode)]
-        fault = (
-            (users.DEPARTED, "The reviewer found that the user left the scenario.")
-            if votes[0].verdict == "DEPARTED"
-            else None
-        )
-    outcome, excuse = fault or (failure or PASSED, "")
+    fault = await users.find_fault(run, episode, sources.reviewer) if failure else users.Fault()
     score = await episode.agent.score(
         trial.metric,
-        None if fault else not failure,
+        None if fault.kind else not failure,
         unit=task.id,
         item=task.version,
-        decided_by="judged" if fault and votes else "executed",
-        votes=votes,
-        outcome=outcome,
+        decided_by="judged" if fault.kind and fault.votes else "executed",
+        votes=fault.votes,
+        outcome=fault.kind or failure or PASSED,
     )
-    run.note(Played(score, episode, marked, excuse))
+    run.note(Played(score, episode, marked, fault.why))
     await run.advance(EPISODES, done=1)

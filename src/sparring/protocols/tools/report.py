@@ -1,14 +1,13 @@
 """The standard report, with pass^k, the failures by kind, the cost of a task and the tasks that were set aside."""
 
 import dataclasses
-import json
 import math
 from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
+from sparring.domains.backend import Step
 from sparring.engine.accounts import conversation_cost
-from sparring.grading.states import ABSENT
 from sparring.protocols.tools import marking, users
 from sparring.protocols.tools.episode import AGENT
 from sparring.protocols.tools.inputs import Sources
@@ -25,7 +24,7 @@ from sparring.results.results import Results
 from sparring.results.rollouts import Group, scored_rollouts
 from sparring.results.tables import table
 from sparring.stats.intervals import Estimate
-from sparring.steps.backend import Step
+from sparring.stats.rates import all_pass
 from sparring.text import count_of, shorten
 
 ToolsResults = Results[ToolsSettings, Sources]
@@ -36,16 +35,13 @@ EXCUSES = (users.EARLY, users.DEPARTED, users.FAILED)
 
 
 def pass_k(scores: ToolsResults, k: int) -> Estimate | None:
-    """The chance that all of k trials of a task pass, over the tasks with at least k trials that count."""
-    units = {task: (round(sum(values)), len(values)) for task, values in scores.units.items() if len(values) >= k}
-    chances = {task: [math.comb(passes, k) / math.comb(trials, k)] for task, (passes, trials) in units.items()}
-    return scores.estimate() if k == 1 else scores.metric.estimate(chances)
+    return scores.estimate() if k == 1 else all_pass(scores.units.values(), k)
 
 
 def findings(results: ToolsResults) -> Findings:
     config, sources, scores = results.config, results.config.sources, results.where("pass")
     agents, ks = [config.names[agent] for agent in sources.agents], range(1, results.config.settings.trials + 1)
-    flaws = next(iter(results.records(marking.Flaws)), marking.Flaws({}, []))
+    flaws = next(iter(results.records(marking.Flaws)), marking.Flaws({}, {}, {}))
     found, costs = standard.findings(results, agents), _costs(results)
     for name in agents:
         own = scores.where(model=name)
@@ -57,10 +53,11 @@ def findings(results: ToolsResults) -> Findings:
             "not_counted": {kind.replace(" ", "_"): outcomes[kind] for kind in EXCUSES},
             "cost_per_task": costs.get(name),
         }
-    tasks = {"total": len(sources.domain.tasks), "played": len(scores.by("unit"))}
-    tasks_data = tasks | {"broken": list(flaws.broken), "trivial": flaws.trivial}
-    found.data |= {"domain": sources.domain.name, "user": config.names[sources.user], "tasks": tasks_data}
-    found.sections[1:1] = [*_tables(scores, agents, costs), _flaws_table(flaws)]
+    tasks = {"total": len(sources.domain.tasks), "played": len(scores.by("unit")), **flaws.ids}
+    found.data |= {"domain": sources.domain.name, "user": config.names[sources.user], "tasks": tasks}
+    note = "They are not played, unless tools.count_flawed is set."
+    found.sections[1:1] = _tables(scores, agents, costs)
+    found.sections.append(table("Flawed tasks", note, ["Task", "Flaw", "Why"], flaws.rows))
     found.summary += _sentences(scores, flaws)
     found.warnings += [*sources.domain.warnings, *_warnings(scores)]
     found.headline = found.headline and dataclasses.replace(found.headline, stages=[AGENT])
@@ -98,21 +95,13 @@ def _tables(scores: ToolsResults, agents: list[str], costs: dict[str, float | No
     yield scores.table("Failures", note, columns, models=agents, headline=True)
 
 
-def _flaws_table(flaws: marking.Flaws) -> Section:
-    rows = [[task, "broken", why] for task, why in flaws.broken.items()]
-    rows += [[task, "trivial", marking.TRIVIAL] for task in flaws.trivial]
-    return table(
-        "Flawed tasks", "They are not played, unless tools.count_flawed is set.", ["Task", "Flaw", "Why"], rows
-    )
-
-
 def _sentences(scores: ToolsResults, flaws: marking.Flaws) -> Iterator[str]:
     failures = Counter(score.tags["outcome"] for score in scores if score.value == 0)
     for kind, number in failures.most_common(1):
         yield f"The commonest failure is '{kind}': {number:,} of {failures.total():,}."
     if excused := sum(score.value is None for score in scores):
         yield f"Not counted, since the simulated user was at fault: {excused:,} of {count_of(len(scores), 'episode')}."
-    for flaw, tasks in (("broken", list(flaws.broken)), ("trivial", flaws.trivial)):
+    for flaw, tasks in flaws.ids.items():
         if tasks:
             fate = "Counted though" if scores.config.settings.count_flawed else "Left out as"
             yield f"{fate} {flaw}: {count_of(len(tasks), 'task')} ({shorten(listed(tasks), 120)})."
@@ -120,6 +109,8 @@ def _sentences(scores: ToolsResults, flaws: marking.Flaws) -> Iterator[str]:
 
 def _warnings(scores: ToolsResults) -> Iterator[str]:
     config, sources = scores.config, scores.config.sources
+    for flaws in scores.records(marking.Flaws):
+        yield from (f"task {task}: {why}." for task, why in list(flaws.unrepeatable.items())[:1])
     if sources.user in sources.agents:
         yield f"{config.names[sources.user]} plays the user, and is an agent too. Name another with tools.user."
     for name, own in scores.by("model").items():
@@ -134,10 +125,7 @@ def _warnings(scores: ToolsResults) -> Iterator[str]:
 def cases(results: ToolsResults) -> Iterator[Case]:
     for score, episode, mark, excuse in results.records(Played):
         outcome, task = score.tags["outcome"], episode.reference.task
-        diff = [
-            f"@@ {'.'.join(each.path)}: {each.kind} write @@\n- {_shown(each.expected)}\n+ {_shown(each.actual)}"
-            for each in mark.differences
-        ]
+        diff = [difference.hunk for difference in mark.differences]
         diff += [f"@@ fact not told @@\n- {fact}" for fact in mark.untold]
         panes = [
             *[Pane("Why it does not count", text=excuse)] * bool(excuse),
@@ -151,13 +139,8 @@ def cases(results: ToolsResults) -> Iterator[Case]:
         yield case_of(results, score, f"{score.model} on {task.id}: {outcome}", panes)
 
 
-def _shown(value: object) -> str:
-    return "(absent)" if value is ABSENT else shorten(json.dumps(value, ensure_ascii=False), 2000)
-
-
 def _listed(steps: list[Step]) -> str:
-    lines = (f"{step.action.name} {_shown(step.action.arguments)}\n    {shorten(step.result, 300)}" for step in steps)
-    return "\n".join(lines) or "None."
+    return "\n".join(map(str, steps)) or "None."
 
 
 def rollouts(results: ToolsResults) -> Iterator[Group]:

@@ -2,14 +2,15 @@
 
 import copy
 import functools
+import json
 from typing import Any, Self
 
 import msgspec
 
+from sparring.domains.toolbox import Session, ToolResult
 from sparring.engine.run import Run
 from sparring.sandbox.tool_module import Changes
-from sparring.steps.toolbox import Session, ToolResult
-from sparring.text import fingerprint
+from sparring.text import fingerprint, shorten
 
 
 class Action(msgspec.Struct, frozen=True):
@@ -26,6 +27,10 @@ class Step(msgspec.Struct, frozen=True):
     result: str
     failed: bool
     wrote: bool
+
+    def __str__(self) -> str:
+        arguments = json.dumps(self.action.arguments, ensure_ascii=False)
+        return f"{self.action.name} {shorten(arguments, 2000)}\n    {shorten(self.result, 300)}"
 
 
 class Backend:

@@ -1,5 +1,6 @@
 """Reads a domain's folder: its policy, its state, its tools and its tasks."""
 
+import contextlib
 import functools
 import json
 from pathlib import Path
@@ -8,13 +9,13 @@ from typing import Any
 import msgspec
 
 from sparring import content, files, schema
+from sparring.domains.backend import Action
+from sparring.domains.toolbox import Module, Toolbox
 from sparring.errors import InputError, suggestion
 from sparring.grading.states import Comparer
 from sparring.models.types import Tool
 from sparring.sandbox import Sandbox
 from sparring.sandbox.tool_module import Changes, changes_between
-from sparring.steps.backend import Action
-from sparring.steps.toolbox import Module, Toolbox
 from sparring.tables import Column, read_table
 from sparring.tables.json_values import as_data, parse_json
 from sparring.text import fingerprint
@@ -113,12 +114,9 @@ async def read_domain(folder: Path, backend: str = "auto", sandboxed: bool = Fal
     version = fingerprint(db, [files.sha256(each) for each in sorted(folder.glob("*.py"))])
     module = Module(files.read_text(path), str(path), db, version, sandboxed or options.sandboxed, python)
     policy, tasks = files.read_text(folder / POLICY).strip(), read_tasks(folder / TASKS, warnings)
-    box = Sandbox(backend)
-    try:
+    with contextlib.closing(Sandbox(backend)) as box:
         async with Toolbox(module, box, 1) as toolbox, toolbox.session() as session:
             tools, likely_writers = await session.describe()
-    finally:
-        box.close()
     return Domain(folder.resolve().name, policy, module, tasks, options, tools, likely_writers, warnings)
 
 
