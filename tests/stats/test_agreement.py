@@ -75,3 +75,11 @@ def test_intervals_cover_the_truth(items, care):
         found += [measure(v[:, 0], v[:, 1]) for measure in (cohen_kappa, pearson, spearman)]
         covered.append([each.low <= care**2 <= each.high for each in found])
     assert np.mean(covered, axis=0).min() >= 0.88, np.mean(covered, axis=0)
+
+
+def test_copies_within_a_cluster_do_not_narrow_a_correlation_to_that_of_more_items():
+    first, noise = np.random.default_rng(0).normal(size=(2, 30))
+    copies = np.repeat(first, 9), np.repeat(first + noise, 9)
+    once, clustered, naive = pearson(first, first + noise), pearson(*copies, np.repeat(range(30), 9)), pearson(*copies)
+    assert (clustered.value, clustered.n) == (pytest.approx(once.value), 30)
+    assert clustered.high - clustered.low > 2 * (naive.high - naive.low)

@@ -57,7 +57,8 @@ class Pairs:
 class Curves:
     """Named series of estimates, each at a place on the horizontal `axis`.
 
-    `noise` is the band that chance alone would fill, as (place, low, high). `span` is as in a `Panel`.
+    `noise` is the band that chance alone would fill, as (place, low, high). `span` is as in a `Panel`. `events` names
+    something that happened, and gives the places at which to mark it.
     """
 
     title: str
@@ -67,6 +68,7 @@ class Curves:
     marks: Marks = ()
     noise: Sequence[tuple[float, float, float]] = ()
     span: Sequence[Level] = ()
+    events: tuple[str, Sequence[float]] = ("", ())
 
     @property
     def levels(self) -> list[Level]:

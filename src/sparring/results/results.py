@@ -72,6 +72,10 @@ class Results(Generic[Settings, Sources]):
         evidence = {**self.evidence, **kind, **facets_of(wanted)}
         return dataclasses.replace(self, scores=scores, evidence=evidence, metric_name=metric or self.metric_name)
 
+    def only(self, metric: str) -> Self:
+        """The results as if this were the run's one metric, as for a standard report on it alone."""
+        return dataclasses.replace(self.where(metric), metrics={metric: self.metrics[metric]})
+
     def without(self, **values: object) -> Self:
         """The scores that have none of these values, as in `without(outcome="too long")`."""
         unwanted = _named(values)

@@ -63,9 +63,10 @@ def krippendorff_alpha(
     return _beyond_chance(observed, expected * values.size / (values.size - 1), sizes, _units(rows, clusters))
 
 
-def pearson(first: ArrayLike, second: ArrayLike) -> Estimate | None:
-    """The correlation over the items that have both numbers."""
-    return _correlation(*_paired(first, second), inflation=1.0)
+def pearson(first: ArrayLike, second: ArrayLike, clusters: ArrayLike | None = None) -> Estimate | None:
+    """The correlation over the rows that have both numbers."""
+    both = np.flatnonzero(~np.isnan(np.array([first, second], dtype=float).sum(axis=0)))
+    return _correlation(*_paired(first, second), inflation=1.0, units=_units(both, clusters))
 
 
 def spearman(first: ArrayLike, second: ArrayLike) -> Estimate | None:
@@ -129,18 +130,20 @@ def _ranks(values: Floats) -> Floats:
     return np.asarray(np.cumsum(counts) - (counts - 1) / 2, dtype=float)[inverse]
 
 
-def _correlation(x: Floats, y: Floats, inflation: float) -> Estimate | None:
+def _correlation(x: Floats, y: Floats, inflation: float, units: Ints | None = None) -> Estimate | None:
     """Fisher's interval, widened where the items' pulls show more spread than normal data would."""
-    n = len(x)
-    if n < 2 or any(np.ptp(side) <= 1e-12 * np.abs(side).max() for side in (x, y)):
+    rows = len(x)
+    if rows < 2 or any(np.ptp(side) <= 1e-12 * np.abs(side).max() for side in (x, y)):
         return None
     x, y = (x - x.mean()) / x.std(), (y - y.mean()) / y.std()
-    r = min(1.0, max(-1.0, float(x @ y) / n))
+    r = min(1.0, max(-1.0, float(x @ y) / rows))
+    pulls = np.bincount(np.arange(rows) if units is None else units, x * y - r * (x * x + y * y) / 2)
+    n = len(pulls)
     if n < 4:
         return Estimate(r, -1.0, 1.0, n)
     # A perfect correlation in a sample does not prove one.
     centre = r if abs(r) < 1 - 1e-12 else r * (1 - 1 / n)
-    spread = float(np.var(x * y - r * (x * x + y * y) / 2)) / (1 - centre * centre) ** 2
-    half = t_quantile(n) * math.sqrt(max(inflation, spread) / (n - 3))
+    spread = float(np.var(pulls * n / rows)) / (1 - centre * centre) ** 2
+    half = t_quantile(n) * math.sqrt(max(inflation * n / rows, spread) / (n - 3))
     low, high = (math.tanh(math.atanh(centre) + side * half) for side in (-1, 1))
     return Estimate(r, min(low, r), max(high, r), n)

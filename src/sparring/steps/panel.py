@@ -43,6 +43,21 @@ async def opinions(
             yield answer.value, answer
 
 
+async def consult(
+    run: Run,
+    judge: str,
+    messages: Sequence[Message],
+    *,
+    stage: str,
+    read: Callable[[str], T | None],
+    program: str | None = None,
+) -> tuple[T, Answer[T]]:
+    """A judge's first usable reply, with its value. Raises Missing if there is none yet."""
+    async for opinion in opinions(run, judge, messages, stage=stage, read=read, program=program):
+        return opinion
+    raise Missing(f"{judge} gave no usable reply at {stage}")
+
+
 async def poll(
     run: Run,
     judges: Sequence[str],
@@ -62,12 +77,11 @@ async def poll(
 
     async def vote(judge: str) -> tuple[Vote, str] | None:
         try:
-            async for verdict, answer in opinions(run, judge, messages, stage=stage, read=read, program=program):
-                return Vote(judge, verdict, answer.call), answer.text
-            failures.append(f"{judge} gave no usable reply at {stage}")
+            verdict, answer = await consult(run, judge, messages, stage=stage, read=read, program=program)
         except Missing as missing:
             failures.append(str(missing))
-        return None
+            return None
+        return Vote(judge, verdict, answer.call), answer.text
 
     votes = [cast for cast in await run.gather(*map(vote, judges)) if cast]
     if len(votes) < min(quorum or len(judges), len(judges)):

@@ -85,6 +85,8 @@ def curves(figure: Curves) -> Canvas:
         return Area([*there, *reversed(back)], colour, opacity)
 
     canvas.add(*mark_shapes(figure.marks, y, frame.left, frame.right, upright=False))
+    event, moments = figure.events
+    canvas.add(*(_event_line(x(at), y.stop, y.start) for at in moments))
     if noise:
         canvas.add(band(noise, FAINT, BAND))
     lines, gap = list[Shape](), min(5, 24 / len(series))
@@ -106,8 +108,13 @@ def curves(figure: Curves) -> Canvas:
 
     legend(canvas, [(name, functools.partial(swatch, number)) for number, (name, _) in enumerate(series)])
     noisy: list[tuple[str, Swatch]] = [("What noise alone would show", band_swatch)] if noise else []
-    legend(canvas, noisy + mark_entries(figure.marks))
+    marked: list[tuple[str, Swatch]] = [(event, lambda a, b: [_event_line(a, b - 6, b + 6)])] if moments else []
+    legend(canvas, noisy + marked + mark_entries(figure.marks))
     return canvas
+
+
+def _event_line(at: float, top: float, bottom: float) -> Line:
+    return Line([(at, top), (at, bottom)], FAINT, 1.0, (2, 3))
 
 
 def _series(number: int, path: Sequence[Point], marked: Sequence[Point]) -> list[Shape]:
