@@ -12,6 +12,7 @@ from docs.tools.commands import arguments, commands, spellings
 from docs.tools.config import tables
 from sparring import schema
 from sparring.cli import build_app
+from sparring.protocols.mediate import deals, scenarios
 from sparring.protocols.pipeline.records import Terms
 from sparring.protocols.registry import PURPOSES
 from sparring.runner.arguments import RawConfig
@@ -100,6 +101,8 @@ def _check_toml(text):
     if "stages" in table:
         for stage in table["stages"]:
             schema.convert(stage, Terms, "the block")
+    elif "topics" in table:
+        assert deals.flaw(scenarios.scenario_of(table, "the block")) is None
     elif "project" not in table:
         raw = RawConfig({"models": {"ash": {"model": "chat/ash"}}} | table, "the block")
         raw.take_pilot()

@@ -13,6 +13,7 @@ _BUILT_IN = {
     "evolve": ("evolve", "Run or resume the renewal of a coding benchmark, or score models on one."),
     "pipeline": ("pipeline", "Run or resume dependent stages of work, marked by their tests."),
     "tools": ("tools", "Run or resume a test of agents that serve a simulated user with tools."),
+    "mediate": ("mediate", "Run or resume a test of whether a model can bring disputing parties to a deal."),
     "synthesize": ("history.synthesis", "Write an event-history world from a specification."),
     "author": ("duel.pack_writer", "Write a pack of admitted environments, without playing them."),
 }
