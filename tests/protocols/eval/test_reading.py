@@ -33,11 +33,12 @@ def read(tmp_path):
         ({"problem": "Q?", "solution": r"It is $\boxed 9$."}, "9"),
         ({"ID": "I-1", "Problem": "Q?", "question": "Q?", "Solution": r"\boxed{1}", "Answer": "033"}, "033"),
         ({"input": [{"role": "user", "content": "Q?"}], "ideal": 7}, "7"),
+        ({"messages": [{"role": "user", "content": "Q?"}, {"role": "assistant", "content": "7"}], "gold": 7}, "7"),
         ({"input": "Q?", "target": 0}, "0"),
     ],
 )
 def test_a_value_is_taken_from_its_usual_place(read, row, gold):
-    (item,) = read([row]).items
+    item, _ = read([row, row]).items
     assert (item.question, item.answer, item.free_text, item.choices) == ("Q?", gold, False, ())
 
 

@@ -31,7 +31,9 @@ def verdict(places: Sequence[Place], scores: Sequence[Estimate], items: int) -> 
     if separates:
         whom = "these models" if all(place.clear_of_next for place in places[:-1]) else "some of these models"
         return Verdict("separates", f"The benchmark separates {whom}: their gaps are more than chance would give.")
-    cause = "no two models differ by more than chance. Add items" if places[1:] else "it shows no ceiling. Add a model"
+    cause = "no two models differ by more than chance. Add items"
+    if len(places) < 2:
+        cause = "one model shows neither a sure ceiling nor a gap. Add a model, or more items"
     return Verdict("too small to tell", f"The run is too small to tell: on {count_of(items, 'item')}, {cause}.")
 
 

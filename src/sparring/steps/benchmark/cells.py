@@ -51,10 +51,11 @@ def listed(cell: Any, separators: tuple[str, ...] = ("\n", "|", ";")) -> list[An
 def prose(cell: Any) -> str:
     """A question or a context. It may be a list of passages or of chat messages, or an object with a `stem`.
 
-    Any other data is shown whole, as JSON.
+    A chat's last reply is left out, since it would give the answer away. Any other data is shown whole, as JSON.
     """
     if isinstance(cell, list) and not any(isinstance(each, int | float) for each in cell):
-        return "\n\n".join(filter(None, map(prose, cell)))
+        ends_in_reply = cell[1:] and isinstance(cell[-1], dict) and cell[-1].get("role") == "assistant"
+        return "\n\n".join(filter(None, map(prose, cell[:-1] if ends_in_reply else cell)))
     if isinstance(cell, dict) and ("stem" in cell or cell.keys() <= _MESSAGE_KEYS):
         return prose(cell.get("stem") or cell.get("content") or cell.get("text"))
     return text_of(cell)

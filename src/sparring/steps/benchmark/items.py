@@ -62,7 +62,7 @@ class Item(msgspec.Struct, frozen=True, omit_defaults=True):
         """Whether a choice refers to the others, or the question has given each its letter already."""
         pairs = zip(ascii_uppercase, self.choices, strict=False)
         return any(map(refers_to_others, self.choices)) or all(
-            choice == letter or re.search(rf"\b{letter}[.):]\s*{re.escape(choice)}", self.question, re.IGNORECASE)
+            choice == letter or any(f"{letter}{mark} {choice}" in self.question for mark in ".):")
             for letter, choice in pairs
         )
 
