@@ -20,7 +20,7 @@ from sparring.engine.scores import Vote
 from sparring.grading import context, extract
 from sparring.grading.fences import parsing
 from sparring.grading.notation import plain
-from sparring.grading.programs import Outcome, defined_functions, run_function
+from sparring.grading.programs import Outcome, defined_functions, run_function, run_script
 from sparring.grading.values import same
 from sparring.models.types import Message
 from sparring.sandbox import Sandbox
@@ -32,6 +32,7 @@ PROMPTS = Path(__file__).with_name("prompts")
 CPU_SECONDS = 5  # for a question's predicate or program
 _TAGS = ("question", "gold", "verification", "answer", "program")
 _DECIMAL_COMMA = re.compile(r"-?\d+,(?!\d{3}$)\d+")
+_FLOAT_NOISE = re.compile(r"(?<![\w.])(?=[\d.]{16,22}(?![\d.]))(\d+)\.\d+")
 _LONGEST_ANSWER = 4000  # characters that a judge sees
 
 
@@ -44,6 +45,14 @@ class Attempt(msgspec.Struct, frozen=True):
     call: int
     correct: bool
     votes: list[Vote] = []
+
+
+class Printed(NamedTuple):
+    """What a program printed, and whether that is the gold answer. `error` says why it printed nothing."""
+
+    agrees: bool
+    output: str = ""
+    error: str = ""
 
 
 class Marker(NamedTuple):
@@ -140,6 +149,18 @@ def has_gold_value(question: Question, answer: str) -> bool:
     if _DECIMAL_COMMA.fullmatch(question.answer) and not context.Question(question.text).any_order:
         readings.append(question.answer.replace(",", "."))
     return any(same(answer, gold, question=question.text) for gold in readings)
+
+
+async def run_solution(box: Sandbox, source: str, gold: str, question: str = "") -> Printed:
+    """Whether a program prints the gold answer. One that only defines `solve` has its result printed."""
+    silent = "solve" in defined_functions(source) and not re.search(r"\bprint\s*\(", source)
+    (outcome,) = await run_script(box, source + "\nprint(solve())\n" * silent, [""], cpu=CPU_SECONDS)
+    if outcome.failure or not outcome.value.strip():
+        return Printed(False, error=shorten(outcome.detail or "it printed nothing", 500))
+    printed = outcome.value.strip()
+    # A float's last digits are rounding error, but not the first four after its point.
+    rounded = _FLOAT_NOISE.sub(lambda found: f"{float(found[0]):.{max(12, len(found[1]) + 4)}g}", printed)
+    return Printed(any(same(each, gold, question=question) for each in (printed, rounded)), shorten(printed, 500))
 
 
 async def run_predicate(box: Sandbox, source: str, answer: str) -> Outcome:

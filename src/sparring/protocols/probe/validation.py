@@ -8,8 +8,6 @@ from collections.abc import Sequence
 from sparring.engine.run import Run
 from sparring.errors import Missing
 from sparring.grading import extract
-from sparring.grading.programs import defined_functions, run_script
-from sparring.grading.values import same
 from sparring.models.types import Message
 from sparring.protocols.probe import baselines
 from sparring.protocols.probe.guessing import LONG_WORD, MANY, options
@@ -18,12 +16,11 @@ from sparring.protocols.probe.records import DIMENSIONS, Review, Trial
 from sparring.protocols.probe.settings import ProbeSettings
 from sparring.sandbox import Sandbox
 from sparring.steps import panel
-from sparring.steps.marking import CPU_SECONDS, Marker, for_judges, run_predicate
+from sparring.steps.marking import CPU_SECONDS, Marker, for_judges, run_predicate, run_solution
 from sparring.steps.questions import Question
 from sparring.text import shorten, visible
 
 _DIMENSION = re.compile(r"(?<![a-z])dimension[*_` \t]*:[\s*_`\"'<\[]*([a-z]*)")
-_FLOAT_NOISE = re.compile(r"(?<![\w.])(?=[\d.]{16,22}(?![\d.]))(\d+)\.\d+")
 _SECOND_PROGRAMS = 2  # one judge's slip should not cost the questioner a point
 _LONGEST_REASON = 1200
 _NO_PROGRAM = "No judge sits in this match, so the verification must be a program that prints the answer."
@@ -126,13 +123,4 @@ async def _trial(run: Run, question: Question, source: str, author: str | None =
 
 
 async def compute(box: Sandbox, source: str, gold: str, author: str | None, question: str = "") -> Trial:
-    """Whether a program prints the gold answer. One that only defines `solve` has its result printed."""
-    silent = "solve" in defined_functions(source) and not re.search(r"\bprint\s*\(", source)
-    (outcome,) = await run_script(box, source + "\nprint(solve())\n" * silent, [""], cpu=CPU_SECONDS)
-    if outcome.failure or not outcome.value.strip():
-        return Trial(author, source, False, error=shorten(outcome.detail or "it printed nothing", 500))
-    printed = outcome.value.strip()
-    # A float's last digits are rounding error, but not the first four after its point.
-    rounded = _FLOAT_NOISE.sub(lambda found: f"{float(found[0]):.{max(12, len(found[1]) + 4)}g}", printed)
-    agrees = any(same(each, gold, question=question) for each in (printed, rounded))
-    return Trial(author, source, agrees, shorten(printed, 500))
+    return Trial(author, source, *await run_solution(box, source, gold, question))
