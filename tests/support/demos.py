@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from tests.support.command import sparring
 
-DEMOS = ("eval", "duel", "probe", "history", "practice", "audit", "evolve", "pipeline", "tools", "mediate")
+DEMOS = ("eval", "renew", "duel", "probe", "history", "practice", "audit", "evolve", "pipeline", "tools", "mediate")
 
 
 class Demo(NamedTuple):

@@ -5,11 +5,11 @@ from typing import Annotated, Literal
 
 from cyclopts import Parameter
 
+from sparring.cli.flags import assignments, data_or_config
 from sparring.cli.output import JsonFlag
 from sparring.cli.protocol import ExecutorFlag
 from sparring.cli.running import REPEATED, BaseUrl, Budget, DryRun, Models, Out, Overrides, carry_out
 from sparring.errors import InputError
-from sparring.files import toml_string
 
 
 def eval_(
@@ -76,20 +76,12 @@ def eval_(
     """
     from sparring.runner.arguments import Arguments, model_name
 
-    if data and data.lower().endswith(".toml"):
-        if config:
-            raise InputError(f"{data} and --config {config} are both configs. Give one.")
-        config, data = Path(data), None
+    data, config = data_or_config(data, config)
     if both := [text for text in judge if "/" in text and text in models]:
         raise InputError(f"--judge {both[0]}: it is also a contestant, and no model may judge itself. Name another.")
     texts = {"data": data, "question": question, "answer": answer, "choices": choices, "context": context, "id": id}
     texts |= {"images": images, "aliases": aliases, "answer_format": answer_format, "subset": subset, "split": split}
-    lists = {"judges": [model_name(text) for text in judge], "by": list(by)}
-    flags = [
-        *(f"eval.{key}={toml_string(text)}" for key, text in texts.items() if text is not None),
-        *(f"eval.{key}=[{', '.join(map(toml_string, names))}]" for key, names in lists.items() if names),
-        *([] if limit is None else [f"eval.limit={limit}"]),
-    ]
+    flags = assignments("eval", {**texts, "judges": list(map(model_name, judge)), "by": by, "limit": limit})
     named = [*models, *(text for text in judge if "/" in text)]
     arguments = Arguments("eval", config, out, named, [*flags, *overrides], budget, base_url, executor)
     return carry_out(arguments, json, dry_run)

@@ -5,6 +5,7 @@ from sparring.plugins import Registry
 # The module that holds each one's PROTOCOL, and what its command does.
 _BUILT_IN = {
     "eval": ("eval", "Score models on your own benchmark, and see whether it still tells them apart."),
+    "renew": ("renew", "Write a harder benchmark from a used-up one, from documents or from a brief."),
     "duel": ("duel", "Run or resume a duel: models write environments, and solve each other's."),
     "probe": ("probe", "Run or resume a tournament in which models question each other."),
     "history": ("history", "Run or resume questions on long, self-correcting event logs."),

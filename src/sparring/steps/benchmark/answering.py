@@ -25,8 +25,8 @@ class Marked(NamedTuple):
         """Whether a judge might have credited an answer that counts as wrong."""
         return self.item.free_text and self.meant is not None and not (self.attempt.correct or self.attempt.votes)
 
-    async def score(self, run: Run, metric: str, **more_tags: object) -> Score:
-        """Record the mark. Rows that ask the same thing are one sampling unit."""
+    async def score(self, run: Run, metric: str, unit: str = "", **more_tags: object) -> Score:
+        """Record the mark. By default, rows that ask the same thing are one sampling unit."""
         item, attempt = self.item, self.attempt
         outcome = attempt.outcome.replace("_", " ") if attempt.answer is None else None
         return await run.score(
@@ -34,7 +34,7 @@ class Marked(NamedTuple):
             attempt.correct,
             model=attempt.model,
             item=item.id or item.key,
-            unit=item.key,
+            unit=unit or item.key,
             call=attempt.call,
             votes=attempt.votes,
             tags={**item.tags, "outcome": outcome, **more_tags},

@@ -1,0 +1,43 @@
+"""The time and memory of `renew` with scripted models: python -m benchmarks.renew ITEMS DOCUMENTS
+
+Each document has about 12 KB. Every item is written, checked, tried by the panel, made harder, checked and tried
+again, and then answered by three models in both versions.
+"""
+
+import resource
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import sparring
+from tests.support import handbook
+
+
+async def strong(messages):
+    return handbook.reply(messages)
+
+
+async def careful(messages):
+    return handbook.reply(messages, most=5)
+
+
+async def weak(messages):
+    return handbook.reply(messages, most=1)
+
+
+def main(items, documents):
+    with tempfile.TemporaryDirectory() as temporary:
+        folder = Path(temporary)
+        docs = handbook.write_handbook(folder / "docs", documents, tariffs=20)
+        models = {model.__name__: model for model in (strong, careful, weak)}
+        config = {"models": models, "renew": {"docs": str(docs), "count": items, "panel": ["weak"]}}
+        start = time.process_time()
+        result = sparring.run("renew", config, out=folder / "run")
+        seconds, peak = time.process_time() - start, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+        made = f"{result['items']['count']:,} items from {documents:,} documents, {result['calls']['made']:,} calls"
+        print(f"{made}: {seconds:.1f} s of CPU, {peak:,.0f} MB at the peak. Rejected: {result['rejected']}")
+
+
+if __name__ == "__main__":
+    main(*map(int, sys.argv[1:]))

@@ -1,0 +1,194 @@
+"""The report: before and after, who is favoured, the topics, the rejections, and each item with its evidence."""
+
+import dataclasses
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any
+
+from sparring.protocols.renew import inputs
+from sparring.protocols.renew.cases import ITEM, REJECTED, quotes_of
+from sparring.protocols.renew.favour import favour
+from sparring.protocols.renew.method import Answered
+from sparring.protocols.renew.records import Renewal
+from sparring.protocols.renew.saving import FILE_NAME, renewal_in
+from sparring.protocols.renew.settings import RenewResults, team_of
+from sparring.protocols.renew.stock import STRUCK
+from sparring.protocols.renew.topics import quotas
+from sparring.report.result import Findings
+from sparring.report.sections import Pairs, Section, percent
+from sparring.report.sentences import listed
+from sparring.results import standard
+from sparring.results.tables import Linked, Row, linked, table
+from sparring.stats.intervals import Estimate
+from sparring.stats.rates import share_of
+from sparring.text import count_of, shorten
+
+_MOST_LISTED = 200
+
+
+def findings(results: RenewResults) -> Findings:
+    """The standard report on the new items, after what is particular to their making."""
+    config, renewal = results.config, renewal_in(results)
+    found = standard.findings(dataclasses.replace(results, metrics={"after": results.metrics["after"]}))
+    change, rejected = _Change(results, renewal), Counter(each.fault.reason for each in renewal.rejections)
+    topics, documents = _coverage(results, renewal), config.sources.documents
+    found.data |= {
+        "models": change.models,
+        "items": {"count": len(renewal.entries), "wanted": config.settings.count, "file": FILE_NAME},
+        "rejected": dict(rejected.most_common()),
+        "topics": topics,
+    }
+    if documents:
+        sizes = {"read": len(documents.digests), "excerpts": documents.total, "sampled": len(documents.excerpts)}
+        found.data["documents"] = sizes | {"unread": documents.unread, "instructing": documents.instructing}
+    found.faulty = len(renewal.entries) < config.settings.count and 0 < len(renewal.abandoned) == len(renewal.topics)
+    shortfall = [_shortfall(rejected)] if found.faulty else []
+    found.summary = [_made(results, renewal), *shortfall, *change.sentences(), *found.summary]
+    found.sections = [change.section(), _topic_section(topics), _rejection_section(rejected), *found.sections]
+    found.sections.append(_item_section(renewal))
+    found.warnings += [*inputs.cautions(config), *_warnings(results, renewal)]
+    found.anchoring = "Programs decided every score."
+    return found
+
+
+class _Change:
+    """Each model's scores on the new items, against the old ones or, if there are none, against the first drafts."""
+
+    def __init__(self, results: RenewResults, renewal: Renewal) -> None:
+        config, names = results.config, results.config.names
+        self._labels, self._renewal, self._names = config.labels, renewal, names
+        self._metric, self._what = ("before", "old items") if config.sources.old else ("first_draft", "first drafts")
+        self._after, self._earlier = results.where("after"), results.where(self._metric)
+        teams = {entry.team for entry in renewal.entries} or {team_of(config, config.settings)}
+        self._roles = {
+            "writer": {names.get(team.writer) for team in teams},
+            "checker": {names.get(team.checker) for team in teams},
+            "panel": {names.get(model) for team in teams for model in team.panel},
+        }
+        self.models = {model: self._of(model) for model in config.models}
+
+    def _of(self, model: str) -> dict[str, Any]:
+        after, earlier = self._after.where(model=model), self._earlier.where(model=model)
+        roles = [role for role, models in self._roles.items() if model in models]
+        attempts = (each for entry in self._renewal.entries for each in entry.review.panel)
+        panel = [name for name in self._roles["panel"] if name]
+        return {
+            "roles": roles,
+            self._metric: earlier.estimate(),
+            "after": after.estimate(),
+            "drop": earlier.difference(after),
+            "while_writing": share_of(each.correct for each in attempts if self._names.get(each.model) == model),
+            "favour": None if roles == ["panel"] else favour(self._after, self._earlier, model, panel),
+        }
+
+    def sentences(self) -> Iterator[str]:
+        scored = {self._labels[model]: own for model, own in self.models.items() if own["drop"]}
+        if not scored:
+            return
+        moves = [f"{name} {own[self._metric].value:.0%} to {own['after'].value:.0%}" for name, own in scored.items()]
+        clear = listed([name for name, own in scored.items() if own["drop"].low > 0])
+        verdict = f"They are clearly harder for {clear}" if clear else "They are not clearly harder for any model"
+        yield f"From the {self._what} to the new items, on fresh attempts: {listed(moves)}. {verdict}."
+        if gains := [f"{name} by {_points(own['favour'])}" for name, own in scored.items() if own["favour"]]:
+            yield f"Against the panel, the choice of items favours {listed(gains)}."
+        if all(own["roles"] for own in scored.values()):
+            yield "Every model helped to choose the items. To see how an outsider fares, add one that is off the panel."
+
+    def section(self) -> Section:
+        rows: list[Row] = []
+        for model, own in self.models.items():
+            after, earlier = self._after.where(model=model), self._earlier.where(model=model)
+            cells: Row = [earlier.cell(), after.cell(), after.link(own["drop"]), own["while_writing"]]
+            rows.append([self._labels[model], ", ".join(own["roles"]) or "outsider", *cells, after.link(own["favour"])])
+        sides = [self._what.capitalize(), "New items"]
+        pairs = [(self._labels[model], [own[self._metric], own["after"]]) for model, own in self.models.items()]
+        note = (
+            "Percent, with 95% intervals over items. While writing: the panel's own attempts, which chose the drafts "
+            "and so understate it. Favour: how much a model's lead over the panel has grown. It holds any real "
+            "advantage on harder items too."
+        )
+        columns = ["Model", "Role", *sides, "Drop", "While writing", "Favour"]
+        return table("Before and after", note, columns, rows, Pairs("Accuracy (%)", sides, pairs), headline=True)
+
+
+def _points(estimate: Estimate) -> str:
+    return f"{percent(estimate.value)} points ({percent(estimate.low)} to {percent(estimate.high)})"
+
+
+def _made(results: RenewResults, renewal: Renewal) -> str:
+    made, wanted = len(renewal.entries), results.config.settings.count
+    items = f"{made:,} of " * (made < wanted) + count_of(wanted, "new item")
+    anchor = "quotes found in the documents" if results.config.sources.documents else "a program that computes it"
+    where = f", in the run folder's {FILE_NAME}. Each answer rests on {anchor}" * bool(made)
+    return f"Wrote {items}{where}. Drafts rejected on the way: {len(renewal.rejections):,}."
+
+
+def _shortfall(rejected: Counter[str]) -> str:
+    reason = rejected.most_common(1)[0][0]
+    fix = "Name a stronger " + ("--checker" if reason == "checker disagrees" else "--writer, give more material")
+    return (
+        f"The writer could fill no more: too many items in a row failed in every topic, most often as '{reason}'. "
+        f"{fix}, or raise renew.patience, and run again."
+    )
+
+
+def _warnings(results: RenewResults, renewal: Renewal) -> Iterator[str]:
+    struck = {each.review.draft.key for each in renewal.rejections if each.review.draft and each.fault == STRUCK}
+    if unknown := sorted(results.config.sources.struck.intersection(results.config.settings.strike) - struck):
+        yield f"strike: no item that stood has the id {listed(unknown)}. The ids are in {FILE_NAME}."
+    if unjudged := sum(each.unjudged for each in results.records(Answered) if each.score.metric != "first_draft"):
+        yield (
+            f"A judge might have credited {count_of(unjudged, 'answer')} in words that did not match the gold one. "
+            "To have such answers judged, use sparring eval with --judge."
+        )
+
+
+def _coverage(results: RenewResults, renewal: Renewal) -> dict[str, dict[str, Any]]:
+    quota = quotas(renewal.topics, results.config.settings.count if renewal.topics else 0)
+    coverage = {}
+    for topic in renewal.topics:
+        own = [entry for entry in renewal.entries if entry.order.topic == topic]
+        coverage[topic.name] = {
+            "description": topic.description,
+            "quota": quota[topic.name],
+            "items": len(own),
+            "rejected": sum(each.order.topic == topic for each in renewal.rejections),
+            "files": len({each.file for entry in own for each in entry.draft.evidence}),
+            "abandoned": topic.name in renewal.abandoned,
+        }
+    return coverage
+
+
+def _topic_section(topics: dict[str, dict[str, Any]]) -> Section:
+    rows: list[Row] = [
+        [
+            name + " (abandoned)" * own["abandoned"],
+            own["quota"],
+            *linked({"kind": ITEM, "topic": name}, own["items"]),
+            *linked({"kind": REJECTED, "topic": name}, own["rejected"]),
+            own["files"],
+        ]
+        for name, own in topics.items()
+    ]
+    note = "The writer set the quotas. That of a topic which it could not fill passes to the others."
+    return table("Topics", note, ["Topic", "Quota", "Items", "Rejected drafts", "Files quoted"], rows, headline=True)
+
+
+def _rejection_section(rejected: Counter[str]) -> Section:
+    rows: list[Row] = [[why, Linked(n, {"kind": REJECTED, "outcome": why})] for why, n in rejected.most_common()]
+    return table("Rejected drafts", "Each was repaired or replaced.", ["Reason", "Drafts"], rows, headline=True)
+
+
+def _item_section(renewal: Renewal) -> Section:
+    rows: list[Row] = [
+        [
+            Linked(draft.key, {"kind": ITEM, "id": draft.key}),
+            shorten(draft.question, 600),
+            draft.answer,
+            shorten(quotes_of(draft) or draft.program, 600),
+        ]
+        for _, _, _, draft, _ in renewal.entries[:_MOST_LISTED]
+    ]
+    note = "To take an item out, run again with --strike ID. Another is written in its place."
+    note += f" These are the first {_MOST_LISTED}, and {FILE_NAME} has all." * (len(renewal.entries) > _MOST_LISTED)
+    return table("Items", note, ["Id", "Question", "Answer", "Evidence"], rows)
