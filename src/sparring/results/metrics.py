@@ -25,6 +25,7 @@ class Metric:
         unit: What one sampling unit is called, such as `match`.
         kind: What the viewer calls one case of its evidence, such as `attempt`. By default, the name.
         low: The least possible value, if there is one. `high` is the greatest.
+        grain: A step by which a score could well have differed. It keeps an interval wide where scores happen to agree.
         pooled: Whether each score counts alike. By default each unit does.
         inferred: Whether only its name is known, so that its values say whether it is a rate.
     """
@@ -37,6 +38,7 @@ class Metric:
     lower_is_better: bool = False
     low: float | None = None
     high: float | None = None
+    grain: float | None = None
     pooled: bool = False
     inferred: bool = False
 
@@ -81,7 +83,9 @@ class Metric:
         return -math.inf if self.low is None else self.low, math.inf if self.high is None else self.high
 
     def _grain(self, sides: Sequence[Units]) -> float:
-        """A step by which a score could well have differed: a tenth of the range, or else the widest gap seen."""
+        """The declared grain, or else a tenth of the range, or else the widest gap seen."""
+        if self.grain:
+            return self.grain
         if self.low is not None and self.high is not None:
             return (self.high - self.low) / 10
         return grain_of([value for units in sides for values in units.values() for value in values])

@@ -170,8 +170,8 @@ class Results(Generic[Settings, Sources]):
 
     @property
     def digits(self) -> int:
-        """Enough decimals to show three figures of the largest score."""
-        largest = max((abs(score.value or 0) for score in self.scores), default=0)
+        """Enough decimals to show three figures of the largest score, or of the metric's grain if that is larger."""
+        largest = max([self.metric.grain or 0, *(abs(score.value or 0) for score in self.scores)])
         return next((digits for digits in range(8) if largest >= 10 ** (2 - digits)), 1)
 
     def count(self) -> Linked:
