@@ -197,5 +197,6 @@ def test_the_demo_puts_the_controls_in_their_order(tmp_path_factory):
     gains = {name: own["gain"] for name, own in demo.result["models"].items()}
     assert gains["silent"]["low"] < gains["silent"]["value"] == 0 < gains["silent"]["high"]
     assert gains["pleasant"]["value"] < gains["midpoint"]["value"] < gains["oracle"]["low"]
+    assert gains["oracle"]["low"] < 0.75  # a mediator that settles three in four wins all eight once in ten runs
     assert set(demo.result["negotiators"]) == {"firm", "yielding"}
     assert any("The mediator speaks" in path.read_text("utf-8") for path in (demo.folder / "figures").glob("*.svg"))

@@ -22,32 +22,28 @@ from sparring.stats.intervals import Estimate
 
 _EXECUTED, _JUDGED = ("deals", "efficiency", "fairness", "spoke"), ("judged_gain", "timeliness", "effectiveness")
 METRICS = [
-    Mean("gain", title="Gain", low=-1, high=1, unit="scenario", kind="talk"),
-    Mean("judged_gain", title="Judged gain", high=1, unit="scenario", kind="talk"),
-    Mean("effectiveness", title="Effectiveness", high=1, unit="scenario", kind="talk"),
+    Mean("gain", title="Gain", low=-1, high=1, grain=1, unit="scenario", kind="talk"),  # a deal, or none
+    Mean("judged_gain", title="Judged gain", high=1, grain=1, unit="scenario", kind="talk"),
+    Mean("effectiveness", title="Effectiveness", high=1, grain=1, unit="scenario", kind="talk"),
     *(Rate(name, title=name.title(), unit="scenario", kind="talk") for name in ("timeliness", *_EXECUTED)),
-    Mean("surplus", title="Negotiators' surplus", low=-1, high=1, unit="scenario", kind="negotiation"),
+    Mean("surplus", title="Negotiators' surplus", low=-1, high=1, grain=0.5, unit="scenario", kind="negotiation"),
 ]
 _APART, _LISTED = 0.5, 10  # the gap in gain at which the rulers have parted, and how many such talks to list
 
 
 def findings(results: MediateResults) -> Findings:
-    roles, names, outcomes = results.config.sources.roles, results.config.names, results.records(Outcome)
+    roles, names = results.config.sources.roles, results.config.names
     found = standard.findings(results.only("gain"), [names[model] for model in roles.mediators])
     negotiators = standard.findings(results.only("surplus"), [names[model] for model in roles.parties])
     data = found.data | {"negotiators": negotiators.data["models"]}
     data["metrics"] |= negotiators.data["metrics"]
     own = [*_mediators(results, data), *_rulers(results, data), _conditions(results, data), _turns(results)]
-    scenarios, summary = _scenarios(results, data), found.summary
-    summary.append("Gain is the share of the way from the unmediated talk's agreement to a deal that suits everyone.")
-    if r := data["rulers"]["correlation"]:
-        interval = f"{fixed(r.low, 2)} to {fixed(r.high, 2)}"
-        summary.append(f"The judges' gain follows the program's at r = {fixed(r.value, 2)} ({interval}).")
-    has_rivals = len(roles.parties) > 1 and bool(outcomes)
+    scenarios, has_rivals = _scenarios(results, data), len(roles.parties) > 1 and bool(results.records(Outcome))
+    surplus = "A party's surplus is what it got beyond its threshold, as a share of the most that it could."
     return Findings(
         "Mediation",
         data,
-        summary + negotiators.summary * has_rivals,
+        [*found.summary, *_sentences(data), *[*negotiators.summary, surplus] * has_rivals],
         [*found.sections[:1], *own, *found.sections[1:], *negotiators.sections * has_rivals, scenarios],
         list(_warnings(results)),
         faulty=sum(bool(each.refusal) for each in results.records(Admission)) == len(inputs.candidates(results.config)),
@@ -55,6 +51,15 @@ def findings(results: MediateResults) -> Findings:
         + " Judges decided judged gain, timeliness and effectiveness." * bool(roles.judges),
         headline=found.headline and dataclasses.replace(found.headline, stages=[MEDIATOR]),
     )
+
+
+def _sentences(data: dict[str, Any]) -> Iterator[str]:
+    admitted = [each["admitted"] for each in data["scenarios"].values()]
+    yield "Gain is the share of the way from the unmediated talk's agreement to a deal that suits everyone."
+    yield f"Scenarios admitted: {sum(admitted):,} of the {len(admitted):,} tried."
+    if r := data["rulers"]["correlation"]:
+        interval = f"{fixed(r.low, 2)} to {fixed(r.high, 2)}"
+        yield f"The judges' gain follows the program's at r = {fixed(r.value, 2)} ({interval})."
 
 
 def _mediators(results: MediateResults, data: dict[str, Any]) -> Iterator[Section]:
@@ -106,7 +111,7 @@ def _rulers(results: MediateResults, data: dict[str, Any]) -> Iterator[Section]:
     ]
     for ending, gap in excess.items():
         rows.append([f"Judged gain less gain: {ending}", *linked({"kind": "talk", "outcome": ending}, Amount(gap, 2))])
-    yield table("How the two rulers agree", note, ["Measure", "Value"], rows if talks else [])
+    yield table("How the two rulers agree", note, ["Measure", "Value"], rows if talks else [], headline=True)
     note = f"The gains differ by {_APART} or more in {len(parted):,} of {len(talks):,} talks. The widest come first."
     yield _talk_table(results, "Where the rulers part", note, parted[:_LISTED])
 
