@@ -4,6 +4,7 @@ import asyncio
 import dataclasses
 import itertools
 import json
+import math
 import sqlite3
 
 import numpy as np
@@ -208,6 +209,16 @@ def test_compare_reads_a_mean_on_its_own_scale(tmp_path, server, lower_is_better
     assert (change.before, change.change.value) == pytest.approx((prices.mean(), shift))
     assert change.verdict == verdict and change.change.low <= shift <= change.change.high
     assert compare_runs(tmp_path / "old", tmp_path / "new", 25, []).verdict != "regressed"
+
+
+@pytest.mark.parametrize("units", [8, 20])
+def test_a_mean_with_ends_allows_for_a_rare_score_at_the_far_end(units):
+    """One score in ten is 1 and the rest are 10, so the mean is 9.1. Many samples hold no 1 at all."""
+    metric, covered = sparring.Mean("mark", low=1, high=10), 0.0
+    for ones in range(units + 1):
+        found = metric.estimate({str(unit): [1 if unit < ones else 10] for unit in range(units)})
+        covered += (found.low <= 9.1 <= found.high) * math.comb(units, ones) * 0.1**ones * 0.9 ** (units - ones)
+    assert covered >= 0.95
 
 
 @pytest.mark.parametrize(

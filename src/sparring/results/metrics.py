@@ -83,11 +83,11 @@ class Metric:
         return -math.inf if self.low is None else self.low, math.inf if self.high is None else self.high
 
     def _grain(self, sides: Sequence[Units]) -> float:
-        """The declared grain, or else a tenth of the range, or else the widest gap seen."""
+        """The declared grain, or else the whole range, or else the widest gap seen."""
         if self.grain:
             return self.grain
         if self.low is not None and self.high is not None:
-            return (self.high - self.low) / 10
+            return self.high - self.low  # a rare score may lie at the far end, as a failure does among passes
         return grain_of([value for units in sides for values in units.values() for value in values])
 
 

@@ -13,10 +13,12 @@ PROTOCOL = Protocol(
     run=method.probe,
     metrics=[
         Rate("accuracy", unit="match", kind="question", pooled=True),
-        Mean("points", title="Points for asking", unit="match", kind="question", low=-1, high=1),
+        Mean("points", title="Points for asking", unit="match", kind="question", low=-1, high=1, grain=0.2),
         Rate("stays", title="Keeps the dimension", unit="match", kind="question", pooled=True),
         Rate("panel contradicted", unit="ballot", kind="vote", lower_is_better=True),
-        Mean("leniency", title="A judge's vote less the others'", unit="ballot", kind="vote", low=-1, high=1),
+        Mean(
+            "leniency", title="A judge's vote less the others'", unit="ballot", kind="vote", low=-1, high=1, grain=0.2
+        ),
     ],
     shared_prompts=[marking.PROMPTS],
     presets={"published": PUBLISHED},
