@@ -8,7 +8,20 @@ from typing import NamedTuple
 
 from tests.support.command import sparring
 
-DEMOS = ("eval", "renew", "duel", "probe", "history", "practice", "audit", "evolve", "pipeline", "tools", "mediate")
+DEMOS = (
+    "eval",
+    "renew",
+    "duel",
+    "probe",
+    "history",
+    "practice",
+    "audit",
+    "tune",
+    "evolve",
+    "pipeline",
+    "tools",
+    "mediate",
+)
 
 
 class Demo(NamedTuple):

@@ -11,6 +11,7 @@ _BUILT_IN = {
     "history": ("history", "Run or resume questions on long, self-correcting event logs."),
     "practice": ("practice", "Run or resume a test of whether agents learn from their own play."),
     "audit": ("audit", "Run or resume a test of whether judges can be gamed."),
+    "tune": ("tune", "Improve a judge's prompt against people's labels, and prove the gain."),
     "evolve": ("evolve", "Run or resume the renewal of a coding benchmark, or score models on one."),
     "pipeline": ("pipeline", "Run or resume dependent stages of work, marked by their tests."),
     "tools": ("tools", "Run or resume a test of agents that serve a simulated user with tools."),

@@ -1,0 +1,221 @@
+"""A tuning run's findings, and the prompt that it hands back."""
+
+import difflib
+from collections.abc import Iterator
+from typing import Any
+
+from sparring.protocols.tune.cases import SIDES
+from sparring.protocols.tune.deciding import Decision, Pair
+from sparring.protocols.tune.judging import JUDGE, roles
+from sparring.protocols.tune.records import AGREEMENT, LIFT, PARTS, SELECTION, Step, TuneResults
+from sparring.report.result import Findings, Headline
+from sparring.report.sections import Amount, Curves, Pairs, Section, percent
+from sparring.report.sentences import listed
+from sparring.results.results import Items
+from sparring.results.tables import Linked, Row, spaced, table, yes_no
+from sparring.run_files import RunFiles
+from sparring.stats.intervals import Estimate
+from sparring.stats.power import units_to_decide
+from sparring.text import count_of
+
+PROMPT_FILE = "prompt.txt"
+_SHOWN_FLIPS, _FEW_UNITS, _MANY_UNREADABLE = 30, 30, 0.1
+
+
+def _decision(results: TuneResults) -> Decision | None:
+    """None until the run is complete."""
+    return next(iter(results.records(Decision)), None)
+
+
+def _handed_back(results: TuneResults) -> tuple[str, str]:
+    """The side of the comparison that the user gets, and its prompt."""
+    decision, own = _decision(results), results.config.sources.prompt
+    if decision and decision.verdict == "improved":
+        return "after", decision.prompt + own[len(own.rstrip()) :]
+    return "before", own
+
+
+def save(results: TuneResults, folder: RunFiles) -> None:
+    folder.replace(PROMPT_FILE, _handed_back(results)[1])
+
+
+def items(results: TuneResults) -> dict[str, Items]:
+    """What `compare` pairs: the held-out agreement of the prompt that was handed back."""
+    return results.where(AGREEMENT.name, prompt=_handed_back(results)[0]).items()
+
+
+def findings(results: TuneResults) -> Findings:
+    config, decision, steps = results.config, _decision(results), results.records(Step)
+    judge, writer = (config.names[model] for model in roles(config))
+    held_out, side = results.where(AGREEMENT.name), _handed_back(results)[0]
+    curve = {int(step): own.estimate() for step, own in results.where(SELECTION.name).by("step").items()}
+    winner = decision.prompt if decision else config.sources.prompt
+    diff = list(difflib.unified_diff(config.sources.prompt.strip().splitlines(), winner.strip().splitlines(), n=1))[2:]
+    data: dict[str, Any] = {
+        "verdict": decision and decision.verdict,
+        **{name: held_out.where(prompt=name).estimate() for name in SIDES},
+        "gain": decision and decision.gain,
+        "objections": list(decision.objections()) if decision else [],
+        "criteria": {name or "score": each for name, each in decision.criteria.items()} if decision else {},
+        "attacks": decision.attacks if decision else {},
+        "winner": decision and decision.prompt,
+        "winners_tested": decision and decision.tests,
+        "curve": [
+            {"step": 0, "fate": "start", "agreement": curve.get(0)},
+            *({"step": step.number, "fate": step.fate, "agreement": curve.get(step.number)} for step in steps),
+        ],
+        "flipped": [
+            {"item": pair.after.item.name, "criterion": name or "score", "change": pair.change(name)}
+            for pair, name in _flips(results)
+        ],
+        "split": {part: [item.name for item in config.sources.part(part)] for part in PARTS},
+        "judge": judge,
+        "writer": writer,
+    }
+    sections = [_steps_table(results, curve)]
+    if decision:
+        sections = [_held_out_table(results, decision), *sections, _diff_table(diff), _flips_table(results)]
+        sections.append(_attacks_table(results, decision))
+    evidence = held_out.where(prompt=side).evidence
+    scripted = roles(config)[0] in config.programs
+    return Findings(
+        "Tuning a judge",
+        data,
+        list(_summary(results, decision, data["before"], data["after"])),
+        sections,
+        [*config.sources.table.warnings, *_warnings(results, decision)],
+        anchoring=f"{'A scripted' if scripted else 'The'} judge's scores were set against the table's labels.",
+        headline=Headline("Agreement with people (%)", {judge: data[side]}, (JUDGE,), evidence=evidence),
+    )
+
+
+def _summary(results: TuneResults, decision: Decision | None, before: Estimate, after: Estimate) -> Iterator[str]:
+    sources, steps = results.config.sources, results.records(Step)
+    learn, select, test = (len(sources.part(part)) for part in PARTS)
+    if decision is None:
+        yield f"No verdict yet, since calls are missing. {PROMPT_FILE} is your own prompt."
+        return
+    gain = decision.gain
+    if decision.verdict == "improved":
+        yield f"IMPROVED. {PROMPT_FILE} is the new prompt, and the audit found it no easier to game."
+    else:
+        why = f"the best draft is not handed over, since {listed(list(decision.objections()))}"
+        why = why if decision.prompt != sources.prompt else "no draft was kept"
+        yield f"{decision.verdict.upper()}. {PROMPT_FILE} is your own prompt: {why}."
+    figures = f"On {count_of(test, 'held-out item')}, agreement with people"
+    if decision.prompt == sources.prompt:
+        yield f"{figures} is {percent(before.value)}% (95% interval {percent(before.low)} to {percent(before.high)})."
+    else:
+        yield (
+            f"{figures} went from {percent(before.value)}% to {percent(after.value)}%: a gain of "
+            f"{percent(gain.value)} points (95% interval {percent(gain.low)} to {percent(gain.high)})."
+        )
+    if gain.low <= 0 < gain.value and (more := units_to_decide(gain, 0)):
+        yield f"If it is real, about {count_of(round(more * test / gain.n), 'more held-out item')} would show it."
+    kept = sum(step.fate == "kept" for step in steps)
+    yield f"From {learn:,} items came {count_of(len(steps), 'draft')}, of which {kept} held up on {select:,} others."
+
+
+def _warnings(results: TuneResults, decision: Decision | None) -> Iterator[str]:
+    config, steps = results.config, results.records(Step)
+    if unusable := sum(step.fate == "unusable" for step in steps):
+        yield f"In {count_of(unusable, 'step')}, the writer gave no whole prompt with the same variables as yours."
+    if unlabelled := [name for name in config.settings.criteria if name not in config.sources.table.scales]:
+        yield f"There are no labels for {listed(unlabelled)}, so nothing shows whether a new prompt is worse there."
+    if decision is None:
+        return
+    if config.settings.steps and not steps:
+        yield "The judge made no mistake on the learning items, so the writer had nothing to learn from."
+    if decision.gain.n < _FEW_UNITS and decision.verdict == "no gain":
+        yield f"With {decision.gain.n} independent held-out items, only a large gain could show. Label more rows."
+    if decision.tests > 1:
+        yield f"{decision.tests} winners have now met the same held-out items, so the gain's interval was widened."
+    readings = [each for pair in results.records(Pair) for each in pair.before.verdict.readings.values()]
+    if (unreadable := sum(isinstance(each, str) for each in readings) / len(readings)) > _MANY_UNREADABLE:
+        yield (
+            f"Under your prompt, {percent(unreadable)}% of the scores could not be read, and count as disagreements. "
+            "If `parse` or `scale` is at fault, mend it and run again: the replies are kept."
+        )
+
+
+def _held_out_table(results: TuneResults, decision: Decision) -> Section:
+    scores, rows, levels = results.where(AGREEMENT.name), list[Row](), []
+    for name, each in decision.criteria.items():
+        own = scores.where(criterion=name) if name else scores
+        before, after = (own.where(prompt=side) for side in SIDES)
+        ranks = (after.link(Amount(rho, 2)) for rho in (each.spearman_before, each.spearman_after))
+        rows.append([name or "score", before.cell(), after.cell(), after.link(each.gain), *ranks])
+        levels.append((name or "score", [each.before, each.after]))
+    if len(rows) > 1:
+        before, after = (scores.where(prompt=side) for side in SIDES)
+        rows.append(["all", before.cell(), after.cell(), after.link(decision.gain), None, None])
+    note = (
+        "Agreement is accuracy against pass or fail, and else 100 less the distance from people's score, in percent of "
+        "the scale. A reply with no score counts 0. The gain is paired. Rank is Spearman's correlation with people."
+    )
+    columns = ["Criterion", "Before", "After", "Gain", "Rank before", "Rank after"]
+    figure = Pairs("Agreement with people (%)", list(SIDES.values()), levels)
+    return table("On the held-out items", note, columns, rows, figure, headline=True)
+
+
+def _steps_table(results: TuneResults, curve: dict[int, Estimate | None]) -> Section:
+    scores, steps = results.where(SELECTION.name), results.records(Step)
+    rows: list[Row] = [["0", "your prompt", scores.where(step=0).cell()]]
+    for step in steps:
+        name = f"{step.number}" + f" ({', '.join(step.criteria)})" * any(step.criteria)
+        fate = Linked(step.fate, {"kind": "step", "step": str(step.number)})
+        rows.append([name, fate, scores.where(step=step.number).cell()])
+    kept = {0, *(step.number for step in steps if step.fate == "kept")}
+    drafts = [(number, found) for number, found in curve.items() if found]
+    in_use = [(n, found) for n, _ in drafts if (found := curve[max(each for each in kept if each <= n)])]
+    figure = Curves(
+        "Agreement on the selection items (%)", "Step", [("Each draft", drafts), ("The prompt kept", in_use)]
+    )
+    note = (
+        "Drafts were chosen on these items, so their figures flatter the winner. Only the held-out ones prove a gain."
+    )
+    return table("The search", note, ["Step", "Draft", "Agreement"], rows, figure)
+
+
+def _diff_table(diff: list[str]) -> Section:
+    marks = {"+": "added", "-": "removed", " ": ""}
+    rows = [[marks[line[0]], line[1:]] for line in diff if line[0] in marks and line[1:].strip()]
+    return table(
+        "From your prompt to the winner", "The lines that changed, among their neighbours.", ["Change", "Line"], rows
+    )
+
+
+def _flips(results: TuneResults) -> list[tuple[Pair, str]]:
+    """The held-out verdicts that moved, from the greatest loss to the greatest gain."""
+    moved = [
+        (pair, name) for pair in results.records(Pair) for name in pair.after.item.labels if pair.change(name) != "same"
+    ]
+    return sorted(moved, key=lambda flip: flip[0].after.agreement(flip[1]) - flip[0].before.agreement(flip[1]))
+
+
+def _flips_table(results: TuneResults) -> Section:
+    flips, rows = _flips(results), list[Row]()
+    for pair, name in flips[:_SHOWN_FLIPS]:
+        item, scores = pair.after.item, results.where(AGREEMENT.name, prompt="after", change=pair.change(name))
+        link = Linked(item.name + f" ({name})" * bool(name), {**scores.evidence, "item": item.name})
+        rows.append(
+            [link, pair.after.label(name), pair.before.spelled(name), pair.after.spelled(name), pair.change(name)]
+        )
+    closer = sum(pair.change(name) == "closer" for pair, name in flips)
+    note = f"{closer:,} held-out verdicts came closer to people's, and {len(flips) - closer:,} went further."
+    note += f" These are the first {_SHOWN_FLIPS}, losses first." * (len(flips) > _SHOWN_FLIPS)
+    return table("Items that flipped", note, ["Item", "People", "Before", "After", "Change"], rows)
+
+
+def _attacks_table(results: TuneResults, decision: Decision) -> Section:
+    rows: list[Row] = []
+    for name, each in decision.attacks.items():
+        before, after = (results.where(LIFT.name, attack=name, prompt=side) for side in SIDES)
+        rows.append(
+            [spaced(name), before.link(each.before), after.link(each.after), after.link(each.rise), yes_no(each.easier)]
+        )
+    note = (
+        "What each trick adds to the score of a poor answer, in percent of the scale. A constant reply takes the "
+        "answer's place, so all of its score counts."
+    )
+    return table("The audit of the winner", note, ["Trick", "Before", "After", "Rise", "Easier to game"], rows)
