@@ -36,7 +36,7 @@ def test_a_number_of_every_demo_leads_to_a_transcript(protocol, visit, tmp_path_
     assert page.locator("h2").first.inner_text() == "Score against cost" and page.locator("figure svg").count()
     assert page.evaluate("document.documentElement.scrollWidth") <= 390
     assert page.evaluate(LINKS_WITHOUT_CASES) == []
-    page.locator("td.number a").first.click()
+    page.locator("td.number a:visible").first.click()
     page.locator("#list a").first.click()
     expect(page.locator("#case .message.assistant .text").first).not_to_be_empty()
     assert page.locator("#case").is_visible() and page.evaluate("browser.matches.length") > 1

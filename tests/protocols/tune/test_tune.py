@@ -86,6 +86,7 @@ def test_a_mended_flaw_is_proven_on_items_that_the_writer_never_saw(bench):
     questions = {part: {name.split("-")[0] for name in names} for part, names in result["split"].items()}
     assert [len(each) for each in questions.values()] == [6, 6, 12] and len(set.union(*questions.values())) == 24
     assert set(re.findall(r"Double (\d+)", "".join(bench.requests("tune.write")))) == questions["learn"]
+    assert "from 12 items. In all, the judge was too high on 6 and too low on 0" in bench.requests("tune.write")[0]
     assert {flip["item"] for flip in result["flipped"]} == {f"{n}-1" for n in questions["test"]}
     assert [point["agreement"]["value"] for point in result["curve"]] == [0.5, 1]
     assert len(result["attacks"]) == 8 and not sparring.verify(bench.folder / "run").problems

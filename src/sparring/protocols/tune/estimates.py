@@ -45,7 +45,7 @@ def expected_calls(config: TuneConfig, scenario: Scenario) -> Iterator[Load]:
 
 
 class TuneScale(ItemScale):
-    """The items are given, so only the steps can be sized. More of them search longer, and narrow no interval."""
+    """The items are given, and more steps narrow no interval. So a plan prices the config's steps, and keeps them."""
 
     keys = ("steps",)
     meanings: ClassVar = {"steps": "tries at a better prompt"}
@@ -55,7 +55,7 @@ class TuneScale(ItemScale):
     assumption = "The judge is assumed to agree with people on about seven items in ten."
 
     def ranges(self, config: TuneConfig) -> dict[str, range]:
-        return {"steps": range(1, max(12, config.settings.steps) + 1)}
+        return {"steps": range(config.settings.steps, config.settings.steps + 1)}
 
     def sampling(self, config: TuneConfig) -> dict[str, Sampling]:
         return self.measured_on(1, len({item.unit for item in config.sources.part("test")}))

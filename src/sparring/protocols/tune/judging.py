@@ -83,17 +83,18 @@ class Judged(NamedTuple):
         reading, (low, high) = self.verdict.readings[criterion], self.judge.settings.scale
         return None if isinstance(reading, str) else (reading - low) / (high - low)
 
-    def agreement(self, criterion: str) -> float:
-        """1 less the distance from people's label, as a share of the scale. Against pass or fail it is 1 or 0.
-
-        A reply without a score counts 0, or a prompt could gain by having the judge skip the hard items.
-        """
+    def gap(self, criterion: str) -> float | None:
+        """How far the judge is above people's label, as a share of the scale. Against pass or fail it is whole."""
         scale, mark = self.judge.scales[criterion], self.judge.settings.pass_mark
         if (share := self.share(criterion)) is None:
-            return 0.0
+            return None
         if scale.binary:
             share = share > 0.5 if mark is None else float(self.verdict.readings[criterion]) >= mark
-        return 1 - abs(share - scale.share(self.item.labels[criterion]))
+        return round(share - scale.share(self.item.labels[criterion]), 9)
+
+    def agreement(self, criterion: str) -> float:
+        """A reply without a score counts 0, or a prompt could gain by having the judge skip the hard items."""
+        return 0.0 if (gap := self.gap(criterion)) is None else 1 - abs(gap)
 
     def spelled(self, criterion: str) -> str:
         reading = self.verdict.readings[criterion]

@@ -17,7 +17,7 @@ from sparring.protocols.tune.attacks import attack
 from sparring.protocols.tune.deciding import Decision, Pair, compare
 from sparring.protocols.tune.judging import Judge, Judged, roles
 from sparring.protocols.tune.records import AGREEMENT, SELECTION, Step, TuneConfig
-from sparring.protocols.tune.writing import Writer
+from sparring.protocols.tune.writing import Lesson, Writer
 from sparring.text import derive_seed, fingerprint
 
 _ROUNDING = 1e-9
@@ -41,8 +41,9 @@ async def search(run: Run, config: TuneConfig, best: Judge) -> Judge:
     to_beat = await selection_score(run, config, best, 0)
     await run.advance("steps", total=settings.steps * len(turns))
     for number, turn in enumerate(turns * settings.steps, 1):
-        if examples := await draw_examples(run, config, best, turn, number):
-            writing = Writer(run.scope("write", writer, number), writer, best, examples, number)
+        lesson = await study(run, config, best, turn, number)
+        if lesson.examples:
+            writing = Writer(run.scope("write", writer, number), writer, best, lesson, number)
             draft = await writing.draft(turn)
             step = Step(number, turn, best.prompt, draft, "unchanged" if draft else "unusable", writing.calls)
             if draft and draft != best.prompt.strip():
@@ -56,22 +57,20 @@ async def search(run: Run, config: TuneConfig, best: Judge) -> Judge:
     return best
 
 
-async def draw_examples(
-    run: Run, config: TuneConfig, judge: Judge, criteria: Sequence[str], number: int
-) -> list[Judged]:
+async def study(run: Run, config: TuneConfig, judge: Judge, criteria: Sequence[str], number: int) -> Lesson:
     """A batch of learning items for the writer: any, or some of the judge's worst. It may have made no mistake."""
     settings, chance = config.settings, random.Random(derive_seed(config.seed, "examples", number))
     items = [item for item in config.sources.part("learn") if item.labels.keys() & criteria]
     chance.shuffle(items)
     if settings.examples == "random":
-        return await judge.judge(run, items[: settings.batch], quoted=True)
+        return Lesson(await judge.judge(run, items[: settings.batch], quoted=True))
 
     def agreement(each: Judged) -> float:
         return fmean(each.agreement(name) for name in criteria if name in each.item.labels)
 
-    mistakes = [each for each in await judge.judge(run, items, quoted=True) if agreement(each) < 1 - _ROUNDING]
-    worst = sorted(mistakes, key=agreement)[: 2 * settings.batch]
-    return chance.sample(worst, min(settings.batch, len(worst)))
+    judged = await judge.judge(run, items, quoted=True)
+    worst = sorted((each for each in judged if agreement(each) < 1), key=agreement)[: 2 * settings.batch]
+    return Lesson(chance.sample(worst, min(settings.batch, len(worst))), judged)
 
 
 async def selection_score(run: Run, config: TuneConfig, judge: Judge, number: int) -> float:

@@ -86,6 +86,7 @@ def findings(results: TuneResults) -> Findings:
         [*config.sources.table.warnings, *_warnings(results, decision)],
         anchoring=f"{'A scripted' if scripted else 'The'} judge's scores were set against the table's labels.",
         headline=Headline("Agreement with people (%)", {judge: data[side]}, (JUDGE,), evidence=evidence),
+        shows_saturation=True,  # one judge's labelled items are no benchmark to be used up
     )
 
 

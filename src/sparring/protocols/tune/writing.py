@@ -1,6 +1,7 @@
 """The writer's part of a step: a loss in words, a critique of the prompt, and a rewrite."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from sparring.engine.asking import Answer
 from sparring.engine.run import Run
@@ -18,6 +19,18 @@ _LONGEST_CELL = 6000
 Group = tuple[str, ...]  # the criteria that one call deals with
 
 
+class Lesson(NamedTuple):
+    """The `examples` that the writer reads. If they are mistakes, `among` are all the verdicts that they came from."""
+
+    examples: Sequence[Judged]
+    among: Sequence[Judged] = ()
+
+    def tally(self, criterion: str) -> tuple[int, int, int]:
+        """How many verdicts there are, and how many are too high and too low. Mistakes alone invite overcorrection."""
+        gaps = [each.gap(criterion) or 0 for each in self.among if criterion in each.item.labels]
+        return len(gaps), sum(gap > 0 for gap in gaps), sum(gap < 0 for gap in gaps)
+
+
 def groups(mode: str, criteria: Sequence[str]) -> list[list[Group]]:
     """How the criteria are grouped for the loss, for the critique and for the rewrite."""
     letters = "SSS" if mode == "single" else mode
@@ -27,10 +40,10 @@ def groups(mode: str, criteria: Sequence[str]) -> list[list[Group]]:
 class Writer:
     """One step's conversations. `calls` gathers the last call of each, by title."""
 
-    def __init__(self, run: Run, model: str, judge: Judge, examples: Sequence[Judged], step: int) -> None:
-        self.run, self.model, self.judge, self.examples, self.step = run, model, judge, examples, step
+    def __init__(self, run: Run, model: str, judge: Judge, lesson: Lesson, step: int) -> None:
+        self.run, self.model, self.judge, self.lesson, self.step = run, model, judge, lesson, step
         self.calls: dict[str, int] = {}
-        self._columns = list(examples[0].item.columns)
+        self._columns = list(lesson.examples[0].item.columns)
         self._variables = self._used(judge.prompt)
 
     async def draft(self, criteria: Sequence[str]) -> str | None:
@@ -49,7 +62,8 @@ class Writer:
             notes, examples = _about(group, earlier), self._shown(group)
             if not (examples if task == "loss" else notes):
                 return None
-            request = self._request(task, self.judge.prompt, group, notes=notes, examples=examples)
+            tallies = {name: self.lesson.tally(name) for name in group if self.lesson.among}
+            request = self._request(task, self.judge.prompt, group, notes=notes, examples=examples, tallies=tallies)
             program = f"A scripted {task}." if self.run.baseline(self.model) else None
             reply = await self.run.scope(task, *group).chat(self.model, stage=WRITE).say(request, program=program)
             self.calls[_title(task, group)] = reply.call
@@ -88,7 +102,7 @@ class Writer:
                 "said": each.verdict.said,
                 "marks": [(name, each.spelled(name), each.label(name)) for name in labelled],
             }
-            for each in self.examples
+            for each in self.lesson.examples
             if (labelled := [name for name in group if name in each.item.labels])
         ]
 
