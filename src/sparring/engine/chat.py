@@ -1,5 +1,6 @@
 """A conversation with one model."""
 
+import abc
 import dataclasses
 import functools
 import os
@@ -23,29 +24,22 @@ T = TypeVar("T")
 _CORRECTIONS = 2  # how often in a row a model is told that none of its tool calls can be run
 
 
-class Chat:
-    """An append-only conversation with one model. `Run.chat` makes one.
+class Conversation(abc.ABC):
+    """An append-only conversation with one model, however its replies are got.
 
     A tool call that cannot be run, such as one whose arguments are not valid JSON, is never in `reply.tool_calls`.
     The chat itself tells the model what was wrong: beside the other calls' results or, if there are none, at once.
     The third such reply in a row is returned as `unparsed`.
 
     Attributes:
-        model: The model's id.
-        stage: The step of the method that its next calls belong to. Set it where one conversation has several.
         messages: All that has been said, in order.
         tools: The definitions that the model is shown.
         last: The latest reply, if there is one.
     """
 
-    def __init__(
-        self, run: "Run", model: str, stage: str, opening: Sequence[Message], tools: Sequence[ToolSource] = ()
-    ) -> None:
-        self.model, self.messages, self.tools = model, list(opening), read_tools(tools)
+    def __init__(self, opening: Sequence[Message], tools: Sequence[ToolSource] = ()) -> None:
+        self.messages, self.tools = list(opening), read_tools(tools)
         self.last: Answer[Any] | None = None
-        self._run, self.stage = run, stage
-        self._functions = {tool.name: each for tool, each in zip(self.tools, tools, strict=True) if callable(each)}
-        self._caller = Caller(counts_repeats=run.context.counts_repeats)
         self._waiting = False
 
     @overload
@@ -109,6 +103,66 @@ class Chat:
             raise InputError(f"chat.give needs a result for each of the ids {awaited}, but got {list(results)!r:.200}.")
         return await self._ask(self._results(self.last, results), read, True, program) if awaited else self.last
 
+    def _results(self, reply: Answer[Any] | None, given: Mapping[str, object]) -> list[Message]:
+        """A message for each call in a reply, since providers refuse a conversation that leaves one open."""
+
+        def result(call: ToolCall) -> str:
+            mistake = mistake_in(call, self.tools)
+            return f"Error: {mistake.explanation} The call was not run." if mistake else result_text(given[call.id])
+
+        calls = reply.message.tool_calls if reply else ()
+        return [Message("tool", result(call), tool_call_id=call.id) for call in calls]
+
+    async def _ask(
+        self, added: Sequence[Message], read: Callable[[str], T | None], continues: bool | None, program: str | None
+    ) -> Answer[T]:
+        if self._waiting:
+            raise InputError("A chat takes one message at a time. Await each reply, or start a chat for each question.")
+        messages, goes_on = self.messages, self.last is not None if continues is None else continues
+        self._waiting = True
+        try:
+            for _ in range(1 + _CORRECTIONS):
+                answer = await self._call([*messages, *added], read, goes_on, program)
+                messages = [*messages, *added, answer.message]
+                if answer.tool_calls or not answer.message.tool_calls:
+                    break
+                added, goes_on = self._results(answer, {}), True
+            else:
+                answer = dataclasses.replace(answer, value=None, outcome=Outcome.UNPARSED)
+        finally:
+            self._waiting = False
+        self.messages, self.last = messages, answer
+        return answer
+
+    @abc.abstractmethod
+    async def _call(
+        self, messages: Sequence[Message], read: Callable[[str], T | None], continues: bool, program: str | None
+    ) -> Answer[T]:
+        """The model's one reply to these messages."""
+
+
+class Chat(Conversation):
+    """A conversation whose calls go through a run's journal. `Run.chat` makes one.
+
+    Attributes:
+        model: The model's id.
+        stage: The step of the method that its next calls belong to. Set it where one conversation has several.
+    """
+
+    def __init__(
+        self, run: "Run", model: str, stage: str, opening: Sequence[Message], tools: Sequence[ToolSource] = ()
+    ) -> None:
+        super().__init__(opening, tools)
+        self._run, self.model, self.stage = run, model, stage
+        self._functions = {tool.name: each for tool, each in zip(self.tools, tools, strict=True) if callable(each)}
+        self._caller = Caller(counts_repeats=run.context.counts_repeats)
+
+    async def _call(
+        self, messages: Sequence[Message], read: Callable[[str], T | None], continues: bool, program: str | None
+    ) -> Answer[T]:
+        ask = functools.partial(self._caller.ask, self._run, self.model, stage=self.stage, tools=self.tools)
+        return await ask(messages, read=read, continues=continues, program=program)
+
     async def work(
         self,
         text: str,
@@ -140,38 +194,6 @@ class Chat:
                 results[call.id] = await (frozen.once(str, make, call.id, verify=False) if freeze else make())
             reply = await self.give(results, read=read)
         return reply
-
-    def _results(self, reply: Answer[Any] | None, given: Mapping[str, object]) -> list[Message]:
-        """A message for each call in a reply, since providers refuse a conversation that leaves one open."""
-
-        def result(call: ToolCall) -> str:
-            mistake = mistake_in(call, self.tools)
-            return f"Error: {mistake.explanation} The call was not run." if mistake else result_text(given[call.id])
-
-        calls = reply.message.tool_calls if reply else ()
-        return [Message("tool", result(call), tool_call_id=call.id) for call in calls]
-
-    async def _ask(
-        self, added: Sequence[Message], read: Callable[[str], T | None], continues: bool | None, program: str | None
-    ) -> Answer[T]:
-        if self._waiting:
-            raise InputError("A chat takes one message at a time. Await each reply, or start a chat for each question.")
-        messages, goes_on = self.messages, self.last is not None if continues is None else continues
-        ask = functools.partial(self._caller.ask, self._run, self.model, stage=self.stage, tools=self.tools)
-        self._waiting = True
-        try:
-            for _ in range(1 + _CORRECTIONS):
-                answer = await ask([*messages, *added], read=read, continues=goes_on, program=program)
-                messages = [*messages, *added, answer.message]
-                if answer.tool_calls or not answer.message.tool_calls:
-                    break
-                added, goes_on = self._results(answer, {}), True
-            else:
-                answer = dataclasses.replace(answer, value=None, outcome=Outcome.UNPARSED)
-        finally:
-            self._waiting = False
-        self.messages, self.last = messages, answer
-        return answer
 
     async def score(
         self,
