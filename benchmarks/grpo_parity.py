@@ -1,6 +1,7 @@
 """Is our GRPO gradient the one that TRL's GRPOTrainer gives, on the same multi-turn plays and rewards?
 
-It uses the tests' small random model, and plays whose turns fit one sequence, which is all that TRL can hold.
+Both have a KL penalty. It uses the tests' small random model, and plays whose turns fit one sequence, which is all
+that TRL can hold.
 
     python -m benchmarks.grpo_parity
 """
@@ -26,7 +27,7 @@ from sparring.train.replica import Blueprint, Replica
 from sparring.train.steps import Reward, grpo_step
 from tests.support import learners
 
-TASKS, GROUP, TEMPERATURE = 4, 6, 0.8
+TASKS, GROUP, TEMPERATURE, KL = 4, 6, 0.8, 0.5
 
 
 def gradient_of(model):
@@ -37,7 +38,7 @@ async def ours(folder):
     """The model after two steps, with the plays, the rewards and the gradient of a third."""
     pack = learners.pack(folder / "pack", learners.lamps(lamps=2, turns=2))
     table = learners.config(
-        learners.build(folder / "model"), {"temperature": TEMPERATURE}, environments=pack, group=GROUP
+        learners.build(folder / "model"), {"temperature": TEMPERATURE}, environments=pack, group=GROUP, kl=KL
     )
     config, seen = learners.resolved(table, folder / "run"), {}
 
@@ -76,15 +77,19 @@ def theirs(folder, model, tokenizer, plays, rewards):
     settings = {"use_cpu": True, "bf16": False, "max_steps": 1, "max_grad_norm": 0, "save_strategy": "no"}
     settings |= {"per_device_train_batch_size": len(plays), "num_generations": GROUP, "temperature": TEMPERATURE}
     tokenizer.pad_token = tokenizer.eos_token
-    trl.GRPOTrainer(
+    trainer = trl.GRPOTrainer(
         model,
         reward_funcs=lambda **_: rewards,
-        args=trl.GRPOConfig(str(folder / "trl"), report_to="none", **settings),
+        args=trl.GRPOConfig(str(folder / "trl"), report_to="none", beta=KL, **settings),
         train_dataset=datasets.Dataset.from_dict({"prompt": ["red"] * TASKS}),
         processing_class=tokenizer,
         rollout_func=lambda *_: rollouts,
         callbacks=[Watch()],
-    ).train()
+    )
+    for name, weight in model.named_parameters():  # TRL's reference is the adapter as given, and ours the untrained one
+        if "lora_B.ref" in name:
+            weight.data.zero_()
+    trainer.train()
     return found[0]
 
 

@@ -28,11 +28,11 @@ def test_sft_then_grpo_then_play(weights, tmp_path, monkeypatch):
 
     accumulate, trained, rollouts = Learner.accumulate, [], []
 
-    def watched(self, passages, temperature):
+    def watched(self, passages, *rest):
         for passage, _ in passages:
             own = [token for token, mine in zip(passage.tokens, passage.own, strict=True) if mine]
             trained.append((passage, self.decode(own)))
-        return accumulate(self, passages, temperature)
+        return accumulate(self, passages, *rest)
 
     monkeypatch.setattr(Learner, "accumulate", watched)
     turns = [("user", r"Say \boxed{a}"), ("assistant", r"\boxed{a}"), ("user", "Now b."), ("assistant", r"\boxed{b}")]

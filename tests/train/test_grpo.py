@@ -105,9 +105,9 @@ def test_grpo_learns_from_the_ids_that_it_sampled(tiny, tmp_path, monkeypatch):
         sampled.update(tuple(p + r[: at + 1]) for p, r in zip(prompts, replies, strict=True) for at in range(len(r)))
         return replies
 
-    def watched_accumulate(self, passages, temperature):
+    def watched_accumulate(self, passages, *rest):
         trained.extend(passage for passage, _ in passages)
-        return accumulate(self, passages, temperature)
+        return accumulate(self, passages, *rest)
 
     async def rewarder(step, rollouts):
         seeds.extend(rollout.task.seed for rollout in rollouts[::8])
@@ -129,6 +129,26 @@ def test_grpo_learns_from_the_ids_that_it_sampled(tiny, tmp_path, monkeypatch):
     assert result.to_dict() == json.loads((tmp_path / "run" / "result.json").read_text())
 
 
+def test_a_kl_penalty_holds_the_learner_near_its_start_and_a_resumed_run_keeps_that_start(tiny, tmp_path):
+    pack = learners.pack(tmp_path / "pack", learners.lamps(turns=1))
+
+    def curve(name, kl, steps=8):
+        table = learners.config(tiny, environments=pack, steps=steps, kl=kl, learning_rate=0.005)
+        return learners.train(table, tmp_path / name, says_blue)["curve"]
+
+    async def says_blue(step, rollouts):
+        """Ties are broken, so that every step makes an update."""
+        return [Reward(each.messages[-1].content.count("blue") + at / 1000) for at, each in enumerate(rollouts)]
+
+    loose, tight = curve("loose", 1e-6), curve("tight", 20)
+    assert loose[0]["kl"] == tight[0]["kl"] == pytest.approx(0, abs=1e-9)
+    assert 0 < 3 * tight[-1]["kl"] < max(step["kl"] for step in loose)
+    curve("resumed", 20, steps=3)
+    assert curve("resumed", 20) == tight
+    with pytest.raises(sparring.InputError, match=r"train\.kl was 20\.0 and is now 1\.0"):
+        curve("tight", 1)
+
+
 def test_a_crash_is_no_reward_whatever_the_rewarder_says(tiny, tmp_path):
     async def only_crashes_differ(step, rollouts):
         return [Reward(float(rollout.ending != "crashed"), {"length": rollout.tokens}) for rollout in rollouts]
@@ -147,10 +167,8 @@ def test_histories_in_a_mix_of_tiers(tiny, tmp_path):
     evaluate = {"count": 2, "tiers": [1], "worlds": "fleet"}
     table = learners.config(tiny, tiers=[1, 1, 2], worlds=["fleet", "lab"], count=30, group=2, evaluate=evaluate)
     config = learners.resolved(table, tmp_path)
-    tasks, (suite,) = (
-        list(material.histories(config.sources.worlds, [1, 1, 2], 30, "train", 0)),
-        held_out_suites(config),
-    )
+    tasks = list(material.histories(config.sources.worlds, [1, 1, 2], 30, "train", 0))
+    (suite,) = held_out_suites(config)
     assert [task.order.tier for task in tasks] == [1, 1, 2] * 10 and len({task.name for task in tasks}) == 30
     assert ({task.world.name for task in tasks}, {task.world.name for task in suite.tasks}) == (
         {"lab"},

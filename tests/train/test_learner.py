@@ -91,7 +91,7 @@ def test_the_gradient_is_that_of_each_passage_read_alone(tiny):
     ]
     learner.accumulate(weighted[:3])
     learner.update()  # until then, half of the gradient is zero
-    loss = learner.accumulate(weighted, temperature=0.7)
+    loss, _ = learner.accumulate(weighted, temperature=0.7)
     found = [gradient.clone() for gradient in learner.gradients()]
 
     model, expected = learner.parts[0], 0

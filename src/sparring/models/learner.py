@@ -3,9 +3,9 @@
 import inspect
 import itertools
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import jinja2
 import peft
@@ -25,6 +25,13 @@ _TOKENS_AT_ONCE = 1024
 _LONGEST_GRADIENT = 1.0
 
 Weighted = tuple[Passage, float]
+
+
+class Loss(NamedTuple):
+    """`divergence` is the estimate of the KL divergence, summed over the model's own tokens, or 0 with no penalty."""
+
+    value: float
+    divergence: float
 
 
 class Learner(Weights):
@@ -145,17 +152,42 @@ class Learner(Weights):
     def _tensor(self, rows: object) -> Any:
         return torch.tensor(rows, device=self._bare.device)
 
-    def accumulate(self, passages: Sequence[Weighted], temperature: float = 1.0) -> float:
-        """Add the gradient of a loss, and return it: each passage's weight times the surprise of its own tokens."""
-        total = 0.0
-        for batch in self._batches([(passage, weight) for passage, weight in passages if weight]):
+    def accumulate(self, passages: Sequence[Weighted], temperature: float = 1.0, penalty: float = 0.0) -> Loss:
+        """Add the gradient of a loss: each passage's weight times the surprise of its own tokens.
+
+        Each of those tokens also costs `penalty` times its KL divergence from the model as it was loaded.
+        """
+        batches = list(self._batches([(passage, weight) for passage, weight in passages if weight or penalty]))
+        references = self._first_surprises(batches, temperature) if penalty else [None] * len(batches)
+        total = divergence = 0.0
+        for batch, reference in zip(batches, references, strict=True):
             long = len(batch) == 1 and len(batch[0][0].tokens) > _TOKENS_AT_ONCE
             self._recompute_activations(long)
-            loss = self._loss(batch, temperature)
+            surprise = self._surprises(batch, temperature)
+            weights = [weight for passage, weight in batch for _ in range(sum(passage.own))]
+            loss = (surprise * surprise.new_tensor(weights)).sum()
+            if reference is not None:
+                distance = _divergence(surprise, reference).sum()
+                loss, divergence = loss + penalty * distance, divergence + distance.item()
             loss.backward()
             total += loss.item()
         self._recompute_activations(False)
-        return total
+        return Loss(total, divergence)
+
+    def _first_surprises(self, batches: Sequence[Sequence[Weighted]], temperature: float) -> list[Any]:
+        """Each batch's surprises under the weights that were loaded."""
+        current = {name: weight.detach().clone() for name, weight in self._learned.items()}
+        self._set_weights(self._start)
+        try:
+            with torch.no_grad():
+                return [self._surprises(batch, temperature) for batch in batches]
+        finally:
+            self._set_weights(current)
+
+    def _set_weights(self, values: Mapping[str, Any]) -> None:
+        with torch.no_grad():
+            for name, weight in self._learned.items():
+                weight.copy_(values[name])
 
     def _recompute_activations(self, wanted: bool) -> None:
         if wanted != self._model.training:
@@ -173,7 +205,8 @@ class Learner(Weights):
         if batch:
             yield batch
 
-    def _loss(self, batch: Sequence[Weighted], temperature: float) -> Any:
+    def _surprises(self, batch: Sequence[Weighted], temperature: float) -> Any:
+        """The negative log probability of each of the model's own tokens, passage after passage."""
         shared, cache = self._read_once([_prompt(passage) for passage, _ in batch])
         width = max(len(passage.tokens) for passage, _ in batch)
         # Padding goes last, where no real token attends to it.
@@ -184,9 +217,7 @@ class Learner(Weights):
         if logits.shape[1] != len(places):  # some architectures ignore logits_to_keep
             logits = logits[:, places.to(logits.device)]
         own, targets = own[:, places].to(logits.device), rows[:, places + 1].to(logits.device)
-        weights = torch.tensor([[weight] for _, weight in batch], device=logits.device).expand_as(own)
-        surprise = torch.nn.functional.cross_entropy(logits[own].float() / temperature, targets[own], reduction="none")
-        return (surprise * weights[own]).sum()
+        return torch.nn.functional.cross_entropy(logits[own].float() / temperature, targets[own], reduction="none")
 
     def gradients(self) -> list[Any]:
         """What has been accumulated, to be changed in place."""
@@ -216,9 +247,7 @@ class Learner(Weights):
 
     def forget(self) -> None:
         """Go back to how it was loaded."""
-        with torch.no_grad():
-            for name, weight in self._learned.items():
-                weight.copy_(self._start[name])
+        self._set_weights(self._start)
         self._optimizer.state.clear()
         self.version += 1
 
@@ -227,6 +256,15 @@ class Learner(Weights):
         load_whole(self._model, folder, trainable=True)
         self._optimizer.load_state_dict(torch.load(folder / OPTIMIZER_FILE, map_location="cpu", weights_only=True))
         self.version += 1
+
+
+def _divergence(surprise: Any, reference: Any) -> Any:
+    """Each token's estimate of KL(model || reference), which is never negative.
+
+    The last factor is 1. Its gradient allows for the samples being the model's own, which makes the whole unbiased.
+    """
+    gap = surprise - reference
+    return (gap.exp() - gap - 1) * (surprise.detach() - surprise).exp()
 
 
 def _prompt(passage: Passage) -> list[int]:

@@ -119,7 +119,7 @@ def fit_adapter(
         for start in range(0, len(shuffled), batch):
             passages = [passage for example in shuffled[start : start + batch] for passage in example]
             tokens = sum(sum(passage.own) for passage in passages)
-            losses.append(learner.accumulate([(passage, 1 / tokens) for passage in passages]))
+            losses.append(learner.accumulate([(passage, 1 / tokens) for passage in passages]).value)
             learner.update()
     with whole_folder(folder) as partial:
         learner.save_adapter(partial)

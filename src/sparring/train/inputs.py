@@ -43,6 +43,8 @@ def check_config(config: Config, settings: TrainSettings) -> None:
         if len(config.models) == 1:
             advice = "Give the learner a [models.NAME] table too"
             raise InputError(f"train.hacking.judge: '{hacking.judge}' is the only model. {advice}.")
+    if settings.kl and settings.method != "grpo":
+        raise InputError("train.kl: only GRPO has a KL penalty. Remove this key.")
     if settings.evaluate.trained_on and settings.method != "sft":
         raise InputError("train.evaluate.trained_on: only SFT takes this key. Remove it.")
     if (learners := len(config.models) - bool(hacking)) > 1:

@@ -73,7 +73,7 @@ def _migrate(journal: Writer, old: _Released) -> None:
             _, number, suite = path.stem.split("-", 2)
             if int(number) <= len(log):
                 add((*scope, number, suite), "0", _read(path, Plays))
-    locks = [training_lock(old.pins)]
+    locks = [training_lock(old.pins | {"train.kl": 0.0})]
     for judge in old.pins.get("the judge") or ():  # its replies are found by the digest of these very settings
         name = old.pins["train.hacking"]["judge"]
         locks.append(Lock(f"models.{name}.", judge, f"{name}@{judge['revision']}" if "revision" in judge else name))

@@ -21,7 +21,7 @@ from sparring.train.tasks import Task
 from sparring.train.workers import Workers
 
 if TYPE_CHECKING:
-    from sparring.models.learner import Learner
+    from sparring.models.learner import Learner, Loss
 
 T = TypeVar("T")
 
@@ -87,10 +87,12 @@ class Replica:
         rollouts = await self._arena.play(mine, derive_seed(*salt, self.workers.rank))
         return [replace(rollout, worker=self.workers.rank) for rollout in rollouts]
 
-    async def learn(self, groups: Sequence[Sequence[tuple[Passage, float]]], temperature: float) -> list[float]:
+    async def learn(
+        self, groups: Sequence[Sequence[tuple[Passage, float]]], temperature: float, penalty: float
+    ) -> list["Loss"]:
         """Add this copy's share of the weighted passages to the gradient, update the weights, and return its loss."""
         mine = [weighted for group in self.workers.share(groups) for weighted in group]
-        losses = [self.learner.accumulate(mine, temperature)] if mine else []
+        losses = [self.learner.accumulate(mine, temperature, penalty)] if mine else []
         self.workers.add_up(self.learner.gradients())
         self.learner.update()
         return losses

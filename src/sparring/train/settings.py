@@ -54,6 +54,7 @@ class TrainSettings(msgspec.Struct, frozen=True):
     batch: Size = 8
     group: Annotated[int, msgspec.Meta(ge=2, le=1024)] = 8
     learning_rate: Annotated[float, msgspec.Meta(gt=0, le=1)] | None = None
+    kl: Annotated[float, msgspec.Meta(ge=0, le=100)] = 0.0
     lora_rank: Annotated[int, msgspec.Meta(ge=1, le=1024)] = 16
     lora_alpha: Annotated[float, msgspec.Meta(gt=0, le=10**4)] = 32
     save_every: Size = 10

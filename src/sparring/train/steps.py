@@ -8,7 +8,6 @@ from typing import ClassVar, NamedTuple
 
 import msgspec
 
-from sparring.models.tuning import Passage
 from sparring.stats import means
 from sparring.stats.intervals import Estimate, Share, share
 from sparring.text import shorten
@@ -62,7 +61,10 @@ class Tally(msgspec.Struct):
 
 
 class Step(msgspec.Struct):
-    """`tokens` are the model's own, and `mixed` counts the groups whose rewards differed: only those teach."""
+    """`tokens` are the model's own, and `mixed` counts the groups whose rewards differed: only those teach.
+
+    `kl` is the mean divergence of a token from the starting model. Only an update with a KL penalty measures it.
+    """
 
     stored_as: ClassVar[str] = "TrainingStep"
 
@@ -73,6 +75,7 @@ class Step(msgspec.Struct):
     mixed: int = 0
     measures: dict[str, Estimate] = {}
     tally: Tally = msgspec.field(default_factory=Tally)
+    kl: float | None = None
 
 
 class Plays(msgspec.Struct):
@@ -96,7 +99,7 @@ async def grpo_step(replica: Replica, step: int, tasks: Sequence[Task], seed: in
 
     There is one update for each batch of samples, so the ratio that GRPO clips is always 1.
     """
-    size = replica.blueprint.settings.group
+    size, beta = replica.blueprint.settings.group, replica.blueprint.settings.kl
     rollouts = await replica.everywhere(Replica.play, tasks, size, "step", seed, step)
     rewards = await rewarder(step, rollouts)
     plays = [(rollout, _measures(rollout, reward)) for rollout, reward in zip(rollouts, rewards, strict=True)]
@@ -105,12 +108,18 @@ async def grpo_step(replica: Replica, step: int, tasks: Sequence[Task], seed: in
     weighted, mixed = [], 0
     for group in groups:
         edges = advantages([measures.get("reward") for _, measures in group])
-        pairs = zip(group, edges, strict=True)
-        weighted.append([(passage, edge / tokens) for (each, _), edge in pairs if edge for passage in each.passages])
+        rewarded = [(each, edge) for (each, measures), edge in zip(group, edges, strict=True) if "reward" in measures]
+        weighted.append([(passage, edge / (tokens or 1)) for each, edge in rewarded for passage in each.passages])
         mixed += any(edges)
-    loss = await _learn(replica, weighted, temperature_of(replica.blueprint.spec))
+    updated = any(weight for group in weighted for _, weight in group)
+    loss, kl = 0.0, None
+    if updated:  # with nothing to learn from, momentum alone must not move the weights
+        temperature = temperature_of(replica.blueprint.spec)
+        losses = await replica.everywhere(Replica.learn, weighted, temperature, beta / tokens)
+        loss = math.fsum(each.value for each in losses)
+        kl = math.fsum(each.divergence for each in losses) / tokens if beta else None
     measured = _means([[measures for _, measures in group] for group in groups])
-    return Step(step, loss, tokens, any(weighted), mixed, measured, Tally.of(rollouts))
+    return Step(step, loss, tokens, updated, mixed, measured, Tally.of(rollouts), kl)
 
 
 async def sft_step(replica: Replica, step: int, conversations: Sequence[Conversation]) -> Step:
@@ -120,12 +129,8 @@ async def sft_step(replica: Replica, step: int, conversations: Sequence[Conversa
     too_long = sum(count for _, count in encoded)
     weighted = [[(passage, 1 / tokens) for passage in passages] for passages, _ in encoded]
     tally = Tally(outcomes={"too_long": too_long} if too_long else {})
-    return Step(step, await _learn(replica, weighted, 1.0), tokens, any(weighted), tally=tally)
-
-
-async def _learn(replica: Replica, weighted: Sequence[Sequence[tuple[Passage, float]]], temperature: float) -> float:
-    """The loss. With nothing to learn from, momentum alone must not move the weights."""
-    return math.fsum(await replica.everywhere(Replica.learn, weighted, temperature)) if any(weighted) else 0.0
+    losses = await replica.everywhere(Replica.learn, weighted, 1.0, 0.0) if any(weighted) else []
+    return Step(step, math.fsum(each.value for each in losses), tokens, any(weighted), tally=tally)
 
 
 def _measures(rollout: Rollout, reward: Reward) -> dict[str, float]:

@@ -106,6 +106,7 @@ class Trainer:
         else:
             step = await grpo_step(self._replica, number, batch, seed, rewarder)
             progress = [*(f"{name} {e.value:.2f}" for name, e in step.measures.items()), f"{step.mixed} mixed groups"]
+            progress += [] if step.kl is None else [f"KL {step.kl:.4f}"]
         self._holds = self._folder(run), number
         _log.info(f"Step {number} of {self._config.sources.steps}: {', '.join(progress)}.")
         return step
