@@ -29,7 +29,7 @@ class Letters:
     def __init__(self, window=10**5):
         self.window = window
 
-    def encode(self, messages):
+    def encode(self, messages, tools):
         return [ord(letter) for message in messages for letter in message.content + "\0"]
 
     def decode(self, tokens):

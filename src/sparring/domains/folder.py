@@ -95,6 +95,11 @@ def bundled() -> list[str]:
     return sorted(path.parent.name for path in BUNDLED.glob(f"*/{TOOLS}"))
 
 
+def find_domain(name: str, folder: Path) -> Path:
+    """The folder that a name leads to, or the bundled domain of that name if there is no such folder."""
+    return BUNDLED / name if name in bundled() and not folder.exists() else folder
+
+
 async def read_domain(folder: Path, backend: str = "auto", sandboxed: bool = False) -> Domain:
     """Reads the files, and loads tools.py in another process to learn its tools."""
     if not folder.is_dir():

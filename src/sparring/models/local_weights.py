@@ -1,30 +1,22 @@
 """All that the `local` provider asks of torch, transformers and peft."""
 
-import functools
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
-import jinja2
 import torch
 import transformers
 
-from sparring.models.local_tools import written_calls
-from sparring.models.openai_style import Json, arguments_object, message_dict, tool_dict
+from sparring.models.local_template import ChatTemplate
 from sparring.models.spec import ModelSpec
-from sparring.models.types import Message, Tool, ToolCall
 
 _NOT_FOR_GENERATE = ("device", "dtype", "revision", "chat_template_kwargs")
-_NO_TOOLS = (
-    "it takes no tools, or does not write their calls as JSON between <tool_call> tags. "
-    "Serve the model with vLLM or llama-server, and use the chat provider"
-)
 _LAYER_NUMBER = re.compile(r"\.\d+\.")
 _SAMPLING = ("temperature", "top_p", "top_k", "min_p", "typical_p")
 
 
-class Weights:
+class Weights(ChatTemplate):
     """A model with its tokenizer. It raises if it could not be loaded whole, or could not obey a setting."""
 
     def __init__(self, source: str, adapter: Path | None, spec: ModelSpec) -> None:
@@ -32,55 +24,21 @@ class Weights:
         if transformers.utils.find_adapter_config_file(source, revision=origin["revision"]):
             # transformers would load it on its base model, and say nothing of what that one lacks.
             raise ValueError(f"{source} is an adapter. Name its base model as `model`, and its folder as `adapter`.")
-        self._tokenizer = transformers.AutoTokenizer.from_pretrained(source, **origin)
-        if not self._tokenizer.chat_template:
+        tokenizer = transformers.AutoTokenizer.from_pretrained(source, **origin)
+        if not tokenizer.chat_template:
             raise ValueError(f"{source} has no chat template. Use its instruction-tuned version.")
-        self._template_options = _template_options(spec, str(self._tokenizer.chat_template))
+        options = _template_options(spec, str(tokenizer.chat_template))
         model = _load_model(source, spec, origin)
-        self.window = _window(model.config.get_text_config(), self._tokenizer)
         self._generation = _generation_options(spec, model.generation_config)
         stops = self._generation.pop("eos_token_id", model.generation_config.eos_token_id)
-        stops = [*(stops if isinstance(stops, list) else [stops]), self._tokenizer.eos_token_id]
-        self.stops: frozenset[int] = frozenset(stop for stop in stops if stop is not None)
+        stops = [*(stops if isinstance(stops, list) else [stops]), tokenizer.eos_token_id]
+        super().__init__(tokenizer, options, stops, _window(model.config.get_text_config(), tokenizer))
         if adapter:
             from sparring.models.local_adapters import with_adapter  # only an adapter needs peft
 
             model = with_adapter(model, source, adapter)
         self.adapter_is_untrained = _changes_nothing(model)
         self._model = model.eval()
-
-    def encode(self, messages: Sequence[Message], tools: Sequence[Tool] = ()) -> list[int]:
-        if tools and not self._writes_readable_calls:
-            raise ValueError(_NO_TOOLS)
-        turns = [message_dict(message, arguments_object) for message in messages]
-        try:
-            text = self._rendered(turns, tools)
-        except jinja2.TemplateError:
-            if [turn["role"] for turn in turns[:2]] != ["system", "user"]:
-                raise
-            # Some templates have no system role.
-            opening = {"role": "user", "content": f"{turns[0]['content']}\n\n{turns[1]['content']}"}
-            text = self._rendered([opening, *turns[2:]], tools)
-        return list(self._tokenizer(text, add_special_tokens=False, truncation=False, verbose=False)["input_ids"])
-
-    def _rendered(self, turns: list[Json], tools: Sequence[Tool] = ()) -> str:
-        options = self._template_options | ({"tools": list(map(tool_dict, tools))} if tools else {})
-        return str(self._tokenizer.apply_chat_template(turns, tokenize=False, add_generation_prompt=True, **options))
-
-    @functools.cached_property
-    def _writes_readable_calls(self) -> bool:
-        """Whether the template shows a trial tool, and writes a call of it in the form that Sparring reads."""
-        tool, call = (
-            Tool("trial", "A trial tool.", {"type": "object", "properties": {}}),
-            ToolCall("", "trial", '{"n": 1}'),
-        )
-        exchange = [Message("user", "Go."), Message("assistant", "", tool_calls=(call,)), Message("tool", "Done.")]
-        text = self._rendered([message_dict(message, arguments_object) for message in exchange], [tool])
-        return tool.description in text and call in written_calls(text)
-
-    def decode(self, tokens: list[int]) -> str:
-        # Special tokens stay, since some models mark their reasoning with them.
-        return str(self._tokenizer.decode(tokens, skip_special_tokens=False, clean_up_tokenization_spaces=False))
 
     def generate(self, prompts: list[list[int]], steps: int, take: Callable[[list[int]], list[bool]]) -> None:
         width, device = max(map(len, prompts)), self._model.device

@@ -3,25 +3,25 @@
 import asyncio
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from typing import Any
 
 import jinja2
+from msgspec.structs import replace
 
 from sparring.engine.asking import Answer
 from sparring.engine.prompts import Prompts
 from sparring.errors import InputError
 from sparring.grading import extract
-from sparring.models.reading import answer_text
+from sparring.models.local_template import ChatTemplate
+from sparring.models.local_tools import with_tool_calls
+from sparring.models.reading import answer_text, mistake_in
 from sparring.models.spec import ModelSpec
 from sparring.models.tuning import Passage, add_turn
-from sparring.models.types import Message, Outcome
+from sparring.models.types import Message, Outcome, Tool
 from sparring.sandbox import Sandbox
 from sparring.steps.episode import Ending
 from sparring.text import derive_seed
 from sparring.train.tasks import Task
-
-if TYPE_CHECKING:
-    from sparring.models.learner import Learner
 
 # From prompts and a seed to each prompt's reply, which ends with a stop token unless it was cut off.
 Sampler = Callable[[list[list[int]], int], list[list[int]]]
@@ -55,10 +55,11 @@ class Arena:
     """All that a play needs but its task."""
 
     spec: ModelSpec
-    reader: "Learner"  # for its tokenizer and its chat template
+    reader: ChatTemplate
     sampler: Sampler
     sandbox: Sandbox
     prompts: Prompts
+    one_sequence: bool = False  # each prompt continues the ids so far, even where the template would rewrite them
 
     async def play(self, tasks: Sequence[Task], seed: int) -> list[Rollout]:
         """A play of each task. They move turn by turn together, so the order in which steps return changes nothing."""
@@ -101,27 +102,37 @@ class _Player:
         self._over = prompt is None
         return prompt
 
-    async def _ask(self, messages: Sequence[Message]) -> Answer[str]:
-        message, outcome = await self._reply(messages)
+    async def _ask(
+        self, messages: Sequence[Message], read: Callable[[str], Any] = extract.boxed, tools: Sequence[Tool] = ()
+    ) -> Answer[Any]:
+        message, outcome = await self._reply(messages, tools)
+        if tools and outcome == Outcome.ANSWERED:
+            message = with_tool_calls(message, self._arena.spec.reasoning_tags[1])
+            calls = (replace(call, id=f"call{len(messages):03}{at:02}") for at, call in enumerate(message.tool_calls))
+            message = replace(message, tool_calls=tuple(calls))
         text = answer_text(message, self._arena.spec)
-        value = extract.boxed(text) if outcome == Outcome.ANSWERED else None
-        if outcome == Outcome.ANSWERED and value is None:
+        value = read(text) if outcome == Outcome.ANSWERED and text else None
+        if outcome == Outcome.ANSWERED and value is None and not message.tool_calls:
             outcome = Outcome.UNPARSED if text else Outcome.EMPTY
         self._rollout.messages = [*messages, message]
         self._rollout.outcomes.append(outcome)
-        return Answer(value, outcome, text, message, 0, True)
+        usable = [call for call in message.tool_calls if not mistake_in(call, tools)]
+        return Answer(value, outcome, text, message, 0, True, usable)
 
-    async def _reply(self, messages: Sequence[Message]) -> tuple[Message, Outcome]:
-        reader = self._arena.reader
+    async def _reply(self, messages: Sequence[Message], tools: Sequence[Tool]) -> tuple[Message, Outcome]:
+        reader, rollout = self._arena.reader, self._rollout
         try:
-            prompt = reader.encode(messages)
-        except jinja2.TemplateError as error:
-            raise InputError(f"The model's chat template failed on {self._rollout.task.name}: {error}") from None
+            if self._arena.one_sequence and rollout.passages:
+                prompt = reader.continued(rollout.passages[0].tokens, messages[len(rollout.messages) :])
+            else:
+                prompt = reader.encode(messages, tools)
+        except (jinja2.TemplateError, ValueError) as error:
+            raise InputError(f"The model's chat template failed on {rollout.task.name}: {error}") from None
         if len(prompt) >= reader.window:
             return Message("assistant", ""), Outcome.TOO_LONG
         self._prompts.put_nowait(prompt)
         reply = await self.replies.get()
-        add_turn(self._rollout.passages, prompt, reply)
+        add_turn(rollout.passages, prompt, reply)
         if reply and reply[-1] in reader.stops:
             return Message("assistant", reader.decode(reply[:-1])), Outcome.ANSWERED
         return Message("assistant", reader.decode(reply)), Outcome.TRUNCATED

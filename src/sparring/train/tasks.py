@@ -1,13 +1,14 @@
 """What a learner plays. A program decides how each play ends."""
 
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, cast
+from typing import Any, Protocol, cast
 
 from sparring.engine.asking import Answer
 from sparring.engine.prompts import Prompts
+from sparring.grading import extract
 from sparring.grading.values import same
-from sparring.models.types import Message, Outcome
+from sparring.models.types import Message, Outcome, Tool
 from sparring.play.environment import Environment
 from sparring.protocols.history.samples import is_correct, make_samples
 from sparring.protocols.history.schedule import Order
@@ -19,8 +20,24 @@ from sparring.text import derive_seed
 # Apart from each other, and from the seeds of a duel, whose plays may have been trained on.
 HELD_OUT_SEEDS = range(1_100_000_000, 1_500_000_000)
 TRAINING_SEEDS = range(1_500_000_000, 2**31)
-# The learner's reply to a conversation. Its value is the last box.
-Ask = Callable[[Sequence[Message]], Awaitable[Answer[str]]]
+
+
+class Ask(Protocol):
+    """Gets the learner's reply to a conversation. `read` takes its value, which is the last box by default."""
+
+    async def __call__(
+        self, messages: Sequence[Message], read: Callable[[str], Any] = extract.boxed, tools: Sequence[Tool] = ()
+    ) -> Answer[Any]: ...
+
+
+class Task(Protocol):
+    """Something that can be played any number of times."""
+
+    @property
+    def name(self) -> str: ...
+
+    async def play(self, ask: Ask, box: Sandbox, prompts: Prompts) -> tuple[Ending, str]:
+        """How a play ended, and the error if the task crashed."""
 
 
 @dataclass(frozen=True)
@@ -83,10 +100,6 @@ class History:
             return "crashed", str(error)
         messages = [Message(cast(Any, message["role"]), message["content"]) for message in sample.messages]
         return _marked(await ask(messages), lambda given: is_correct(given, sample))
-
-
-# Each can be played any number of times. `play` returns how that ended, and the error if the task crashed.
-Task = Instance | Question | History
 
 
 def _marked(answer: Answer[str], is_right: Callable[[str], bool]) -> tuple[Ending, str]:

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import msgspec
 
-from sparring.domains.folder import BUNDLED, Domain, bundled, read_domain
+from sparring.domains.folder import Domain, find_domain, read_domain
 from sparring.engine.config import Config
 from sparring.errors import InputError
 from sparring.files import read_source
@@ -30,10 +30,7 @@ def read_sources(config: Config[ToolsSettings], base: Path, stored: Sources | No
     settings = config.settings
 
     def read(folder: Path) -> Domain:
-        is_bundled = settings.domain in bundled() and not folder.exists()
-        return run_to_end(
-            read_domain(BUNDLED / settings.domain if is_bundled else folder, config.sandbox, settings.sandboxed)
-        )
+        return run_to_end(read_domain(find_domain(settings.domain, folder), config.sandbox, settings.sandboxed))
 
     user = _user(config, settings, stored)
     (reviewer,) = config.cast([settings.reviewer], "reviewer") if settings.reviewer else (None,)

@@ -78,9 +78,9 @@ async def play_and_mark(run: Run, trial: Trial) -> None:
     """A failure that the user caused has no value."""
     sources, task = trial.sources, trial.reference.task
     episode = Episode(run, sources.domain, trial.reference, trial.agent, sources.user)
-    ending = await episode.play(trial.toolbox)
+    await episode.play(trial.toolbox)
     marked = mark(sources.domain, trial.reference, episode.state, episode.steps, episode.told)
-    failure = marked.failure if ending in ("stopped", users.FAILED) else ending
+    failure = episode.failure(marked)
     fault = await users.find_fault(run, episode, sources.reviewer) if failure else users.Fault()
     score = await episode.agent.score(
         trial.metric,
