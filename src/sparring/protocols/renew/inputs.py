@@ -22,7 +22,7 @@ def read_sources(config: Config[RenewSettings], base: Path, stored: Sources | No
     team_of(config, config.settings)  # raises InputError if a role names no model
     settings, stored = config.settings, stored or Sources("", None, None, set())
     brief = files.read_source(settings.brief, base, _read_brief, stored.brief) if settings.brief else ""
-    data, documents, most = data_name(settings), None, max(_FEWEST_KEPT, settings.count)
+    data, documents, most = data_name(settings), None, max(_FEWEST_KEPT, 2 * settings.count)
     if settings.docs:
         kept = stored.documents
         documents = files.read_source(

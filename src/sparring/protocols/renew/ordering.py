@@ -66,7 +66,8 @@ class Ordering:
         if not self._documents:
             return (), None
         own = self._excerpts[topic.name]
-        lap, first = divmod(2 * turn, len(own))
+        lap = 2 * turn // len(own)
+        first = (2 * turn + lap) % len(own)
         passages = tuple(dict.fromkeys(own[first] + own[(first + 1 + lap) % len(own)]))
         others = (*_cycled(own, first + 2, 3), *_cycled(self._documents.excerpts, turn, 3))
         return passages, next((each for excerpt in others for each in excerpt if each not in passages), None)
