@@ -53,7 +53,8 @@ def test_passages_lose_no_text_and_a_sample_follows_the_brief(tmp_path):
     assert (found.total, len(found.excerpts)) == (60, 3) and found.excerpts[0][0].file == "part13.md"
 
 
-TEXT = "The **late** fee isn\u2019t 1,250.50 crowns. It is cal-\nculated at -5 degrees,\n  and is 100 crowns."
+TEXT = "The **late** fee isn\u2019t 1,250.50 crowns. It is cal-\nculated at -5 degrees,\n  and is 100"
+TEXT += " crowns at the cafe\u0301."
 
 
 @pytest.mark.parametrize(
@@ -65,6 +66,8 @@ TEXT = "The **late** fee isn\u2019t 1,250.50 crowns. It is cal-\nculated at -5 d
         ("250.50 crowns", "1,250.50 crowns."),
         ("calculated at 5 degrees", None),
         ("The late fee ... 100 crowns", None),
+        ("crowns at the caf\u00e9", "crowns at the cafe\u0301."),
+        ("fee - isn't 1,250.50", "fee isn\u2019t 1,250.50"),
         ("fee", None),
     ],
 )
@@ -92,6 +95,7 @@ def test_orders_to_a_model_are_told_from_orders_to_people(text, expected):
     [
         (Draft("What is 6 times 7?", "42", program="x = 42\nprint(x)"), "no anchor"),
         (Draft("What is 142 less 100?", "42", program="print(142 - 100)"), None),
+        (Draft("It is 42.0. How long?", "42 days", program="print(6 * 7)"), "answer in question"),
         (Draft("Which?", "D", ("1", "2", "3"), program="print(1 + 1)"), "cannot be marked"),
         (Draft("Which?", "0.5", ("0.5", "1/2", "3"), program="print(1 / 2)"), "cannot be marked"),
         (Draft("The most of 7, 8 and 9?", "9", ("7", "8", "9"), program="print(max(7, 8, 9))"), None),

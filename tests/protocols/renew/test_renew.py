@@ -152,6 +152,27 @@ def test_an_item_whose_choices_give_it_away_is_rejected(bench):
     assert bench.run(count=1)["rejected"] == {"answerable from choices": 1}
 
 
+def test_eval_reads_choices_that_look_like_indices(bench, tmp_path):
+    def script(asked):
+        text = asked.messages[-1]["content"]
+        if asked.stage == "renew.write":
+            return item("What is 6 less 4?", 2, choices=[2, 3, 1, 0], program="print(6 - 4)")
+        return "\\boxed{" + re.search(r"^(\w)\. 2$", text, re.MULTILINE)[1] + "}" if "less" in text else "No idea."
+
+    bench.server.script = script
+    (tmp_path / "brief.txt").write_text("Subtraction.")
+    assert bench.run(docs=None, brief=str(tmp_path / "brief.txt"), count=1)["items"]["count"] == 1
+    config = {"models": {"ash": bench.server.model("ash")}, "eval": {"data": str(bench.out / "benchmark.jsonl")}}
+    assert sparring.run("eval", config, out=tmp_path / "eval")["models"]["ash"]["accuracy"]["value"] == 1
+
+
+def test_a_writer_that_gives_nothing_is_given_up_and_can_be_replaced(bench):
+    bench.server.script = lambda asked: "<skip>Dull.</skip>" if asked.model == "ash" else sound(asked)
+    result = bench.run(patience=4)
+    assert result["faulty"] and result["rejected"] == {"declined": 4} and result["models"]["ash"]["after"] is None
+    assert not bench.run(patience=4, writer="birch", checker="birch")["faulty"] and len(bench.rows) == 4
+
+
 def test_later_rounds_are_told_what_the_panel_failed(bench):
     bench.run(count=10)
     prompts = [each.messages[0]["content"] for each in bench.asked("renew.write") if len(each.messages) == 1]

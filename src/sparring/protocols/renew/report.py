@@ -45,7 +45,10 @@ def findings(results: RenewResults) -> Findings:
     shortfall = [_shortfall(rejected)] if found.faulty else []
     found.summary = [_made(results, renewal), *shortfall, *change.sentences(), *found.summary]
     found.sections = [change.section(), _topic_section(topics), _rejection_section(rejected), *found.sections]
-    found.sections.append(_item_section(renewal))
+    found.sections.insert(3, _item_section(renewal))
+    if found.headline:  # a model pays nothing there for writing or checking
+        calls = [score.call for score in results.where("after") if score.call]
+        found.headline = dataclasses.replace(found.headline, stages=["renew.answer"], calls=calls)
     found.warnings += [*inputs.cautions(config), *_warnings(results, renewal)]
     found.anchoring = "Programs decided every score."
     return found
@@ -90,7 +93,7 @@ class _Change:
         verdict = f"They are clearly harder for {clear}" if clear else "They are not clearly harder for any model"
         yield f"From the {self._what} to the new items, on fresh attempts: {listed(moves)}. {verdict}."
         if gains := [f"{name} by {_points(own['favour'])}" for name, own in scored.items() if own["favour"]]:
-            yield f"Against the panel, the choice of items favours {listed(gains)}."
+            yield f"Against the panel, the choice of items favours {listed(gains)}. Some of that may be real skill."
         if all(own["roles"] for own in scored.values()):
             yield "Every model helped to choose the items. To see how an outsider fares, add one that is off the panel."
 

@@ -1,6 +1,8 @@
 """Writes the items that stand to benchmark.jsonl, which `sparring eval` reads."""
 
 import json
+import re
+from string import ascii_uppercase
 from typing import Any
 
 import msgspec
@@ -24,11 +26,12 @@ def save_benchmark(results: RenewResults, folder: RunFiles) -> None:
 
 def _row(entry: Entry) -> dict[str, Any]:
     draft = entry.draft
+    could_be_index = draft.choices and re.fullmatch(r"\d\d?(\.0)?", draft.answer)
     row = {
         "id": draft.key,
         "question": draft.question,
         "choices": draft.choices,
-        "answer": draft.answer,
+        "answer": ascii_uppercase[draft.choices.index(draft.answer)] if could_be_index else draft.answer,
         "topic": entry.order.topic.name,
         "technique": entry.order.technique,
         "evidence": msgspec.to_builtins(draft.evidence),

@@ -64,6 +64,8 @@ class Stock:
 
     def wanted(self, most: int) -> list[Topic]:
         """The topic of each item to order next. The quota of an abandoned topic passes to the others."""
+        if self.pending.total() >= self._settings.patience:  # a service is down, and more orders would go unguided
+            return []
         held = Counter(entry.order.topic.name for entry in self.entries) + self.pending
         topics, wanted = [topic for topic in self.topics if topic.name not in self.abandoned], []
         for _ in range(min(most, self._settings.count - held.total()) if topics else 0):

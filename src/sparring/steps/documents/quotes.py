@@ -3,10 +3,11 @@
 import re
 from functools import lru_cache
 
-from sparring.text import visible
+from sparring.text import normalized, visible
 
 # Spacing, Markdown, quotation marks, and a hyphen that is no minus sign, such as one at the end of a PDF's line.
-_PASSED_OVER = re.compile(r"[\s*_`|#\"'\u2018\u2019\u201c\u201d]+|(?<=[^\W\d])-(?!\d)")
+# Colons and dashes too, since a prompt shows `Verdict:` as `Verdict -`.
+_PASSED_OVER = re.compile(r"[\s*_`|#:\"'\u2018\u2019\u201c\u201d]+|(?<=[^\W\d])-(?!\d)|(?<!\S)-(?!\S)")
 _DASHES = str.maketrans("\u2010\u2011\u2013\u2014\u2212", "-----")
 _REST_OF_WORD = re.compile(r"(?:(?<=[0-9A-Za-z])[0-9A-Za-z]+|(?<=\d)[.,]\d+)*")
 _SHORTEST = 8  # characters
@@ -14,7 +15,7 @@ _SHORTEST = 8  # characters
 
 def bare(text: str) -> str:
     """The text without all that a faithful quote may change."""
-    return visible(_PASSED_OVER.sub("", text.translate(_DASHES))).casefold()
+    return _folded(_PASSED_OVER.sub("", text.translate(_DASHES)))
 
 
 def located(quote: str, text: str) -> str | None:
@@ -34,5 +35,10 @@ def located(quote: str, text: str) -> str | None:
 def _spelled_out(text: str) -> tuple[str, list[int]]:
     """The bare text, and the place of each of its characters in the whole."""
     kept = _PASSED_OVER.sub(lambda found: " " * len(found[0]), text.translate(_DASHES))
-    pieces = [(at, visible(character).casefold()) for at, character in enumerate(kept) if character != " "]
+    pieces = [(at, _folded(character)) for at, character in enumerate(kept) if character != " "]
     return "".join(piece for _, piece in pieces), [at for at, piece in pieces for _ in piece]
+
+
+def _folded(text: str) -> str:
+    """Accents are split from their letters, so that a text gives the same whole as character by character."""
+    return normalized("NFKD", visible(text)).casefold()

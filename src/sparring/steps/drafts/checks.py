@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from sparring.grading import extract
 from sparring.grading.fences import parsed
-from sparring.grading.values import same
+from sparring.grading.values import number, same
 from sparring.steps.documents import Passage, instructs, located
 from sparring.steps.drafts.draft import Draft, Fault, Quote
 from sparring.steps.drafts.duplicates import tokens
@@ -52,9 +52,8 @@ def plain_fault(draft: Draft, needs_quotes: bool) -> Fault | None:
         return Fault("cannot be marked", detail)
     if draft.answer.casefold().rstrip(".") in _TWO_WAY:
         return Fault("guessable", "A guess would be right half of the time. Ask for a number, a name or a list.")
-    if _says(draft.question, draft.answer) and not (
-        draft.choices and all(_says(draft.question, c) for c in draft.choices)
-    ):
+    lists_its_choices = draft.choices and all(_says(draft.question, choice) for choice in draft.choices)
+    if _says(draft.question, draft.answer) and not lists_its_choices:
         return Fault("answer in question", f"The question itself contains the answer, {draft.answer}.")
     if instructs("\n".join([draft.question, *draft.choices])):
         return Fault("instructs a model", "The question speaks to a model about its instructions.")
@@ -70,13 +69,20 @@ def _unmarkable(draft: Draft) -> str | None:
         return "The answer is too long to mark by value. Ask for a number, a name or a short list." if wordy else None
     if len(choices) not in _CHOICES or draft.answer not in choices:
         return f"Give {_CHOICES[0]} to {_CHOICES[-1]} choices. The answer must be the exact text of one of them."
+    if any(len(choice) == 1 and choice.isalpha() for choice in choices):
+        return "A choice that is one letter would be taken for the letter of another."
     if len(set(choices)) < len(choices) or sum(same(choice, draft.answer) for choice in choices) > 1:
         return "Two choices have the same value."
     return None
 
 
 def _says(text: str, answer: str) -> bool:
-    return bool(wanted := " ".join(tokens(answer))) and f" {wanted} " in f" {' '.join(tokens(text))} "
+    """Whether a text has the answer's words in a row or, of an answer such as `30 days`, its figure."""
+    said, wanted = tokens(text), tokens(answer)
+    figures = [token for token in wanted if token[-1].isdigit()]
+    if len(figures) == 1 and len(wanted) <= 2:
+        return number(figures[0]) in [number(token) for token in said if token[-1].isdigit()]
+    return bool(wanted) and f" {' '.join(wanted)} " in f" {' '.join(said)} "
 
 
 def _computes(source: str) -> bool:
