@@ -4,8 +4,10 @@ import pytest
 
 import sparring
 from sparring.content.packs import BUNDLED
+from sparring.protocols.tools.method import Played
 from tests.real.episodes import USED_A_TURN, check_episode, check_overflow
 from tests.real.tool_calls import ask, check_rejected, check_tool_call
+from tests.support.domains import library, play, task
 from tests.support.tool_use import picture
 
 pytestmark = pytest.mark.real_model
@@ -27,6 +29,21 @@ def test_a_prompt_that_overflows_the_context_is_too_long(model, tmp_path):
 
 def test_a_tool_call_and_its_result(model, llama_server_with_tools, tmp_path):
     check_tool_call(model | {"base_url": llama_server_with_tools}, tmp_path)
+
+
+def test_an_agent_in_a_domain_calls_a_tool(llama_server_with_tools, tmp_path, no_page):
+    # The model was never trained to call tools, so the policy shows it how.
+    call = '<tool_call>\n{"name": "get_member", "arguments": {"member_id": "%s"}}\n</tool_call>'
+    turn = "<|im_end|>\n<|im_start|>"
+    examples = [f"{turn}user\nLook up member {name}.{turn}assistant\n{call % name}" for name in ("M-7", "M-9")]
+    domain = library(tmp_path, [task("look", user="Look up member M-2.", say=["Ben"])])
+    (domain / "policy.md").write_text("Look members up." + "".join(examples))
+    (domain / "tools.py").write_text("def get_member(db, member_id: str):\n    return db['members'][member_id]")
+    model = {"model": "chat/smol", "base_url": llama_server_with_tools, "max_tokens": 48, "temperature": 0}
+    result = play(domain, {"smol": model}, max_steps=1)
+    [played] = sparring.read_results(tmp_path / "run").records(Played)
+    assert result.complete and result["models"]["smol"]["pass"]["n"] == 1
+    assert '"name": "Ben"' in played.episode.steps[0].result
 
 
 def test_tools_that_the_chat_template_drops_bring_a_warning(llama_server, tmp_path, no_page):

@@ -150,5 +150,8 @@ def read_tasks(path: Path, warnings: list[str]) -> list[Task]:
         if isinstance(fields.get("user"), dict):
             fields["user"] = "\n".join(f"{key}: {value}" for key, value in fields["user"].items() if value)
         tasks[name] = schema.convert({"id": name, **fields}, Task, table.place(row))
+        for action in fields["actions"]:
+            if "arguments" not in action and len(action) > 1:
+                raise table.error(row, "actions", f"has a call with {', '.join(action)}, but no `arguments`")
     warnings += table.warnings
     return list(tasks.values())

@@ -37,9 +37,9 @@ _YES = _any_of(r"yes|yeah|yep|sure|confirm(?:ed)?|agreed?|proceed|go ahead|do it
 _ASSENT = _any_of(r"ok|okay|correct|fine|sounds good")
 _REQUEST = _any_of(
     r"please(?! (?:let me know|keep me|hold|note))",
-    r"(?:can|could|would|will) you|i(?:'d| would) like|i (?:want|need) (?!nothing)\w+|let's|go ahead",
+    r"(?:can|could|would|will) you|i(?:'d| would) like|(?<!all )i (?:want|need) (?!nothing)\w+|let's|go ahead",
 )
-_FURTHER = _any_of(r"also|one more|another|as well|too|now|next")
+_FURTHER = _any_of(r"also|one more|another|as well|too|(?<!for )now|next")
 _FAREWELL = _any_of(
     r"thanks?|bye|goodbye|cheers|great|perfect|done|that(?:'s| is| will be) (?:all|it)",
     r"no|nothing|never ?mind|understand",
