@@ -24,4 +24,6 @@ def share_of(values: Iterable[float]) -> Estimate | None:
 
 def all_pass(units: Iterable[Sequence[float]], k: int) -> Estimate | None:
     """pass^k: the chance that all of k trials of a unit pass, over the units that have at least k."""
-    return share_of(math.comb(round(sum(own)), k) / math.comb(len(own), k) for own in units if len(own) >= k)
+    kept = [own for own in units if len(own) >= k]
+    chances = [math.comb(round(sum(own)), k) / math.comb(len(own), k) for own in kept]
+    return share(Share.of_units(chances, sum(map(len, kept))))

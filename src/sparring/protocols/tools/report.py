@@ -23,7 +23,6 @@ from sparring.results.cases import case_of, vote_panes
 from sparring.results.results import Results
 from sparring.results.rollouts import Group, scored_rollouts
 from sparring.results.tables import table
-from sparring.stats.intervals import Estimate
 from sparring.stats.rates import all_pass
 from sparring.text import count_of, shorten
 
@@ -32,10 +31,6 @@ ToolsResults = Results[ToolsSettings, Sources]
 FAILURES = (marking.WRONG, marking.MISSING, marking.EXTRA, marking.UNTOLD, "out of steps")
 RARE_FAILURES = ("too many errors", "unusable reply")
 EXCUSES = (users.EARLY, users.DEPARTED, users.FAILED)
-
-
-def pass_k(scores: ToolsResults, k: int) -> Estimate | None:
-    return scores.estimate() if k == 1 else all_pass(scores.units.values(), k)
 
 
 def findings(results: ToolsResults) -> Findings:
@@ -47,7 +42,7 @@ def findings(results: ToolsResults) -> Findings:
         own = scores.where(model=name)
         outcomes = Counter(score.tags["outcome"] for score in own)
         found.data["models"][name] |= {
-            "pass_k": {str(k): pass_k(own, k) for k in ks},
+            "pass_k": {str(k): all_pass(own.units.values(), k) for k in ks},
             "episodes": len(own),
             "failures": {kind.replace(" ", "_"): outcomes[kind] for kind in (*FAILURES, *RARE_FAILURES)},
             "not_counted": {kind.replace(" ", "_"): outcomes[kind] for kind in EXCUSES},
@@ -77,7 +72,7 @@ def _costs(results: ToolsResults) -> dict[str, float | None]:
 
 def _tables(scores: ToolsResults, agents: list[str], costs: dict[str, float | None]) -> Iterator[Section]:
     def of_k(k: int) -> Any:
-        return lambda own: own.link(pass_k(own, k))
+        return lambda own: own.link(all_pass(own.units.values(), k))
 
     def counted(kind: str) -> Any:
         return lambda own: own.where(outcome=kind).count()
