@@ -7,6 +7,7 @@ from nltk.metrics.distance import interval_distance
 from scipy import stats
 from statsmodels.stats import inter_rater
 
+from benchmarks.corrected_score import coverage
 from sparring.errors import InputError
 from tests.support.shared import shared
 
@@ -236,3 +237,21 @@ def test_verdicts_as_comparisons(command, table, first, second, tie, gold):
 def test_scores_in_double_brackets(command, table):
     result = command("agree", table("item,judge,verdict,gold", "1,j,[[7]],6", "2,j,[[7.5]],7", "3,j,[[9]],9"))
     assert result["judges"]["j"]["mean_error"]["value"] == pytest.approx(0.5)
+
+
+def test_llmbar_corrected_from_30_labels_covers_the_figures_from_all():
+    found = coverage(shared("data/llmbar/natural-verdicts.csv"), labels=30, draws=100)
+    assert min(covered for covered, *_ in found.values()) >= 0.93
+
+
+def test_gold_on_some_items_corrects_a_lenient_judge(command, table):
+    """People would pass half. The judge also passes half of the rest."""
+    rows = [(n, "ash", "pass" if n % 4 else "fail", ["fail", "pass"][n % 2] * (n < 100)) for n in range(400)]
+    path = table("item,judge,verdict,gold", *rows)
+    found = command("agree", path)["judges"]["ash"]["corrected"]
+    assert (found["label"], found["uncorrected"], found["score"]["value"]) == ("pass", 0.75, pytest.approx(0.5))
+    assert found["score"]["high"] < 0.65 and found["accuracy"]["value"] == 0.75
+    assert "Gold would say" in command("agree", path, text=True)
+    scores = [(n, "ash", 2 + n % 4, str(1 + n % 4) * (n < 20)) for n in range(200)]
+    found = command("agree", table("item,judge,score,gold", *scores))["judges"]["ash"]["corrected"]
+    assert (found["uncorrected"], found["score"]["value"]) == (3.5, pytest.approx(2.5))

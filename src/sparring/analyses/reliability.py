@@ -7,6 +7,7 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
+from sparring.analyses.correction import Correction, correction_section, correction_warnings, corrections
 from sparring.analyses.verdicts import Kind, Verdicts
 from sparring.analyses.wording import listing
 from sparring.report.sections import Amount, Cell, Section
@@ -35,6 +36,7 @@ class Judge(msgspec.Struct, frozen=True):
     spearman: Estimate | None = None
     mean_error: Estimate | None = None
     mean_absolute_error: Estimate | None = None
+    corrected: Correction | None = None
 
 
 class Pair(msgspec.Struct, frozen=True):
@@ -63,7 +65,11 @@ def measure_reliability(verdicts: Verdicts) -> Reliability:
     complete = answers == np.count_nonzero(~np.isnan(cases).all(axis=0))
     # Fleiss' kappa is defined for a full panel. Where judges take turns, there is none.
     panels = complete.ravel() if 2 * complete.sum() >= np.count_nonzero(answers > 1) else answers.ravel() > 1
-    judges = {name: _judge(verdicts, at, complete, item) for at, name in enumerate(names)}
+    corrected = corrections(verdicts)
+    judges = {
+        name: msgspec.structs.replace(_judge(verdicts, at, complete, item), corrected=corrected.get(name))
+        for at, name in enumerate(names)
+    }
     return Reliability(
         judges=judges,
         fleiss_kappa=fleiss_kappa(cases[panels], item[panels]),
@@ -72,7 +78,7 @@ def measure_reliability(verdicts: Verdicts) -> Reliability:
         kind=verdicts.kind,
         items=len(values),
         missing=sum(judge.missing for judge in judges.values()),
-        warnings=[*verdicts.warnings, *_warnings(verdicts, judges)],
+        warnings=[*verdicts.warnings, *_warnings(verdicts, judges), *correction_warnings(corrected)],
     )
 
 
@@ -178,6 +184,8 @@ def reliability_sections(found: Reliability) -> Iterator[Section]:
     ):
         if shown := {name: cells for name, cells in figures.items() if any(cell is not None for cell in cells)}:
             yield Section(title, note, ["Judge", *shown], list(zip(found.judges, *shown.values(), strict=True)))
+    if corrected := {name: judge.corrected for name, judge in found.judges.items() if judge.corrected}:
+        yield correction_section(corrected)
     if len(judges) > 1:
         rows: list[list[Cell]] = [
             ["All: Fleiss' kappa", None, _amount(found.fleiss_kappa)],

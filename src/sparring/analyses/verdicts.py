@@ -58,6 +58,7 @@ class Verdicts:
     """`values[item, order, repeat, judge]` is a number or a label's code, or NaN. `asked` marks the table's rows.
 
     `first_shown` has, for each order, the verdict that picks the answer shown first, where that can be told.
+    `spelled` has each value as the table writes it.
     """
 
     judges: list[str]
@@ -67,6 +68,7 @@ class Verdicts:
     kind: Kind
     first_shown: Floats | None
     warnings: list[str]
+    spelled: dict[float, str]
 
 
 def read_verdicts(paths: Sequence[Path], named: VerdictColumns) -> Verdicts:
@@ -102,7 +104,7 @@ def read_verdicts(paths: Sequence[Path], named: VerdictColumns) -> Verdicts:
             gold = _exchanged(gold, sides, order == swapped)
     values, asked = np.full(shape, np.nan), np.zeros(shape, dtype=bool)
     values[item, order, repeat, judge], asked[item, order, repeat, judge] = verdict, True
-    return Verdicts(judges, values, asked, _gold(table, gold, item, len(orders)), kind, first_shown, warnings)
+    return Verdicts(judges, values, asked, _gold(table, gold, item, len(orders)), kind, first_shown, warnings, spelled)
 
 
 def _columns(named: VerdictColumns) -> list[Column]:

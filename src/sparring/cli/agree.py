@@ -46,7 +46,7 @@ def agree(
     repeat
         The column that numbers a judge's repeats.
     gold
-        The column of the true verdict.
+        The column of the true verdict. If only some items have one, the rest get a corrected score.
     kind
         Whether verdicts are labels or scores. By default, more than two different numbers are scores.
     missing

@@ -28,7 +28,7 @@ _PASSING = (
     "👍",
 )
 _FAILING = ("fail", "failed", "no", "n", "false", "incorrect", "wrong", "bad", "reject", "rejected", "✗", "❌", "👎")
-_PASSES = dict.fromkeys(_PASSING, True) | dict.fromkeys(_FAILING, False)
+PASSES = dict.fromkeys(_PASSING, True) | dict.fromkeys(_FAILING, False)
 _USUAL_SCALES = ((0, 1), (0, 2), (1, 3), (1, 5), (0, 5), (1, 7), (1, 10), (0, 10), (0, 100))
 _LABEL_HEADING = re.compile(r"human|people|expert|annotat|label|rating|score|verdict|grade$|^(is)?(correct|pass(ed)?)$")
 
@@ -81,7 +81,7 @@ def read_labels(
     if said and said <= own.keys():
         known, scale = own, judges_scale
     else:
-        known, scale = {word: float(passes) for word, passes in _PASSES.items()}, (0, 1) if said else scale
+        known, scale = {word: float(passes) for word, passes in PASSES.items()}, (0, 1) if said else scale
     if unknown := said - known.keys() - own.keys() or said - known.keys():
         fix = "Write a number, or pass or fail, or leave it empty"
         raise table.error(min(map(cells.index, unknown)), column, f"is no label. {fix}")
@@ -104,7 +104,7 @@ def read_labels(
 def looks_like_labels(table: Table, column: str) -> bool:
     """Whether a column holds only words such as pass and fail, or is headed like labels and holds short ones."""
     cells = {_word(cell) for cell in table.text(column) if not is_missing(cell)}
-    if not cells or cells <= _PASSES.keys() or cells == {"0", "1"}:
+    if not cells or cells <= PASSES.keys() or cells == {"0", "1"}:
         return bool(cells)
     return bool(_LABEL_HEADING.search(plain(column))) and all(len(cell.split()) <= 3 for cell in cells)
 
