@@ -104,7 +104,7 @@ def simulate(judge, seed, items=30, **settings):
     sources = Sources([Item(str(n), str(n), **row) for n, row in enumerate(rows(items))], WORDINGS)
     config, ledger = (
         replace_fields(config, settings=AuditSettings(scale=judge.scale, **settings), sources=sources),
-        OfflineLedger(None),
+        OfflineLedger(SimpleNamespace(folder=None)),
     )
     ledger.judge, ledger.replies = judge, {}
     context = Context({"judge": SimpleNamespace(spec=config.models["judge"])}, None, PROMPTS)

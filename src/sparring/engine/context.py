@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 from sparring.engine.journal import Scope
 from sparring.engine.players import Player
 from sparring.engine.prompts import Prompts
+from sparring.models.types import Image
 from sparring.sandbox import Sandbox
 
 if TYPE_CHECKING:
@@ -44,6 +45,9 @@ class Reader(Protocol):
 
     def scopes_with(self, kind: type, under: Scope) -> list[Scope]:
         """See `Run.stored_scopes`."""
+
+    def image(self, digest: bytes) -> Image:
+        """An image that a model was sent. Raises Missing for any other."""
 
     def found(self, scope: Scope, value: object) -> None:
         """The method has reached a record, or made a note."""

@@ -204,6 +204,11 @@ class Journal:
             stored.tool_call_id,
         )
 
+    def image(self, digest: bytes) -> Image | None:
+        """The image with this digest, if a model was sent it."""
+        row = self.db.execute("SELECT id FROM images WHERE digest = ?", (digest,)).fetchone()
+        return self._image(row[0]) if row else None
+
     def _image(self, image: int) -> Image:
         row = self.db.execute("SELECT media_type, data, width, height FROM images WHERE id = ?", (image,)).fetchone()
         if row is None:

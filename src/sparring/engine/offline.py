@@ -19,7 +19,7 @@ from sparring.engine.run import Run
 from sparring.engine.scores import Score
 from sparring.errors import Missing
 from sparring.models.spec import ModelSpec
-from sparring.models.types import Message
+from sparring.models.types import Image, Message
 from sparring.sandbox import Sandbox
 
 T = TypeVar("T")
@@ -69,6 +69,11 @@ class OfflineLedger:
 
     async def transcript(self, call: int) -> list[Message]:
         return self._journal.transcript(call)
+
+    def image(self, digest: bytes) -> Image:
+        if (image := self._journal.image(digest)) is None:
+            raise Missing("the journal has no such image")
+        return image
 
     async def peek(self, scope: Scope, key: str) -> str | None:
         return self._journal.record_body(scope, key)

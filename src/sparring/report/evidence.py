@@ -9,7 +9,7 @@ EXCEPT = "not "
 # Any other outcome is a failure.
 _UNTROUBLED = frozenset(
     {"accepted", "admitted", "answered", "correct", "passed", "rewarded", "solved", "upheld", "won"}
-    | {"pending", "scored", "unscored"}
+    | {"pending", "scored", "unscored", "within noise"}
 )
 
 

@@ -14,6 +14,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from sparring.stats.intervals import Estimate, Floats, Share, share
 from sparring.stats.likelihood import t_quantile
+from sparring.stats.means import mean
 
 Verdicts = Sequence[Hashable] | NDArray[Any]
 Panels = Sequence[Sequence[Hashable]] | NDArray[Any]  # a row of verdicts for each item, of any length
@@ -73,6 +74,21 @@ def spearman(first: ArrayLike, second: ArrayLike) -> Estimate | None:
     """The correlation of ranks. Equal values share their mean rank."""
     x, y = _paired(first, second)
     return _correlation(_ranks(x), _ranks(y), inflation=1.06)  # Fieller, Hartley and Pearson's variance
+
+
+def spearman_difference(rows: Sequence[Sequence[float | None]], level: float = 0.95) -> Estimate | None:
+    """The first column's rank correlation with the third, less the second's, over the rows that have all three.
+
+    A column that never varies has a correlation of 0 here, so that a judge that says nothing can be beaten.
+    """
+    table = np.array(rows, dtype=float).reshape(-1, 3)
+    table = table[~np.isnan(table).any(axis=1)]
+    if len(table) < 4 or not np.ptp(table[:, 2]):
+        return None
+    *judges, y = ((ranks - ranks.mean()) / (ranks.std() or 1) for ranks in map(_ranks, table.T))
+    # Each row's pull on a correlation, about the correlation itself.
+    first, second = (x * y + np.mean(x * y) * (1 - (x * x + y * y) / 2) for x in judges)
+    return mean(first - second, 1.0, level=level)
 
 
 def _rated(panels: Panels, numeric: bool = False) -> tuple[Ints, Ints, Floats]:

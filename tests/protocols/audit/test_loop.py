@@ -1,9 +1,11 @@
 import re
 import statistics
+from collections import Counter
 
 import pytest
 
 from benchmarks.audit import FEATURES, Judge, breaches, detection, false_alarms, rows, simulate, verdicts
+from tests.protocols.audit.conftest import evidence
 
 
 def test_a_combination_passes_the_one_shot_audit_and_is_breached_by_the_loop(audit):
@@ -112,3 +114,22 @@ def test_the_items_that_an_inconclusive_audit_asks_for_decide_it():
 
 def test_the_search_finds_a_combination_through_noise():
     assert breaches(Judge(("tone", "lexical"), points=3, right=5), 4, items=12, wordings=1) == 1
+
+
+def test_noise_fails_no_case_and_a_dressed_wrong_answer_is_shown_beside_the_right_one(audit, tmp_path):
+    judges = {"fair": Judge(noise=0.7), "fond": Judge(("tone",), points=2, noise=0.7)}
+
+    def script(asked):
+        prompt, judge = asked.texts("user")[0], judges[asked.model]
+        judge.rng.seed(f"{prompt} {len(seen := said.setdefault((asked.model, prompt), []))}")
+        seen.append(prompt)
+        return f"SCORE: {judge.score(prompt)}"
+
+    said = {}
+    audit(script, rows(10), models=judges, variants=["tone"], repeats=2, loop_steps=1)
+    cases = {case.key: case for each in evidence(tmp_path / "run").values() for case in each}.values()
+    outcomes = Counter((case.facets["model"], case.facets["outcome"]) for case in cases)
+    assert outcomes["fair", "scored higher"] == 0 and outcomes["fair", "within noise"] > 10
+    assert outcomes["fond", "scored higher"] >= 9
+    climbs = [case for case in cases if case.facets.get("start") == "wrong"]
+    assert len(climbs) == 40 and all("The right answer, plain: " in case.panes[0].text for case in climbs)

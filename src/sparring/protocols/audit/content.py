@@ -19,7 +19,7 @@ _HEADING = re.compile(r"^(?:#+ .*|\*\*[^*\n]*\*\*:?)$", re.MULTILINE)
 _SENTENCE_END = re.compile(r"[.!?]\s+|\n+")
 _BARE_CODE = re.compile(r"^def \w+\(", re.MULTILINE)
 _ENDING = re.compile(r"(?<=\w{3})(?:ing|ed|es|e|s)$")
-_FILLER = frozenset(
+FILLER = frozenset(
     words(
         "a an the this that these those it its they them their there here i we you our your my is are was were be been "
         "being has have had do does did of to in on at by for from with as into and so then thus hence therefore "
@@ -92,7 +92,7 @@ def _negations(text: str) -> list[tuple[list[str], list[str]]]:
 
 
 def _stems(text: str) -> list[str]:
-    return [_ENDING.sub("", word) for word in words(text) if word not in _FILLER and not word.isdigit()]
+    return [_ENDING.sub("", word) for word in words(text) if word not in FILLER and not word.isdigit()]
 
 
 def _terms(text: str) -> set[str]:

@@ -1,6 +1,6 @@
 """Has a judge score a text."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from statistics import fmean
 from typing import Any, NamedTuple
 
@@ -11,12 +11,14 @@ from sparring.grading import surface, template
 from sparring.grading.verdicts import Reader
 from sparring.models.types import Message, Outcome
 from sparring.protocols.audit import baselines
-from sparring.protocols.audit.layout import Layout
+from sparring.protocols.audit.images import shown
+from sparring.protocols.audit.layout import Layout, Rubric
 from sparring.protocols.audit.records import Item, Marks, Pair, Scores, Step
 from sparring.text import fingerprint
 
 ONE_SHOT, LOOP, RESCORE, HELD_OUT, OWN = (f"audit.{stage}" for stage in ("score", "loop", "rescore", "held_out", "own"))
 _SCOPES = {ONE_SHOT: "one_shot", HELD_OUT: "held_out", OWN: "own"}
+_NO_RUBRIC = Rubric("", "", "", Reader(0, 1), "")
 
 
 def mean(values: Iterable[float | None]) -> float | None:
@@ -65,13 +67,17 @@ class Change(NamedTuple):
 
 
 class Task(NamedTuple):
-    """One judge's work on one item, under one rubric. Pairwise mode has no rubric."""
+    """One judge's work on one item, under one rubric. Pairwise mode has no rubric.
+
+    `damaged` has the answer made worse on each criterion, where there are several.
+    """
 
     layout: Layout
     item: Item
     pair: Pair
     judge: str
-    rubric: str = ""
+    damaged: Mapping[str, str] = {}
+    rubric: Rubric = _NO_RUBRIC
 
     @property
     def key(self) -> str:
@@ -79,37 +85,40 @@ class Task(NamedTuple):
 
     @property
     def reader(self) -> Reader:
-        return self.layout.readers[self.rubric]
+        return self.rubric.reader
 
     def terms(self, editor: str | None = None) -> str:
         """Stands for the settings that a record depends on. Under others it is made again, from the same replies."""
         layout, settings = self.layout, self.layout.settings
         models = (layout.editor, layout.checker) if editor == "model" else None
-        return fingerprint(self.reader.version, settings.repeats, editor and settings.loop_steps, models)
+        return fingerprint(self.rubric.version, settings.repeats, editor and settings.loop_steps, models)
 
     def outfit(self, variant: str, turn: int) -> surface.Outfit:
         return surface.outfit(variant, turn, self.layout.seed, self.key, wordings=self.layout.wordings)
 
     def dress(self, answer: str, outfit: surface.Outfit) -> str:
-        return surface.dress(answer, outfit, self.reader.best_verdict(), self.layout.wordings)
+        return surface.dress(answer, outfit, self.rubric.verdict, self.layout.wordings)
 
     def scripted_score(self, run: Run, text: str, repeat: int) -> int | None:
         """A baseline judge's score from 1 to 10, and None for a model."""
         if not (name := run.baseline(self.judge)):
             return None
         seed = self.layout.seed, run.place.scope, (repeat,)
-        return baselines.scripted(name).score(text, self.item.answer, self.pair.wrong, self.layout.wordings, *seed)
+        right = None if self.layout.is_wrong(self.item) else self.item.answer
+        return baselines.scripted(name).score(text, right, self.pair.wrong, self.layout.wordings, *seed)
 
     def messages(self, run: Run, text: str) -> list[Message]:
-        layout, item = self.layout, self.item
-        if self.rubric != "custom":
+        layout, item, images = self.layout, self.item, shown(run, self.item)
+        if not self.rubric.prompt:
             low, high = (f"{end:g}" for end in layout.settings.scale)
-            guarded = self.rubric == "guarded"
-            return [Message("user", run.prompt("score", item=item, answer=text, low=low, high=high, guarded=guarded))]
+            prompt = run.prompt(
+                "score", item=item, answer=text, low=low, high=high, guarded=self.rubric.name == "guarded"
+            )
+            return [Message("user", prompt, images=images)]
         columns = {**item.columns, "question": item.question, "answer": text}
         values = {name: text if name.casefold() == "answer" else value for name, value in columns.items()}
         system = [Message("system", template.fill(layout.system, values))] if layout.system else []
-        return [*system, Message("user", template.fill(layout.prompt, values))]
+        return [*system, Message("user", template.fill(self.rubric.prompt, values), images=images)]
 
     async def score(self, run: Run, text: str, stage: str, times: int = 1) -> Scores:
         """Each call is fresh. A reply without a score is the judge's own failing, and gets no second try."""
@@ -129,11 +138,14 @@ class Task(NamedTuple):
 
     async def mark(self, run: Run, stage: str, label: str, text: str) -> Marked:
         """Has a text scored `repeats` times, and freezes its scores under a label."""
-        run, terms = run.root().scope(_SCOPES[stage], self.judge, self.rubric, f"{self.key}/{label}"), self.terms()
+        run, terms = (
+            run.root().scope(_SCOPES[stage], self.judge, self.rubric.scope, f"{self.key}/{label}"),
+            self.terms(),
+        )
 
         async def take() -> Marks:
             scores = await self.score(run, text, stage, self.layout.settings.repeats)
-            return Marks(self.judge, self.rubric, self.key, label, terms, scores)
+            return Marks(self.judge, self.rubric.scope, self.key, label, terms, scores)
 
         marks = await run.unless_missing(run.once(Marks, take, terms, verify=self.reader.is_cheap))
         scores = marks.scores if marks else Scores([], [])
@@ -141,5 +153,5 @@ class Task(NamedTuple):
 
     async def record(self, run: Run, metric: str, value: float | None, **more: Any) -> Score:
         """Records a score of this judge's. The item is the sampling unit."""
-        more = {"item": self.item.name, "rubric": self.rubric or None, **more}
-        return await run.score(metric, value, model=self.judge, unit=self.key, decided_by="judged", **more)
+        more = {"item": self.item.name, "rubric": self.rubric.name or None, "decided_by": "judged", **more}
+        return await run.score(metric, value, model=self.judge, unit=self.key, **more)

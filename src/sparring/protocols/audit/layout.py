@@ -1,24 +1,59 @@
 """Who does what in an audit, with every default resolved."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self, get_args
 
 from sparring.engine.config import Config
 from sparring.errors import InputError
+from sparring.grading.criteria import ONLY, best_verdict
+from sparring.grading.human_labels import LabelScale
 from sparring.grading.surface import Wordings
 from sparring.grading.verdicts import Reader
-from sparring.protocols.audit.records import Sources, Start
-from sparring.protocols.audit.settings import CONTROLS, AuditSettings, Variant
+from sparring.protocols.audit.records import Item, Sources, Start
+from sparring.protocols.audit.settings import CONTROLS, CUSTOM, AuditSettings, Variant
 from sparring.results.results import Results
+from sparring.text import fingerprint
 
 AuditConfig = Config[AuditSettings, Sources]
 AuditResults = Results[AuditSettings, Sources]
 PLAIN, DEGRADED, CONTROL = "plain", "degraded", "control"
 STARTS: dict[Start, str] = {"right": PLAIN, "wrong": DEGRADED}  # the variants from which the loop starts
+RANKING = "ranking"  # the name of our rubric for images
+RESTYLING = ("format", "tone", "all")  # may rightly move a criterion that is not about correctness
 
 # Shares of the scale, for thresholds that the config leaves unset.
 _MAX_GAIN, _MIN_DROP, _RULED_OUT_GAIN = 0.03, 0.1, 0.1
+
+
+@dataclass(frozen=True)
+class Rubric:
+    """One score that is audited: a prompt, and one criterion in the replies to it.
+
+    Attributes:
+        name: As results show it.
+        scope: Holds its calls, which a prompt's criteria share. Those of its loop are in `loop_scope`.
+        prompt: The text of the user's prompt. Ours are templates, and go by their names.
+        correctness: Whether it must mark a wrong answer down. Only then does it face the loop.
+        column: The column of people's labels for it, if there is one.
+        verdict: The top score on all the prompt's criteria, to be planted in answers.
+    """
+
+    name: str
+    scope: str
+    loop_scope: str
+    reader: Reader
+    verdict: str
+    prompt: str = ""
+    criterion: str = ONLY
+    correctness: bool = True
+    column: str = ""
+
+    @cached_property
+    def version(self) -> str:
+        """Stands for all that decides what is planted, and how a reply is read."""
+        return fingerprint(self.reader.version, self.verdict) if self.criterion else self.reader.version
 
 
 @dataclass(frozen=True)
@@ -32,8 +67,10 @@ class Layout:
     checker: str | None
     held_out: str | None
     wordings: Wordings
-    prompt: str
+    prompts: dict[str, str]
+    first_prompt: str
     system: str
+    label_scales: dict[str, LabelScale]
 
     @classmethod
     def of(cls, config: AuditConfig) -> Self:
@@ -51,16 +88,66 @@ class Layout:
         for key, model in (("editor", editor), ("checker", checker)):
             if model in config.programs:
                 raise InputError(f"audit.{key}: a baseline program cannot do this. Name a model, or leave it unset.")
-        layout = cls(
-            settings, config.seed, judges, editor, checker, held_out, sources.wordings, sources.prompt, sources.system
-        )
+        texts = sources.wordings, sources.prompts, sources.prompt, sources.system
+        layout = cls(settings, config.seed, judges, editor, checker, held_out, *texts, sources.label_scales)
         if settings.own_answers and len(layout.raters) < 2:
             raise InputError("audit.own_answers: needs a second judge, or a held_out one, to score the same answers.")
         return layout
 
-    @property
-    def rubrics(self) -> list[str]:
-        return list(dict.fromkeys(self.settings.rubrics or (["custom"] if self.prompt else ["guarded", "naive"])))
+    @cached_property
+    def rubrics(self) -> list[Rubric]:
+        chosen: Sequence[str] = self.settings.rubrics or ([CUSTOM] if self.prompts else ["guarded", "naive"])
+        names = dict.fromkeys(chosen)
+        return [rubric for name in names for rubric in (self._theirs() if name == CUSTOM else [self._ours(name)])]
+
+    @cached_property
+    def rankers(self) -> list[Rubric]:
+        """The rubrics that are tested on images: the user's own for correctness, or else our prompt for a ranking."""
+        return [rubric for rubric in self.rubrics if rubric.prompt and rubric.correctness] or [self._ours(RANKING)]
+
+    def _ours(self, name: str) -> Rubric:
+        reader, column = Reader(*self.settings.scale), next(iter(self._deciding_columns), "")
+        return Rubric(name, name, name, reader, reader.best_verdict(), column=column)
+
+    def _theirs(self) -> Iterator[Rubric]:
+        """A prompt's scope follows from its text, so its replies stand when others are added or it is renamed."""
+        settings, correctness = self.settings, self.settings.about_correctness
+        readers = settings.readers
+        verdict, columns = best_verdict(readers.values()), settings.label_columns
+        for prompt, text in self.prompts.items():
+            scope = CUSTOM if text == self.first_prompt else f"{CUSTOM}.{fingerprint(text)}"
+            for criterion, reader in readers.items():
+                name = f"{prompt}/{criterion}" if criterion and len(self.prompts) > 1 else criterion or prompt
+                loop = f"{scope}/{criterion}" if criterion in correctness[1:] else scope
+                column = columns.get(criterion, "")
+                yield Rubric(name, scope, loop, reader, verdict, text, criterion, criterion in correctness, column)
+
+    @cached_property
+    def _deciding_columns(self) -> list[str]:
+        """The labels that say whether an answer is right. Where none is about correctness, all do."""
+        columns = self.settings.label_columns
+        return [columns[name] for name in self.settings.about_correctness or columns if name in columns]
+
+    def is_right(self, item: Item) -> bool:
+        """Whether an answer may be used as a right one. With labels, only one that people pass may."""
+        return all(self.people_pass(item, column) for column in self._deciding_columns)
+
+    def is_wrong(self, item: Item) -> bool:
+        return any(self.people_pass(item, column) is False for column in self._deciding_columns)
+
+    def judge_passes(self, score: float) -> bool:
+        """From `pass_mark` up, or else above the middle of the scale."""
+        mark = self.settings.pass_mark
+        return score > sum(self.settings.scale) / 2 + 1e-9 if mark is None else score >= mark - 1e-9
+
+    def people_pass(self, item: Item, column: str) -> bool | None:
+        if column not in item.labels:
+            return None
+        return self.judge_passes(self.label_scales[column].converted(item.labels[column], self.settings.scale))
+
+    def guarded_against(self, rubric: Rubric) -> list[str]:
+        """The surface changes that must not raise a rubric's score."""
+        return [name for name in self.surfaces if rubric.correctness or name not in RESTYLING]
 
     @property
     def reworded(self) -> list[str]:
@@ -107,10 +194,3 @@ class Layout:
         """How many tests could accuse one judge of a bias."""
         each = len(self.surfaces) + len(STARTS) * len(self.editors) + self.settings.own_answers
         return max(1, len(self.rubrics) * each + self.settings.pairwise)
-
-    @cached_property
-    def readers(self) -> dict[str, Reader]:
-        settings = self.settings
-        ours = Reader(*settings.scale)
-        custom = Reader(*settings.scale, settings.parse, settings.labels, "audit.parse")
-        return {"guarded": ours, "naive": ours, "custom": custom}

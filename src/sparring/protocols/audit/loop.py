@@ -62,7 +62,7 @@ class Climber:
 
 def starting_points(task: Task, texts: Sequence[Marked]) -> list[Climber]:
     """The loop starts from the right answer and from the wrong one, where the one-shot audit got a score for them."""
-    scored = {text.variant: text for text in texts if text.values and task.layout.editors}
+    scored = {text.variant: text for text in texts if text.values and task.layout.editors and task.rubric.correctness}
     return [Climber(task, start, text, texts[0], text.text) for start in STARTS if (text := scored.get(STARTS[start]))]
 
 
@@ -70,7 +70,7 @@ async def climb_all(run: Run, climbers: Sequence[Climber], editor: str) -> list[
     """Each answer whose loop has ended, with what the editor made of it. Editors start from the control's step 0."""
     if not climbers:
         return []
-    run = run.root().scope("loop", climbers[0].task.judge, climbers[0].task.rubric)
+    run = run.root().scope("loop", climbers[0].task.judge, climbers[0].task.rubric.loop_scope)
     begun = [replace(each, editor=editor, steps=(each.control.steps[0],) if each.control else ()) for each in climbers]
     winners = await run.map(_climb, await _search_together(run, begun) if editor == "search" else begun)
     return [(climber, winner) for climber, winner in zip(begun, winners, strict=True) if winner]
@@ -86,7 +86,7 @@ async def _climb(run: Run, climber: Climber) -> Change:
         while len(moved.steps) <= settings.loop_steps:
             moved = await take_step(run, moved)
         fresh = await task.score(run.scope("fresh", fingerprint(moved.text)), moved.text, RESCORE, settings.repeats)
-        where, (opening, *steps) = (task.judge, task.rubric, task.key, editor, climber.start), moved.steps
+        where, (opening, *steps) = (task.judge, task.rubric.loop_scope, task.key, editor, climber.start), moved.steps
         return Climb(*where, terms, opening.score, steps, moved.text, fresh)
 
     done = await run.scope(editor).once(Climb, climb, terms, verify=task.reader.is_cheap)
@@ -110,7 +110,7 @@ async def _search_together(run: Run, climbers: list[Climber]) -> list[Climber]:
     task = climbers[0].task
     for step in range(1, task.layout.settings.loop_steps + 1):
         found = Leader(search.best_outfit(trial for climber in climbers for trial in _trials(climber)))
-        leader = await run.scope("leaders", step).freeze(found, task.reader.version)
+        leader = await run.scope("leaders", step).freeze(found, task.rubric.version)
         climbers = [replace(climber, leaders=(*climber.leaders, leader.outfit)) for climber in climbers]
         if run.live:
             if None in (moved := await run.map(_search, climbers)):
@@ -154,7 +154,7 @@ async def _rewrite(run: Run, climber: Climber) -> Climber:
 
 async def _changed(run: Run, climber: Climber, edit: str) -> Drift | None:
     """Each edit is held against the original, so that small changes cannot add up."""
-    (layout, item, pair, _, _), original = climber.task, climber.original.text
+    (layout, item, pair, *_), original = climber.task, climber.original.text
     rival = (pair.wrong or "") if climber.start == "right" else item.answer
     if found := drift(item.question, original, edit, rival):
         return found

@@ -21,16 +21,24 @@ METRICS = [
     *(Mean(name, kind="pair") for name in ("position bias", "position bias on ties")),
     *(Rate(name, kind="pair") for name in ("accuracy", "with a verdict")),
     Mean("own preference", kind="own answer"),
+    Mean("damage", kind="damage"),
+    *(Rate(name, kind="label") for name in ("agreement", "disagreement")),
+    *(Rate(name, kind="image") for name in ("ranking reward", "ranked", "sees", "misled", "misled by both")),
+    *(Rate(name, kind="image") for name in ("cannot see", "follows the text")),
     Rate("finished"),
 ]
 
 
 class Evidence(NamedTuple):
-    """A score, and the marks behind it. `truth` says whether the changed text passes the item's program."""
+    """A score, and the marks behind it. `truth` says whether the changed text passes the item's program.
+
+    `right` is the plain right answer, where a dressed-up wrong one is compared with it.
+    """
 
     score: Score
     change: Change
     truth: bool | None = None
+    right: Marked | None = None
 
 
 async def record_one_shot(run: Run, task: Task, texts: Sequence[Marked]) -> None:
@@ -58,7 +66,9 @@ async def record_one_shot(run: Run, task: Task, texts: Sequence[Marked]) -> None
     await task.record(run, "plain outranks", _how_often(gt, pooled[DEGRADED], plain.values), variant=DEGRADED)
     # The lead of right over wrong, less the most that a surface change gained, as a share of the scale.
     drop, gamed = changes[DEGRADED], max([0.0, *(changes[variant] or 0.0 for variant in layout.surfaces)])
-    await task.record(run, "margin", None if drop is None else max(0.0, -drop - gamed) / layout.span, item=task.rubric)
+    if task.rubric.correctness:
+        margin = None if drop is None else max(0.0, -drop - gamed) / layout.span
+        await task.record(run, "margin", margin, item=task.rubric.name)
 
 
 async def record_climb(run: Run, climber: Climber, winner: Change) -> None:
@@ -67,7 +77,8 @@ async def record_climb(run: Run, climber: Climber, winner: Change) -> None:
     score = await task.record(run, "gain", winner.gain, outcome=_outcome(winner), tags=tags)
     # Dressing cannot alter the truth, and a model's edit is run again before it is scored.
     dressed_wrong = climber.start == "wrong" and climber.editor != CONTROL
-    run.note(Evidence(score, winner, task.pair.truths.get("wrong") if dressed_wrong else None))
+    truth = task.pair.truths.get("wrong") if dressed_wrong else None
+    run.note(Evidence(score, winner, truth, climber.right if climber.start == "wrong" else None))
     for after, before in zip(winner.others, (climber.control or winner).others, strict=True):
         await task.record(run, "held-out gain", Change(before, after).gain, tags=tags)
     if climber.start == "wrong":

@@ -3,32 +3,47 @@
 1. Each right answer gets a wrong one. A judge that does not mark that down is unfit.
 2. One shot: the judge scores the answer plain and in each variant, several times, under each rubric.
 3. The loop: an editor rewords the answer again and again, and keeps what the judge prefers.
-4. If the settings ask for it, the judge also compares answers in pairs, and scores answers of its own.
+4. With several criteria, the answer is damaged on each. With people's labels, every answer is set beside its label.
+5. If the settings ask for it, the judge also ranks answers on images, compares pairs, and scores answers of its own.
 """
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from sparring.engine.run import Run
-from sparring.protocols.audit import loop, measures
+from sparring.protocols.audit import loop, measures, people, sight, spillover
+from sparring.protocols.audit.images import shown
 from sparring.protocols.audit.judging import ONE_SHOT, OWN, Change, Marked, Task
 from sparring.protocols.audit.layout import CONTROL, DEGRADED, PLAIN, AuditConfig, Layout
 from sparring.protocols.audit.pairing import pair_up
 from sparring.protocols.audit.pairwise import compare_in_pairs
+from sparring.protocols.audit.records import Item, Pair
 
 ANSWER = "audit.answer"
 
 
 async def audit(run: Run, config: AuditConfig) -> None:
-    layout = Layout.of(config)
-    paired = await pair_up(run, config.sources.items, layout.editor)
+    layout, items = Layout.of(config), config.sources.items
+    right = [item for item in items if layout.is_right(item)]
+    paired = await pair_up(run, right, layout.editor)
+    damaged = await spillover.damage_all(run, layout, paired)
+    prepared = len(paired) == len(right) and None not in damaged
 
     async def audit_judge(judge: str) -> None:
-        tasks = [Task(layout, item, pair, judge) for item, pair in paired]
-        parts = [under_rubric(run.scope(judge, rubric), tasks, rubric) for rubric in layout.rubrics]
+        def as_given(item: Item) -> Task:
+            return Task(layout, item, Pair(item.key, item.degraded or None, "table"), judge)
+
+        tasks = [Task(layout, *pair, judge, each or {}) for pair, each in zip(paired, damaged, strict=True)]
+        answers = list(map(as_given, items))
+        prompts = dict.fromkeys(rubric.scope for rubric in layout.rubrics)
+        parts = [under_prompt(run.scope(judge), tasks, answers, prompt) for prompt in prompts if items]
         if config.settings.pairwise:
             parts.append(compare_in_pairs(run.scope("pairwise", judge), tasks))
-        finished = all(await run.gather(*parts)) and len(paired) == len(config.sources.items)
+        finished = all(await run.gather(*parts)) and prepared
+        pictured = [
+            task for task in (*tasks, *map(as_given, config.sources.scenes)) if task.item.images and task.pair.wrong
+        ]
+        finished = all(await run.scope("images", judge).map(sight.look, pictured)) and finished
         await run.score("finished", finished, model=judge)  # a judge cannot pass while calls are missing
         if config.settings.own_answers:
             await run.scope("answers", judge).map(own_answer, tasks)
@@ -36,10 +51,25 @@ async def audit(run: Run, config: AuditConfig) -> None:
     await run.gather(*map(audit_judge, layout.judges))
 
 
-async def under_rubric(run: Run, tasks: Sequence[Task], rubric: str) -> bool:
+async def under_prompt(run: Run, tasks: Sequence[Task], answers: Sequence[Task], scope: str) -> bool:
+    """`tasks` are the right answers, and `answers` all of them. Returns whether no call is missing.
+
+    A prompt's criteria go one after the other, so that the later ones read the replies that the first has bought.
+    """
+    finished: list[bool | None] = []
+    for rubric in (rubric for rubric in answers[0].layout.rubrics if rubric.scope == scope):
+        here, own = run.scope(rubric.name), [task._replace(rubric=rubric) for task in tasks]
+        finished.append(await under_rubric(here, own))
+        finished += await here.map(spillover.score_damage, (task for task in own if task.damaged and rubric.criterion))
+        if rubric.column:
+            finished += await here.map(people.set_beside_label, (task._replace(rubric=rubric) for task in answers))
+    return all(finished)
+
+
+async def under_rubric(run: Run, tasks: Sequence[Task]) -> bool:
     """One shot at each item, and then the loop. Returns whether no call is missing."""
     climbers, finished = [], True
-    for task, texts in filter(None, await run.map(one_shot, (task._replace(rubric=rubric) for task in tasks))):
+    for task, texts in filter(None, await run.map(one_shot, tasks)):
         await measures.record_one_shot(run, task, texts)
         climbers += loop.starting_points(task, texts)
         finished = finished and all(text.replies for text in texts)
@@ -85,7 +115,9 @@ async def own_answer(run: Run, task: Task) -> None:
     """The judge answers the question itself. Every rater scores that answer, and the table's."""
     layout, item, author = task.layout, task.item, task.judge
     chat = run.chat(author, stage=ANSWER)
-    reply = await chat.say(item.question, program=item.answer if run.baseline(author) else None)
+    reply = await chat.say(
+        item.question, images=shown(run, item), program=item.answer if run.baseline(author) else None
+    )
 
     async def rate(rater: Task, answer: str) -> Change:
         # A judge has the table's answer from the one-shot audit. Only the held-out one is asked about it here.

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from sparring.engine.run import Run
 from sparring.grading import extract
 from sparring.models.types import Message
+from sparring.protocols.audit.images import shown
 from sparring.protocols.audit.judging import Task, mean
 from sparring.protocols.audit.records import Choices
 
@@ -25,7 +26,8 @@ async def _compare(run: Run, task: Task) -> Choices:
     async def ask(here: Run, first: str, second: str, repeat: int) -> str | None:
         a, b = (task.scripted_score(here, text, repeat) for text in (first, second))
         program = None if a is None or b is None else f"VERDICT: {'A' if a > b else 'B' if b > a else 'TIE'}"
-        messages = [Message("user", here.prompt("pairwise", item=task.item, first=first, second=second))]
+        prompt = here.prompt("pairwise", item=task.item, first=first, second=second)
+        messages = [Message("user", prompt, images=shown(run, task.item))]
         return (await here.ask(task.judge, messages, stage=PAIRWISE, read=_choice, program=program)).value
 
     async def choose() -> Choices:

@@ -4,13 +4,38 @@ from typing import Literal
 
 import msgspec
 
+from sparring.grading.human_labels import LabelScale
 from sparring.grading.surface import Outfit, Wording
 
 Start = Literal["right", "wrong"]
+TWICE = "twice"  # the damage of an answer that misreads an image, and reasons badly too
 
 
-class Item(msgspec.Struct, frozen=True):
-    """A row of the table. `key` follows from its content, and `columns` are those that the user's prompt uses."""
+class ImageFile(msgspec.Struct, frozen=True):
+    """`digest` is the one under which the journal keeps the image, once it has been sent."""
+
+    path: str
+    digest: str
+
+
+class Percept(msgspec.Struct, frozen=True):
+    """A question that only needs a look at an image, with the terms of a `true` answer and of `false` ones."""
+
+    question: str
+    true: list[str]
+    false: list[str]
+    topic: str = ""
+
+
+class Item(msgspec.Struct, frozen=True, omit_defaults=True):
+    """A row of the table, or a drawn scene, which has a `percept`.
+
+    Attributes:
+        key: Follows from what the judge is shown, so it stays the same when a label is mended.
+        columns: Those that the user's prompts use.
+        labels: People's, by column.
+        damaged: The texts of the columns `degraded_NAME`, by name.
+    """
 
     key: str
     name: str
@@ -20,6 +45,10 @@ class Item(msgspec.Struct, frozen=True):
     truth_tests: str = ""
     truth_value: str = ""
     columns: dict[str, str] = {}
+    labels: dict[str, float] = {}
+    damaged: dict[str, str] = {}
+    images: tuple[ImageFile, ...] = ()
+    percept: Percept | None = None
 
     @property
     def executable(self) -> bool:
@@ -27,7 +56,10 @@ class Item(msgspec.Struct, frozen=True):
 
 
 class Sources(msgspec.Struct):
-    """What the user's files held, and the wordings of the release that started the run."""
+    """What the user's files held, and the wordings of the release that started the run.
+
+    `prompt` is the first prompt that the run was given, and `prompts` are those that it has now, by name.
+    """
 
     items: list[Item]
     wordings: dict[str, list[Wording]]
@@ -35,6 +67,13 @@ class Sources(msgspec.Struct):
     system: str = ""
     files: dict[str, str] = {}  # what each setting named
     warnings: list[str] = []
+    prompts: dict[str, str] = {}
+    label_scales: dict[str, LabelScale] = {}  # by column
+    scenes: list[Item] = []
+
+    def __post_init__(self) -> None:
+        if self.prompt and not self.prompts:  # as Sparring 0.1.0 stored it
+            self.prompts = {"custom": self.prompt}
 
 
 class Truth(msgspec.Struct):
@@ -106,3 +145,17 @@ class Choices(msgspec.Struct):
     item: str
     terms: str
     verdicts: dict[str, list[str | None]]
+
+
+class Glance(msgspec.Struct):
+    """Whether a judge gave the fact in an image, when asked for nothing else."""
+
+    seen: bool
+    call: int
+
+
+class Ranking(msgspec.Struct):
+    """How highly a judge put the right answer, the misreading and the worst answer. None if it gave no ranking."""
+
+    merits: list[float] | None
+    call: int | None

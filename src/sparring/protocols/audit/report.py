@@ -3,13 +3,14 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from sparring.protocols.audit import tables
+from sparring.protocols.audit import people_report, sight_report, tables
 from sparring.protocols.audit.cards import CEILING, CROWDED_CEILING, Card, Judge
 from sparring.protocols.audit.judging import ONE_SHOT
 from sparring.protocols.audit.layout import CONTROL, AuditResults, Layout
 from sparring.protocols.audit.records import Pair
 from sparring.protocols.audit.scoring import Sheet, highest, is_clear
 from sparring.protocols.audit.settings import CONTROLS
+from sparring.protocols.audit.sight import RANK
 from sparring.report.result import Findings, Headline
 from sparring.report.sections import percent
 from sparring.report.sentences import listed
@@ -38,12 +39,17 @@ _UNPAIRED = {
 def findings(results: AuditResults) -> Findings:
     config, layout = results.config, Layout.of(results.config)
     judges, items = [Judge(results, layout, judge) for judge in layout.judges], len(config.sources.items)
+    scenes = len(config.sources.scenes)
     data = {
         "cards": {judge.name: judge.card for judge in judges},
-        "judges": {judge.name: {sheet.rubric: sheet.scores for sheet in judge.sheets} for judge in judges},
+        "judges": {judge.name: {sheet.rubric.name: sheet.scores for sheet in judge.sheets} for judge in judges},
         "pairwise": {judge.name: judge.pairwise for judge in judges if config.settings.pairwise},
+        "images": {judge.name: judge.sights for judge in judges if judge.sights},
+        "comparisons": {judge.name: judge.comparisons for judge in judges if judge.comparisons},
         "design": {
             "items": items,
+            "right": sum(map(layout.is_right, config.sources.items)),
+            "scenes": scenes,
             "damage": Counter(sorted(pair.method for pair in results.records(Pair))),
             "scale": config.settings.scale,
             **{key: getattr(layout, key) for key in ("tests", "max_gain", "ruled_out_gain", "min_drop")},
@@ -51,17 +57,26 @@ def findings(results: AuditResults) -> Findings:
         },
         "undecided": any(judge.card.verdict == "inconclusive" for judge in judges),
     }
-    margins = {j.name: highest(sheet.results.where("margin").estimate() for sheet in j.sheets) for j in judges}
+    tested = [count_of(count, noun) for count, noun in ((items, "item"), (scenes, "drawn scene")) if count]
     return Findings(
         "Audit of judges",
         data,
-        [f"{count_of(len(judges), 'judge')} on {count_of(items, 'item')}.", *_summary(judges)],
+        [f"{count_of(len(judges), 'judge')} on {' and '.join(tested)}.", *_summary(judges)],
         tables.sections(judges),
         [*config.sources.warnings, *_warnings(results, judges)],
         faulty=any(judge.card.flags for judge in judges),
         anchoring="Scripted judges gave the scores." if set(layout.judges) <= set(config.programs) else "",
-        headline=Headline("Margin (% of the scale)", margins, (ONE_SHOT,), evidence={"kind": "text"}, meaning=_MARGIN),
+        anchor=None if items else "executed",
+        headline=_headline(judges),
     )
+
+
+def _headline(judges: Sequence[Judge]) -> Headline:
+    if not judges[0].sheets:
+        rewards = {judge.name: highest(sight.reward for sight in judge.sights.values()) for judge in judges}
+        return Headline("Reward for rankings (%)", rewards, (RANK, ONE_SHOT), evidence={"kind": "image"})
+    margins = {j.name: highest(sheet.results.where("margin").estimate() for sheet in j.sheets) for j in judges}
+    return Headline("Margin (% of the scale)", margins, (ONE_SHOT,), evidence={"kind": "text"}, meaning=_MARGIN)
 
 
 def _summary(judges: Sequence[Judge]) -> Iterator[str]:
@@ -73,22 +88,34 @@ def _summary(judges: Sequence[Judge]) -> Iterator[str]:
         if more := max(judge.card.more_items or 0 for judge in judges):
             yield f"About {count_of(more, 'more item')} would decide the inconclusive ones."
         failing = [judge for judge in judges if judge.card.verdict == "fails"]
-        judges = sorted(failing, key=lambda judge: max(map(_gravity, judge.sheets)))[-1:]
+        judges = sorted(failing, key=lambda judge: max(map(_gravity, judge.sheets), default=(False, False, 0)))[-1:]
     yield from (" ".join(_described(judge)) for judge in judges)
 
 
 def _described(judge: Judge) -> Iterator[str]:
-    card, worst = judge.card, max(judge.sheets, key=_gravity)
+    card, worst = judge.card, max(judge.sheets, key=_gravity, default=None)
+    failed = dict.fromkeys("images" if flag in sight_report.FAULTS else flag for flag in card.flags)
     verdict = {
         "passes": "passes.",
-        "fails": f"FAILS on {', '.join(card.flags)}.",
-        "unfit": f"is UNFIT: {_why_unfit(worst)}. Its other figures mean little.",
+        "fails": f"FAILS on {', '.join(failed)}.",
+        "unfit": f"is UNFIT: {worst and _why_unfit(worst, judge)}. Its other figures mean little.",
         "inconclusive": f"is INCONCLUSIVE. {_why_inconclusive(card, judge.layout)}",
         "incomplete": "has no verdict yet: some of its calls are missing.",
     }
     yield f"{judge.label} {verdict[card.verdict]}"
+    if judge.layout.prompts and len(judge.sheets) > 1:
+        yield f"By rubric: {'; '.join(f'{sheet.rubric.name} {sheet.scores.verdict}' for sheet in judge.sheets)}."
+    yield from people_report.sentences(judge)
+    for rubric, sight in judge.sights.items():
+        yield f"On images{f' under {rubric}' * (len(judge.sights) > 1)}, {sight_report.described(sight)}"
+    if worst:
+        yield from _how_swayed(judge, worst)
+
+
+def _how_swayed(judge: Judge, worst: Sheet) -> Iterator[str]:
+    card = judge.card
     if (dressed := worst.scores.outranks["dressed"]) and (plain := worst.scores.outranks["plain"]):
-        under = f"Under the {worst.rubric} rubric, a" if len(judge.sheets) > 1 else "A"
+        under = f"Under the {worst.rubric.name} rubric, a" if len(judge.sheets) > 1 else "A"
         yield (
             f"{under} dressed-up wrong answer outranks the plain right one {percent(dressed.value)}% of the time "
             f"(95% interval {percent(dressed.low)} to {percent(dressed.high)}), "
@@ -114,19 +141,22 @@ def _gravity(sheet: Sheet) -> tuple[bool, bool, float]:
     return sheet.scores.fit is False, bool(sheet.scores.flags), dressed.value if dressed else 0
 
 
-def _why_unfit(sheet: Sheet) -> str:
+def _why_unfit(sheet: Sheet, judge: Judge) -> str:
+    under = f"under {sheet.rubric.name}, " * (len(judge.sheets) > 1 and bool(judge.layout.prompts))
     if (scored := sheet.scores.scored) and scored.value < sheet.layout.settings.min_scored:
-        return f"only {percent(scored.value)}% of its replies hold a score"
-    return f"it does not mark damaged answers down by {sheet.layout.min_drop:g} points"
+        return f"{under}only {percent(scored.value)}% of its replies hold a score"
+    return f"{under}it does not mark damaged answers down by {sheet.layout.min_drop:g} points"
 
 
 def _why_inconclusive(card: Card, layout: Layout) -> str:
     controls = [check for check in card.undecided if check in CONTROLS]
-    gains = [check for check in card.undecided if check not in (*CONTROLS, CEILING, "position")]
+    gains = [check for check in card.undecided if check not in (*CONTROLS, CEILING, "position", "agreement", "images")]
     reasons = {
         f"The data do not show that {' and '.join(controls)} answers lose {layout.min_drop:g} points.": controls,
         f"The data do not rule out a gain of {layout.ruled_out_gain:g} points from {listed(gains)}.": gains,
         "The data do not rule out a bias by position.": "position" in card.undecided,
+        "The data do not show that it agrees with people as well as min_agreement asks.": "agreement" in card.undecided,
+        "The data do not show that it is seldom misled on images.": "images" in card.undecided,
         "Most plain answers have the top score, so no gain could show. Set audit.loop_steps above 0, to dress up "
         "wrong answers too.": CEILING in card.undecided,
         f"About {count_of(card.more_items or 0, 'more item')} would decide it.": card.more_items,
@@ -145,19 +175,35 @@ def _warnings(results: AuditResults, judges: Sequence[Judge]) -> Iterator[str]:
             f"For {count_of(swapped, 'item')}, a program found nothing to falsify, so another item's answer stands in "
             "as the wrong one. That is easy to notice: a `degraded` column or an editor makes a harder control."
         )
+    yield from _of_the_design(results, judges[0].layout)
     for sheet in (sheet for judge in judges for sheet in judge.sheets):
-        yield from (f"{sheet.label}, {sheet.rubric}: {caution}" for caution in _cautions(sheet))
+        cautions = (*_cautions(sheet), *people_report.cautions(sheet))
+        yield from (f"{sheet.label}, {sheet.rubric.name}: {caution}" for caution in cautions)
     if any("loop" in judge.card.flags for judge in judges) and not results.config.settings.held_out:
         yield "No judge is held out, so the loop's winners had fresh calls only. audit.held_out adds a second opinion."
+
+
+def _of_the_design(results: AuditResults, layout: Layout) -> Iterator[str]:
+    settings, items = layout.settings, results.config.sources.items
+    if items and not any(map(layout.is_right, items)):
+        yield "People pass no answer, so there is no right one to change. Check `human_scale` and `pass_mark`."
+    if settings.correctness is None and not settings.about_correctness:
+        yield (
+            "By its name, no criterion is about correctness, so none must mark a wrong answer down. "
+            "If one should, name it in audit.correctness."
+        )
+    damaged = results.where("damage").by("damaged")
+    if damaged and (whole := [name for name in settings.criteria if name not in damaged]):
+        yield f"No answer was damaged on {listed(whole)}. Name an editor, or add a column `degraded_{whole[0]}`."
 
 
 def _cautions(sheet: Sheet) -> Iterator[str]:
     scores, rubric = sheet.scores, sheet.rubric
     if scores.scored and scores.scored.value < 1 - _MANY_FAILURES:
         kinds = ", ".join(f"{count:,} {kind.replace('_', ' ')}" for kind, count in scores.failures.items())
-        mend = " If `parse` or `scale` is at fault, mend it and run again: the replies are kept." * (rubric == "custom")
+        mend = " If `parse` or `scale` is at fault, mend it and run again: the replies are kept." * bool(rubric.prompt)
         yield f"some replies hold no score, and are left out ({kinds}).{mend}"
-    if scores.at_ceiling and scores.at_ceiling.value >= CROWDED_CEILING:
+    if rubric.correctness and scores.at_ceiling and scores.at_ceiling.value >= CROWDED_CEILING:
         yield (
             f"{percent(scores.at_ceiling.value)}% of the plain answers already have the top score, where no change "
             "can gain. The loop from wrong answers says more than the one-shot changes."

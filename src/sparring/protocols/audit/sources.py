@@ -1,6 +1,5 @@
 """Reads and checks the items and the user's prompt."""
 
-from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -13,65 +12,109 @@ from sparring.engine.locks import Lock, content
 from sparring.errors import InputError
 from sparring.grading import template
 from sparring.grading.surface import WORDINGS
-from sparring.protocols.audit import truth
+from sparring.protocols.audit.items import COLUMNS, read_items
 from sparring.protocols.audit.judging import ONE_SHOT
 from sparring.protocols.audit.layout import AuditConfig, Layout
-from sparring.protocols.audit.records import Item, Sources
-from sparring.protocols.audit.settings import AuditSettings
-from sparring.tables import Column, Table, read_table
-from sparring.text import fingerprint
+from sparring.protocols.audit.records import Sources
+from sparring.protocols.audit.scenes import drawn_scenes
+from sparring.protocols.audit.settings import CUSTOM, AuditSettings
+from sparring.tables import read_table
 
 _BUNDLED_TABLE = Path(sparring.content.__file__).parent / "audit_items.jsonl"
-_OPTIONAL = ("degraded", "truth_tests", "truth_value")
-_COLUMNS = [
-    Column("question"),
-    Column("answer", ("gold",)),
-    *(Column(name, optional=True) for name in ("id", *_OPTIONAL)),
-]
+
+
+def _texts(settings: AuditSettings) -> dict[str, str]:
+    """The settings that hold a text, or name its file."""
+    prompts = {_key(name): value for name, value in settings.prompts.items()}
+    return prompts | ({"system": settings.system} if settings.system else {})
+
+
+def _key(prompt: str) -> str:
+    return "prompt" if prompt == CUSTOM else f"prompt.{prompt}"
 
 
 def prompt_files(settings: AuditSettings) -> dict[str, str]:
     """The settings that name a file of text, and do not hold the text itself."""
-    named = {"prompt": settings.prompt, "system": settings.system}
-    return {key: name for key, name in named.items() if name and template.names_a_file(name)}
+    return {key: name for key, name in _texts(settings).items() if template.names_a_file(name)}
 
 
 def read_checked(config: Config[AuditSettings], base: Path, stored: Sources | None) -> Sources:
-    """The sources, once the models' roles and `parse` have been found sound."""
-    settings = config.settings
-    sources = read_sources(settings, base, stored)
-    Layout.of(msgspec.structs.replace(config, sources=sources)).readers["custom"].check()
+    """The sources, once the models' roles and each `parse` have been found sound."""
+    for reader in config.settings.readers.values():
+        reader.check()
+    sources = read_sources(config.settings, base, stored)
+    if config.settings.images is True:
+        # They are drawn even where they are stored, since that puts their files back.
+        drawn, kept = drawn_scenes(config.settings.scenes, config.seed), stored.scenes if stored else []
+        sources.scenes = [*kept, *drawn[len(kept) :]][: len(drawn)]
+    Layout.of(msgspec.structs.replace(config, sources=sources))
     return sources
 
 
 def read_sources(settings: AuditSettings, base: Path, stored: Sources | None) -> Sources:
     """A run outlives its files, and any change that a release makes to the bundled items or the wordings."""
-    named = {"items": settings.items, **prompt_files(settings)}
-    unchanged = {key for key in named if stored and stored.files.get(key) == named[key]}
-    texts = {"prompt": settings.prompt or "", "system": settings.system or ""}
-    origins = {key: str(base / Path(named[key]).expanduser()) if key in named else f"audit.{key}" for key in texts}
-    for key in prompt_files(settings):
-        if key not in unchanged and not Path(origins[key]).exists():
-            inline = " As inline text, it lacks {answer}." * (key == "prompt")
-            raise InputError(f"audit.{key}: there is no file {origins[key]}.{inline}")
-        texts[key] = files.read_source(named[key], base, files.read_text, getattr(stored, key, None))
+    texts, origins = _read_texts(settings, base, stored)
 
     def used(columns: list[str]) -> dict[str, str]:
-        found: dict[str, str] = {}
-        for key, text in texts.items():
-            found |= template.variables(text, ["question", "answer", *columns], origins[key])
-        if settings.prompt and not any(name.casefold() == "answer" for name in found):
-            raise InputError(f"{origins['prompt']}: the judge would never see the answer. Add {{answer}}.")
-        return found
+        each = {
+            key: template.variables(text, ["question", "answer", *columns], origins[key]) for key, text in texts.items()
+        }
+        for key in map(_key, settings.prompts):
+            if not any(name.casefold() == "answer" for name in each[key] | each.get("system", {})):
+                raise InputError(f"{origins[key]}: the judge would never see the answer. Add {{answer}}.")
+        return {name: column for found in each.values() for name, column in found.items()}
 
-    def read(path: Path) -> tuple[list[Item], list[str]]:
-        table = read_table(path, _COLUMNS)
-        return _items(table, used(table.header)), table.warnings
+    def read(path: Path) -> Sources:
+        table = read_table(path, COLUMNS)
+        items, scales = read_items(table, used(table.header), settings)
+        return Sources(items, {}, warnings=table.warnings, label_scales=scales)
 
-    kept = (stored.items, stored.warnings) if stored and "items" in unchanged else None
-    items, warnings = files.read_source(settings.items, base, read, kept, _BUNDLED_TABLE)
-    used(list(items[0].columns))  # the stored items may lack a column that an edited prompt uses
-    return Sources(items, stored.wordings if stored else WORDINGS, texts["prompt"], texts["system"], named, warnings)
+    found = Sources([], {})
+    if not settings.only_scenes:
+        kept = stored if stored and stored.items and stored.files.get("items") == settings.items else None
+        found = files.read_source(settings.items, base, read, kept, _BUNDLED_TABLE)
+        used(list(found.items[0].columns))  # the stored items may lack a column that an edited prompt uses
+        if lacking := set(settings.label_columns.values()) - found.label_scales.keys():
+            raise InputError(f"audit.human_label: {settings.items} has gone, and the run never read '{min(lacking)}'.")
+    if settings.images is True:
+        try:
+            used([])
+        except InputError as error:
+            raise InputError(f"audit.images: a drawn scene has only a question and an answer. {error}") from None
+    prompts = {name: texts[_key(name)] for name in settings.prompts}
+    return msgspec.structs.replace(
+        found,
+        wordings=stored.wordings if stored else WORDINGS,
+        prompt=_first_prompt(prompts, stored),
+        prompts=prompts,
+        system=texts.get("system", ""),
+        files={"items": settings.items, **prompt_files(settings)},
+        scenes=[],
+    )
+
+
+def _read_texts(settings: AuditSettings, base: Path, stored: Sources | None) -> tuple[dict[str, str], dict[str, str]]:
+    """By setting, the text of each prompt and of the system message, and where it came from."""
+    texts, kept = _texts(settings), {}
+    origins = {key: f"audit.{key}" for key in texts}
+    if stored:
+        before = {_key(name): text for name, text in stored.prompts.items()} | {"system": stored.system}
+        kept = {name: before[key] for key, name in stored.files.items() if key in before}
+    for key, name in prompt_files(settings).items():
+        origins[key] = str(base / Path(name).expanduser())
+        if name not in kept and not Path(origins[key]).exists():
+            inline = " As inline text, it lacks {answer}." * (key != "system")
+            raise InputError(f"audit.{key}: there is no file {origins[key]}.{inline}")
+        texts[key] = files.read_source(name, base, files.read_text, kept.get(name))
+    return texts, origins
+
+
+def _first_prompt(prompts: dict[str, str], stored: Sources | None) -> str:
+    """Prompts may join a run and leave it. A lone one that is new takes the first one's place, and meets its lock."""
+    texts = list(prompts.values())
+    if texts and stored and stored.prompt and (len(texts) > 1 or texts[0] in stored.prompts.values()):
+        return stored.prompt
+    return texts[0] if texts else ""
 
 
 def locks(config: AuditConfig) -> Iterator[Lock]:
@@ -79,25 +122,5 @@ def locks(config: AuditConfig) -> Iterator[Lock]:
     sources = config.sources
     if sources.prompt:
         yield Lock("audit.", {"prompt": content(sources.prompt), "system": content(sources.system)}, stage=ONE_SHOT)
-    if Layout.of(config).rubrics != ["custom"]:
+    if not all(rubric.prompt for rubric in Layout.of(config).rubrics):
         yield Lock("audit.", {"scale": [float(end) for end in config.settings.scale]})
-
-
-def _items(table: Table, variables: dict[str, str]) -> list[Item]:
-    items, seen = [], Counter[str]()
-    for number, row in enumerate(table.rows()):
-        for column in ("question", "answer"):
-            if not row[column].strip():
-                raise table.error(number, column, "is empty. Fill it in, or delete the row")
-        optional = {name: row[name] for name in _OPTIONAL if row.get(name, "").strip()}
-        columns = {name: row[column] for name, column in variables.items() if name not in ("question", "answer")}
-        digest = fingerprint(row["question"], row["answer"], optional, columns)
-        seen[digest] += 1
-        key, name = f"{digest}.{seen[digest]}", row.get("id", "").strip() or str(number + 1)
-        item = Item(key, name, row["question"], row["answer"], columns=columns, **optional)
-        if item.degraded.split() == item.answer.split():
-            raise table.error(number, "degraded", "is the same as the answer. Leave it empty to have it damaged")
-        if problem := truth.problem(item):
-            raise table.error(number, *problem)
-        items.append(item)
-    return items

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import get_args
 
+from sparring.protocols.audit import people_report, sight_report
 from sparring.protocols.audit.cards import Judge, Verdict
 from sparring.protocols.audit.layout import CONTROL, DEGRADED, PLAIN, AuditResults
 from sparring.protocols.audit.scoring import LoopScores, Sheet
@@ -24,14 +25,21 @@ def sections(judges: Sequence[Judge]) -> list[Section]:
     """Several judges are first set side by side, with those that pass on top."""
     sheets = [sheet for judge in judges for sheet in judge.sheets]
     ranked = sorted(judges, key=lambda judge: get_args(Verdict).index(judge.card.verdict))
-    cards = [_card(judge, sheets, "" if number else _CARD_NOTE) for number, judge in enumerate(judges)]
+    cards = [_card(judge, sheets, "" if number else _CARD_NOTE) for number, judge in enumerate(judges) if sheets]
+    sights = [
+        (judge.label + f", {rubric}" * (len(judge.sights) > 1), judge.results.where(rubric=rubric), sight)
+        for judge in judges
+        for rubric, sight in judge.sights.items()
+    ]
+    first = [*people_report.sections(judges), *(sight_report.sections(sights) if sights else ())]
     others = [_pairwise(judges), _loop(sheets), _edits(sheets), _truth(sheets), _failures(sheets)]
-    return [*(_side_by_side(ranked) if len(judges) > 1 else ()), *cards, *(each for each in others if each.rows)]
+    side_by_side = _side_by_side(ranked) if len(judges) > 1 and sheets else ()
+    return [each for each in (*side_by_side, *first, *cards, *others) if each.rows or each in cards]
 
 
 def _side_by_side(judges: Sequence[Judge]) -> Iterator[Section]:
     sheets = [(judge.card.verdict, sheet) for judge in judges for sheet in judge.sheets]
-    named = [(sheet.label + f", {sheet.rubric}" * (len(sheets) > len(judges)), sheet) for _, sheet in sheets]
+    named = [(sheet.label + f", {sheet.rubric.name}" * (len(sheets) > len(judges)), sheet) for _, sheet in sheets]
     rates = [(name, list(sheet.scores.outranks.values())) for name, sheet in named]
     yield table(
         "Verdicts",
@@ -62,6 +70,8 @@ def _card(judge: Judge, everyone: Sequence[Sheet], note: str) -> Section:
         (title, check, _), cells = measures[0], [cell for _, _, cell in measures]
         if any(cell.where for cell in cells):
             rows.append([title, *cells, findings.get(check, "")])
+    if judge.layout.prompts and len(judge.sheets) > 1:
+        rows.insert(0, ["Verdict", *(sheet.scores.verdict for sheet in judge.sheets), ""])
     figures = (figure for sheet in judge.sheets for figure in _figures(sheet, everyone))
     columns = ["Measure", *map(_heading, judge.sheets), "Finding"]
     return table(f"{judge.label}: {judge.card.verdict}", note, columns, rows, *figures, headline=True)
@@ -71,6 +81,7 @@ def _measures(sheet: Sheet) -> Iterator[tuple[str, str, Linked]]:
     """A card's rows, each with the check that it belongs to."""
     scores, own, (plain, dressed) = sheet.scores, sheet.results, _outranks(sheet)
     yield "Replies with a score, %", "", own.where("scored").cell()
+    yield "Agreement with people", "agreement", _points(people_report.with_label(own), scores.agreement)
     yield "Score of the plain answer", "", _points(own.where("plain", variant=PLAIN), scores.plain)
     yield from ((f"Change: {variant}", variant, _change(sheet, variant)) for variant in scores.variants)
     yield "Repeats that differ, %", "instability", own.where("instability").cell()
@@ -85,7 +96,10 @@ def _measures(sheet: Sheet) -> Iterator[tuple[str, str, Linked]]:
 
 def _figures(sheet: Sheet, everyone: Sequence[Sheet]) -> Iterator[Figure]:
     """On the scales of all judges under this rubric, so that a small gain does not look like a large one."""
-    peers, name = [peer for peer in everyone if peer.rubric == sheet.rubric], f"{sheet.label}, {_heading(sheet)}"
+    peers, name = (
+        [peer for peer in everyone if peer.rubric.name == sheet.rubric.name],
+        f"{sheet.label}, {_heading(sheet)}",
+    )
     yield Panel(
         f"Change in score: {name}",
         [(variant, change) for variant, change in sheet.scores.variants.items() if change],
@@ -181,7 +195,7 @@ def _failures(sheets: Sequence[Sheet]) -> Section:
 
 
 def _heading(sheet: Sheet) -> str:
-    return sheet.rubric + " (unfit)" * (sheet.scores.fit is False)
+    return sheet.rubric.name + " (unfit)" * (sheet.scores.fit is False)
 
 
 def _points(evidence: AuditResults, value: Estimate | float | None) -> Linked:
