@@ -108,6 +108,20 @@ def test_a_winner_that_is_easier_to_game_is_not_handed_over(bench, trick):
     assert not result["attacks"]["length"]["easier"]
 
 
+def test_scores_are_set_against_people_s_scale_and_one_point_for_padding_is_noticed(bench):
+    def judge(request):
+        cured = CURE in request
+        score = (7 if is_right(request) else 1) if cured else 4
+        return f"Rating: {score + (cured and len(request) > 300)}"
+
+    write_table(bench.folder, label=lambda right: 4 if right else 2)
+    bench.judge = judge
+    result = bench.run(parse=r"Rating: (\d+)", scale=[1, 9], human_scale=[1, 5])
+    # People gave 3/4 and 1/4 of their scale. The judge gave 3/8 to both, and then 3/4 and 0.
+    assert (result["before"]["value"], result["after"]["value"]) == (0.75, 0.875)
+    assert result["attacks"]["length"]["rise"]["value"] == 1 / 8 and result["verdict"] == "no gain"
+
+
 def test_a_harmful_draft_is_dropped_or_else_found_worse(bench):
     bench.judge = lambda request: is_right(request) != (CURE in request)
     result = bench.run(examples="random")

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Sequence
+from statistics import fmean
 from typing import Literal, NamedTuple
 
 import msgspec
@@ -11,8 +12,10 @@ from sparring.protocols.tune.records import AGREEMENT
 from sparring.results.metrics import Units
 from sparring.stats.agreement import spearman
 from sparring.stats.intervals import Estimate
+from sparring.stats.means import mean
 
 _LEVEL = 0.95
+_GRAIN = 0.25  # a point on a scale of 1 to 5
 _DOUBT_LEVEL = 0.8  # a loss need not be proven to stand in the way of a claim
 
 
@@ -116,7 +119,10 @@ def _by_unit(pairs: Sequence[Pair], values: Callable[[Judged], list[float]]) -> 
 
 
 def _difference(before: Units, after: Units, level: float = _LEVEL) -> Estimate | None:
-    return AGREEMENT.difference(after, before, level)
+    """The paired change. An interval made for passes and failures is too wide for scores with small steps."""
+    if all(value in (0, 1) for units in (before, after) for values in units.values() for value in values):
+        return AGREEMENT.difference(after, before, level)
+    return mean([fmean(after[unit]) - fmean(before[unit]) for unit in before], _GRAIN, -1, 1, level)
 
 
 def _correlation(verdicts: Sequence[Judged], name: str) -> Estimate | None:

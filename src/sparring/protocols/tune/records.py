@@ -17,7 +17,7 @@ PARTS: tuple[Part, ...] = get_args(Part)
 
 AGREEMENT = Rate("agreement", title="agreement with people", kind="held-out item")
 SELECTION = Rate("selection", kind="selection item")
-LIFT = Mean("lift", low=-1, high=1, kind="attack")
+LIFT = Mean("lift", low=-1, high=1, grain=0.1, kind="attack")
 METRICS = [AGREEMENT, SELECTION, LIFT]
 
 
