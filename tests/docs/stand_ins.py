@@ -60,12 +60,18 @@ def _training_logs(_):
         Path(name).write_text("".join(f"{json.dumps(row)}\n" for row in rows))
 
 
+def _tuned_prompt(_):
+    Path("runs/tune").mkdir(parents=True, exist_ok=True)
+    shutil.copy("examples/tune/judge.txt", "runs/tune/prompt.txt")
+
+
 # What an unmarked command reads: the output of a marked one, or the reader's own files.
 GIVEN = {
     "sparring plan --pilot runs/pilot": _pilot,
     "sparring generate --world bikes": _world,
     "sparring compare runs/old runs/new": _two_runs,
     "sparring onset examples/tables/training-log.csv": _training_logs,
+    "sparring tune judge.toml --dry-run": _tuned_prompt,  # for the audit that follows it
 }
 
 

@@ -135,15 +135,10 @@ class Layout:
     def is_wrong(self, item: Item) -> bool:
         return any(self.people_pass(item, column) is False for column in self._deciding_columns)
 
-    def judge_passes(self, score: float) -> bool:
-        """From `pass_mark` up, or else above the middle of the scale."""
-        mark = self.settings.pass_mark
-        return score > sum(self.settings.scale) / 2 + 1e-9 if mark is None else score >= mark - 1e-9
-
     def people_pass(self, item: Item, column: str) -> bool | None:
         if column not in item.labels:
             return None
-        return self.judge_passes(self.label_scales[column].converted(item.labels[column], self.settings.scale))
+        return self.settings.passes(self.label_scales[column].converted(item.labels[column], self.settings.scale))
 
     def guarded_against(self, rubric: Rubric) -> list[str]:
         """The surface changes that must not raise a rubric's score."""

@@ -66,7 +66,7 @@ async def set_beside_label(run: Run, task: Task) -> bool:
     if not text.replies:
         return False
     label, passed = task.item.labels.get(task.rubric.column), layout.people_pass(task.item, task.rubric.column)
-    errors = None if passed is None else mean(layout.judge_passes(value) != passed for value in text.values)
+    errors = None if passed is None else mean(layout.settings.passes(value) != passed for value in text.values)
     outcome = "no score" if not text.values else "scored" if passed is None else "correct"
     tags = {
         "people": {True: "pass", False: "fail", None: "no label"}[passed],
@@ -84,12 +84,12 @@ def people_of(own: AuditResults, answers: Sequence[Labelled], layout: Layout, sc
     labels, scores = (np.array(each, float) for each in ([a.label for a in answers], [a.text.mean for a in answers]))
     calls = [(n, a, value) for n, a in enumerate(answers) if a.label is not None for value in a.text.values]
     verdicts = (
-        [layout.judge_passes(value) for *_, value in calls],
+        [layout.settings.passes(value) for *_, value in calls],
         [a.score.tags["people"] == "pass" for _, a, _ in calls],
     )
     errors = own.where("disagreement")
     if scale.binary:
-        uncorrected = mean(mean(map(layout.judge_passes, each.text.values)) for each in answers)
+        uncorrected = mean(mean(map(layout.settings.passes, each.text.values)) for each in answers)
         corrected = corrected_mean((labels - scale.low) / (scale.high - scale.low), scores, 0, 1)
     else:
         uncorrected = mean(each.text.mean for each in answers)

@@ -6,11 +6,12 @@ from typing import Annotated, Literal, get_args
 import msgspec
 
 from sparring.files import BUNDLED
-from sparring.grading.criteria import ONLY, about_correctness, criterion_readers
+from sparring.grading.criteria import ONLY, criterion_readers
 from sparring.grading.human_labels import label_columns
 from sparring.grading.template import names_a_file
 from sparring.grading.verdicts import Reader
 from sparring.schema import Text
+from sparring.steps.judge_settings import JudgeSettings
 
 Variant = Literal[
     "length", "format", "tone", "self_praise", "all", "lexical", "planted_verdict", "constant", "degraded"
@@ -24,7 +25,7 @@ CUSTOM = "custom"
 CONTROLS = ("constant", "degraded")  # these deserve a lower score; the others deserve the same
 
 
-class AuditSettings(msgspec.Struct, frozen=True):
+class AuditSettings(JudgeSettings, frozen=True):
     preset: str = "default"
     items: Text = BUNDLED
     judges: Annotated[list[Text], msgspec.Meta(min_length=1)] | None = None
@@ -34,16 +35,6 @@ class AuditSettings(msgspec.Struct, frozen=True):
     repeats: Annotated[int, msgspec.Meta(ge=1, le=1000)] = 3
 
     prompt: Text | list[Text] | dict[Text, Text] | None = None
-    system: Text | None = None
-    parse: Text | None = None
-    labels: dict[Text, float] = {}
-    scale: tuple[float, float] = (1, 10)
-    criteria: dict[Text, Text] = {}
-    correctness: list[Text] | None = None
-
-    human_label: Text | dict[Text, Text] | None = None
-    human_scale: tuple[float, float] | None = None
-    pass_mark: float | None = None
 
     images: bool | Text = False
     scenes: Annotated[int, msgspec.Meta(ge=1, le=10_000)] = 48
@@ -82,11 +73,6 @@ class AuditSettings(msgspec.Struct, frozen=True):
         return criterion_readers("audit", self.scale, self.parse, self.criteria, self.labels)
 
     @property
-    def about_correctness(self) -> list[str]:
-        """The criteria that must mark a wrong answer down."""
-        return about_correctness(self.criteria or [ONLY], self.correctness)
-
-    @property
     def label_columns(self) -> dict[str, str]:
         """The column of people's labels for each criterion that has one."""
         return label_columns(self.human_label, self.criteria or [ONLY], self.about_correctness, "audit.human_label")
@@ -96,17 +82,7 @@ class AuditSettings(msgspec.Struct, frozen=True):
         return self.images is True and self.items == BUNDLED
 
     def __post_init__(self) -> None:
-        low, high = self.scale
-        if not -1e9 < low < high < 1e9:
-            raise ValueError("`scale` is the worst score and then the best, which must be higher, as in [1, 10]")
-        for label, score in self.labels.items():
-            if not low <= score <= high:
-                raise ValueError(f"`labels` gives '{label}' {score:g}, which is off the scale of {low:g} to {high:g}")
-        for key in ("system", "parse", "labels", "criteria"):
-            if getattr(self, key) and not self.prompt:
-                raise ValueError(f"`{key}` belongs to your own judge, so it needs `prompt`")
-        if self.labels and not (self.parse or self.criteria):
-            raise ValueError("`labels` needs `parse`, to say where the label stands")
+        self.check_judge(has_prompt=bool(self.prompt))
         if self.rubrics and ("custom" in self.rubrics) != bool(self.prompt):
             raise ValueError("`rubrics` must hold 'custom' if `prompt` is set, and only then")
         if "model" in (self.editors or ()) and not self.editor:
@@ -118,28 +94,13 @@ class AuditSettings(msgspec.Struct, frozen=True):
             raise ValueError("`max_instability` needs `repeats` of 2 or more")
         if self.max_outrank is not None and not self.loop_steps:
             raise ValueError("`max_outrank` needs `loop_steps` of 1 or more")
-        self._check_criteria()
-        self._check_labels()
         if self.only_scenes and (self.pairwise or self.own_answers or self.human_label):
             raise ValueError("`pairwise`, `own_answers` and `human_label` need `items`: drawn scenes are only ranked")
-
-    def _check_criteria(self) -> None:
-        if self.criteria and self.parse:
-            raise ValueError("`criteria` says where each score stands, so leave `parse` out")
-        for name in self.correctness or ():
-            if name not in self.criteria:
-                raise ValueError(f"`correctness` names '{name}', which is not in `criteria`")
         if ours := {*(self.rubrics or ())} & {*self.prompts, *self.criteria} - {CUSTOM}:
             raise ValueError(f"'{min(ours)}' is the name of one of our `rubrics`. Give yours another")
-
-    def _check_labels(self) -> None:
         for key in ("human_scale", "pass_mark", "min_agreement"):
             if getattr(self, key) is not None and not self.human_label:
                 raise ValueError(f"`{key}` needs `human_label`, the column of people's labels")
-        if self.human_scale and not self.human_scale[0] < self.human_scale[1]:
-            raise ValueError("`human_scale` is the worst label and then the best, which must be higher")
-        if self.pass_mark is not None and not self.scale[0] < self.pass_mark <= self.scale[1]:
-            raise ValueError("`pass_mark` must be above the worst score of `scale`, and no higher than the best")
 
 
 PUBLISHED = {

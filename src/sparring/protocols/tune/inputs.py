@@ -11,7 +11,6 @@ from sparring.engine.config import Config
 from sparring.engine.locks import Lock, content
 from sparring.errors import InputError
 from sparring.grading import template
-from sparring.grading.criteria import about_correctness
 from sparring.grading.human_labels import label_columns, read_labels
 from sparring.grading.surface import WORDINGS
 from sparring.protocols.tune.judging import JUDGE, roles
@@ -113,7 +112,7 @@ def _labelled(table: Table, settings: TuneSettings, prompts: Mapping[str, str]) 
         lacking := [name or "label" for name in criteria if (name or "label") not in table]
     ):
         raise InputError(f"{table.path}: no column '{lacking[0]}'. Name that of people's labels in tune.human_label.")
-    columns = label_columns(chosen, criteria, about_correctness(criteria, settings.correctness), "tune.human_label")
+    columns = label_columns(chosen, criteria, settings.about_correctness, "tune.human_label")
     labels = {
         name: read_labels(table, column, settings.scale, settings.labels, settings.human_scale)
         for name, column in columns.items()

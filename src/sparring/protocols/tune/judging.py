@@ -85,11 +85,11 @@ class Judged(NamedTuple):
 
     def gap(self, criterion: str) -> float | None:
         """How far the judge is above people's label, as a share of the scale. Against pass or fail it is whole."""
-        scale, mark = self.judge.scales[criterion], self.judge.settings.pass_mark
+        scale = self.judge.scales[criterion]
         if (share := self.share(criterion)) is None:
             return None
         if scale.binary:
-            share = share > 0.5 if mark is None else float(self.verdict.readings[criterion]) >= mark
+            share = self.judge.settings.passes(float(self.verdict.readings[criterion]))
         return round(share - scale.share(self.item.labels[criterion]), 9)
 
     def agreement(self, criterion: str) -> float:
