@@ -2,7 +2,8 @@
 
 import copy
 import functools
-import json
+from collections.abc import Sequence
+from random import Random
 from typing import Any, Self
 
 import msgspec
@@ -28,10 +29,6 @@ class Step(msgspec.Struct, frozen=True):
     failed: bool
     wrote: bool
 
-    def __str__(self) -> str:
-        arguments = json.dumps(self.action.arguments, ensure_ascii=False)
-        return f"{self.action.name} {shorten(arguments, 2000)}\n    {shorten(self.result, 300)}"
-
 
 class Backend:
     """Each result is stored, so resuming or reading a run calls no tool. Once the tools are mended, they run again."""
@@ -54,3 +51,26 @@ class Backend:
         step = Step(Action(name, arguments), result.text, result.failed, result.state != self.state)
         self.state, self.steps = result.state, [*self.steps, step]
         return step
+
+
+def transcript(steps: Sequence[Step], longest: int = 300) -> str:
+    """Each call, with the first characters of its result below it."""
+    calls = (f"{step.action.name} {shorten(as_json(step.action.arguments), 2000)}" for step in steps)
+    lines = (f"{call}\n    {shorten(step.result, longest)}" for call, step in zip(calls, steps, strict=True))
+    return "\n".join(lines) or "None."
+
+
+def as_hints(actions: Sequence[Action], withheld: float, random: Random) -> list[Action]:
+    """The calls in another order, without a share of their arguments."""
+    places = [(at, key) for at, action in enumerate(actions) for key in action.arguments]
+    gone = random.sample(places, round(withheld * len(places)))
+    hints = [
+        Action(action.name, {key: value for key, value in action.arguments.items() if (at, key) not in gone})
+        for at, action in enumerate(actions)
+    ]
+    return random.sample(hints, len(hints))
+
+
+def as_json(value: object) -> str:
+    """Calls, tasks or states as compact JSON."""
+    return msgspec.json.encode(value).decode()

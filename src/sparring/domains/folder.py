@@ -78,13 +78,13 @@ class Domain(msgspec.Struct, frozen=True, dict=True):
 
     def start(self, task: Task) -> Changes:
         """The state in which a task's episodes start."""
-        return list(changes_between(self.db, _merged(self.db, task.db, 0)))
+        return list(changes_between(self.db, merged(self.db, task.db)))
 
 
-def _merged(old: Any, new: Any, depth: int) -> Any:
+def merged(old: Any, new: Any, depth: int = 0) -> Any:
     """Dicts are merged key by key. A table that is a list gains the records, which replace those of the same id."""
     if isinstance(old, dict) and isinstance(new, dict):
-        return old | {key: _merged(old.get(key), value, depth + 1) for key, value in new.items()}
+        return old | {key: merged(old.get(key), value, depth + 1) for key, value in new.items()}
     if depth == 1 and isinstance(old, list) and isinstance(new, list):
         ids = [record["id"] for record in new if isinstance(record, dict) and "id" in record]
         return [record for record in old if not (isinstance(record, dict) and record.get("id") in ids)] + new

@@ -8,6 +8,8 @@ from collections.abc import Collection, Hashable, Iterator
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
+import msgspec
+
 from sparring.sandbox.tool_module import changes_between
 from sparring.text import shorten
 
@@ -140,3 +142,37 @@ def leaves(value: object) -> Iterator[object]:
             yield from leaves(each)
     else:
         yield value
+
+
+def only_adds(before: Any, after: Any) -> bool:
+    """Whether a state still holds all that it held."""
+    if isinstance(before, dict) and isinstance(after, dict):
+        return before is after or all(key in after and only_adds(each, after[key]) for key, each in before.items())
+    if isinstance(before, list) and isinstance(after, list):
+        return before is after or all(each in after for each in before)
+    return bool(before == after)
+
+
+def excerpt(state: dict[str, Any], size: int, about: str = "") -> dict[str, Any]:
+    """A state cut to about `size` characters of JSON, by keeping the same number of records from each table.
+
+    Records whose key or id is mentioned in `about` are the last to go.
+    """
+
+    def is_mentioned(record: Any) -> bool:
+        fields = record.items() if isinstance(record, dict) else ()
+        return any(str(value) in about for key, value in fields if _ID_FIELD.fullmatch(key))
+
+    def first(table: Any, count: int) -> Any:
+        if not isinstance(table, dict | list) or len(table) <= count:
+            return table
+        if isinstance(table, list):
+            return sorted(table, key=is_mentioned, reverse=True)[:count]
+        keys = sorted(table, key=lambda key: (key in about, is_mentioned(table[key])), reverse=True)
+        return {key: table[key] for key in keys[:count]}
+
+    for count in (1000, 100, 30, 15, 8, 4, 2, 1):
+        part = {name: first(table, count) for name, table in state.items()}
+        if len(msgspec.json.encode(part)) <= size:
+            break
+    return part

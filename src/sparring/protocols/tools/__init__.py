@@ -3,6 +3,7 @@
 from sparring.domains.toolbox import Toolbox
 from sparring.protocols.base import Protocol
 from sparring.protocols.tools import baselines, episode, estimates, inputs, method, report
+from sparring.protocols.tools.renewal.report import save
 from sparring.protocols.tools.settings import PUBLISHED, ToolsSettings
 from sparring.results.metrics import Rate
 
@@ -10,7 +11,11 @@ PROTOCOL = Protocol(
     name="tools",
     settings=ToolsSettings,
     run=method.evaluate,
-    metrics=[Rate("pass", title="pass rate", unit="task", kind="episode")],
+    metrics=[
+        Rate("pass", title="pass rate", unit="task", kind="episode"),
+        Rate("written", title="pass rate on written tasks", unit="task", kind="episode on a written task"),
+        Rate("hardened", title="pass rate on hardened tasks", unit="task", kind="episode on a hardened task"),
+    ],
     presets={"published": PUBLISHED},
     paths=("domain",),
     sources=inputs.Sources,
@@ -22,5 +27,6 @@ PROTOCOL = Protocol(
     report=report.findings,
     cases=report.cases,
     rollouts=report.rollouts,
+    save=save,
     attempt_stages=[episode.AGENT],
 )

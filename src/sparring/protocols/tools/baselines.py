@@ -13,8 +13,8 @@ from sparring.models.baseline import CallOf
 from sparring.models.types import Tool
 from sparring.protocols.tools.marking import Reference
 
-USER = "user"
-_HABITS = (USER, "careful", "idle", "forgetful", "quiet", "muddled")
+USER, WRITER = "user", "writer"
+_HABITS = (USER, WRITER, "careful", "idle", "forgetful", "quiet", "muddled")
 
 
 def habit(name: str) -> tuple[str, float]:
@@ -49,3 +49,18 @@ def _muddled(action: Action, tools: Sequence[Tool]) -> Action:
         wrong = others[0] if others else value + 1 if isinstance(value, int | float) else f"{value}x"
         action = Action(action.name, action.arguments | {key: wrong})
     return action
+
+
+def drafts(sequence: Sequence[str], given: Sequence[Reference], seed: int) -> Iterator[str]:
+    """The writer's drafts. It borrows each call from any given task, so some drafts fail and none makes sense."""
+    calls, random = [action for each in given for action in each.task.actions], Random(seed)
+    while True:
+        left, actions = random.sample(calls, len(calls)), []
+        for name in sequence:
+            actions.append(next((each for each in left if each.name == name), Action(name)))
+            left = [each for each in left if each != actions[-1]]
+        yield msgspec.json.encode({"user": f"Ask for {', '.join(sequence)}.", "actions": actions}).decode()
+
+
+def hardenings(scenario: str) -> Iterator[str]:
+    return itertools.repeat(msgspec.json.encode({"user": f"{scenario} You are in a hurry."}).decode())

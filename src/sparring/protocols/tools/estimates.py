@@ -1,15 +1,18 @@
 """The calls, tokens and precision to expect. The prompts are measured, and the lengths of episodes assumed."""
 
+import math
 from collections.abc import Collection, Iterator, Mapping
 from statistics import fmean
 from typing import ClassVar
 
 import msgspec
 
+from sparring.domains.sequences import BATCH
 from sparring.protocols.base import Load, Scenario
 from sparring.protocols.scale import GAP, ItemScale, Sizes
 from sparring.protocols.tools.episode import AGENT, USER
 from sparring.protocols.tools.inputs import ToolsConfig
+from sparring.protocols.tools.renewal.workshop import CHECK, HARDEN, JUDGE, STATE_SHOWN, VERIFY, VERIFY_USER, WRITE
 from sparring.protocols.tools.users import REVIEW
 from sparring.stats.power import Sampling, Spread
 
@@ -19,6 +22,7 @@ _HABITS: dict[Scenario, tuple[int, float, int, int]] = {
     "typical": (5, 1.3, 250, 300),
     "high": (10, 3, 2000, 1500),
 }
+_DRAFTS: dict[Scenario, float] = {"low": 1, "typical": 2, "high": 6}  # for each written task
 
 
 def _count(config: ToolsConfig) -> int:
@@ -34,13 +38,24 @@ def _agent_calls(config: ToolsConfig, scenario: Scenario) -> float:
 
 def expected_calls(config: ToolsConfig, scenario: Scenario) -> Iterator[Load]:
     (turns, _, reply, result), sources, calls = _HABITS[scenario], config.sources, _agent_calls(config, scenario)
-    episodes = _count(config) * config.settings.trials
+    settings = config.settings
+    hardened = _count(config) * (settings.harden == "all")
+    episodes = (_count(config) + hardened + 2 * settings.write) * settings.trials  # a written task is twice as long
     opening = len(msgspec.json.encode([sources.domain.policy, sources.domain.tools])) / 3.6
     for agent in sources.agents:
         yield Load(agent, AGENT, episodes * calls, opening + calls / 2 * (50 + result), reply)
         yield Load(sources.user, USER, episodes * turns, 300 + turns * 60, reply / 2)
         if sources.reviewer:
             yield Load(sources.reviewer, REVIEW, episodes / 2, 300 + turns * 120, reply)
+    if sources.writer and sources.verifier:
+        tries, state = _DRAFTS[scenario], min(len(sources.domain.module.db), STATE_SHOWN) / 3
+        written, harder = settings.write * tries, (hardened + settings.write * bool(settings.harden)) * min(tries, 2)
+        yield Load(sources.writer, JUDGE, math.ceil(settings.samples / BATCH) * bool(written), opening + 1200, reply)
+        yield Load(sources.writer, WRITE, written, opening + state, 600 + 4 * reply)
+        yield Load(sources.writer, HARDEN, harder, opening + state, 600 + 4 * reply)
+        yield Load(sources.verifier, CHECK, written + harder, opening + state, reply)
+        yield Load(sources.verifier, VERIFY, (written + harder) * 2 * calls, opening + calls * (50 + result), reply)
+        yield Load(sources.user, VERIFY_USER, (written + harder) * turns, 300 + turns * 60, reply / 2)
 
 
 class ToolsScale(ItemScale):

@@ -21,6 +21,8 @@ class Sources(msgspec.Struct, frozen=True):
     user: str
     agents: list[str]
     reviewer: str | None = None
+    writer: str | None = None
+    verifier: str | None = None
 
 
 ToolsConfig = Config[ToolsSettings, Sources]
@@ -36,16 +38,32 @@ def read_sources(config: Config[ToolsSettings], base: Path, stored: Sources | No
     (reviewer,) = config.cast([settings.reviewer], "reviewer") if settings.reviewer else (None,)
     if reviewer in config.programs:
         raise InputError("tools.reviewer: a baseline program cannot review. Name a model.")
+    writer, verifier = _writer_and_verifier(config, settings, user)
     agents = config.cast(settings.agents, "agents")
     if settings.agents is None:
         others = [model for model in agents if not _is_baseline_user(config, model)]
-        agents = [model for model in others if model != reviewer and not (settings.user and model == user)] or others
+        named = [settings.user, settings.reviewer, *[settings.writer, settings.verifier] * settings.renews]
+        agents = [model for model in others if config.names[model] not in named] or others
     if not agents or any(_is_baseline_user(config, model) for model in agents):
         raise InputError("tools.agents: baseline/user cannot be an agent. Name a model.")
     kept = stored.domain if stored and stored.name == settings.domain else None
     if kept and settings.sandboxed:
         kept = msgspec.structs.replace(kept, module=msgspec.structs.replace(kept.module, sandboxed=True))
-    return Sources(settings.domain, read_source(settings.domain, base, read, kept), user, agents, reviewer)
+    domain = read_source(settings.domain, base, read, kept)
+    return Sources(settings.domain, domain, user, agents, reviewer, writer, verifier)
+
+
+def _writer_and_verifier(config: Config, settings: ToolsSettings, user: str) -> tuple[str | None, str | None]:
+    """Unless others are named, the model that plays the user writes, and the writer verifies."""
+    (writer,) = config.cast([settings.writer], "writer") if settings.writer else (user,)
+    (verifier,) = config.cast([settings.verifier], "verifier") if settings.verifier else (writer,)
+    if not settings.renews:
+        return None, None
+    if settings.length and settings.length[0] > settings.length[1]:
+        raise InputError("tools.length: give the fewest calls and then the most, as in [5, 12].")
+    if writer in config.programs and config.models[config.names[writer]].model != f"baseline/{baselines.WRITER}":
+        raise InputError("tools.writer: name a model to write. Of the baseline programs, only baseline/writer can.")
+    return writer, verifier
 
 
 def _user(config: Config, settings: ToolsSettings, stored: Sources | None) -> str:

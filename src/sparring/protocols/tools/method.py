@@ -7,10 +7,13 @@ from sparring.domains.folder import Task
 from sparring.domains.toolbox import Toolbox
 from sparring.engine.run import Run
 from sparring.engine.scores import Score
+from sparring.errors import InputError
 from sparring.protocols.tools import users
 from sparring.protocols.tools.episode import Episode
 from sparring.protocols.tools.inputs import Sources, ToolsConfig
-from sparring.protocols.tools.marking import Mark, Reference, find_flaws, mark, run_twice
+from sparring.protocols.tools.marking import Mark, Reference, find_flaws, mark, run_twice, writing_tools
+from sparring.protocols.tools.renewal.method import HARDENED, WRITTEN, renew
+from sparring.protocols.tools.renewal.workshop import Workshop
 
 EPISODES, PASSED = "episodes", "passed"
 _REFERENCES_AT_ONCE = 4
@@ -46,7 +49,26 @@ async def evaluate(run: Run, config: ToolsConfig) -> None:
         references = await run_references(run, config, toolbox, domain.tasks)
         flaws = run.note(find_flaws(domain, references))
         sound = [reference for reference in references if settings.count_flawed or flaws.spares(reference)]
-        await play_trials(run, config, toolbox, sound[: settings.count])
+        await run.gather(
+            play_trials(run, config, toolbox, sound[: settings.count]),
+            renew_and_play(run, config, toolbox, references),
+        )
+
+
+async def renew_and_play(run: Run, config: ToolsConfig, toolbox: Toolbox, references: Sequence[Reference]) -> None:
+    """The agents play a new task only once it is admitted, so their trials are fresh."""
+    sources, flaws = config.sources, find_flaws(config.sources.domain, references)
+    if not (sources.writer and sources.verifier) or len(references) < len(sources.domain.tasks):
+        return
+    if not (given := list(filter(flaws.spares, references))):
+        raise InputError("Renewal starts from the domain's sound tasks, and it has none. `sparring check` says why.")
+    writes = writing_tools(sources.domain, references)
+    workshop = run.note(Workshop(sources, toolbox, sources.writer, sources.verifier, given, writes))
+    lineages = await renew(run.scope("renewal"), workshop, given[: config.settings.count], config.seed)
+    await run.gather(
+        play_trials(run, config, toolbox, [each.final for each in lineages if each.final and not each.parent], WRITTEN),
+        play_trials(run, config, toolbox, [each.final for each in lineages if each.final and each.parent], HARDENED),
+    )
 
 
 async def run_references(run: Run, config: ToolsConfig, toolbox: Toolbox, tasks: Sequence[Task]) -> list[Reference]:

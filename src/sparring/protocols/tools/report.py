@@ -6,12 +6,16 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
-from sparring.domains.backend import Step
+import msgspec
+
+from sparring.domains.backend import transcript
 from sparring.engine.accounts import conversation_cost
 from sparring.protocols.tools import marking, users
 from sparring.protocols.tools.episode import AGENT
 from sparring.protocols.tools.inputs import Sources
 from sparring.protocols.tools.method import Played
+from sparring.protocols.tools.renewal.report import add_renewal, draft_cases
+from sparring.protocols.tools.renewal.workshop import Workshop
 from sparring.protocols.tools.settings import ToolsSettings
 from sparring.report.accounts import dollars
 from sparring.report.evidence import Case, Pane
@@ -58,6 +62,8 @@ def findings(results: ToolsResults) -> Findings:
     found.headline = found.headline and dataclasses.replace(found.headline, stages=[AGENT])
     found.anchor, found.anchoring = "executed", "A program compared the final state, and looked for the stated facts."
     found.anchoring += " A model reviewed the simulated user in the failures." * bool(sources.reviewer)
+    for workshop in results.records(Workshop):
+        add_renewal(results, found, workshop)
     return found
 
 
@@ -118,6 +124,7 @@ def _warnings(scores: ToolsResults) -> Iterator[str]:
 
 
 def cases(results: ToolsResults) -> Iterator[Case]:
+    yield from draft_cases(results)
     for score, episode, mark, excuse in results.records(Played):
         outcome, task = score.tags["outcome"], episode.reference.task
         diff = [difference.hunk for difference in mark.differences]
@@ -127,18 +134,15 @@ def cases(results: ToolsResults) -> Iterator[Case]:
             *[Pane("Expected (-) and found (+)", text="\n".join(diff), form="diff")] * bool(diff),
             *[Pane("The agent", score.call, verdict=outcome)] * bool(score.call),
             Pane("The user", episode.user.last.call if episode.user.last else None),
-            *[Pane("Its calls over MCP", text=_listed(episode.steps), form="code")] * episode.has_own_loop,
-            Pane("The reference calls", text=_listed(episode.reference.steps), form="code"),
+            *[Pane("Its calls over MCP", text=transcript(episode.steps), form="code")] * episode.has_own_loop,
+            Pane("The reference calls", text=transcript(episode.reference.steps), form="code"),
             *vote_panes(results, score),
         ]
         yield case_of(results, score, f"{score.model} on {task.id}: {outcome}", panes)
 
 
-def _listed(steps: list[Step]) -> str:
-    return "\n".join(map(str, steps)) or "None."
-
-
 def rollouts(results: ToolsResults) -> Iterator[Group]:
     """An endpoint's conversation lacks its tool calls, so it would teach a model to claim work that it has not done."""
     usable = [played.score for played in results.records(Played) if not played.episode.has_own_loop]
-    return scored_rollouts(dataclasses.replace(results, scores=usable))
+    alike = [msgspec.structs.replace(score, metric="pass") for score in usable]  # renewed tasks are exported too
+    return scored_rollouts(dataclasses.replace(results, scores=alike))
