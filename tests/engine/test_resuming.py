@@ -149,7 +149,7 @@ def test_a_run_resumes_from_what_it_stored(duel, server, tmp_path, monkeypatch):
     """Its pack, its prompts and its defaults outlive their files and the release."""
     _, first = duel()
     shutil.rmtree(tmp_path / "pack")
-    monkeypatch.setattr("sparring.runner.setup.read_templates", lambda folder: {"play": "Another prompt."})
+    monkeypatch.setattr("sparring.protocols.base.read_templates", lambda folder: {"play": "Another prompt."})
     _, added = duel(["ash", "birch"])
     assert {asked.model for asked in added} == {"birch"}
     assert {asked.texts("system")[0] for asked in added} == {asked.texts("system")[0] for asked in first}

@@ -49,12 +49,12 @@ def duel(folder, name, executor, meter):
     return found | {"nodes": len(meter.nodes), "cost": result["cost"]}
 
 
-async def preflight_once_both_have_joined(run, keeper):
+async def preflight_once_both_have_joined(run, ledger, **options):
     """A run starts with its first worker, which on a busy machine could reach the kill alone."""
     async with asyncio.timeout(180):
         while run.context.executor.size < 2:
             await asyncio.sleep(0.05)
-    await preflight(run, keeper)
+    await preflight(run, ledger, **options)
 
 
 def main(folder):

@@ -146,7 +146,7 @@ def test_a_released_duel_keeps_its_design_and_buys_nothing(tmp_path):
     with Journal.read(folder) as journal:
         run = StoredRun.of(journal)
         config, defaults = run.config.as_table(), run.origin.defaults
-    config["duel"] = {key: value for key, value in config["duel"].items() if value != defaults[key]}
+    config["duel"] = {key: value for key, value in config["duel"].items() if value != defaults.get(key)}
     result = sparring.run("duel", config, out=folder, budget=0.5)
     assert result.complete and result["calls"]["made"] == 0
     assert result["environments"] == stored["environments"] and result["before_countermove"]["sampled"] is False

@@ -9,9 +9,9 @@ import sparring
 from sparring.cli.generate import generate
 from sparring.protocols.history import inputs
 from sparring.protocols.history.sources import WorldSource, installed
+from sparring.runner.arguments import Arguments
 from sparring.runner.comparison import compare_runs
 from sparring.runner.estimating import forecast
-from sparring.runner.setup import Order
 from sparring.runner.verification import verify_run
 from tests.support.histories import WORLDS, boxed, config, generated, row_of
 from tests.support.server import ChatServer, failure, streamed
@@ -218,18 +218,18 @@ def test_a_folders_world_is_tried_first_and_then_kept(tmp_path):
 
 def test_a_dry_run_measures_prompts_and_warns_of_a_small_context(tmp_path, rows, oracle):
     table = config(oracle, tiers=[1, 2], count=10, repeats=2)
-    expected = forecast(Order("history", table, tmp_path / "run"))
+    expected = forecast(Arguments("history", table, tmp_path / "run"))
     characters = 2 * sum(len(message["content"]) for row in rows for message in row["messages"])
     assert (expected.calls["typical"], expected.input_tokens["typical"]) == (41, pytest.approx(characters / 3.6, 0.01))
     assert not expected.warnings
     table = {"models": {"old": {"model": "openai/gpt-4"}}, "history": {"tiers": [1, 5], "count": 1}}
-    (warning,) = forecast(Order("history", table, tmp_path / "run")).warnings
+    (warning,) = forecast(Arguments("history", table, tmp_path / "run")).warnings
     assert "old has a context of 8,192 tokens, and prompts of tier 5 reach" in warning
 
 
 def test_the_published_design_has_585_samples_answered_and_judged_five_times(tmp_path, monkeypatch):
     monkeypatch.setattr("sparring.protocols.history.estimates._MEASURED", 1)
-    expected = forecast(Order("history", ROOT / "examples/history-published.toml", tmp_path))
+    expected = forecast(Arguments("history", ROOT / "examples/history-published.toml", tmp_path))
     assert {name: each.calls["typical"] - 1 for name, each in expected.by_model.items()} == {
         **dict.fromkeys(("gpt", "sonnet", "gemini"), 585 * 5),
         "judge": 3 * 585 * 5,
