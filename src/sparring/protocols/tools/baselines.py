@@ -60,7 +60,3 @@ def drafts(sequence: Sequence[str], given: Sequence[Reference], seed: int) -> It
             actions.append(next((each for each in left if each.name == name), Action(name)))
             left = [each for each in left if each != actions[-1]]
         yield msgspec.json.encode({"user": f"Ask for {', '.join(sequence)}.", "actions": actions}).decode()
-
-
-def hardenings(scenario: str) -> Iterator[str]:
-    return itertools.repeat(msgspec.json.encode({"user": f"{scenario} You are in a hurry."}).decode())

@@ -87,19 +87,20 @@ async def _write(run: Run, workshop: Workshop, cluster: Cluster, drafts: list[Dr
 
 async def _harden(run: Run, workshop: Workshop, base: Reference, drafts: list[Draft]) -> None:
     """If the hardened task fails a check, a lighter one is tried. If that fails too, the base task stands."""
-    task = base.task
+    task, db = base.task, workshop.sources.domain.db
 
     def build(fields: dict[str, Any]) -> Task:
         decoys = fields.get("db") or {}
         hard = _task(msgspec.to_builtins(task) | {"user": fields["user"], "db": merged(task.db, decoys)})
-        if not only_adds(workshop.start(task), workshop.start(hard)):
+        if not only_adds(merged(db, task.db), merged(db, hard.db)):
             raise ValueError("`db` changes a record that exists. It may only add.")
         if hard == task:
             raise ValueError("The task is unchanged.")
         return msgspec.structs.replace(hard, id=f"{task.id}-hard-{hard.version[:4]}")
 
     prompt = run.prompt("harden", task=task, state=workshop.records(task), calls=transcript(base.steps, 3000))
-    await _draft(run, workshop, prompt, ["hardened", "lightened"], build, baselines.hardenings(task.user), drafts, base)
+    programs = [as_json({"user": f"{task.user} You are in a hurry."})] * 2
+    await _draft(run, workshop, prompt, ["hardened", "lightened"], build, programs, drafts, base)
 
 
 async def _draft(

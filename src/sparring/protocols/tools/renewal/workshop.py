@@ -1,6 +1,6 @@
 """What each step of renewal works with."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from sparring.domains.backend import as_json
 from sparring.domains.folder import Task, merged
@@ -31,10 +31,6 @@ class Workshop(NamedTuple):
         system = run.prompt("domain", domain=self.sources.domain, writes=self.writes, as_json=as_json)
         return run.chat(model, stage=stage, system=system)
 
-    def start(self, task: Task) -> Any:
-        """The whole state in which a task starts."""
-        return merged(self.sources.domain.db, task.db)
-
     def records(self, task: Task) -> str:
-        """That state as a model is shown it. If it is large, the records that the task names come first."""
-        return as_json(excerpt(self.start(task), STATE_SHOWN, as_json(task)))
+        """A task's first state, as a model is shown it. If it is large, the records that the task names come first."""
+        return as_json(excerpt(merged(self.sources.domain.db, task.db), STATE_SHOWN, as_json(task)))
