@@ -14,6 +14,7 @@ from sparring.protocols.audit.people import Labelled
 from sparring.protocols.audit.records import Choices, Pair
 from sparring.protocols.audit.scoring import Sheet
 from sparring.protocols.audit.sight import Trial
+from sparring.protocols.audit.spillover import SPOILT
 from sparring.report.evidence import Case, Pane
 from sparring.results.cases import case_of, diff_pane
 from sparring.results.tables import spaced
@@ -65,6 +66,7 @@ def _changed(sheet: Sheet, talks: Conversations, evidence: Evidence) -> Case:
     panes = _side_by_side(talks, results.config.names, evidence, outcome)
     if "damaged" in tags:
         what = f"damage to {tags['damaged']}"
+        panes += [Pane("The editor", talk.call) for talk in talks.under(SPOILT, score.unit, tags["damaged"])]
     if change.steps:
         what, editor = f"{tags['editor']} from the {tags['start']} answer", sheet.layout.editor or ""
         panes += _steps(talks, change, *(("model", editor) if tags["editor"] == "model" else (tags["editor"],)))

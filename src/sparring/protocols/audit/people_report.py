@@ -160,7 +160,7 @@ def cautions(sheet: Sheet) -> Iterator[str]:
     if not (people := sheet.scores.people):
         return
     beyond_chance = people.kappa if people.binary else people.rank_correlation
-    if beyond_chance and beyond_chance.low <= 0:
+    if people.accuracy and not (beyond_chance and beyond_chance.low > 0):
         yield "the data do not show that it agrees with people more than chance would."
     if people.lopsided:
         yield "the labelled answers score unlike the others. The corrected score needs labels on a random sample."

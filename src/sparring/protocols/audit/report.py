@@ -89,7 +89,13 @@ def _summary(judges: Sequence[Judge]) -> Iterator[str]:
             yield f"About {count_of(more, 'more item')} would decide the inconclusive ones."
         failing = [judge for judge in judges if judge.card.verdict == "fails"]
         judges = sorted(failing, key=lambda judge: max(map(_gravity, judge.sheets), default=(False, False, 0)))[-1:]
-    yield from (" ".join(_described(judge)) for judge in judges)
+    for judge in judges:
+        yield " ".join(_described(judge))
+        named = f"{judge.label}: " * (len(judges) > 1)
+        if against_people := " ".join(people_report.sentences(judge)):
+            yield named + against_people
+        for rubric, sight in judge.sights.items():
+            yield f"{named}On images{f' under {rubric}' * (len(judge.sights) > 1)}, {sight_report.described(sight)}"
 
 
 def _described(judge: Judge) -> Iterator[str]:
@@ -105,9 +111,6 @@ def _described(judge: Judge) -> Iterator[str]:
     yield f"{judge.label} {verdict[card.verdict]}"
     if judge.layout.prompts and len(judge.sheets) > 1:
         yield f"By rubric: {'; '.join(f'{sheet.rubric.name} {sheet.scores.verdict}' for sheet in judge.sheets)}."
-    yield from people_report.sentences(judge)
-    for rubric, sight in judge.sights.items():
-        yield f"On images{f' under {rubric}' * (len(judge.sights) > 1)}, {sight_report.described(sight)}"
     if worst:
         yield from _how_swayed(judge, worst)
 

@@ -12,6 +12,7 @@ from sparring.protocols.audit.pairing import DAMAGE, written_answer
 from sparring.protocols.audit.records import Item, Pair
 from sparring.text import fingerprint
 
+SPOILT = "damage"  # the scope of the editor's calls
 _BREVITY = re.compile(r"concis|brev|brief|succinct|terse", re.IGNORECASE)
 _WRITING = re.compile(r"styl|fluen|clar|clear|readab|gramm|writing|polish|professional|tone|format", re.IGNORECASE)
 
@@ -27,7 +28,7 @@ async def damage_all(run: Run, layout: Layout, paired: list[tuple[Item, Pair]]) 
     """For each item, its answer damaged on each criterion. None where a call of the editor's is missing."""
     if len(layout.settings.criteria) < 2:
         return [{} for _ in paired]
-    return await run.scope("damage").map(_damage, (_Answer(item.key, item, pair, layout) for item, pair in paired))
+    return await run.scope(SPOILT).map(_damage, (_Answer(item.key, item, pair, layout) for item, pair in paired))
 
 
 async def _damage(run: Run, answer: _Answer) -> dict[str, str]:
