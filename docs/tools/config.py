@@ -14,6 +14,7 @@ from sparring.engine.config import CommonSettings
 from sparring.models.spec import ModelSpec
 from sparring.protocols.base import load_protocol
 from sparring.protocols.registry import PURPOSES
+from sparring.runner.precision import HalfWidth
 from sparring.train import settings as training
 
 _INTRODUCTION = """\
@@ -29,6 +30,7 @@ _NO_REAL_LIMIT = 10**6  # larger bounds only guard against overflow
 class _Top(CommonSettings):
     # These are taken out of a config before the rest is validated.
     pilot: str | None = None
+    precision: HalfWidth | None = None
     secrets_from: str | None = None
 
 
@@ -48,6 +50,7 @@ def tables() -> dict[str, Table]:
         "top": Table(_Top, "runs.md"),
         "models.NAME": Table(ModelSpec, "models.md"),
         **{name: Table(each.settings, pages.get(name, f"{name}.md"), each.presets) for name, each in protocols.items()},
+        "choose": Table(load_protocol("choose").settings, "choose.md"),
         "train": Table(training.TrainSettings, "training.md", {"published": training.PUBLISHED}),
         "teach": Table(training.TeachSettings, "training.md#the-teaching-study"),
     }

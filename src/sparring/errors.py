@@ -22,6 +22,10 @@ class Stopped(SparringError):
     status = 3
 
 
+class OverBudget(Stopped):
+    """The next call might cost more than is left."""
+
+
 class Interrupted(Stopped):
     """The user stopped the run."""
 

@@ -17,7 +17,7 @@ from sparring.version import __version__
 
 # Each is the function, or the group of commands, of that name in the file of that name.
 _COMMANDS = (
-    *("eval_", "renew", "demo", "init", "plan", "doctor"),
+    *("eval_", "choose", "renew", "demo", "init", "plan", "doctor"),
     *("author", "check", "play", "generate", "synthesize"),
     *("rate", "agree", "saturation", "corpus"),
     *("report", "view", "verify", "compare"),

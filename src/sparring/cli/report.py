@@ -16,11 +16,16 @@ def report(run: Path, /, *, json: JsonFlag = False) -> int:
     """
     from sparring.engine.journal import Journal
     from sparring.runner.result import build_result, save_result
-    from sparring.runner.stored import StoredRun
+    from sparring.runner.stored import CHOICE, StoredRun
 
     with Journal.read(run) as journal:
-        stored = StoredRun.of(journal)
-        result = build_result(stored, results := stored.results())
-        save_result(stored, results, result, with_pdf=True)
+        if journal.meta(CHOICE, object):
+            from sparring.choose.saving import save_choice
+
+            result = save_choice(journal, with_pdf=True)
+        else:
+            stored = StoredRun.of(journal)
+            result = build_result(stored, results := stored.results())
+            save_result(stored, results, result, with_pdf=True)
     present(result, json)
     return 0

@@ -19,9 +19,10 @@ def verify(run: Path, /, *, json: JsonFlag = False) -> int:
 
     import msgspec
 
+    from sparring.choose.saving import holds_a_choice, verify_choice
     from sparring.runner.verification import verify_run
 
-    found = asyncio.run(verify_run(run))
+    found = asyncio.run(verify_choice(run) if holds_a_choice(run) else verify_run(run))
     if json:
         show_json(msgspec.to_builtins(found))
     elif found.ok:

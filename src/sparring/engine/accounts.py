@@ -41,6 +41,12 @@ class Spend(msgspec.Struct):
         for name, count in zip(_TOKENS, tokens, strict=False):
             setattr(self, name, getattr(self, name) + int(count))
 
+    def include(self, other: "Spend") -> None:
+        """Add the spending of another run."""
+        bounded, held = (0, 0.0) if other.at_most is None else (other.unknown_calls, other.at_most - other.known)
+        tokens = [getattr(other, name) for name in _TOKENS]
+        self.add(other.calls, other.known, other.unknown_calls, bounded, held, *tokens)
+
 
 class Cost(Spend):
     """The whole run's spending, over all its executions."""

@@ -5,8 +5,9 @@ import contextlib
 import itertools
 import os
 import time
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
 from functools import partial
 from typing import Any, TypeVar
 
@@ -23,7 +24,7 @@ from sparring.engine.players import Player
 from sparring.engine.rate_limits import account_limits
 from sparring.engine.scores import Score
 from sparring.engine.writer import Writer
-from sparring.errors import Missing, Stopped
+from sparring.errors import Missing, OverBudget, Stopped
 from sparring.models.faults import Fault
 from sparring.models.types import Message, Reply, Request
 
@@ -69,6 +70,7 @@ class LocalLedger:
         self._slots = Slots(slots | {CORE: min(8, os.cpu_count() or 1)}, self.budget)
         self.made = self.replayed = self.failed = self.unpriced = 0
         self.asked: set[str] = set()  # the models that have answered in this execution
+        self.resting: dict[str, Sequence[str]] = {}  # by model, patterns of the stages at which it is not asked
         self.counts: dict[str, tuple[int, int]] = {}
         self.last_failure: dict[str, Attempt] = {}
         self.halted: BaseException | None = None
@@ -144,6 +146,8 @@ class LocalLedger:
         return self._journal.transcript(call)
 
     async def admit(self, call: Call, worst: float | None, rank: Rank) -> int:
+        if call.stage != PREFLIGHT and any(fnmatchcase(call.stage, each) for each in self.resting.get(call.model, ())):
+            raise Missing(f"{call.model} sits this round out")
         number = next(self._numbers)
         await self._open(number, _Ticket(call, worst, rank))
         return number
@@ -196,7 +200,7 @@ class LocalLedger:
                         await self._settled.wait()
             elif first and not budget.held:
                 left = f"${max(0, budget.limit - budget.spent):.4f} of the ${budget.limit:g} budget is left"
-                self.stop(Stopped(f"{left}, and a call to {model} could cost ${held:.4f}. Raise --budget."))
+                self.stop(OverBudget(f"{left}, and a call to {model} could cost ${held:.4f}. Raise --budget."))
             else:
                 self._short_of_money[number] = ticket.rank
                 await self._settled.wait()

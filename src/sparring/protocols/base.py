@@ -57,6 +57,7 @@ class Protocol(Generic[Settings, Sources]):
     replayed: bool = True  # a stored run is read by running the method offline, and not from its stored scores
     needs: Sequence[Need] = ()  # a model that cannot take one is refused before any call
     trains: bool = False  # the method loads `local` models itself, so its work is in records and not in paid calls
+    conducts: bool = False  # `run` is no method: it takes the runner's place, and runs other protocols as its parts
     shared_prompts: Sequence[Path] = ()  # the folders of prompts of the steps that it uses
 
     # The config and the user's files.

@@ -23,5 +23,6 @@ _BUILT_IN = {
 _TARGETS = {name: f"sparring.protocols.{module}:PROTOCOL" for name, (module, _) in _BUILT_IN.items()}
 # These two train weights. They live above this package, and have commands of their own.
 _TARGETS |= {"train": "sparring.train:PROTOCOL", "teach": "sparring.train.teaching:PROTOCOL"}
+_TARGETS["choose"] = "sparring.choose:PROTOCOL"  # it runs the others, so it too lives above them
 PROTOCOLS = Registry("protocol", "sparring.protocols", _TARGETS)
 PURPOSES = {name: purpose for name, (_, purpose) in _BUILT_IN.items()}

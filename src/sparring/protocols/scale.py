@@ -1,12 +1,13 @@
 """What can be sized in a protocol, and how its precision and its time follow from the sizes."""
 
 import abc
+import bisect
 import itertools
 import math
 from collections import defaultdict
 from collections.abc import Collection, Mapping
 from statistics import fmean
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 import msgspec
 import numpy as np
@@ -21,6 +22,18 @@ Sizes = dict[str, int]
 GAP = "gap"  # the key of the difference between two models
 
 
+class Growth(NamedTuple):
+    """The setting by which a run grows in rounds, and its sizes. `is_capped` says that the user set the last.
+
+    Unless it `adds_units`, it only repeats the same ones, as more seeds of a pack do.
+    """
+
+    key: str
+    sizes: range
+    is_capped: bool
+    adds_units: bool
+
+
 class Scale(abc.ABC):
     """A protocol that has one can be planned, and is cut down to fit a budget."""
 
@@ -29,6 +42,8 @@ class Scale(abc.ABC):
     units: ClassVar[str]  # what is sampled
     labels: ClassVar[Mapping[str, str]]  # of the keys of `sampling`
     rank_only: ClassVar[Mapping[str, Any]] = {}  # settings that leave out what a ranking of models does not need
+    lean: ClassVar[Mapping[str, Any]] = {}  # more such settings, with which `choose` gets most from each call
+    levels: ClassVar[tuple[str, str] | None] = None  # a setting that lists levels of difficulty, and their scores' tag
     assumption: ClassVar[str] = "Scores are assumed to vary as they do where models pass about half of the tasks."
 
     @abc.abstractmethod
@@ -70,6 +85,32 @@ class Scale(abc.ABC):
     def changed(self, config: Config, changes: Mapping[str, Any]) -> Config:
         """The config with other settings."""
         return msgspec.structs.replace(config, settings=msgspec.structs.replace(config.settings, **changes))
+
+    def levels_of(self, config: Config) -> list[int | str]:
+        """The levels of difficulty that a run has tasks in."""
+        return sorted(set(getattr(config.settings, self.levels[0]))) if self.levels else []
+
+    def is_paired(self, config: Config) -> bool:
+        """Whether every model is scored on every sampling unit."""
+        return True
+
+    def units_at(self, config: Config, changes: Mapping[str, Any]) -> float:
+        """The sampling units that a run would have with other settings."""
+        return max(each.units for each in self.sampling(self.changed(config, changes)).values())
+
+    def growth(self, config: Config, own: Mapping[str, Any]) -> Growth | None:
+        """How a run grows, if it can. `own` is the table as the user wrote it, and a size named there is the most."""
+        for key, sizes in self.ranges(config).items():
+            is_capped = key in self.fixed_by(own) or own.get("preset") == "published"
+            most = min(self.sizes(config)[key], sizes[-1]) if is_capped else sizes[-1]
+            adds_units = self.units_at(config, {key: 1}) < self.units_at(config, {key: max(2, most)})
+            return Growth(key, range(min(sizes.start, most), most + 1), is_capped, adds_units or len(sizes) == 1)
+        return None
+
+    def size_for(self, config: Config, growth: Growth, units: float) -> int:
+        """The least size that gives so many units, or else the greatest."""
+        place = bisect.bisect_left(growth.sizes, units, key=lambda size: self.units_at(config, {growth.key: size}))
+        return growth.sizes[min(place, len(growth.sizes) - 1)]
 
     def as_run(self, results: AnyResults) -> Config:
         """The config with the sizes that its run came to."""

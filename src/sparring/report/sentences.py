@@ -1,8 +1,10 @@
 """Phrases that the summaries of all protocols share."""
 
 import itertools
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
 
+from sparring.report.sections import percent
 from sparring.stats.ranks import Place
 
 _NAMED = 5
@@ -25,3 +27,13 @@ def separation(places: Sequence[Place]) -> str:
     if close:
         return f" The data cannot separate {', or '.join(close)}."
     return " Each place is clear of the next." * (len(places) > 1)
+
+
+def precision_reached(outcome: Mapping[str, Any] | None) -> list[str]:
+    """What a summary says of the precision, if one was asked for."""
+    if not outcome or outcome["widest"] is None:
+        return []
+    return [
+        f"The precision asked for, {percent(outcome['wanted'])} points either way, is "
+        f"{'' if outcome['reached'] else 'NOT '}reached: the widest interval has {percent(outcome['widest'])}."
+    ]

@@ -6,9 +6,9 @@ import os
 import re
 import tomllib
 from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple, Self, cast
 
 import msgspec
 
@@ -19,7 +19,24 @@ from sparring.models.secret_finding import HIDDEN, restored
 from sparring.models.spec import MAY_HOLD_SECRETS, ModelSpec
 from sparring.protocols.base import Protocol
 from sparring.protocols.registry import PROTOCOLS
+from sparring.runner.precision import PRECISION, HalfWidth
 from sparring.text import printable, well_formed
+
+
+class Round(NamedTuple):
+    """An execution that plays only some of a run, and shares its budget with other runs.
+
+    Attributes:
+        stored: Settings that cover all that has been played, by which the run is read afterwards.
+        played: The settings of this round.
+        resting: The ids of the models that attempt no new task. They keep their other roles, such as judging.
+        spent_elsewhere: The dollars that the other runs have taken from the budget.
+    """
+
+    stored: Mapping[str, Any]
+    played: Mapping[str, Any]
+    resting: Collection[str] = ()
+    spent_elsewhere: float = 0.0
 
 
 @dataclass(frozen=True)
@@ -36,6 +53,7 @@ class Arguments:
     executor: str = "local"
     tell: Callable[[str], None] | None = None  # hears how the budget bears on the run, before anything is spent
     declared: Protocol[Any, Any] | None = None  # the protocol itself, where it is not to be found by its name
+    round: Round | None = None
 
     @property
     def folder(self) -> Path:
@@ -58,7 +76,9 @@ class RawConfig:
     functions: dict[str, Callable[..., object]] = field(default_factory=dict)
 
     @classmethod
-    def read(cls, source: str | os.PathLike[str] | Mapping[str, Any]) -> "RawConfig":
+    def read(cls, source: str | os.PathLike[str] | Mapping[str, Any] | Self) -> "RawConfig":
+        if isinstance(source, RawConfig):
+            return replace(source, table=copy.deepcopy(source.table))
         if isinstance(source, Mapping):
             raw = cls(_plain(source), from_file=True)
             raw.take_functions()
@@ -155,6 +175,16 @@ class RawConfig:
         if not isinstance(named := self.table.pop("pilot", ""), str) or "\0" in named:
             raise InputError(f"{self.origin}: pilot: expected the path of a run folder.")
         return self.base / Path(named).expanduser() if named else None
+
+    def take_precision(self, protocol: Protocol[Any, Any]) -> float | None:
+        """Take `precision` out of the top or the protocol's table. One that has such a setting itself is given it."""
+        own = _table_at(self.table, [protocol.name], self.origin)
+        if PRECISION in self.table:
+            own[PRECISION] = self.table.pop(PRECISION)
+        if PRECISION not in own or hasattr(protocol.settings, PRECISION) or protocol.scale is None:
+            return None
+        wanted: float = schema.convert(own.pop(PRECISION), cast(type, HalfWidth), self.origin, PRECISION)
+        return wanted
 
     def validated(self, protocol: str) -> Config:
         """Validate all but the protocol's own table. Other protocols' tables may share the file."""

@@ -51,12 +51,12 @@ class Proposal(Forecast, kw_only=True):
     assumptions: list[str]
 
 
-def dry_setup(arguments: Arguments) -> tuple[Setup, Spend | None]:
+def dry_setup(arguments: Arguments, needs_keys: bool = False) -> tuple[Setup, Spend | None]:
     """The run as it would start, and what its folder has already paid for. Nothing is called or written."""
     if not (arguments.folder / FILE_NAME).exists():
-        return set_up(arguments, None, dry=True), None
+        return set_up(arguments, None, dry=not needs_keys), None
     with Journal.read(arguments.folder) as journal:
-        setup = set_up(arguments, journal, dry=True)
+        setup = set_up(arguments, journal, dry=not needs_keys)
         updated_locks(journal, [*common_locks(setup.config), *setup.protocol.all_locks(setup.config)])
         return setup, read_accounts(journal, setup.config.names).cost
 
@@ -138,6 +138,7 @@ def _opened(
         raw.table[name] = {key: value for key, value in own.items() if key not in scale.keys}
         raw.table[name] |= scale.rank_only if rank_only else {}
     raw.apply(Arguments(name, overrides=question.overrides, budget=question.budget), protocol)
+    raw.take_precision(protocol)
     setup = resolve(protocol, raw, Path("runs", f"{name}-plan"), None, dry=True)
     fixed, sizes = scale.fixed_by(raw.table[name]), scale.sizes(setup.config)
     ranges = scale.ranges(setup.config)

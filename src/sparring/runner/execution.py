@@ -4,14 +4,15 @@ import asyncio
 import contextlib
 import errno
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import AsyncIterator, Callable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
-from sparring.engine.accounts import SUPERSEDED
+from sparring.engine.accounts import SUPERSEDED, missing_calls
 from sparring.engine.cluster.executor import ClusterExecutor
 from sparring.engine.cluster.finding import Cluster, find_cluster
+from sparring.engine.config import Config
 from sparring.engine.context import Context
 from sparring.engine.empty_responses import reopen_empty_responses
 from sparring.engine.journal import FILE_NAME
@@ -26,8 +27,10 @@ from sparring.errors import InputError, Missing, Stopped
 from sparring.loops import run_to_end
 from sparring.protocols.base import Protocol, load_protocol
 from sparring.report.result import Result
+from sparring.results.results import Results
 from sparring.runner import sandbox_record
-from sparring.runner.arguments import Arguments
+from sparring.runner.arguments import Arguments, Round
+from sparring.runner.precision import PRECISION, widest
 from sparring.runner.result import build_result, recognise_files, save_result
 from sparring.runner.setup import Setup, set_up
 from sparring.runner.stored import METRICS, OUT, Execution, StoredRun
@@ -43,6 +46,15 @@ _OUR_NAMES = ("result.json", "report.html", "environments", "drafts")
 
 class Ended(NamedTuple):
     result: Result
+    stopped: Stopped | None
+
+
+class Played(NamedTuple):
+    """A run as an execution has just left it."""
+
+    run: StoredRun
+    results: Results[Any, Any]
+    execution: Execution
     stopped: Stopped | None
 
 
@@ -94,24 +106,40 @@ def run(
 
 
 async def execute(arguments: Arguments, watch: Watch | None = None) -> Ended:
+    """Run or resume, and write the result."""
+    protocol = arguments.declared or load_protocol(arguments.protocol)
+    carry_out = cast(Any, protocol.run) if protocol.conducts else _execute
     async with find_cluster(arguments.executor) as cluster:
-        return await _execute(arguments, watch, cluster)
+        return cast(Ended, await carry_out(arguments, watch, cluster))
 
 
 async def _execute(arguments: Arguments, watch: Watch | None, cluster: Cluster | None) -> Ended:
-    """Validate first, so that bad input leaves no folder behind."""
+    async with play(arguments, watch, cluster) as (run, results, execution, stopped):
+        try:
+            save_result(run, results, result := build_result(run, results, execution))
+        except (Stopped, OSError) as error:
+            trouble = error if isinstance(error, Stopped) else disk_trouble(arguments.folder, error.strerror)
+            stopped = stopped or trouble
+            result = build_result(run, results, Execution(False, str(stopped), execution.made, execution.replayed))
+        return Ended(result, stopped)
+
+
+@contextlib.asynccontextmanager
+async def play(arguments: Arguments, watch: Watch | None, cluster: Cluster | None) -> AsyncIterator[Played]:
+    """One execution, with its journal still open. It validates first, so that bad input leaves no folder behind."""
     folder = arguments.folder
     (arguments.declared or load_protocol(arguments.protocol)).prepare_folder(folder)
     setup = None
     if not (folder / FILE_NAME).exists():
         setup = set_up(arguments, None)
-        _make_folder(folder, setup.protocol.writes)
+        make_run_folder(folder, setup.protocol.writes)
     with contextlib.closing(Writer(folder)) as journal:
         setup = setup or set_up(arguments, journal)
         config, protocol = setup.config, setup.protocol
         locks = updated_locks(journal, [*common_locks(config), *setup.protocol.all_locks(config)])
         setup.protocol.check_resumable(journal, config)
-        recognise_files(journal)
+        if not arguments.round:
+            recognise_files(journal)
         digests, held_secrets = model_digests(journal, locks), holds_secrets(journal)
         for model, player in setup.players.items():
             player.digest = digests[model]
@@ -124,6 +152,7 @@ async def _execute(arguments: Arguments, watch: Watch | None, cluster: Cluster |
                 "sources": config.sources,
                 "origin": setup.origin,
                 "pins": locks,
+                PRECISION: setup.precision,
             }
             stored |= {"sandbox": sandbox_record.record(journal, box), DIGESTS: digests}
             stored |= {} if protocol.replayed else {METRICS: protocol.metrics}
@@ -140,7 +169,10 @@ async def _execute(arguments: Arguments, watch: Watch | None, cluster: Cluster |
                 bounds={metric.name: metric.bounds for metric in protocol.metrics},
                 counts_repeats=not protocol.replayed,
             )
-            complete, stopped = await _play(setup, context, ledger, watch, cluster)
+            if arguments.round:
+                complete, stopped = await _play_round(arguments.round, setup, context, ledger, watch, cluster, journal)
+            else:
+                complete, stopped = await _play(setup, context, ledger, watch, cluster, journal)
         journal.free_spare_space()
         execution = Execution(
             complete, str(stopped) if stopped else None, ledger.made, ledger.replayed, sorted(ledger.asked)
@@ -154,16 +186,47 @@ async def _execute(arguments: Arguments, watch: Watch | None, cluster: Cluster |
             # Training goes on without a reply that failed, so that call still counts as missing.
             superseded = {SUPERSEDED: ledger.last_earlier_call} if complete and not protocol.trains else {}
             journal.set_meta({"execution": execution} | superseded)
-            result = build_result(run, results, execution)
-            save_result(run, results, result)
-        except (Stopped, OSError) as error:
-            stopped = stopped or (error if isinstance(error, Stopped) else disk_trouble(folder, error.strerror))
-            result = build_result(run, results, Execution(False, str(stopped), ledger.made, ledger.replayed))
-        return Ended(result, stopped)
+        except Stopped as error:
+            stopped = stopped or error
+            execution = Execution(False, str(stopped), ledger.made, ledger.replayed)
+        yield Played(run, results, execution, stopped)
+
+
+async def _play_round(
+    asked: Round,
+    setup: Setup,
+    context: Context,
+    ledger: LocalLedger,
+    watch: Watch | None,
+    cluster: Cluster | None,
+    journal: Writer,
+) -> tuple[bool, Stopped | None]:
+    """What a resting model is not asked is missing to the method, but leaves the round complete."""
+    protocol = setup.protocol
+    ledger.budget.spent += asked.spent_elsewhere
+    ledger.resting = dict.fromkeys(asked.resting, protocol.attempt_stages or ["*"])
+    config = protocol.scale.changed(setup.config, asked.played) if protocol.scale else setup.config
+    complete, stopped = await _play(replace(setup, config=config), context, ledger, watch, cluster, journal)
+    if isinstance(ledger.halted, Stopped):  # also where the round needed no further call
+        return complete, ledger.halted
+    failed = any(model in setup.players and model not in asked.resting for model, *_ in missing_calls(journal))
+    return complete or bool(asked.resting and not stopped and not failed), stopped
+
+
+def _next_look(setup: Setup, config: Config, journal: Writer) -> Config | None:
+    """The config of a run that is not yet precise enough, grown and stored."""
+    if (precision := setup.precision) is None:
+        return None
+    half_width = widest(setup.protocol, StoredRun.of(journal).results())
+    if (size := precision.next_size(getattr(config.settings, precision.key), half_width)) is None:
+        return None
+    grown = setup.design.changed({precision.key: size}).config
+    journal.set_meta({"config": grown.without_sources()})
+    return grown
 
 
 async def _play(
-    setup: Setup, context: Context, ledger: LocalLedger, watch: Watch | None, cluster: Cluster | None
+    setup: Setup, context: Context, ledger: LocalLedger, watch: Watch | None, cluster: Cluster | None, journal: Writer
 ) -> tuple[bool, Stopped | None]:
     async def work() -> bool:
         spread = cluster and ClusterExecutor(
@@ -171,10 +234,14 @@ async def _play(
         )
         async with spread.running() if spread else contextlib.nullcontext(Run(ledger, context)) as run:
             await preflight(run, ledger, spare_local=setup.protocol.trains)
-            try:
-                await setup.protocol.run(run, setup.config)
-            except Missing:
-                return False
+            config: Config | None = setup.config
+            while config:
+                ledger.counts.clear()
+                try:
+                    await setup.protocol.run(Run(run.ledger, replace(run.context, settings=config.settings)), config)
+                except Missing:
+                    return False
+                config = _next_look(setup, config, journal) if ledger.complete else None
             return ledger.complete
 
     try:
@@ -190,7 +257,7 @@ async def _play(
     return complete, Stopped(f"{'; '.join(down).rstrip('.')}.") if down and not complete else None
 
 
-def _make_folder(folder: Path, writes: Sequence[str]) -> None:
+def make_run_folder(folder: Path, writes: Sequence[str]) -> None:
     if taken := [name for name in (*_OUR_NAMES, *writes) if (folder / name).exists()]:
         raise InputError(f"{folder}: is no run folder, and its '{taken[0]}' would be overwritten. Use another --out.")
     try:

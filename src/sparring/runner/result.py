@@ -1,17 +1,20 @@
 """Builds a run's result from its journal, and writes it to the run folder."""
 
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from sparring.analyses.saturation import measure_saturation, saturation_section
 from sparring.engine.accounts import read_accounts
 from sparring.engine.journal import Journal
 from sparring.report.accounts import account_sections, price_tag, score_against_cost
+from sparring.report.evidence import Case
 from sparring.report.other_models import other_models
 from sparring.report.result import Result
+from sparring.report.sentences import precision_reached
 from sparring.report.unusable import unusable_replies
 from sparring.results.results import Results
 from sparring.run_files import RunFiles
-from sparring.runner import sandbox_record
+from sparring.runner import precision, sandbox_record
 from sparring.runner.stored import Execution, Origin, StoredRun
 from sparring.text import count_of
 from sparring.version import __version__
@@ -56,6 +59,9 @@ def build_result(run: StoredRun, results: Results[Any, Any], execution: Executio
     calls = f"{count_of(execution.made, 'call')} made and {execution.replayed:,} replayed"
     closing = f"{calls}. Cost of the whole run: {price_tag(accounts.cost)}. {findings.anchoring or _ANCHORS[anchor]}"
 
+    wanted = journal.meta(precision.PRECISION, precision.Precision | None)  # type: ignore[arg-type]
+    narrowed = {"precision": wanted.outcome(precision.widest(protocol, results))} if wanted else {}
+
     data = {
         "protocol": config.protocol,
         "release": __version__,
@@ -63,10 +69,11 @@ def build_result(run: StoredRun, results: Results[Any, Any], execution: Executio
         "stopped": execution.stopped,
         "faulty": findings.faulty,
         "anchor": anchor,
-        "summary": [*opening, *findings.summary, closing],
+        "summary": [*opening, *findings.summary, *precision_reached(narrowed.get("precision")), closing],
         "warnings": [*findings.warnings, *accounts.warnings, *sandbox_record.warnings(journal)],
         "saturation": saturation,
         **findings.data,
+        **narrowed,
         "players": {
             name: {
                 "model": spec.model,
@@ -96,12 +103,17 @@ def save_result(run: StoredRun, results: Results[Any, Any], result: Result, with
     journal, folder = run.journal, RunFiles(run.journal.folder)
     folder.replace("result.json", result.to_json())
     run.protocol.save(results, folder)
+    save_page(folder, result, journal, lambda: run.cases(results), with_pdf)
 
+
+def save_page(
+    folder: RunFiles, result: Result, journal: Journal, cases: Callable[[], Iterable[Case]], with_pdf: bool
+) -> None:
+    """The page and the figures. `journal` holds the conversations of the `cases`."""
     from sparring.report.gallery import keep_figures
     from sparring.report.page import Report, render_page
 
-    report = Report(result, journal, lambda: run.cases(results))
-    folder.replace("report.html", render_page(report))
+    folder.replace("report.html", render_page(Report(result, journal, cases)))
     keep_figures(result._sections, journal.folder, with_pdf)
     result["warnings"].extend(folder.warnings)
 

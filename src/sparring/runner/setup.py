@@ -23,7 +23,8 @@ from sparring.models.python import with_revisions
 from sparring.protocols.base import Protocol, load_protocol
 from sparring.protocols.scale import Scale, Sizes
 from sparring.runner.arguments import Arguments, RawConfig, model_name
-from sparring.runner.stored import Origin, StoredRun
+from sparring.runner.precision import PRECISION, Precision
+from sparring.runner.stored import CHOICE, Origin, StoredRun
 from sparring.version import __version__
 
 
@@ -38,6 +39,7 @@ class Setup:
     raw: RawConfig
     pilot: Pilot = field(default_factory=Pilot)
     warnings: Sequence[str] = ()
+    precision: Precision | None = None
 
     @property
     def design(self) -> Design:
@@ -59,6 +61,13 @@ def stored_raw_config(run: StoredRun) -> RawConfig:
     if origin.uncut and (scale := run.protocol.scale):
         chosen = [key for key in scale.keys if getattr(stored.settings, key) == origin.defaults.get(key)]
         table[stored.protocol] = {key: value for key, value in table[stored.protocol].items() if key not in chosen}
+    if precision := journal.meta(PRECISION, Precision | None):  # type: ignore[arg-type]
+        precision.restore(table[stored.protocol])
+    return raw_config_in(journal, table)
+
+
+def raw_config_in(journal: Journal, table: dict[str, Any]) -> RawConfig:
+    """A table that a run has stored, with the paths and secrets that its config had."""
     base = (journal.folder / (journal.meta("base", str) or ".")).resolve()
     raw = RawConfig(table, f"the config stored in {journal.folder}", base, bool(journal.meta("from_file", bool)))
     raw.restore_secrets(journal.meta("secrets_from", str) or "")
@@ -88,19 +97,25 @@ def _raw_config(arguments: Arguments, stored: StoredRun | None) -> RawConfig:
 def set_up(arguments: Arguments, journal: Journal | None, dry: bool = False) -> Setup:
     """Resolve the config, and size the run to its budget. A dry setup needs no API key."""
     protocol = arguments.declared or load_protocol(arguments.protocol)
-    stored = StoredRun.of(journal) if journal and journal.meta("origin", Origin) else None
+    stored = (
+        StoredRun.of(journal) if journal and (journal.meta("origin", Origin) or journal.meta(CHOICE, object)) else None
+    )
     if stored and (stored.protocol.name, stored.protocol.replayed) != (protocol.name, protocol.replayed):
         namesake = " of another protocol with that name" * (stored.protocol.name == protocol.name)
         raise InputError(f"{arguments.folder}: holds a '{stored.protocol.name}' run{namesake}. Use another --out.")
     raw = _raw_config(arguments, stored)
     raw.apply(arguments, protocol)
+    wanted = raw.take_precision(protocol)
     pilot, setup = raw.take_pilot(), resolve(protocol, raw, arguments.folder, stored, dry)
     if not dry:
         _require_secrets(setup, stored.paid_models if stored else set())
     begun = stored if stored and stored.has_begun else None
     if pilot and (dry or (setup.config.budget is not None and not begun)):
         setup = _with_pilot(setup, pilot)
-    setup = _sized(setup, protocol.scale, begun) if protocol.scale else setup
+    if protocol.scale and arguments.round:
+        setup = replace(setup, config=protocol.scale.changed(setup.config, arguments.round.stored))
+    elif protocol.scale:
+        setup = _to_precision(setup, wanted, begun, dry) if wanted else _sized(setup, protocol.scale, begun)
     if arguments.tell:
         for line in filter(None, [setup.origin.sizing, *(f"warning: {warning}" for warning in setup.warnings)]):
             arguments.tell(line)
@@ -146,6 +161,17 @@ def _sized(setup: Setup, scale: Scale, begun: StoredRun | None) -> Setup:
     origin = msgspec.structs.replace(origin, sizing=found.sentence, uncut=sizes if found.sentence else {})
     setup = _warned(replace(setup, origin=origin), found.warning)
     return _with_sizes(setup, scale, found.sizes) if found.sentence else setup
+
+
+def _to_precision(setup: Setup, wanted: float, begun: StoredRun | None, dry: bool) -> Setup:
+    """The run at its first look, which is never short of an earlier one. A dry run gets the size to expect."""
+    design = setup.design
+    precision = Precision.of(wanted, setup.protocol, setup.config, setup.raw.table[setup.protocol.name])
+    size = precision.expected_end(design) if dry else precision.first
+    if begun and (begun.execution.complete or begun.journal.meta(PRECISION, object)):
+        size = max(size, min(design.scale.sizes(begun.config)[precision.key], precision.most))
+    origin = msgspec.structs.replace(setup.origin, sizing="")
+    return replace(setup, config=design.changed({precision.key: size}).config, origin=origin, precision=precision)
 
 
 def _sizes_are_open(protocol: Protocol[Any, Any], raw: RawConfig) -> bool:

@@ -25,6 +25,7 @@ from sparring.sandbox import Sandbox
 
 METRICS = "metrics"  # a key of the journal's `meta`, which only the run of a function has
 OUT = "out"  # another: the folder as a training's command named it, from which the result's paths start
+CHOICE = "choice"  # another, which only the journal of `sparring choose` has
 
 
 class Origin(msgspec.Struct):
@@ -60,6 +61,9 @@ class StoredRun(NamedTuple):
     def of(cls, journal: Journal) -> "StoredRun":
         """The run of a function opens without that function, and never imports it."""
         config, origin = journal.meta("config", Config), journal.meta("origin", Origin)
+        if journal.meta(CHOICE, object):
+            parts = ", ".join(str(path) for path in sorted(journal.folder.glob("parts/*")))
+            raise InputError(f"{journal.folder}: holds a choice. Each of its parts is a run folder: {parts}.")
         if config is None or origin is None:
             raise InputError(f"{journal.folder}: this run stopped before it began. Run its command again.")
         config.served_by = served_by_others(journal, config)

@@ -3,7 +3,7 @@
 import json
 import math
 import os
-from collections.abc import Container, Iterator, Mapping
+from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -109,7 +109,21 @@ def _changed_scores(stored: Mapping[str, Score], given: Mapping[str, Score]) -> 
 
 
 def _check_result_file(run: StoredRun, computed: dict[str, Any], found: Verification) -> None:
-    folder, earlier = run.journal.folder, _earlier_release(run)
+    def restated() -> Sequence[str]:
+        return own(run.results()) if callable(own := run.protocol.restated) else own
+
+    check_result_file(run.journal.folder, computed, found, run.config.models, _earlier_release(run), restated)
+
+
+def check_result_file(
+    folder: Path,
+    computed: dict[str, Any],
+    found: Verification,
+    models: Container[str],
+    earlier: str | None = None,
+    own: Callable[[], Sequence[str]] = tuple,
+) -> None:
+    """Adds to `found` where result.json is not as `computed`. `own` gives the keys that 0.1.0 computed otherwise."""
     path, afresh = folder / "result.json", f"`sparring report {folder}` writes it afresh."
     try:
         written = json.loads(path.read_bytes())
@@ -119,10 +133,10 @@ def _check_result_file(run: StoredRun, computed: dict[str, Any], found: Verifica
         found.problems += [f"{path} cannot be read: {getattr(error, 'strerror', error)}.", afresh]
         return
     scores = {key: value for key, value in written.items() if key not in _NOT_SCORES}
-    differences = list(_differences(scores, computed, "", run.config.models))
-    restated, own = list[str](), run.protocol.restated
+    differences = list(_differences(scores, computed, "", models))
+    restated = list[str]()
     if earlier and "release" not in written:
-        restated += [*_RESTATED, *(own(run.results()) if callable(own) else own)]
+        restated += [*_RESTATED, *own()]
     stale = [
         f"result.json: {key} {text}" for key, text in differences if not any(fnmatchcase(key, p) for p in restated)
     ]

@@ -8,7 +8,7 @@ from sparring.protocols.duel.scores import Plays
 from sparring.protocols.duel.settings import Authoring
 from sparring.protocols.duel.story import Story
 from sparring.report.sections import percent
-from sparring.report.sentences import listed, separation
+from sparring.report.sentences import listed, precision_reached, separation
 from sparring.text import count_of, shorten
 
 _HEADLINES = (
@@ -46,11 +46,7 @@ def summary(data: Mapping[str, Any], labels: Mapping[str, str]) -> Iterator[str]
         if (placebo := data["placebo"]) and placebo["fixed"]:
             noise = f"Merely playing again {_turned(placebo)}."
         yield f"Hints {_turned(hints)} of plays. {noise}"
-    if (precision := data["precision"]) and precision["widest"] is not None:
-        yield (
-            f"The precision asked for, {percent(precision['wanted'])} points either way, is "
-            f"{'' if precision['reached'] else 'NOT '}reached: the widest interval has {percent(precision['widest'])}."
-        )
+    yield from precision_reached(data["precision"])
 
 
 def _unranked(data: Mapping[str, Any]) -> Iterator[str]:

@@ -74,6 +74,7 @@ class EvolveScale(ItemScale):
     units = "problems"
     labels: ClassVar = {"score": "a model's pass rate", GAP: "the gap between two models"}
     rank_only: ClassVar = {"generations": 0}
+    lean: ClassVar = {"attempts": 1}
     score, gap = Spread(0.12, 0.09), Spread(0.06, 0.18)
 
     def ranges(self, config: EvolveConfig) -> dict[str, range]:

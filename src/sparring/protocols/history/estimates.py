@@ -106,6 +106,8 @@ class HistoryScale(ItemScale):
     meanings: ClassVar = {"count": "samples in each tier", "repeats": "tries at each sample"}
     units = "samples"
     labels: ClassVar = {"score": "a model's avg in one tier", GAP: "the gap between two models over all tiers"}
+    lean: ClassVar = {"repeats": 1, "classify_events": 0}
+    levels = "tiers", "tier"
     score, gap = Spread(0.14, 0.07), Spread(0.10, 0.14)
 
     def ranges(self, config: HistoryConfig) -> dict[str, range]:
@@ -121,6 +123,11 @@ class HistoryScale(ItemScale):
         tiers = [min(count, rows) for rows in _rows(config)] or [count] * len(set(config.settings.tiers))
         whole = self.measured_on(len(layout.players(config)), sum(tiers), repeats)
         return whole | {"score": Sampling(self.score, min(tiers), repeats)}
+
+    def levels_of(self, config: HistoryConfig) -> list[int | str]:
+        """A file may lack some tiers."""
+        held = {row.tier for row in config.sources.rows}
+        return [tier for tier in super().levels_of(config) if tier in held or not config.settings.samples]
 
     def chain(self, config: HistoryConfig, seats: int) -> Mapping[str, float]:
         return {method.STAGE: 1, judging.STAGE: 1}

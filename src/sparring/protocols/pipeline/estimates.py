@@ -48,6 +48,7 @@ class PipelineScale(ItemScale):
     meanings: ClassVar = {"repeats": "runs of the whole pipeline by each model"}
     units = "repeats"
     labels: ClassVar = {"score": "a model's mean reward", GAP: "the gap between two models"}
+    lean: ClassVar = {"modes": ["cascade"]}
     score = Spread(0.06, 0)
     assumption = "A model's reward is assumed to vary by about 25 points between repeats."
 

@@ -87,6 +87,9 @@ class ProbeScale(ItemScale):
             return self.measured_on(players, len(config.sources.questions))
         return self.measured_on(players, config.settings.matchups * (players - 1), config.settings.rounds)
 
+    def is_paired(self, config: ProbeConfig) -> bool:
+        return bool(config.sources.questions)
+
     def live_stages(self, config: ProbeConfig) -> Collection[str]:
         return ["probe.ask"] if config.settings.rounds > 1 else []
 

@@ -63,6 +63,7 @@ class ToolsScale(ItemScale):
     meanings: ClassVar = {"count": "tasks", "trials": "episodes of each agent on each task"}
     units = "tasks"
     labels: ClassVar = {"score": "an agent's pass rate", GAP: "the gap between two agents"}
+    lean: ClassVar = {"trials": 1}
     score, gap = Spread(0.12, 0.12), Spread(0.08, 0.24)
 
     def ranges(self, config: ToolsConfig) -> dict[str, range]:

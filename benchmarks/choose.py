@@ -1,0 +1,164 @@
+"""How often `sparring choose` errs and what it spends, beside fixed designs. Its own decision code plays the rounds.
+
+    python benchmarks/choose.py [CHOICES] [performances_generation.json]
+
+The models are simulated as in design.py. With LiveCodeBench's public file of results, they are also drawn from that.
+"""
+
+import json
+import pathlib
+import sys
+from collections import defaultdict
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import expit, ndtr, ndtri
+
+from sparring.stats.selection import FEWEST_IN_A_STRATUM, FIRST_UNITS, Standing, Stratum, scores_of
+
+ABILITY = np.array([4.5, 3.5, 3.2, 2.7, 2.7, 2.6, 1.6, 1.0, 0.3])
+HARDNESS, FIT = 1.8, 0.8
+MARGIN, TASKS = 0.05, 6000
+FIXED_SIZES = np.geomspace(20, TASKS, 40).astype(int)
+NODES, NODE_WEIGHTS = np.polynomial.hermite_e.hermegauss(60)
+
+
+class Outcome(NamedTuple):
+    wrong_winner: bool
+    wrong_tie: bool
+    best_dropped: bool
+    has_winner: bool
+    decided: bool
+    covered: float
+    cost: float
+
+
+def true_rates(abilities):
+    return expit(abilities[:, None] + np.hypot(HARDNESS, FIT) * NODES) @ NODE_WEIGHTS / NODE_WEIGHTS.sum()
+
+
+def simulated(rng, abilities):
+    """Each model's passes on shared tasks, and its true rate."""
+    logit = abilities[:, None] - rng.normal(0, HARDNESS, TASKS) + rng.normal(0, FIT, (len(abilities), TASKS))
+    return (rng.random(logit.shape) < expit(logit)).astype(float), true_rates(abilities)
+
+
+def choose(pools, truth, prices=(1.0,), margin=MARGIN):
+    """Play the rounds on equally weighted strata. `pools` hold what each model would score on each task."""
+    models, most = len(truth), np.array([pool.shape[1] for pool in pools])
+    sizes = np.full((len(pools), models), max(FEWEST_IN_A_STRATUM, FIRST_UNITS // len(pools)))
+    costs = np.outer(prices, np.ones(models))
+    while True:
+        strata = [
+            Stratum(1, np.where(np.arange(own.max()) < own[:, None], pool[:, : own.max()], np.nan))
+            for pool, own in zip(pools, sizes, strict=True)
+        ]
+        finished = (sizes >= most[:, None]).all(axis=0)
+        standing = Standing.of(strata, margin, finished)
+        grown = np.where(standing.active, np.maximum(sizes, standing.next_sizes(sizes, most, costs)[:, None]), sizes)
+        if (grown == sizes).all():
+            break
+        sizes = grown
+    decided, has_winner = not standing.open.any(), standing.active.sum() == 1
+    wrong = decided and truth[standing.active].min() < truth.max() - margin
+    covered = np.mean([e.low <= rate <= e.high for e, rate in zip(scores_of(strata, finished), truth, strict=True)])
+    best_dropped = not standing.active[truth.argmax()]
+    cost = (sizes * costs).sum()
+    return Outcome(wrong and has_winner, wrong and not has_winner, best_dropped, has_winner, decided, covered, cost)
+
+
+def fixed_decides(pool, margin):
+    """At each of the fixed sizes: would one look, with ordinary intervals, have given a winner or a tie?"""
+    gaps = pool[:, None] - pool[None]
+    mean, square = (np.cumsum(each, axis=2)[..., FIXED_SIZES - 1] / FIXED_SIZES for each in (gaps, gaps**2))
+    reach = ndtri(1 - 0.05 / max(2, len(pool) - 1)) * np.sqrt((square - mean**2) / FIXED_SIZES)
+    active = ~(mean > reach).any(axis=0)
+    return ~(active[:, None] & active[None] & (np.abs(mean) + reach >= margin)).any(axis=(0, 1))
+
+
+def bare_size(pool, margin):
+    """The tasks with which the top score is wrong by more than the margin 5% of the time, at the worst (Bechhofer)."""
+    steps = np.linspace(1, 4, 301)
+    right = ndtr(NODES + np.sqrt(2) * steps[:, None]) ** (len(pool) - 1) @ NODE_WEIGHTS / NODE_WEIGHTS.sum()
+    second, first = np.argsort(pool.mean(axis=1))[-2:]
+    return steps[np.argmax(right >= 0.95)] ** 2 * np.var(pool[first] - pool[second]) / margin**2
+
+
+def summary(outcomes):
+    mean = Outcome(*np.mean(outcomes, axis=0))
+    shares = ", ".join(f"{name.replace('_', ' ')} {value:.1%}" for name, value in list(mean._asdict().items())[:-1])
+    return f"{shares}, cost {mean.cost:,.0f}"
+
+
+def errors(title, draw, choices):
+    print(f"{title}: {summary([choose(*draw()) for _ in range(choices)])}", flush=True)
+
+
+def savings(title, draw, choices, margin=MARGIN):
+    """A fixed design with verdicts is the smallest that gives one in a share of the first 300 of these choices."""
+    outcomes, decides, bare, models = [], [], [], []
+    for number in range(choices):
+        pool, truth = draw()
+        outcomes.append(choose([pool], truth, margin=margin))
+        models.append(len(pool))
+        bare.append(len(pool) * bare_size(pool, margin))
+        if number < 300:
+            decides.append(fixed_decides(pool, margin))
+    spent = np.mean([each.cost for each in outcomes])
+    print(f"{title}: {summary(outcomes)}")
+    for share in (0.99, 0.95):
+        fixed = FIXED_SIZES[[*np.flatnonzero(np.mean(decides, axis=0) >= share), -1][0]] * np.mean(models)
+        print(f"  {spent / fixed:.2f} of a fixed design with a verdict in {share:.0%} ({fixed:,.0f})")
+    print(f"  {spent / np.mean(bare):.2f} of one that only names the top score ({np.mean(bare):,.0f})", flush=True)
+
+
+def real_results(path):
+    """Each model's pass rate on each problem, for the models that have the most problems."""
+    rates = defaultdict(dict)
+    with pathlib.Path(path).open(encoding="utf-8") as file:
+        for row in json.load(file)["performances"]:
+            rates[row["model"]][row["question_id"]] = row["pass@1"] / 100
+    problems = max(rates.values(), key=len).keys()
+    return np.array([[own[name] for name in problems] for own in rates.values() if own.keys() >= problems])
+
+
+def main(choices, path):
+    rng = np.random.default_rng(0)
+
+    def some(count=9):
+        return rng.choice(count, rng.integers(3, 10), replace=False)
+
+    def one_stratum(abilities):
+        pool, truth = simulated(rng, abilities)
+        return [pool], truth
+
+    def trap():
+        """The hardest case: one model is ahead of all others by just over the margin."""
+        return one_stratum(np.array([0.33] + [0.0] * (len(some()) - 1)))
+
+    def levels():
+        abilities = 2 + rng.uniform(0, 1) * (ABILITY[some()] - 2)
+        pools, truths = zip(*(simulated(rng, abilities + ease) for ease in (4, 2, 0, -1, -2)), strict=True)
+        return pools, np.mean(truths, axis=0), (1, 1.5, 3, 8, 25)
+
+    errors("Equal to far apart", lambda: one_stratum(2 + rng.uniform(0, 1.5) * (ABILITY[some()] - 2)), choices)
+    errors("All equal", lambda: one_stratum(np.full(len(some()), 2.0)), choices)
+    errors("One just over the margin ahead", trap, choices)
+    errors("Five levels at different prices", levels, choices // 2)
+    savings("All nine abilities", lambda: simulated(rng, ABILITY), choices)
+    savings("3 to 9 of them", lambda: simulated(rng, ABILITY[some()]), choices)
+    savings("All nine, with a margin of 2 points", lambda: simulated(rng, ABILITY), choices, 0.02)
+    if path:
+        rates = real_results(path)
+
+        def real():
+            """Problems are drawn with replacement, and each answer passes at the model's own rate on that problem."""
+            own = rates[some(len(rates))]
+            chances = own[:, rng.integers(own.shape[1], size=TASKS)]
+            return (rng.random(chances.shape) < chances).astype(float), own.mean(axis=1)
+
+        savings(f"3 to 9 of {len(rates)} real models, on {rates.shape[1]} problems", real, choices)
+
+
+if __name__ == "__main__":
+    main(int(sys.argv[1]) if sys.argv[1:] else 1000, sys.argv[2] if sys.argv[2:] else None)

@@ -1,0 +1,226 @@
+"""`sparring choose` and `precision`, on scripted models whose true rates are known."""
+
+import json
+import random
+import re
+from collections import Counter
+
+import numpy as np
+import pytest
+
+import sparring
+from sparring.choose.estimates import forecast
+from sparring.choose.saving import verify_choice
+from sparring.loops import run_to_end
+from sparring.runner.arguments import Arguments
+from sparring.stats.selection import Standing, Stratum
+from tests.support import authors
+from tests.support.command import sparring as command
+from tests.support.command import sparring_json
+from tests.support.demos import demo_run
+from tests.support.server import ChatServer, failure
+
+pytestmark = pytest.mark.usefixtures("no_page")
+
+
+def sums(path, count, start=0):
+    path.write_text("question,answer\n" + "".join(f"What is {n} + 1?,{n + 1}\n" for n in range(start, start + count)))
+    return path
+
+
+def answer(asked):
+    """A model's name ends with the percentage that it gets right. The same questions are hard for all."""
+    number = int(re.search(r"What is (\d+)", asked.messages[-1]["content"])[1])
+    is_right = 100 * random.Random(number).random() < int(asked.model.rpartition("-")[2])
+    return f"\\boxed{{{number + is_right}}}"
+
+
+@pytest.fixture
+def server():
+    with ChatServer(answer) as running:
+        yield running
+
+
+def config(server, prices, *on, **table):
+    models = {name: server.model(name, price={"input": p, "output": p}, max_tokens=20) for name, p in prices.items()}
+    return {"models": models, "choose": {"on": list(on), **table}}
+
+
+def asked_twice(server):
+    return [key for key, n in Counter((a.model, a.messages[-1]["content"]) for a in server.asked).items() if n > 1]
+
+
+def billed(server):
+    return sum(map(sum, server.tokens)) * 100 / 1e6
+
+
+def test_it_drops_the_weak_early_names_the_best_and_takes_a_later_model(server, tmp_path):
+    data, out = sums(tmp_path / "sums.csv", 2000), tmp_path / "run"
+    prices = {"a-90": 1, "b-70": 1, "c-10": 1}
+    result = sparring.run("choose", config(server, prices, f"eval={data}"), out=out, budget=5)
+    asked = Counter(each.model for each in server.asked)
+    assert (result["winner"], result["tied"], result.complete) == ("a-90", [], True)
+    assert asked["c-10"] < asked["b-70"] == asked["a-90"] < 200
+    for name, count in asked.items():
+        score = result["models"][name]["score"]
+        assert score["low"] < int(name[2:]) / 100 < score["high"] and score["n"] == count
+        assert result["protocols"]["eval"]["models"][name]["accuracy"]["value"] == pytest.approx(score["value"])
+
+    again = sparring.run("choose", out=out)
+    assert again["calls"]["made"] == 0 and again["models"] == result["models"]
+
+    later = sparring.run("choose", config(server, prices | {"d-5": 1}, f"eval={data}"), out=out, budget=5)
+    now = Counter(each.model for each in server.asked)
+    assert later["winner"] == "a-90" and now["d-5"] < asked["a-90"] and now["c-10"] == asked["c-10"]
+    assert not asked_twice(server) and run_to_end(verify_choice(out)).ok
+
+
+def test_equals_are_tied_and_the_cheaper_is_named(server, tmp_path):
+    on = f"eval={sums(tmp_path / 'sums.csv', 500)}"
+    result = sparring.run("choose", config(server, {"dear-80": 9, "cheap-80": 1}, on, margin=0.1), out=tmp_path / "r")
+    assert (result["winner"], set(result["tied"]), result["cheapest"]) == (None, {"dear-80", "cheap-80"}, "cheap-80")
+    assert "cheap-80 is cheaper" in result["summary"][0] and len(server.asked) < 150
+
+
+def test_the_budget_holds_over_parts_rounds_resumes_and_a_part_that_left(server, tmp_path):
+    first, second = (f"eval={sums(tmp_path / f'{n}.csv', 400, 1000 * n)}" for n in (1, 2))
+    prices, out = {"a-80": 100, "b-77": 100}, tmp_path / "run"
+    for budget, on in [(0.5, [first, second]), (0.5, [first, second]), (0.8, [first, second]), (0.9, [first])]:
+        result = sparring.run("choose", config(server, prices, *on, margin=0.01), out=out, budget=budget)
+        assert 0.7 * budget < billed(server) <= budget
+        assert result["cost"]["total"] == pytest.approx(billed(server))
+        assert result["undecided"] and result["winner"] is None and result["to_decide"]["dollars"] > 0
+    assert "the budget ran out" in result["summary"][0] and not asked_twice(server)
+
+
+def test_weights_decide_between_models_with_different_strengths(tmp_path):
+    def specialist(asked):
+        number = int(re.search(r"What is (\d+)", asked.messages[-1]["content"])[1])
+        return f"\\boxed{{{number + ((number < 1000) == (asked.model == 'small'))}}}"
+
+    on = [f"eval={sums(tmp_path / 'low.csv', 50)}", f"eval={sums(tmp_path / 'high.csv', 50, 1000)}"]
+    with ChatServer(specialist) as server:
+        for heavy, winner in [("eval", "small"), ("eval-high", "large")]:
+            asked = config(server, {"small": 1, "large": 1}, *on, weights={heavy: 4})
+            result = sparring.run("choose", asked, out=tmp_path / "run")
+            assert result["winner"] == winner and result["models"][winner]["score"]["value"] == pytest.approx(0.8)
+
+
+def test_a_judge_from_a_parts_own_config_does_not_compete(server, tmp_path):
+    (folder := tmp_path / "elsewhere").mkdir()
+    sums(folder / "sums.csv", 60)
+    (folder / "eval.toml").write_text(
+        f'[models]\njudge = {{ model = "chat/judge", base_url = "{server.url}" }}\n'
+        'unused = { model = "chat/unused" }\n'
+        '[eval]\ndata = "sums.csv"\njudges = ["judge"]\n'
+    )
+    result = sparring.run(
+        "choose", config(server, {"a-95": 1, "b-5": 1}, f"eval={folder}/eval.toml"), out=tmp_path / "r"
+    )
+    assert list(result["models"]) == ["a-95", "b-5"] and "judge" in result["protocols"]["eval"]["players"]
+
+
+def test_a_services_failure_is_no_loss_and_resumes(tmp_path):
+    broken = {"a-90"}
+    with ChatServer(lambda asked: failure(401) if asked.model in broken else answer(asked)) as server:
+        asked = config(server, {"a-90": 1, "b-20": 1}, f"eval={sums(tmp_path / 'sums.csv', 200)}")
+        result = sparring.run("choose", asked, out=tmp_path / "run")
+        assert not result.complete and result["winner"] is None and result["models"]["a-90"]["score"] is None
+        broken.clear()
+        assert sparring.run("choose", asked, out=tmp_path / "run")["winner"] == "a-90"
+
+
+@pytest.mark.parametrize(
+    ("table", "message"),
+    [
+        ({"on": ["audit"]}, "gives models no score"),
+        ({"on": ["probe"]}, "cannot be paired"),
+        ({"on": ["evall"]}, "Did you mean 'eval'"),
+        ({"on": ["eval=absent.csv"]}, "absent.csv"),
+        ({"on": ["eval", "eval"]}, "named twice"),
+        ({"on": ["eval"], "weights": {"history": 2}}, "no part 'history'"),
+        ({"on": ["eval"], "margin": 5}, "choose.margin"),
+    ],
+)
+def test_bad_input_is_refused_before_any_call_or_folder(server, tmp_path, table, message):
+    with pytest.raises(sparring.InputError, match=message):
+        sparring.run("choose", config(server, {"a-1": 1, "b-2": 1}) | {"choose": table}, out=tmp_path / "run")
+    assert not server.preflights and not (tmp_path / "run").exists()
+
+
+def test_the_command_says_when_the_tasks_ran_out(server, tmp_path):
+    sums(tmp_path / "sums.csv", 25)
+    flags = ["-m", "a-80=chat/a-80", "-m", "b-75=chat/b-75", "--base-url", server.url, "--on", "eval=sums.csv"]
+    result = sparring_json("choose", *flags, cwd=tmp_path, status=4)
+    assert set(result["tied"]) == {"a-80", "b-75"} and result["to_decide"]["tasks"] > 25
+    assert "the tasks ran out" in result["summary"][0] and len(server.asked) == 50
+    assert sparring_json("report", "runs/choose", cwd=tmp_path) == result
+    assert "parts/eval" in command("view", "runs/choose", cwd=tmp_path, status=2).stderr
+
+
+def test_a_dry_run_stays_under_the_budget_and_calls_nothing(server, tmp_path):
+    asked = config(server, {"a-1": 100, "b-2": 100}, f"eval={sums(tmp_path / 'sums.csv', 3000)}")
+    found = forecast(Arguments("choose", asked, tmp_path / "run", budget=10))
+    assert 0 < found.dollars["low"] < found.dollars["typical"] < found.dollars["high"] == found.ceiling == 10
+    assert not server.preflights and not (tmp_path / "run").exists()
+
+
+def test_the_demo_has_a_winner_and_a_page_with_every_attempt(tmp_path_factory):
+    folder, result, _ = demo_run("choose", tmp_path_factory)
+    page = (folder / "report.html").read_text("utf-8")
+    held = json.loads(re.search(r'<script id="held" type="application/json">(.*?)</script>', page, re.DOTALL)[1])
+    assert result["winner"] == "steady"
+    cases = Counter(case["facets"]["model"] for case in held["cases"])
+    assert cases == {name: own["score"]["n"] for name, own in result["models"].items()}
+
+
+def test_money_goes_to_the_level_where_the_leaders_differ_and_that_is_cheap():
+    rng, sizes = np.random.default_rng(0), np.full((3, 2), 40)
+    noisy = rng.integers(0, 2, (2, 40)).astype(float)
+    standing = Standing.of(
+        [Stratum(1, np.ones((2, 40))), Stratum(1, noisy), Stratum(1, noisy)], 0.05, np.zeros(2, bool)
+    )
+    costs = np.array([[1.0, 1], [1, 1], [9, 9]])
+    agreed, cheap, dear = standing.next_sizes(sizes, np.full(3, 1000), costs) - 40
+    assert cheap > dear and cheap > agreed
+    assert (standing.next_sizes(sizes, np.full(3, 1000), costs, money=10) - 40) @ costs.sum(axis=1) <= 10
+
+
+def test_equal_models_are_seldom_told_apart_over_many_looks():
+    rng, errors = np.random.default_rng(1), 0
+    for _ in range(200):
+        scores = (rng.random((3, 1200)) < 0.7).astype(float)
+        looks = [Standing.of([Stratum(1, scores[:, : int(20 * 1.4**n)])], 0, np.zeros(3, bool)) for n in range(13)]
+        errors += not all(look.active[0] for look in looks)
+    assert errors <= 10
+
+
+def test_precision_stops_a_run_early_and_a_tighter_one_buys_only_more(server, tmp_path):
+    asked = {"models": {"a-50": server.model("a-50")}, "eval": {"data": str(sums(tmp_path / "sums.csv", 2000))}}
+    for wanted in (0.15, 0.08):
+        result = sparring.run("eval", asked | {"precision": wanted}, out=tmp_path / "run")
+        accuracy, needed = result["models"]["a-50"]["accuracy"], 1.96**2 * 0.25 / wanted**2
+        assert result["precision"]["widest"] == pytest.approx((accuracy["high"] - accuracy["low"]) / 2)
+        assert result["precision"]["reached"] and 0.8 * needed < accuracy["n"] == len(server.asked) < 1.25 * needed
+    again = sparring.run("eval", out=tmp_path / "run")
+    assert again["calls"]["made"] == 0 and again["precision"] == result["precision"]
+    assert sparring.verify(tmp_path / "run").ok
+
+
+def test_precision_ends_at_a_size_that_the_user_set(server, tmp_path):
+    table = {"data": str(sums(tmp_path / "sums.csv", 200)), "limit": 30, "precision": 0.01}
+    sparring.run("eval", {"models": {"a-50": server.model("a-50")}, "eval": table}, out=tmp_path / "run")
+    result = sparring.run("eval", out=tmp_path / "run")
+    assert len(server.asked) == 30 and result.complete and not result["precision"]["reached"]
+
+
+def test_a_dropped_model_still_writes_a_duels_environments_but_plays_none(tmp_path):
+    def passes(model, room, seed, hinted):
+        return model != "weak"
+
+    with ChatServer(authors.willing(passes)) as server:
+        asked = config(server, {"ash": 1, "birch": 1, "weak": 1}, "duel") | {"duel": {"per_author": 9, "seeds": 1}}
+        asked["duel"] |= {"validity": "published", "password_review": False, "distinct": False, "size_limits": False}
+        result = sparring.run("choose", asked, out=tmp_path / "run")
+    scores = {name: own["score"]["n"] for name, own in result["models"].items()}
+    assert result.complete and result["models"]["weak"]["dropped"] and scores["weak"] < scores["ash"] == 27
