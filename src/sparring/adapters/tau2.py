@@ -110,10 +110,12 @@ def _described(python: Path, source: str) -> Any:
             raise InputError(f"--python: cannot start {python}: {error.strerror}.") from None
         if ended.returncode:
             cause = ended.stderr.decode(errors="replace").strip().rpartition("\n")[2]
-            raise InputError(
-                f"{python} cannot load the domain: {cause}. tau2-bench needs Python 3.12. Install it with `uv sync` or "
-                "`pip install -e .` in the checkout, and name that Python with --python."
+            advice = (
+                " tau2-bench needs Python 3.12. Install it with `uv sync` or `pip install -e .` in the checkout, "
+                "and name that Python with --python."
             )
+            is_uninstalled = cause.startswith(("ModuleNotFoundError", "ImportError", "SyntaxError"))
+            raise InputError(f"{python} cannot load the domain: {cause}." + advice * is_uninstalled)
         return json.loads(path.read_bytes())
 
 
