@@ -31,9 +31,8 @@ def _count(config: ToolsConfig) -> int:
 
 def _agent_calls(config: ToolsConfig, scenario: Scenario) -> float:
     turns, calls, _, _ = _HABITS[scenario]
-    return min(
-        turns - 1 + calls * fmean(len(task.actions) for task in config.sources.domain.tasks), config.settings.max_steps
-    )
+    length = fmean(len(task.actions) for task in config.sources.domain.tasks)
+    return min(turns - 1 + calls * length, config.settings.max_steps)
 
 
 def expected_calls(config: ToolsConfig, scenario: Scenario) -> Iterator[Load]:

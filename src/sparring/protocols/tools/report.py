@@ -1,7 +1,6 @@
 """The standard report, with pass^k, the failures by kind, the cost of a task and the tasks that were set aside."""
 
 import dataclasses
-import math
 from collections import Counter
 from collections.abc import Iterator
 from typing import Any
@@ -9,7 +8,6 @@ from typing import Any
 import msgspec
 
 from sparring.domains.backend import transcript
-from sparring.engine.accounts import conversation_cost
 from sparring.protocols.tools import marking, users
 from sparring.protocols.tools.episode import AGENT
 from sparring.protocols.tools.inputs import Sources
@@ -41,7 +39,7 @@ def findings(results: ToolsResults) -> Findings:
     config, sources, scores = results.config, results.config.sources, results.where("pass")
     agents, ks = [config.names[agent] for agent in sources.agents], range(1, results.config.settings.trials + 1)
     flaws = next(iter(results.records(marking.Flaws)), marking.Flaws({}, {}, {}))
-    found, costs = standard.findings(results, agents), _costs(results)
+    found = standard.findings(results, agents)
     for name in agents:
         own = scores.where(model=name)
         outcomes = Counter(score.tags["outcome"] for score in own)
@@ -50,12 +48,12 @@ def findings(results: ToolsResults) -> Findings:
             "episodes": len(own),
             "failures": {kind.replace(" ", "_"): outcomes[kind] for kind in (*FAILURES, *RARE_FAILURES)},
             "not_counted": {kind.replace(" ", "_"): outcomes[kind] for kind in EXCUSES},
-            "cost_per_task": costs.get(name),
+            "cost_per_task": own.mean_cost(),
         }
     tasks = {"total": len(sources.domain.tasks), "played": len(scores.by("unit")), **flaws.ids}
     found.data |= {"domain": sources.domain.name, "user": config.names[sources.user], "tasks": tasks}
     note = "They are not played, unless tools.count_flawed is set."
-    found.sections[1:1] = _tables(scores, agents, costs)
+    found.sections[1:1] = _tables(scores, agents)
     found.sections.append(table("Flawed tasks", note, ["Task", "Flaw", "Why"], flaws.rows))
     found.summary += _sentences(scores, flaws)
     found.warnings += [*sources.domain.warnings, *_warnings(scores)]
@@ -67,16 +65,7 @@ def findings(results: ToolsResults) -> Findings:
     return found
 
 
-def _costs(results: ToolsResults) -> dict[str, float | None]:
-    """The mean cost of an agent's own replies in one episode. None where a reply has no price."""
-    costs = {}
-    for name, own in results.where("pass").by("model").items():
-        each = [conversation_cost(results.journal, score.call) for score in own if score.call]
-        costs[name] = None if None in each else math.fsum(cost or 0 for cost in each) / len(own)
-    return costs
-
-
-def _tables(scores: ToolsResults, agents: list[str], costs: dict[str, float | None]) -> Iterator[Section]:
+def _tables(scores: ToolsResults, agents: list[str]) -> Iterator[Section]:
     def of_k(k: int) -> Any:
         return lambda own: own.link(all_pass(own.units.values(), k))
 
@@ -84,7 +73,7 @@ def _tables(scores: ToolsResults, agents: list[str], costs: dict[str, float | No
         return lambda own: own.where(outcome=kind).count()
 
     def cost(own: ToolsResults) -> str:
-        return "unknown" if (each := costs.get(own.evidence["model"])) is None else dollars(each)
+        return "unknown" if (each := own.mean_cost()) is None else dollars(each)
 
     trials = scores.config.settings.trials
     shown = {f"pass^{k}": of_k(k) for k in sorted({*range(1, min(trials, 4) + 1), trials})}
