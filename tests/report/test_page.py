@@ -1,5 +1,6 @@
 """report.html in a real browser."""
 
+import re
 from urllib.parse import urlencode
 
 import pytest
@@ -38,8 +39,8 @@ def test_a_number_of_every_demo_leads_to_a_transcript(protocol, visit, tmp_path_
     assert page.evaluate(LINKS_WITHOUT_CASES) == []
     page.locator("td.number a:visible").first.click()
     page.locator("#list a").first.click()
-    # A reply may hold only a tool call.
-    expect(page.locator("#case .message.assistant .text:not(:empty)").first).not_to_be_empty()
+    # A reply that only calls a tool has an empty text before that of the call.
+    expect(page.locator("#case .message.assistant .text", has_text=re.compile(r"\S")).first).not_to_be_empty()
     assert page.locator("#case").is_visible() and page.evaluate("browser.matches.length") > 1
 
 
