@@ -70,6 +70,7 @@ GIVEN = {
     "sparring plan --pilot runs/pilot": _pilot,
     "sparring generate --world bikes": _world,
     "sparring compare runs/old runs/new": _two_runs,
+    "sparring trend runs/old runs/new": _two_runs,
     "sparring onset examples/tables/training-log.csv": _training_logs,
     "sparring tune judge.toml --dry-run": _tuned_prompt,  # for the audit that follows it
 }

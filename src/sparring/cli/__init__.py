@@ -20,7 +20,7 @@ _COMMANDS = (
     *("eval_", "choose", "renew", "demo", "init", "plan", "doctor"),
     *("author", "check", "play", "generate", "synthesize"),
     *("rate", "agree", "saturation", "corpus"),
-    *("report", "view", "verify", "compare"),
+    *("report", "view", "verify", "compare", "trend"),
     *("export", "import_", "train", "teach", "onset"),
 )
 

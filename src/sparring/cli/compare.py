@@ -5,7 +5,7 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from sparring.cli.output import JsonFlag, say, show, show_json
+from sparring.cli.output import JsonFlag, JunitFlag, MarkdownFlag, say, show, show_json
 
 _SHOWN = 10
 Pairs = Annotated[tuple[str, ...], Parameter(consume_multiple=False, json_list=False, show_default=False)]
@@ -19,6 +19,8 @@ def compare(
     max_drop: float | None = None,
     pair: Pairs = (),
     metric: str | None = None,
+    junit: JunitFlag = None,
+    markdown: MarkdownFlag = None,
     json: JsonFlag = False,
 ) -> int:
     """Compare two runs on the items that they share; status 1 on a regression, and 4 if it cannot tell.
@@ -39,8 +41,9 @@ def compare(
     """
     import msgspec
 
+    from sparring.report import ci
     from sparring.report.terminal import console, print_section
-    from sparring.runner.comparison import compare_runs, comparison_section, conclusions
+    from sparring.runner.comparison import checks, compare_runs, comparison_section, conclusions
 
     found = compare_runs(old, new, max_drop, pair, metric)
     for warning in found.warnings:
@@ -56,4 +59,9 @@ def compare(
                     show("\n  ".join([f"{name} did {word} on:", *items[:_SHOWN], *more]))
     for sentence in conclusions(found):
         (say if json else show)(sentence)
+    if junit:
+        ci.write(junit, ci.junit(f"sparring.compare.{found.protocol}", checks(found)))
+    if markdown:
+        title = f"{found.verdict.capitalize()}: {new} against {old}"
+        ci.write(markdown, ci.markdown(title, conclusions(found), [comparison_section(found)], found.warnings))
     return found.status

@@ -5,6 +5,7 @@ from pathlib import Path
 from sparring.cli.output import JsonFlag, say, show
 from sparring.cli.protocol import ExecutorFlag
 from sparring.cli.running import carry_out
+from sparring.cli.trend import demo_trend
 from sparring.errors import UNDECIDED
 
 
@@ -16,13 +17,16 @@ def demo(
     Parameters
     ----------
     protocol
-        The protocol to show.
+        The protocol to show, or trend.
     out
         The run folder. By default, runs/demo-PROTOCOL.
     """
     from sparring.protocols.base import load_protocol
     from sparring.runner.arguments import Arguments
 
+    if protocol == "trend":
+        demo_trend(out or Path("runs", "demo-trend"), json)
+        return 0
     config = load_protocol(protocol).packaged("demo")
     say("The players in this demo are built-in programs, not language models.")
     status = carry_out(Arguments(protocol, config, out or Path("runs", f"demo-{protocol}"), executor=executor), json)

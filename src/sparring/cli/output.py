@@ -2,6 +2,7 @@
 
 import json
 import sys
+from pathlib import Path
 from typing import Annotated
 
 from cyclopts import Parameter
@@ -9,6 +10,8 @@ from cyclopts import Parameter
 from sparring.text import printable
 
 JsonFlag = Annotated[bool, Parameter(name="--json", help="Print one JSON object, and nothing else.")]
+JunitFlag = Annotated[Path | None, Parameter(help="Also write a JUnit XML file, with a test case for each model.")]
+MarkdownFlag = Annotated[Path | None, Parameter(help="Also write the verdicts and their table to a Markdown file.")]
 
 
 def say(message: str) -> None:

@@ -50,7 +50,7 @@ def carry_out(arguments: "Arguments", as_json: bool, dry_run: bool = False) -> i
     return 1 if result["faulty"] else UNDECIDED if result.to_dict().get("undecided") else 0
 
 
-def present(result: "Result", as_json: bool) -> None:
+def present(result: "Result", as_json: bool, saved: bool = True) -> None:
     for warning in result["warnings"]:
         say(f"warning: {warning}")
     if as_json:
@@ -61,7 +61,7 @@ def present(result: "Result", as_json: bool) -> None:
         from sparring.report.terminal import print_result
 
         print_result(result)
-        if (report := result.folder / "report.html").exists():
+        if saved and (report := result.folder / "report.html").exists():
             show(f"Report: {report}")
 
 

@@ -4,13 +4,15 @@ import math
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from statistics import fmean
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, get_args
 
 import msgspec
 import numpy as np
 
 from sparring.engine.journal import Journal
+from sparring.engine.scores import DecidedBy
 from sparring.errors import UNDECIDED, InputError, Stopped, suggestion
+from sparring.report.ci import Check
 from sparring.report.sections import Amount, Cell, Section, percent
 from sparring.report.sentences import listed
 from sparring.results.metrics import Metric
@@ -23,6 +25,7 @@ from sparring.text import count_of
 Verdict = Literal["regressed", "cannot tell", "held", "improved"]
 
 _WORST_FIRST: tuple[Verdict, ...] = ("regressed", "cannot tell", "held", "improved")
+_FAULTS: dict[Verdict, Literal["failure", "error"]] = {"regressed": "failure", "cannot tell": "error"}
 _FAILED = ("fails", "unfit")
 _USUAL_DROP = 0.05  # a measured drop over this is never called `held`, unless the user tolerates more
 
@@ -72,7 +75,9 @@ class Comparison(msgspec.Struct):
         return Stopped.status if not self.complete else UNDECIDED if self.verdict == "cannot tell" else 0
 
 
-class _Side(NamedTuple):
+class Side(NamedTuple):
+    """What a comparison needs of one run."""
+
     protocol: str
     metric: Metric
     other_metrics: list[str]
@@ -81,34 +86,36 @@ class _Side(NamedTuple):
     programs: list[str]
     execution: Execution
     trains: bool
+    decided_by: DecidedBy
 
 
-def _read(folder: Path, name: str | None) -> _Side:
+def read_side(folder: Path, name: str | None) -> Side:
     with Journal.read(folder) as journal:
         _, protocol, config, _ = run = StoredRun.of(journal)
         programs, results = [config.names[player] for player in config.programs], run.results()
         metric, items = protocol.compared(results, name)
-        if not items:
-            raise InputError(f"{folder}: this '{protocol.name}' run has no scored items to compare.")
-        verdicts = protocol.verdicts(results) if protocol.verdicts else {}
+        verdicts = protocol.verdicts(results) if protocol.verdicts and items else {}
+        deciders = {score.decided_by for score in results if score.metric == metric.name} or {protocol.decided_by}
+        decider = max(deciders, key=get_args(DecidedBy).index)
         others = [] if name or protocol.replayed else [each for each in results.metrics if each != metric.name]
-        return _Side(protocol.name, metric, others, items, verdicts, programs, run.execution, protocol.trains)
+        return Side(protocol.name, metric, others, items, verdicts, programs, run.execution, protocol.trains, decider)
 
 
 def compare_runs(
     old_folder: Path, new_folder: Path, max_drop: float | None, pairs: Sequence[str], metric: str | None = None
 ) -> Comparison:
     """`pairs` are `OLD=NEW` names. Without them, models pair by name, or with each other if each run has one."""
-    old, new = _read(old_folder, metric), _read(new_folder, metric)
+    old, new = read_side(old_folder, metric), read_side(new_folder, metric)
+    for folder, side in ((old_folder, old), (new_folder, new)):
+        if not side.items:
+            raise InputError(f"{folder}: this '{side.protocol}' run has no scored items to compare.")
     if old.protocol != new.protocol:
         raise InputError(f"{old_folder} is a '{old.protocol}' run and {new_folder} a '{new.protocol}' run.")
     if old.metric.name != new.metric.name:
-        old = _read(old_folder, new.metric.name)
-    low, high = _range(old, new)
+        old = read_side(old_folder, new.metric.name)
+    low, high = common_range(old, new)
     is_rate, span = (low, high) == (0, 1), high - low
-    if max_drop is not None and not 0 <= max_drop < (1 if is_rate else math.inf):
-        expected = "a share from 0 to under 1, such as 0.05 for five points" if is_rate else "0 or more"
-        raise InputError(f"--max-drop {max_drop:g}: expected {expected}.")
+    check_max_drop(max_drop, is_rate)
     before, after = (rescaled(side.items, new.metric, low, high) for side in (old, new))
     olds = _pairing(old.items, new.items, pairs)
     level = 1 - 0.05 / len(olds)  # so that all the models together raise at most 5% false alarms
@@ -132,10 +139,7 @@ def compare_runs(
             warnings.append(f"{name}: {change.unshared:,} items are in one run only, and are left out.")
     for folder, side in ((old_folder, old), (new_folder, new)):
         warnings += [f"{folder} is incomplete."] * (not side.execution.complete)
-    if new.execution.complete and not new.execution.asked and not new.trains:
-        warnings.append(f"{new_folder} made no call when it last ran. New weights need a new revision or folder.")
-    if new.other_metrics:
-        warnings.append(f"Only '{new.metric.name}' is compared. For {listed(new.other_metrics)}, give --metric.")
+    warnings += reminders(str(new_folder), new)
     return Comparison(
         protocol=new.protocol,
         metric=new.metric.title or new.metric.name,
@@ -151,8 +155,22 @@ def compare_runs(
     )
 
 
-def _range(*sides: _Side) -> tuple[float, float]:
-    """The ends of the metric's scale. Where it has none, those of the scores in both runs stand in."""
+def check_max_drop(max_drop: float | None, is_rate: bool) -> None:
+    if max_drop is not None and not 0 <= max_drop < (1 if is_rate else math.inf):
+        expected = "a share from 0 to under 1, such as 0.05 for five points" if is_rate else "0 or more"
+        raise InputError(f"--max-drop {max_drop:g}: expected {expected}.")
+
+
+def reminders(name: str, newest: Side) -> Iterator[str]:
+    """Warnings that a comparison may not measure what its user thinks."""
+    if newest.execution.complete and not newest.execution.asked and not newest.trains:
+        yield f"{name} made no call when it last ran. New weights need a new revision or folder."
+    if newest.other_metrics:
+        yield f"Only '{newest.metric.name}' is compared. For {listed(newest.other_metrics)}, give --metric."
+
+
+def common_range(*sides: Side) -> tuple[float, float]:
+    """The ends of the metric's scale. Where it has none, those of the scores in all the runs stand in."""
     lows, highs = zip(*(side.metric.bounds for side in sides), strict=True)
     seen = [v for side in sides for units in side.items.values() for items in units.values() for v in items.values()]
     low = min(lows) if math.isfinite(min(lows)) else min([0.0, *seen])
@@ -249,19 +267,32 @@ def _with_own_verdicts(change: Change, before: str | None, after: str | None) ->
     return msgspec.structs.replace(change, verdict=verdict, more_items=more_items, own_verdicts=(before, after))
 
 
+def _sentence(comparison: Comparison, name: str) -> str:
+    change = comparison.models[name]
+    moved = f"{comparison.metric} {'fell' if change.change.value < 0 else 'rose' if change.change.value else 'went'}"
+    moved += f" from {comparison.shown(change.before)} to {comparison.shown(change.after)}"
+    before, after = change.own_verdicts or ("", "")
+    if before != after and change.verdict in ("regressed", "cannot tell"):
+        return f"{name}: {change.verdict}. Its {comparison.protocol} went from '{before}' to '{after}'."
+    if change.more_items:
+        more = count_of(change.more_items, "more item")
+        return f"{name}: cannot tell. Its {moved}, which noise could explain. About {more} would decide it."
+    return f"{name}: {change.verdict}. Its {moved}."
+
+
+def checks(comparison: Comparison) -> list[Check]:
+    """A check for each model. All pass only where the exit status is 0."""
+    found = [
+        Check(name, _FAULTS.get(change.verdict), _sentence(comparison, name), change.broken)
+        for name, change in comparison.models.items()
+    ]
+    found += [Check(name, "error", f"Not compared: {why}.") for name, why in comparison.not_compared.items()]
+    return found + [Check("complete", "error", "A run is incomplete.")] * (not comparison.complete)
+
+
 def conclusions(comparison: Comparison) -> Iterator[str]:
     """A sentence for each model that did not simply hold."""
-    for name, change in comparison.models.items():
-        moved = f"{comparison.metric} {'fell' if change.change.value < 0 else 'rose'}"
-        moved += f" from {comparison.shown(change.before)} to {comparison.shown(change.after)}"
-        before, after = change.own_verdicts or ("", "")
-        if before != after and change.verdict in ("regressed", "cannot tell"):
-            yield f"{name}: {change.verdict}. Its {comparison.protocol} went from '{before}' to '{after}'."
-        elif change.more_items:
-            more = count_of(change.more_items, "more item")
-            yield f"{name}: cannot tell. Its {moved}, which noise could explain. About {more} would decide it."
-        elif change.verdict != "held":
-            yield f"{name}: {change.verdict}. Its {moved}."
+    yield from (_sentence(comparison, name) for name, change in comparison.models.items() if change.verdict != "held")
     if comparison.not_compared:
         names = ", ".join(comparison.not_compared)
         yield f"Cannot tell for {names}, which could not be compared. To judge only some models, name them with --pair."
