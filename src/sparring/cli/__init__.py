@@ -2,12 +2,13 @@
 
 import contextlib
 import importlib
+import importlib.util
 import io
 import os
 import sys
 from typing import NoReturn
 
-from cyclopts import App, CycloptsError, Parameter
+from cyclopts import App, CycloptsError, Group, Parameter
 
 from sparring.cli import protocol
 from sparring.cli.output import say
@@ -15,14 +16,19 @@ from sparring.errors import SparringError
 from sparring.protocols.registry import PROTOCOLS, PURPOSES
 from sparring.version import __version__
 
-# Each is the function, or the group of commands, of that name in the file of that name.
-_COMMANDS = (
-    *("eval_", "choose", "renew", "demo", "init", "plan", "doctor"),
-    *("author", "check", "play", "generate", "synthesize"),
-    *("rate", "agree", "saturation", "corpus"),
-    *("report", "view", "verify", "compare", "trend"),
-    *("export", "import_", "train", "teach", "onset"),
-)
+# The commands, as `--help` lists them.
+_GROUPS = {
+    "Start here": ["demo", "eval", "choose", "renew"],
+    "Test agents": ["tools", "practice", "pipeline", "mediate"],
+    "Test models on fresh tasks": ["duel", "probe", "history", "evolve"],
+    "Vet a judge": ["audit", "tune", "agree"],
+    "Watch checkpoints": ["compare", "trend"],
+    "Set up a run": ["init", "plan", "doctor"],
+    "Read a run": ["report", "view", "verify", "export"],
+    "Make and check tasks": ["author", "generate", "synthesize", "import", "check", "play"],
+    "Train": ["train", "teach", "onset", "corpus"],
+    "Analyse your own tables": ["rate", "saturation"],
+}
 
 
 def build_app() -> App:
@@ -35,13 +41,26 @@ def build_app() -> App:
         default_parameter=Parameter(negative=()),
         result_action="return_value",
     )
-    for name in _COMMANDS:
-        app.command(getattr(importlib.import_module(f"sparring.cli.{name}"), name))
+    for place, (title, names) in enumerate(_GROUPS.items()):
+        group = Group(title, sort_key=place)
+        for order, name in enumerate(names):
+            _add_command(app, name)
+            app[name].group, app[name].sort_key = group, order
+    app["--help"].group = app["--version"].group = Group("Help", sort_key=len(_GROUPS))
     # Finding other packages' protocols is slow, so it is done only for a name that we do not know.
-    for name in [*PURPOSES, *(word for word in sys.argv[1:2] if not word.startswith("-"))]:
-        if name not in app and name in PROTOCOLS:
-            app.command(protocol.command_for(name), name=name, help=PURPOSES.get(name, "Run or resume."))
+    for name in sys.argv[1:2]:
+        if not name.startswith("-") and name not in app and name in PROTOCOLS:
+            app.command(protocol.command_for(name), name=name, help="Run or resume.")
     return app
+
+
+def _add_command(app: App, name: str) -> None:
+    """A command is the function of its name in the file of its name. A protocol with no such file has the usual one."""
+    function = name + "_" * (name in ("eval", "import"))
+    if importlib.util.find_spec(module := f"sparring.cli.{function}"):
+        app.command(getattr(importlib.import_module(module), function))
+    else:
+        app.command(protocol.command_for(name), name=name, help=PURPOSES[name])
 
 
 def main() -> NoReturn:
