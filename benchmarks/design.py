@@ -77,7 +77,11 @@ class Accuracy(NamedTuple):
 
 def outlook(**table: object) -> Design:
     models = {
-        f"m{number}": {"model": "chat/m", "base_url": "http://127.0.0.1:1", "price": {"input": 1, "output": 10}}
+        f"m{number}": {
+            "model": "chat/m-thinking",
+            "base_url": "http://127.0.0.1:1",
+            "price": {"input": 1, "output": 10},
+        }
         for number in range(len(SKILLS))
     }
     config = {"models": models, "duel": {"audit": False, "password_review": False, **table}}

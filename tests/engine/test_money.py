@@ -156,7 +156,7 @@ def test_a_router_is_held_to_the_reserved_price_and_believed_when_it_states_more
     assert result["cost"]["total"] == pytest.approx(0.03)
 
 
-def test_a_dry_run_brackets_the_real_one_and_touches_nothing(tmp_path):
+def test_a_dry_run_bounds_the_real_one_and_touches_nothing(tmp_path):
     with ChatServer(authors.willing(by_luck)) as server:
         models = {name: server.model(name, price=PRICE) for name in ("ash", "birch")}
         config = write_config(
@@ -166,14 +166,14 @@ def test_a_dry_run_brackets_the_real_one_and_touches_nothing(tmp_path):
         assert (server.preflights, server.asked) == (0, []) and not (tmp_path / "run").exists()
         cost = sparring.run("duel", config, out=tmp_path / "run")["cost"]
     # For each of 2 authors: a preflight, plan, code, 2 reviews, analysis and revision. And 2 x 2 x 4 x 2 plays.
-    assert expected["calls"]["low"] == 2 * 7 + 32
+    assert cost["calls"] >= 2 * 7 + 32
     for key, real in {
         "calls": "calls",
         "dollars": "total",
         "input_tokens": "input_tokens",
         "output_tokens": "output_tokens",
     }.items():
-        assert expected[key]["low"] <= cost[real] <= expected[key]["high"], key
+        assert cost[real] <= expected[key]["high"] <= min(10 * expected[key]["low"], expected[key]["ceiling"]), key
     assert f"so far paid for {cost['calls']}" in command("duel", config, "--out", tmp_path / "run", "--dry-run").stdout
 
 

@@ -17,7 +17,7 @@ from tests.support.server import ChatServer, streamed
 from tests.support.shared import ROOT
 
 pytestmark = pytest.mark.usefixtures("no_page")
-SPEC = {"model": "chat/m", "base_url": "http://127.0.0.1:1/v1", "price": {"input": 1, "output": 10}}
+SPEC = {"model": "chat/m-thinking", "base_url": "http://127.0.0.1:1/v1", "price": {"input": 1, "output": 10}}
 THREE = {"models": dict.fromkeys(("ash", "org/birch-1.5", 'ce"dar'), SPEC)}
 
 

@@ -101,8 +101,8 @@ def assumptions(design: Design) -> Iterator[str]:
             yield "The pilot is unfinished, so how often work is repaired or repeated is assumed."
     else:
         yield (
-            "Tokens are those assumed of a reasoning model, with no prompt caching, and can be wrong several times "
-            f"over. A call is assumed to take {WAIT_SECONDS} s, and 1 s more for each {TOKENS_A_SECOND} tokens of "
+            "Tokens are assumed, with no prompt caching, and can be wrong several times over. "
+            f"A call is assumed to take {WAIT_SECONDS} s, and 1 s more for each {TOKENS_A_SECOND} tokens of "
             "its reply. Give a small run as --pilot to measure these."
         )
     seats = ", ".join(f"{config.names[model]} {player.concurrency}" for model, player in design.players.items())

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from sparring.engine.config import Config
 from sparring.engine.players import Player
 from sparring.estimate.pilot import Habit, Pilot
+from sparring.estimate.reasoning import reasons, without_reasoning
 from sparring.models.types import Usage
 from sparring.protocols.base import Protocol, Scenario
 from sparring.protocols.scale import Scale
@@ -34,7 +35,7 @@ class Work(NamedTuple):
 def expected_work(
     protocol: Protocol[Any, Any], config: Config, players: Mapping[str, Player], pilot: Pilot, scenario: Scenario
 ) -> list[Work]:
-    """A pilot corrects the typical scenario. The other two stay the extremes that they are."""
+    """A pilot, or else the kind of model, corrects the typical scenario. The other two stay extremes."""
     alike: dict[tuple[str, str, float, float], float] = {}
     for load in protocol.calls(config, scenario) if protocol.calls else ():
         kind = load.model, load.stage, load.input_tokens, load.output_tokens
@@ -43,6 +44,8 @@ def expected_work(
     for (model, stage, read, written), calls in alike.items():
         player = players[model]
         habit = pilot.habit(config, model, stage) if scenario == "typical" else Habit()
+        if scenario == "typical" and stage not in pilot.habits and not reasons(player.spec):
+            written = without_reasoning(written)
         read, written = read * habit.input, min(written * habit.output, player.cap or math.inf)
         usage = Usage(round(read), round(written), int(read * habit.cached), int(read * habit.cache_written))
         assumed = _PROGRAM_SECONDS if player.spec.provider == "baseline" else WAIT_SECONDS + written / TOKENS_A_SECOND

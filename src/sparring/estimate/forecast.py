@@ -1,13 +1,17 @@
 """A dry run: the calls, tokens and dollars to expect, with no call made and nothing written."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from typing import Any, TypeVar, get_args
 
 import msgspec
 
 from sparring.engine.accounts import Spend
+from sparring.engine.players import Player
 from sparring.estimate.design import BATCH_HOURS, Design, Work, expected_work, total_dollars
+from sparring.estimate.reasoning import reasons
+from sparring.models.caps import DEFAULT_CAP
 from sparring.models.prices import UnitPrices
+from sparring.models.types import Usage
 from sparring.protocols.base import Scenario
 from sparring.report.accounts import dollars, price_tag
 from sparring.report.sections import Cell, Section
@@ -15,9 +19,16 @@ from sparring.report.sentences import listed
 
 Number = TypeVar("Number", int, float)
 
+# How many times below and above the typical figure an ordinary run may fall. No range spans a factor of 10.
+_PLAIN, _REASONING, _MEASURED = (6, 1.6), (4, 2.4), (2, 2)
+_SHORTER_PROMPTS = 0.7  # even the least of the scenarios only assumes their length
+
 
 class Expected(msgspec.Struct):
-    """Each figure under the scenarios `low`, `typical` and `high`. `dollars` is None without a price."""
+    """Each figure is `typical`, from `low` to `high` in an ordinary run, and at most `ceiling`.
+
+    `dollars` is None without a price.
+    """
 
     calls: dict[str, int]
     input_tokens: dict[str, int]
@@ -38,6 +49,7 @@ class Forecast(Expected):
     seconds: float | None = None
     intervals: dict[str, float] = {}  # half-widths
     measured: bool = False  # a pilot gave the typical figures
+    plain: list[str] = []  # the models that are taken to answer without long reasoning
     prices: dict[str, UnitPrices | None] = {}  # by model
 
 
@@ -46,12 +58,9 @@ def forecast_of(design: Design, warnings: Sequence[str], sizing: str = "", spent
     work = {
         each: expected_work(design.protocol, config, design.players, design.pilot, each) for each in get_args(Scenario)
     }
-    by_model = {
-        name: _expected(design, {scenario: [w for w in each if w.model == model] for scenario, each in work.items()})
-        for model, name in config.names.items()
-    }
+    by_model = {name: _expected(design, model, work) for model, name in config.names.items()}
     return Forecast(
-        **msgspec.structs.asdict(_expected(design, work)),
+        **msgspec.structs.asdict(_summed(by_model.values())),
         protocol=config.protocol,
         by_model=by_model,
         spent=spent,
@@ -61,6 +70,7 @@ def forecast_of(design: Design, warnings: Sequence[str], sizing: str = "", spent
         seconds=design.seconds if scale else None,
         intervals=design.intervals if scale else {},
         measured=bool(design.pilot.habits),
+        plain=[] if design.pilot.habits else [name for name, spec in config.models.items() if not reasons(spec)],
         prices={name: design.players[model].pricing.unit_prices() for model, name in config.names.items()},
     )
 
@@ -76,21 +86,48 @@ def _batches(design: Design, work: list[Work]) -> Iterator[str]:
             yield f"{name}: batch = true saves nothing here, since only single-turn calls go in batches."
 
 
-def _expected(design: Design, work: dict[str, list[Work]]) -> Expected:
-    models = {each.model for scenario in work.values() for each in scenario}
-    preflights = sum(design.players[model].model.needs_preflight for model in models)
+def _expected(design: Design, model: str, scenarios: Mapping[Scenario, list[Work]]) -> Expected:
+    """One model's figures. Its range lies around the typical figure, and within the protocol's extremes."""
+    player = design.players[model]
+    least, usual, most = ([w for w in scenarios[name] if w.model == model] for name in get_args(Scenario))
+    preflight = bool(most or usual) and player.model.needs_preflight
+    below, above = _MEASURED if design.pilot.habits else _REASONING if reasons(player.spec) else _PLAIN
 
-    def figures(total: Callable[[list[Work]], Number]) -> dict[str, Number]:
-        """A pilot may have measured more or less than was thought possible."""
-        low, typical, high = (total(work[scenario]) for scenario in get_args(Scenario))
-        return {"low": min(low, typical), "typical": typical, "high": max(high, typical)}
+    def figures(
+        total: Callable[[list[Work]], float], whole: Callable[[float], Number], slack: float = _SHORTER_PROMPTS
+    ) -> dict[str, Number]:
+        floor, typical, roof, ceiling = map(total, (least, usual, most, [_at_cap(w, player) for w in most]))
+        low = whole(min(typical, max(slack * floor, typical / below)))  # a pilot may measure less than the floor
+        high = max(typical, min(roof, low * below * above))
+        return {"low": low, "typical": whole(typical), "high": whole(high), "ceiling": whole(max(high, ceiling))}
 
-    priced = all(design.players[model].pricing.known for model in models)
+    priced = player.pricing.known or not (most or usual)
     return Expected(
-        figures(lambda each: round(sum(w.calls for w in each)) + preflights),
-        figures(lambda each: round(sum(w.calls * w.usage.input for w in each))),
-        figures(lambda each: round(sum(w.calls * w.usage.output for w in each))),
-        figures(lambda each: total_dollars(each) or 0.0) if priced else None,
+        figures(lambda each: sum(w.calls for w in each) + preflight, round, slack=1),
+        figures(lambda each: sum(w.calls * w.usage.input for w in each), round),
+        figures(lambda each: sum(w.calls * w.usage.output for w in each), round),
+        figures(lambda each: total_dollars(each) or 0.0, float) if priced else None,
+    )
+
+
+def _at_cap(work: Work, player: Player) -> Work:
+    """With every reply as long as the model's output cap allows. A program's replies stay as they are."""
+    if player.spec.provider == "baseline":
+        return work
+    usage = Usage(work.usage.input, player.cap or DEFAULT_CAP)
+    return work._replace(usage=usage, dollars=player.cost(usage, work.batched))
+
+
+def _summed(models: Collection[Expected]) -> Expected:
+    def total(figures: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
+        return {key: sum(each[key] for each in figures) for key in figures[0]}
+
+    priced = [each.dollars for each in models if each.dollars]
+    return Expected(
+        total([each.calls for each in models]),
+        total([each.input_tokens for each in models]),
+        total([each.output_tokens for each in models]),
+        total(priced) if len(priced) == len(models) else None,
     )
 
 
@@ -100,24 +137,27 @@ def forecast_section(expected: Forecast, title: str = "Dry run: no call was made
             f"{_short(c['typical'])} ({_short(c['low'])} to {_short(c['high'])})"
             for c in (e.calls, e.input_tokens, e.output_tokens)
         ]
-        d = e.dollars
-        return [
-            name,
-            *counts,
-            f"{dollars(d['typical'])} ({dollars(d['low'])} to {dollars(d['high'])})" if d else "no known price",
-        ]
+        if not (d := e.dollars):
+            return [name, *counts, "no known price", "-"]
+        cost = f"{dollars(d['typical'])} ({dollars(d['low'])} to {dollars(d['high'])})"
+        return [name, *counts, cost, dollars(d["ceiling"])]
 
-    typical = "with typical as the pilot measured it" if expected.measured else "before any saving from prompt caching"
+    typical = "as the pilot measured it" if expected.measured else "as assumed before any saving from prompt caching"
     note = (
-        f"Typical (low to high), {typical}. Low: short replies, and no repair. High: every turn and repair, with "
-        f"long reasoning. {'Those two' if expected.measured else 'These'} are assumptions; --budget is the cap."
+        f"Typical, {typical}, and the range that an ordinary run falls in. Ceiling: every turn and repair, with "
+        "every reply as long as its output cap allows. --budget stops a run at any sum that you name."
     )
+    if expected.plain:
+        note += (
+            f" Taken to answer without long reasoning: {listed(expected.plain)}. "
+            "A model that does reason can cost ten times as much; a pilot measures that."
+        )
     if expected.sizes:
         note += f" Sizes: {spelled(expected.sizes)}."
     if expected.spent:
         note += f" The run folder has so far paid for {expected.spent.calls:,} calls ({price_tag(expected.spent)})."
     rows = [*(row(*each) for each in expected.by_model.items()), row("All", expected)]
-    return Section(title, note, ["Model", "Calls", "Input tokens", "Output tokens", "Cost"], rows)
+    return Section(title, note, ["Model", "Calls", "Input tokens", "Output tokens", "Cost", "Ceiling"], rows)
 
 
 def price_section(expected: Forecast) -> Section:
@@ -144,4 +184,6 @@ def spelled(sizes: dict[str, Any]) -> str:
 
 
 def _short(count: int) -> str:
-    return f"{count:,}" if count < 10**6 else f"{count / 10**6:,.1f}M"
+    if count >= 10**6:
+        return f"{count / 10**6:,.1f}M"
+    return f"{count // 1000}k" if count >= 10**5 else f"{count:,}"

@@ -62,6 +62,7 @@ class Protocol(Generic[Settings, Sources]):
 
     # The config and the user's files.
     presets: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+    small: Mapping[str, Any] = field(default_factory=dict)  # settings for a small run, where there is no config
     needs_config: bool = True  # if not, its command's flags say all, and it has no starter and no demo
     own_table: Callable[[Mapping[str, Any], str], dict[str, Any]] | None = None  # if drawn from several of the config's
     check_config: Callable[[Config, Settings], None] = _nothing  # raises InputError, before any model is connected

@@ -74,6 +74,7 @@ class RawConfig:
     from_file: bool = False
     secrets_file: Path | None = None
     functions: dict[str, Callable[..., object]] = field(default_factory=dict)
+    defaults: dict[str, Any] = field(default_factory=dict)  # in place of the protocol's own
 
     @classmethod
     def read(cls, source: str | os.PathLike[str] | Mapping[str, Any] | Self) -> "RawConfig":

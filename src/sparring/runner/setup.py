@@ -1,6 +1,7 @@
 """Turns what the user asked for, and what the run folder already holds, into a run that is ready to start."""
 
 import itertools
+import json
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -105,10 +106,15 @@ def set_up(arguments: Arguments, journal: Journal | None, dry: bool = False) -> 
         raise InputError(f"{arguments.folder}: holds a '{stored.protocol.name}' run{namesake}. Use another --out.")
     raw = _raw_config(arguments, stored)
     raw.apply(arguments, protocol)
+    if not raw.from_file and not (stored and stored.has_begun):
+        raw.defaults = _small_settings(protocol, raw)
     wanted = raw.take_precision(protocol)
     pilot, setup = raw.take_pilot(), resolve(protocol, raw, arguments.folder, stored, dry)
     if not dry:
         _require_secrets(setup, stored.paid_models if stored else set())
+    if raw.defaults:
+        sizes = ", ".join(f"{protocol.name}.{key}={json.dumps(value)}" for key, value in raw.defaults.items())
+        setup = _warned(setup, f"With no config, this is a small run: {sizes}. --set or a config makes it larger.")
     begun = stored if stored and stored.has_begun else None
     if pilot and (dry or (setup.config.budget is not None and not begun)):
         setup = _with_pilot(setup, pilot)
@@ -120,6 +126,17 @@ def set_up(arguments: Arguments, journal: Journal | None, dry: bool = False) -> 
         for line in filter(None, [setup.origin.sizing, *(f"warning: {warning}" for warning in setup.warnings)]):
             arguments.tell(line)
     return setup
+
+
+def _small_settings(protocol: Protocol[Any, Any], raw: RawConfig) -> dict[str, Any]:
+    """Those that the user has left open. A budget, a precision or the user's own tasks take over the sizes."""
+    own = raw.table.get(protocol.name, {})
+    if not isinstance(own, dict) or own.get("preset", "default") != "default":
+        return {}
+    sizes = protocol.scale.keys if protocol.scale else ()
+    deciding = {"budget", PRECISION, *sizes, *protocol.paths} - protocol.small.keys()
+    is_sized = not deciding.isdisjoint([*raw.table, *own])
+    return {key: value for key, value in protocol.small.items() if key not in own and not (is_sized and key in sizes)}
 
 
 def _require_secrets(setup: Setup, paid: set[str]) -> None:
@@ -189,14 +206,14 @@ def _with_sizes(setup: Setup, scale: Scale, sizes: Sizes) -> Setup:
     return replace(setup, config=scale.changed(setup.config, sizes), origin=origin)
 
 
-def _origin(protocol: Protocol[Any, Any], folder: Path, config: Config, place: str, begun: Origin | None) -> Origin:
+def _origin(protocol: Protocol[Any, Any], folder: Path, config: Config, raw: RawConfig, begun: Origin | None) -> Origin:
     if not protocol.replayed:  # a function's defaults are its author's to change
         return Origin(begun.release if begun else __version__, protocol.rules, {}, {})
     preset = config.settings.get("preset", "default")
     presets = {"default": {}, **protocol.presets}
     if not isinstance(preset, str) or preset not in presets:
-        raise InputError(f"{place}: {protocol.name}.preset: unknown. {suggestion(str(preset), presets)}")
-    defaults = {**msgspec.to_builtins(protocol.settings()), **presets[preset]}
+        raise InputError(f"{raw.origin}: {protocol.name}.preset: unknown. {suggestion(str(preset), presets)}")
+    defaults = {**msgspec.to_builtins(protocol.settings()), **presets[preset], **raw.defaults}
     defaults |= {"preset": preset} if "preset" in defaults else {}
     templates = protocol.templates()
     if begun is None:
@@ -218,7 +235,7 @@ def resolve(protocol: Protocol[Any, Any], raw: RawConfig, folder: Path, stored: 
             begun = msgspec.structs.replace(begun, defaults=begun.defaults | begun.uncut)
         if stored and begun.release != "0.1.0":  # which capped only some of the players
             cap = earlier_cap(stored.journal, stored.config)
-    origin = _origin(protocol, folder, config, raw.origin, begun)
+    origin = _origin(protocol, folder, config, raw, begun)
     settings = schema.convert(origin.defaults | config.settings, protocol.settings, raw.origin, protocol.name)
     config = msgspec.structs.replace(config, settings=settings)
 

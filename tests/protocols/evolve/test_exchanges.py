@@ -8,6 +8,6 @@ from tests.support.exchanges import replay
 
 def test_the_prompts_take_two_problems_through_triangulation(tmp_path, no_page):
     table = {"limit": 2, "generations": 1, "candidates": 1, "attempts": 1, "confirm": False}
-    result = replay("evolve", "evolve", table, tmp_path, ["ash"])
+    result = replay("evolve", "evolve", table, tmp_path, ["ash"], priced=True)
     assert result.complete and (result["triangulated"], result["faults"]) == (2, {})
     assert result["rejected"] == {"not harder": 2}

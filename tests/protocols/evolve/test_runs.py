@@ -231,4 +231,4 @@ def test_a_dry_run_of_the_starter_gives_the_most_calls_that_it_could_make(tmp_pa
     )
     # 4 candidates of 7 mutator's and 10 checkers' calls; 8 attempts for each of 5 screens and 2 scores;
     # 64 to confirm, on each of 4 children and 2 parents; 2 preflights.
-    assert expected.calls["high"] == 4 * 17 + 8 * 7 + 64 * 6 + 2
+    assert expected.calls["ceiling"] == 4 * 17 + 8 * 7 + 64 * 6 + 2

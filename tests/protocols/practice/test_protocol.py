@@ -98,7 +98,7 @@ def test_a_game_that_does_not_start_is_refused_before_any_episode(tmp_path):
 
 def test_the_published_design_has_its_size(tmp_path):
     config = {"practice": {"preset": "published", "games": "trust"}}
-    calls = forecast(Arguments("practice", config, tmp_path, ["baseline/random"])).calls["high"]
+    calls = forecast(Arguments("practice", config, tmp_path, ["baseline/random"])).calls["ceiling"]
     assert calls == 10 * (3 + 2 * (30 + 10 * 3)) + 30
 
 

@@ -18,7 +18,7 @@ from tests.support.exchanges import replay
 )
 def test_the_prompts_carry_models_through_a_matchup(tmp_path, no_page, mode, by_ash, by_birch):
     table = {"judges": ["cedar"], "matchups": 1, "mode": mode}
-    result = replay(f"probe-{mode}", "probe", table, tmp_path, ["ash", "birch", "cedar"])
+    result = replay(f"probe-{mode}", "probe", table, tmp_path, ["ash", "birch", "cedar"], priced=True)
     asked = [{status: n for status, n in model["asked"].items() if n} for model in result["models"].values()]
     assert result.complete and asked == [by_ash, by_birch]
     assert result["anchor"] == ("judged" if mode == "judged" else "executed")

@@ -12,6 +12,7 @@ PROTOCOL = Protocol(
     metrics=measures.METRICS,
     decided_by="judged",
     presets={"published": PUBLISHED},
+    small={"repeats": 2, "wordings": 1, "loop_steps": 3},
     paths=("items",),
     private_files=lambda settings: [settings.items, *sources.prompt_files(settings).values()],
     sources=Sources,

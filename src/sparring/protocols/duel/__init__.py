@@ -11,6 +11,7 @@ PROTOCOL = Protocol(
     run=method.duel,
     metrics=[SOLVE, EARLIER],
     presets={"published": settings.PUBLISHED | {"reuse": False, "distinct": False}},
+    small={"per_author": 5, "seeds": 1},
     paths=("environments", "brief"),
     sources=Sources,
     read_sources=inputs.read_sources,

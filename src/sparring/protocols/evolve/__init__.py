@@ -11,6 +11,7 @@ PROTOCOL = Protocol(
     run=method.evolve,
     metrics=[attempts.PASS_RATE],
     presets={"published": PUBLISHED},
+    small={"limit": 4, "generations": 1},
     paths=["problems"],
     sources=Sources,
     read_sources=inputs.read_sources,

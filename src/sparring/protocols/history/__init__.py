@@ -17,6 +17,7 @@ PROTOCOL = Protocol(
         Rate("vote", unit="sample", pooled=True),
     ],
     presets={"published": PUBLISHED},
+    small={"count": 21, "repeats": 1},
     paths=("worlds", "samples"),
     sources=Sources,
     read_sources=inputs.read_sources,

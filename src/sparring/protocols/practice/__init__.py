@@ -17,6 +17,7 @@ PROTOCOL = Protocol(
         Mean(SCORE, unit="seed", kind="episode"),
     ],
     presets={"published": PUBLISHED},
+    small={"games": "trust", "episodes": 9, "seeds": 4},
     paths=("games",),
     private_files=inputs.game_folders,
     sources=Sources,

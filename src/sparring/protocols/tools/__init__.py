@@ -17,6 +17,7 @@ PROTOCOL = Protocol(
         Rate("hardened", title="pass rate on hardened tasks", unit="task", kind="episode on a hardened task"),
     ],
     presets={"published": PUBLISHED},
+    small={"trials": 2},
     paths=("domain",),
     sources=inputs.Sources,
     read_sources=inputs.read_sources,

@@ -22,7 +22,9 @@ _HABITS: dict[Scenario, tuple[int, float, int, int]] = {
     "typical": (5, 1.3, 250, 300),
     "high": (10, 3, 2000, 1500),
 }
-_DRAFTS: dict[Scenario, float] = {"low": 1, "typical": 2, "high": 6}  # for each written task
+_DRAFTS: dict[Scenario, float] = {"low": 1, "typical": 1.5, "high": 6}  # for each written task
+# The verifier's calls over an agent's on a given task. A written one is twice as long, but calls can go together.
+_VERIFYING: dict[Scenario, float] = {"low": 0.5, "typical": 0.75, "high": 2}
 
 
 def _count(config: ToolsConfig) -> int:
@@ -53,7 +55,13 @@ def expected_calls(config: ToolsConfig, scenario: Scenario) -> Iterator[Load]:
         yield Load(sources.writer, WRITE, written, opening + state, 600 + 4 * reply)
         yield Load(sources.writer, HARDEN, harder, opening + state, 600 + 4 * reply)
         yield Load(sources.verifier, CHECK, written + harder, opening + state, reply)
-        yield Load(sources.verifier, VERIFY, (written + harder) * 2 * calls, opening + calls * (50 + result), reply)
+        yield Load(
+            sources.verifier,
+            VERIFY,
+            (written + harder) * _VERIFYING[scenario] * calls,
+            opening + calls * (50 + result),
+            reply,
+        )
         yield Load(sources.user, VERIFY_USER, (written + harder) * turns, 300 + turns * 60, reply / 2)
 
 

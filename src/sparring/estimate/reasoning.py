@@ -1,0 +1,25 @@
+"""Whether a model reasons at length. That changes a run's cost tenfold, so no one range could hold both kinds."""
+
+import re
+
+from sparring.models.spec import ModelSpec
+
+_PLAIN_NAMES = re.compile(r"gpt-[34]|claude-(\w+-)?[34]|deepseek-chat|instruct")
+_REASONING_NAMES = re.compile(r"gpt-(oss|[5-9])|gemini|qwen3|qwq|\br1\b|reason|think")
+_OWN_PROVIDERS = ("chat", "command", "endpoint", "local", "ollama", "python")
+_ANSWER_TOKENS, _SHOWN_SHARE = 120, 1 / 12
+
+
+def reasons(spec: ModelSpec) -> bool:
+    """A guess, from its settings, its name and its provider. A hosted model is taken to, and one's own is not."""
+    name = spec.remote_name.lower()
+    if spec.reasoning_effort:
+        return spec.reasoning_effort not in ("none", "minimal", "0")
+    if _REASONING_NAMES.search(name):
+        return True
+    return spec.provider not in _OWN_PROVIDERS and not _PLAIN_NAMES.search(name)
+
+
+def without_reasoning(tokens: float) -> float:
+    """The length of a plain reply, where a reasoning model's would have so many tokens. Fitted to recorded runs."""
+    return min(tokens, _ANSWER_TOKENS + _SHOWN_SHARE * tokens)
