@@ -87,6 +87,11 @@ def test_the_first_night_passes_and_says_that_it_could_see_nothing(nights, trend
     assert (found["verdict"], found["detectable_drop"]) == ("held", 1) and "no earlier run" in found["summary"][0]
 
 
+def test_a_score_with_no_room_to_fall_is_said_to_show_nothing(trend, tmp_path, no_page):
+    found = trend(*(play(tmp_path / name, {"ash": 2}) for name in ("old", "new")))
+    assert (found["verdict"], found["detectable_drop"]) == ("held", 1) and "too few" in found["summary"][0]
+
+
 def test_lone_checkpoints_pair_whatever_their_names_and_a_retired_model_is_named(nights, trend, tmp_path, no_page):
     runs = [play(tmp_path / name, {name: passed}) for name, passed in (("ash", 36), ("step-2", 20))]
     assert list(trend(*runs, status=1)["models"]) == ["step-2"]

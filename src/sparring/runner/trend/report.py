@@ -56,13 +56,21 @@ def sentence(trend: Trend, model: str) -> str:
     elif course.kind:
         reason = f"{moved}, which is beyond noise but within --max-drop."
     else:
-        points = " points" * trend.is_rate
-        reason = (
-            f"These runs could have shown a drop of {shown(course.detectable_drop)}{points} in the latest, "
-            f"or a slide of {shown(course.detectable_slide)} over them all."
-        )
+        reason = _sight(trend, course)
     past = "".join(f" It had a {each.kind} from {each.since} until {each.until}." for each in course.excursions)
     return f"{model}: {course.verdict}. {reason}{past}"
+
+
+def _sight(trend: Trend, course: Course) -> str:
+    """The smallest drops that could have been seen."""
+    points = " points" * trend.is_rate
+    sizes = {
+        f"a drop of {trend.shown(course.detectable_drop)}{points} in the latest": course.detectable_drop,
+        f"a slide of {trend.shown(course.detectable_slide)} over them all": course.detectable_slide,
+    }
+    if seen := [phrase for phrase, size in sizes.items() if size < trend.whole_scale]:
+        return f"These runs could have shown {', or '.join(seen)}."
+    return "But these items are too few, or score too low, to have shown any drop."
 
 
 def _cell(trend: Trend, value: float | Estimate | None) -> Cell:

@@ -43,6 +43,10 @@ class Runs(NamedTuple):
     def latest(self) -> Side:
         return list(self.sides.values())[-1]
 
+    @property
+    def width(self) -> float:
+        return float(self.high - self.low)
+
     def series(self, model: str) -> Series:
         shares = rescaled(self.scores[model], self.latest.metric, self.low, self.high)
         runs = {

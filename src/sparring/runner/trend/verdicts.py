@@ -51,6 +51,7 @@ class Trend(msgspec.Struct):
     protocol: str
     metric: str
     is_rate: bool
+    whole_scale: float  # stands for a detectable drop where none would be seen
     runs: list[str]
     baseline: str
     complete: bool
@@ -100,13 +101,14 @@ def judge(runs: Runs, max_drop: float | None) -> Trend:
         protocol=latest.protocol,
         metric=latest.metric.title or latest.metric.name,
         is_rate=is_rate,
+        whole_scale=runs.width,
         runs=names,
         baseline=names[0],
         complete=latest.execution.complete,
         max_drop=max_drop or 0.0,
         verdict=next((verdict for verdict in _WORST_FIRST if verdict in verdicts), "held"),
         since=min(onsets, key=names.index, default=None),
-        detectable_drop=max((course.detectable_drop for course in models.values()), default=runs.high - runs.low),
+        detectable_drop=max((course.detectable_drop for course in models.values()), default=runs.width),
         models=models,
         not_compared=absent | apart,
         warnings=list(_warnings(runs, present, absent | apart)),
@@ -114,7 +116,7 @@ def judge(runs: Runs, max_drop: float | None) -> Trend:
 
 
 def _course(runs: Runs, model: str, series: Series, max_drop: float, level: float) -> Course:
-    metric, width = runs.latest.metric, runs.high - runs.low
+    metric, width = runs.latest.metric, runs.width
     worst, span = (runs.high, -width) if metric.lower_is_better else (runs.low, width)
     scores = {
         run: metric.estimate({unit: list(items.values()) for unit, items in units.items()})
@@ -163,6 +165,8 @@ def _warnings(runs: Runs, present: dict[str, Series], not_compared: dict[str, st
     yield from runs.warnings
     yield from (f"{model} is not compared: {reason}." for model, reason in not_compared.items())
     for model, series in present.items():
+        if (first := next(iter(runs.scores[model]))) != next(iter(runs.sides)):
+            yield f"{model} has no score in the baseline, so it is measured from {first}."
         if series.runs and (unpaired := [run for run in runs.scores[model] if run not in series.runs]):
             yield f"{model}: no other run has the items of {listed(unpaired)}, so they decide nothing."
     if unfinished := [name for name, side in runs.sides.items() if not side.execution.complete]:
