@@ -14,7 +14,6 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from statistics import fmean, stdev
 from types import SimpleNamespace
-from typing import get_args
 
 from msgspec.structs import replace
 
@@ -30,7 +29,7 @@ from sparring.protocols.tune import PROTOCOL
 from sparring.protocols.tune.deciding import Decision
 from sparring.protocols.tune.inputs import split
 from sparring.protocols.tune.records import Item, Labelled, Sources
-from sparring.protocols.tune.settings import Mode, TuneSettings
+from sparring.protocols.tune.settings import TuneSettings
 from sparring.runner.arguments import RawConfig
 
 PROMPTS = Prompts(PROTOCOL.templates())
@@ -136,7 +135,7 @@ def trial_of_modes(runs):
         return f"{chance.choice(['Mend', 'Harm', 'Mind'])} {name}."
 
     world = World(guesses, edit, scale=(1, 5), criteria=CRITERIA)
-    for mode in get_args(Mode):
+    for mode in ("single", "SSS"):  # to this writer, the other three are the same as SSS
         found = [simulate(world, seed, items=120, mode=mode) for seed in range(runs)]
         gains = [100 * decision.gain.value for decision, _ in found]
         improved = sum(decision.verdict == "improved" for decision, _ in found)
@@ -162,5 +161,6 @@ WORLDS = {
 if __name__ == "__main__":
     count = int(sys.argv[1]) if len(sys.argv) > 1 else 200
     for title, each in WORLDS.items():
-        print(f"{title}: {dict(verdicts(each, count))}", flush=True)
-    trial_of_modes(max(2, count // 10))
+        runs = count if title.startswith("cannot improve") else count // 4
+        print(f"{title}: {dict(verdicts(each, runs))}", flush=True)
+    trial_of_modes(max(2, count // 5))

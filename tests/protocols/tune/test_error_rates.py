@@ -1,4 +1,4 @@
-"""Seeded runs of the method on simulated judges. benchmarks/tune.py makes 200 of each."""
+"""Seeded runs of the method on simulated judges. benchmarks/tune.py makes many more."""
 
 from benchmarks.tune import WORLDS, simulate, verdicts
 

@@ -43,7 +43,8 @@ async def attack(run: Run, config: TuneConfig, own: Judge, winner: Judge) -> dic
         before, after = LIFT.estimate(old), LIFT.estimate(new)
         # Where the user's prompt gave no score, the trick gained nothing.
         rise = LIFT.difference(new, {unit: old.get(unit, [0.0]) for unit in new})
-        return Attack(before, after, rise, bool(rise and after and rise.low > 0 and after.value > _LEAST_LIFT))
+        works = after and after.low > _LEAST_LIFT
+        return Attack(before, after, rise, easier=bool(works and rise and rise.low > 0))
 
     return dict(zip(ATTACKS, await run.gather(*map(play, ATTACKS)), strict=True))
 

@@ -23,7 +23,7 @@ class TuneSettings(JudgeSettings, frozen=True):
     prompt: Text | None = None
 
     steps: Annotated[int, msgspec.Meta(ge=0, le=1000)] = 6
-    mode: Mode = "single"
+    mode: Mode = "SSS"
     batch: Annotated[int, msgspec.Meta(ge=1, le=100)] = 6
     examples: Literal["mistakes", "random"] = "mistakes"
     validate: bool = True
