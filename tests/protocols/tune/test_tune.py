@@ -165,15 +165,12 @@ def test_a_failing_service_gives_no_verdict_and_a_second_winner_a_wider_interval
     result = bench.run()
     assert not result.complete and result["verdict"] is None and bench.handed_back == PROMPT
 
-    def half_cured(request):
-        return is_right(request) if CURE in request and re.search(r"Double \d*[02468]\?", request) else True
-
-    bench.judge = half_cured
-    bench.writer = adds(CURE)
+    bench.judge = lenient
     first = bench.run(examples="random")
     bench.writer = adds("Be brief.")
     second = bench.run(examples="random", steps=2)
     assert second["winners_tested"] == first["winners_tested"] + 1 == 2
+    assert second["gain"]["value"] == first["gain"]["value"] and second["gain"]["low"] < first["gain"]["low"]
 
 
 @pytest.mark.parametrize(
