@@ -37,6 +37,11 @@ def convert(table: object, kind: type[T], origin: str, place: str = "") -> T:
         raise InputError(f"{origin}: {key + ': ' if key else ''}{cause}.") from None
 
 
+def as_list(setting: list[str] | str | None) -> list[str]:
+    """The entries of a setting that takes one name or a list of them."""
+    return [setting] if isinstance(setting, str) else setting or []
+
+
 def _check_keys(value: Any, info: msgspec.inspect.Type, origin: str, place: str) -> None:
     if isinstance(value, float) and not math.isfinite(value):
         raise InputError(f"{origin}: {place}: expected a finite number.")

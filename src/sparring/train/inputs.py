@@ -22,10 +22,11 @@ from sparring.protocols.duel.screening import refuse_unsound
 from sparring.protocols.history.checks import try_out
 from sparring.protocols.history.generation import choose_worlds
 from sparring.sandbox import Sandbox
+from sparring.schema import as_list
 from sparring.text import fingerprint
 from sparring.train import gym, suites
 from sparring.train.material import Rows, read_conversations
-from sparring.train.settings import FREE_TO_CHANGE, PATHS, Sources, TrainConfig, TrainSettings, listed
+from sparring.train.settings import FREE_TO_CHANGE, PATHS, Sources, TrainConfig, TrainSettings
 from sparring.train.tasks import TRAINING_SEEDS
 
 _MODEL_OPTIONS = ("device", "dtype", "revision", "chat_template_kwargs")
@@ -83,7 +84,7 @@ def read_sources(config: Config[TrainSettings], base: Path, stored: Sources | No
         epoch, sources.warnings = len(rows.conversations), rows.warnings
         sources.digest = fingerprint([fingerprint([(m.role, m.content) for m in row]) for row in rows.conversations])
     elif settings.tiers:
-        sources.worlds = choose_worlds(listed(settings.worlds), listed(settings.evaluate.worlds), "train", base)
+        sources.worlds = choose_worlds(as_list(settings.worlds), as_list(settings.evaluate.worlds), "train", base)
         if not sources.worlds:
             raise InputError("train.evaluate.worlds holds out every world, so none is left to train on.")
         epoch, sources.digest = settings.count, suites.worlds_digest(sources.worlds)
@@ -106,7 +107,7 @@ def completed(
         if seen := [environment.name for environment in sources.held_out_pack if environment.source in trained]:
             raise InputError(f"train.evaluate.environments: '{seen[0]}' is trained on, not held out.")
         if wanted.tiers or settings.tiers:
-            sources.held_out_worlds = choose_worlds(listed(settings.worlds), listed(wanted.worlds), "test", base)
+            sources.held_out_worlds = choose_worlds(as_list(settings.worlds), as_list(wanted.worlds), "test", base)
         elif wanted.worlds:
             raise InputError("train.evaluate.worlds: event histories need train.evaluate.tiers too.")
         taught = "\n".join(m.content for row in rows.conversations for m in row) if rows else ""

@@ -122,8 +122,3 @@ PUBLISHED: dict[str, Any] = {
 }
 # These change how far a run goes and how it gets there, but not what any of its steps is.
 FREE_TO_CHANGE = ("epochs", "steps", "save_every", "vllm", "check")
-
-
-def listed(names: list[str] | str | None) -> list[str]:
-    """A setting that takes one name or a list of them."""
-    return [names] if isinstance(names, str) else names or []

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 import msgspec
 
-from sparring.schema import Count, Text
+from sparring.schema import Count, Text, as_list
 
 Names = Annotated[list[Text], msgspec.Meta(min_length=1)]
 Tier = Annotated[int, msgspec.Meta(ge=1, le=5)]
@@ -26,7 +26,7 @@ class HistorySettings(msgspec.Struct, frozen=True):
 
     @property
     def world_names(self) -> list[str]:
-        return [self.worlds] if isinstance(self.worlds, str) else self.worlds or []
+        return as_list(self.worlds)
 
     @property
     def judged(self) -> bool:

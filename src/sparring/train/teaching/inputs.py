@@ -12,9 +12,10 @@ from sparring.engine.config import Config
 from sparring.engine.locks import Lock
 from sparring.errors import InputError
 from sparring.play.environment import Environment
+from sparring.schema import as_list
 from sparring.text import count_of
 from sparring.train import inputs
-from sparring.train.settings import PUBLISHED, Sources, TeachSettings, TrainConfig, TrainSettings, listed
+from sparring.train.settings import PUBLISHED, Sources, TeachSettings, TrainConfig, TrainSettings
 from sparring.train.suites import pack_digest
 
 _NOTHING_ELSE = (
@@ -59,7 +60,7 @@ def read_sources(config: Config[StudySettings], base: Path, stored: Sources | No
         raise InputError(f"train.{taken[0]}: a study trains on teach.environments. Remove this key.")
     if not wanted.count:
         raise InputError("train.evaluate.count: a study needs held-out tasks to measure a gain on.")
-    pack = _read_packs(listed(settings.environments), base)
+    pack = _read_packs(as_list(settings.environments), base)
     authors = Counter(environment.author for environment in pack)
     if settings.by == "author" and len(authors) < 2:
         advice = 'Add another author\'s pack, or set by = "environment"'
