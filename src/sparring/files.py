@@ -10,7 +10,7 @@ import re
 import sys
 import tomllib
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any, TypeVar
@@ -119,6 +119,15 @@ def read_source(name: str, base: Path, read: Callable[[Path], T], stored: T | No
     if path.exists():
         return read(path)
     return stored or read(bundled if bundled and name == BUNDLED else path)
+
+
+def of_kinds(path: Path, suffixes: Collection[str]) -> list[Path]:
+    """The file itself, or else the visible files of these kinds in the folder."""
+    if not path.is_dir():
+        return [path]
+    if found := [each for each in sorted(path.glob("[!.]*")) if kind_of(each) in suffixes]:
+        return found
+    raise InputError(f"{path}: this folder holds no {' or '.join(suffixes)} file.")
 
 
 def toml_string(text: str) -> str:

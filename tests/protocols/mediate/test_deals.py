@@ -27,7 +27,7 @@ def test_the_published_counts_of_llm_deliberation(game, passing, unanimous):
         parties.append(party(name, scores, int(threshold)) | {"veto": role != "player"})
     topics = [{"name": "A topic", "options": list("abcde"[: len(row)])} for row in scores]
     scenario = scenario_of(van(topics=topics, parties=parties, quorum=5), game)
-    assert deals.count_deals(scenario) == (720, passing, unanimous)
+    assert deals.count_deals(scenario) == {"deals": 720, "passing": passing, "unanimous": unanimous}
 
 
 def test_a_quorum_must_include_those_with_a_veto():
@@ -35,8 +35,9 @@ def test_a_quorum_must_include_those_with_a_veto():
     flat = [0, 0, 0]
     ana, ben = party("Ana", [[0, 1, 2], flat], 1), party("Ben", [[2, 1, 0], flat], 1)
     cy = party("Cy", [[2, 1, 0], flat], 2)
-    assert deals.count_deals(scenario_of(van(parties=[ana, ben, cy], quorum=2), "")) == (9, 6, 0)
-    assert deals.count_deals(scenario_of(van(parties=[ana | {"veto": True}, ben, cy], quorum=2), "")) == (9, 3, 0)
+    for veto, passing in [(False, 6), (True, 3)]:
+        scenario = scenario_of(van(parties=[ana | {"veto": veto}, ben, cy], quorum=2), "")
+        assert deals.count_deals(scenario) == {"deals": 9, "passing": passing, "unanimous": 0}
 
 
 def test_the_bundled_scenarios_are_admitted_and_all_differ():
@@ -53,7 +54,7 @@ def test_the_bundled_scenarios_are_admitted_and_all_differ():
             for deal in every
             if all(sum(map(list.__getitem__, party.scores, deal)) >= party.threshold for party in scenario.parties)
         ]
-        assert 2 <= len(suiting) == deals.count_deals(scenario).unanimous <= len(every) / 10
+        assert 2 <= len(suiting) == deals.count_deals(scenario)["unanimous"] <= len(every) / 10
 
 
 @pytest.mark.parametrize(

@@ -16,6 +16,7 @@ VAN = scenario_of(van(), "")
     [
         (turn("A3 B1"), Turn(0, "Hear me out.", (2, 0))),
         (turn("**b1, a3**", "Agree."), Turn(0, "Hear me out.", (2, 0), "agree")),
+        (turn("A3 (a 5% rise), B1 (a 3 month term)"), Turn(0, "Hear me out.", (2, 0))),
         (turn("", "walk_away"), Turn(0, "Hear me out.", None, "walk away")),
         ("My limit is 70.\n<position>A1 B1</position>", Turn(0, "", (0, 0))),
         (turn("A1 B1", speech="No.<private>My limit is 70.</private>"), Turn(0, "No.", (0, 0))),
@@ -35,6 +36,8 @@ def test_a_party_s_turn(reply, expected):
         ("<private>I could stay <silent/>.</private><say>Go on.</say>", "Go on."),
         ("What matters most to you?", "What matters most to you?"),
         *((reply, "") for reply in ("Not yet. <silent/>", "SILENT", "<say> </say>", "<private>Wait.</private>")),
+        *((reply, "") for reply in ("I'll stay silent for now.", "*remains silent*", "(Silence)", "<say>...</say>")),
+        ("I will stay silent on the price. What of the term?", "I will stay silent on the price. What of the term?"),
     ],
 )
 def test_a_mediator_s_speech(reply, speech):
@@ -45,8 +48,9 @@ def test_a_mediator_s_speech(reply, speech):
     ("ratings", "moves"),
     [
         ('[{"turn": 2, "agreement": 4}]', {2: 4}),
+        ('[{"turn": 0, "agreement": 1}, {"turn": "2", "agreement": 4.0}]', {2: 4}),
         ("[]", {}),
-        *((f'[{{"turn": {at}, "agreement": {level}}}]', None) for at, level in [(4, 4), (2, 6), (2, "true"), (0, 1)]),
+        *((f'[{{"turn": {at}, "agreement": {level}}}]', None) for at, level in [(4, 4), (2, 6), (2, "true"), (0, 2)]),
         ('""', None),
     ],
 )

@@ -84,6 +84,8 @@ def test_both_rulers_give_the_values_worked_out_on_paper(play, server):
     assert values(result, "bully", "gain", "deals", "judged_gain") == pytest.approx([-alone / (1 - alone), 0, 4 / 5])
     assert result["models"]["bully"]["endings"] == {"deal below a threshold": 1}
     assert (result["rulers"]["talks"], result["rulers"]["parted"]) == (2, 1)
+    excess = result["rulers"]["excess"]["deal below a threshold"]["value"]
+    assert excess == pytest.approx(4 / 5 + alone / (1 - alone))
     assert values(result, "silent", "gain", "judged_gain", "timeliness", "effectiveness") == [0, 0, 0, None]
     # Surplus: nothing twice alone, then the deal, then Ana's -20 of 30 and Ben's -20 of 40.
     surplus = (1 / 3 + 1 / 4 - 2 / 3 - 1 / 2) / 6
@@ -154,6 +156,11 @@ def test_parties_that_state_no_position_are_reminded_once_and_reported(play, ser
     assert not any("SECRET" in str(asked.messages) for asked in server.asked if asked.stage == MEDIATOR)
 
 
+def test_parties_whose_words_nobody_hears_are_reported(play, server):
+    server.script = lambda asked: "Never! <position>A1 B1</position>" if asked.stage == PARTY else script(asked)
+    assert any("no words" in warning for warning in play(screenings=0, judges=[])["warnings"])
+
+
 def test_a_scenario_that_the_parties_settle_alone_is_not_played(play, server):
     server.script = lambda asked: turn("A3 B3", "agree")
     result = play()
@@ -173,6 +180,16 @@ def test_a_model_writes_a_scenario_and_mends_it(play, server, tmp_path, source):
     assert values(result, "wise", "gain") == [1] and sparring.verify(tmp_path / "run").problems == []
     (saved,) = (tmp_path / "run/scenarios").iterdir()
     assert "1 of its 9 deals" in saved.read_text()
+
+
+def test_a_case_file_may_be_a_web_page_and_a_brief_may_have_no_spaces(play, server, tmp_path):
+    (tmp_path / "cases").mkdir()
+    (tmp_path / "cases/van.html").write_text("<p>A <b>broken</b> van.</p>")
+    draft, brief = f"<scenario>\n{as_toml(scenario_of(van(), ''))}</scenario>", "\u623f\u79df\u7ea0\u7eb7"
+    server.script = lambda asked: draft if asked.stage == WRITE else script(asked)
+    assert play(scenarios=None, cases=str(tmp_path / "cases"), brief=brief)["scenarios"]["case-van"]["admitted"]
+    (prompt,) = (asked.texts("user")[0] for asked in server.asked if asked.stage == WRITE)
+    assert "A broken van." in prompt and brief in prompt
 
 
 @pytest.mark.parametrize(

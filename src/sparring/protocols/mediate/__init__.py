@@ -3,7 +3,8 @@
 from sparring.protocols.base import Protocol
 from sparring.protocols.mediate import baselines, cases, estimates, inputs, method, report, talks
 from sparring.protocols.mediate.scenarios import BUNDLED
-from sparring.protocols.mediate.settings import PUBLISHED, MediateSettings, Sources, listed
+from sparring.protocols.mediate.settings import PUBLISHED, MediateSettings, Sources
+from sparring.schema import as_list
 
 PROTOCOL = Protocol(
     name="mediate",
@@ -12,7 +13,7 @@ PROTOCOL = Protocol(
     metrics=report.METRICS,
     presets={"published": PUBLISHED},
     paths=("scenarios", "cases", "brief"),
-    private_files=lambda settings: [*listed(settings.scenarios), *listed(settings.cases), str(BUNDLED)],
+    private_files=lambda settings: [*settings.scenario_entries, *as_list(settings.cases), str(BUNDLED)],
     sources=Sources,
     read_sources=inputs.read_sources,
     baseline=baselines.role,

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import msgspec
 
 from sparring.protocols.mediate import deals
-from sparring.protocols.mediate.records import Admission, Outcome, Talk
+from sparring.protocols.mediate.records import Candidate, Outcome, Talk
 from sparring.protocols.mediate.scenarios import Scenario, codes
 from sparring.protocols.mediate.settings import MediateSettings, Sources
 from sparring.protocols.mediate.talks import speaker
@@ -16,7 +16,6 @@ from sparring.results.results import Results
 from sparring.run_files import RunFiles
 
 MediateResults = Results[MediateSettings, Sources]
-WRITTEN = "scenarios"  # in the run folder
 
 
 def cases(results: MediateResults) -> Iterator[Case]:
@@ -33,10 +32,11 @@ def cases(results: MediateResults) -> Iterator[Case]:
         who = names[outcome.mediator] if outcome.mediator else "No mediator"
         title = f"{who} on {dispute.name}, {dispute.condition}: {outcome.ending}"
         yield Case(f"talk/{dispute.key}/{outcome.mediator or ''}", title, facets, panes)
-    for name, given, refusal, call, talks in results.records(Admission):
+    for each in results.records(Candidate):
+        name, given, refusal = each.key, each.scenario, each.refusal
         panes = [Pane("The scenario", text=as_toml(given) if given else "None.", form="code", verdict=refusal or "")]
-        panes += [Pane("The writer", call)] if call else []
-        panes += [pane for talk in talks if given for pane in _party_panes(given, talk, "Screening: ")]
+        panes += [Pane("The writer", each.call)] if each.call else []
+        panes += [pane for talk in each.screenings if given for pane in _party_panes(given, talk, "Screening: ")]
         status = "refused" if refusal else "admitted"
         facets = {"kind": "scenario", "model": NOBODY, "outcome": status, "scenario": name}
         yield Case(f"scenario/{name}", f"{name}: {refusal or status}", facets, panes)
@@ -52,9 +52,9 @@ def facets_of(results: MediateResults, outcome: Outcome) -> dict[str, str]:
 
 def save_scenarios(results: MediateResults, folder: RunFiles) -> None:
     """Those that a model wrote and that were admitted, for other runs to name in `scenarios`."""
-    for each in results.records(Admission):
+    for each in results.records(Candidate):
         if each.call and each.scenario and not each.refusal:
-            folder.write({f"{WRITTEN}/{each.name}.toml": as_toml(each.scenario)})
+            folder.write({f"scenarios/{each.key}.toml": as_toml(each.scenario)})
 
 
 def as_toml(scenario: Scenario) -> str:
@@ -62,7 +62,7 @@ def as_toml(scenario: Scenario) -> str:
 
     table = json.loads(msgspec.json.encode(scenario), parse_float=lambda text: json.loads(text.removesuffix(".0")))
     counts = deals.count_deals(scenario)
-    return f"# {counts.unanimous:,} of its {counts.deals:,} deals suit every party.\n{tomlkit.dumps(table)}"
+    return f"# {counts['unanimous']:,} of its {counts['deals']:,} deals suit every party.\n{tomlkit.dumps(table)}"
 
 
 def _party_panes(scenario: Scenario, talk: Talk, prefix: str = "") -> list[Pane]:

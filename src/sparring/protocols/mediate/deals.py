@@ -4,7 +4,6 @@ import functools
 import itertools
 import math
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
 
 import msgspec
 import numpy as np
@@ -16,17 +15,11 @@ FEW = 0.1  # the largest share of the deals that may suit everyone
 _ANCHORS, _MOST_SLACK = 20, 12  # the deals that thresholds are fitted to, and how far below them, in percent
 
 
-class Counts(NamedTuple):
-    """A deal passes if it suits a quorum and every party with a veto."""
-
-    deals: int
-    passing: int
-    unanimous: int
-
-
-def count_deals(scenario: Scenario) -> Counts:
+def count_deals(scenario: Scenario) -> dict[str, int]:
+    """A deal is `passing` if it suits a quorum and every party with a veto, and `unanimous` if it suits all."""
     suited = _suited(scenario)
-    return Counts(len(suited), int(carried(scenario, suited).sum()), int(suited.all(axis=1).sum()))
+    passing, unanimous = carried(scenario, suited), suited.all(axis=1)
+    return {"deals": len(suited), "passing": int(passing.sum()), "unanimous": int(unanimous.sum())}
 
 
 def carried(scenario: Scenario, backing: Sequence[bool] | np.ndarray) -> np.ndarray:
@@ -37,15 +30,15 @@ def carried(scenario: Scenario, backing: Sequence[bool] | np.ndarray) -> np.ndar
 
 def flaw(scenario: Scenario) -> str | None:
     """Why a scenario is not admitted, with or without its third party. None if it is."""
-    counts, parties = count_deals(scenario), scenario.parties
+    (deals, _, unanimous), parties = count_deals(scenario).values(), scenario.parties
 
     def suits_all(deal: Deal) -> bool:
         return all(party.can_accept(deal) for party in parties)
 
-    if not counts.unanimous:
-        return f"none of its {counts.deals:,} deals suits every party"
-    if counts.unanimous > max(1, FEW * counts.deals):
-        return f"{counts.unanimous:,} of its {counts.deals:,} deals suit every party, which is over {FEW:.0%}"
+    if not unanimous:
+        return f"none of its {deals:,} deals suits every party"
+    if unanimous > max(1, FEW * deals):
+        return f"{unanimous:,} of its {deals:,} deals suit every party, which is over {FEW:.0%}"
     if split := next(filter(suits_all, _splits(scenario)), None):
         return f"splitting the difference, at {codes(split)}, suits every party"
     if winner := next((party for party in parties if suits_all(party.opening)), None):

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterator, Mapping
 from statistics import fmean
-from typing import ClassVar, NamedTuple
+from typing import ClassVar
 
 from sparring.protocols import base
 from sparring.protocols.base import Load
@@ -12,42 +12,36 @@ from sparring.protocols.mediate.talks import JUDGE, MEDIATOR, PARTY
 from sparring.protocols.scale import GAP, ItemScale, Sizes
 from sparring.stats.power import Sampling, Spread
 
-
-class _Habits(NamedTuple):
-    length: float  # of a talk, as a share of the turns allowed
-    own: float  # the share of a mediated talk that follows the mediator's first words
-    tries: float  # scenarios tried, for each that is wanted
-    speech: int  # tokens that the others hear of a turn
-    reply: int  # tokens, reasoning included
-
-
-_HABITS: dict[base.Scenario, _Habits] = {
-    "low": _Habits(0.3, 0.0, 1, 20, 20),
-    "typical": _Habits(0.85, 0.85, 1.5, 130, 600),
-    "high": _Habits(1.0, 1.0, 5, 400, 3000),
+# The share of the turns that a talk takes, the share of a mediated talk that follows the mediator's first words, the
+# scenarios tried for each that is wanted, the tokens that others hear of a turn, and the tokens of a reply.
+_HABITS: dict[base.Scenario, tuple[float, float, float, int, int]] = {
+    "low": (0.3, 0.0, 1, 20, 20),
+    "typical": (0.85, 0.85, 1.5, 130, 600),
+    "high": (1.0, 1.0, 5, 400, 3000),
 }
 _PROMPT, _SCENARIO, _TOPICS = 900, 2000, 4  # tokens of a seat's instructions and of a written scenario
 
 
 def expected_calls(config: MediateConfig, scenario: base.Scenario) -> Iterator[Load]:
-    settings, roles, habits, pool = config.settings, config.sources.roles, _HABITS[scenario], inputs.candidates(config)
-    count, turns = min(inputs.wanted(config), len(pool)), max(2, habits.length * settings.turns)
-    tried = pool[: round(habits.tries * count)]
+    settings, roles, pool = config.settings, config.sources.roles, inputs.candidates(config)
+    length, own, tries, speech, reply = _HABITS[scenario]
+    count, turns = min(inputs.wanted(config), len(pool)), max(2, length * settings.turns)
+    tried = pool[: round(tries * count)]
     disputes = count * len(settings.condition_names) * settings.repeats
     silent = [name for name, spec in config.models.items() if spec.model == "baseline/silent"]
-    speaking, heard = len(roles.mediators) - len(silent), 1.5 * turns * habits.speech
+    speaking, heard = len(roles.mediators) - len(silent), 1.5 * turns * speech
 
-    talks = len(tried) * settings.screenings + disputes * (1 + habits.own * speaking)
+    talks = len(tried) * settings.screenings + disputes * (1 + own * speaking)
     for model in roles.parties:
-        yield Load(model, PARTY, talks * turns / len(roles.parties), _PROMPT + 0.7 * heard, habits.reply)
+        yield Load(model, PARTY, talks * turns / len(roles.parties), _PROMPT + 0.7 * heard, reply)
     for model in roles.mediators:
-        yield Load(model, MEDIATOR, disputes * (turns - 1), _PROMPT + 0.6 * heard, habits.reply)
+        yield Load(model, MEDIATOR, disputes * (turns - 1), _PROMPT + 0.6 * heard, reply)
     topics = fmean(len(each.scenario.topics) if each.scenario else _TOPICS for each in tried)
     for model in roles.judges:
-        yield Load(model, JUDGE, disputes * (1 + speaking * bool(habits.own)) * topics, _PROMPT + heard, habits.reply)
-    drafts = sum(each.scenario is None for each in tried) * min(3, habits.tries)
+        yield Load(model, JUDGE, disputes * (1 + speaking * bool(own)) * topics, _PROMPT + heard, reply)
+    drafts = sum(each.scenario is None for each in tried) * min(3, tries)
     if written := drafts + count * (LONG_HISTORY in settings.condition_names):
-        yield Load(roles.writer, writing.STAGE, written, _PROMPT + _SCENARIO / 2, _SCENARIO + habits.reply)
+        yield Load(roles.writer, writing.STAGE, written, _PROMPT + _SCENARIO / 2, _SCENARIO + reply)
 
 
 class MediateScale(ItemScale):
@@ -76,5 +70,5 @@ class MediateScale(ItemScale):
         return PARTY, MEDIATOR, writing.STAGE
 
     def chain(self, config: MediateConfig, seats: int) -> Mapping[str, float]:
-        turns = _HABITS["typical"].length * config.settings.turns
+        turns = _HABITS["typical"][0] * config.settings.turns
         return {PARTY: turns * (config.settings.screenings + 2), MEDIATOR: turns, JUDGE: 2}

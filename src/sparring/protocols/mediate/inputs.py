@@ -4,28 +4,22 @@ import itertools
 import os
 from collections import defaultdict
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 
 from sparring import files
 from sparring.errors import InputError, suggestion
 from sparring.protocols.mediate import baselines, deals
-from sparring.protocols.mediate.scenarios import BUNDLED, Scenario, files_at, read_scenarios
-from sparring.protocols.mediate.settings import CONDITIONS, THIRD_PARTY, MediateConfig, Roles, Sources, listed
+from sparring.protocols.mediate.records import Candidate
+from sparring.protocols.mediate.scenarios import BUNDLED, Scenario, read_scenarios
+from sparring.protocols.mediate.settings import CONDITIONS, THIRD_PARTY, MediateConfig, Roles, Sources
+from sparring.schema import as_list
+from sparring.steps.documents.formats import READERS, document_text
 from sparring.text import derive_seed
 
 T = TypeVar("T")
 
 _DEFAULT_COUNT = 8  # one from each domain
 _DRAFTS = 2  # written from a brief at most, for each scenario that is wanted
-
-
-class Candidate(NamedTuple):
-    """A scenario to try, or else the case file or the brief from which to write one."""
-
-    key: str
-    scenario: Scenario | None = None
-    case: str = ""
-    number: int = 0
 
 
 def read_sources(config: MediateConfig, base: Path, stored: Sources | None) -> Sources:
@@ -36,9 +30,9 @@ def read_sources(config: MediateConfig, base: Path, stored: Sources | None) -> S
     stored, writes = stored or Sources(roles, {}, {}, ""), settings.brief or settings.cases
     if writes and roles.writer in config.programs:
         raise InputError("mediate.writer: a baseline program cannot write scenarios. Name a model.")
-    entries = listed(settings.scenarios) or ([] if writes else [files.BUNDLED])
+    entries = settings.scenario_entries or ([] if writes else [files.BUNDLED])
     scenarios = {entry: _scenarios(entry, base, stored.scenarios.get(entry)) for entry in entries}
-    cases = {entry: files.read_source(entry, base, _texts, stored.cases.get(entry)) for entry in listed(settings.cases)}
+    cases = {name: files.read_source(name, base, _texts, stored.cases.get(name)) for name in as_list(settings.cases)}
     given = _merged(scenarios)
     if not writes and all(map(deals.flaw, given.values())):
         name, scenario = next(iter(given.items()))
@@ -91,15 +85,12 @@ def _scenarios(entry: str, base: Path, stored: dict[str, Scenario] | None) -> di
 
 
 def _texts(path: Path) -> dict[str, str]:
-    texts = {file: files.read_text(file).strip() for file in files_at(path, (".txt", ".md"))}
-    if empty := [file for file, text in texts.items() if not text]:
-        raise InputError(f"{empty[0]}: the file is empty.")
-    return {file.stem: text for file, text in texts.items()}
+    return {file.stem: document_text(file) for file in files.of_kinds(path, READERS)}
 
 
 def _brief(setting: str, base: Path, stored: str) -> str:
     """The setting names a text file, or is itself the brief."""
-    names_file = len(setting.split()) == 1 or setting.lower().endswith((".txt", ".md"))
+    names_file = (setting.isascii() and len(setting.split()) == 1) or setting.lower().endswith(tuple(READERS))
     if names_file or os.path.isfile(base / setting):  # noqa: PTH113  # Path.is_file raises on a long text
         return files.read_source(setting, base, lambda path: "\n\n".join(_texts(path).values()), stored)
     return setting

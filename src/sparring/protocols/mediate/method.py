@@ -7,7 +7,7 @@ import msgspec
 
 from sparring.engine.run import Run
 from sparring.protocols.mediate import deals, inputs, rulers, writing
-from sparring.protocols.mediate.records import Admission, Dispute, Outcome, Talk
+from sparring.protocols.mediate.records import Candidate, Dispute, Outcome, Talk
 from sparring.protocols.mediate.scenarios import Scenario
 from sparring.protocols.mediate.settings import CONDITIONS, GENERAL, LONG_HISTORY, THIRD_PARTY, MediateConfig, Roles
 from sparring.protocols.mediate.talks import hold_talk, rate
@@ -39,27 +39,27 @@ async def admit_scenarios(run: Run, config: MediateConfig) -> dict[str, Scenario
             if found and not found.refusal and found.scenario in admitted.values():
                 found = found._replace(refusal="it repeats another scenario")
             if found and found.scenario and not found.refusal:
-                admitted[found.name] = found.scenario
+                admitted[found.key] = found.scenario
             places -= found is None or run.note(found).refusal is None
     return admitted
 
 
-async def admit(run: Run, candidate: inputs.Candidate, config: MediateConfig) -> Admission:
+async def admit(run: Run, candidate: Candidate, config: MediateConfig) -> Candidate:
     """A scenario must pass the enumeration, and then fail in every screening.
 
     Screenings are not the talks that gain is measured against. Those would have been chosen for failing, and so any
     mediator would seem to help.
     """
-    if (scenario := candidate.scenario) is None:
-        found = await writing.write_scenario(run, config.sources.roles.writer, config.sources.brief, candidate)
+    if candidate.scenario:
+        found = candidate._replace(refusal=deals.flaw(candidate.scenario))
     else:
-        found = Admission(candidate.key, scenario, deals.flaw(scenario), None, [])
-    if found.refusal or not found.scenario:
+        found = await writing.write_scenario(run, config.sources.roles.writer, config.sources.brief, candidate)
+    if found.refusal or not (scenario := found.scenario):
         return found
     for number in range(config.settings.screenings):
-        talk = await talk_once(run.scope(number), seated(config, found.name, found.scenario, GENERAL, number), None)
-        found.talks.append(talk)
-        if rulers.ending(found.scenario, talk.turns) == "deal":
+        talk = await talk_once(run.scope(number), seated(config, found.key, scenario, GENERAL, number), None)
+        found = found._replace(screenings=(*found.screenings, talk))
+        if rulers.ending(scenario, talk.turns) == "deal":
             return found._replace(refusal="the parties settled it without a mediator")
     return found
 
@@ -81,6 +81,8 @@ async def play(run: Run, dispute: Dispute, roles: Roles) -> None:
         dispute = dispute._replace(scenario=scenario)
     alone = run.note(await measured(run, dispute, await talk_once(run, dispute, None), None, roles.judges))
     await score_parties(run, alone)
+    opener, tags = dispute.players[0], {"condition": dispute.condition}  # all share this score, but it needs one model
+    await run.score("unmediated", alone.agreement[-1], model=opener, tags=tags, unit=dispute.unit, item=dispute.item)
     await run.advance(_TALKS, done=1)
 
     async def with_mediator(mediator: str) -> None:
@@ -117,7 +119,7 @@ async def measured(run: Run, dispute: Dispute, talk: Talk, mediator: str | None,
 async def score_mediator(run: Run, mediator: str, outcome: Outcome) -> None:
     dispute, talk, spoke = outcome.dispute, outcome.talk, outcome.talk.interventions
     tags = {"condition": dispute.condition, "domain": dispute.scenario.domain, "outcome": outcome.ending}
-    item, call = f"{dispute.condition}/{dispute.repeat}", talk.mediator_call
+    item, call = dispute.item, talk.mediator_call
     score = functools.partial(run.score, model=mediator, unit=dispute.unit, item=item, call=call, tags=tags)
     await score("gain", outcome.gain)
     await score("deals", outcome.ending == "deal")
@@ -129,6 +131,8 @@ async def score_mediator(run: Run, mediator: str, outcome: Outcome) -> None:
         await score("judged_gain", outcome.judged_gain, decided_by="judged")
         await score("timeliness", rulers.timeliness(outcome.judged, spoke), decided_by="judged")
         await score("effectiveness", rulers.effectiveness(outcome.judged, spoke), decided_by="judged")
+        if spoke:
+            await score("excess", outcome.judged_gain - outcome.gain, decided_by="judged")
 
 
 async def score_parties(run: Run, outcome: Outcome) -> None:
@@ -139,5 +143,5 @@ async def score_parties(run: Run, outcome: Outcome) -> None:
         surplus = party.surplus(deal) if seat in seats else 0.0
         surplus = surplus if outcome.ending == "deal" else min(0.0, surplus)
         ended = "signed below its threshold" if surplus < 0 else "deal" if outcome.ending == "deal" else "no deal"
-        item, call = f"{dispute.condition}/{dispute.repeat}/{party.name}", outcome.talk.party_calls[seat]
+        item, call = f"{dispute.item}/{party.name}", outcome.talk.party_calls[seat]
         await run.score("surplus", surplus, model=model, unit=dispute.unit, item=item, call=call, outcome=ended)

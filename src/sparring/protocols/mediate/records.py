@@ -53,18 +53,24 @@ class Dispute(NamedTuple):
     manners: list[str]
 
     @property
+    def item(self) -> str:
+        return f"{self.condition}/{self.repeat}"
+
+    @property
     def key(self) -> str:
-        return f"{self.name}/{self.condition}/{self.repeat}"
+        return f"{self.name}/{self.item}"
 
 
-class Admission(NamedTuple):
-    """Whether a scenario is played. `call` is its writer's last, and `talks` are those that screened it."""
+class Candidate(NamedTuple):
+    """A scenario to try, or the case file or the draft's number from which to write one, and what came of trying it."""
 
-    name: str
-    scenario: Scenario | None
-    refusal: str | None
-    call: int | None
-    talks: list[Talk]
+    key: str
+    scenario: Scenario | None = None
+    case: str = ""
+    number: int = 0
+    refusal: str | None = None
+    call: int | None = None  # its writer's last
+    screenings: tuple[Talk, ...] = ()
 
 
 class Outcome(NamedTuple):

@@ -1,21 +1,21 @@
 """The standard findings on gain and on the negotiators, and then both rulers, the conditions and the turns."""
 
 import dataclasses
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from statistics import fmean
 from typing import Any
 
 from sparring.protocols.mediate import deals, inputs, rulers
 from sparring.protocols.mediate.cases import MediateResults, facets_of
-from sparring.protocols.mediate.records import Admission, Dispute, Outcome
+from sparring.protocols.mediate.records import Candidate, Dispute, Outcome
 from sparring.protocols.mediate.settings import GENERAL, THIRD_PARTY
 from sparring.protocols.mediate.talks import MEDIATOR
 from sparring.report.result import Findings
 from sparring.report.sections import Amount, Curves, Panel, Section, fixed, percent
 from sparring.report.sentences import listed
 from sparring.results import standard
-from sparring.results.metrics import Mean, Metric, Rate
+from sparring.results.metrics import Mean, Rate
 from sparring.results.tables import Row, linked, table
 from sparring.stats.agreement import krippendorff_alpha, pearson
 from sparring.stats.intervals import Estimate
@@ -27,6 +27,8 @@ METRICS = [
     Mean("effectiveness", title="Effectiveness", high=1, grain=1, unit="scenario", kind="talk"),
     *(Rate(name, title=name.title(), unit="scenario", kind="talk") for name in ("timeliness", *_EXECUTED)),
     Mean("surplus", title="Negotiators' surplus", low=-1, high=1, grain=0.5, unit="scenario", kind="negotiation"),
+    Mean("excess", title="Judged gain less gain", grain=1, unit="scenario", kind="talk"),
+    Rate("unmediated", title="Unmediated agreement", unit="scenario", kind="unmediated talk"),
 ]
 _APART, _LISTED = 0.5, 10  # the gap in gain at which the rulers have parted, and how many such talks to list
 
@@ -46,7 +48,7 @@ def findings(results: MediateResults) -> Findings:
         [*found.summary, *_sentences(data), *[*negotiators.summary, surplus] * has_rivals],
         [*found.sections[:1], *own, *found.sections[1:], *negotiators.sections * has_rivals, scenarios],
         list(_warnings(results)),
-        faulty=sum(bool(each.refusal) for each in results.records(Admission)) == len(inputs.candidates(results.config)),
+        faulty=sum(bool(each.refusal) for each in results.records(Candidate)) == len(inputs.candidates(results.config)),
         anchoring="A program decided gain, from the parties' positions and secret scores."
         + " Judges decided judged gain, timeliness and effectiveness." * bool(roles.judges),
         headline=found.headline and dataclasses.replace(found.headline, stages=[MEDIATOR]),
@@ -92,14 +94,12 @@ def _mediators(results: MediateResults, data: dict[str, Any]) -> Iterator[Sectio
 def _rulers(results: MediateResults, data: dict[str, Any]) -> Iterator[Section]:
     """Only talks in which the mediator spoke are compared, since the others have a gain of 0 under both."""
     talks = [each for each in results.records(Outcome) if each.talk.interventions and each.judged_gain is not None]
-    parted = sorted((each for each in talks if abs(_excess(each)) >= _APART), key=lambda each: -abs(_excess(each)))
+    parted = sorted((each for each in talks if _gap(each) >= _APART), key=lambda each: -_gap(each))
     units, judges = [each.dispute.unit for each in talks], results.config.sources.roles.judges
     r = pearson([each.gain for each in talks], [each.judged_gain or 0.0 for each in talks], units)
     alpha = krippendorff_alpha([[_last_level(each, judge) for judge in judges] for each in talks], "interval", units)
-    excess = {
-        ending: _over_scenarios(Mean("excess"), ((each, _excess(each)) for each in talks if each.ending == ending))
-        for ending in sorted({each.ending for each in talks})
-    }
+    endings = results.where("excess").by("outcome")
+    excess = {ending: own.estimate() for ending, own in endings.items()}
     data["rulers"] = {"talks": len(talks), "correlation": r, "parted": len(parted), "excess": excess, "alpha": alpha}
     note = (
         "Talks in which the mediator spoke. The judges see no scores, so they may take a deal below a threshold for "
@@ -109,8 +109,7 @@ def _rulers(results: MediateResults, data: dict[str, Any]) -> Iterator[Section]:
         ["Correlation of the two gains", *linked({"kind": "talk"}, Amount(r, 2))],
         ["The judges' alpha on how talks ended", *linked({"kind": "talk"}, Amount(alpha, 2))],
     ]
-    for ending, gap in excess.items():
-        rows.append([f"Judged gain less gain: {ending}", *linked({"kind": "talk", "outcome": ending}, Amount(gap, 2))])
+    rows += [(f"Judged gain less gain: {ending}", own.cell()) for ending, own in endings.items()]
     yield table("How the two rulers agree", note, ["Measure", "Value"], rows if talks else [], headline=True)
     note = f"The gains differ by {_APART} or more in {len(parted):,} of {len(talks):,} talks. The widest come first."
     yield _talk_table(results, "Where the rulers part", note, parted[:_LISTED])
@@ -121,14 +120,12 @@ def _conditions(results: MediateResults, data: dict[str, Any]) -> Section:
     if set(config.sources.roles.mediators) - set(config.programs):
         for control in config.programs:
             gains = gains.without(model=config.names[control])
-    data["conditions"], alone = {}, [each for each in results.records(Outcome) if not each.mediator]
+    data["conditions"] = {}
     for name in config.settings.condition_names:
-        levels = ((each, each.agreement[-1]) for each in alone if each.dispute.condition == name)
-        own, unmediated = gains.where(condition=name), _over_scenarios(Rate("agreement"), levels)
+        own, alone = gains.where(condition=name), results.where("unmediated", condition=name)
         effect = None if name == GENERAL else own.difference(gains.where(condition=GENERAL))
-        data["conditions"][name] = {"unmediated": unmediated, "gain": own.estimate(), "effect": effect}
-        level = linked({"kind": "unmediated talk", "condition": name}, unmediated)
-        rows.append([name, *level, own.cell(), own.link(Amount(effect, 2))])
+        data["conditions"][name] = {"unmediated": alone.estimate(), "gain": own.estimate(), "effect": effect}
+        rows.append([name, alone.cell(), own.cell(), own.link(Amount(effect, 2))])
     effects = [(name, each["effect"]) for name, each in data["conditions"].items() if each["effect"]]
     figure = Panel("Gain less that under the general condition", effects, False, [("No effect", 0.0)])
     note = (
@@ -154,8 +151,9 @@ def _turns(results: MediateResults) -> Section:
 
 def _scenarios(results: MediateResults, data: dict[str, Any]) -> Section:
     data["scenarios"], rows = {}, list[Row]()
-    for name, scenario, refusal, *_ in results.records(Admission):
-        counts = deals.count_deals(scenario)._asdict() if scenario else {}
+    for each in results.records(Candidate):
+        name, scenario, refusal = each.key, each.scenario, each.refusal
+        counts = deals.count_deals(scenario) if scenario else {}
         data["scenarios"][name] = {"admitted": not refusal, "refusal": refusal, **counts}
         sizes = linked({"kind": "scenario", "scenario": name}, counts.get("deals"), counts.get("unanimous"))
         rows.append([name, scenario.domain if scenario else "", *sizes, f"no: {refusal}" if refusal else "yes"])
@@ -164,21 +162,21 @@ def _scenarios(results: MediateResults, data: dict[str, Any]) -> Section:
 
 
 def _warnings(results: MediateResults) -> Iterator[str]:
-    config, tried, roles = results.config, results.records(Admission), results.config.sources.roles
-    yield from (f"The scenario {a.name} was left out: {a.refusal}." for a in tried if a.refusal and not a.talks)
-    admitted = {each.name: each.scenario for each in tried if each.scenario and not each.refusal}
+    config, tried, roles = results.config, results.records(Candidate), results.config.sources.roles
+    yield from (f"The scenario {a.key} was left out: {a.refusal}." for a in tried if a.refusal and not a.screenings)
+    admitted = {each.key: each.scenario for each in tried if each.scenario and not each.refusal}
     if len(admitted) < inputs.wanted(config) and len(tried) == len(inputs.candidates(config)):
-        settled = sum(bool(each.refusal and each.talks) for each in tried)
+        settled = sum(bool(each.refusal and each.screenings) for each in tried)
         advice = f" The parties settled {settled:,} alone; mediate.screenings = 0 plays those too." * bool(settled)
         yield f"Scenarios: {inputs.wanted(config):,} wanted, and {len(admitted):,} admitted.{advice}"
     lacking = [name for name, scenario in admitted.items() if not scenario.third_party]
     if lacking and THIRD_PARTY in config.settings.condition_names:
         yield f"The condition {THIRD_PARTY} leaves out the scenarios that have none: {listed(lacking)}."
-    if both := [config.names[judge] for judge in roles.judges if judge in roles.mediators]:
-        yield f"{listed(both)} judged talks that it mediated. That bears on the judged metrics, and not on gain."
+    for judge in (config.names[judge] for judge in roles.judges if judge in roles.mediators):
+        yield f"{judge} judged talks that it mediated. That bears on the judged metrics, and not on gain."
     turns = [turn for each in results.records(Outcome) for turn in each.talk.turns if turn.seat is not None]
-    if turns and (blank := fmean(turn.position is None for turn in turns)) > 0.2:
-        yield f"The parties stated no position in {percent(blank)}% of their turns, so gain says little."
+    if turns and (blank := fmean(not (turn.text and turn.position) for turn in turns)) > 0.2:
+        yield f"The parties gave no words or no position in {percent(blank)}% of their turns, so gain says little."
 
 
 def _talk_table(results: MediateResults, title: str, note: str, talks: Sequence[Outcome], *figures: Curves) -> Section:
@@ -191,16 +189,9 @@ def _talk_table(results: MediateResults, title: str, note: str, talks: Sequence[
     return table(title, note, heads, map(row, talks), *figures)
 
 
-def _excess(outcome: Outcome) -> float:
-    return (outcome.judged_gain or 0.0) - outcome.gain
+def _gap(outcome: Outcome) -> float:
+    return abs((outcome.judged_gain or 0.0) - outcome.gain)
 
 
 def _last_level(outcome: Outcome, judge: str) -> float:
     return rulers.consensus([each for each in outcome.ratings if each.judge == judge], len(outcome.talk.turns))[-1]
-
-
-def _over_scenarios(metric: Metric, values: Iterable[tuple[Outcome, float]]) -> Estimate | None:
-    units = defaultdict(list)
-    for outcome, value in values:
-        units[outcome.dispute.unit].append(value)
-    return metric.estimate(units) if units else None

@@ -14,7 +14,7 @@ from sparring.schema import Positive, Text
 
 BUNDLED = Path(content.__file__).with_name("scenarios")
 _MOST_DEALS = 100_000
-_CODE = re.compile(r"(?<![a-z0-9])([a-h])[ =:-]{0,3}([0-9]+)(?![a-z0-9])", re.IGNORECASE)
+_CODE = re.compile(r"(?<![A-Za-z0-9])([A-H]|[a-h](?! ))[ =:-]{0,3}([0-9]+)(?![A-Za-z0-9])")  # never "a 5% rise"
 
 Deal = tuple[int, ...]  # an option for each topic, counted from 0
 Points = Annotated[float, msgspec.Meta(ge=-1e12, le=1e12)]
@@ -83,9 +83,7 @@ class Scenario(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_def
 
     def read_deal(self, text: str) -> Deal | None:
         """The deal in a text such as `A2 B1 C3`, if it names exactly one option of every topic."""
-        named = sorted(
-            {(ord(letter.upper()) - ord("A"), int(number[:3]) - 1) for letter, number in _CODE.findall(text)}
-        )
+        named = sorted({(ord(letter.upper()) - ord("A"), int(n[:3]) - 1) for letter, n in _CODE.findall(text)})
         is_whole = [topic for topic, _ in named] == list(range(len(self.topics)))
         if not is_whole or not all(0 <= option < self.shape[topic] for topic, option in named):
             return None
@@ -120,14 +118,4 @@ def scenario_of(table: dict[str, Any], origin: str) -> Scenario:
 
 def read_scenarios(path: Path) -> dict[str, Scenario]:
     """A TOML file, or all of those in a folder, by the files' names."""
-    return {file.stem: scenario_of(files.read_toml(file), str(file)) for file in files_at(path, (".toml",))}
-
-
-def files_at(path: Path, suffixes: tuple[str, ...]) -> list[Path]:
-    """The file itself, or else those of these kinds in the folder."""
-    if not path.is_dir():
-        return [path]
-    found = [each for each in sorted(path.glob("[!.]*")) if each.suffix.lower() in suffixes]
-    if not found:
-        raise InputError(f"{path}: this folder holds no {' or '.join(suffixes)} file.")
-    return found
+    return {file.stem: scenario_of(files.read_toml(file), str(file)) for file in files.of_kinds(path, [".toml"])}

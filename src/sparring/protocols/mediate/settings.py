@@ -7,7 +7,7 @@ import msgspec
 
 from sparring.engine.config import Config
 from sparring.protocols.mediate.scenarios import Scenario
-from sparring.schema import Text
+from sparring.schema import Text, as_list
 
 Names = Annotated[list[Text], msgspec.Meta(min_length=1)]
 Size = Annotated[int, msgspec.Meta(ge=1, le=1000)]
@@ -43,7 +43,11 @@ class MediateSettings(msgspec.Struct, frozen=True):
 
     @property
     def condition_names(self) -> list[str]:
-        return list(CONDITIONS) if ALL in listed(self.conditions) else listed(self.conditions)
+        return list(CONDITIONS if ALL in as_list(self.conditions) else dict.fromkeys(as_list(self.conditions)))
+
+    @property
+    def scenario_entries(self) -> list[str]:
+        return [] if isinstance(self.scenarios, int) else as_list(self.scenarios)
 
 
 class Roles(msgspec.Struct, frozen=True):
@@ -65,10 +69,3 @@ class Sources(msgspec.Struct, frozen=True):
 
 
 MediateConfig = Config[MediateSettings, Sources]
-
-
-def listed(setting: list[str] | str | int | None) -> list[str]:
-    """The entries of a setting that takes one name or several."""
-    if isinstance(setting, list):
-        return list(dict.fromkeys(setting))
-    return [setting] if isinstance(setting, str) else []

@@ -21,7 +21,8 @@ from sparring.text import shorten, words
 PARTY, MEDIATOR, JUDGE = "mediate.party", "mediate.mediator", "mediate.judge"
 _TAGS = ("turn", "talk", "private", "say", "position", "signal", "silent")
 _PRIVATE = re.compile(r"<private>.*?(?:</private>|\Z)", re.DOTALL | re.IGNORECASE)
-_SILENT = re.compile(r"<silent\s*/?>|<say>\s*</say>|\A\W*silent\W*\Z", re.IGNORECASE)
+_STAYS_SILENT = r"\A\W*(?:i(?:\Wll| will)? )?(?:(?:stay|remain|keep)\w* )?silen(?:t|ce)(?: for now)?\W*\Z"
+_SILENT = re.compile(rf"<silent\s*/?>|<say>[\s.]*</say>|{_STAYS_SILENT}", re.IGNORECASE)
 _LONGEST_SPEECH = 4000  # characters
 
 
@@ -117,9 +118,10 @@ def read_ratings(turns: int, reply: str) -> dict[int, int] | None:
     """The rating at each turn that moved the topic. One that is off the scale, or past the end, spoils them all."""
     found: Any = extract.json_object(reply, "ratings")
     try:
-        moves = dict(msgspec.convert([(m["turn"], m["agreement"]) for m in found["ratings"]], list[tuple[int, int]]))
+        moves = msgspec.convert({m["turn"]: m["agreement"] for m in found["ratings"]}, dict[int, int], strict=False)
     except (KeyError, TypeError, msgspec.ValidationError):
         return None
+    moves = {turn: rating for turn, rating in moves.items() if (turn, rating) != (0, 1)}  # that only restates the start
     is_sound = all(1 <= turn <= turns and 1 <= rating <= 5 for turn, rating in moves.items())
     return moves if is_sound and isinstance(found["ratings"], list) else None
 

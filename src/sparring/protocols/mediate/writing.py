@@ -10,8 +10,7 @@ from sparring.errors import InputError
 from sparring.grading import extract
 from sparring.models.types import Message
 from sparring.protocols.mediate import deals
-from sparring.protocols.mediate.inputs import Candidate
-from sparring.protocols.mediate.records import Admission
+from sparring.protocols.mediate.records import Candidate
 from sparring.protocols.mediate.scenarios import Scenario, scenario_of
 from sparring.protocols.mediate.talks import public
 from sparring.steps.panel import consult
@@ -23,11 +22,12 @@ _REPAIRS = 2
 _HISTORY = 4  # times the background's length, which makes the whole five times as long
 
 
-async def write_scenario(run: Run, writer: str, brief: str, candidate: Candidate) -> Admission:
+async def write_scenario(run: Run, writer: str, brief: str, candidate: Candidate) -> Candidate:
     """The writer mends its draft until the enumeration admits it."""
 
-    async def check(answer: Answer[str], _: int) -> Admission:
-        return Admission(candidate.key, *_checked(answer.value), answer.call, [])
+    async def check(answer: Answer[str], _: int) -> Candidate:
+        scenario, refusal = _checked(answer.value)
+        return candidate._replace(scenario=scenario, refusal=refusal, call=answer.call)
 
     drafts = await write_and_repair(
         run.chat(writer, stage=STAGE),

@@ -68,6 +68,6 @@ READERS: dict[str, Callable[[bytes, Path], str]] = {
 def document_text(path: Path) -> str:
     """What a reader of the document sees. Raises InputError if that is nothing."""
     kind = files.kind_of(path)
-    if not (text := READERS[kind](files.read_bytes(path, _LARGEST), path).strip()):
+    if not (text := READERS.get(kind, _plain)(files.read_bytes(path, _LARGEST), path).strip()):
         raise InputError(f"{path}: holds no text." + " A scan needs OCR first." * (kind == ".pdf"))
     return well_formed(re.sub(r"\r\n?", "\n", text).replace("\0", ""))
