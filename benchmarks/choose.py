@@ -5,6 +5,7 @@
 The models are simulated as in design.py. With LiveCodeBench's public file of results, they are also drawn from that.
 """
 
+import itertools
 import json
 import pathlib
 import sys
@@ -14,6 +15,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import expit, ndtr, ndtri
 
+from sparring.runner.precision import FEWEST_TO_STOP, Precision
+from sparring.stats.intervals import Share, share
 from sparring.stats.selection import FEWEST_IN_A_STRATUM, FIRST_UNITS, Standing, Stratum, scores_of
 
 ABILITY = np.array([4.5, 3.5, 3.2, 2.7, 2.7, 2.6, 1.6, 1.0, 0.3])
@@ -106,10 +109,22 @@ def savings(title, draw, choices, margin=MARGIN):
             decides.append(fixed_decides(pool, margin))
     spent = np.mean([each.cost for each in outcomes])
     print(f"{title}: {summary(outcomes)}")
-    for share in (0.99, 0.95):
-        fixed = FIXED_SIZES[[*np.flatnonzero(np.mean(decides, axis=0) >= share), -1][0]] * np.mean(models)
-        print(f"  {spent / fixed:.2f} of a fixed design with a verdict in {share:.0%} ({fixed:,.0f})")
+    for often in (0.99, 0.95):
+        fixed = FIXED_SIZES[[*np.flatnonzero(np.mean(decides, axis=0) >= often), -1][0]] * np.mean(models)
+        print(f"  {spent / fixed:.2f} of a fixed design with a verdict in {often:.0%} ({fixed:,.0f})")
     print(f"  {spent / np.mean(bare):.2f} of one that only names the top score ({np.mean(bare):,.0f})", flush=True)
+
+
+def stopped_coverage(rng, rate, wanted, runs):
+    """How often the interval of a run that stopped at a `precision` holds the true rate."""
+    precision, covered = Precision(wanted, "", FEWEST_TO_STOP, TASKS, is_capped=False), 0
+    for _ in range(runs):
+        passes, size = (rng.random(TASKS) < rate).astype(float), precision.first
+        while size:
+            found = share(Share.of_units(passes[:size], size))
+            size = precision.next_size(size, (found.high - found.low) / 2)
+        covered += found.low <= rate <= found.high
+    return covered / runs
 
 
 def real_results(path):
@@ -158,6 +173,8 @@ def main(choices, path):
             return (rng.random(chances.shape) < chances).astype(float), own.mean(axis=1)
 
         savings(f"3 to 9 of {len(rates)} real models, on {rates.shape[1]} problems", real, choices)
+    for rate, wanted in itertools.product((0.5, 0.8, 0.95), (0.1, 0.05)):
+        print(f"A rate of {rate}, stopped at {wanted}: covered {stopped_coverage(rng, rate, wanted, choices):.1%}")
 
 
 if __name__ == "__main__":

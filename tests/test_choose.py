@@ -120,6 +120,40 @@ def test_a_judge_from_a_parts_own_config_does_not_compete(server, tmp_path):
     assert list(result["models"]) == ["a-95", "b-5"] and "judge" in result["protocols"]["eval"]["players"]
 
 
+OWN = """
+import sparring
+
+
+@sparring.protocol(metrics=[sparring.Mean("slips", low=0, high=10, lower_is_better=True)])
+async def slipping(run):
+    for model in run.models:
+        for number in range(30):
+            chat = run.scope(model, number).chat(model)
+            reply = await chat.say(f"What is {number} + 1?")
+            await chat.score("slips", 10 * (str(number + 1) not in reply.text), item=number)
+
+
+@sparring.protocol(metrics=[sparring.Mean("price")])
+async def haggling(run):
+    pass
+"""
+
+
+def test_a_users_function_is_a_part_if_its_metric_has_ends(server, tmp_path, monkeypatch):
+    (tmp_path / "own_parts.py").write_text(OWN)
+    (info := tmp_path / "own_parts-1.dist-info").mkdir()
+    (info / "METADATA").write_text("Name: own-parts\nVersion: 1\n")
+    entries = "[sparring.protocols]\nslipping = own_parts:slipping\nhaggling = own_parts:haggling\n"
+    (info / "entry_points.txt").write_text(entries)
+    monkeypatch.syspath_prepend(tmp_path)
+    prices, out = {"a-100": 1, "b-0": 1}, tmp_path / "run"
+    with pytest.raises(sparring.InputError, match="price, has no ends"):
+        sparring.run("choose", config(server, prices, "haggling"), out=out)
+    sparring.run("choose", config(server, prices, "slipping"), out=out)
+    result = sparring.run("choose", config(server, prices | {"c-20": 1}, "slipping"), out=out)
+    assert result["winner"] == "a-100" and result["models"]["b-0"]["score"]["value"] == 0 and len(server.asked) == 90
+
+
 def test_a_services_failure_is_no_loss_and_resumes(tmp_path):
     broken = {"a-90"}
     with ChatServer(lambda asked: failure(401) if asked.model in broken else answer(asked)) as server:
@@ -134,6 +168,7 @@ def test_a_services_failure_is_no_loss_and_resumes(tmp_path):
     ("table", "message"),
     [
         ({"on": ["audit"]}, "gives models no score"),
+        ({"on": ["tune"]}, "gives models no score"),
         ({"on": ["probe"]}, "cannot be paired"),
         ({"on": ["evall"]}, "Did you mean 'eval'"),
         ({"on": ["eval=absent.csv"]}, "absent.csv"),
@@ -183,6 +218,7 @@ def test_money_goes_to_the_level_where_the_leaders_differ_and_that_is_cheap():
     costs = np.array([[1.0, 1], [1, 1], [9, 9]])
     agreed, cheap, dear = standing.next_sizes(sizes, np.full(3, 1000), costs) - 40
     assert cheap > dear and cheap > agreed
+    assert list(standing.next_sizes(sizes, np.full(3, 1000), costs * [[100], [1], [100]])) == [40, 80, 40]
     assert (standing.next_sizes(sizes, np.full(3, 1000), costs, money=10) - 40) @ costs.sum(axis=1) <= 10
 
 

@@ -2,7 +2,7 @@
 
 import copy
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
 from fnmatch import fnmatchcase
 from pathlib import Path
@@ -57,24 +57,24 @@ def plan_choice(arguments: Arguments, needs_keys: bool) -> Plan:
     entries = _entries(raw, [settings.on] if isinstance(settings.on, str) else settings.on)
     weights = _weights(settings.weights, list(entries))
 
-    def ready(name: str, models: list[str]) -> Ready:
+    def ready(name: str, models: Collection[str]) -> Ready:
         protocol, table, helpers = entries[name]
         common = {key: value for key, value in raw.table.items() if key in CommonSettings.__struct_fields__}
-        cast = {model: spec for model, spec in raw.table["models"].items() if model in {*models, *_texts(table)}}
+        cast = {model: spec for model, spec in raw.table["models"].items() if model in models}
         own = replace(raw, table={**common, "models": cast | helpers, protocol.name: table})
         folder = Part(name, protocol.name, 0).folder(arguments.folder)
         asked = Arguments(protocol.name, own, folder, round=Round({}, {}))
         return Ready(asked, dry_setup(asked, needs_keys)[0])
 
-    names = list(config.models)
-    for name, entry in entries.items():
-        if {*config.models, *entry.helpers} & set(_texts(entry.table)):  # it gives out roles, such as the judge's
-            attempting = _attempting(ready(name, list(config.models)).setup)
-            names = [model for model in names if model in attempting]
+    prepared = {name: ready(name, config.models) for name in entries}
+    roles = {name: _roles(each.setup) for name, each in prepared.items()}
+    names = [model for model in config.models if all(model in attempting for attempting, _ in roles.values())]
     if len(names) < 2:
         found = f"only '{names[0]}' attempts" if names else "none attempts"
         raise InputError(f"A choice needs two models or more, and {found} the tasks of every part. Add one with -m.")
-    prepared = {name: ready(name, names) for name in entries}
+    for name, (attempting, helping) in roles.items():  # one part's judge is not paid to attempt another's tasks
+        if attempting - (needed := {*names, *helping, *_texts(entries[name].table)}):
+            prepared[name] = ready(name, needed)
     parts = [_part(name, weights[name], prepared[name].setup, entry.table) for name, entry in entries.items()]
     ids = {name: model for model, name in prepared[parts[0].name].setup.config.names.items()}
     table = raw.table | {"models": config.without_secrets().as_table()["models"]}
@@ -151,7 +151,8 @@ def _entries(raw: RawConfig, on: list[str]) -> dict[str, _Entry]:
 
 
 def _fit_to_choose(protocol: Protocol[Any, Any]) -> Protocol[Any, Any]:
-    if protocol.conducts or protocol.trains or protocol.verdicts or not protocol.needs_config:
+    has_attempts = protocol.rollouts or protocol.attempt_stages  # which one that studies a judge lacks
+    if protocol.conducts or protocol.trains or not (has_attempts and protocol.needs_config):
         raise InputError(f"choose.on: '{protocol.name}' gives models no score by which one could be chosen.")
     for main in protocol.metrics[:1]:
         if not (main.inferred or protocol.items) and (main.low is None or main.high is None):
@@ -202,13 +203,17 @@ def _weights(stated: Mapping[str, float], names: list[str]) -> dict[str, float]:
     return {name: stated.get(name, 1) / total for name in names}
 
 
-def _attempting(setup: Setup) -> set[str]:
-    """The names of the models that attempt a protocol's tasks."""
+def _roles(setup: Setup) -> tuple[set[str], set[str]]:
+    """The names of the models that attempt a protocol's tasks, and of the others."""
     protocol, config = setup.protocol, setup.config
-    if not (protocol.calls and protocol.attempt_stages):
-        return set(config.models)
-    loads = protocol.calls(config, "typical")
-    return {config.names[x.model] for x in loads if any(fnmatchcase(x.stage, p) for p in protocol.attempt_stages)}
+    attempting = set(config.models)
+    if protocol.calls and protocol.attempt_stages:
+        attempting = {
+            config.names[load.model]
+            for load in protocol.calls(config, "typical")
+            if any(fnmatchcase(load.stage, pattern) for pattern in protocol.attempt_stages)
+        }
+    return attempting, config.models.keys() - attempting
 
 
 def _part(name: str, weight: float, setup: Setup, table: Mapping[str, Any]) -> Part:

@@ -145,7 +145,8 @@ class _Findings:
         }
 
     def answer(self, complete: bool) -> str:
-        names, margin = listed([self.labels[name] for name in self.left]), f"{100 * self.choice.margin:g} points"
+        left, margin = [self.labels[name] for name in self.left], f"{100 * self.choice.margin:g} points"
+        names = " and ".join(left) if len(left) == 2 else listed(left)
         if not self.is_scored:
             return "Undecided: some models have no score yet."
         if self.verdict == "winner":
@@ -185,7 +186,7 @@ class _Findings:
             cause = self.choice.stopped or "Some work is missing."
             yield f"INCOMPLETE. {cause} Run the same command again to resume; nothing is bought twice."
         elif self.verdict == "undecided":
-            remedy = "Raise --budget" if self.choice.over_budget else "Add tasks"
+            remedy = "Raise --budget" if self.choice.over_budget else "Add tasks, raise any size that you set,"
             yield f"{remedy} or widen --margin, and run the same command again; nothing is bought twice."
         if self.programs:
             who = "All players are" if self.programs == self.board.names else f"{listed(self.programs)}:"

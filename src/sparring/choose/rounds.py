@@ -74,8 +74,14 @@ class _Rounds:
                 for skill, size in growing:
                     await self._play(skill, size, board.active)
             finally:
-                calls = sum(calls for tally in choice.tallies.values() for *_, calls in tally.spent.values())
-                choice.rounds.append(Logged(names, round(calls), self._spent()))
+                self._log(names)
+
+    def _log(self, names: list[str]) -> None:
+        """A round that bought nothing is left out."""
+        rounds, tallies = self.choice.rounds, self.choice.tallies.values()
+        calls = round(sum(calls for tally in tallies for *_, calls in tally.spent.values()))
+        if calls > (rounds[-1].calls if rounds else 0):
+            rounds.append(Logged(names, calls, self._spent()))
 
     async def _catch_up(self) -> None:
         """Play each skill's last round again. That is free, unless it was cut short or its tasks have changed."""

@@ -145,7 +145,10 @@ class Standing:
         stratum = np.repeat(np.arange(len(now)), room)
         step = np.concatenate([size + 1 + np.arange(count) for size, count in zip(now, room, strict=True)])
         prices = (costs[stratum] * (sizes[stratum] < step[:, None])).sum(axis=1)
-        order = np.argsort(prices * step * (step - 1) / spreads[stratum], kind="stable")
+        dearness = prices * step * (step - 1) / spreads[stratum]
+        # No stratum more than doubles. Where that holds a good one back, the money waits rather than buy worse steps.
+        held_back = (step == 2 * now[stratum]) & (step < most[stratum])
+        order = np.argsort(dearness, kind="stable")[: np.sum(dearness <= dearness[held_back].min(initial=np.inf))]
         paid = np.cumsum(prices[order])
         taken = (paid - prices[order] <= _GROWTH * (costs.sum(axis=1) * now).sum()) & (paid <= money)
         return np.asarray(now + np.bincount(stratum[order[taken]], minlength=len(now)))
