@@ -152,7 +152,7 @@ def _entries(raw: RawConfig, on: list[str]) -> dict[str, _Entry]:
 
 def _fit_to_choose(protocol: Protocol[Any, Any]) -> Protocol[Any, Any]:
     has_attempts = protocol.rollouts or protocol.attempt_stages  # which one that studies a judge lacks
-    if protocol.conducts or protocol.trains or not (has_attempts and protocol.needs_config):
+    if protocol.conducts or protocol.trains or protocol.verdicts or not (has_attempts and protocol.needs_config):
         raise InputError(f"choose.on: '{protocol.name}' gives models no score by which one could be chosen.")
     for main in protocol.metrics[:1]:
         if not (main.inferred or protocol.items) and (main.low is None or main.high is None):
