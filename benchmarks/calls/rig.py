@@ -26,13 +26,16 @@ def calls_served(url):
         return json.load(response)
 
 
-def duel_command(folder, url, *, models, environments, concurrency, **settings):
-    """Writes a pack and a config into `folder`. The models have a price, so each call is also reserved."""
+def duel_command(folder, url, *, models, environments, concurrency, code="", **settings):
+    """Writes a pack and a config into `folder`. The models have a price, so each call is also reserved.
+
+    `code` is added to each environment's source.
+    """
     for number in range(environments):
         (home := folder / "pack" / f"counter_{number}").mkdir(parents=True)
         shutil.copy(HERE / "counter.py", home / "env.py")
         with (home / "env.py").open("a", encoding="utf-8") as source:
-            source.write(f"\n\nCounterEnv.number = {number}\n")
+            source.write(f"\n\nCounterEnv.number = {number}\n{code}")
         (home / "hint.txt").write_text("Only the last turn counts.", encoding="utf-8")
         (home / "env.toml").write_text(f'author = "m{number % models}"\ndomain = "control"\n', encoding="utf-8")
     player = f'model = "chat/instant"\nbase_url = "{url}"\nconcurrency = {concurrency}\n'

@@ -39,3 +39,7 @@ def test_the_nodes_share_the_providers_limit(found):
 
 def test_a_run_from_the_cluster_resumes_locally_with_no_call(found):
     assert found["resumed"]["scores"] == found["local"]["scores"] and not found["resumed"]["requests"]
+
+
+def test_the_budget_stops_a_run_on_the_cluster(found):
+    assert not found["poor"]["complete"] and 1 < len(found["poor"]["requests"]) < len(found["local"]["requests"])

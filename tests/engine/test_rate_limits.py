@@ -1,4 +1,4 @@
-"""The models of one account share its limit on requests. Workers reach the ledger through a Tab, as in a cluster."""
+"""The models of one account share its limit on requests. Workers reach the ledger through a Leases, as in a cluster."""
 
 import asyncio
 import contextlib
@@ -8,7 +8,7 @@ import pytest
 
 import sparring
 from sparring.engine import health
-from sparring.engine.cluster.tab import Tab
+from sparring.engine.cluster.leases import Leases
 from sparring.engine.ledger import Attempt, Call
 from sparring.engine.local_ledger import LocalLedger
 from sparring.engine.players import make_players
@@ -65,7 +65,7 @@ async def test_429s_to_one_model_hold_back_its_account_and_no_other(tmp_path, mo
     """Without Retry-After, the window of eight is cut to two, and one call of each model fills it."""
     monkeypatch.setattr(health, "_FIRST_WAIT", 60)
     with ledger(tmp_path, monkeypatch, birch) as keeper:
-        first, second = Tab(keeper), Tab(keeper)
+        first, second = Leases(keeper), Leases(keeper)
         tickets = [await first.forward("admit", (call("ash"), None, ())) for _ in range(3)]
         waits = [first.forward("retry", (ticket, throttled(retry_after))) for ticket in tickets]
         waiting = asyncio.gather(*waits, return_exceptions=True)

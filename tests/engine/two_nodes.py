@@ -1,6 +1,7 @@
 """A program for test_executor.py: one duel locally, then on two Ray nodes, of which one is killed half way."""
 
 import asyncio
+import contextlib
 import json
 import sys
 import tempfile
@@ -39,11 +40,11 @@ class Meter:
         return echo.player(by_luck)(asked)
 
 
-def duel(folder, name, executor, meter):
+def duel(folder, name, executor, meter, budget=50):
     with ChatServer(meter) as server:
         meter.port = server.runner.addresses[0][1]
-        models = {"ash": server.model("ash", concurrency=CONCURRENCY, price={"input": 1, "output": 2})}
-        config = {"budget": 50, **echo.config(models, folder / "pack", seeds=4)}
+        models = {"ash": server.model("ash", concurrency=CONCURRENCY, max_tokens=20, price={"input": 1, "output": 2})}
+        config = {"budget": budget, **echo.config(models, folder / "pack", seeds=4)}
         result = sparring.run("duel", config, out=folder / name, executor=executor)
     found = {"complete": result.complete, "scores": scores(result), "requests": meter.requests, "most": meter.most}
     return found | {"nodes": len(meter.nodes), "cost": result["cost"]}
@@ -64,8 +65,11 @@ def main(folder):
     with tempfile.TemporaryDirectory(dir="/tmp", ignore_cleanup_errors=True) as temporary:  # sockets need a short path
         Node(temporary, head=True)
         meter = Meter(Node(temporary), len(found["local"]["requests"]) // 2)
-        with mock.patch("sparring.runner.execution.preflight", preflight_once_both_have_joined):
+        (folder / "aiohttp.py").write_text("raise SystemExit('a worker imported from the working folder')")
+        waiting = mock.patch("sparring.runner.execution.preflight", preflight_once_both_have_joined)
+        with waiting, contextlib.chdir(folder):
             found["ray"] = duel(folder, "ray", "ray", meter)
+        found["poor"] = duel(folder, "poor", "ray", Meter(), budget=0.002)
     found["resumed"] = duel(folder, "ray", "local", Meter())
     (folder / "found.json").write_text(json.dumps(found))
 

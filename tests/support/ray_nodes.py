@@ -26,20 +26,24 @@ def isolation():
 
 
 class Node:
-    """One CPU. Any node but the head has its own process namespace, so that `kill` ends all of it at once."""
+    """Any node but the head has its own process namespace, so that `kill` ends all of it at once.
 
-    def __init__(self, folder, head=False):
+    With `core`, all its processes are held to that one.
+    """
+
+    def __init__(self, folder, head=False, cpus=1, core=None):
         assert [name for _, name in socket.if_nameindex()] == ["lo"]
         os.environ.update(
             RAY_ADDRESS=ADDRESS, RAY_USAGE_STATS_ENABLED="0", RAY_AUTH_MODE="token", RAY_AUTH_TOKEN=_TOKEN
         )
-        command = [Path(sys.executable).with_name("ray"), "start", "--block", "--disable-usage-stats", "--num-cpus=1"]
-        command += ["--node-ip-address=127.0.0.1", f"--object-store-memory={80 * 2**20}"]
+        command = [Path(sys.executable).with_name("ray"), "start", "--block", "--disable-usage-stats"]
+        command += [f"--num-cpus={cpus}", "--node-ip-address=127.0.0.1", f"--object-store-memory={80 * 2**20}"]
         if head:
             command += ["--head", "--port=6399", "--include-dashboard=false", f"--temp-dir={folder}"]
         else:
             ports = ["--min-worker-port=0", "--max-worker-port=0", "--dashboard-agent-listen-port=0"]
             command = ["unshare", *_OWN_PROCESSES, *command, f"--address={ADDRESS}", *ports]
+        command = command if core is None else ["taskset", "--cpu-list", str(core), *command]
         self.log = Path(folder, f"node-{time.monotonic_ns()}.log")
         with self.log.open("wb") as log:
             self.process = subprocess.Popen(command, stdout=log, stderr=log, env=os.environ | {"PYTHONUNBUFFERED": "1"})

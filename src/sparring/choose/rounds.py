@@ -12,7 +12,7 @@ from sparring.choose.inputs import Plan, plan_choice, unbounded
 from sparring.choose.records import PARTS, Logged, Skill
 from sparring.choose.saving import part_folders, save_choice
 from sparring.engine.accounts import read_accounts, read_outlays, spent_so_far
-from sparring.engine.cluster.finding import Cluster
+from sparring.engine.cluster.actors import Cluster
 from sparring.engine.journal import FILE_NAME, Journal
 from sparring.engine.writer import Writer
 from sparring.errors import OverBudget, Stopped

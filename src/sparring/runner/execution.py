@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import Any, NamedTuple, cast
 
 from sparring.engine.accounts import SUPERSEDED, missing_calls
+from sparring.engine.cluster.actors import Cluster, find_cluster
 from sparring.engine.cluster.executor import ClusterExecutor
-from sparring.engine.cluster.finding import Cluster, find_cluster
 from sparring.engine.config import Config
 from sparring.engine.context import Context
 from sparring.engine.empty_responses import reopen_empty_responses

@@ -2,21 +2,23 @@
 
 import asyncio
 import contextlib
+import pickle
+import secrets
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
 from dataclasses import replace
-from functools import partial
 from typing import Any, TypeVar
 
-from sparring.engine.cluster.finding import Cluster
-from sparring.engine.cluster.parcels import Parcel, Unreadable, pack
+from sparring.engine.cluster.actors import Cluster, Lost
+from sparring.engine.cluster.jobs import Job, Unreadable, pack
+from sparring.engine.cluster.leases import Leases
 from sparring.engine.cluster.pool import Member, Pool
 from sparring.engine.cluster.relay import PORTABLE, profiles
-from sparring.engine.cluster.tab import Tab
+from sparring.engine.cluster.worker import Numbered, take_all
 from sparring.engine.context import Context, K
 from sparring.engine.journal import Scope
 from sparring.engine.local_ledger import LocalLedger
 from sparring.engine.run import Run
-from sparring.errors import Stopped
+from sparring.errors import Missing, SparringError, Stopped
 
 T = TypeVar("T")
 
@@ -54,13 +56,13 @@ class ClusterExecutor(Pool):
             await asyncio.wait(list(self._latest.values()))
 
     async def __call__(self, function: Callable[[Run, K], Awaitable[T]], run: Run, item: K) -> T:
-        parcel = pack(function, run, item, self._driver_only)
-        result: T = await (self._place(parcel) if parcel else function(run, item))
+        job = pack(function, run, item, self._driver_only)
+        result: T = await (self._place(job) if job else function(run, item))
         return result
 
-    async def _place(self, parcel: Parcel) -> Any:
+    async def _place(self, job: Job) -> Any:
         """An item outlives its parent's worker. When the parent runs again, the item's second run waits for it."""
-        key = parcel.kind, parcel.scope
+        key = job.kind, job.scope
 
         def forget(task: asyncio.Task[Any]) -> None:
             if self._latest.get(key) is task:
@@ -68,18 +70,21 @@ class ClusterExecutor(Pool):
             if not task.cancelled():
                 task.exception()  # nobody may be waiting, and a second run meets the same error
 
-        self._latest[key] = task = self._start(self._run_after(self._latest.get(key), parcel))
+        self._latest[key] = task = self._start(self._run_after(self._latest.get(key), job))
         task.add_done_callback(forget)
         return await asyncio.shield(task)
 
-    async def _run_after(self, earlier: asyncio.Task[Any] | None, parcel: Parcel) -> Any:
+    async def _run_after(self, earlier: asyncio.Task[Any] | None, job: Job) -> Any:
         if earlier:
             await asyncio.wait([earlier])
         try:
-            return await self._dispatch(parcel.kind, "run", parcel)
+            return await self._dispatch(job.kind, "run", job)
         except Unreadable as error:
             self._warn_once(f"Some jobs run on the driver, since a node cannot load them: {error}.")
-            return await parcel.run(self._ledger, self.context)
+            return await job.run(self._ledger, self.context)
+
+    def _halt(self, reason: Stopped) -> None:
+        self._ledger.stop(reason)
 
     def _refuse_if_halted(self) -> None:
         if self._ledger.halted:
@@ -89,21 +94,49 @@ class ClusterExecutor(Pool):
         self._ledger.use_cores(self.size)
 
     async def _prepare(self, member: Member) -> None:
-        players, budgeted = self.context.players, self._ledger.budget.limit < float("inf")
-        relayed = await member.channel.call("prepare", profiles(players, self._secret), budgeted, self._templates)
-        for name in relayed:
+        await super()._prepare(member)
+        players, salt = self.context.players, secrets.token_bytes(32)
+        budgeted = self._ledger.budget.limit < float("inf")
+        needs = profiles(players, salt), budgeted, self._templates, salt, member.node.is_local
+        for name in await member.actor.call("prepare", *needs):
             if players[name].spec.provider in PORTABLE:
                 self._warn_once(f"The driver calls {name} for nodes that lack its key or its address.")
 
     async def _serve(self, member: Member) -> None:
-        tab = Tab(self._ledger)
-        await member.channel.serve(partial(self._answer, tab))
-        await tab.release()
+        """Answer a worker until it is lost, and then free what it held. Nothing that it asks later is read."""
+        leases, answers = Leases(self._ledger), asyncio.Queue[Numbered]()
 
-    async def _answer(self, tab: Tab, method: str, arguments: tuple[Any, ...]) -> Any:
+        async def answer(number: int, question: bytes) -> None:
+            answers.put_nowait((number, await self._pickled_answer(leases, question)))
+
+        async def deliver() -> None:
+            while True:
+                await member.actor.call("deliver", await take_all(answers))
+
+        try:
+            async with asyncio.TaskGroup() as tasks:
+                tasks.create_task(deliver())
+                while True:
+                    for question in await member.questions():
+                        tasks.create_task(answer(*question))
+        except* Lost:
+            member.actor.kill()
+        await leases.release()
+
+    async def _pickled_answer(self, leases: Leases, question: bytes) -> bytes:
+        """The result and the error, of which one is None."""
+        try:
+            return pickle.dumps((await self._answer(leases, *pickle.loads(question)), None))
+        except (SparringError, Missing) as error:
+            return pickle.dumps((None, error))
+        except Exception as error:  # a bug ends the run, and is raised on the driver
+            self._ledger.stop(error)
+            return pickle.dumps((None, Stopped(str(error))))
+
+    async def _answer(self, leases: Leases, method: str, arguments: tuple[Any, ...]) -> Any:
         match method, arguments:
-            case "place", (parcel,):
-                return await self._place(parcel)
+            case "place", (job,):
+                return await self._place(job)
             case "attempt", (name, request, words):
                 return await self.context.players[name].attempt(request, words, str)
-        return await tab.forward(method, arguments)
+        return await leases.forward(method, arguments)

@@ -3,12 +3,13 @@
 So no key ever leaves the driver, and programs, weights and servers on the driver's machine work from any node.
 """
 
+import contextlib
+import hmac
 import ipaddress
-from collections.abc import Callable, Mapping
+from collections.abc import Awaitable, Callable, Mapping
 from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
-from sparring.engine.cluster.channel import Channel, sign
 from sparring.engine.ledger import Attempt
 from sparring.engine.players import Batch, Player
 from sparring.errors import InputError
@@ -22,9 +23,11 @@ from sparring.models.types import Reply, Request
 # These need nothing but an address and a key, and keep nothing between calls that their replies depend on.
 PORTABLE = frozenset({"anthropic", "baseline", "chat", "deepseek", "google", "openai"})
 
+AskDriver = Callable[..., Awaitable[Any]]
+
 
 class Profile(NamedTuple):
-    """A player without its key, or any secret in its settings. `access` is a signature of its address and key."""
+    """A player without its key, or any secret in its settings. `access` is a salted hash of its address and key."""
 
     spec: ModelSpec
     traits: dict[str, Any]
@@ -33,50 +36,43 @@ class Profile(NamedTuple):
     cap: int | None
 
 
-def profiles(players: Mapping[str, Player], secret: bytes) -> dict[str, Profile]:
+def profiles(players: Mapping[str, Player], salt: bytes) -> dict[str, Profile]:
     def profile(player: Player) -> Profile:
         model = player.model
         traits = {key: getattr(model, key) for key in Model.__annotations__}
         traits |= {"spec": model.spec.without_secrets(), "url": hidden(_url(model))}
-        return Profile(player.spec.without_secrets(), traits, _access(model, secret), player.digest, player.cap)
+        return Profile(player.spec.without_secrets(), traits, _access(model, salt), player.digest, player.cap)
 
     return {name: profile(each) for name, each in players.items()}
 
 
-def make_player(name: str, profile: Profile, budgeted: bool, channel: Channel, secret: bytes) -> Player:
-    player = _direct_or_relayed(name, profile, budgeted, channel, secret)
+def make_player(name: str, profile: Profile, budgeted: bool, ask: AskDriver, salt: bytes, is_local: bool) -> Player:
+    """`is_local` says that this worker is on the driver's machine, and so shares its loopback."""
+    player: Player = Relayed(name, profile, budgeted, ask)
+    if profile.spec.provider in PORTABLE and not profile.spec.missing_secrets():
+        with contextlib.suppress(InputError):
+            model = connect(name, profile.spec, RunInfo())
+            if (is_local or not _is_loopback(_url(model))) and _access(model, salt) == profile.access:
+                player = Player(profile.spec, model, budgeted, Secrets([model.key or ""]))
     # msgspec knows a default by its identity, so an unpickled spec would give every request another digest.
     player.digest = profile.digest
     player.cap = profile.cap  # the default depends on the budget and on the other players
     return player
 
 
-def _direct_or_relayed(name: str, profile: Profile, budgeted: bool, channel: Channel, secret: bytes) -> Player:
-    if profile.spec.provider in PORTABLE and not profile.spec.missing_secrets():
-        try:
-            model = connect(name, profile.spec, RunInfo())
-        except InputError:
-            pass
-        else:
-            reaches = channel.within_one_machine or not _is_loopback(_url(model))
-            if reaches and _access(model, secret) == profile.access:
-                return Player(profile.spec, model, budgeted, Secrets([model.key or ""]))
-    return Relayed(name, profile, budgeted, channel)
-
-
 class Relayed(Player):
     """The driver makes each attempt. Only here is it known whether a reply parses."""
 
-    def __init__(self, name: str, profile: Profile, budgeted: bool, channel: Channel) -> None:
+    def __init__(self, name: str, profile: Profile, budgeted: bool, ask: AskDriver) -> None:
         super().__init__(profile.spec, _Likeness(profile.traits), budgeted, Secrets())
-        self._name, self._channel = name, channel
+        self._name, self._ask = name, ask
 
     async def attempt(
         self, request: Request, words: int, read: Callable[[str], object], batch: Batch | None = None
     ) -> Attempt:
         if batch:  # the driver sends batches anyway
             return await super().attempt(request, words, read, batch)
-        attempt: Attempt = await self._channel.call("attempt", self._name, request, words)
+        attempt: Attempt = await self._ask("attempt", self._name, request, words)
         return attempt._replace(reply=parsed(attempt.reply, self.spec, read))
 
 
@@ -94,8 +90,8 @@ def _url(model: Model) -> str:
     return getattr(model, "url", None) or model.spec.base_url or ""
 
 
-def _access(model: Model, secret: bytes) -> bytes:
-    return sign(secret, f"access {_url(model)} {model.key}".encode())
+def _access(model: Model, salt: bytes) -> bytes:
+    return hmac.digest(salt, f"{_url(model)} {model.key}".encode(), "sha256")
 
 
 def _is_loopback(url: str) -> bool:

@@ -1,87 +1,115 @@
-"""One process on a node. It has a sandbox and players of its own, and can spend only what the driver admits."""
+"""The actor on a node. It has a sandbox and players of its own, and can spend only what the driver admits.
+
+The driver is no actor, so a worker cannot call it. The driver collects each worker's questions and delivers the
+answers, many in one Ray call.
+"""
 
 import asyncio
 import contextlib
+import functools
+import hashlib
+import itertools
+import pickle
+from collections import Counter
 from collections.abc import Awaitable, Callable, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
-from sparring.engine.cluster.channel import Channel, Lost
-from sparring.engine.cluster.parcels import Parcel, pack
-from sparring.engine.cluster.relay import Profile, Relayed, make_player
-from sparring.engine.cluster.tab import RemoteLedger
-from sparring.engine.cluster.terms import Terms, release
+from sparring.engine.cluster.jobs import Job, pack
+from sparring.engine.cluster.relay import AskDriver, Profile, Relayed, make_player
 from sparring.engine.context import Context, K
 from sparring.engine.ledger import Ledger
 from sparring.engine.open_files import raise_file_limit
-from sparring.engine.players import Player
 from sparring.engine.prompts import Prompts
 from sparring.engine.run import Run
-from sparring.errors import SparringError
+from sparring.errors import InputError
 from sparring.sandbox import Sandbox
+from sparring.version import __version__
 
 T = TypeVar("T")
-_CONNECT_SECONDS = 30
+Numbered = tuple[int, bytes]  # a pickled question, or the answer to it
+HEARTBEAT_SECONDS = 5.0
 
 
 class Worker:
-    """The driver calls its public methods."""
+    """The driver calls its public methods, `start` first."""
 
-    def __init__(self, channel: Channel, box: Sandbox, node: str, secret: bytes) -> None:
-        self._channel, self._box, self._node, self._secret = channel, box, node, secret
-        self._ledger = cast(Ledger, RemoteLedger(channel))
-        self._players: dict[str, Player] = {}
+    async def start(self, drivers_release: str, backend: str, python: str) -> None:
+        """Raises unless this node has the driver's code, and the same sandbox."""
+        if release() != drivers_release:
+            raise InputError(f"it has Sparring {release()}, and the driver has {drivers_release}")
+        raise_file_limit()
+        self._questions: asyncio.Queue[Numbered] = asyncio.Queue()
+        self._waiting: dict[int, asyncio.Future[bytes]] = {}
+        self._numbers = itertools.count()
+        self._box = await Sandbox(backend).__aenter__()  # its processes end with this one
+        if self._box.python != python:
+            raise InputError(f"its sandbox runs Python {self._box.python}, and the driver's runs {python}")
 
-    async def node(self) -> str:
-        return self._node
+    async def prepare(
+        self, profiles: Mapping[str, Profile], budgeted: bool, templates: Mapping[str, str], salt: bytes, is_local: bool
+    ) -> list[str]:
+        """Get ready for the jobs of a run. Returns the models that the driver must call."""
+        players = {
+            name: make_player(name, each, budgeted, self._ask, salt, is_local) for name, each in profiles.items()
+        }
+        self._context = Context(players, self._box, Prompts(templates), self._send_out)
+        return [name for name, player in players.items() if isinstance(player, Relayed)]
 
     async def call(self, function: Callable[..., Awaitable[T]], *arguments: object) -> T:
         return await function(self._box, *arguments)
 
-    async def prepare(self, profiles: Mapping[str, Profile], budgeted: bool, templates: Mapping[str, str]) -> list[str]:
-        """Returns the models that the driver must call."""
-        for name, profile in profiles.items():
-            self._players[name] = make_player(name, profile, budgeted, self._channel, self._secret)
-        self._context = Context(self._players, self._box, Prompts(templates), self._send_out)
-        return [name for name, player in self._players.items() if isinstance(player, Relayed)]
+    async def run(self, job: Job) -> Any:
+        # A job that runs here again must number its chats as it did the first time.
+        return await job.run(cast(Ledger, _RemoteLedger(self._ask)), replace(self._context, openings=Counter()))
 
-    async def run(self, parcel: Parcel) -> Any:
-        return await parcel.run(self._ledger, self._context)
+    async def collect(self) -> list[Numbered]:
+        """The new questions. With none it still returns soon, to show that it lives."""
+        with contextlib.suppress(TimeoutError):
+            async with asyncio.timeout(HEARTBEAT_SECONDS):
+                return await take_all(self._questions)
+        return []
 
-    async def _send_out(self, function: Callable[[Run, K], Awaitable[T]], run: Run, item: K) -> T:
-        parcel = pack(function, run, item)
-        result: T = await (self._channel.call("place", parcel) if parcel else function(run, item))
+    async def deliver(self, answers: Sequence[Numbered]) -> None:
+        for number, answer in answers:
+            if not (waiting := self._waiting.pop(number)).done():
+                waiting.set_result(answer)
+
+    async def _ask(self, method: str, *arguments: object) -> Any:
+        self._questions.put_nowait((number := next(self._numbers), pickle.dumps((method, arguments))))
+        self._waiting[number] = answer = asyncio.get_running_loop().create_future()
+        result, error = pickle.loads(await answer)
+        if error:
+            raise error
         return result
 
-    async def serve(self) -> None:
-        """Until the driver hangs up, which ends every job and call at once."""
-        try:
-            await self._channel.serve(lambda method, arguments: getattr(self, method)(*arguments))
-        finally:
-            await asyncio.gather(*(player.model.close() for player in self._players.values()))
+    async def _send_out(self, function: Callable[[Run, K], Awaitable[T]], run: Run, item: K) -> T:
+        job = pack(function, run, item)
+        result: T = await (self._ask("place", job) if job else function(run, item))
+        return result
 
 
-async def join(terms: Terms, node: str) -> str | None:
-    """Work for a driver. Returns why this node cannot, if so."""
-    if release() != terms.release:
-        return f"it has Sparring {release()}, and the driver has {terms.release}"
-    async with contextlib.AsyncExitStack() as stack:
-        try:
-            box = await stack.enter_async_context(Sandbox(terms.backend))
-        except SparringError as error:
-            return f"the run's '{terms.backend}' sandbox does not work there: {str(error).rstrip('.')}"
-        if box.python != terms.python:
-            return f"its sandbox runs Python {box.python}, and the driver's runs {terms.python}"
-        try:
-            channel = Channel(
-                *await asyncio.wait_for(asyncio.open_connection(terms.host, terms.port), _CONNECT_SECONDS)
-            )
-            await channel.greet(secret := bytes.fromhex(terms.secret), "worker")
-        except (OSError, Lost):
-            return f"it cannot reach the driver at {terms.host}, port {terms.port}"
-        await Worker(channel, box, node, secret).serve()
-    return None
+class _RemoteLedger:
+    """Implements Ledger, by asking the driver. Arguments go by position."""
+
+    def __init__(self, ask: AskDriver) -> None:
+        self._ask = ask
+
+    def __getattr__(self, method: str) -> AskDriver:
+        return functools.partial(self._ask, method)
 
 
-def main(terms: Sequence[Any], node: str) -> str | None:
-    raise_file_limit()
-    return asyncio.run(join(Terms(*terms), node))
+async def take_all(queue: asyncio.Queue[T]) -> list[T]:
+    """Wait for one item, and take the rest with it."""
+    first = await queue.get()
+    return [first, *(queue.get_nowait() for _ in range(queue.qsize()))]
+
+
+@functools.cache
+def release() -> str:
+    """The version and a digest of the code, since two checkouts can share a version."""
+    package, code = Path(__file__).parents[2], hashlib.sha256()
+    for name in sorted(path.relative_to(package).as_posix() for path in package.rglob("*.py")):
+        code.update(name.encode() + (package / name).read_bytes().replace(b"\r\n", b"\n"))
+    return f"{__version__} (code {code.hexdigest()[:8]})"

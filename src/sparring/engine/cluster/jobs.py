@@ -1,9 +1,10 @@
-"""An item of `Run.map`, packed for another process."""
+"""A job: one item of `Run.map` with its function, packed for another process."""
 
 import copyreg
 import io
 import pickle
 from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple, NoReturn
 
 from sparring.engine.context import Context
@@ -13,10 +14,10 @@ from sparring.engine.run import Run
 
 
 class Unreadable(Exception):
-    """This process lacks a module that the parcel needs."""
+    """This process lacks a module that the job needs."""
 
 
-class Parcel(NamedTuple):
+class Job(NamedTuple):
     """`kind` is the function's name. The driver passes `content` on unopened."""
 
     kind: str
@@ -25,21 +26,22 @@ class Parcel(NamedTuple):
 
     async def run(self, ledger: Ledger, context: Context) -> Any:
         try:
-            function, place, item = pickle.loads(self.content)
+            function, place, item, declared = pickle.loads(self.content)
         except (ImportError, AttributeError) as error:
             raise Unreadable(str(error)) from None
-        return await function(Run(ledger, context, place), item)
+        return await function(Run(ledger, replace(context, **declared), place), item)
 
 
 def pack(
     function: Callable[..., Awaitable[Any]], run: Run, item: object, driver_only: Sequence[type] = ()
-) -> Parcel | None:
+) -> Job | None:
     """None where the item cannot be pickled, or holds an object of a `driver_only` type."""
     pickler = pickle.Pickler(content := io.BytesIO())
     pickler.dispatch_table = {**copyreg.dispatch_table, **dict.fromkeys(driver_only, _refuse)}
+    declared = {name: getattr(run.context, name) for name in ("settings", "bounds", "counts_repeats")}
     try:
-        pickler.dump((function, run.place, item))
-        return Parcel(f"{function.__module__}.{function.__qualname__}", run.place.scope, content.getvalue())
+        pickler.dump((function, run.place, item, declared))
+        return Job(f"{function.__module__}.{function.__qualname__}", run.place.scope, content.getvalue())
     except (pickle.PicklingError, AttributeError, TypeError):
         return None
 

@@ -1,35 +1,16 @@
-"""The ledger across a channel: a worker's view of it, and the driver's note of what that worker holds."""
+"""What the ledger has lent to one worker, so that all of it can be freed if the worker is lost."""
 
 import asyncio
 from collections import Counter
-from collections.abc import Awaitable, Callable
 from typing import Any
 
-from sparring.engine.cluster.channel import Channel
 from sparring.engine.journal import Scope
 from sparring.engine.local_ledger import LocalLedger
 
-# These return nothing, and never wait or fail.
-_UNAWAITED = frozenset({"advance", "abandon", "mark_incomplete", "release_slot"})
 HANG_UP_SECONDS = 1.0  # for a provider to notice that a dead worker's calls have ended
 
 
-class RemoteLedger:
-    """Implements Ledger, by forwarding every method. Arguments go by position."""
-
-    def __init__(self, channel: Channel) -> None:
-        self._channel = channel
-
-    def __getattr__(self, method: str) -> Callable[..., Awaitable[Any]]:
-        async def forward(*arguments: object) -> Any:
-            if method in _UNAWAITED:
-                return self._channel.tell(method, *arguments)
-            return await self._channel.call(method, *arguments)
-
-        return forward
-
-
-class Tab:
+class Leases:
     """One worker's tickets, claims and slots."""
 
     def __init__(self, ledger: LocalLedger) -> None:
@@ -40,7 +21,7 @@ class Tab:
         self._slots: Counter[tuple[str, int]] = Counter()
 
     async def forward(self, method: str, arguments: tuple[Any, ...]) -> Any:
-        """What is given back is struck off before the call, and what is taken is noted after it."""
+        """Call the ledger. What is given back is struck off before the call, and what is taken is noted after it."""
         match method, arguments:
             case "commit" | "retry", (ticket, *_):
                 self._tickets.remove(ticket)

@@ -8,7 +8,7 @@ import pytest
 
 from sparring.engine import health
 from sparring.engine.accounts import spent_so_far
-from sparring.engine.cluster import tab
+from sparring.engine.cluster import leases
 from sparring.engine.ledger import Attempt, Call
 from sparring.engine.local_ledger import LocalLedger
 from sparring.engine.players import make_players
@@ -43,13 +43,13 @@ def players(tmp_path):
 
 
 async def test_a_lost_worker_leaves_nothing_held_and_its_paid_reply_is_kept(tmp_path, monkeypatch, players):
-    monkeypatch.setattr(tab, "HANG_UP_SECONDS", 0)
+    monkeypatch.setattr(leases, "HANG_UP_SECONDS", 0)
     monkeypatch.setattr(health, "_FIRST_WAIT", 0)
     lost_in = set()
     with contextlib.closing(Writer(tmp_path)) as journal:
         for turns in itertools.count(1):
             keeper, scope, reached = LocalLedger(journal, players, 999), (str(turns),), []
-            worker = tab.Tab(keeper)
+            worker = leases.Leases(keeper)
             working = asyncio.create_task(job(worker.forward, scope, reached))
             for _ in range(turns):
                 await asyncio.sleep(0)
@@ -72,7 +72,7 @@ async def test_a_lost_worker_leaves_nothing_held_and_its_paid_reply_is_kept(tmp_
 
 async def test_only_a_live_call_is_given_time_to_hang_up(tmp_path, players):
     with contextlib.closing(Writer(tmp_path)) as journal:
-        worker = tab.Tab(keeper := LocalLedger(journal, players, 999))
+        worker = leases.Leases(keeper := LocalLedger(journal, players, 999))
         call = Call((), 0, b"digest", "m", "stage", 10, None, [])
         live = await worker.forward("admit", (call, WORST, ()))
         await worker.forward("admit", (call._replace(position=1, batched=True), 2 * WORST, ()))
