@@ -1,4 +1,4 @@
-"""Runs Inspect AI and verifiers. They need different `openai` versions, so each has an environment of its own."""
+"""Runs Inspect AI, verifiers, Harbor and OpenEnv. Their requirements clash, so each has an environment of its own."""
 
 import os
 import subprocess
@@ -28,11 +28,12 @@ socket.socket.connect = guarded(socket.socket.connect, lambda _, to: to[0] if is
 def peer(name, program, *arguments, home):
     """Run a peer's program in an empty home, with no key but a dummy. It must succeed, and stay on loopback."""
     path = PEERS / name / "bin" / program
-    need(path.exists(), f"an environment with {name} and Sparring at {PEERS / name}, or under $SPARRING_PEERS")
+    need(path.exists(), f"an environment with {name} at {PEERS / name}, or under $SPARRING_PEERS")
     (home / "guard").mkdir(parents=True, exist_ok=True)
     (home / "guard" / "sitecustomize.py").write_text(_GUARD)
     variables = {"HOME": home, "PATH": os.environ["PATH"], "PYTHONPATH": home / "guard", "LOCAL_API_KEY": "dummy"}
     variables |= {"PRIME_RUNS_MODE": "disabled", "HF_HUB_OFFLINE": "1", "DO_NOT_TRACK": "1"}
+    variables |= {"HARBOR_TELEMETRY": "0", "GRADIO_ANALYTICS_ENABLED": "False"}
     done = subprocess.run(
         [path, *map(str, arguments)], env=variables, cwd=home, capture_output=True, text=True, timeout=600, check=False
     )

@@ -17,13 +17,11 @@ from sparring.models.types import Outcome
 from sparring.play.environment import Environment, read_environment
 from sparring.protocols import duel
 from sparring.protocols.duel.layout import played_seeds
-from sparring.protocols.duel.screening import refuse_unsound
+from sparring.protocols.duel.screening import HARMLESS_CHECKS, refuse_unsound
 from sparring.sandbox import Sandbox
 from sparring.steps.episode import Episode
 
 _REASONING_TAGS = ("<think>", "</think>")
-# These give no wrong score: a crash is raised as an error, and `Episode` enforces the turn limit.
-_EXCUSED_CHECKS = ("contract", "crash", "malformed", "truncation")
 
 
 class Reply(NamedTuple):
@@ -77,7 +75,7 @@ def check_pack(*environments: Environment) -> None:
 
     async def check() -> None:
         async with Sandbox() as box:
-            await refuse_unsound(box, environments, _EXCUSED_CHECKS, "`check` set to false")
+            await refuse_unsound(box, environments, HARMLESS_CHECKS, "`check` set to false")
 
     with concurrent.futures.ThreadPoolExecutor(1) as thread:  # harnesses load their tasks inside a loop
         thread.submit(asyncio.run, check()).result()

@@ -44,7 +44,7 @@ def export_environments(export: Export) -> int:
         raise InputError(f"{export.journal.folder}: nobody has played this pack. Run a duel on it, and export that.")
     if options.min_lift is not None and not export.config.settings.hinted:
         raise InputError(f"--min-lift: {export.journal.folder} has no hinted plays, since duel.hinted is false.")
-    found = list(_played(export) if protocol == "duel" else _written(export))
+    found = _admitted(export)
     kept = [each for each in found if _is_wanted(each, options)]
     if not kept:
         raise export.nothing(f"no admitted environment{f' that passes the filters, of {len(found)}' * bool(found)}")
@@ -65,6 +65,14 @@ def export_environments(export: Export) -> int:
     if filtered and by_program:
         export.warnings.append("The filters rest on plays of built-in programs, which say nothing about any model.")
     return len(kept)
+
+
+def admitted_environments(export: Export) -> list[Environment]:
+    return [each.environment for each in _admitted(export)]
+
+
+def _admitted(export: Export) -> list[Measured]:
+    return list(_played(export) if export.config.protocol == "duel" else _written(export))
 
 
 def _learners(export: Export) -> list[str]:

@@ -47,6 +47,16 @@ def _export_figures(export: Export) -> int:
     return len(names)
 
 
+def _export_tasks(export: Export) -> int:
+    return _hand_off(export, export.format, export.out, export.options, export.warnings)
+
+
+def _hand_off(source: Export | Path, format: str, out: Path, options: Options, warnings: list[str]) -> int:
+    from sparring.export.handoff.writing import hand_off  # it imports half of the protocols
+
+    return hand_off(source, format, out, options, warnings)
+
+
 def _export_own(export: Export) -> int:
     """A format that the protocol defines."""
     with one_file(export.out, "export") as path:
@@ -55,6 +65,7 @@ def _export_own(export: Export) -> int:
     return count
 
 
+_TASKS = Format(_export_tasks, "task", ("held_out", "seeds"))
 FORMATS = {
     "sft": Format(export_rows, options=("model", "held_out", "reasoning"), lines=True),
     "preference": Format(export_rows, options=("model", "held_out", "reasoning"), lines=True),
@@ -62,6 +73,8 @@ FORMATS = {
     "environments": Format(
         export_environments, "environment", ("model", "held_out", "min_pass", "max_pass", "min_lift")
     ),
+    "harbor": _TASKS,
+    "openenv": _TASKS,
     "csv": Format(export_tables),
     "parquet": Format(export_tables),
     "figures": Format(_export_figures, "file"),
@@ -69,7 +82,15 @@ FORMATS = {
 
 
 def export_run(folder: Path, format: str, out: Path, options: Options | None = None) -> Exported:
-    """Write one export, from the journal alone. The run may still be under way."""
+    """Write one export, from the journal alone. The run may still be under way.
+
+    Tasks may also come from a pack, a domain or a file.
+    """
+    options = options or Options()
+    if FORMATS.get(format) is _TASKS and folder.name != FILE_NAME and not (folder / FILE_NAME).exists():
+        _check_options(format, _TASKS, options)
+        warnings: list[str] = []
+        return Exported(_hand_off(folder, format, out, options, warnings), _TASKS.noun, {}, warnings)
     if out.resolve().parent == folder.resolve() and out.name.startswith((FILE_NAME, "result.json", "report.html")):
         raise InputError(f"{out}: this is one of the run's own files. Use another --out.")
     with Journal.read(folder) as journal:
@@ -78,7 +99,7 @@ def export_run(folder: Path, format: str, out: Path, options: Options | None = N
         if format not in formats:
             known = suggestion(format, formats)
             raise InputError(f"{folder}: this '{config.protocol}' run has no format '{format}'. {known}")
-        export = Export(run, run.results(), format, out, options or Options())
+        export = Export(run, run.results(), format, out, options)
         _check(export, formats[format])
         if not run.execution.complete:
             export.warnings.append(f"{folder} is incomplete. The export holds what it has so far.")
@@ -89,10 +110,14 @@ def _check(export: Export, format: Format) -> None:
     out, models = export.out, export.config.models
     if format.lines and (out.is_dir() or out.suffix.lower() in (".csv", ".tsv", ".json", ".parquet")):
         raise InputError(f"{out}: the export is JSON Lines. Name a file such as {export.format}.jsonl with --out.")
-    for option in export.options.given:
-        if option not in format.options:
-            takers = ", ".join(name for name, other in FORMATS.items() if option in other.options)
-            raise InputError(f"{flag(option)} does not apply to the format '{export.format}', only to: {takers}.")
+    _check_options(export.format, format, export.options)
     for name in export.options.model:
         if name not in models:
             raise InputError(f"--model {name}: the run has no such model. {suggestion(name, models)}")
+
+
+def _check_options(name: str, format: Format, options: Options) -> None:
+    for option in options.given:
+        if option not in format.options:
+            takers = ", ".join(taker for taker, other in FORMATS.items() if option in other.options)
+            raise InputError(f"{flag(option)} does not apply to the format '{name}', only to: {takers}.")

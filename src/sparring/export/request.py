@@ -22,11 +22,14 @@ class Options:
     min_pass: float | None = None
     max_pass: float | None = None
     min_lift: float | None = None
+    seeds: int | None = None
 
     def __post_init__(self) -> None:
         for name, least in (("held_out", 0), ("min_pass", 0), ("max_pass", 0), ("min_lift", -1)):
             if (value := getattr(self, name)) is not None and not least <= value <= 1:
                 raise InputError(f"{flag(name)} {value:g}: expected a share from {least} to 1, such as 0.2.")
+        if self.seeds is not None and self.seeds < 1:
+            raise InputError(f"--seeds {self.seeds}: expected a positive whole number.")
         if self.min_pass is not None and self.max_pass is not None and self.min_pass > self.max_pass:
             raise InputError(f"--min-pass {self.min_pass:g} is above --max-pass {self.max_pass:g}.")
 

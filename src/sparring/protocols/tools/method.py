@@ -77,7 +77,7 @@ async def run_references(run: Run, config: ToolsConfig, toolbox: Toolbox, tasks:
 
     # A reference call that ran out of time is made again once it has more.
     found = await run.scope("references", toolbox.timeout).map(one, tasks, width=_REFERENCES_AT_ONCE)
-    return [reference for reference in found if reference]
+    return [run.note(reference) for reference in found if reference]
 
 
 async def play_trials(
