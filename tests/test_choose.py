@@ -10,8 +10,10 @@ import pytest
 
 import sparring
 from sparring.choose.estimates import forecast
+from sparring.choose.inputs import plan_choice
 from sparring.choose.saving import verify_choice
 from sparring.loops import run_to_end
+from sparring.protocols.base import load_protocol
 from sparring.runner.arguments import Arguments
 from sparring.stats.selection import Standing, Stratum
 from tests.support import authors
@@ -198,6 +200,12 @@ def test_a_dry_run_stays_under_the_budget_and_calls_nothing(server, tmp_path):
     found = forecast(Arguments("choose", asked, tmp_path / "run", budget=10))
     assert 0 < found.dollars["low"] < found.dollars["typical"] < found.dollars["high"] == found.ceiling == 10
     assert not server.preflights and not (tmp_path / "run").exists()
+
+
+def test_a_part_named_by_flags_alone_may_grow_past_a_small_run(tmp_path):
+    models, on = ["baseline/skill-0.8", "baseline/skill-0.3"], ['choose.on=["evolve"]']
+    (part,) = plan_choice(Arguments("choose", None, tmp_path, models, on), needs_keys=False).choice.parts
+    assert part.most > load_protocol("evolve").small["limit"]
 
 
 def test_the_demo_has_a_winner_and_a_page_with_every_attempt(tmp_path_factory):

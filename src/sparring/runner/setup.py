@@ -107,7 +107,7 @@ def set_up(arguments: Arguments, journal: Journal | None, dry: bool = False) -> 
     raw = _raw_config(arguments, stored)
     raw.apply(arguments, protocol)
     if not raw.from_file and not (stored and stored.has_begun):
-        raw.defaults = _small_settings(protocol, raw)
+        raw.defaults = _small_settings(protocol, raw, in_rounds=bool(arguments.round))
     wanted = raw.take_precision(protocol)
     pilot, setup = raw.take_pilot(), resolve(protocol, raw, arguments.folder, stored, dry)
     if not dry:
@@ -128,14 +128,14 @@ def set_up(arguments: Arguments, journal: Journal | None, dry: bool = False) -> 
     return setup
 
 
-def _small_settings(protocol: Protocol[Any, Any], raw: RawConfig) -> dict[str, Any]:
-    """Those that the user has left open. A budget, a precision or the user's own tasks take over the sizes."""
+def _small_settings(protocol: Protocol[Any, Any], raw: RawConfig, in_rounds: bool) -> dict[str, Any]:
+    """Those that the user has left open. A budget, a precision, rounds or the user's own tasks take over the sizes."""
     own = raw.table.get(protocol.name, {})
     if not isinstance(own, dict) or own.get("preset", "default") != "default":
         return {}
     sizes = protocol.scale.keys if protocol.scale else ()
     deciding = {"budget", PRECISION, *sizes, *protocol.paths} - protocol.small.keys()
-    is_sized = not deciding.isdisjoint([*raw.table, *own])
+    is_sized = in_rounds or not deciding.isdisjoint([*raw.table, *own])
     return {key: value for key, value in protocol.small.items() if key not in own and not (is_sized and key in sizes)}
 
 
