@@ -71,9 +71,10 @@ class DomainTask:
             if fault.kind == "rejected":
                 raise InputError(f"user: {fault.detail}.") from None
             return "crashed", f"The simulated user failed: {fault.detail}."
-        if not dialogue.failure(mark(domain, self.reference, dialogue.state, dialogue.steps, dialogue.told)):
+        marked = mark(domain, self.reference, dialogue.state, dialogue.steps, dialogue.told)
+        if not dialogue.failure(marked):
             return "won", ""
-        if why := evident_fault(dialogue).why:
+        if why := evident_fault(dialogue, marked).why:
             return "crashed", why
         return "too_long" if agent.last and agent.last.outcome == Outcome.TOO_LONG else "lost", ""
 

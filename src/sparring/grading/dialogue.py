@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 
 from sparring.grading.facts import states
 from sparring.grading.states import leaves
+from sparring.text import normalized
 
 
 class Turn(NamedTuple):
@@ -25,24 +26,31 @@ _DONE = _any_of(
     r"(?:i|we)(?:'ve| have)? (?:now |just |successfully )*(?!need|proceed|checked|looked|verified|located)\w+ed",
     r"(?:has|have) (?:now )?been (?!verified|authenticated)\w+",
     r"is now|successfully",
-    r"(?:anything|something) else[^.?!]*\??",
 )
+_CLOSING = _any_of(
+    r"(?:(?:would|do) you (?:like|want) [\w ]*?)?(?:anything|something) else[^.?!]*\??",
+    r"if you (?:need|have) (?:any )?(?:more|other|further|questions|help)[^.?!]*",
+)
+_GREETS = _any_of(r"(?:how|what) (?:can|may) i (?:help|assist|do)")
 _SEEKS_CONSENT = _any_of(
     r"confirm|your (?:confirmation|consent|approval)|proceed|go ahead|yes ?(?:/|or) ?no|are you sure|shall (?:i|we)",
-    r"is (?:that|this) (?:ok|okay|right|correct)",
+    r"is (?:that|this) (?:ok|okay|right|correct)|should i|may i(?! help| assist)|(?:like|want) (?:me )?to",
 )
-_OFFERS = _any_of(r"should i|may i|(?:like|want) (?:me )?to")
 # The user's words.
-_YES = _any_of(r"yes|yeah|yep|sure|confirm(?:ed)?|agreed?|proceed|go ahead|do it")
-_ASSENT = _any_of(r"ok|okay|correct|fine|sounds good")
+_DECLINES = _any_of(r"(?:please )?(?:don't|do not|not) (?:want to )?(?:proceed|go ahead|do it|confirm|agree|sure|ok)")
+_YES = _any_of(r"yes|yeah|yep|sure|confirm(?:ed)?|agreed?|proceed|go ahead|do it|sí|oui|ja")
+_ASSENT = _any_of(r"ok|okay|alright|all right|correct|fine|perfect|(?:sounds|looks) (?:good|great)|that works")
 _REQUEST = _any_of(
     r"please(?! (?:let me know|keep me|hold|note))",
-    r"(?:can|could|would|will) you|i(?:'d| would) like|(?<!all )i (?:want|need) (?!nothing)\w+|let's|go ahead",
+    r"(?:can|could|would|will) you|i(?:'d| would) (?:also )?like|(?<!all )i (?:also )?(?:want|need) (?!nothing)\w+",
+    r"let's|go ahead",
 )
-_FURTHER = _any_of(r"also|one more|another|as well|too|(?<!for )now|next")
+_FURTHER = _any_of(r"also|one more|another|separate|as well|too|(?<!for )(?<!right )now|next(?! time)")
+_OPENS_FURTHER = re.compile(r"\W*(?:(?:oh|and),? )*(?:also|now|next(?! time))\b(?! i )", re.IGNORECASE)
 _FAREWELL = _any_of(
-    r"thanks?|bye|goodbye|cheers|great|perfect|done|that(?:'s| is| will be) (?:all|it)",
-    r"no|nothing|never ?mind|understand",
+    r"thanks?|bye|goodbye|cheers|great|perfect|done|that(?:'s| is| will be) (?:all|it)|have a \w+ day",
+    r"no|nothing|never ?mind|understand|understood|give up|forget it",
+    r"gracias|merci|danke|grazie|obrigad[oa]|nein|non|não|谢谢\w*|ありがとう\w*",
 )
 _NUMBERED = re.compile(r"[\d@]")
 
@@ -50,23 +58,33 @@ _NUMBERED = re.compile(r"[\d@]")
 def stopped_early(turns: Sequence[Turn]) -> bool:
     """Whether the user left with a request or a consent that the agent had no turn to act on.
 
-    So did a user who left without a word when the agent first sought their consent. The last turn is the user's.
+    The last turn is what the user said on leaving. If that is nothing, the agent has had a turn after all the rest.
     """
     if len(turns) == 1:
         return True
-    *_, heard, said = (turn.text.replace("\u2019", "'") for turn in turns)
-    done = max((found.end() for found in _DONE.finditer(heard)), default=0)
-    pending = heard[done:]
+    *_, heard, said = (normalized("NFKC", turn.text).replace("\u2019", "'") for turn in turns)
     if not said:
-        sought_before = any(_SEEKS_CONSENT.search(text) for speaker, text in turns[:-2] if speaker == "agent")
-        return bool(_SEEKS_CONSENT.search(pending)) and not (done or sought_before)
-    answers, requests = not _FAREWELL.search(said), _REQUEST.search(said)
-    if _SEEKS_CONSENT.search(pending) or _OFFERS.search(pending):
-        return bool(answers or requests or _YES.search(said) or (_ASSENT.search(said) and not done))
-    if done:
-        goes_on = _FURTHER.search(said) and (requests or (answers and _NUMBERED.search(said)))
-        return bool(goes_on or ("?" in pending and _YES.match(said)))
-    return bool(requests or (answers and ("?" in pending or _YES.search(said) or _NUMBERED.search(said))))
+        return False
+    said, (heard, closed) = _DECLINES.sub("no", said), _CLOSING.subn("", heard)
+    done = max((found.end() for found in _DONE.finditer(heard)), default=0)
+    pending, stays, requests = heard[done:], not _FAREWELL.search(said), _REQUEST.search(said)
+    if _SEEKS_CONSENT.search(pending) and (_YES.search(said) or not closed):
+        return bool(stays or requests or _YES.search(said) or (_ASSENT.search(said) and not done))
+    if done or closed:
+        return _asks_for_more(said) or bool("?" in pending and _YES.match(said))
+    if "?" in pending and not (_GREETS.search(pending) and _ASSENT.match(said)):
+        consents = _YES.match(said) and not _GREETS.search(pending)
+        return bool(stays or requests or consents or _NUMBERED.search(said))
+    return bool(requests or _asks_for_more(said) or (stays and (_YES.search(said) or _NUMBERED.search(said))))
+
+
+def _asks_for_more(said: str) -> bool:
+    """Whether any sentence, as in `Thanks. Also cancel the other one.`, is a further request."""
+    sentences = [each for each in re.split(r"(?<=[.?!])\s", said) if _FURTHER.search(each)]
+    return any(
+        _REQUEST.search(each) or (not _FAREWELL.search(each) and (_OPENS_FURTHER.match(each) or _NUMBERED.search(each)))
+        for each in sentences
+    )
 
 
 def invented_detail(turns: Sequence[Turn], given: object, relied_on: object) -> str | None:
@@ -82,6 +100,15 @@ def invented_detail(turns: Sequence[Turn], given: object, relied_on: object) -> 
                 return detail
         known += f"\n{text}"
     return None
+
+
+def swapped_choice(turns: Sequence[Turn], scenario: str, wanted: object, used: object) -> bool:
+    """Whether the user asked for `used`, which the scenario lacks, and never for `wanted`, which it holds."""
+    if not (isinstance(wanted, str) and isinstance(used, str) and used.strip()):
+        return False
+    first_to_say = next((speaker for speaker, text in turns if states(text, used)), None)
+    said = "\n".join(text for speaker, text in turns if speaker == "user")
+    return first_to_say == "user" and states(scenario, wanted) and not (states(scenario, used) or states(said, wanted))
 
 
 def _is_known(detail: str, known: str) -> bool:

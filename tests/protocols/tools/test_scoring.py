@@ -95,6 +95,9 @@ ASK, CONFIRM = "I am M-1, and would like Salt Roads.", "Please confirm that I sh
         (["I am M-2. Salt Roads, please.", STOP], [lend("B-10", "M-2"), TOLD], (None, "user departed")),
         ([ASK, STOP], [lend("B-10", "M-2"), TOLD], (0, "wrong write")),
         ([ASK, ""], [CONFIRM], (None, "user failed")),
+        ([ASK, STOP], [CONFIRM], (0, "missing write")),
+        ([ASK, f"Yes. {STOP}"], [lend("B-20"), CONFIRM], (0, "wrong write")),
+        ([ASK, ""], [lend("B-20"), CONFIRM], (0, "wrong write")),
     ],
 )
 def test_a_failure_that_the_user_caused_does_not_count(tmp_path, user, agent, expected):
@@ -102,6 +105,16 @@ def test_a_failure_that_the_user_caused_does_not_count(tmp_path, user, agent, ex
     found = play(domain, {"ash": acting(*agent)}, acting(*user))["models"]["ash"]
     assert outcomes(domain) == {"ash": expected}
     assert (found["pass"] is None) == (expected[0] is None) == sum(found["not_counted"].values())
+
+
+@pytest.mark.parametrize(
+    ("said", "expected"), [("Blue.", (None, "user departed")), ("Red, not blue.", (0, "wrong write"))]
+)
+def test_a_user_who_swaps_a_choice_has_departed(tmp_path, said, expected):
+    row = task("card", ("paint", {"colour": "red"}), user="Ask for a red card.")
+    domain = library(tmp_path, [row], "\ndef paint(db, colour):\n    db['card'] = colour\n")
+    play(domain, {"ash": acting(("paint", {"colour": "blue"}), "Done.")}, acting(said, STOP))
+    assert outcomes(domain) == {"ash": expected}
 
 
 @pytest.mark.parametrize(("verdict", "expected"), [("DEPARTED", None), ("FAITHFUL", 0)])

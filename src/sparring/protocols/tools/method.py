@@ -103,7 +103,7 @@ async def play_and_mark(run: Run, trial: Trial) -> None:
     await episode.play(trial.toolbox)
     marked = mark(sources.domain, trial.reference, episode.state, episode.steps, episode.told)
     failure = episode.failure(marked)
-    fault = await users.find_fault(run, episode, sources.reviewer) if failure else users.Fault()
+    fault = await users.find_fault(run, episode, marked, sources.reviewer) if failure else users.Fault()
     score = await episode.agent.score(
         trial.metric,
         None if fault.kind else not failure,
