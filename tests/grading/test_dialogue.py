@@ -86,6 +86,7 @@ def test_a_detail_is_invented_if_only_the_user_brought_it_up(texts, used, found)
         ("Come at 9:00 pm.", "09:00", False),
         ("There are 100.", "10", False),
         ("It costs 10.50.", "10", False),
+        ("Book B-10 is due on 2025-09-10.", "10", False),
         ("See A10.", "10", False),
         ("I will.", "IL", False),
     ],

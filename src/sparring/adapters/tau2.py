@@ -20,6 +20,7 @@ __all__ = ["import_domain"]
 
 _TOOLS = '''"""Calls the tools of a tau2-bench checkout, which must stay where it is."""
 
+import gc
 import importlib
 import os
 import sys
@@ -36,6 +37,8 @@ _domain = importlib.import_module("tau2.domains.{domain}.environment")
 if not hasattr(_domain, "loaded"):
     _domain.loaded = _domain.get_environment()
     _domain.first_state = _domain.loaded.tools.db.model_dump(mode="json")
+    _domain.schemas = [each.openai_schema["function"] for each in _domain.loaded.get_tools()]
+    gc.freeze()  # or each call would have the collector search all of this again
 _toolkit = _domain.loaded.tools
 
 
@@ -55,8 +58,8 @@ def _tool(name, description, parameters):
     return tool
 
 
-for _each in _domain.loaded.get_tools():
-    globals()[_each.name] = _tool(**_each.openai_schema["function"])
+for _each in _domain.schemas:
+    globals()[_each["name"]] = _tool(**_each)
 '''
 # Runs after _TOOLS, under the checkout's Python.
 _DESCRIBE = """

@@ -10,6 +10,7 @@ from sparring.text import normalized
 # A number that stands alone, or else a word. So `10` is in neither `100`, `10.5` nor `A10`.
 _TOKEN = re.compile(r"(?P<number>(?:\d{1,3}(?:,\d{3})++(?!\d)|\d++)(?:\.\d++)?+)(?![^\W_]*\d)|[^\W_]+")
 _UNSPACED = re.compile("[\u0e00-\u0eff\u3040-\u9fff]")  # scripts that put no space between words
+_CODE = re.compile(r"(?<=[a-z])-\d++(?!\.\d)|\d{4}-\d\d-\d\d")  # a small number in one of these is there by chance
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _MONTH = rf"(?P<month>{'|'.join(_MONTHS)})(?:uary|ruary|ch|il|e|y|ust|t|tember|ober|ember)?\b\.?"
 _DAY, _YEAR = r"(?P<day>\d\d?)(?:st|nd|rd|th)?\b(?!:)", r"(?:,? (?P<year>\d{4})\b)?"
@@ -38,7 +39,8 @@ def states(text: str, fact: str) -> bool:
             return True
     if time := _TIME.fullmatch(plain.rstrip(".")):
         return _clock(time) in map(_clock, _TIME.finditer(told))
-    return _has_words(text, fact)
+    is_small = re.fullmatch(r"\W?\d\d?\W?", plain)
+    return _has_words(_CODE.sub(" ", told) if is_small else told, plain)
 
 
 def _dates(text: str) -> Iterator[tuple[int, int, int]]:

@@ -22,8 +22,13 @@ def share_of(values: Iterable[float]) -> Estimate | None:
     return rate([value] for value in values)
 
 
-def all_pass(units: Iterable[Sequence[float]], k: int) -> Estimate | None:
-    """pass^k: the chance that all of k trials of a unit pass, over the units that have at least k."""
-    kept = [own for own in units if len(own) >= k]
-    chances = [math.comb(round(sum(own)), k) / math.comb(len(own), k) for own in kept]
+def all_pass(units: Iterable[Sequence[float | None]], k: int) -> Estimate | None:
+    """pass^k: the chance that all of k trials of a unit pass, over the units that have at least k.
+
+    A trial that is None does not count. A unit that this leaves with fewer than k passes if all the rest do: leaving
+    it out would hide its failures, and could put pass^k above pass^1.
+    """
+    counted = ([value for value in own if value is not None] for own in units if len(own) >= k)
+    kept = [own for own in counted if own]
+    chances = [math.comb(round(sum(own)), k) / math.comb(len(own), k) if len(own) >= k else min(own) for own in kept]
     return share(Share.of_units(chances, sum(map(len, kept))))

@@ -117,6 +117,22 @@ def test_a_user_who_swaps_a_choice_has_departed(tmp_path, said, expected):
     assert outcomes(domain) == {"ash": expected}
 
 
+def test_a_spoiled_trial_does_not_take_its_task_out_of_pass_k(tmp_path):
+    """The fine is always paid. The book is never lent, and once the user leaves at the start."""
+    requests = iter([f"A book. {STOP}", "A book."])
+
+    def user(messages):
+        return STOP if len(messages) > 2 else next(requests) if "Salt Roads" in messages[0]["content"] else "My fine."
+
+    def agent(messages):
+        [action] = TASKS["fine"]["actions"]
+        return calling((action["name"], action["arguments"])) if messages[-1]["content"] == "My fine." else "Done."
+
+    found = play(library(tmp_path, ["one", "fine"]), {"ash": agent}, user, trials=2)["models"]["ash"]
+    assert found["not_counted"]["user_stopped_early"] == 1
+    assert [found["pass_k"][k]["value"] for k in "12"] == [0.5, 0.5]
+
+
 @pytest.mark.parametrize(("verdict", "expected"), [("DEPARTED", None), ("FAITHFUL", 0)])
 def test_a_reviewer_reads_only_failures(tmp_path, verdict, expected):
     domain, reviewer = library(tmp_path, ["one"]), Script(f"VERDICT: {verdict}")

@@ -1,11 +1,13 @@
 """`sparring check` on a domain."""
 
+import asyncio
 import contextlib
+import os
 from pathlib import Path
 
 import msgspec
 
-from sparring.domains.folder import read_domain
+from sparring.domains.folder import Domain, Task, read_domain
 from sparring.domains.toolbox import Toolbox
 from sparring.errors import InputError
 from sparring.play.checks.verdict import Problem, Verdict
@@ -26,7 +28,7 @@ async def check_domain(folder: Path) -> Verdict:
         domain = await read_domain(folder)
         with contextlib.closing(Sandbox()) as box:
             async with Toolbox(domain.module, box, ToolsSettings().tool_timeout) as toolbox:
-                references = [await marking.run_twice(None, domain, toolbox, task) for task in domain.tasks]
+                references = await _references(domain, toolbox)
     except InputError as error:
         return Verdict([Problem("files", str(error))])
     flaws, writers = marking.find_flaws(domain, references), marking.writing_tools(domain, references)
@@ -37,3 +39,13 @@ async def check_domain(folder: Path) -> Verdict:
         notes=[f"{sizes}, of which {len(writers)} write.", *domain.warnings],
         tasks=flaws.ids,
     )
+
+
+async def _references(domain: Domain, toolbox: Toolbox) -> list[marking.Reference]:
+    room = asyncio.Semaphore(min(marking.REFERENCES_AT_ONCE, os.cpu_count() or 1))
+
+    async def one(task: Task) -> marking.Reference:
+        async with room:
+            return await marking.run_twice(None, domain, toolbox, task)
+
+    return await asyncio.gather(*map(one, domain.tasks))

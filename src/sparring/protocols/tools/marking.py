@@ -14,6 +14,7 @@ from sparring.sandbox.tool_module import Changes, changed
 from sparring.text import shorten
 
 WRONG, MISSING, EXTRA, UNTOLD = "wrong write", "missing write", "extra write", "fact not told"
+REFERENCES_AT_ONCE = 4
 
 
 class Reference(NamedTuple):

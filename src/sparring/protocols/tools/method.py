@@ -11,12 +11,19 @@ from sparring.errors import InputError
 from sparring.protocols.tools import users
 from sparring.protocols.tools.episode import Episode
 from sparring.protocols.tools.inputs import Sources, ToolsConfig
-from sparring.protocols.tools.marking import Mark, Reference, find_flaws, mark, run_twice, writing_tools
+from sparring.protocols.tools.marking import (
+    REFERENCES_AT_ONCE,
+    Mark,
+    Reference,
+    find_flaws,
+    mark,
+    run_twice,
+    writing_tools,
+)
 from sparring.protocols.tools.renewal.method import HARDENED, WRITTEN, renew
 from sparring.protocols.tools.renewal.workshop import Workshop
 
 EPISODES, PASSED = "episodes", "passed"
-_REFERENCES_AT_ONCE = 4
 
 
 class Trial(NamedTuple):
@@ -76,7 +83,7 @@ async def run_references(run: Run, config: ToolsConfig, toolbox: Toolbox, tasks:
         return await run_twice(run, config.sources.domain, toolbox, task)
 
     # A reference call that ran out of time is made again once it has more.
-    found = await run.scope("references", toolbox.timeout).map(one, tasks, width=_REFERENCES_AT_ONCE)
+    found = await run.scope("references", toolbox.timeout).map(one, tasks, width=REFERENCES_AT_ONCE)
     return [run.note(reference) for reference in found if reference]
 
 

@@ -25,6 +25,7 @@ from sparring.results.cases import case_of, vote_panes
 from sparring.results.results import Results
 from sparring.results.rollouts import Group, scored_rollouts
 from sparring.results.tables import table
+from sparring.stats.intervals import Estimate
 from sparring.stats.rates import all_pass
 from sparring.text import count_of, shorten
 
@@ -44,7 +45,7 @@ def findings(results: ToolsResults) -> Findings:
         own = scores.where(model=name)
         outcomes = Counter(score.tags["outcome"] for score in own)
         found.data["models"][name] |= {
-            "pass_k": {str(k): all_pass(own.units.values(), k) for k in ks},
+            "pass_k": {str(k): _pass_k(own, k) for k in ks},
             "episodes": len(own),
             "failures": {kind.replace(" ", "_"): outcomes[kind] for kind in (*FAILURES, *RARE_FAILURES)},
             "not_counted": {kind.replace(" ", "_"): outcomes[kind] for kind in EXCUSES},
@@ -65,9 +66,13 @@ def findings(results: ToolsResults) -> Findings:
     return found
 
 
+def _pass_k(scores: ToolsResults, k: int) -> Estimate | None:
+    return all_pass(([score.value for score in own] for own in scores.by("unit").values()), k)
+
+
 def _tables(scores: ToolsResults, agents: list[str]) -> Iterator[Section]:
     def of_k(k: int) -> Any:
-        return lambda own: own.link(all_pass(own.units.values(), k))
+        return lambda own: own.link(_pass_k(own, k))
 
     def counted(kind: str) -> Any:
         return lambda own: own.where(outcome=kind).count()
