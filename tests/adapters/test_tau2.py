@@ -32,7 +32,7 @@ class Toolkit:
     def use_tool(self, name, **arguments):
         if name == "switch":
             self.db["lamp"] = {"on": True, "off": False}[arguments["to"]]
-        return self.db["lamp"]
+        return self.db[arguments.get("at", "lamp")]
 
 
 def get_environment():
@@ -42,8 +42,8 @@ def get_environment():
 
 
 def get_tasks():
-    def task(to, basis="DB"):
-        actions = [{"name": "look", "arguments": {}}, {"name": "switch", "arguments": {"to": to}}]
+    def task(to, basis="DB"):  # its read always fails, which does not break it
+        actions = [{"name": "look", "arguments": {"at": "wall"}}, {"name": "switch", "arguments": {"to": to}}]
         return Task(id=to, evaluation_criteria={"actions": actions, "reward_basis": [basis]})
 
     return [task("on"), task("off"), task("dim"), task("judged", "NL_ASSERTION")]

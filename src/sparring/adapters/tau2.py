@@ -42,18 +42,21 @@ if not hasattr(_domain, "loaded"):
 _toolkit = _domain.loaded.tools
 
 
-def _tool(name, description, parameters):
-    writes = _toolkit.tool_type(name).value == "write"
+def _toolkit_on(db):
+    return type(_toolkit)(type(_toolkit.db).model_validate(db))
 
-    def tool(db, **arguments):
-        if not writes and db == _domain.first_state:  # building a toolkit takes most of a call's time
-            return _toolkit.use_tool(name, **arguments)
-        fresh = type(_toolkit)(type(_toolkit.db).model_validate(db))
-        result = fresh.use_tool(name, **arguments)
-        if writes:
-            db.update(fresh.db.model_dump(mode="json"))
+
+def _tool(name, description, parameters):
+    def read(db, **arguments):
+        # Building a toolkit takes most of a call's time.
+        return (_toolkit if db == _domain.first_state else _toolkit_on(db)).use_tool(name, **arguments)
+
+    def write(db, **arguments):
+        result = (fresh := _toolkit_on(db)).use_tool(name, **arguments)
+        db.update(fresh.db.model_dump(mode="json"))
         return result
 
+    tool = write if _toolkit.tool_type(name).value == "write" else read
     tool.__doc__, tool.parameters = description, parameters
     return tool
 

@@ -32,7 +32,7 @@ _FROM_TEXT: dict[Any, Callable[[Any], object]] = {
     decimal.Decimal: lambda value: decimal.Decimal(str(value)),
 }
 _MUTATORS = {"append", "extend", "insert", "remove", "pop", "clear", "update", "setdefault"}
-_loaded = types.SimpleNamespace(text=None, db=None, packed=b"", tools={})
+_loaded = types.SimpleNamespace(text=None, db=None, packed=b"", tools={}, unchanged=None)
 
 
 def changes_between(before: Any, after: Any, path: tuple[Any, ...] = ()) -> Iterator[list[Any]]:
@@ -78,7 +78,7 @@ def load(source: str, path: str, db: str) -> str:
         _loaded.text, _loaded.db = db, json.loads(db)
         _loaded.packed = marshal.dumps(_loaded.db)
     module = sys.modules[_MODULE] = types.ModuleType(_MODULE)
-    module.__file__, _loaded.tools = path, {}
+    module.__file__, _loaded.tools, _loaded.unchanged = path, {}, None
     try:
         exec(compile(source, path, "exec", dont_inherit=True), vars(module))
     except BaseException as error:
@@ -107,7 +107,10 @@ def describe() -> str:
 def call(request: str) -> str:
     """From `[state, name, arguments]` to `[result, failed, state]`, in JSON. A call that fails changes nothing."""
     changes, name, arguments = json.loads(request)
-    db = changed(marshal.loads(_loaded.packed), json.loads(request)[0])
+    # Copying a large state takes most of a call's time, so a copy that the last call only read is used again.
+    (state, db), _loaded.unchanged = _loaded.unchanged or (None, None), None
+    if state != changes:
+        db = changed(marshal.loads(_loaded.packed), json.loads(request)[0])
     try:
         if (function := _loaded.tools.get(name)) is None:
             raise LookupError(f"There is no tool {name!r}.")
@@ -118,6 +121,7 @@ def call(request: str) -> str:
             result = asyncio.run(result)
         text = result if isinstance(result, str) else json.dumps(result, ensure_ascii=False, default=_plain)
         after = list(changes_between(_loaded.db, db))
+        _loaded.unchanged = (changes, db) if after == changes else None
         return json.dumps([_cut(text), False, after], default=_plain, allow_nan=False)
     except BaseException as error:
         said = str(error) if str(error) and not isinstance(error, KeyError) else repr(error)
