@@ -12,8 +12,8 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from sparring.stats.distributions import t_quantile
 from sparring.stats.intervals import Estimate, Floats, Share, share
-from sparring.stats.likelihood import t_quantile
 from sparring.stats.means import mean
 
 Verdicts = Sequence[Hashable] | NDArray[Any]
@@ -73,7 +73,7 @@ def pearson(first: ArrayLike, second: ArrayLike, clusters: ArrayLike | None = No
 def spearman(first: ArrayLike, second: ArrayLike) -> Estimate | None:
     """The correlation of ranks. Equal values share their mean rank."""
     x, y = _paired(first, second)
-    return _correlation(_ranks(x), _ranks(y), inflation=1.06)  # Fieller, Hartley and Pearson's variance
+    return _correlation(mean_ranks(x), mean_ranks(y), inflation=1.06)  # Fieller, Hartley and Pearson's variance
 
 
 def spearman_difference(rows: Sequence[Sequence[float | None]], level: float = 0.95) -> Estimate | None:
@@ -85,7 +85,7 @@ def spearman_difference(rows: Sequence[Sequence[float | None]], level: float = 0
     table = table[~np.isnan(table).any(axis=1)]
     if len(table) < 4 or not np.ptp(table[:, 2]):
         return None
-    *judges, y = ((ranks - ranks.mean()) / (ranks.std() or 1) for ranks in map(_ranks, table.T))
+    *judges, y = ((ranks - ranks.mean()) / (ranks.std() or 1) for ranks in map(mean_ranks, table.T))
     # Each row's pull on a correlation, about the correlation itself.
     first, second = (x * y + np.mean(x * y) * (1 - (x * x + y * y) / 2) for x in judges)
     return mean(first - second, 1.0, level=level)
@@ -141,7 +141,8 @@ def _paired(first: ArrayLike, second: ArrayLike) -> tuple[Floats, Floats]:
     return x[both], y[both]
 
 
-def _ranks(values: Floats) -> Floats:
+def mean_ranks(values: Floats) -> Floats:
+    """Ranks from 1. Equal values share the mean of theirs."""
     _, inverse, counts = np.unique(values, return_inverse=True, return_counts=True)
     return np.asarray(np.cumsum(counts) - (counts - 1) / 2, dtype=float)[inverse]
 

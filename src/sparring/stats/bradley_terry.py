@@ -1,17 +1,18 @@
 """The Bradley-Terry likelihood of one connected group, in log-odds. `wins[i, j]` is what i won from j."""
 
 import numpy as np
-from scipy.special import expit
 
 from sparring.stats.intervals import Floats
 
 _STEPS = 500
 _LONGEST_STEP = 2.0
+_WIDEST_GAP = 700.0  # exp overflows soon after
 
 
 def chances(strengths: Floats) -> Floats:
     """The chance that each model beats each other."""
-    return expit(strengths[:, None] - strengths)
+    behind = np.minimum(strengths - strengths[:, None], _WIDEST_GAP)
+    return np.asarray(1 / (1 + np.exp(behind)))
 
 
 def laplacian(weights: Floats) -> Floats:

@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import logsumexp, ndtri
 
+from sparring.stats.distributions import normal_quantile
 from sparring.stats.intervals import Estimate, Floats, paired_change
 from sparring.stats.means import scaled
 
@@ -104,7 +104,7 @@ def _alarms(scores: Floats, units: Units, way: int, level: float) -> NDArray[np.
         won = np.where(stakes > 0, gains[starts, nearest], 0).cumsum(axis=2)
         weights = np.outer(_SIZE_WEIGHTS, shares)
         begun = starts[:, None] <= starts
-        wealth.append(logsumexp(won, axis=(0, 1), b=weights[:, :, None] * begun))
+        wealth.append(np.logaddexp.reduce(won + np.log(weights)[:, :, None], axis=(0, 1), where=begun))
     return np.append(False, np.logaddexp(*wealth) >= np.log(_LUCK / (1 - level)))
 
 
@@ -165,7 +165,7 @@ def _confirmed(scores: Floats, way: int, level: float) -> Move | None:
     looks = int(np.nan_to_num(np.diff(scores, axis=0)).any(axis=1).sum())
     start, slides = _best_shape(scores, way)
     leans = way * _shape(len(scores), start, slides) @ np.nan_to_num(scores - item_means(scores, np.ones(len(scores))))
-    if leans.sum() <= ndtri(1 - (1 - level) / np.clip(looks, 1, _MOST_LOOKS)) * np.linalg.norm(leans):
+    if leans.sum() <= normal_quantile(1 - (1 - level) / np.clip(looks, 1, _MOST_LOOKS)) * np.linalg.norm(leans):
         return None
     move = _move(scores, start, slides, level)
     return move if move and min(way * move.change.low, way * move.change.high) > 0 else None

@@ -8,8 +8,9 @@ import msgspec
 import numpy as np
 from numpy.typing import ArrayLike
 
+from sparring.stats.distributions import t_quantile
 from sparring.stats.likelihood import Floats as Floats
-from sparring.stats.likelihood import lower_bound, t_quantile, unseen_share
+from sparring.stats.likelihood import lower_bound, unseen_share
 
 # An unseen unit lies this many t quantiles from the mean, over the root of a unit's plays, and never out of range.
 # Both figures were chosen for their coverage and width in benchmarks/coverage.py.

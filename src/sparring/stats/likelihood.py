@@ -5,22 +5,14 @@ raising a unit's score cannot lower the bound, as it can a t interval's. With ma
 """
 
 import math
-from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import stdtrit
 
 Floats = NDArray[np.float64]
 
 _TRACE = 1e-6  # the least count of the unseen unit: enough for weight to move there
 _PRECISION = 1e-11
-
-
-@lru_cache(maxsize=1024)
-def t_quantile(units: float, level: float = 0.95) -> float:
-    """The half-width, in standard errors, of a t interval on so many units."""
-    return float(stdtrit(units - 1, (1 + level) / 2))
 
 
 def unseen_share(units: int, level: float) -> float:

@@ -6,8 +6,9 @@ from collections.abc import Callable, Iterable
 import numpy as np
 from numpy.typing import ArrayLike
 
+from sparring.stats.distributions import t_quantile
 from sparring.stats.intervals import Estimate, Floats
-from sparring.stats.likelihood import lower_bound, t_quantile, unseen_share
+from sparring.stats.likelihood import lower_bound, unseen_share
 
 # An unseen unit lies this many t quantiles from the mean, in steps as long as the way to the furthest unit seen.
 _REACH = 0.75

@@ -5,13 +5,12 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import ndtri
 
+from sparring.stats.distributions import normal_quantile, t_quantile
 from sparring.stats.intervals import Estimate, Floats
-from sparring.stats.likelihood import t_quantile
 
 # A true difference of this many half-widths is found four times in five.
-DETECTABLE = float(1 + ndtri(0.8) / ndtri(0.975))
+DETECTABLE = 1 + normal_quantile(0.8) / normal_quantile(0.975)
 
 
 class Spread(NamedTuple):

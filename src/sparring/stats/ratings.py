@@ -13,13 +13,10 @@ from functools import cached_property, lru_cache
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from scipy.sparse import coo_array, csr_array
-from scipy.sparse.csgraph import connected_components
-from scipy.special import ndtri
 
 from sparring.stats import bradley_terry as bt
+from sparring.stats.distributions import normal_quantile, t_quantile
 from sparring.stats.intervals import Estimate, Floats
-from sparring.stats.likelihood import t_quantile
 from sparring.stats.ranks import Place, ranking
 
 Ints = NDArray[np.intp]
@@ -162,7 +159,7 @@ class Ratings:
         count = len(matches.names)
         met = np.zeros((count, count), dtype=bool)
         met[matches.first, matches.second] = True
-        labels = connected_components(met, directed=False)[1] if count else np.zeros(0, dtype=np.intp)
+        labels = _chained(met | met.T).argmax(axis=1) if count else np.zeros(0, dtype=np.intp)
         members = sorted((np.flatnonzero(labels == label) for label in np.unique(labels)), key=len, reverse=True)
         self.groups = [Group(matches.among(each), prior) for each in members if len(each) > 1]
         self._group_of = {name: group for group in self.groups for name in group.names}
@@ -195,11 +192,19 @@ def sequential_elo(matches: Matches, k: float = 32.0, start: float = 1500.0) -> 
     return dict(zip(matches.names, ratings, strict=True))
 
 
+def _chained(links: NDArray[np.bool_]) -> NDArray[np.bool_]:
+    """Whether a chain of links leads from each model to each other. Every round doubles the chains' length."""
+    reached = links | np.eye(len(links), dtype=bool)
+    while not np.array_equal(further := np.matmul(reached, reached, dtype=np.float32) > 0, reached):
+        reached = further
+    return reached
+
+
 def _unbeaten(wins: Floats) -> Ints:
     """The members of each circle of models that lost nothing to anyone outside it."""
-    circles, circle = connected_components(wins > 0, connection="strong")
-    losers = np.flatnonzero(((wins > 0) & (circle[:, None] != circle)).any(axis=0))
-    return np.flatnonzero(~np.isin(circle, circle[losers]) & (circles > 1))
+    beat = _chained(wins > 0)
+    lost_outside = (beat & ~beat.T).any(axis=0)
+    return np.flatnonzero(~lost_outside & lost_outside.any())
 
 
 def _covariances(matches: Matches, strengths: Floats, padded: Floats) -> tuple[list[Floats], list[int], list[int]]:
@@ -214,34 +219,43 @@ def _covariances(matches: Matches, strengths: Floats, padded: Floats) -> tuple[l
 
     cluster = np.unique(matches.clusters, return_inverse=True)[1]
     players = np.concatenate([matches.first, matches.second])
-    shape = int(cluster.max()) + 1, len(strengths)
     clustered = np.zeros_like(model)
     units = np.bincount(players)
     effective = units.astype(float)
-    if shape[0] < len(scores):
+    if cluster.max() + 1 < len(scores):
         surprise = scores - p[matches.first, matches.second]
-        # One sort serves both sums: the real part adds up surprises, and the imaginary part counts matches.
-        sums = coo_array((np.r_[surprise, -surprise] + 1j, (np.tile(cluster, 2), players)), shape=shape).tocsr()
+        cells, cell, played = np.unique(np.tile(cluster, 2) * len(p) + players, return_inverse=True, return_counts=True)
+        rows, columns = np.divmod(cells, len(p))
+        sums = np.bincount(cell, np.r_[surprise, -surprise]).astype(float)
         # Kish's count: clusters of uneven size tell less than their number.
-        effective = effective**2 / np.bincount(sums.indices, sums.data.imag**2)
-        units = np.bincount(sums.indices)
+        effective = effective**2 / np.bincount(columns, played**2)
+        units = np.bincount(columns)
         scaled = model * np.sqrt(effective / np.maximum(effective - 1, 0.5))
-        clustered = scaled @ _gram(sums.real) @ scaled.T
+        clustered = scaled @ _gram(rows, columns, sums, len(p)) @ scaled.T
     return [model, independent, clustered], units.tolist(), np.maximum(1, np.rint(effective) - 1).astype(int).tolist()
 
 
-def _gram(rows: "csr_array[np.float64]") -> Floats:
-    """`rows.T @ rows`, which is far quicker in dense blocks once the rows are well filled."""
-    count, width = rows.shape
-    if rows.nnz < count * width / 10:
-        return np.asarray((rows.T @ rows).toarray())
-    blocks = (rows[start : start + _BLOCK].toarray() for start in range(0, count, _BLOCK))
-    return sum((block.T @ block for block in blocks), np.zeros((width, width)))
+def _gram(rows: Ints, columns: Ints, values: Floats, width: int) -> Floats:
+    """`A.T @ A` for the sparse matrix with these entries, which are sorted by row."""
+    gram, count = np.zeros((width, width)), int(rows[-1]) + 1
+    if len(values) >= count * width / 10:  # well-filled rows are far quicker in dense blocks
+        for start in range(0, count, _BLOCK):
+            inside = slice(*np.searchsorted(rows, [start, start + _BLOCK]))
+            block = np.zeros((min(_BLOCK, count - start), width))
+            block[rows[inside] - start, columns[inside]] = values[inside]
+            gram += block.T @ block
+        return gram
+    # Each entry is multiplied by the next in its row, then by the one after, until no row has more.
+    left, ends, apart = np.arange(len(values)), np.searchsorted(rows, rows, side="right"), 1
+    while (left := left[left + apart < ends[left]]).size:
+        np.add.at(gram, (columns[left], columns[left + apart]), values[left] * values[left + apart])
+        apart += 1
+    return np.asarray(gram + gram.T + np.diag(np.bincount(columns, values**2, width)))
 
 
 @lru_cache(maxsize=4096)
 def _quantiles(freedom: int, level: float) -> tuple[float, float]:
-    return float(ndtri((1 + level) / 2)), t_quantile(freedom + 1, level)
+    return normal_quantile((1 + level) / 2), t_quantile(freedom + 1, level)
 
 
 def _points(log_odds: float) -> float:

@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import ndtri
 
+from sparring.stats.distributions import normal_quantile
 from sparring.stats.intervals import Estimate, Floats
 
 Flags = NDArray[np.bool_]
@@ -60,7 +60,7 @@ class _Mean(NamedTuple):
     def reach(self, error_rate: float, is_last: Flags) -> Floats:
         """How far the truth may lie on one side. It lies further, at any look at all, with chance `error_rate`."""
         return self.error * np.where(
-            is_last, ndtri(1 - _KEPT_FOR_THE_END * error_rate), quantile(self.effective_units, error_rate)
+            is_last, normal_quantile(1 - _KEPT_FOR_THE_END * error_rate), quantile(self.effective_units, error_rate)
         )
 
 

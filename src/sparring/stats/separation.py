@@ -2,8 +2,8 @@
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import stdtr
 
+from sparring.stats.distributions import t_tails
 from sparring.stats.intervals import Floats
 
 Ints = NDArray[np.intp]
@@ -34,7 +34,7 @@ def paired_p_values(scores: Floats, starts: Ints) -> Floats:
         total, squares, units = gaps.sum(axis=1), np.einsum("ij,ij->i", gaps, gaps), np.maximum(shared, 2)
         t = total / np.sqrt(np.maximum(squares - total**2 / units, _TINY**2) * units / (units - 1))
         least = np.minimum(1.0, 2.0 ** (1.0 - (np.abs(gaps) > _TINY).sum(axis=1)))
-        found.append(np.maximum(2 * stdtr(units - 1, -np.abs(t)), least)[shared > 0])
+        found.append(np.maximum(t_tails(t, units - 1), least)[shared > 0])
     return np.concatenate(found)
 
 

@@ -14,8 +14,8 @@ from sparring.protocols.audit.layout import CONTROL, DEGRADED, STARTS, AuditResu
 from sparring.protocols.audit.measures import Evidence
 from sparring.protocols.audit.people import Labelled, People, people_of
 from sparring.protocols.audit.records import Start
+from sparring.stats.distributions import t_quantile
 from sparring.stats.intervals import Estimate
-from sparring.stats.likelihood import t_quantile
 from sparring.stats.means import mean_of, scaled, standardised
 from sparring.stats.rates import share_of
 

@@ -11,8 +11,8 @@ from sparring.protocols.practice.measures import Row
 from sparring.protocols.practice.self_scores import judged_steps
 from sparring.report.sections import Curves, Pairs, Scatter
 from sparring.stats.curves import Curve
+from sparring.stats.distributions import t_quantile
 from sparring.stats.intervals import Estimate
-from sparring.stats.likelihood import t_quantile
 from sparring.stats.rates import rate
 
 # A game's rows, by the model's label.

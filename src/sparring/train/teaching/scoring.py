@@ -6,9 +6,9 @@ from collections.abc import Container, Sequence
 from typing import Any
 
 import numpy as np
-from scipy.stats import rankdata
 
 from sparring.results.results import Results
+from sparring.stats.agreement import mean_ranks
 from sparring.stats.intervals import Estimate
 from sparring.stats.means import mean
 from sparring.train.suites import change
@@ -42,7 +42,7 @@ def _between_copies(scores: Results[Any, Any], suites: Container[str]) -> float:
 
 def rank_correlation(lifts: Sequence[float], gains: Sequence[float]) -> Estimate | None:
     """Spearman's, with Fisher's interval on Bonett and Wright's variance. None if either side is all ties."""
-    ranks = [rankdata(np.round(side, 12)) for side in (lifts, gains)]
+    ranks = [mean_ranks(np.round(side, 12)) for side in (lifts, gains)]
     count = len(lifts)
     if count < 2 or not all(np.ptp(side) for side in ranks):
         return None
