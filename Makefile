@@ -21,8 +21,10 @@ lint: .venv/.dev
 $(BIN)/pip:
 	$(PYTHON) -m venv .venv
 
+# Where the kernel has no sandbox, `doctor` fails, and WebAssembly takes its place.
 .venv/.base: pyproject.toml | $(BIN)/pip
 	$(BIN)/pip install --quiet --no-compile --editable .
+	$(BIN)/sparring doctor >/dev/null || $(BIN)/pip install --quiet --no-compile --editable '.[wasm]'
 	touch $@
 
 .venv/.dev: pyproject.toml | $(BIN)/pip

@@ -37,5 +37,5 @@ def require_extra(extra: str, subject: str, *packages: str) -> None:
 def how_to_install(extra: str, subject: str, package: str) -> str:
     return (
         f"{subject} needs {package}, which comes with Sparring's `{extra}` extra. "
-        f"In Sparring's folder, run: pip install '.[{extra}]'"
+        f"In Sparring's folder, run: pip install '.[{extra}]' (without the folder: pip install 'sparring[{extra}]')"
     )

@@ -2,7 +2,6 @@
 
 import io
 import re
-import shlex
 import shutil
 import threading
 import tomllib
@@ -97,13 +96,9 @@ def test_what_is_left_to_another_test_is_there(command):
     assert any(command in pages.read(page) for page in pages.PAGES)
 
 
-def test_the_install_without_wasm_names_every_other_dependency():
-    def names(requirements):
-        return {re.match(r"[\w.-]+", requirement)[0] for requirement in requirements}
-
-    needed = tomllib.loads(pages.read("pyproject.toml"))["project"]["dependencies"]
-    listed = shlex.split(re.search(r"^pip install (\w.*)", pages.read("docs/sandbox.md"), re.MULTILINE)[1])
-    assert names(listed) == names(needed) - {"componentize-py", "wasmtime"}
+def test_the_install_page_names_every_extra():
+    extras = tomllib.loads(pages.read("pyproject.toml"))["project"]["optional-dependencies"]
+    assert [extra for extra in extras if f"`{extra}`" not in pages.read("docs/install.md")] == []
 
 
 @pytest.mark.parametrize(

@@ -35,7 +35,7 @@ class Exported(NamedTuple):
 
 
 def _export_figures(export: Export) -> int:
-    from sparring.report.figures import save_figures  # matplotlib is slow to import
+    from sparring.report.figures import pdf_warnings, save_figures
 
     if export.out.suffix.lower() in (".svg", ".pdf", ".png") and not export.out.is_dir():
         raise InputError(f"{export.out}: each figure is a file of its own. Name a folder with --out.")
@@ -44,6 +44,7 @@ def _export_figures(export: Export) -> int:
         if not (names := sorted(path.name for path in folder.iterdir())):
             raise export.nothing("no figure")
     export.details["files"] = names
+    export.warnings.extend(pdf_warnings())
     return len(names)
 
 

@@ -26,9 +26,12 @@ _KEYS = {
 }
 _LOCAL = ("torch", "transformers", "peft")
 _EXTRAS = {
+    "pdf": ("matplotlib",),
+    "wasm": ("componentize_py", "wasmtime"),
     "local": _LOCAL,
     "train": (*_LOCAL, "accelerate", "datasets", "reasoning_gym", "trl"),
     "frames": ("pandas", "pyarrow"),
+    "hf": ("datasets",),
     "ray": ("ray",),
     "gymnasium": ("gymnasium",),
     "inspect": ("inspect_ai",),

@@ -110,12 +110,15 @@ def save_page(
     folder: RunFiles, result: Result, journal: Journal, cases: Callable[[], Iterable[Case]], with_pdf: bool
 ) -> None:
     """The page and the figures. `journal` holds the conversations of the `cases`."""
+    from sparring.report.figures import pdf_warnings
     from sparring.report.gallery import keep_figures
     from sparring.report.page import Report, render_page
 
     folder.replace("report.html", render_page(Report(result, journal, cases)))
     keep_figures(result._sections, journal.folder, with_pdf)
     result["warnings"].extend(folder.warnings)
+    if with_pdf:
+        result["warnings"].extend(pdf_warnings())
 
 
 def recognise_files(journal: Journal) -> None:

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from typing import NamedTuple, Protocol
 
 from sparring.errors import InputError, Stopped
+from sparring.plugins import how_to_install
 from sparring.sandbox import wasm
 from sparring.sandbox.errors import SandboxUnavailable
 
@@ -113,9 +114,11 @@ def _wasm(hash_seed: int) -> Helper:
 
         for tool in cache.TOOLS:
             importlib.metadata.version(tool)
-    except (ImportError, OSError, RuntimeError) as error:
+    except ImportError as error:
+        raise SandboxUnavailable(how_to_install("wasm", "The wasm sandbox", str(error.name))) from None
+    except (OSError, RuntimeError) as error:
         raise SandboxUnavailable(
             f"The wasm sandbox cannot start ({error}), so no untrusted code was run. It needs a 64-bit Python on "
-            "x86-64 or arm64, and: pip install 'wasmtime==51.*' componentize-py==0.25.1"
+            "x86-64 or arm64."
         ) from None
     return host.Helper(hash_seed)

@@ -1,15 +1,17 @@
 """Figures, laid out as plain shapes, and written as SVG or PDF."""
 
+import importlib.util
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from sparring.plugins import how_to_install
 from sparring.report.figures import heat, planes, rows, svg
 from sparring.report.figures.canvas import Canvas
 from sparring.report.sections import Curves, Figure, Pairs, Panel, Scatter, Section, Stacks, Timeline, Tree
 
-__all__ = ["draw", "figure_files", "plot", "save_figures"]
+__all__ = ["draw", "figure_files", "pdf_warnings", "plot", "save_figures"]
 
 
 def draw(figure: Figure) -> Canvas:
@@ -39,6 +41,13 @@ def plot(figure: Figure) -> str:
     return svg.element(draw(figure), themed=True)
 
 
+def pdf_warnings() -> list[str]:
+    """Why figures are written as SVG alone, if they are."""
+    if importlib.util.find_spec("matplotlib"):
+        return []
+    return [f"The figures are SVG only. {how_to_install('pdf', 'PDF', 'matplotlib')}"]
+
+
 def save_figures(sections: Iterable[Section], folder: Path) -> list[Path]:
     """Write every figure and shaded table as SVG and PDF, in colours for print. Equal sections give equal bytes."""
     folder.mkdir(parents=True, exist_ok=True)
@@ -50,6 +59,7 @@ def save_figures(sections: Iterable[Section], folder: Path) -> list[Path]:
 
 def figure_files(sections: Iterable[Section], with_pdf: bool = True) -> Iterator[tuple[str, bytes]]:
     """The name and the bytes of each file that `save_figures` writes."""
+    with_pdf = with_pdf and not pdf_warnings()
     seen = Counter[str]()
     for title, canvas in _drawings(sections):
         stem = "-".join(re.findall("[a-z0-9]+", title.lower()))[:80].rstrip("-") or "figure"
