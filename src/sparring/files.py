@@ -130,6 +130,17 @@ def of_kinds(path: Path, suffixes: Collection[str]) -> list[Path]:
     raise InputError(f"{path}: this folder holds no {' or '.join(suffixes)} file.")
 
 
+def read_brief(name: str, base: Path, stored: str | None) -> str:
+    """The text in which a user says what a model should write."""
+
+    def read(path: Path) -> str:
+        if not (brief := read_text(path).strip()):
+            raise InputError(f"{path}: the brief is empty.")
+        return brief
+
+    return read_source(name, base, read, stored)
+
+
 def toml_string(text: str) -> str:
     """A TOML string that reads back as `text`."""
     import tomlkit  # few commands write TOML

@@ -30,4 +30,6 @@ def test_the_readme_links_every_page():
 def test_every_example_is_listed_and_every_protocol_has_its_published_design():
     listed = set(pages.links(pages.read("examples/README.md")))
     assert {path.name for path in ROOT.glob("examples/[!._]*")} - listed == {"README.md"}
-    assert {f"{name}-published.toml" for name in PURPOSES.keys() - {"author", "synthesize", "eval"}} <= listed
+    assert {
+        f"{name}-published.toml" for name in PURPOSES.keys() - {"author", "synthesize", "workflow", "eval"}
+    } <= listed

@@ -16,7 +16,7 @@ from sparring.report.sampling import Catalogue
 from sparring.runner.comparison import compare_runs
 from sparring.runner.result import build_result
 from sparring.runner.stored import StoredRun
-from tests.support import authors
+from tests.support import authors, workflows
 from tests.support.demos import DEMOS, demo_run
 from tests.support.server import ChatServer
 
@@ -49,12 +49,14 @@ async def halve(run, config):
 HALVING = sparring.Protocol(name="halving", settings=Settings, run=halve, metrics=[sparring.Rate("right")])
 """
 THEIRS = {"doubling": "their_package:doubling", "halving": "their_package:HALVING"}
-WRITE_TASKS = ("author", "synthesize")  # and score no model
+WRITE_TASKS = ("author", "synthesize", "workflow")  # and score no model
 
 
 def script(asked):
     if asked.stage == "synthesize.write":
         return f"<world>\n{installed()['fleet'].text}</world>"
+    if asked.stage.startswith(("workflow.", "tools.")):
+        return workflows.served(asked)
     return "4" if asked.stage == "ask" else authors.willing(lambda *_: True)(asked)
 
 
@@ -79,7 +81,10 @@ def made(request, tmp_path_factory):
     if name in DEMOS:
         return name, demo_run(name, tmp_path_factory).folder
     (folder / "spec.txt").write_text("A fleet of vans.")
-    table = {"author": {"count": 1}, "synthesize": {"spec": str(folder / "spec.txt")}}.get(name, {})
+    spec = str(folder / "spec.txt")
+    table = {"author": {"count": 1}, "synthesize": {"spec": spec}, "workflow": {"count": 1, "brief": spec}}.get(
+        name, {}
+    )
     with ChatServer(script) as server:
         config = {"models": {model: server.model(model) for model in ("ash", "birch")}, name: table}
         assert sparring.run(name, config, out=folder / "run").complete

@@ -1,10 +1,12 @@
 """`sparring author`."""
 
 from pathlib import Path
+from typing import Literal
 
 from sparring.cli.output import JsonFlag
 from sparring.cli.protocol import ConfigFile, ExecutorFlag
 from sparring.cli.running import BaseUrl, Budget, DryRun, Models, Out, Overrides, carry_out
+from sparring.errors import InputError
 from sparring.files import toml_string
 
 
@@ -15,6 +17,7 @@ def author(
     models: Models = (),
     count: int | None = None,
     brief: Path | None = None,
+    style: Literal["puzzle", "workflow"] = "puzzle",
     out: Out = None,
     overrides: Overrides = (),
     budget: Budget = None,
@@ -23,18 +26,25 @@ def author(
     dry_run: DryRun = False,
     json: JsonFlag = False,
 ) -> int:
-    """Write a pack of admitted environments, without playing them.
+    """Write a pack of admitted environments, or a domain of tools, without playing them.
 
     Parameters
     ----------
     count
-        How many environments to admit; 10 by default.
+        How many environments or tasks to admit; 10 by default.
     brief
         A text file that says what they should be about.
+    style
+        puzzle writes text environments. workflow writes practical work with tools, as a domain for `sparring tools`.
     """
+    from sparring.domains.folder import TOOLS
+    from sparring.engine.journal import FILE_NAME
     from sparring.runner.arguments import Arguments
 
-    flags = [f"author.count={count}"] * (count is not None)
-    flags += [f"author.brief={toml_string(str(brief))}"] * (brief is not None)
-    arguments = Arguments("author", config, out, models, [*flags, *overrides], budget, base_url, executor)
+    protocol = "workflow" if style == "workflow" else "author"
+    flags = [f"{protocol}.count={count}"] * (count is not None)
+    flags += [f"{protocol}.brief={toml_string(str(brief))}"] * (brief is not None)
+    arguments = Arguments(protocol, config, out, models, [*flags, *overrides], budget, base_url, executor)
+    if style == "workflow" and (arguments.folder / TOOLS).exists() and not (arguments.folder / FILE_NAME).exists():
+        raise InputError(f"{arguments.folder}: already holds a {TOOLS}. Use another --out.")
     return carry_out(arguments, json, dry_run)

@@ -17,6 +17,7 @@ _BUILT_IN = {
     "tools": ("tools", "Run or resume a test of agents that serve a simulated user with tools."),
     "mediate": ("mediate", "Run or resume a test of whether a model can bring disputing parties to a deal."),
     "synthesize": ("history.synthesis", "Write an event-history world from a specification."),
+    "workflow": ("tools.authoring", "Write a domain of tools from a brief."),  # `author --style workflow`
     "author": ("duel.pack_writer", "Write a pack of admitted environments, without playing them."),
 }
 

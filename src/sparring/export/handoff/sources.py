@@ -25,6 +25,7 @@ from sparring.protocols.history.samples import Sample
 from sparring.protocols.renew.saving import renewal_in
 from sparring.protocols.tools.marking import Reference, run_twice
 from sparring.protocols.tools.renewal.method import Lineage
+from sparring.protocols.tools.renewal.workshop import Workshop
 from sparring.protocols.tools.settings import ToolsSettings
 from sparring.steps.benchmark import read_benchmark
 from sparring.tables import read_table
@@ -56,6 +57,10 @@ async def tasks_of_run(build: Builder, export: Export, seeds: int) -> Sequence[T
             renewed = [lineage.final for lineage in results.records(Lineage) if lineage.final]
             references = renewed if config.settings.renews else results.records(Reference)
             return build.errands(config.sources.domain, references, config.settings)
+        case "workflow":
+            written = [lineage.final for lineage in results.records(Lineage) if lineage.final]
+            domains = [workshop.sources.domain for workshop in results.records(Workshop)]
+            return build.errands(domains[0], written, ToolsSettings()) if written else []
     raise InputError(
         f"{export.journal.folder}: this '{config.protocol}' run holds no tasks for {export.format}. "
         "Those of duel, author, history, evolve, renew, eval and tools do."

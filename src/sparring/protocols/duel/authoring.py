@@ -1,6 +1,6 @@
 """One slot's authoring: plan, implement, check, review; repair, restart, or drop."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 from sparring.engine.asking import Answer
 from sparring.engine.run import Run
@@ -20,10 +20,12 @@ a hospital, a post office, a glacier, a print shop, an orchard, a power grid, a 
 a canal, a foundry, a desert caravan, a museum, a coral reef, a bell tower, an airport, a brewery, a space station"""
 
 
-async def author_slot(run: Run, terms: Terms, slot: Slot, own_slots: Sequence[Slot] = ()) -> Entry:
+async def author_slot(
+    run: Run, terms: Terms, slot: Slot, own_slots: Sequence[Slot] = (), tell: Callable[[Design], None] | None = None
+) -> Entry:
     """Tries designs until one is admitted. It repeats none of `own_slots`: its author's in a duel, in order.
 
-    Those in `slot.after` must be finished, or be among `own_slots`.
+    Those in `slot.after` must be finished, or be among `own_slots`. `tell` gets each new design that fails.
     """
     run = run.root().scope(*home(slot.name), AUTHORING)
 
@@ -46,6 +48,8 @@ async def author_slot(run: Run, terms: Terms, slot: Slot, own_slots: Sequence[Sl
             if design.fate == "admitted" and terms.settings.distinct and own_slots and await is_repeat(design):
                 design.fate, design.reason = "duplicate", "It is nearly the same as another of your environments."
             designs.append(design)
+            if tell and design.fate != "admitted":
+                tell(design)
         return Entry(slot, terms.settings.max_turns, designs)
 
     return await run.once(Entry, author, verify=False)

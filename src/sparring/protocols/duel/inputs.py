@@ -36,12 +36,7 @@ def _read_pack(path: Path) -> list[Environment]:
 
 
 def read_brief(name: str | None, base: Path, stored: Sources | None) -> str:
-    def read(path: Path) -> str:
-        if not (brief := files.read_text(path).strip()):
-            raise InputError(f"{path}: the brief is empty.")
-        return brief
-
-    return files.read_source(name, base, read, stored.brief if stored else None) if name else ""
+    return files.read_brief(name, base, stored.brief if stored else None) if name else ""
 
 
 def locks(config: DuelConfig) -> Iterator[Lock]:

@@ -1,6 +1,8 @@
 """`sparring author`: a pack of admitted environments, written as in a duel but not played."""
 
 import functools
+import logging
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -16,7 +18,7 @@ from sparring.protocols.duel import cases, estimates, inputs, report, saving, su
 from sparring.protocols.duel.authoring import author_slot
 from sparring.protocols.duel.duplicates import same_design
 from sparring.protocols.duel.layout import AUTHORING, ENVIRONMENTS, TOLD_OF, Terms, home, played_seeds
-from sparring.protocols.duel.records import Entry, Kept, Slot, Sources
+from sparring.protocols.duel.records import Design, Entry, Kept, Slot, Sources
 from sparring.protocols.duel.settings import PUBLISHED, PUBLISHED_SEEDS, STOCK_DOMAINS, AuthorSettings
 from sparring.protocols.duel.story import Story
 from sparring.protocols.duel.tables import PRODUCTIVITY, environments
@@ -24,10 +26,19 @@ from sparring.report.evidence import Case
 from sparring.report.result import Findings
 from sparring.results.results import Results
 from sparring.results.tables import Linked, Row, linked, table
-from sparring.text import count_of, slug
+from sparring.text import count_of, shorten, slug
 
 AuthorConfig = Config[AuthorSettings, Sources]
 _LARGEST_BATCH = 32
+_PATIENCE = 4  # slots that may fail before any succeeds
+_CAUSES = {
+    "no_plan": "a reply with no plan",
+    "duplicate": "repeating another",
+    "rejected": "the review",
+    "password": "the password review",
+    "unreviewed": "a review with no verdict",
+}
+_log = logging.getLogger(__name__)
 
 
 class _Item(NamedTuple):
@@ -41,14 +52,16 @@ class _Item(NamedTuple):
 
 async def write_pack(run: Run, config: AuthorConfig) -> None:
     """In batches that grow with the pack: each is told of all before it, yet a large pack is written fast."""
-    settings, kept, opened = config.settings, list[Entry](), 0
+    settings, kept, opened, causes = config.settings, list[Entry](), 0, Counter[str]()
     # The policy must also win the seeds that a duel on the pack would play by default.
     terms = Terms(settings, config.sources.brief, played_seeds(config.seed, PUBLISHED_SEEDS), list(config.names))
     await run.advance(ENVIRONMENTS, total=settings.count)
     while len(kept) < settings.count:
         size = min(settings.count - len(kept), settings.most_slots - opened, max(1, opened // 2), _LARGEST_BATCH)
-        if size <= 0:
+        if size <= 0 or (not kept and await _is_hopeless(run, config, opened)):
             failed = f"Only {len(kept)} of {count_of(opened, 'slot')} gave an admitted environment; see drafts/."
+            if causes:
+                failed += f" Designs were lost to: {', '.join(f'{cause} ({n})' for cause, n in causes.most_common(3))}."
             raise (Stopped if run.live else Missing)(
                 f"{failed} To try more, add --set author.spare_slots={2 * opened}."
             )
@@ -56,10 +69,23 @@ async def write_pack(run: Run, config: AuthorConfig) -> None:
         opened += size
         for entry in await run.scope(ENVIRONMENTS).map(_write, [_Item(terms, slot) for slot in batch if slot]):
             if entry:
+                causes.update(_cause(design) for design in entry.designs if design.fate != "admitted")
                 author = config.names.get(entry.slot.author, entry.slot.author)
                 await run.unless_missing(_keep_if_new(run.scope(*home(entry.slot.name)), terms, entry, author, kept))
             elif run.live:
                 return
+
+
+async def _is_hopeless(run: Run, config: AuthorConfig, failed: int) -> bool:
+    """Each model has had a turn, the user has not asked for more, and no earlier execution went further."""
+    is_patient = config.settings.spare_slots is not None or failed < max(_PATIENCE, len(config.names))
+    return not is_patient and await run.scope("slots", failed).peek(Slot) is None
+
+
+def _cause(design: Design) -> str:
+    if design.fate == "failed_checks":
+        return f"the `{design.drafts[-1].problems[0].check}` check"
+    return _CAUSES[design.fate]
 
 
 async def _open_slot(run: Run, terms: Terms, number: int, kept: Sequence[Entry]) -> Slot | None:
@@ -74,7 +100,10 @@ async def _open_slot(run: Run, terms: Terms, number: int, kept: Sequence[Entry])
 
 
 async def _write(run: Run, item: _Item) -> Entry:
-    return await author_slot(run, item.terms, item.slot)
+    def tell(design: Design) -> None:
+        _log.info("%s: a design is lost to %s: %s", item.key, _cause(design), shorten(design.reason, 300))
+
+    return await author_slot(run, item.terms, item.slot, tell=tell)
 
 
 async def _keep_if_new(run: Run, terms: Terms, entry: Entry, author: str, kept: list[Entry]) -> None:

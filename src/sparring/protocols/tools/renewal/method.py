@@ -80,7 +80,7 @@ async def _write(run: Run, workshop: Workshop, cluster: Cluster, drafts: list[Dr
         prompt = run.prompt("write", sequence=sequence, state=state, example=example)
         programs = baselines.drafts(sequence, workshop.given, number)
         steps, build = [step, *["patched"] * _PATCHES], functools.partial(_written, sequence)
-        await _draft(run.scope(number), workshop, prompt, steps, build, programs, drafts)
+        await draft_task(run.scope(number), workshop, prompt, steps, build, programs, drafts)
         if drafts[-1].reference:
             return
 
@@ -100,10 +100,10 @@ async def _harden(run: Run, workshop: Workshop, base: Reference, drafts: list[Dr
 
     prompt = run.prompt("harden", task=task, state=workshop.records(task), calls=transcript(base.steps, 3000))
     programs = [as_json({"user": f"{task.user} You are in a hurry."})] * 2
-    await _draft(run, workshop, prompt, ["hardened", "lightened"], build, programs, drafts, base)
+    await draft_task(run, workshop, prompt, ["hardened", "lightened"], build, programs, drafts, base)
 
 
-async def _draft(
+async def draft_task(
     run: Run,
     workshop: Workshop,
     prompt: str,
@@ -154,10 +154,15 @@ async def _draft(
     )
 
 
-def _written(sequence: Names, fields: dict[str, Any]) -> Task:
+def task_from(name: str, fields: dict[str, Any]) -> Task:
+    """The task in a writer's reply. Raises ValueError if it is none."""
     facts = fields.get("say") or []
     facts = [str(fact) for fact in facts] if isinstance(facts, list) else facts
-    task = _task(fields | {"id": f"new-{fingerprint(sequence)[:8]}", "say": facts, "db": fields.get("db") or {}})
+    return _task(fields | {"id": name, "say": facts, "db": fields.get("db") or {}})
+
+
+def _written(sequence: Names, fields: dict[str, Any]) -> Task:
+    task = task_from(f"new-{fingerprint(sequence)[:8]}", fields)
     if tuple(action.name for action in task.actions) != sequence:
         raise ValueError(f"`actions` must call exactly these tools, in this order: {', '.join(sequence)}.")
     return task

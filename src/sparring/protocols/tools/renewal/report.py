@@ -15,6 +15,7 @@ from sparring.protocols.tools.renewal.method import HARDENED, WRITTEN, Lineage
 from sparring.protocols.tools.renewal.workshop import Workshop
 from sparring.report.evidence import Case, Pane
 from sparring.report.result import Findings
+from sparring.report.sections import Section
 from sparring.results.drops import Drops, coverage_table
 from sparring.results.results import Results
 from sparring.results.tables import Row, linked, table
@@ -47,12 +48,16 @@ def add_renewal(results: Results, found: Findings, workshop: Workshop) -> None:
     if tried := sum(bool(each.parent) for each in lineages):
         done.append(f"Hardened {len(parents):,} of {count_of(tried, 'given task')}.")
     found.summary[:0] = [" ".join(done), *(each.sentence() for each in drops.values())]
-    note = f"The admitted tasks are in {TASKS}. A step that failed has its cause in brackets."
-    steps = table("Lineage", note, ["Task", "From", "Drafts", "Steps"], map(_row, lineages))
+    steps = lineage_table(lineages)
     tables = [*(each.section() for each in drops.values()), coverage_table(covered) if covered else None, steps]
     found.sections[1:1] = filter(None, tables)
     for model in sorted({workshop.writer, workshop.verifier}.intersection(config.sources.agents)):
         found.warnings.append(f"{config.names[model]} wrote or verified the new tasks, so they may favour it.")
+
+
+def lineage_table(lineages: list[Lineage]) -> Section:
+    note = f"The admitted tasks are in {TASKS}. A step that failed has its cause in brackets."
+    return table("Lineage", note, ["Task", "From", "Drafts", "Steps"], map(_row, lineages))
 
 
 def _row(lineage: Lineage) -> Row:
