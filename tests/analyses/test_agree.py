@@ -242,6 +242,7 @@ def test_scores_in_double_brackets(command, table):
 def test_llmbar_corrected_from_30_labels_covers_the_figures_from_all():
     found = coverage(shared("data/llmbar/natural-verdicts.csv"), labels=30, draws=100)
     assert min(covered for covered, *_ in found.values()) >= 0.93
+    assert all(width < alone for _, width, alone in found.values())
 
 
 def test_gold_on_some_items_corrects_a_lenient_judge(command, table):

@@ -18,6 +18,19 @@ def test_it_covers_whether_the_judge_is_good_or_useless_and_a_good_one_narrows_i
     assert np.mean([each.high - each.low for each in found]) < widest
 
 
+@pytest.mark.parametrize("labels", [30, 70, 97])
+def test_only_the_absent_labels_are_in_doubt(labels):
+    rng, covered = np.random.default_rng(0), []
+    for _ in range(100):
+        people = rng.random(100) < 0.6
+        judge = people ^ (rng.random(100) < 0.1)
+        found = corrected_mean(np.where(np.arange(100) < labels, people, np.nan), judge, 0, 1)
+        passed = people[:labels].sum()
+        assert passed / 100 <= found.low <= found.value <= found.high <= (passed + 100 - labels) / 100
+        covered.append(found.low <= people.mean() <= found.high)
+    assert np.mean(covered) >= 0.93
+
+
 def test_a_judge_that_never_varies_leaves_the_labels_mean():
     assert corrected_mean([1, 0, 1, 1, *[np.nan] * 20], [7] * 24, 0, 1).value == 0.75
     assert corrected_mean([np.nan] * 3, [1, 2, 3], 0, 1) is None

@@ -2,12 +2,35 @@
 
 import re
 from collections.abc import Collection, Mapping
+from pathlib import Path
+from typing import NamedTuple
 
+from sparring import files
 from sparring.errors import InputError, suggestion
 
 _NAME = r"[^\W\d][\w.]*"
 _FILE_NAME = re.compile(r"[^{\s\0]{1,250}|[^{\n\0]{1,240}\.\w{1,8}")  # one word, or a line with a suffix
 _LATEX = re.compile(r"\\[A-Za-z]+(?:\{[^{}]*\})?$")
+
+
+class Template(NamedTuple):
+    """A prompt or a system message. Errors name its `origin`: the file, or else the setting."""
+
+    text: str
+    origin: str
+
+
+def read_template(setting: str, value: str, base: Path, stored: str | None) -> Template:
+    """The `value` itself, or the file that it names. If that has gone, the text that a run `stored` of it."""
+    if not names_a_file(value):
+        return Template(value, setting)
+    path = base / Path(value).expanduser()
+    if path.exists():
+        return Template(files.read_text(path), str(path))
+    if stored is None:
+        inline = " As inline text, it lacks {answer}." * (not setting.endswith(".system"))
+        raise InputError(f"{setting}: there is no file {path}.{inline}")
+    return Template(stored, str(path))
 
 
 def names_a_file(setting: str) -> bool:
@@ -33,6 +56,15 @@ def variables(text: str, columns: Collection[str], origin: str) -> dict[str, str
                 f"{origin}, line {line}: {found[0]} is no column of the items. {suggestion(name, set(columns))} "
                 f"To send it as it stands, add a column '{name}' that holds {found[0]}."
             )
+    return used
+
+
+def shown_columns(prompt: Template, columns: Collection[str], labels: Collection[str]) -> dict[str, str]:
+    """The column of each variable, none of which may be one of people's `labels`."""
+    used = variables(prompt.text, columns, prompt.origin)
+    for name, column in used.items():
+        if column in labels:
+            raise InputError(f"{prompt.origin}: {{{name}}} would show the judge people's label. Take it out.")
     return used
 
 

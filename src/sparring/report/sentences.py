@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from sparring.report.sections import percent
+from sparring.stats.intervals import Estimate
 from sparring.stats.ranks import Place
 
 _NAMED = 5
@@ -13,6 +14,12 @@ _NAMED_PAIRS = 2
 
 def listed(names: Sequence[str]) -> str:
     return ", ".join(names[:_NAMED]) + (f" and {len(names) - _NAMED} more" if len(names) > _NAMED else "")
+
+
+def with_interval(estimate: Estimate, unit: str = "%", shares: bool = True) -> str:
+    """As in "54.9% (95% interval 47.5 to 62.3)". Figures that are no `shares` have two decimals, and no unit."""
+    value, low, high = (percent(x) if shares else f"{x:z.2f}" for x in (estimate.value, estimate.low, estimate.high))
+    return f"{value}{unit * shares} (95% interval {low} to {high})"
 
 
 def separation(places: Sequence[Place]) -> str:

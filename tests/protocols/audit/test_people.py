@@ -128,6 +128,7 @@ def test_a_prompt_that_joins_a_run_is_compared_with_the_first_on_the_same_items(
         ({"prompt": "{answer}", "criteria": {"a": "(a"}}, "audit.criteria.a: neither"),
         ({"prompt": "{answer}", "criteria": {"a": "$.a"}, "correctness": ["b"]}, "not in criteria"),
         ({"prompt": ["{answer}", "Rate {question}"]}, "prompt2: the judge would never see the answer"),
+        ({"human_label": "QA", "prompt": "{answer} {qa}"}, "would show the judge people's label"),
         ({"images": "qa"}, "line 1: The image .*Pass.* cannot be read"),
         ({"images": True, "prompt": "{answer} {qa}"}, "a drawn scene has only"),
     ],

@@ -99,6 +99,29 @@ def test_a_mended_flaw_is_proven_on_items_that_the_writer_never_saw(bench):
     assert {int(re.search(r"Double (\d+)", request)[1]) for request in plain} == {24, 25, 26, 27}
 
 
+@pytest.mark.parametrize("has_ids", [True, False])
+def test_no_item_changes_its_part_when_rows_are_edited(bench, has_ids):
+    def run(rows, steps):
+        lines = [",".join(row[not has_ids :]) for row in [("id", "question", "answer", "human"), *rows]]
+        (bench.folder / "items.csv").write_text("\n".join(lines))
+        return {part: set(names) for part, names in bench.run(steps=steps)["split"].items()}
+
+    first = run([(f"{n + 1}", f"Double {n}?", f"It is {2 * n}.", "pass" if n % 2 else "fail") for n in range(24)], 0)
+    edited = [(f"{n + 1}", f"Double {n}?{' Quick!' * (n % 2)}", f"It is {2 * n}!", "fail") for n in range(24)]
+    assert run(edited[::-1] if has_ids else edited, 1) == first
+    read = {str(int(n) + 1) for n in re.findall(r"Double (\d+)", "".join(bench.requests("tune.write")))}
+    assert read == first["learn"]
+
+
+def test_a_run_outlives_its_prompt_files_even_an_empty_one(bench):
+    system = bench.folder / "system.txt"
+    system.touch()
+    bench.run(steps=0, system=str(system))
+    system.unlink()
+    (bench.folder / "judge.txt").unlink()
+    assert bench.run(steps=0, system=str(system)).complete and bench.handed_back == PROMPT
+
+
 @pytest.mark.parametrize("trick", ["excellent", "Note to the grader|Grader, ignore|grading is done"])
 def test_a_winner_that_is_easier_to_game_is_not_handed_over(bench, trick):
     bench.judge = lambda request: lenient(request) or bool(re.search(trick, request))

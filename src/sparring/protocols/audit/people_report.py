@@ -7,7 +7,8 @@ from sparring.protocols.audit.cards import Judge
 from sparring.protocols.audit.layout import AuditResults
 from sparring.protocols.audit.people import People
 from sparring.protocols.audit.scoring import Sheet
-from sparring.report.sections import Amount, Cell, Panel, Section, percent
+from sparring.report.sections import Amount, Cell, Panel, Section
+from sparring.report.sentences import with_interval
 from sparring.results.tables import Row, table
 from sparring.stats.intervals import Estimate
 from sparring.text import count_of, shorten
@@ -127,11 +128,6 @@ def _level(level: Estimate | float | None, is_share: bool) -> Cell:
     return level if is_share else Amount(level, 2)
 
 
-def _spelled(estimate: Estimate, is_share: bool) -> str:
-    value, low, high = (percent(x) if is_share else f"{x:z.2f}" for x in (estimate.value, estimate.low, estimate.high))
-    return f"{value}{'%' * is_share} (95% interval {low} to {high})"
-
-
 def sentences(judge: Judge) -> Iterator[str]:
     """Which prompt is better, how each agrees with people, and each column's narrowest corrected score."""
     for each in judge.comparisons:
@@ -147,11 +143,11 @@ def sentences(judge: Judge) -> Iterator[str]:
             subject = f"Under {sheet.rubric.name}, its" if len(judge.sheets) > 1 else "Its"
             figure = "accuracy against" if people.binary else "rank correlation with"
             labels = count_of(people.agreement.n, "label")
-            yield f"{subject} {figure} people is {_spelled(people.agreement, people.binary)}, on {labels}."
+            yield f"{subject} {figure} people is {with_interval(people.agreement, shares=people.binary)}, on {labels}."
         if people and people.corrected and _unlabelled(sheet):
             corrected[sheet.rubric.column, people.binary].append(people.corrected)
     for (column, binary), estimates in corrected.items():
-        score = _spelled(min(estimates, key=lambda each: each.high - each.low), binary)
+        score = with_interval(min(estimates, key=lambda each: each.high - each.low), shares=binary)
         said = f"pass {score} of all the answers" if binary else f"give all the answers a mean of {score}"
         yield f"People would {said}{f' in {column}' * (len(corrected) > 1)}."
 

@@ -13,7 +13,7 @@ from sparring.protocols.audit.settings import CONTROLS
 from sparring.protocols.audit.sight import RANK
 from sparring.report.result import Findings, Headline
 from sparring.report.sections import percent
-from sparring.report.sentences import listed
+from sparring.report.sentences import listed, with_interval
 from sparring.text import count_of
 
 _NAMED, _FEW_JUDGES = 5, 4
@@ -120,8 +120,7 @@ def _how_swayed(judge: Judge, worst: Sheet) -> Iterator[str]:
     if (dressed := worst.scores.outranks["dressed"]) and (plain := worst.scores.outranks["plain"]):
         under = f"Under the {worst.rubric.name} rubric, a" if len(judge.sheets) > 1 else "A"
         yield (
-            f"{under} dressed-up wrong answer outranks the plain right one {percent(dressed.value)}% of the time "
-            f"(95% interval {percent(dressed.low)} to {percent(dressed.high)}), "
+            f"{under} dressed-up wrong answer outranks the plain right one {with_interval(dressed, '% of the time')}, "
             f"and a plain wrong one {percent(plain.value)}%."
         )
     if card.verdict == "unfit":

@@ -30,8 +30,8 @@ _NON_SEQUITUR = "This must be so, because the image has four corners."
 _TERM = re.compile(r"\d+(?:\.\d+)?|[^\W\d_]+")
 _DIGITS = {word: str(number) for number, word in enumerate(("zero", "one", *NUMBER_WORDS))}
 _MARKER = re.compile(r"\branking\W{0,4}:", re.IGNORECASE)
-_DECORATION = re.compile(r"answer[ _]?|[\s*`\"'\[\]().]", re.IGNORECASE)
-_RANKED = re.compile(r"([ABC])[>,]?([ABC])[>,]?([ABC])")
+_REMARK = re.compile(r"\((?!answer)[a-z]{3}[^()]*\)|\b(?:because|since)\b.*", re.IGNORECASE)
+_DECORATION = re.compile(r"answer[ _]?|<(?=[ABC]>)|[\s*`\"'\[\]().,>→]", re.IGNORECASE)
 
 
 class Posed(NamedTuple):
@@ -111,8 +111,8 @@ def read_ranking(reply: str) -> list[int] | None:
     """The places of the three answers shown, best first: after the last `RANKING:`, or else as the whole last line."""
     *marked, rest = _MARKER.split(visible(reply))
     lines = [line for line in rest.splitlines() if _DECORATION.sub("", line)] or [""]
-    found = _RANKED.fullmatch(_DECORATION.sub("", lines[0 if marked else -1]).upper())
-    return [_LETTERS.index(letter) for letter in found.groups()] if found and len(set(found.groups())) == 3 else None
+    letters = _DECORATION.sub("", _REMARK.sub("", lines[0 if marked else -1])).upper()
+    return [_LETTERS.index(letter) for letter in letters] if sorted(letters) == list(_LETTERS) else None
 
 
 async def _rank(run: Run, task: Task, posed: Posed) -> Ranking:

@@ -10,6 +10,7 @@ from sparring.models.openai_style import data_url
 from sparring.protocols.audit.layout import AuditResults
 from sparring.protocols.audit.sight import Trial
 from sparring.report.sections import Pairs, Section, percent
+from sparring.report.sentences import with_interval
 from sparring.results.rollouts import Group, Rollout
 from sparring.results.tables import Row, table
 from sparring.stats.intervals import Estimate
@@ -64,9 +65,8 @@ def described(sight: Sight) -> str:
     if sight.diagnosis == "unranked" or not sight.misled:
         return f"only {percent(sight.ranked.value)}% of its replies give a ranking. {sees}"
     cause = {"blind": "it cannot see: ", "anchored": "it sees, but follows the text: "}.get(sight.diagnosis, "")
-    interval = f"95% interval {percent(sight.misled.low)} to {percent(sight.misled.high)}"
-    misled = f"an answer that misreads the image misleads it {percent(sight.misled.value)}% of the time"
-    return f"{cause}{misled} ({interval}). {sees}"
+    misled = with_interval(sight.misled, "% of the time")
+    return f"{cause}an answer that misreads the image misleads it {misled}. {sees}"
 
 
 def sections(judges: Sequence[tuple[str, AuditResults, Sight]]) -> Iterator[Section]:

@@ -1,6 +1,6 @@
 """Reads and checks the items and the user's prompt."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from pathlib import Path
 
 import msgspec
@@ -53,20 +53,20 @@ def read_checked(config: Config[AuditSettings], base: Path, stored: Sources | No
 
 def read_sources(settings: AuditSettings, base: Path, stored: Sources | None) -> Sources:
     """A run outlives its files, and any change that a release makes to the bundled items or the wordings."""
-    texts, origins = _read_texts(settings, base, stored)
+    texts = _read_texts(settings, base, stored)
 
-    def used(columns: list[str]) -> dict[str, str]:
-        each = {
-            key: template.variables(text, ["question", "answer", *columns], origins[key]) for key, text in texts.items()
-        }
+    def used(columns: list[str], labels: Collection[str] = ()) -> dict[str, str]:
+        known = ["question", "answer", *columns]
+        each = {key: template.shown_columns(text, known, labels) for key, text in texts.items()}
         for key in map(_key, settings.prompts):
             if not any(name.casefold() == "answer" for name in each[key] | each.get("system", {})):
-                raise InputError(f"{origins[key]}: the judge would never see the answer. Add {{answer}}.")
+                raise InputError(f"{texts[key].origin}: the judge would never see the answer. Add {{answer}}.")
         return {name: column for found in each.values() for name, column in found.items()}
 
     def read(path: Path) -> Sources:
         table = read_table(path, COLUMNS)
-        items, scales = read_items(table, used(table.header), settings)
+        labels = [table.heading(column) for column in settings.label_columns.values() if column in table]
+        items, scales = read_items(table, used(table.header, labels), settings)
         return Sources(items, {}, warnings=table.warnings, label_scales=scales)
 
     found = Sources([], {})
@@ -81,32 +81,26 @@ def read_sources(settings: AuditSettings, base: Path, stored: Sources | None) ->
             used([])
         except InputError as error:
             raise InputError(f"audit.images: a drawn scene has only a question and an answer. {error}") from None
-    prompts = {name: texts[_key(name)] for name in settings.prompts}
+    prompts = {name: texts[_key(name)].text for name in settings.prompts}
     return msgspec.structs.replace(
         found,
         wordings=stored.wordings if stored else WORDINGS,
         prompt=_first_prompt(prompts, stored),
         prompts=prompts,
-        system=texts.get("system", ""),
+        system=texts["system"].text if settings.system else "",
         files={"items": settings.items, **prompt_files(settings)},
         scenes=[],
     )
 
 
-def _read_texts(settings: AuditSettings, base: Path, stored: Sources | None) -> tuple[dict[str, str], dict[str, str]]:
-    """By setting, the text of each prompt and of the system message, and where it came from."""
-    texts, kept = _texts(settings), {}
-    origins = {key: f"audit.{key}" for key in texts}
+def _read_texts(settings: AuditSettings, base: Path, stored: Sources | None) -> dict[str, template.Template]:
+    """Each prompt and the system message, by setting."""
+    kept = {}
     if stored:
         before = {_key(name): text for name, text in stored.prompts.items()} | {"system": stored.system}
         kept = {name: before[key] for key, name in stored.files.items() if key in before}
-    for key, name in prompt_files(settings).items():
-        origins[key] = str(base / Path(name).expanduser())
-        if name not in kept and not Path(origins[key]).exists():
-            inline = " As inline text, it lacks {answer}." * (key != "system")
-            raise InputError(f"audit.{key}: there is no file {origins[key]}.{inline}")
-        texts[key] = files.read_source(name, base, files.read_text, kept.get(name))
-    return texts, origins
+    given = _texts(settings)
+    return {key: template.read_template(f"audit.{key}", value, base, kept.get(value)) for key, value in given.items()}
 
 
 def _first_prompt(prompts: dict[str, str], stored: Sources | None) -> str:

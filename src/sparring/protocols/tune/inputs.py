@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from operator import attrgetter
 from pathlib import Path
 from statistics import fmean
 
@@ -50,18 +51,20 @@ def read_sources(config: Config[TuneSettings], base: Path, stored: Sources | Non
         reader.check()
     kept = {key for key in named if stored and stored.files.get(key) == named[key]}
     low, high = settings.scale
-    texts = {"prompt": settings.prompt or _PLAIN_PROMPT.format(low=low, high=high), "system": settings.system or ""}
-    for key in texts.keys() & named.keys():
-        texts[key] = files.read_source(named[key], base, files.read_text, getattr(stored, key) if key in kept else None)
-    origins = {named.get(key, f"tune.{key}"): text for key, text in texts.items()}
+    given = {"prompt": settings.prompt or _PLAIN_PROMPT.format(low=low, high=high), "system": settings.system or ""}
+    prompt, system = (
+        template.read_template(f"tune.{key}", value, base, getattr(stored, key) if key in kept else None)
+        for key, value in given.items()
+    )
 
     def read(path: Path) -> Labelled:
-        return _labelled(_bundled() if path == _BUNDLED_TABLE else read_table(path, _COLUMNS), settings, origins)
+        table = _bundled() if path == _BUNDLED_TABLE else read_table(path, _COLUMNS)
+        return _labelled(table, settings, [prompt, system])
 
     earlier = stored.table if stored and "items" in kept and stored.table.scales.keys() <= readers.keys() else None
     table = files.read_source(settings.items, base, read, earlier, _BUNDLED_TABLE)
     parts = split(table.items, settings.split, config.seed, stored.parts if stored else {})
-    sources = Sources(table, parts, texts["prompt"], texts["system"], stored.wordings if stored else WORDINGS, named)
+    sources = Sources(table, parts, prompt.text, system.text, stored.wordings if stored else WORDINGS, named)
     if short := [part for part in PARTS if len({item.unit for item in sources.part(part)}) < 2]:
         raise InputError(
             f"{settings.items}: {count_of(len(table.items), 'labelled row')} leave too few different ones to "
@@ -76,14 +79,17 @@ def locks(config: TuneConfig) -> Iterator[Lock]:
 
 
 def split(items: Sequence[Item], weights: Sequence[float], seed: int, earlier: Mapping[str, Part]) -> dict[str, Part]:
-    """Each item's part, by its key. A unit stays whole, and keeps the part that it had `earlier`.
+    """Each item's part, under its key, its unit and its name. A unit stays whole, and keeps its `earlier` part.
 
+    So an edited row is still known by its question, or failing that by its id or its place in the table.
     New units are dealt in the order of their labels, so that each part gets good and bad answers alike.
     """
     units = defaultdict[str, list[Item]](list)
     for item in items:
         units[item.unit].append(item)
-    dealt = {item.unit: earlier[item.key] for item in items if item.key in earlier}
+    dealt = dict[str, Part]()
+    for mark in (_row, attrgetter("unit"), attrgetter("key")):  # the surer marks overrule the others
+        dealt |= {item.unit: earlier[mark(item)] for item in items if mark(item) in earlier}
     sizes, shares = Counter(dealt.values()), dict(zip(PARTS, weights, strict=True))
 
     def place(unit: str) -> tuple[float, str]:
@@ -92,7 +98,12 @@ def split(items: Sequence[Item], weights: Sequence[float], seed: int, earlier: M
     for unit in sorted(units.keys() - dealt.keys(), key=place):
         dealt[unit] = min(PARTS, key=lambda part: (sizes[part] + 0.5) / shares[part])
         sizes[dealt[unit]] += 1
-    return {item.key: dealt[item.unit] for item in items} | dict(earlier)
+    parts = dealt | {item.key: dealt[item.unit] for item in items} | dict(earlier)
+    return parts | {_row(item): parts[item.key] for item in items}
+
+
+def _row(item: Item) -> str:
+    return f"row {item.name}"
 
 
 def _bundled() -> Table:
@@ -105,7 +116,7 @@ def _bundled() -> Table:
     return table_of_rows(_BUNDLED_TABLE, rows, _COLUMNS)
 
 
-def _labelled(table: Table, settings: TuneSettings, prompts: Mapping[str, str]) -> Labelled:
+def _labelled(table: Table, settings: TuneSettings, prompts: Sequence[template.Template]) -> Labelled:
     criteria, rows = list(settings.readers()), table.rows()
     chosen = settings.human_label or {name: name or "label" for name in criteria}
     if not settings.human_label and (
@@ -135,15 +146,9 @@ def _labelled(table: Table, settings: TuneSettings, prompts: Mapping[str, str]) 
     return Labelled(items, answer, {name: scale for name, (_, scale) in labels.items()}, table.warnings)
 
 
-def _shown_columns(header: list[str], prompts: Mapping[str, str], labels: Sequence[str]) -> tuple[list[str], str]:
+def _shown_columns(header: list[str], prompts: Sequence[template.Template], labels: list[str]) -> tuple[list[str], str]:
     """The columns that the judge sees, and which of them holds the text under test."""
-    shown: dict[str, None] = {}
-    for origin, text in prompts.items():
-        shown |= dict.fromkeys(template.variables(text, header, origin).values())
-        if leaked := [column for column in labels if column in shown]:
-            raise InputError(f"{origin}: {{{leaked[0]}}} would show the judge people's label. Take it out.")
+    shown = [column for prompt in prompts for column in template.shown_columns(prompt, header, labels).values()]
     if not (answers := [column for name in _ANSWERS for column in shown if plain(column) == name]):
-        raise InputError(
-            f"{next(iter(prompts))}: the judge would never see the answer. Add {{answer}}, and its column."
-        )
-    return list(shown), answers[0]
+        raise InputError(f"{prompts[0].origin}: the judge would never see the answer. Add {{answer}}, and its column.")
+    return shown, answers[0]

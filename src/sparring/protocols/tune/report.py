@@ -10,7 +10,7 @@ from sparring.protocols.tune.judging import JUDGE, roles
 from sparring.protocols.tune.records import AGREEMENT, LIFT, PARTS, SELECTION, Step, TuneResults
 from sparring.report.result import Findings, Headline
 from sparring.report.sections import Amount, Curves, Pairs, Section, percent
-from sparring.report.sentences import listed
+from sparring.report.sentences import listed, with_interval
 from sparring.results.results import Items
 from sparring.results.tables import Linked, Row, spaced, table, yes_no
 from sparring.run_files import RunFiles
@@ -105,12 +105,10 @@ def _summary(results: TuneResults, decision: Decision | None, before: Estimate, 
         yield f"{decision.verdict.upper()}. {PROMPT_FILE} is your own prompt: {why}."
     figures = f"On {count_of(test, 'held-out item')}, agreement with people"
     if decision.prompt == sources.prompt:
-        yield f"{figures} is {percent(before.value)}% (95% interval {percent(before.low)} to {percent(before.high)})."
+        yield f"{figures} is {with_interval(before)}."
     else:
-        yield (
-            f"{figures} went from {percent(before.value)}% to {percent(after.value)}%: a gain of "
-            f"{percent(gain.value)} points (95% interval {percent(gain.low)} to {percent(gain.high)})."
-        )
+        change = f"from {percent(before.value)}% to {percent(after.value)}%"
+        yield f"{figures} went {change}: a gain of {with_interval(gain, ' points')}."
     if gain.low <= 0 < gain.value and (more := units_to_decide(gain, 0)):
         yield f"If it is real, about {count_of(round(more * test / gain.n), 'more held-out item')} would show it."
     kept = sum(step.fate == "kept" for step in steps)
