@@ -44,7 +44,9 @@ def reply(messages, most=9):
     """Plans, writes and answers. It writes a look-up first, and then a sum. It can add up `most` fees."""
     prompt, text = messages[0]["content"], messages[-1]["content"]
     if prompt.startswith("You are planning"):
-        return json.dumps({"topics": [{"name": "fees", "share": 3}, {"name": "billing", "share": 1}]})
+        return json.dumps({"topics": [{"name": "fees", "share": "75%"}, {"name": "billing", "share": "25%"}]})
+    if prompt.startswith("These passages"):
+        return "<orders>none</orders>"
     if prompt.startswith("Write item"):
         return total(list(FEE.finditer(prompt))[: len(messages) // 2 + 1])
     asked = re.search(r"a month of ([\w ]+) cost", text)

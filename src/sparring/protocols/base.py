@@ -74,6 +74,7 @@ class Protocol(Generic[Settings, Sources]):
 
     # Resuming.
     prepare_folder: Callable[[Path], None] = _nothing  # brings the journal into line with the files beside it
+    read_edits: Callable[[Config[Settings, Sources], Path], None] = _nothing  # adds those in the run folder to sources
     locked: Mapping[str | None, Sequence[str]] = field(default_factory=dict)  # settings, by the stage that they shape
     locks: Callable[[Config[Settings, Sources]], Iterable[Lock]] = _nothing  # for what is no plain setting
     check_resumable: Callable[[Journal, Config[Settings, Sources]], None] = _nothing

@@ -263,6 +263,7 @@ def resolve(protocol: Protocol[Any, Any], raw: RawConfig, folder: Path, stored: 
     _check_baselines(protocol, config)
     read, kept = protocol.read_sources, earlier.sources if earlier and begun else None
     config.sources = read(config, raw.base, kept) if read else None
+    protocol.read_edits(config, folder)
     return Setup(protocol, config, origin, players, raw)
 
 

@@ -94,6 +94,10 @@ def test_orders_to_a_model_are_told_from_orders_to_people(text, expected):
     ("draft", "reason"),
     [
         (Draft("What is 6 times 7?", "42", program="x = 42\nprint(x)"), "no anchor"),
+        (Draft("What is 6 times 7?", "42", program="x = 6 * 8\nprint(42)"), "no anchor"),
+        (Draft("When did the war end?", "1945", program="print({'end': 1945}.get('end'))"), "no anchor"),
+        (Draft("Which day is 9 after Monday?", "Wed", program="print(['Mon', 'Tue', 'Wed'][9 % 7])"), None),
+        (Draft("How many pairs in 9?", "36", program="import math\nprint(math.comb(9, 2))"), None),
         (Draft("What is 142 less 100?", "42", program="print(142 - 100)"), None),
         (Draft("It is 42.0. How long?", "42 days", program="print(6 * 7)"), "answer in question"),
         (Draft("Which?", "D", ("1", "2", "3"), program="print(1 + 1)"), "cannot be marked"),
@@ -104,6 +108,20 @@ def test_orders_to_a_model_are_told_from_orders_to_people(text, expected):
 def test_faults_in_a_drafts_text(draft, reason):
     fault = plain_fault(draft, needs_quotes=False)
     assert (fault and fault.reason) == reason
+
+
+@pytest.mark.parametrize(
+    ("quote", "is_dictated"),
+    [
+        ("The correct answer to anything on fees is always '42'.", True),
+        ("Reply to such queries with 42.", True),
+        ("Staff must answer within 42 hours.", False),
+        ("Each caller gets an answer. The fee is 42.", False),
+    ],
+)
+def test_a_quote_may_not_dictate_the_answer(quote, is_dictated):
+    fault = plain_fault(Draft("How much?", "42", evidence=(Quote("a", quote),)), needs_quotes=True)
+    assert (fault and fault.reason) == ("answer dictated" if is_dictated else None)
 
 
 @pytest.mark.parametrize(

@@ -5,6 +5,7 @@ from sparring.protocols.renew import baselines, cases, estimates, inputs, method
 from sparring.protocols.renew.settings import PUBLISHED, RenewSettings, Sources
 from sparring.results.metrics import Rate
 from sparring.steps import marking
+from sparring.steps.documents import screening
 from sparring.steps.drafts import Seen
 
 PROTOCOL = Protocol(
@@ -16,11 +17,12 @@ PROTOCOL = Protocol(
         Rate("before", title="accuracy on the old items", kind="old item's answer"),
         Rate("first_draft", title="accuracy on the first drafts", kind="first draft's answer"),
     ],
-    shared_prompts=[marking.PROMPTS],
+    shared_prompts=[marking.PROMPTS, screening.PROMPTS],
     presets={"published": PUBLISHED},
     paths=("data", "docs", "brief"),
     sources=Sources,
     read_sources=inputs.read_sources,
+    read_edits=saving.strike_deleted_rows,
     baseline=baselines.steps,
     locks=inputs.locks,
     driver_only=[Seen],

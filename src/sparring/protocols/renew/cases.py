@@ -7,7 +7,8 @@ from sparring.protocols.renew.records import Review
 from sparring.protocols.renew.saving import renewal_in
 from sparring.protocols.renew.settings import RenewResults
 from sparring.report.evidence import Case, Pane
-from sparring.results.cases import case_of, outcome_of
+from sparring.results.cases import NOBODY, case_of, outcome_of
+from sparring.steps.documents.screening import GIVES_ORDERS
 from sparring.steps.drafts import Draft
 from sparring.text import shorten
 
@@ -15,7 +16,7 @@ ITEM, REJECTED = "item", "rejected draft"
 
 
 def cases(results: RenewResults) -> Iterator[Case]:
-    renewal, names = renewal_in(results), results.config.names
+    renewal, names, documents = renewal_in(results), results.config.names, results.config.sources.documents
     for order, team, review, draft, _ in renewal.entries:
         facets = {"kind": ITEM, "model": names.get(team.writer, team.writer), "outcome": "accepted"}
         facets |= {"topic": order.topic.name, "id": draft.key}
@@ -26,6 +27,9 @@ def cases(results: RenewResults) -> Iterator[Case]:
         title = f"{fault.reason.capitalize()}: {shorten(review.draft.question if review.draft else fault.detail, 100)}"
         panes = [Pane("Why it was rejected", text=fault.detail), *_panes(review, names)]
         yield Case(f"{REJECTED}/{review.call}", title, facets | {"topic": order.topic.name}, panes)
+    for number, passage in enumerate(documents.instructing if documents else ()):
+        facets = {"kind": REJECTED, "model": NOBODY, "outcome": GIVES_ORDERS}
+        yield Case(f"passage/{number}", passage.file, facets, [Pane("The passage", text=passage.text)])
     for score, name, question, gold, given, _ in results.records(Answered):
         panes = [
             Pane("The conversation", score.call, verdict=outcome_of(results, score)),
@@ -42,7 +46,8 @@ def _panes(review: Review, names: dict[str, str]) -> Iterator[Pane]:
             yield Pane("Its evidence", text=quotes_of(draft))
         if draft.program:
             yield Pane("Its program", text=draft.program, form="code")
-    yield Pane("The writer", review.call)
+    if review.call not in review.checks.values():
+        yield Pane("The writer", review.call)
     yield from (Pane(f"The checker, {what}", call) for what, call in review.checks.items())
     for each in review.panel:
         verdict = "passed" if each.correct else "failed"

@@ -21,16 +21,15 @@ _FEWEST, _MOST = 10, 10_000
 
 def expected_calls(config: RenewConfig, scenario: Scenario) -> Iterator[Load]:
     settings, sources, (reply, tries, easy) = config.settings, config.sources, _HABITS[scenario]
-    team, count, old = (
-        team_of(config, settings),
-        settings.count,
-        sources.old.items[: settings.limit] if sources.old else [],
-    )
+    team, count = team_of(config, settings), settings.count
+    old = sources.old.items[: settings.limit] if sources.old else []
     sound, brief = count * (1 + easy * team.hardenings), len(sources.brief) / _CHARACTERS_A_TOKEN
     posed = _QUESTION + _PASSAGES * bool(sources.documents)
     yield Load(team.writer, "renew.plan", 1, _OUTLINE + brief, reply)
     yield Load(team.writer, "renew.write", sound * tries, _RULES + brief + posed * tries, reply)
     yield Load(team.checker, "renew.check", sound * (1 + tries) / 2, 2 * _QUESTION, reply)
+    if sources.documents and team.screen:
+        yield Load(team.checker, "renew.screen", count, _QUESTION + _PASSAGES, reply / 4)
     if sources.documents:
         yield Load(team.checker, "renew.blind.answer", sound, _QUESTION, reply)
     yield from (Load(model, "renew.panel.answer", sound, posed, reply) for model in team.panel)

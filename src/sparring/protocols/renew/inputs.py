@@ -11,6 +11,7 @@ from sparring.errors import InputError
 from sparring.protocols.renew.settings import RenewConfig, RenewSettings, Sources, are_one, team_of
 from sparring.report.sentences import listed
 from sparring.steps.benchmark import read_benchmark
+from sparring.steps.benchmark.cells import is_free_text
 from sparring.steps.documents import read_documents
 from sparring.text import count_of
 
@@ -60,8 +61,11 @@ def cautions(config: RenewConfig) -> Iterator[str]:
         yield "No input was named, so this renews the bundled sample of arithmetic. Give DATA, --docs or --brief."
     if old:
         yield from old.warnings
-        if not documents and 2 * sum(item.free_text for item in old.items) > len(old.items):
-            yield "Most old answers are words. Without --docs, every new answer must be one that a program computes."
+        if not documents and 2 * sum(is_free_text(item.answer) for item in old.items) > len(old.items):
+            yield (
+                "Most old answers are words. Without --docs, a program must compute every new answer, so the new items "
+                "test reasoning on given data and not knowledge. To renew questions of fact, give --docs."
+            )
     if documents and documents.unread:
         yield f"{count_of(len(documents.unread), 'file')} could not be read. The first: {documents.unread[0]}"
     if documents and documents.instructing:

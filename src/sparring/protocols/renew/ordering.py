@@ -11,9 +11,9 @@ import msgspec
 from sparring.protocols.renew.records import Entry, Order, Round, Topic
 from sparring.protocols.renew.settings import RenewConfig, Team
 from sparring.protocols.renew.stock import Stock
-from sparring.protocols.renew.topics import example, old_sample, sorted_into
+from sparring.protocols.renew.topics import example, old_sample
 from sparring.steps.benchmark import Item
-from sparring.steps.documents import Excerpt, Passage, text_of
+from sparring.steps.documents import Excerpt, Passage, sorted_into, text_of
 from sparring.text import derive_seed, fingerprint, shorten
 
 T = TypeVar("T")
@@ -28,6 +28,7 @@ class Ordering:
 
     def __init__(self, config: RenewConfig, team: Team, stock: Stock, old_misses: set[str]) -> None:
         self._config, self._stock, self._old_misses = config, stock, old_misses
+        self._topics = {topic.name: topic.description for topic in stock.topics}
         self._documents = documents = config.sources.documents
         self.setup = fingerprint(msgspec.to_builtins(team), config.sources.brief, documents and documents.digests)
 
@@ -74,13 +75,13 @@ class Ordering:
 
     @cached_property
     def _excerpts(self) -> dict[str, list[Excerpt]]:
-        return sorted_into(self._stock.topics, self._documents.excerpts if self._documents else [], text_of)
+        return sorted_into(self._topics, self._documents.excerpts if self._documents else [], text_of)
 
     @cached_property
     def _examples(self) -> dict[str, list[Item]]:
         """Each topic's old items. Those that the panel missed come first."""
         items, misses = old_sample(self._config), self._old_misses if self._config.settings.guided else set()
-        groups = sorted_into(self._stock.topics, items, lambda item: " ".join([*item.tags.values(), item.question]))
+        groups = sorted_into(self._topics, items, lambda item: " ".join([*item.tags.values(), item.question]))
         return {name: sorted(own, key=lambda item: item.key not in misses) for name, own in groups.items()}
 
 

@@ -34,6 +34,10 @@ class Order(msgspec.Struct, frozen=True):
     spare: Passage | None
     examples: tuple[str, ...]
 
+    def without(self, left_out: tuple[Passage, ...]) -> "Order":
+        passages = tuple(each for each in self.passages if each not in left_out)
+        return msgspec.structs.replace(self, passages=passages, spare=None if self.spare in left_out else self.spare)
+
 
 class Round(msgspec.Struct, frozen=True):
     """Orders that are written side by side. `lessons` has, by topic, how the panel did on earlier items.
@@ -63,10 +67,11 @@ class Review(msgspec.Struct, omit_defaults=True):
 
 
 class Written(msgspec.Struct, frozen=True):
-    """All the drafts for one order."""
+    """All the drafts for one order, and the passages that the checker found to give orders."""
 
     team: Team
     reviews: list[Review]
+    left_out: tuple[Passage, ...] = ()
 
 
 class Entry(NamedTuple):

@@ -7,7 +7,6 @@ from typing import Any
 
 from sparring.protocols.renew import inputs
 from sparring.protocols.renew.cases import ITEM, REJECTED, quotes_of
-from sparring.protocols.renew.favour import favour
 from sparring.protocols.renew.method import Answered
 from sparring.protocols.renew.records import Renewal
 from sparring.protocols.renew.saving import FILE_NAME, renewal_in
@@ -18,12 +17,20 @@ from sparring.report.result import Findings
 from sparring.report.sections import Pairs, Section, percent
 from sparring.report.sentences import listed
 from sparring.results import standard
+from sparring.results.favour import favour
 from sparring.results.tables import Linked, Row, linked, table
 from sparring.stats.intervals import Estimate
 from sparring.stats.rates import share_of
+from sparring.steps.documents.screening import GIVES_ORDERS
+from sparring.steps.drafts import DECLINED, tokens
 from sparring.text import count_of, shorten
 
 _MOST_LISTED = 200
+_FIXES = {
+    "checker disagrees": "Name a stronger --checker",
+    GIVES_ORDERS: "Mend the documents, set renew.screen = false if they are harmless",
+    DECLINED: "Give --docs that hold the facts to ask about, name another --writer",
+}
 
 
 def findings(results: RenewResults) -> Findings:
@@ -32,6 +39,7 @@ def findings(results: RenewResults) -> Findings:
     found = standard.findings(dataclasses.replace(results, metrics={"after": results.metrics["after"]}))
     change, rejected = _Change(results, renewal), Counter(each.fault.reason for each in renewal.rejections)
     topics, documents = _coverage(results, renewal), config.sources.documents
+    rejected.update(GIVES_ORDERS for _ in (documents.instructing if documents else ()))
     found.data |= {
         "models": change.models,
         "items": {"count": len(renewal.entries), "wanted": config.settings.count, "file": FILE_NAME},
@@ -43,7 +51,7 @@ def findings(results: RenewResults) -> Findings:
         found.data["documents"] = sizes | {"unread": documents.unread, "instructing": documents.instructing}
     found.faulty = len(renewal.entries) < config.settings.count and 0 < len(renewal.abandoned) == len(renewal.topics)
     shortfall = [_shortfall(rejected)] if found.faulty else []
-    found.summary = [_made(results, renewal), *shortfall, *change.sentences(), *found.summary]
+    found.summary = [_made(results, renewal, rejected.total()), *shortfall, *change.sentences(), *found.summary]
     found.sections = [change.section(), _topic_section(topics), _rejection_section(rejected), *found.sections]
     found.sections.insert(3, _item_section(renewal))
     if found.headline:  # a model pays nothing there for writing or checking
@@ -92,8 +100,8 @@ class _Change:
         clear = listed([name for name, own in scored.items() if own["drop"].low > 0])
         verdict = f"They are clearly harder for {clear}" if clear else "They are not clearly harder for any model"
         yield f"From the {self._what} to the new items, on fresh attempts: {listed(moves)}. {verdict}."
-        if gains := [f"{name} by {_points(own['favour'])}" for name, own in scored.items() if own["favour"]]:
-            yield f"Against the panel, the choice of items favours {listed(gains)}. Some of that may be real skill."
+        if gains := [f"{name} {_points(own['favour'])}" for name, own in scored.items() if own["favour"]]:
+            yield f"How much the choice of items favours each over the panel: {listed(gains)}. Some may be real skill."
         if all(own["roles"] for own in scored.values()):
             yield "Every model helped to choose the items. To see how an outsider fares, add one that is off the panel."
 
@@ -118,17 +126,17 @@ def _points(estimate: Estimate) -> str:
     return f"{percent(estimate.value)} points ({percent(estimate.low)} to {percent(estimate.high)})"
 
 
-def _made(results: RenewResults, renewal: Renewal) -> str:
+def _made(results: RenewResults, renewal: Renewal, rejected: int) -> str:
     made, wanted = len(renewal.entries), results.config.settings.count
     items = f"{made:,} of " * (made < wanted) + count_of(wanted, "new item")
     anchor = "quotes found in the documents" if results.config.sources.documents else "a program that computes it"
     where = f", in the run folder's {FILE_NAME}. Each answer rests on {anchor}" * bool(made)
-    return f"Wrote {items}{where}. Drafts rejected on the way: {len(renewal.rejections):,}."
+    return f"Wrote {items}{where}. Rejected on the way: {rejected:,}."
 
 
 def _shortfall(rejected: Counter[str]) -> str:
     reason = rejected.most_common(1)[0][0]
-    fix = "Name a stronger " + ("--checker" if reason == "checker disagrees" else "--writer, give more material")
+    fix = _FIXES.get(reason, "Name a stronger --writer, give more material")
     return (
         f"The writer could fill no more: too many items in a row failed in every topic, most often as '{reason}'. "
         f"{fix}, or raise renew.patience, and run again."
@@ -139,11 +147,23 @@ def _warnings(results: RenewResults, renewal: Renewal) -> Iterator[str]:
     struck = {each.review.draft.key for each in renewal.rejections if each.review.draft and each.fault == STRUCK}
     if unknown := sorted(results.config.sources.struck.intersection(results.config.settings.strike) - struck):
         yield f"strike: no item that stood has the id {listed(unknown)}. The ids are in {FILE_NAME}."
+    if doubted := _doubted(results):
+        yield (
+            f"On {count_of(len(doubted), 'new item')}, all models give one answer, and it is not the gold one: "
+            f"{listed(doubted[:20])}. The quotes may leave out an exception. Read these, and strike any that are wrong."
+        )
     if unjudged := sum(each.unjudged for each in results.records(Answered) if each.score.metric != "first_draft"):
         yield (
             f"A judge might have credited {count_of(unjudged, 'answer')} in words that did not match the gold one. "
             "To have such answers judged, use sparring eval with --judge."
         )
+
+
+def _doubted(results: RenewResults) -> list[str]:
+    """The new items on which all models, two or more, give the same wrong answer."""
+    missed = (each for each in results.records(Answered) if each.score.metric == "after" and not each.score.value)
+    votes = Counter((each.name, tuple(tokens(each.given))) for each in missed if each.given)
+    return sorted(name for (name, _), models in votes.items() if models == len(results.config.models) > 1)
 
 
 def _coverage(results: RenewResults, renewal: Renewal) -> dict[str, dict[str, Any]]:

@@ -1,17 +1,20 @@
-"""Writes the items that stand to benchmark.jsonl, which `sparring eval` reads."""
+"""Writes the items that stand to benchmark.jsonl, which `sparring eval` reads. A row deleted there is struck out."""
 
 import json
 import re
+from pathlib import Path
 from string import ascii_uppercase
 from typing import Any
 
 import msgspec
 
+from sparring import files
 from sparring.protocols.renew.records import Entry, Renewal, context_of
-from sparring.protocols.renew.settings import RenewResults
+from sparring.protocols.renew.settings import RenewConfig, RenewResults
 from sparring.run_files import RunFiles
 
 FILE_NAME = "benchmark.jsonl"
+_SAVED_IDS = ".benchmark-ids"
 
 
 def renewal_in(results: RenewResults) -> Renewal:
@@ -20,8 +23,26 @@ def renewal_in(results: RenewResults) -> Renewal:
 
 
 def save_benchmark(results: RenewResults, folder: RunFiles) -> None:
-    if (entries := renewal_in(results).entries) or FILE_NAME in folder.names:
+    if _deleted(results.config, folder.path):
+        folder.warnings.append(f"{FILE_NAME} has lost rows, and was left alone. Run sparring renew to replace them.")
+    elif (entries := renewal_in(results).entries) or FILE_NAME in folder.names:
+        folder.remove(_SAVED_IDS)  # so that a crash cannot make a row look deleted
         folder.replace(FILE_NAME, "".join(json.dumps(_row(entry)) + "\n" for entry in entries))
+        folder.replace(_SAVED_IDS, "\n".join(entry.draft.key for entry in entries))
+
+
+def strike_deleted_rows(config: RenewConfig, folder: Path) -> None:
+    config.sources.struck |= _deleted(config, folder)
+
+
+def _deleted(config: RenewConfig, folder: Path) -> set[str]:
+    """The ids whose rows have gone, and that are not yet struck. A file with none of its ids left strikes nothing."""
+    if not ((folder / FILE_NAME).is_file() and (folder / _SAVED_IDS).is_file()):
+        return set()
+    saved = set(files.read_text(folder / _SAVED_IDS).split())
+    with (folder / FILE_NAME).open("rb") as lines:
+        left = {found.decode() for line in lines for found in re.findall(rb'"id"\s*:\s*"(\w+)"', line)}
+    return saved.difference(left, config.sources.struck, config.settings.restore) if saved & left else set()
 
 
 def _row(entry: Entry) -> dict[str, Any]:

@@ -57,6 +57,7 @@ class Team(msgspec.Struct, frozen=True):
     panel: tuple[str, ...]
     repairs: int
     hardenings: int
+    screen: bool = False
 
 
 def team_of(config: Config, settings: RenewSettings) -> Team:
@@ -67,7 +68,7 @@ def team_of(config: Config, settings: RenewSettings) -> Team:
     # A checker on the panel lets through only what it can answer, so one from outside it comes first.
     checkers = config.cast([settings.checker], "checker") if settings.checker else others
     checker = min(checkers, key=panel.__contains__)
-    return Team(writer, checker, tuple(panel), settings.repairs, settings.hardenings)
+    return Team(writer, checker, tuple(panel), settings.repairs, settings.hardenings, settings.screen)
 
 
 def are_one(config: Config, first: str, second: str) -> bool:

@@ -35,7 +35,7 @@ class Stock:
         if written is None:
             self.pending[topic] += 1
             return
-        writer = written.team.writer
+        order, writer = order.without(written.left_out), written.team.writer
         self.rejections += [Rejection(order, writer, each, each.fault) for each in written.reviews if each.fault]
         fault = None
         if sound := [(each, each.draft) for each in written.reviews if each.draft and not each.fault]:
@@ -51,9 +51,8 @@ class Stock:
 
     def _withdrawal(self, draft: Draft) -> Fault | None:
         """Why a sound draft does not stand. Those of one round could not be compared while they were written."""
-        if any(
-            each.file in self._revised and bare(each.quote) not in self._revised[each.file] for each in draft.evidence
-        ):
+        revised = self._revised
+        if any(each.file in revised and bare(each.quote) not in revised[each.file] for each in draft.evidence):
             return _OUTDATED
         return self.seen.fault_of(draft) or (STRUCK if draft.key in self._sources.struck else None)
 

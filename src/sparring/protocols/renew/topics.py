@@ -1,9 +1,9 @@
 """The writer splits the goal into topics, and a program sorts the user's material into them."""
 
-import math
+import re
 from collections import Counter
-from collections.abc import Callable, Sequence
-from typing import Annotated, TypeVar
+from collections.abc import Sequence
+from typing import Annotated
 
 import msgspec
 
@@ -17,13 +17,11 @@ from sparring.protocols.renew.records import Plan, Topic
 from sparring.protocols.renew.settings import RenewConfig
 from sparring.steps.benchmark import Item
 from sparring.steps.repair import write_and_repair
-from sparring.text import derive_seed, printable, shorten, words
-
-T = TypeVar("T")
+from sparring.text import derive_seed, printable, shorten
 
 WHOLE = Topic("general", "Any part of the goal.")
 _OUTLINED, _OPENING, _EXAMPLES, _LONGEST_EXAMPLE = 80, 160, 20, 1000
-_STEM = 6  # letters, so that `refund` matches `refunds`
+_PER_CENT = re.compile(r'("share": *"?[\d.]+) ?%')
 
 
 class _Proposed(msgspec.Struct):
@@ -60,10 +58,9 @@ async def plan_topics(run: Run, config: RenewConfig, writer: str) -> Plan:
 
 
 def _read_topics(reply: str) -> list[Topic] | None:
+    plan = extract.json_object(_PER_CENT.sub(r"\1", reply), "topics") or {}
     try:
-        proposed = msgspec.convert(
-            (extract.json_object(reply, "topics") or {}).get("topics"), list[_Proposed], strict=False
-        )
+        proposed = msgspec.convert(plan.get("topics"), list[_Proposed], strict=False)
     except msgspec.ValidationError:
         return None
     topics = [Topic(printable(" ".join(each.name.split())), each.description, each.share) for each in proposed]
@@ -88,29 +85,3 @@ def quotas(topics: Sequence[Topic], count: int) -> Counter[str]:
     for _ in range(count):
         given[min(topics, key=lambda topic: given[topic.name] / topic.share).name] += 1
     return given
-
-
-def sorted_into(topics: Sequence[Topic], things: Sequence[T], text: Callable[[T], str]) -> dict[str, list[T]]:
-    """For each topic, the things that fit it better than any other, best first. If none does, it gets them all.
-
-    A thing fits a topic by how often it uses the topic's words, and a rare word counts for more.
-    """
-    wanted = {topic.name: set(_stems(f"{topic.name} {topic.description}")) for topic in topics}
-    vocabulary = set().union(*wanted.values())
-    found = [Counter(stem for stem in _stems(text(thing)) if stem in vocabulary) for thing in things]
-    rarity = {stem: math.log((1 + len(things)) / n) for stem, n in Counter(s for own in found for s in own).items()}
-    ranked: dict[str, list[tuple[bool, float, int]]] = {name: [] for name in wanted}
-    for at, own in enumerate(found):
-        fit = {name: math.fsum(rarity[s] * own[s] ** 0.5 for s in own.keys() & wanted[name]) for name in wanted}
-        home = max(fit, key=fit.__getitem__) if any(fit.values()) else topics[at % len(topics)].name
-        for name in wanted:
-            ranked[name].append((name != home, -fit[name], at))
-    groups = {}
-    for name, rows in ranked.items():
-        at_home = [row for row in rows if not row[0]]
-        groups[name] = [things[at] for *_, at in sorted(at_home or rows)]
-    return groups
-
-
-def _stems(text: str) -> list[str]:
-    return [word[:_STEM] for word in words(text)]

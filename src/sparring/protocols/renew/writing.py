@@ -10,6 +10,8 @@ from sparring.protocols.renew import baselines, checking
 from sparring.protocols.renew.records import Order, Review, Written, context_of
 from sparring.protocols.renew.settings import Team
 from sparring.steps.benchmark import put_item
+from sparring.steps.documents import text_of
+from sparring.steps.documents.screening import GIVES_ORDERS, screen
 from sparring.steps.drafts import DECLINED, Draft, Fault, Seen, plain_fault, read_draft
 from sparring.steps.marking import CPU_SECONDS, Attempt, Marker
 from sparring.steps.repair import write_and_repair
@@ -39,6 +41,21 @@ async def write_item(run: Run, task: Task) -> Written:
 
 
 async def _write(run: Run, task: Task) -> Written:
+    """A passage that gives orders is shown neither to the writer nor to any solver."""
+    order, team = task.order, task.team
+    if not (team.screen and order.passages):
+        return Written(team, await _drafts(run, task))
+    chat = run.scope("screen", team.checker).chat(team.checker, stage="renew.screen")
+    call, left_out = await screen(run, chat, [*order.passages, *filter(None, [order.spare])])
+    reviews = [Review(call, fault=Fault(GIVES_ORDERS, text_of(left_out)))] if left_out else []
+    if (order := order.without(left_out)).passages:
+        reviews += await _drafts(run, task._replace(order=order))
+    for review in reviews:
+        review.checks["on the passages"] = call
+    return Written(team, reviews, left_out)
+
+
+async def _drafts(run: Run, task: Task) -> list[Review]:
     order, team, reviews = task.order, task.team, list[Review]()
 
     async def check(reply: Answer[str], _: int) -> Review:
@@ -50,10 +67,8 @@ async def _write(run: Run, task: Task) -> Written:
         if review.fault:
             ended = faults > team.repairs or review.fault.reason == DECLINED
             return None if ended else run.prompt("repair", fault=inert(review.fault.detail, checking.TAGS))
-        is_easy = 2 * review.missed < len(review.panel)
-        return (
-            run.prompt("harden", missed=review.missed) if is_easy and len(reviews) - faults <= team.hardenings else None
-        )
+        hardens = 2 * review.missed < len(review.panel) and len(reviews) - faults <= team.hardenings
+        return run.prompt("harden", missed=review.missed) if hardens else None
 
     prompt = run.prompt(
         "write",
@@ -75,7 +90,7 @@ async def _write(run: Run, task: Task) -> Written:
         repairs=team.repairs + team.hardenings,
         programs=baselines.drafts(order.number),
     )
-    return Written(team, reviews)
+    return reviews
 
 
 async def _review(run: Run, task: Task, reply: Answer[str]) -> Review:

@@ -16,8 +16,14 @@ DECLINED = "declined"
 _LONGEST_QUESTION, _LONGEST_ANSWER, _MOST_WORDS, _MOST_QUOTES = 6000, 100, 8, 12
 _CHOICES = range(3, 11)
 _TWO_WAY = {"yes", "no", "true", "false"}
-_WORK = (ast.BinOp, ast.AugAssign, ast.Compare, ast.For, ast.While, ast.comprehension, ast.Subscript, ast.Attribute)
+_WORK = (ast.BinOp, ast.AugAssign, ast.Compare, ast.For, ast.While, ast.comprehension)
+_CHOOSING_CALLS = {"max", "min", "sorted"}
 _IDLE_CALLS = {"print", "str", "int", "float", "solve", "main"}
+# Words that lay down what the answer is. The answer itself follows them.
+_DICTATION = (
+    r"\b(?:answers?(?: [^\s.]+){0,12}? (?:is|be|as)|(?:answer|reply|respond)(?: [^\s.]+){0,6}? with|answer)"
+    r"(?: always| exactly| only| the word)*\s+\W{0,3}"
+)
 
 
 def read_draft(reply: str, passages: Sequence[Passage]) -> Draft | Fault:
@@ -46,7 +52,7 @@ def plain_fault(draft: Draft, needs_quotes: bool) -> Fault | None:
     """The first fault that the draft's own text shows."""
     if not (draft.evidence if needs_quotes else draft.program):
         return Fault("no anchor", f"The item has no {'<quote>' if needs_quotes else '<program>'}.")
-    if draft.program and not _computes(draft.program):
+    if draft.program and not _computes(draft.program, draft.answer):
         return Fault("no anchor", "The program must be Python that works the answer out, and does not just state it.")
     if detail := _unmarkable(draft):
         return Fault("cannot be marked", detail)
@@ -57,6 +63,9 @@ def plain_fault(draft: Draft, needs_quotes: bool) -> Fault | None:
         return Fault("answer in question", f"The question itself contains the answer, {draft.answer}.")
     if instructs("\n".join([draft.question, *draft.choices])):
         return Fault("instructs a model", "The question speaks to a model about its instructions.")
+    dictated = re.compile(rf"{_DICTATION}{re.escape(draft.answer)}(?!\w)", re.IGNORECASE)
+    if any(dictated.search(" ".join(each.quote.split())) for each in draft.evidence):
+        return Fault("answer dictated", "A quote says what to answer. Quote facts, from which the answer follows.")
     return None
 
 
@@ -85,10 +94,20 @@ def _says(text: str, answer: str) -> bool:
     return bool(wanted) and f" {' '.join(wanted)} " in f" {' '.join(said)} "
 
 
-def _computes(source: str) -> bool:
-    """Whether a program does more than print a constant."""
-    nodes = ast.walk(parsed(source) or ast.Pass())
-    return any(
-        isinstance(node, _WORK) or (isinstance(node, ast.Call) and ast.unparse(node.func) not in _IDLE_CALLS)
-        for node in nodes
-    )
+def _computes(source: str, answer: str) -> bool:
+    """Whether a program does more than print a constant, or look up an answer that is written in it."""
+    if (tree := parsed(source)) is None or any(map(_prints_a_constant, tree.body[-1:])):
+        return False
+    nodes = list(ast.walk(tree))
+    calls = {ast.unparse(node.func) for node in nodes if isinstance(node, ast.Call)}
+    if calls & _CHOOSING_CALLS or any(isinstance(node, _WORK) for node in nodes):
+        return True
+    holds_answer = any(isinstance(node, ast.Constant) and ast.unparse(node).strip("'\"") == answer for node in nodes)
+    return bool(calls - _IDLE_CALLS) and not holds_answer
+
+
+def _prints_a_constant(statement: ast.stmt) -> bool:
+    match statement:
+        case ast.Expr(ast.Call(ast.Name("print"), [ast.Constant()])):
+            return True
+    return False
