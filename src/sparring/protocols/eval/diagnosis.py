@@ -27,7 +27,8 @@ def verdict(places: Sequence[Place], scores: Sequence[Estimate], items: int) -> 
         who = "the best two models score" if places[1:] else "the model scores"
         weaker = " It still tells weaker models from them." * (separates and len(places) > 2)
         cause = f"{who} {floor:.0%} or more, so it has little room to show a better one"
-        return Verdict("saturated", f"The benchmark is saturated: {cause}.{weaker}")
+        advice = "`sparring renew` writes harder items from it."
+        return Verdict("saturated", f"The benchmark is saturated: {cause}.{weaker} {advice}")
     if separates:
         whom = "these models" if all(place.clear_of_next for place in places[:-1]) else "some of these models"
         return Verdict("separates", f"The benchmark separates {whom}: their gaps are more than chance would give.")

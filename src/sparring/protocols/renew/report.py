@@ -136,7 +136,7 @@ def _made(results: RenewResults, renewal: Renewal, rejected: int) -> str:
 
 def _shortfall(rejected: Counter[str]) -> str:
     reason = rejected.most_common(1)[0][0]
-    fix = _FIXES.get(reason, "Name a stronger --writer, give more material")
+    fix = _FIXES.get(reason, "Name a stronger --writer, give more material with --docs")
     return (
         f"The writer could fill no more: too many items in a row failed in every topic, most often as '{reason}'. "
         f"{fix}, or raise renew.patience, and run again."
