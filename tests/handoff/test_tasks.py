@@ -81,6 +81,14 @@ async def test_trusted_tools_keep_their_helpers_and_flawed_tasks_are_left_out(tm
     assert await reward_of(exported, box, [call("extend", {}), "Done."]) == 1
 
 
+def test_a_task_that_needs_a_file_which_is_not_exported_is_left_out(tmp_path):
+    tools = "\ndef extend(db):\n    'Extend.'\n    db['extended'] = open('days.txt').read()\n"
+    domain = library(tmp_path, ["one", task("extend", ("extend", {}))], tools)
+    (domain / "days.txt").write_text("28")
+    done = export_run(domain, "harbor", tmp_path / "out")
+    assert names(tmp_path / "out") == ["library_one"] and "library_extend is left out" in done.warnings[0]
+
+
 def test_what_has_no_working_solution_is_left_out(tmp_path):
     wrong = DOUBLING | {"task_id": "wrong", "solution": "def double(n):\n    return n * n\n"}
     done = export_run(write_rows(tmp_path / "problems.jsonl", [DOUBLING, wrong]), "harbor", tmp_path / "out")

@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Iterable, Sequence
 from pathlib import Path
+from typing import TypeVar
 
 import msgspec
 from msgspec.structs import replace
@@ -24,6 +25,8 @@ from sparring.protocols.tools.settings import ToolsSettings
 from sparring.sandbox import Sandbox
 from sparring.steps.benchmark import Item
 from sparring.text import count_of
+
+T = TypeVar("T", Question, Coding, Errand)
 
 
 class Builder:
@@ -59,14 +62,13 @@ class Builder:
         for item in items:
             name, posed = item.id or item.key, item.posed(seed)
             prompt = render("question", question=posed.question, item=item)
-            task = Question(name, item.key, prompt, [extract.box(posed.answer)], item, seed)
             if item.images:
                 self.leave_out(name, "it has an image")
-            elif await self._is_solved(task):
-                tasks.append(task)
+            else:
+                tasks.append(Question(name, item.key, prompt, [extract.box(posed.answer)], item, seed))
         if worded := sum(task.item.free_text for task in tasks):
             self.warnings.append(f"No judge is asked: in {count_of(worded, 'task')}, an answer in other words earns 0.")
-        return tasks
+        return await self.solved(tasks)
 
     async def codings(self, problems: Iterable[Problem], cpu: float) -> list[Coding]:
         prompts, tasks = Prompts(evolve.PROTOCOL.templates()), []
@@ -74,7 +76,7 @@ class Builder:
             runtime = prompts.render("runtime", entry_point=problem.entry_point, cpu=cpu)
             prompt = render("coding", statement=problem.statement, runtime=runtime)
             tasks.append(Coding(problem.name, problem.seed, prompt, [problem.solution], problem, cpu))
-        return [task for task in tasks if await self._is_solved(task)]
+        return await self.solved(tasks)
 
     def errands(self, domain: Domain, references: Sequence[Reference], settings: ToolsSettings) -> list[Errand]:
         """Runs no tool, since a run's folder may be someone else's."""
@@ -95,10 +97,15 @@ class Builder:
 
         return [errand(reference) for reference in references if flaws.spares(reference)]
 
-    async def _is_solved(self, task: Question | Coding) -> bool:
-        if not (reward := await reward_of(task, self.box, task.solution)):
-            self.leave_out(task.name, "its own answer is marked wrong")
-        return bool(reward)
+    async def solved(self, tasks: Iterable[T], why: str = "its own answer is marked wrong") -> list[T]:
+        """Those whose solution earns 1."""
+        kept = []
+        for task in tasks:
+            if await reward_of(task, self.box, task.solution):
+                kept.append(task)
+            else:
+                self.leave_out(task.name, why)
+        return kept
 
 
 def _helpers(domain: Domain) -> dict[str, str]:

@@ -1,5 +1,6 @@
 """Finds the tasks in a run, a pack, a domain or a file."""
 
+import contextlib
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -72,11 +73,21 @@ async def tasks_at(build: Builder, path: Path, seeds: int) -> Sequence[Task]:
     if path.is_file():
         return await _tasks_in_file(build, path)
     if ((folder := find_domain(str(path), path)) / TOOLS).exists():
-        domain, settings = await read_domain(folder), ToolsSettings()
-        async with Toolbox(domain.module, build.box, settings.tool_timeout) as toolbox:
-            return build.errands(domain, [await run_twice(None, domain, toolbox, t) for t in domain.tasks], settings)
+        return await _tasks_in_domain(build, folder)
     pack = [read_environment(folder) for folder in pack_folders(str(path), Path())]
     return await build.games(await _sound(build, pack), seeds)
+
+
+async def _tasks_in_domain(build: Builder, folder: Path) -> Sequence[Task]:
+    """Trusted tools are tried again as they are exported, unless they need a Python of their own."""
+    domain, settings = await read_domain(folder), ToolsSettings()
+    async with Toolbox(domain.module, build.box, settings.tool_timeout) as toolbox:
+        tasks = build.errands(domain, [await run_twice(None, domain, toolbox, task) for task in domain.tasks], settings)
+    if domain.module.python or domain.module.sandboxed:
+        return tasks
+    return await build.solved(
+        tasks, "its reference calls fail once only the folder's Python files lie beside the tools"
+    )
 
 
 async def _sound(build: Builder, pack: Sequence[Environment]) -> list[Environment]:
@@ -88,7 +99,9 @@ async def _sound(build: Builder, pack: Sequence[Environment]) -> list[Environmen
 
 async def _tasks_in_file(build: Builder, path: Path) -> Sequence[Task]:
     """Its columns tell whether it holds histories, programming problems or questions."""
-    columns = set(read_table(path, []).header)
+    columns = set[str]()
+    with contextlib.suppress(InputError):  # a benchmark's reader knows more layouts, and names what is wrong
+        columns = {heading.lower() for heading in read_table(path, []).header}
     if {"messages", "checklist"} <= columns:
         return build.histories(sample_at(path, row) for row in index_samples(path)[0])
     if not columns & _TEST_COLUMNS:
