@@ -29,6 +29,8 @@ _GROUPS = {
     "Train": ["train", "teach", "onset", "corpus"],
     "Analyse your own tables": ["rate", "saturation"],
 }
+# Made once, since a command that has subcommands is shared by every app that is built.
+_HEADINGS = [Group(title, sort_key=place) for place, title in enumerate(_GROUPS)]
 
 
 def build_app() -> App:
@@ -41,8 +43,7 @@ def build_app() -> App:
         default_parameter=Parameter(negative=()),
         result_action="return_value",
     )
-    for place, (title, names) in enumerate(_GROUPS.items()):
-        group = Group(title, sort_key=place)
+    for group, names in zip(_HEADINGS, _GROUPS.values(), strict=True):
         for order, name in enumerate(names):
             _add_command(app, name)
             app[name].group, app[name].sort_key = group, order
