@@ -32,11 +32,12 @@ def own_files() -> dict[str, Path]:
 
 
 def requirements() -> list[str]:
-    """What that copy needs. In a checkout, what was recorded at its install may be out of date."""
-    checkout = _PACKAGE.parent.with_name("pyproject.toml")
+    """What that copy needs, with the `wasm` extra, since a container's kernel may lack the other sandbox."""
+    checkout = _PACKAGE.parent.with_name("pyproject.toml")  # what was recorded at its install may be out of date
     if checkout.is_file() and (project := files.read_toml(checkout).get("project", {})).get("name") == "sparring":
-        return list(project["dependencies"])
-    return [each for each in importlib.metadata.requires("sparring") or () if "extra ==" not in each]
+        return [*project["dependencies"], *project["optional-dependencies"]["wasm"]]
+    recorded = (each.removesuffix("; extra == 'wasm'") for each in importlib.metadata.requires("sparring") or ())
+    return [each for each in recorded if "extra ==" not in each]
 
 
 @functools.cache
