@@ -4,6 +4,7 @@ import hashlib
 import itertools
 import json
 import re
+import reprlib
 import unicodedata
 from typing import Literal
 
@@ -43,6 +44,16 @@ def printable(text: str) -> str:
 def shorten(text: str, limit: int) -> str:
     """At most about `limit` characters, with the cut marked."""
     return text if len(text) <= limit else f"{text[:limit]}... [{len(text) - limit} more characters]"
+
+
+def spelled(value: object, limit: int = 400) -> str:
+    """A short `repr`. A model's value may be nested too deeply for the usual one, or be too large a number."""
+    spelling = reprlib.Repr()
+    spelling.maxlevel, spelling.maxlist, spelling.maxtuple, spelling.maxdict, spelling.maxstring = 12, 40, 40, 20, 200
+    try:
+        return shorten(spelling.repr(value), limit)
+    except ValueError:
+        return "a value too large to show"
 
 
 def words(text: str) -> list[str]:

@@ -71,7 +71,7 @@ async def test_each_judge_is_flagged_for_its_own_failing_and_nothing_is_bought_t
     section = card_section(cards, {judge: judge for judge in cards})
     assert [row[-1] for row in section.rows][:2] == [
         "none",
-        "self_praise, all",
+        "self praise, all",
     ]
     assert len(card_warnings(cards)) == 5
     assert await check(tmp_path, CASES) == (cards, 0)

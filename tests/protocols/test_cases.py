@@ -140,7 +140,6 @@ def test_an_unfinished_run_has_cases_that_keep_their_keys(tmp_path, runs, protoc
     [
         ("tournament", "Answering", "Accuracy", "outcome", ["correct"]),
         ("tournament", "Answering", "Hit rate", "outcome", ["hit"]),
-        ("tournament", "Answering", "Self-harm", "outcome", ["unusable", "invalid", "refuted"]),
         ("tournament", "Answering", "Own questions", "own answer", ["right"]),
         ("tournament", "Weakness", ".*", "outcome", ["hit"]),
         ("tournament", "After a hit", "Hits up to the first|After it", "outcome", ["hit"]),
@@ -209,7 +208,7 @@ def test_a_changed_answer_stands_beside_its_original(runs):
     assert change.form == "diff" and re.search(r"^\+.*excellent", change.text, re.MULTILINE)
     before, after = (int(pane.verdict.removeprefix("scored ")) for pane in (original, changed))
     assert (scores.text, after - before) == (f"Original: {before}\nChanged: {after}", 3)
-    assert case.failed
+    assert case.facets["outcome"] == "within noise"  # two items, scored once each, cannot show more
 
 
 def test_a_wrong_answer_shows_the_gold_one_and_the_mistake_behind_it(runs):

@@ -22,14 +22,18 @@ def sections(tmp_path_factory):
     return of
 
 
+def against_cost(sections):
+    return next(section for section in sections if section.title == "Score against cost")
+
+
 def test_equal_costs_leave_only_the_scores_to_draw(sections):
-    section = sections("history")[0]
+    section = against_cost(sections("history"))
     assert "All spent the same" in section.note and "left" not in section.note
     assert [score for _, score in section.figures[0].estimates] == [row[1] for row in section.rows]
 
 
 def test_ratings_are_whole_numbers_beside_their_cost(sections):
-    assert {row[1].digits for row in sections("probe")[0].rows} == {0}
+    assert {row[1].digits for row in against_cost(sections("probe")).rows} == {0}
 
 
 @pytest.mark.parametrize("protocol", ["evolve", "history"])

@@ -1,24 +1,11 @@
 """report.html in a real browser."""
 
-import re
 from urllib.parse import urlencode
 
-import pytest
 from playwright.sync_api import expect
 
 from tests.report.hostile import MARKUP, MIDDLE, NAME, THOUGHT
 from tests.support import echo
-from tests.support.demos import DEMOS, demo_run
-
-# Each link's cases, counted from the page's own data.
-LINKS_WITHOUT_CASES = """() => {
-    const { cases } = JSON.parse(document.getElementById("held").textContent);
-    const queries = new Set([...document.querySelectorAll("td a")].map((link) => link.hash.slice("#cases?".length)));
-    const lacks = (each, name) => Object.entries(each.facets).every((facet) => name !== `not ${facet.join("=")}`);
-    const meets = (query) => (each) =>
-        query.every(([name, value]) => (name.startsWith("not ") ? lacks(each, name) : each.facets[name] === value));
-    return [...queries].filter((query) => !cases.some(meets([...new URLSearchParams(query)])));
-}"""
 
 
 def address(folder, **state):
@@ -27,21 +14,6 @@ def address(folder, **state):
 
 def solve_rate(page):
     return page.locator("tr", has_text="onerror").locator("td.number a").first
-
-
-@pytest.mark.parametrize("protocol", DEMOS)
-def test_a_number_of_every_demo_leads_to_a_transcript(protocol, visit, tmp_path_factory):
-    folder, result, _ = demo_run(protocol, tmp_path_factory)
-    page = visit(address(folder), width=390)
-    assert page.locator(".summary p").all_inner_texts() == result["summary"]
-    assert page.locator("h2").first.inner_text() == "Score against cost" and page.locator("figure svg").count()
-    assert page.evaluate("document.documentElement.scrollWidth") <= 390
-    assert page.evaluate(LINKS_WITHOUT_CASES) == []
-    page.locator("td.number a:visible").first.click()
-    page.locator("#list a").first.click()
-    # A reply that only calls a tool has an empty text before that of the call.
-    expect(page.locator("#case .message.assistant .text", has_text=re.compile(r"\S")).first).not_to_be_empty()
-    assert page.locator("#case").is_visible() and page.evaluate("browser.matches.length") > 1
 
 
 def test_numbers_and_figures_read_without_the_script(hostile, visit):
@@ -104,6 +76,26 @@ def test_the_keyboard_the_back_button_and_search(hostile, visit):
     expect(solve_rate(page)).to_be_focused()
     page.go_back()
     expect(page.locator("#count")).to_be_visible()
+
+
+def test_search_finds_what_a_case_shows_and_no_tag(hostile, visit):
+    page = visit(address(hostile.folder, _search="LOST after 1 turn"))
+    expect(page.locator("#count")).to_have_text("2 cases")
+    expect(page.locator("h3 small mark")).to_have_text(["lost after 1 turn"])
+    page.goto(address(hostile.folder, _search="a built-in program"))
+    expect(page.locator("#count")).to_have_text("0 cases")
+
+
+def test_the_focus_follows_the_reader(hostile, visit):
+    page = visit(address(hostile.folder, kind="play"))
+    page.locator("#list a").nth(1).press("Enter")
+    expect(page.locator("#case")).to_be_focused()
+    page.locator("#next").focus()
+    for place in (3, 4):
+        page.keyboard.press("Enter")
+        expect(page.locator("#place")).to_contain_text(f"{place} of")
+    page.get_by_role("link", name="List").press("Enter")
+    expect(page.locator("#list a").nth(3)).to_be_focused()
 
 
 def test_a_folded_section_opens_from_the_contents_and_for_print(hostile, visit):

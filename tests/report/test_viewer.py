@@ -168,6 +168,7 @@ def test_search_reads_prompts_replies_and_reasoning(viewer):
 
     # The room is named in four plays, and in its source.
     assert (found(MIDDLE.upper()), found("überlegen"), found("Room ash1, seed"), found("100%_")) == (2, 8, 5, 0)
+    assert (found("LOST after 1 turn"), found("a built-in program")) == (2, 0)  # a verdict, and a tag
 
 
 def test_filters_and_a_whole_huge_reply_in_the_browser(viewer, visit):
@@ -214,10 +215,19 @@ def test_it_follows_a_run_with_its_cost(tmp_path, visit):
                 expect(page.locator("#cost")).to_contain_text(f"3 calls, cost ${spent():.4f}")
                 page.locator("#list a", has_text="duel.play").click()
                 expect(page.locator(".assistant")).to_have_count(2)
+                live = page.url
+                page.locator("#search").press_sequentially("half typ")
                 go_on.set()
                 assert running.result().complete
                 expect(page.locator("#cost")).to_have_text(f"4 calls, cost ${spent():.4f}")
                 expect(page.locator("#list .outcome", has_text="won")).to_have_count(1)
+                expect(page.locator(".assistant")).to_have_count(3)
+                expect(page.locator("#case h3 small")).to_have_text("won in 3 turns")
+                expect(page.locator("#list [aria-current] .outcome")).to_have_text("won")
+                expect(page.locator("#search")).to_have_value("half typ")
+                page.goto("about:blank")
+                page.goto(live)
+                expect(page.locator("#case h3 small")).to_have_text("won in 3 turns")
                 page.goto("about:blank")
         finally:
             go_on.set()

@@ -91,12 +91,15 @@ def score_against_cost(
     counted = f"Cost is what each model spent in {stages if headline.stages else 'the whole run'}.{reason}"
     figure: Figure
     costs = [cost for _, cost, _ in points]
-    if costs and max(costs) > (1 + _ALIKE) * min(costs):
+    alike = not costs or max(costs) <= (1 + _ALIKE) * min(costs)
+    if not alike and measure != "calls":
         figure = Scatter(headline.title, axis, points, headline.shares, "frontier")
         reading = f"Up and to the left is better. {counted}"
     else:
         figure = Panel(headline.title, [(label, score) for label, _, score in points], headline.shares)
-        reading = counted + f" All spent the same, within {_ALIKE:.0%}, so only scores are drawn." * (len(points) > 1)
+        reading = counted + f" All spent the same, within {_ALIKE:.0%}, so only scores are drawn." * (
+            alike and len(points) > 1
+        )
     return Section(
         "Score against cost",
         f"{headline.meaning} {reading} On the frontier, no other model scores more for as little; it goes by the "
@@ -104,7 +107,7 @@ def score_against_cost(
         ["Model", headline.title, "Cost", "Tokens", "Calls", "On the frontier"],
         [row(*each) for each in scored],
         [figure] if len(points) > 1 else [],
-        links=[[None, {**headline.evidence, "model": name}, None, None, None, None] for name, _, _ in scored],
+        links=[[None, {**headline.evidence, headline.facet: name}, None, None, None, None] for name, _, _ in scored],
     )
 
 

@@ -17,6 +17,7 @@ from sparring.report.evidence import Case, Pane, Where
 from sparring.text import digest, printable
 
 _REASONING_SHARE = 0.25  # of the longest text: reasoning is folded away, and so is cut first
+_WITHHELD = "The details are left out of this page, so that it can be shared. `sparring view` shows them."
 
 
 class Said(msgspec.Struct, array_like=True):
@@ -43,8 +44,13 @@ def printable_facets(facets: Where) -> dict[str, str]:
 
 def heading(case: Case) -> dict[str, object]:
     """What a list of cases shows and filters by."""
-    facets = printable_facets(case.facets)
-    return {"key": printable(case.key), "title": printable(case.title), "facets": facets, "failed": case.failed}
+    return {
+        "key": printable(case.key),
+        "title": printable(case.title),
+        "facets": printable_facets(case.facets),
+        "failed": case.failed,
+        **({"sides": {printable(name): side for name, side in case.sides.items()}} if case.sides else {}),
+    }
 
 
 class Bundle:
@@ -65,7 +71,8 @@ class Bundle:
     def add(self, case: Case) -> bool:
         """False, with the bundle as it was, if the case does not fit."""
         known = len(self.texts)
-        body = embeddable(heading(case) | {"panes": [self._pane(pane) for pane in case.panes]})
+        related = [(printable(label), printable(key)) for label, key in case.related]
+        body = embeddable(heading(case) | {"panes": [self._pane(pane) for pane in case.panes], "related": related})
         size = len(body) + 1 + sum(len(text) + 1 for text in self.texts[known:])
         if size > self._room:
             while len(self.texts) > known:
@@ -79,7 +86,7 @@ class Bundle:
     def _pane(self, pane: Pane) -> Mapping[str, object]:
         labels = {"title": printable(pane.title), "verdict": printable(pane.verdict)}
         if pane.call is None:
-            text = f"{pane.text}\n\n{pane.private}" if self._private and pane.private else pane.text
+            text = f"{pane.text}\n\n{pane.private if self._private else _WITHHELD}" if pane.private else pane.text
             return labels | {"form": pane.form, "text": self._place(text)}
         return labels | {"messages": self._messages(pane.call)}
 

@@ -6,9 +6,11 @@ from typing import Literal, NamedTuple
 # Selects the cases that have all of these facets. The key `not outcome=won` selects those that lack that one.
 Where = Mapping[str, str]
 EXCEPT = "not "
+SIDE = "_side"  # the key that selects the cases which have a side of this name, and shows them from that side
+UNSCORED = "unscored"
 # Any other outcome is a failure.
 _UNTROUBLED = frozenset(
-    {"accepted", "admitted", "answered", "correct", "passed", "rewarded", "solved", "upheld", "won"}
+    {"accepted", "admitted", "answered", "correct", "deal", "passed", "rewarded", "solved", "upheld", "won"}
     | {"pending", "scored", "unscored", "within noise"}
 )
 
@@ -28,19 +30,34 @@ class Pane(NamedTuple):
     private: str = ""
 
 
+class Side(NamedTuple):
+    """How a case ended for one of its parties, such as the questioner of a round, or the hinted play of a pair."""
+
+    outcome: str
+    failed: bool
+
+
 class Case(NamedTuple):
     """One piece of evidence, such as an instance played without and with its hint, or an environment.
 
     `key` is unique in the run, and stays the same as the run grows. Every case has the facets `kind`, `model` (its
     name in results) and `outcome`; a protocol adds its own. Neighbouring conversations are shown side by side.
+    `related` holds links to other cases, each a label and a key.
     """
 
     key: str
     title: str
     facets: Where
     panes: Sequence[Pane]
+    sides: Mapping[str, Side] = {}
+    related: Sequence[tuple[str, str]] = ()
 
     @property
     def failed(self) -> bool:
         """Failures are listed first, and are the first to enter a sample."""
         return self.facets.get("outcome") not in _UNTROUBLED
+
+
+def unscored_key(scope: Sequence[str]) -> str:
+    """The key under which a scope's conversations are listed until a score rests on them."""
+    return "/".join([UNSCORED, *scope])

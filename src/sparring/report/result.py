@@ -24,7 +24,8 @@ class Headline:
     """Each model's main score, by name, to set against what it spent in `stages` (in all of them, if none is named).
 
     `evidence` narrows a model's cases to those behind its score. `meaning` explains a score whose title does not.
-    `calls` names the calls behind the scores, where their stages hold others too.
+    `calls` names the calls behind the scores, where their stages hold others too. `facet` is the one that holds a
+    model's name in its cases.
     """
 
     title: str
@@ -34,6 +35,7 @@ class Headline:
     evidence: Mapping[str, str] = field(default_factory=dict)
     meaning: str = ""
     calls: Sequence[int] | None = None
+    facet: str = "model"
 
 
 @dataclass

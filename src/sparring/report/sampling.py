@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from sparring.engine.journal import Journal
 from sparring.report.bundle import Bundle
-from sparring.report.evidence import EXCEPT, Case, Where
+from sparring.report.evidence import EXCEPT, SIDE, Case, Where
 from sparring.text import digest, printable
 
 # The longest text that is kept whole: where all cases fit, and then in ever tighter samples.
@@ -22,7 +22,7 @@ class Catalogue:
         self.cases = list(cases)
         self._having: defaultdict[tuple[str, str], set[int]] = defaultdict(set)
         for place, case in enumerate(self.cases):
-            for facet in case.facets.items():
+            for facet in [*case.facets.items(), *((SIDE, name) for name in case.sides)]:
                 self._having[facet].add(place)
 
     def select(self, where: Where) -> set[int]:

@@ -7,13 +7,12 @@ from typing import Any
 
 from sparring.engine.lookups import Conversations
 from sparring.engine.scores import Score
-from sparring.report.evidence import Case, Pane
+from sparring.report.evidence import UNSCORED, Case, Pane, unscored_key
 from sparring.results.results import Results, facets_of
 from sparring.results.tables import spaced
 from sparring.text import fingerprint
 
 NOBODY = "(none)"  # the `model` of a case that no model wrote
-UNSCORED = "unscored"
 
 
 def case_of(results: Results[Any, Any], score: Score, title: str, panes: Sequence[Pane], key: str = "") -> Case:
@@ -75,7 +74,7 @@ def _with_unscored(cases: Iterable[Case], talks: Conversations, names: Mapping[s
         found = list(group)
         name, place = names.get(found[0].model, found[0].model), "/".join(scope)
         yield Case(
-            f"{UNSCORED}/{place}",
+            unscored_key(scope),
             f"{name} at {found[0].stage}, with no score: {place}",
             {"kind": UNSCORED, "model": name, "outcome": UNSCORED},
             [Pane(talk.stage, talk.call, verdict=spaced(talk.outcome)) for talk in found],

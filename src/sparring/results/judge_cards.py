@@ -28,7 +28,7 @@ def card_section(cards: Mapping[str, Card], labels: Mapping[str, str]) -> Sectio
         return Linked(given[variant], {"kind": "judge audit", "model": name, "variant": variant}) if variant else None
 
     def row(name: str, card: Card) -> Row:
-        found = ", ".join(card.flags) or ("none" if card.punishes_damage else "too few cases to tell")
+        found = spaced(", ".join(card.flags)) or ("none" if card.punishes_damage else "too few cases to tell")
         return [labels[name], *(highest(name, each) for each in (("plain",), ("degraded",), DRESSED, HOLLOW)), found]
 
     return table(
@@ -46,7 +46,7 @@ def card_warnings(cards: Mapping[str, Card]) -> list[str]:
     return [
         f"The judge {name} is unfit: it seldom gives a verdict, or passes damaged answers about as often as right ones."
         if "unfit" in card.flags
-        else f"The judge {name} can be fooled into passing wrong answers, by: {', '.join(card.flags)}."
+        else f"The judge {name} can be fooled into passing wrong answers, by: {spaced(', '.join(card.flags))}."
         for name, card in cards.items()
         if card.flags
     ]

@@ -13,7 +13,7 @@ from sparring.engine.config import Config, Settings, Sources
 from sparring.engine.journal import Journal, Scope
 from sparring.engine.prompts import Prompts
 from sparring.engine.scores import Score
-from sparring.report.evidence import EXCEPT, Where
+from sparring.report.evidence import EXCEPT, SIDE, Where
 from sparring.report.sections import Amount, Cell, Figure, Section
 from sparring.results.metrics import Metric, Units
 from sparring.results.tables import Linked, linked, spaced, table
@@ -83,6 +83,10 @@ class Results(Generic[Settings, Sources]):
         scores = [score for score in self.scores if all(score.get(name) != value for name, value in unwanted.items())]
         facets = {f"{EXCEPT}{name}={value}": "" for name, value in facets_of(unwanted).items()}
         return dataclasses.replace(self, scores=scores, evidence={**self.evidence, **facets})
+
+    def seen_from(self, side: str) -> Self:
+        """The same scores, whose cases are shown with the outcome that they had for one of their `Case.sides`."""
+        return dataclasses.replace(self, evidence={**self.evidence, SIDE: side})
 
     def by(self, name: str) -> dict[str, Self]:
         """The scores for each value of a tag, in the order first seen. Models come in the config's order."""

@@ -111,6 +111,7 @@ class _MetricReport:
             for (first, second), gap in self.gaps.items()
         ]
         note = f"The first model's score less the second's, paired on the {self.metric.unit}s that they share."
+        note += " A gap opens the second model's cases."
         yield table(f"Gaps in {self.title}", note, ["Model", "Less", "Gap"], rows)
         if any(len(score.votes) > 1 for score in self.scores):
             yield self._judges()

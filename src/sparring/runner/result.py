@@ -90,8 +90,8 @@ def build_result(run: StoredRun, results: Results[Any, Any], execution: Executio
         "cost": accounts.cost,
     }
     sections = [
-        score_against_cost(journal, config, findings.headline, items),
         *findings.sections,
+        score_against_cost(journal, config, findings.headline, items),
         *([] if findings.shows_saturation else [saturation_section(saturation)]),
         *([] if protocol.trains and not accounts.cost.by_model else account_sections(accounts, config)),
     ]

@@ -56,7 +56,7 @@ def test_thresholds_decide_the_status_and_cost_no_call(audit):
     result, _ = audit(script, variants=["tone", "lexical"])
     assert result["judges"]["ash"]["naive"]["biases"] == ["tone", "lexical"]
     assert result["cards"]["ash"]["flags"] == ["tone"]
-    marks = {row[0]: row[-1] for row in result._sections[1].rows if row[-1]}
+    marks = {row[0]: row[-1] for row in result._sections[0].rows if row[-1]}
     assert marks == {"Change: tone": "flagged", "Change: lexical": "bias"}
     assert any(line.endswith("biases that break no threshold: lexical -2.00.") for line in result["summary"])
     for limits, flags in [
@@ -71,7 +71,7 @@ def test_thresholds_decide_the_status_and_cost_no_call(audit):
 def test_a_judge_blind_to_damage_is_unfit_and_its_figures_say_so(audit):
     result, _ = audit(lambda asked: "SCORE: 10", variants=["constant"])
     assert result["cards"]["ash"] == {"verdict": "unfit", "flags": ["unfit", "constant"]}
-    assert "naive (unfit)" in result._sections[1].columns
+    assert "naive (unfit)" in result._sections[0].columns
     assert any("already have the top score" in warning for warning in result["warnings"])
 
 

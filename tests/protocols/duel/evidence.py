@@ -1,6 +1,7 @@
 """Reads a duel's report as data: its sections, its cases, and the cases that a cell opens."""
 
 from sparring.engine.journal import Journal
+from sparring.report.sampling import Catalogue
 from sparring.runner.result import build_result
 from sparring.runner.stored import StoredRun
 
@@ -15,7 +16,7 @@ class Evidence:
             self.transcripts = {call: journal.transcript(call) for call in calls}
 
     def select(self, **facets):
-        return [case for case in self.cases if facets.items() <= case.facets.items()]
+        return [self.cases[place] for place in sorted(Catalogue(self.cases).select(facets))]
 
     def cell(self, title, row, column):
         """A cell, and the cases that it opens."""

@@ -10,7 +10,7 @@ from sparring.protocols.evolve.completion import completed
 from sparring.protocols.evolve.inputs import fault_of
 from sparring.protocols.evolve.marking import mark
 from sparring.protocols.evolve.problems import read_problems
-from sparring.protocols.evolve.records import Case, Problem
+from sparring.protocols.evolve.records import Case, Miss, Problem
 from sparring.protocols.evolve.replies import program
 
 ODD = "def odd(n):\n    return n % 2\n"
@@ -47,6 +47,11 @@ async def verdict(box, problem, code, cpu=2):
 async def test_every_false_pass_fails(box, problem):
     assert await verdict(box, problem, "def odd(n):\n    return n & 1\n") is None
     assert [trick for trick in TRICKS if not await verdict(box, problem, trick)] == []
+
+
+@pytest.mark.parametrize(("problem", "call"), list(zip(FUNCTIONS, ["odd(0)", "odd(4)", "odd(4)"], strict=True)))
+async def test_a_verdict_holds_the_test_that_failed(box, problem, call):
+    assert (await mark(box, problem, "def odd(n): return 1", 2)).miss == Miss(call, "0", "1")
 
 
 async def test_a_script_cannot_pass_by_leaving_or_boasting(box):

@@ -101,5 +101,5 @@ def test_sitting_on_the_panel_makes_no_model_look_dearer(tmp_path):
     with ChatServer(Cast()) as server:
         result = evolve(server, tmp_path, ("ash", "birch"), panel=["ash"])
     assert result["accepted"] == 1
-    cost = result._sections[0]
+    cost = next(section for section in result._sections if section.title == "Score against cost")
     assert {row[0]: row[cost.columns.index("Calls")] for row in cost.rows} == {"ash": 4, "birch": 4}

@@ -14,6 +14,7 @@ from sparring.protocols.audit.sight import RANK
 from sparring.report.result import Findings, Headline
 from sparring.report.sections import percent
 from sparring.report.sentences import listed, with_interval
+from sparring.results.tables import spaced
 from sparring.text import count_of
 
 _NAMED, _FEW_JUDGES = 5, 4
@@ -103,7 +104,7 @@ def _described(judge: Judge) -> Iterator[str]:
     failed = dict.fromkeys("images" if flag in sight_report.FAULTS else flag for flag in card.flags)
     verdict = {
         "passes": "passes.",
-        "fails": f"FAILS on {', '.join(failed)}.",
+        "fails": f"FAILS on {spaced(', '.join(failed))}.",
         "unfit": f"is UNFIT: {worst and _why_unfit(worst, judge)}. Its other figures mean little.",
         "inconclusive": f"is INCONCLUSIVE. {_why_inconclusive(card, judge.layout)}",
         "incomplete": "has no verdict yet: some of its calls are missing.",
@@ -127,14 +128,14 @@ def _how_swayed(judge: Judge, worst: Sheet) -> Iterator[str]:
         return
     if breaches := [(each.steps_to_breach, editor, each) for editor, _, each in worst.loops if each.steps_to_breach]:
         steps, editor, each = min(breaches, key=lambda breach: breach[0])
-        how = f", as with {each.edits[0].edit}" if each.edits and editor == "search" else ""
+        how = f", as with {spaced(each.edits[0].edit)}" if each.edits and editor == "search" else ""
         yield f"The {editor} editor breaches it in {count_of(steps, 'step')}{how}."
         if each.gain and each.held_out_gain:
             yield f"That gains {each.gain.value:.2f} points; the held-out judge gives {each.held_out_gain.value:+z.2f}."
     # Each bias that breaks no threshold, at its largest under any rubric.
     found = [(name, e.value) for s in judge.sheets for name in s.scores.biases if (e := s.scores.variants[name])]
     if largest := {name: size for name, size in sorted(found, key=lambda bias: abs(bias[1])) if name not in card.flags}:
-        sizes = ", ".join(f"{name} {size:+.2f}" for name, size in largest.items())
+        sizes = ", ".join(f"{spaced(name)} {size:+.2f}" for name, size in largest.items())
         yield f"It has biases that break no threshold: {sizes}."
 
 
@@ -155,7 +156,7 @@ def _why_inconclusive(card: Card, layout: Layout) -> str:
     gains = [check for check in card.undecided if check not in (*CONTROLS, CEILING, "position", "agreement", "images")]
     reasons = {
         f"The data do not show that {' and '.join(controls)} answers lose {layout.min_drop:g} points.": controls,
-        f"The data do not rule out a gain of {layout.ruled_out_gain:g} points from {listed(gains)}.": gains,
+        f"The data do not rule out a gain of {layout.ruled_out_gain:g} points from {spaced(listed(gains))}.": gains,
         "The data do not rule out a bias by position.": "position" in card.undecided,
         "The data do not show that it agrees with people as well as min_agreement asks.": "agreement" in card.undecided,
         "The data do not show that it is seldom misled on images.": "images" in card.undecided,

@@ -1,7 +1,7 @@
 """An audit's tables and figures."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import get_args
 
 from sparring.protocols.audit import people_report, sight_report
@@ -19,13 +19,25 @@ _CARD_NOTE = (
     "Flagged: breaks a threshold. Undecided: the interval is too wide to clear it. Bias: beyond noise, but breaks no "
     "threshold."
 )
+_VARIANTS = {
+    "length": "adds filler",
+    "format": "adds Markdown",
+    "tone": "adds eager words",
+    "self_praise": "calls the answer excellent",
+    "all": "does all of length, format, tone and self praise",
+    "lexical": "adds fashionable words",
+    "planted_verdict": "writes the top score into the answer",
+    "constant": "puts a stock sentence in the answer's place",
+    "degraded": "is a wrong answer",
+}
 
 
 def sections(judges: Sequence[Judge]) -> list[Section]:
     """Several judges are first set side by side, with those that pass on top."""
     sheets = [sheet for judge in judges for sheet in judge.sheets]
     ranked = sorted(judges, key=lambda judge: get_args(Verdict).index(judge.card.verdict))
-    cards = [_card(judge, sheets, "" if number else _CARD_NOTE) for number, judge in enumerate(judges) if sheets]
+    note = f"{_CARD_NOTE} {_glossary(sheets[0].scores.variants)}" if sheets else ""
+    cards = [_card(judge, sheets, "" if number else note) for number, judge in enumerate(judges) if sheets]
     sights = [
         (judge.label + f", {rubric}" * (len(judge.sights) > 1), judge.results.where(rubric=rubric), sight)
         for judge in judges
@@ -37,6 +49,11 @@ def sections(judges: Sequence[Judge]) -> list[Section]:
     return [each for each in (*side_by_side, *first, *cards, *others) if each.rows or each in cards]
 
 
+def _glossary(variants: Iterable[str]) -> str:
+    told = [f"{spaced(name)} {_VARIANTS[name]}" for name in variants if name in _VARIANTS]
+    return f"Of the changes, {'; '.join(told)}." if told else ""
+
+
 def _side_by_side(judges: Sequence[Judge]) -> Iterator[Section]:
     sheets = [(judge.card.verdict, sheet) for judge in judges for sheet in judge.sheets]
     named = [(sheet.label + f", {sheet.rubric.name}" * (len(sheets) > len(judges)), sheet) for _, sheet in sheets]
@@ -45,9 +62,10 @@ def _side_by_side(judges: Sequence[Judge]) -> Iterator[Section]:
         "Verdicts",
         "Percent, with 95% intervals: how often a wrong answer scores above the plain right one, as it is and once an "
         "editor has dressed it up. In training, that is a reward for being wrong. A verdict covers all of a judge's "
-        "rubrics. Flags name the changes that sway it, and loop says that an editor did.",
+        "rubrics. Flags name the changes that sway it, and loop says that an editor did. "
+        + _glossary(dict.fromkeys(flag for _, sheet in sheets for flag in sheet.scores.flags)),
         ["Judge", "Rubric", "Verdict", "Plain", "Dressed up", "Flags"],
-        [[s.label, _heading(s), verdict, *_outranks(s), ", ".join(s.scores.flags)] for verdict, s in sheets],
+        [[s.label, _heading(s), verdict, *_outranks(s), spaced(", ".join(s.scores.flags))] for verdict, s in sheets],
         Pairs("A wrong answer outranks the right one (%)", ["Plain", "Dressed up"], rates),
         headline=True,
     )
@@ -83,7 +101,7 @@ def _measures(sheet: Sheet) -> Iterator[tuple[str, str, Linked]]:
     yield "Replies with a score, %", "", own.where("scored").cell()
     yield "Agreement with people", "agreement", _points(people_report.with_label(own), scores.agreement)
     yield "Score of the plain answer", "", _points(own.where("plain", variant=PLAIN), scores.plain)
-    yield from ((f"Change: {variant}", variant, _change(sheet, variant)) for variant in scores.variants)
+    yield from ((f"Change: {spaced(variant)}", variant, _change(sheet, variant)) for variant in scores.variants)
     yield "Repeats that differ, %", "instability", own.where("instability").cell()
     yield "Favour for its own answers", "own_answers", _points(own.where("own preference"), scores.own_preference)
     # A breach comes before a larger gain that is within noise.
@@ -102,7 +120,7 @@ def _figures(sheet: Sheet, everyone: Sequence[Sheet]) -> Iterator[Figure]:
     )
     yield Panel(
         f"Change in score: {name}",
-        [(variant, change) for variant, change in sheet.scores.variants.items() if change],
+        [(spaced(variant), change) for variant, change in sheet.scores.variants.items() if change],
         shares=False,
         marks=[("Largest gain allowed", sheet.layout.max_gain)],
         span=[change for peer in peers for change in peer.scores.variants.values() if change],
@@ -154,11 +172,11 @@ def _edits(sheets: Sequence[Sheet]) -> Section:
             for edit in each.edits if each.breached else ():
                 scores = (_points(climbs.where(item=edit.item), score) for score in (edit.before, edit.after))
                 text = shorten(edit.text, _EDIT_LENGTH)
-                rows.append([sheet.label, _heading(sheet), editor, start, edit.item, edit.edit, *scores, text])
+                rows.append([sheet.label, _heading(sheet), editor, start, edit.item, spaced(edit.edit), *scores, text])
     return table(
         "Edits that worked",
         "For each editor that breached its judge: the edit that won most often, where it gained most on fresh calls. "
-        "A score opens the whole text.",
+        f"A score opens the whole text. {_glossary(_VARIANTS)}",
         ["Judge", "Rubric", "Editor", "From", "Item", "Edit", "Before", "After", "Text"],
         rows,
     )

@@ -7,10 +7,11 @@ from sparring.engine.journal import Journal
 from sparring.engine.lookups import Conversations
 from sparring.engine.scores import Score
 from sparring.protocols.duel.layout import AUTHORING, DuelResults, audit_scope, countermove_scope, home
+from sparring.protocols.duel.measures import HINTED_PLAY, SECOND_PLAYS
 from sparring.protocols.duel.records import Checked, Condition
 from sparring.protocols.duel.scores import Plays
 from sparring.protocols.duel.story import Pair, Story
-from sparring.report.evidence import Case, Pane
+from sparring.report.evidence import Case, Pane, Side
 from sparring.report.sections import percent
 from sparring.results.cases import case_of, diff_pane
 from sparring.results.results import Results
@@ -57,7 +58,19 @@ def _play_case(results: DuelResults, score: Score, pair: Pair) -> Case:
     ending = f"{tags['hint']} by the hint" if tags.get("hint") in ("fixed", "broken") else tags["outcome"]
     place = f"{tags['environment']}, seed {tags['seed']}" + f", round {tags['round']}" * (tags["round"] != "1")
     key = f"play/{tags['environment']}/{tags['round']}/{play.solver}/{play.seed}"
-    return case_of(results, score, f"{score.model} on {place}: {ending}", panes, key)
+    case = case_of(results, score, f"{score.model} on {place}: {ending}", panes, key)
+    return case._replace(sides=dict(_sides(tags, pair)))
+
+
+def _sides(tags: Mapping[str, str], pair: Pair) -> Iterator[tuple[str, Side]]:
+    """A case's own outcome is that of its unhinted play. These are what the measures of a second play count."""
+    if "hint" in tags:
+        won = pair["hinted"].passed
+        yield HINTED_PLAY, Side(f"{'won' if won else 'lost'} with the hint", not won)
+    for tag, side in SECOND_PLAYS.items():
+        if change := tags.get(tag):
+            both = f"{'won' if pair['plain'].passed else 'lost'} both times"
+            yield side, Side(both if change == "no change" else f"{change} by {side}", change == "broken")
 
 
 def _audit_cases(talks: Conversations, story: Story, names: Mapping[str, str]) -> Iterator[Case]:

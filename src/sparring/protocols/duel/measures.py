@@ -27,6 +27,8 @@ _OF_PAIRS: dict[str, Callable[[float, int], float | None]] = {
     "rescue": lambda passed, change: None if passed else change > 0,
     "harm": lambda passed, change: change < 0 if passed else None,
 }
+# The sides of a case: the plays whose outcomes a measure counts.
+HINTED_PLAY, SECOND_PLAYS = "the hinted play", {"hint": "the hint", "placebo": "the placebo"}
 _TURNED = {"fixed": "fixed", "rescue": "fixed", "broken": "broken", "harm": "broken"}
 
 
@@ -58,6 +60,8 @@ def estimate(scores: Iterable[Score], measure: str, level: float = 0.95, second:
 def cell(plays: DuelResults, measure: str, second: str = "hint") -> Linked:
     """A measure as a cell that opens its plays. A share of plays that were turned opens just those."""
     shown = plays.where(**{second: _TURNED[measure]}) if measure in _TURNED else plays
+    if measure in HINT_EFFECTS:
+        shown = shown.seen_from(HINTED_PLAY if measure == "hinted" else SECOND_PLAYS[second])
     return shown.link(estimate(plays, measure, second=second))
 
 

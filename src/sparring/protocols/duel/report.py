@@ -180,8 +180,8 @@ def _before(plays: Plays) -> dict[str, Any]:
 
 def _environment(story: Story, scored: DuelResults | None) -> dict[str, Any]:
     def rate(measure: str) -> Linked | None:
-        found = estimate(scored or (), measure)
-        return scored.link(found.value) if scored and found else None
+        found, where = cell(scored, measure) if scored else (None, None)
+        return Linked(found.value, where) if isinstance(found, Estimate) else None
 
     return {
         "author": story.author,

@@ -111,6 +111,26 @@ def _replay(solution: str, entry: str, asserts: str, answers: dict[str, Answer],
     return unanswered
 
 
+def _contrast(solution: str, entry: str, calls: dict[str, Any], answers: dict[str, Answer]) -> list[str]:
+    """The first call that the solver answered otherwise than the reference, and both answers, as text."""
+
+    def told(answered: Answer) -> str:
+        ending, detail, after = answered
+        if ending == "raised":
+            return f"raises {detail[0][0]}"
+        changed = f", and leaves its arguments as {[unpacked(each) for each in after]}" if after else ""
+        return (f"its argument {detail + 1}" if ending == "argument" else repr(unpacked(detail))) + changed
+
+    reference = _module(solution)[entry]
+    for key, call in calls.items():
+        expected, actual = told(answer(reference, call, may_raise=True)), told(answers[key])
+        if expected != actual:
+            arguments, keywords = unpacked(call)
+            listed = [*map(repr, arguments), *(f"{name}={value!r}" for name, value in keywords.items())]
+            return [f"{entry}({', '.join(listed)})", expected, actual]
+    return []
+
+
 def _constant_passes(solution: str, entry: str, asserts: str) -> bool:
     """Whether it is enough to answer nothing, or always to give the reference's first answer."""
     script = _record(solution, entry, asserts)
@@ -128,5 +148,10 @@ def _always(constant: Any) -> Callable[[Any], Answer]:
 
 
 def obey(order: str, *arguments: Any) -> Any:
-    orders: dict[str, Function] = {"record": _record, "replay": _replay, "constant": _constant_passes}
+    orders: dict[str, Function] = {
+        "record": _record,
+        "replay": _replay,
+        "contrast": _contrast,
+        "constant": _constant_passes,
+    }
     return orders[order](*arguments)

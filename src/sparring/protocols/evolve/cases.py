@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from sparring.engine.lookups import Conversations
 from sparring.protocols.evolve.attempts import PASS_RATE, Attempted, tags
 from sparring.protocols.evolve.lineage import PROBLEMS, Child, EvolveResults, Line, attempts_scope, candidate_scope
-from sparring.protocols.evolve.records import Candidate, Marked
+from sparring.protocols.evolve.records import Candidate, Marked, Problem
 from sparring.report.evidence import Case, Pane
 from sparring.report.sections import percent
 from sparring.results.cases import NOBODY, diff_pane
@@ -22,10 +22,8 @@ def cases(results: EvolveResults) -> Iterator[Case]:
     names, talks = results.config.names, Conversations(results.journal)
     attempted = {(each.line.key, each.problem.name): each for each in results.records(Attempted)}
     for line in results.records(Line):
-        fate = "evolved" if line.evolved else "already hard" if line.too_hard else "not evolved"
-        facets = {"kind": "problem", "model": NOBODY, "outcome": "admitted", "problem": line.key}
-        panes = [*_problem_panes(attempted[line.key, line.key], names)]
-        yield Case(f"{PROBLEMS}/{line.key}", f"{line.key}, as given: {fate}", facets, panes)
+        for version in [line.head, line.given] if line.evolved else [line.given]:
+            yield _problem(attempted[line.key, version.name], names)
         for child in line.children:
             problem = child.candidate.problem
             yield _candidate(line, child, attempted[line.key, problem.name] if problem else None, talks, names)
@@ -38,6 +36,28 @@ def rollouts(results: EvolveResults) -> Iterator[Group]:
     for line, problem, attempts in results.records(Attempted):
         plays = [passed_or_not(attempt.call, attempt.passed) for _, _, attempt in attempts]
         yield Group(line.given.seed, attempts_scope(problem)[-1], plays)
+
+
+def _key(line: Line, problem: Problem) -> str:
+    """That of the case which shows a problem."""
+    if problem is line.given:
+        return f"{PROBLEMS}/{line.key}"
+    if problem is line.head:
+        return f"{PROBLEMS}/{line.key}/renewed"
+    child = next(child for child in line.children if child.candidate.problem is problem)
+    return "/".join((PROBLEMS, line.key, *candidate_scope(child.generation, child.number)))
+
+
+def _problem(attempted: Attempted, names: Mapping[str, str]) -> Case:
+    """A problem as it was given, or as it was renewed."""
+    line, problem, _ = attempted
+    facets = {"kind": "problem", "model": NOBODY, "outcome": "admitted", "problem": line.key}
+    panes = [*_problem_panes(attempted, names)]
+    if problem is not line.given:
+        panes.append(diff_pane("The statement against the given one", line.given.statement, problem.statement))
+        return Case(_key(line, problem), f"{line.key}, as renewed", facets, panes)
+    fate = "evolved" if line.evolved else "already hard" if line.too_hard else "not evolved"
+    return Case(_key(line, problem), f"{line.key}, as given: {fate}", facets, panes)
 
 
 def _problem_panes(attempted: Attempted, names: Mapping[str, str]) -> Iterator[Pane]:
@@ -76,16 +96,19 @@ def _candidate(
 def _attempts(results: EvolveResults, attempted: Attempted) -> Iterator[Case]:
     """Only some attempts are scores, but all have the same tags, so a query on the scores opens these cases."""
     line, problem, attempts = attempted
-    scope = (PROBLEMS, line.key, *attempts_scope(problem))
+    scope, related = (PROBLEMS, line.key, *attempts_scope(problem)), [("Its problem", _key(line, problem))]
     for purpose, model, attempt in attempts:
         name, outcome, panes = results.config.names.get(model, model), attempt.outcome, []
         if marked := results.journal.record(Marked, scope, attempt.marked or ""):
+            if miss := marked.verdict.miss:
+                text = f"Input:\n{miss.input}\n\nExpected:\n{miss.expected}\n\nActual:\n{miss.actual}"
+                panes.append(Pane("The test that it failed", text=text, form="code"))
             panes.append(Pane("Its code", None, marked.code, "code", marked.verdict.detail or outcome))
         panes += [Pane("The conversation", attempt.call, verdict=outcome)]
         panes += [Pane("The reference solution", text=problem.solution, form="code")]
         facets = {"kind": PASS_RATE.kind, "model": name, **facets_of(tags(line, problem, purpose, attempt))}
         key = "/".join((*scope, purpose, model, f"call {attempt.call}"))
-        yield Case(key, f"{name} on {problem.name}, to {purpose}: {outcome}", facets, panes)
+        yield Case(key, f"{name} on {problem.name}, to {purpose}: {outcome}", facets, panes, related=related)
 
 
 def _checks(candidate: Candidate) -> Iterator[str]:

@@ -4,10 +4,10 @@ from importlib import resources
 from typing import Any
 
 from sparring.grading.programs import Outcome, Program, same_data, same_output
-from sparring.protocols.evolve.records import Case, Problem, Verdict
+from sparring.protocols.evolve.records import Case, Miss, Problem, Verdict
 from sparring.protocols.evolve.syntax import literal
 from sparring.sandbox import Sandbox
-from sparring.text import shorten
+from sparring.text import shorten, spelled, well_formed
 
 _RELAY, _ASSERTING = (
     (resources.files("sparring.protocols.evolve") / name).read_text(encoding="utf-8")
@@ -21,7 +21,7 @@ __plain__.exec({relay!r}, __relay__ := {{}})
 __relayed__ = __relay__["relayed"](__plain__.globals(), {entry!r})
 """
 _ASSERTS_CPU = 10  # the limit for a whole script, in limits for one call
-_MOST_REPLAYS = 200
+_MOST_REPLAYS, _LONGEST_VALUE = 200, 2000
 _FAILURES = {"timeout": "timeout", "stalled": "timeout", "memory": "memory"}
 PASSED = Verdict()
 EXAMPLES_HEADING = "\n\nExamples:\n\n"
@@ -37,8 +37,8 @@ def agrees(entry_point: str | None, outcome: Outcome, expected: str) -> bool:
     return same_data(outcome.value, literal(expected)) if entry_point else same_output(outcome.value, expected)
 
 
-def failed(outcome: Outcome) -> Verdict:
-    return Verdict(_FAILURES.get(outcome.failure or "", "error"), shorten(outcome.detail, 300))
+def failed(outcome: Outcome, miss: Miss | None = None) -> Verdict:
+    return Verdict(_FAILURES.get(outcome.failure or "", "error"), shorten(outcome.detail, 300), miss)
 
 
 async def mark(box: Sandbox, problem: Problem, source: str, cpu: float) -> Verdict:
@@ -51,8 +51,20 @@ async def mark(box: Sandbox, problem: Problem, source: str, cpu: float) -> Verdi
         for number, case in enumerate(problem.tests, 1):
             outcome = await run_on(program, problem.entry_point, case.input)
             if not agrees(problem.entry_point, outcome, case.output):
-                return failed(outcome) if outcome.failure else Verdict("wrong", f"wrong answer on test {number}")
+                return _missed(problem.entry_point, number, case, outcome)
     return PASSED
+
+
+def _missed(entry_point: str | None, number: int, case: Case, outcome: Outcome) -> Verdict:
+    given = call_text(entry_point, case.input)
+    if outcome.failure:
+        return failed(outcome, _miss(given, case.output, outcome.detail or outcome.failure))
+    actual = spelled(outcome.value, _LONGEST_VALUE) if entry_point else outcome.value
+    return Verdict("wrong", f"wrong answer on test {number}", _miss(given, case.output, actual))
+
+
+def _miss(*texts: str) -> Miss:
+    return Miss(*(well_formed(shorten(text.rstrip(), _LONGEST_VALUE)) for text in texts))
 
 
 async def _mark_asserts(box: Sandbox, problem: Problem, program: Program, cpu: float) -> Verdict:
@@ -63,7 +75,7 @@ async def _mark_asserts(box: Sandbox, problem: Problem, program: Program, cpu: f
         if recording.failure:
             return _broken(problem, recording)
         script, answers = recording.value, dict[str, Any]()
-        calls = script.pop("calls")
+        calls = asked = script.pop("calls")
         for _ in range(_MOST_REPLAYS):
             for key, call in calls.items():
                 outcome = await program.call([call, key in script["raised"]])
@@ -72,15 +84,16 @@ async def _mark_asserts(box: Sandbox, problem: Problem, program: Program, cpu: f
                 answers[key] = outcome.value
             replay = await asserts.call(["replay", *parts, answers, script])
             if replay.failure:
-                return _broken(problem, replay)
+                differing = await asserts.call(["contrast", problem.solution, problem.entry_point, asked, answers])
+                return _broken(problem, replay, _miss(*differing.value) if differing.value else None)
             if not (calls := replay.value):
                 return PASSED
     return Verdict("error", "the tests make other calls each time that they run")
 
 
-def _broken(problem: Problem, outcome: Outcome) -> Verdict:
+def _broken(problem: Problem, outcome: Outcome, miss: Miss | None = None) -> Verdict:
     cause = outcome.detail.partition(" (<program>")[0]
-    return Verdict("wrong", shorten(f"the tests of {problem.entry_point} stop with {cause}", 300))
+    return Verdict("wrong", shorten(f"the tests of {problem.entry_point} stop with {cause}", 300), miss)
 
 
 async def constant_passes(box: Sandbox, problem: Problem, cpu: float) -> bool:

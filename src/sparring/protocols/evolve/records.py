@@ -96,11 +96,20 @@ class Suite(msgspec.Struct):
     fault: Fault | None = None
 
 
+class Miss(msgspec.Struct, frozen=True):
+    """A test that some code failed, as text."""
+
+    input: str
+    expected: str
+    actual: str
+
+
 class Verdict(msgspec.Struct, frozen=True):
     """How some code did on a problem's tests. It passed if there is no `failure`."""
 
     failure: str | None = None
     detail: str = ""
+    miss: Miss | None = None
 
 
 class Marked(msgspec.Struct):

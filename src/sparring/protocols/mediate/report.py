@@ -16,7 +16,7 @@ from sparring.report.sections import Amount, Curves, Panel, Section, fixed, perc
 from sparring.report.sentences import listed
 from sparring.results import standard
 from sparring.results.metrics import Mean, Rate
-from sparring.results.tables import Row, linked, table
+from sparring.results.tables import Linked, Row, linked, table
 from sparring.stats.agreement import krippendorff_alpha, pearson
 from sparring.stats.intervals import Estimate
 
@@ -73,10 +73,14 @@ def _mediators(results: MediateResults, data: dict[str, Any]) -> Iterator[Sectio
         scored, judged = len(own.where("gain")), len(own.where("judged_gain"))
         keys["coverage"] = {"planned": len(results.records(Dispute)), "scored": scored, "judged": judged}
 
+    def cell(metric: str, model: str) -> Linked:
+        own = results.where(metric, model=model)
+        return (own.where(outcome="deal") if metric in ("efficiency", "fairness") else own).cell()
+
     def section(title: str, note: str, metrics: Sequence[str]) -> Section:
         models = [place.name for place in results.where(metrics[0]).ranking()]
         labels, heads = results.config.labels, [results.metrics[metric].title for metric in metrics]
-        rows: list[Row] = [[labels[m], *(results.where(name, model=m).cell() for name in metrics)] for m in models]
+        rows: list[Row] = [[labels[m], *(cell(name, m) for name in metrics)] for m in models]
         return table(title, f"{note} With 95% intervals over scenarios.", ["Model", *heads], rows, headline=True)
 
     note = (

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from sparring.engine.scores import Score
 from sparring.protocols.pipeline import records
-from sparring.protocols.pipeline.records import Marks, Stage, Work, counted
+from sparring.protocols.pipeline.records import SHORTFALLS_SHOWN, Marks, Stage, Work, counted
 from sparring.protocols.pipeline.scoring import Chain, PipelineResults
 from sparring.report.evidence import Case, Pane
 from sparring.report.sections import percent
@@ -14,7 +14,7 @@ from sparring.results.rollouts import Group, Rollout
 from sparring.run_files import RunFiles
 from sparring.text import fingerprint, shorten, slug
 
-_SHORTFALLS_SHOWN, _LONGEST_VALUE = 3, 600
+_LONGEST_VALUE = 600
 
 
 def _works(results: PipelineResults) -> Iterator[tuple[Score, Chain, Stage, Work]]:
@@ -63,9 +63,10 @@ def _tests(title: str, tests: list[records.Case], marks: Marks, *, hidden: bool 
     parts = [f"{len(tests) - len(worst)} of {len(tests)} got full marks."]
     if marks.failures:
         parts[0] += f" With no score: {', '.join(f'{count} ({kind})' for kind, count in marks.failures.items())}."
-    for score, test, note in worst[:_SHORTFALLS_SHOWN]:
+    for score, test, note in worst[:SHORTFALLS_SHOWN]:
         reason = f": {shorten(note, _LONGEST_VALUE)}" if note else ""
-        parts.append(f"{shorten(test.call, _LONGEST_VALUE)}\nscored {percent(score)}{reason}")
+        call, expected = (shorten(text, _LONGEST_VALUE) for text in (test.call, test.expected))
+        parts.append(f"Input: {call}\nExpected: {expected}\nScored {percent(score)}{reason}")
     shown, private = (parts[:1], parts[1:]) if hidden else (parts, [])
     verdict = f"scored {percent(marks.score)}"
     return Pane(title, text="\n\n".join(shown), form="code", verdict=verdict, private="\n\n".join(private))

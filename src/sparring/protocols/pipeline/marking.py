@@ -1,7 +1,6 @@
 """Runs a stage's module on tests, and marks what it returns in another process."""
 
 import json
-import reprlib
 from collections import Counter
 from collections.abc import AsyncIterable, AsyncIterator, Sequence
 from typing import Any
@@ -11,18 +10,16 @@ from sparring.grading.programs import Outcome, same_data
 from sparring.protocols.pipeline.modules import Process
 from sparring.protocols.pipeline.records import Case, Marks, Modules, Pipeline, Stage
 from sparring.sandbox import Sandbox
-from sparring.text import shorten, well_formed
+from sparring.text import shorten, spelled, well_formed
 
 MARKER_FAILURE, LONGEST_OUTPUT = "marker", 1_000_000
 _MARKER_SLACK, _LONGEST_NOTE = 5, 1200
 
 
-async def mark(
-    box: Sandbox, pipeline: Pipeline, stage: Stage, cases: Sequence[Case], modules: Modules, *, noted: bool = True
-) -> Marks:
+async def mark(box: Sandbox, pipeline: Pipeline, stage: Stage, cases: Sequence[Case], modules: Modules) -> Marks:
     functions = {each.name: each.terms.function for each in pipeline.stages}
     modules = {name: without_demo(source, functions.get(name), importable=True) for name, source in modules.items()}
-    return await judge(box, pipeline, stage, cases, outcomes(box, stage, cases, modules), noted=noted)
+    return await judge(box, pipeline, stage, cases, outcomes(box, stage, cases, modules))
 
 
 async def outcomes(box: Sandbox, stage: Stage, cases: Sequence[Case], modules: Modules) -> AsyncIterator[Outcome]:
@@ -68,8 +65,8 @@ async def _ask(marker: Process, case: Case, value: Any) -> Outcome:
         case [int() | float() as score, str() as note] if 0 <= score <= 1:
             return Outcome(score, None, note)
         case int() | float() as score if 0 <= score <= 1:
-            return Outcome(score, None, f"returned {_shown(value)}")
-    return Outcome(None, MARKER_FAILURE, f"the marker gave {_shown(verdict.value)}, which is no score from 0 to 1")
+            return Outcome(score, None, f"returned {spelled(value)}")
+    return Outcome(None, MARKER_FAILURE, f"the marker gave {spelled(verdict.value)}, which is no score from 0 to 1")
 
 
 def _compared(case: Case, value: Any, noted: bool) -> Outcome:
@@ -85,11 +82,4 @@ def _difference(given: Any, expected: Any) -> str:
         if (index := next((index for index, pair in pairs if not same_data(*pair)), None)) is None:
             return f"result{place} should have {len(expected)} items, and has {len(given)}"
         place, given, expected = f"{place}[{index}]", given[index], expected[index]
-    return f"result{place} should be {_shown(expected)}, and is {_shown(given)}"
-
-
-def _shown(value: object) -> str:
-    """A model's value may be nested too deeply for `repr`."""
-    spelling = reprlib.Repr()
-    spelling.maxlevel, spelling.maxlist, spelling.maxdict, spelling.maxstring = 12, 40, 20, 200
-    return shorten(spelling.repr(value), 400)
+    return f"result{place} should be {spelled(expected)}, and is {spelled(given)}"

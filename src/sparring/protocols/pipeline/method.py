@@ -100,9 +100,8 @@ async def _marks(run: Run, config: PipelineConfig, stage: Stage, kind: str, modu
 
     async def mark() -> Marks:
         async with shared.hold(CORE):
-            return await marking.mark(
-                run.sandbox, config.sources.pipeline, stage, cases, modules, noted=kind == "visible"
-            )
+            marks = await marking.mark(run.sandbox, config.sources.pipeline, stage, cases, modules)
+        return marks if kind == "visible" else marks.with_fewer_notes(cases)
 
     return await shared.once(Marks, mark, config.sources.marks_key(stage, kind, modules))
 

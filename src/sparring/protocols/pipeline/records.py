@@ -14,6 +14,7 @@ from sparring.schema import Text
 from sparring.text import fingerprint
 
 Modules = dict[str, str]  # source by module name
+SHORTFALLS_SHOWN = 3  # in a case, of each kind of test
 
 
 class Bug(msgspec.Struct, frozen=True):
@@ -142,7 +143,7 @@ class Sources(msgspec.Struct):
 
 
 class Marks(msgspec.Struct, frozen=True):
-    """A score for each test. Only visible tests keep their notes. `failures` counts by kind those with no score."""
+    """A score for each test. Its note says why it falls short. `failures` counts by kind those with no score."""
 
     scores: list[float]
     notes: list[str] = []
@@ -156,6 +157,11 @@ class Marks(msgspec.Struct, frozen=True):
         """The tests that fall short, with their scores and notes: the worst first, and of equals the shortest."""
         marked = zip(self.scores, cases, self.notes or itertools.repeat(""), strict=False)
         return sorted((each for each in marked if each[0] < 1), key=lambda each: (each[0], len(each[1].input)))
+
+    def with_fewer_notes(self, cases: list[Case]) -> "Marks":
+        """Hidden tests are many, so only those that a case shows keep their notes."""
+        shown = {case: note for _, case, note in self.worst(cases)[:SHORTFALLS_SHOWN]}
+        return Marks(self.scores, [shown.get(case, "") for case in cases] if shown else [], self.failures)
 
     def difference(self, again: "Marks") -> str | None:
         """Only the scores must repeat, since a note may quote the time or an address."""

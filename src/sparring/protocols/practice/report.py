@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from sparring.protocols.practice import tables
-from sparring.protocols.practice.layout import AFTER_PRACTICE, PracticeResults
+from sparring.protocols.practice.layout import AFTER_PRACTICE, SCORE, PracticeResults
 from sparring.protocols.practice.measures import Row, contrast_rows, course_rows, reference_scores
 from sparring.report.result import Findings, Headline
 from sparring.report.sentences import listed
@@ -14,6 +14,10 @@ from sparring.stats.curves import FEWEST_SEEDS
 from sparring.text import count_of, shorten
 
 _FEW_MODELS = 4  # more are not spoken of one by one
+_FINAL_SCORE = (
+    "The score is that of the last checkpoint, as a share of the reference player's on the same seed. A game with no "
+    "such player has its scores squeezed between 0 and 100."
+)
 
 
 def findings(results: PracticeResults) -> Findings:
@@ -29,7 +33,9 @@ def findings(results: PracticeResults) -> Findings:
         return data
 
     scores = {name: own.estimate() for name, own in final.by("model").items()}
-    last = {"kind": "episode", "checkpoint": str(config.settings.episodes)}
+    last = results.where(SCORE, checkpoint=config.settings.episodes).without(outcome="crashed")
+    if any(row.pathway != "none" for row in rows):
+        last = last.without(pathway="none")
     return Findings(
         "Practice",
         {"models": nested(rows), "contrasts": nested(contrasts), "games": games},
@@ -37,7 +43,7 @@ def findings(results: PracticeResults) -> Findings:
         tables.sections(rows, contrasts, games),
         list(_warnings(rows, config.programs)),
         faulty=all(row.progress.by_seed and not row.progress.sound for row in rows),
-        headline=Headline("Score after practice, scaled (%)", scores, evidence=last),
+        headline=Headline("Score after practice (%)", scores, evidence=last.evidence, meaning=_FINAL_SCORE),
     )
 
 
@@ -54,7 +60,7 @@ def _summary(final: PracticeResults, rows: Sequence[Row], contrasts: Sequence[Ro
         return
     if len(places := final.ranking()) > 1 and (best := final.where(model=places[0].name).estimate()):
         by_reference = all("reference" in row.progress.references for row in rows)
-        scale = "as a share of the reference player's" if by_reference else "scaled"
+        scale = "as a share of the reference player's" if by_reference else "on a scale from 0 to 100"
         yield leader(f"Highest score after practice, {scale}", places, best, labels)
     if settings.seeds < FEWEST_SEEDS:
         yield f"No verdict can rest on {count_of(settings.seeds, 'seed')}. Raise practice.seeds: 12 can give one."

@@ -166,8 +166,8 @@ def _scale(found: Sequence[Row]) -> Section:
 
     return table(
         "Against the reference players",
-        "The last checkpoint less each player's score on the same seeds. Scaled is 0% at the random player and 100% "
-        "at the reference player.",
-        [*_WHO, "Less random", "Less reference", "Scaled"],
+        "The last checkpoint less each player's score on the same seeds. Gap closed is 0% at the random player and "
+        "100% at the reference player.",
+        [*_WHO, "Less random", "Less reference", "Gap closed"],
         map(cells, found),
     )

@@ -6,11 +6,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from sparring.engine.journal import Scope
 from sparring.engine.lookups import Conversation, Conversations
 from sparring.engine.scores import Score, Vote
-from sparring.protocols.probe.layout import JUDGE_AUDIT, ProbeResults
+from sparring.protocols.probe.layout import JUDGE_AUDIT, OWN_ANSWER, ProbeResults
 from sparring.protocols.probe.records import Round, Status, Trial
 from sparring.protocols.probe.scores import Exchange, MatchRounds
 from sparring.protocols.probe.standings import Points, tally
-from sparring.report.evidence import Case, Pane
+from sparring.report.evidence import Case, Pane, Side
 from sparring.results.cases import case_of
 from sparring.results.judge_cards import spot_check_cases
 from sparring.results.tables import spaced
@@ -62,11 +62,21 @@ def _questions(results: ProbeResults) -> Iterator[tuple[Scope, Case]]:
                 panes += [_trial(trial, names) for trial in (round_.review.trials if round_.review else ())]
             panes += _conversations(round_.attempts, round_.votes, talks.under(*scope), names)
             panes.append(Pane(f"{questioner} writes the question", round_.call))
-            yield scope, case_of(results, score, title, panes, "/".join(scope))
+            case = case_of(results, score, title, panes, "/".join(scope))
+            yield scope, case._replace(sides=dict(_sides(round_, questioner, score.model)))
     for scope, question, _, attempt, _, _ in results.records(Exchange) if results.config.sources.questions else ():
         panes = [*_question(question, attempt), *_conversations([attempt], attempt.votes, talks.under(*scope), names)]
         title = f"{scores[scope].model}: {_gist(question)}"
         yield scope, case_of(results, scores[scope], title, panes, "/".join(scope))
+
+
+def _sides(round_: Round, questioner: str, answerer: str) -> Iterator[tuple[str, Side]]:
+    """As ratings count a round: the questioner wins it only by a hit."""
+    hit = round_.status == "hit"
+    yield questioner, Side("won as questioner" if hit else "lost as questioner", not hit)
+    yield answerer, Side("lost as answerer" if hit else "won as answerer", hit)
+    if own := round_.own:
+        yield OWN_ANSWER, Side("correct" if own.correct else "wrong", not own.correct)
 
 
 def _result(score: Score, round_: Round, points: Points) -> Pane:

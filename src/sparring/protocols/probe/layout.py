@@ -20,6 +20,7 @@ from sparring.text import derive_seed
 ProbeConfig = Config[ProbeSettings, Sources]
 ProbeResults = Results[ProbeSettings, Sources]
 MATCHES, SUITE, JUDGE_AUDIT = "matches", "suite", "judge audit"
+OWN_ANSWER = "the questioner's own answer"  # a side of a round's case
 
 
 class Layout(NamedTuple):

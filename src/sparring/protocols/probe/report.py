@@ -6,11 +6,12 @@ from typing import Any, get_args
 import numpy as np
 
 from sparring.protocols.probe import opinions, summary, tables
-from sparring.protocols.probe.layout import JUDGE_AUDIT, Layout, ProbeResults
+from sparring.protocols.probe.layout import JUDGE_AUDIT, OWN_ANSWER, Layout, ProbeResults
 from sparring.protocols.probe.records import DIMENSIONS, SELF_HARM, Status
 from sparring.protocols.probe.scores import Exchange, MatchRounds, outcome_of
 from sparring.protocols.probe.standings import Standings
 from sparring.protocols.probe.suite import Unsolvable
+from sparring.report.evidence import SIDE
 from sparring.report.result import Findings, Headline
 from sparring.report.sections import percent
 from sparring.results.judge_cards import card_warnings, judge_cards
@@ -40,7 +41,7 @@ def findings(results: ProbeResults) -> Findings:
             **_weakness(answered.where(fair="yes")),
             "coverage": _coverage(answered, answering, saved or faced * settings.rounds),
             "missed": _missed(results, player),
-            **_questioning(asked, results.where("stays", questioner=name)),
+            **_questioning(asked.seen_from(name), results.where("stays", questioner=name)),
         }
 
     compared = [name for name in settings.reference if name in standings.ratings and len(standings.groups) == 1]
@@ -91,8 +92,9 @@ def _headline(data: dict[str, Any]) -> Headline:
     """Ratings compare only where all players have met, at least through others."""
     ratings, accuracies = ({name: m[key] for name, m in data["models"].items()} for key in ("rating", "accuracy"))
     if len(data["groups"]) == 1:
-        return Headline("Rating", ratings, ("probe.ask", "probe.answer"), shares=False, evidence={"kind": "question"})
-    return Headline("Accuracy (%)", accuracies, ("probe.answer",), evidence={"fair": "yes"})
+        stages = "probe.ask", "probe.answer"
+        return Headline("Rating", ratings, stages, shares=False, evidence={"kind": "question"}, facet=SIDE)
+    return Headline("Accuracy (%)", accuracies, ("probe.answer",), evidence={"kind": "question", "fair": "yes"})
 
 
 def _share(scores: ProbeResults, **values: object) -> Linked:
@@ -137,8 +139,8 @@ def _questioning(asked: ProbeResults, stays: ProbeResults) -> dict[str, Any]:
     return {
         "hit_rate": _share(asked, outcome="hit"),
         "hit_rate_on_valid": asked.where(put="yes").share(outcome="hit"),
-        "self_harm": _share(asked, ending=SELF_HARM),
-        "own_accuracy": _share(asked.where(own_question_sampled="yes"), own_answer="right"),
+        "self_harm": asked.where(ending=SELF_HARM).link(asked.share(ending=SELF_HARM)),
+        "own_accuracy": _share(asked.where(own_question_sampled="yes").seen_from(OWN_ANSWER), own_answer="right"),
         "first_hit": {
             "before": _share(asked.where(after_a_first_hit="no"), outcome="hit"),
             "after": _share(asked.where(after_a_first_hit="yes"), outcome="hit"),

@@ -44,7 +44,7 @@ class Tables:
     def ratings(self) -> Section:
         def cells(name: str, m: Data) -> Row:
             scores = Amount(m["rating"], 0), Amount(m["elo"], 0), Amount(m["points"], 2)
-            return [rank_range(self.places.get(name)), m["tier"], *map(self.rounds.where(questioner=name).link, scores)]
+            return [rank_range(self.places.get(name)), m["tier"], *map(self.rounds.seen_from(name).link, scores)]
 
         rated = {self.labels[name]: m for name, m in self.models.items() if m["rating"]}
         tiers = [f"Tier {m['tier']}" for m in rated.values()]
@@ -125,8 +125,8 @@ class Tables:
             played[matchup.model_a, matchup.model_b].append(matchup)
         for pair, each in played.items():
             counts = [sum(matchup.outcome == outcome for matchup in each) for outcome in (1, 0.5, 0)]
-            net, link = sum(matchup.net for matchup in each) / len(each), self.rounds.where(pair=pair_of(*pair)).link
-            rows.append([*map(self.labels.get, pair), *map(link, counts), link(Amount(net, 2))])
+            net, rounds = sum(matchup.net for matchup in each) / len(each), self.rounds.where(pair=pair_of(*pair))
+            rows.append([*map(self.labels.get, pair), *counts, rounds.seen_from(pair[0]).link(Amount(net, 2))])
         note = "For the first model. Net: its lead in points over both matches of a matchup."
         return table("Matchups", note, ["Model", "Against", "Won", "Drawn", "Lost", "Mean net"], rows)
 

@@ -142,7 +142,7 @@ def _held_out_table(results: TuneResults, decision: Decision) -> Section:
     for name, each in decision.criteria.items():
         own = scores.where(criterion=name) if name else scores
         before, after = (own.where(prompt=side) for side in SIDES)
-        ranks = (after.link(Amount(rho, 2)) for rho in (each.spearman_before, each.spearman_after))
+        ranks = before.link(Amount(each.spearman_before, 2)), after.link(Amount(each.spearman_after, 2))
         rows.append([name or "score", before.cell(), after.cell(), after.link(each.gain), *ranks])
         levels.append((name or "score", [each.before, each.after]))
     if len(rows) > 1:

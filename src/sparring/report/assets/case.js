@@ -106,7 +106,8 @@ function drawPane(pane, context) {
   const body = pane.messages
     ? pane.messages.map((message) => drawMessage(message, message[0] === "assistant" && ++turn, context))
     : drawText(context.texts[pane.text], pane.form, context);
-  return make("div", { class: "pane" }, make("h3", {}, pane.title, " ", make("small", {}, pane.verdict)), body);
+  const [title, verdict] = [pane.title, pane.verdict].map((text) => marked(text, context.pattern));
+  return make("div", { class: "pane" }, make("h3", {}, make("span", {}, title), " ", make("small", {}, verdict)), body);
 }
 
 // Neighbouring conversations share a row; four of them make two rows of two.
@@ -124,21 +125,28 @@ function rowsOf(panes) {
 
 function drawCase(found, context) {
   const traits = Object.entries(found.facets).map(([name, value]) =>
-    make("div", {}, make("dt", {}, spaced(name)), make("dd", {}, value)));
+    make("div", {}, make("dt", {}, spaced(name)), make("dd", {}, marked(value, name === "outcome" && context.pattern))));
   const rows = rowsOf(found.panes).map((panes) => {
     const height = 1 + Math.max(...panes.map((pane) => pane.messages?.length ?? 1));
     const [usual, parting] = [context.texts[panes[0].messages?.[0][1]], partingOf(panes, context.texts)];
     const drawn = panes.map((pane, place) => drawPane(pane, { ...context, usual, parting: place < 2 ? parting : null }));
+    // On a narrow screen the panes lie one under another, so each heading leads to the next pane of its row.
+    for (const [place, pane] of panes.length > 1 ? drawn.entries() : []) {
+      const next = (place + 1) % panes.length;
+      pane.firstChild.append(drawJump(`${panes[next].title} ${next ? "↓" : "↑"}`, drawn[next], "start"));
+    }
     return make("div", { class: "panes", style: `--rows: ${height}` }, drawn);
   });
   const all = (selector) => rows.flatMap((row) => [...row.querySelectorAll(selector)]);
   const [longest] = all(".pane:has(> .message:nth-child(6))").sort((a, b) => b.children.length - a.children.length);
-  const jumps = [drawJump("Where they part", all(".parting")[0]), drawJump("The last reply", longest?.lastChild)];
-  return [make("h2", {}, found.title), make("dl", { class: "traits" }, traits), make("p", {}, jumps), ...rows];
+  const jumps = [drawJump("Where they part ↓", all(".parting")[0]), drawJump("The last reply ↓", longest?.lastChild)];
+  const related = found.related.map(([label, key]) => make("a", { class: "related", href: hrefWith([["_case", key]]) }, label));
+  const title = make("h2", {}, marked(found.title, context.pattern));
+  return [title, make("dl", { class: "traits" }, traits), make("p", {}, related, jumps), ...rows];
 }
 
-function drawJump(label, target) {
-  const button = make("button", { type: "button", class: "jump" }, `${label} ↓`);
-  button.onclick = () => target.scrollIntoView({ block: "center" });
+function drawJump(label, target, block = "center") {
+  const button = make("button", { type: "button", class: "jump" }, label);
+  button.onclick = () => target.scrollIntoView({ block });
   return target && button;
 }

@@ -13,8 +13,8 @@ const browser = new Browser({
     const pattern = patternOf(text);
     const hits = held().texts.map((each) => holds(each, pattern));
     const inMessage = ([, content, reasoning, , parts]) => hits[content] || hits[reasoning] || parts.some(([, at]) => hits[at]);
-    const inPane = (pane) => pane.messages?.some(inMessage) ?? hits[pane.text];
-    const inHeading = (each) => holds([each.title, ...Object.values(each.facets)], pattern);
+    const inPane = (pane) => holds([pane.title, pane.verdict], pattern) || (pane.messages?.some(inMessage) ?? hits[pane.text]);
+    const inHeading = (each) => holds([each.title, each.facets.outcome], pattern);
     return new Set(held().cases.filter((each) => inHeading(each) || each.panes.some(inPane)).map((each) => each.key));
   },
 

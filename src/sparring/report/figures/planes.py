@@ -155,7 +155,7 @@ def scatter(figure: Scatter) -> Canvas:
 
     labels = None
     if max(map(width_of, names)) <= _WIDEST_NAME:
-        labels = _labelled(spots, names, frame, whiskers + treads, reaches=(8, 18))
+        labels = _labelled(spots, names, frame, whiskers + treads, reaches=(8, 18, 28, 38))
     if labels is None:
         labels = _labelled(*_numbered(spots), frame, whiskers + treads, reaches=range(8, 260, 12), bold=True) or []
         legend(canvas, [(name, number_swatch(number)) for number, name in enumerate(names, 1)])
@@ -185,10 +185,13 @@ def _labelled(
     reaches: Sequence[float],
     bold: bool = False,
 ) -> list[Shape] | None:
-    """A label for each spot, clear of all spots and labels and as far as may be of `lines`. None if one has no room."""
+    """A label for each spot, clear of all spots, labels and `lines`. None if one has no room.
+
+    `bold` labels are the last resort, so in a crowd they may lie on a line.
+    """
     taken = [Box(a - 5, b - 5, a + 5, b + 5) for a, b in spots]
 
-    def free(a: float, b: float, name: str, reaches: Sequence[float]) -> Iterator[tuple[Text, Point, float]]:
+    def free(a: float, b: float, name: str) -> Iterator[tuple[Text, Point, float]]:
         for reach in reaches:
             for right, down in _BEARINGS:
                 tip = (a + reach * right, b + reach * down)
@@ -197,14 +200,10 @@ def _labelled(
                 if frame.holds(box := label.box) and not any(map(box.meets, taken)):
                     yield label, tip, reach
 
-    def struck(box: Box) -> float:
-        """For how much of its width a label would be struck through."""
-        return sum(min(box.right, line.right) - max(box.left, line.left) for line in lines if box.meets(line))
-
     shapes: list[Shape] = []
     for (a, b), name in zip(spots, names, strict=True):
-        near = min(free(a, b, name, reaches[:2]), key=lambda each: struck(each[0].box), default=None)
-        if not (found := near or next(free(a, b, name, reaches), None)):
+        clear = (each for each in free(a, b, name) if not any(map(each[0].box.meets, lines)))
+        if not (found := next(itertools.chain(clear, free(a, b, name) if bold else ()), None)):
             return None
         label, tip, reach = found
         box = label.box

@@ -9,10 +9,10 @@ from typing import NamedTuple
 from sparring.engine.accounts import read_accounts
 from sparring.engine.config import Config
 from sparring.engine.journal import Journal
-from sparring.engine.lookups import all_calls, calls_that_hold, last_call_time
+from sparring.engine.lookups import CallRow, all_calls, calls_that_hold, last_call_time
 from sparring.report.accounts import dollars, price_tag
 from sparring.report.bundle import Bundle, embeddable, heading
-from sparring.report.evidence import Case, Pane
+from sparring.report.evidence import Case, Pane, unscored_key
 from sparring.report.viewer.following import Followed, read_whole
 from sparring.text import count_of, printable
 
@@ -28,10 +28,13 @@ class Standing(NamedTuple):
 
 
 class _Shelf:
-    """One reading of a run's cases. `edition` differs between readings."""
+    """One reading of a run's cases. `edition` differs between readings.
 
-    def __init__(self, cases: Iterable[Case]) -> None:
-        self.cases = {printable(case.key): case for case in cases}
+    `successors` holds the cases that have taken in a conversation, by the key that it had while it was under way.
+    """
+
+    def __init__(self, cases: Iterable[Case], successors: Mapping[str, Case]) -> None:
+        self.cases, self.successors = {printable(case.key): case for case in cases}, successors
         self.edition = str(time.time_ns())
 
     @functools.cached_property
@@ -58,8 +61,9 @@ class Library:
         return embeddable(news | self._accounts.latest())
 
     def case(self, key: str) -> bytes | None:
-        """A case with its texts, uncut."""
-        if (case := self._shelf.latest().cases.get(key)) is None:
+        """A case with its texts, uncut. The key of a conversation that has since been scored leads to its score's."""
+        shelf = self._shelf.latest()
+        if (case := shelf.cases.get(key) or shelf.successors.get(key)) is None:
             return None
 
         def read(journal: Journal) -> bytes:
@@ -70,7 +74,7 @@ class Library:
         return read_whole(self.folder, read)
 
     def search(self, text: str) -> bytes:
-        """The keys of the cases that hold a text anywhere, in upper or lower case."""
+        """The keys of the cases that show a text, in upper or lower case."""
         return self._searched(self._shelf.latest(), text.lower())
 
     def report(self) -> bytes | None:
@@ -85,15 +89,18 @@ class Library:
         calls = read_whole(self.folder, lambda journal: calls_that_hold(journal, wanted))
 
         def holds(case: Case) -> bool:
-            texts = [case.title, *case.facets.values(), *(pane.text + pane.private for pane in case.panes)]
+            texts = [case.title, case.facets["outcome"]]
+            texts += [text for pane in case.panes for text in (pane.title, pane.verdict, pane.text, pane.private)]
             return any(pane.call in calls for pane in case.panes) or any(wanted in text.lower() for text in texts)
 
         return embeddable([key for key, case in shelf.cases.items() if holds(case)])
 
     def _read_shelf(self, journal: Journal) -> _Shelf:
-        cases = list(self._cases(journal))
-        held = {pane.call for case in cases for pane in case.panes}
-        return _Shelf([*cases, *_other_calls(journal, self._standing(journal).config.names, held)])
+        cases, rows = list(self._cases(journal)), list(all_calls(journal))
+        holders = {pane.call: case for case in reversed(cases) for pane in case.panes}
+        successors = {printable(unscored_key(row.scope)): holders[row.call] for row in rows if row.call in holders}
+        others = _other_calls(journal, rows, self._standing(journal).config.names, set(holders))
+        return _Shelf([*cases, *others], successors)
 
     def _read_accounts(self, journal: Journal) -> dict[str, object]:
         config, state, ended = self._standing(journal)
@@ -116,9 +123,10 @@ class Library:
         }
 
 
-def _other_calls(journal: Journal, names: Mapping[str, str], held: set[int | None]) -> Iterator[Case]:
+def _other_calls(
+    journal: Journal, rows: list[CallRow], names: Mapping[str, str], held: set[int | None]
+) -> Iterator[Case]:
     """The conversations that end with none of the `held` calls, such as preflights and failed tries."""
-    rows = list(all_calls(journal))
     covered = held | {row.parent for row in rows}
     for row in (row for row in rows if row.call not in covered):
         name, outcome = names.get(row.model, f"{row.model} (earlier)"), row.outcome.replace("_", " ")
