@@ -50,8 +50,11 @@ _MAIN = 'if __name__ == "__main__":'
 
 
 def twisted(source: str, function: str | None, expression: str) -> str:
-    """The source with its function, or a script's `solve`, wrapped in an expression."""
-    name = function or "solve"
+    """The source with its function, or a script's `solve`, wrapped in an expression.
+
+    The result is rounded, since the last digit of a sum of floats depends on the sandbox's version of Python.
+    """
+    name, expression = function or "solve", f"round({expression}, 6)" if "float" in source else expression
     head, main, tail = source.partition(_MAIN)
     return f"{head.rstrip()}\n\n\n{name} = (lambda inner: lambda s: {expression})({name})\n\n\n{main}{tail}".rstrip()
 
