@@ -50,7 +50,7 @@ class CapFinder:
         _, limit, window = self._known
         if not request.max_tokens or limit == 0:
             return self._known._replace(cap=None)
-        prompt = _estimated_tokens(request)
+        prompt = _estimated_tokens(request) if window else 0
         # For a long prompt the estimate would waste much of the room, so the server is left to count.
         room = window - prompt if window and prompt < window / 4 else window
         return Fit(min(filter(None, (request.max_tokens, limit, room))), limit, window)
