@@ -17,7 +17,7 @@ from benchmarks.calls.rig import calls_served, duel_command, instant_server
 from tests.support.ray_nodes import Node, isolation
 
 TURNS, CONCURRENCY = 24, 64
-HEAVY_EPISODES, LIGHT_EPISODES = 32, 400
+HEAVY_EPISODES, LIGHT_EPISODES = 32, 250
 HEAVY = """
 view = CounterEnv._view
 CounterEnv._view = lambda self: f"{view(self)} {sum(n * n % 7 for n in range(300_000))}"

@@ -14,7 +14,6 @@ from rich.text import Text
 
 from sparring.cli.output import say
 from sparring.engine.local_ledger import LocalLedger
-from sparring.engine.open_files import raise_file_limit as raise_file_limit
 from sparring.errors import Interrupted
 from sparring.report.accounts import dollars
 from sparring.text import count_of, printable, shorten

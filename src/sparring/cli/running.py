@@ -35,10 +35,11 @@ def carry_out(arguments: "Arguments", as_json: bool, dry_run: bool = False) -> i
 
     import asyncio
 
-    from sparring.cli.progress import raise_file_limit, watch
+    from sparring.cli.progress import watch
+    from sparring.engine.process import prepare_for_many_calls
     from sparring.runner.execution import execute
 
-    raise_file_limit()
+    prepare_for_many_calls()
     result, stopped = asyncio.run(execute(replace(arguments, tell=say), watch))
     present(result, as_json)
     if stopped:

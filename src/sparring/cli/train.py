@@ -53,12 +53,12 @@ def lead_or_follow(arguments: "Arguments", as_json: bool) -> int:
     """Of several processes, the first carries out the run, and the others work for it."""
     import asyncio
 
-    from sparring.cli.progress import raise_file_limit
+    from sparring.engine.process import prepare_for_many_calls
     from sparring.train.replica import follow
     from sparring.train.workers import Workers
 
     if Workers().rank == 0:
         return carry_out(arguments, as_json)
-    raise_file_limit()
+    prepare_for_many_calls()
     asyncio.run(follow())
     return 0

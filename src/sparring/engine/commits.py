@@ -1,4 +1,4 @@
-"""The writes of one turn of the event loop share a transaction, since a commit costs more than its rows."""
+"""The writes of a few turns of the event loop share a transaction, since a commit costs more than its rows."""
 
 import asyncio
 from collections.abc import Callable
@@ -9,6 +9,7 @@ from sparring.errors import Stopped
 
 T = TypeVar("T")
 _Write = tuple[Callable[[], Any], asyncio.Future[Any]]
+_TURNS = 5  # and not a time, so that a lone write on an idle loop hardly waits
 
 
 class Commits:
@@ -22,9 +23,15 @@ class Commits:
         """What `write` returned, once that is committed. Cancelling the wait does not cancel the write."""
         loop = asyncio.get_running_loop()
         if not self._waiting:
-            loop.call_soon(self.flush)
+            self._flush_after(_TURNS)
         self._waiting.append((write, done := loop.create_future()))
         return done
+
+    def _flush_after(self, turns: int) -> None:
+        if turns:
+            asyncio.get_running_loop().call_soon(self._flush_after, turns - 1)
+        elif self._waiting:
+            self.flush()
 
     def flush(self) -> None:
         writes, self._waiting = self._waiting, []

@@ -106,10 +106,10 @@ class Chat(Model):
 
 def _replayed(message: Message) -> dict[str, Any]:
     """A message with what its server sent beside it: the reasoning, and any signatures of its tool calls."""
+    if not (message.native or message.images or message.tool_calls or message.tool_call_id):
+        return {"role": message.role, "content": message.content}  # a shortcut, since every call sends them all again
     sent = message_dict(message, arguments_json)
-    if not message.native:
-        return sent
-    native: dict[str, Any] = json.loads(message.native)
+    native: dict[str, Any] = json.loads(message.native or "{}")
     for call, extra in zip(sent.get("tool_calls", ()), native.pop("call_extras", ()), strict=False):
         call |= extra
     return sent | dict.fromkeys(native.pop("reasoning_in", ()), message.reasoning) | native

@@ -1,5 +1,6 @@
 """How a reply ended: by the server's word for it, and by the evidence where that word cannot be trusted."""
 
+import functools
 import re
 
 from msgspec.structs import replace
@@ -35,6 +36,7 @@ _FAILED: dict[FaultKind, str] = {
 }
 
 
+@functools.lru_cache(256)
 def _spelling(finish: str) -> str:
     """`REASON_MAX_LEN` is `max_len`, and `content_filter: RECITATION` is `content_filter`."""
     return re.sub(r"^(finish)?reason", "", re.sub(r"[^a-z]", "", finish.partition(":")[0].lower()))

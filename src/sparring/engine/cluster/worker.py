@@ -20,7 +20,7 @@ from sparring.engine.cluster.jobs import Job, pack
 from sparring.engine.cluster.relay import AskDriver, Profile, Relayed, make_player
 from sparring.engine.context import Context, K
 from sparring.engine.ledger import Ledger
-from sparring.engine.open_files import raise_file_limit
+from sparring.engine.process import prepare_for_many_calls
 from sparring.engine.prompts import Prompts
 from sparring.engine.run import Run
 from sparring.errors import InputError
@@ -39,7 +39,7 @@ class Worker:
         """Raises unless this node has the driver's code, and the same sandbox."""
         if release() != drivers_release:
             raise InputError(f"it has Sparring {release()}, and the driver has {drivers_release}")
-        raise_file_limit()
+        prepare_for_many_calls()
         self._questions: asyncio.Queue[Numbered] = asyncio.Queue()
         self._waiting: dict[int, asyncio.Future[bytes]] = {}
         self._numbers = itertools.count()
