@@ -25,7 +25,13 @@ class Commits:
         if not self._waiting:
             self._flush_after(_TURNS)
         self._waiting.append((write, done := loop.create_future()))
+        done.add_done_callback(self._flush_if_cancelled)
         return done
+
+    def _flush_if_cancelled(self, done: asyncio.Future[Any]) -> None:
+        """Whoever takes over from a cancelled task must find that task's writes in the journal."""
+        if done.cancelled() and self._waiting:
+            self.flush()
 
     def _flush_after(self, turns: int) -> None:
         if turns:
