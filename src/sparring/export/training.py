@@ -43,11 +43,25 @@ def export_rows(export: Export) -> int:
     groups = (each for each in export.protocol.rollouts(export.results) if not export.options.holds_out(each.task))
     rows = {"sft": _sft, "preference": _preference, "rl": _rl}[export.format](export, groups)
     counts = export.details["counts"] = dict.fromkeys(_MARKS, 0)
+    learners = _learners(export)
+    endpoints = ", ".join(name for player, name in export.players.items() if player not in learners)
+    left_out = f"The plays of {endpoints} cannot be exported: an endpoint's own prompts and reasoning are not known."
     with one_file(export.out, "export") as path:
         if not (count := write_lines(path, _counted(rows, counts))):
-            raise export.nothing(_LACKING[export.format] + " among those chosen" * bool(export.options.given))
+            lacking = _LACKING[export.format] + " among those chosen" * bool(export.options.given)
+            if endpoints:
+                raise InputError(f"{export.journal.folder}: nothing was written. {left_out} The rest has {lacking}.")
+            raise export.nothing(lacking)
+    if endpoints:
+        export.warnings.append(left_out)
     export.warnings += [f"{count_of(counts[mark], 'row')} {text}." for mark, text in _MARKS.items() if counts[mark]]
     return count
+
+
+def _learners(export: Export) -> dict[str, str]:
+    """An endpoint's conversation lacks its tool calls, so it would teach a model to claim work that it has not done."""
+    models = export.config.models
+    return {player: name for player, name in export.players.items() if models[name].provider != "endpoint"}
 
 
 def _counted(rows: Iterable[Row], counts: dict[str, int]) -> Iterator[Row]:
@@ -59,7 +73,7 @@ def _counted(rows: Iterable[Row], counts: dict[str, int]) -> Iterator[Row]:
 
 
 def _plays(export: Export, rollouts: Iterable[Rollout]) -> Iterator[_Play]:
-    players, reasoning = export.players, bool(export.options.reasoning)
+    players, reasoning = _learners(export), bool(export.options.reasoning)
     for rollout in rollouts:
         turns = export.journal.turns(rollout.call)
         if (player := turns[-1].player) in players:
@@ -144,7 +158,7 @@ def _substance(message: Message) -> object:
 
 def _rl(export: Export, groups: Iterable[Group]) -> Iterator[Row]:
     """Rows with a reward come first, since `datasets` takes a column's type from the start of the file."""
-    players = export.players
+    players = _learners(export)
     done: set[int] = set()
     unscored = []
     for group in groups:
@@ -170,7 +184,7 @@ def _rl(export: Export, groups: Iterable[Group]) -> Iterator[Row]:
 def _call_rows(export: Export, group: Group | None, rollout: Rollout, done: set[int]) -> Iterator[Row]:
     """Each call as it was sent and answered, hint and all. One that two plays share goes with the first."""
     turns = export.journal.turns(rollout.call)
-    if turns[-1].player not in export.players:
+    if turns[-1].player not in _learners(export):
         return
     sent: list[Message] = []
     for number, turn in enumerate(turns, 1):

@@ -4,6 +4,7 @@ import aiohttp
 import pytest
 
 import sparring
+from sparring.export.formats import export_run
 from tests.support.domains import lend, library, outcomes, play
 from tests.support.server import ChatServer, failure
 
@@ -56,6 +57,19 @@ def test_the_writes_of_a_failed_request_are_undone(tmp_path):
     with ChatServer(agent) as server:
         play(domain := library(tmp_path, ["one"]), endpoint(server))
     assert outcomes(domain) == {"mine": (1, "passed")} and len(server.asked) == 2
+
+
+@pytest.mark.parametrize("form", ["sft", "rl"])
+def test_an_export_says_why_its_episodes_are_left_out(tmp_path, form):
+    async def agent(asked):
+        await call_tools(asked, lend("B-10"))
+        return "Done. Keep it for 21 days."
+
+    with ChatServer(agent) as server:
+        play(domain := library(tmp_path, ["one"]), endpoint(server))
+    assert outcomes(domain) == {"mine": (1, "passed")}
+    with pytest.raises(sparring.InputError, match="plays of mine cannot be exported: an endpoint's own prompts"):
+        export_run(tmp_path / "run", form, tmp_path / "rows.jsonl")
 
 
 def test_its_calls_count_as_steps(tmp_path):

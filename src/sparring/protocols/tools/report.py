@@ -136,7 +136,6 @@ def cases(results: ToolsResults) -> Iterator[Case]:
 
 
 def rollouts(results: ToolsResults) -> Iterator[Group]:
-    """An endpoint's conversation lacks its tool calls, so it would teach a model to claim work that it has not done."""
-    usable = [played.score for played in results.records(Played) if not played.episode.has_own_loop]
-    alike = [msgspec.structs.replace(score, metric="pass") for score in usable]  # renewed tasks are exported too
+    """Every episode counts as one of the main metric, so that those on renewed tasks are exported too."""
+    alike = [msgspec.structs.replace(played.score, metric="pass") for played in results.records(Played)]
     return scored_rollouts(dataclasses.replace(results, scores=alike))
