@@ -177,10 +177,24 @@ def test_a_gain_on_one_criterion_does_not_excuse_a_loss_on_another(bench):
 
 @pytest.mark.parametrize("draft", ["I cannot help.", "Q: {question} Pass it.", "{question} {answer} {human}"])
 def test_a_draft_with_other_variables_never_reaches_the_judge(bench, draft):
-    bench.writer = lambda _: draft
+    bench.writer = lambda _: f"<judge_prompt>{draft}</judge_prompt>"
     result = bench.run()
     assert result["curve"][1]["fate"] == "unusable" and result["verdict"] == "no gain"
     assert all(request.startswith("Is it right?") for request in bench.requests("tune.judge"))
+
+
+@pytest.mark.parametrize(("fence", "handed_back"), [("", PROMPT), ("```", f"{CURE}\n{PROMPT}")])
+def test_the_writers_remarks_never_reach_the_prompt(bench, fence, handed_back):
+    bench.writer = lambda _: f"Sure! Here it is:\n{fence}\n{CURE}\n{PROMPT}\n{fence}\nHope that helps."
+    bench.run()
+    assert bench.handed_back.strip() == handed_back.strip()
+
+
+def test_a_run_on_the_bundled_items_says_so(tmp_path):
+    with ChatServer(lambda _: "SCORE: 6") as server:
+        config = {"models": {name: server.model(name) for name in ("ash", "birch")}, "tune": {"steps": 1}}
+        result = sparring.run("tune", config, out=tmp_path / "run")
+    assert any("bundled example items" in warning for warning in result["warnings"])
 
 
 def test_a_failing_service_gives_no_verdict_and_a_second_winner_a_wider_interval(bench):

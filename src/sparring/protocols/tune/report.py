@@ -4,6 +4,7 @@ import difflib
 from collections.abc import Iterator
 from typing import Any
 
+from sparring.files import BUNDLED
 from sparring.protocols.tune.cases import SIDES
 from sparring.protocols.tune.deciding import Decision, Pair
 from sparring.protocols.tune.judging import JUDGE, roles
@@ -117,8 +118,13 @@ def _summary(results: TuneResults, decision: Decision | None, before: Estimate, 
 
 def _warnings(results: TuneResults, decision: Decision | None) -> Iterator[str]:
     config, steps = results.config, results.records(Step)
+    if config.settings.items == BUNDLED and not config.programs:
+        yield "This run used the bundled example items. To tune on your own labelled answers, set tune.items."
     if unusable := sum(step.fate == "unusable" for step in steps):
-        yield f"In {count_of(unusable, 'step')}, the writer gave no whole prompt with the same variables as yours."
+        yield (
+            f"In {count_of(unusable, 'step')}, the writer gave no usable prompt. "
+            "One must stand in <judge_prompt> tags or a code fence, and have the same variables as yours."
+        )
     if unlabelled := [name for name in config.settings.criteria if name not in config.sources.table.scales]:
         yield f"There are no labels for {listed(unlabelled)}, so nothing shows whether a new prompt is worse there."
     if decision is None:

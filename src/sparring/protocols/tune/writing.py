@@ -107,9 +107,12 @@ class Writer:
         ]
 
     def _prompt_in(self, reply: str) -> str | None:
-        """The prompt in its element, in a fence or bare. It must use the same columns as before."""
+        """The prompt in its element or in a fence, with the same columns as before.
+
+        A reply with neither is sent back, since nothing shows where the writer's own remarks end.
+        """
         tagged = extract.element(reply, "judge_prompt")
-        texts = [tagged] if tagged else [*(block.code for block in fenced_blocks(reply)), reply]
+        texts = [tagged] if tagged else [block.code for block in fenced_blocks(reply)]
         return next((text.strip() for text in texts if self._used(text) == self._variables), None)
 
     def _used(self, prompt: str) -> set[str]:
