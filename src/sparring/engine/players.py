@@ -192,6 +192,7 @@ def make_players(config: Config, run_info: RunInfo, earlier: EarlierCap | None =
         if not player.pricing.known:
             raise InputError(
                 f"budget: cannot be kept, since no price is known for models.{name}. "
-                "Give it price = { input = ..., output = ... }, in dollars a million tokens."
+                f"Add --set 'models.{name}.price={{input=1,output=2}}' with its dollars a million tokens, "
+                "or put that price in its table. If it is free, price it at 0."
             )
     return players

@@ -199,7 +199,8 @@ def _topic_section(topics: dict[str, dict[str, Any]]) -> Section:
 
 def _rejection_section(rejected: Counter[str]) -> Section:
     rows: list[Row] = [[why, Linked(n, {"kind": REJECTED, "outcome": why})] for why, n in rejected.most_common()]
-    return table("Rejected drafts", "Each was repaired or replaced.", ["Reason", "Drafts"], rows, headline=True)
+    note = "A rejected draft goes back for repair, and is dropped if its repairs fail too."
+    return table("Rejected drafts", note, ["Reason", "Drafts"], rows, headline=True)
 
 
 def _item_section(renewal: Renewal) -> Section:
