@@ -55,7 +55,7 @@ async def play_round(run: Run, layout: Layout, story: Story, placebo: bool = Fal
 async def scout_round(run: Run, layout: Layout, story: Story, scouts: list[str]) -> list[Play]:
     """A sample of plays for the author to learn from: one pair by each scout, on a seed of its own.
 
-    These seeds are never scored: an author that kept what it saw fail, and revised the rest, would keep its luck too.
+    These seeds are never scored. An author keeps what the scouts failed, even by bad luck, so it would look too hard.
     """
     sample = await run.unless_missing(run.scope(_SCOUTS).freeze(Scouting(scouts)))
     seeds: dict[str, list[int]] = {}
