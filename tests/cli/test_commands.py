@@ -35,6 +35,9 @@ def estimates(value):
 def test_the_demo(tmp_path, tmp_path_factory):
     folder, _, said = demo_run("duel", tmp_path_factory)
     assert "built-in programs, not language models" in said and "sparring duel -m" in said
+    places = [said.index(part) for part in ("Best solver:", "Who solves best", "Report: ", "What noise alone would")]
+    assert places == sorted(places) and sum("───" in line for line in said.splitlines()) == 1
+    assert "Errors are the service's" not in said
     run = shutil.copytree(folder, tmp_path / "runs" / "demo-duel")
     result = sparring_json("demo", cwd=tmp_path)
     assert result == json.loads((run / "result.json").read_text()) and result["calls"]["made"] == 0

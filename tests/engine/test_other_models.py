@@ -92,7 +92,7 @@ def test_another_model_is_named_in_the_opening_and_the_tables_as_text(tmp_path):
     page = (tmp_path / "run" / "report.html").read_text()
     assert said.startswith("ANOTHER MODEL ANSWERED: ash asked for chat/ash") and said.startswith(result["summary"][0])
     assert "<b>elm</b>" in result["summary"][0] and "birch" not in result["summary"][0]
-    assert r"ash (served by <b>elm</b>\x1b[2J)" in said and "birch (served" not in said and "birch-2026-03-05" in said
+    assert r"ash (served by <b>elm</b>\x1b[2J)" in said and "birch (served" not in said and "birch-2026-03-05" in page
     assert "ash (served by &lt;b&gt;elm" in page and "<b>elm" not in page and "\x1b" not in said + page
     assert result["players"]["ash"]["served"] == [name]
     command("verify", tmp_path / "run")

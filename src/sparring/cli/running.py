@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter
 
-from sparring.cli.output import say, show, show_json
+from sparring.cli.output import say, show_json
 from sparring.errors import UNDECIDED
 
 if TYPE_CHECKING:
@@ -61,9 +61,8 @@ def present(result: "Result", as_json: bool, saved: bool = True) -> None:
     else:
         from sparring.report.terminal import print_result
 
-        print_result(result)
-        if saved and (report := result.folder / "report.html").exists():
-            show(f"Report: {report}")
+        report = result.folder / "report.html"
+        print_result(result, report if saved and report.exists() else None)
 
 
 def _estimate(arguments: "Arguments", as_json: bool) -> int:

@@ -41,17 +41,19 @@ def account_sections(accounts: Accounts, config: Config) -> list[Section]:
     shows_names = any(set(names) - {config.models[name].remote_name} for name, names in accounts.served.items())
     everyone = accounts.outcomes.values()
     kinds = [kind for kind in next(iter(everyone)) if kind == "answered" or any(counts[kind] for counts in everyone)]
+    has_trouble = kinds != ["answered"]
     columns = ["Calls", "Input tokens", "of them cached", "Output tokens", "of them reasoning", "Cost"]
     return [
         Section(
             "Replies",
-            "Errors are the service's failures, and are never scored. Any other unusable reply is the model's own.",
+            "Errors are the service's failures, and are never scored. Any other unusable reply is the model's own."
+            * has_trouble,
             ["Model", *(kind.replace("_", " ").capitalize() for kind in kinds), *["Answered as"] * shows_names],
             [
                 [labels[name], *(counts[kind] for kind in kinds), *answered_as(name)]
                 for name, counts in accounts.outcomes.items()
             ],
-            headline=True,
+            headline=has_trouble or shows_names,
         ),
         Section(
             "Cost by model",

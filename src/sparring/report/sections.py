@@ -135,7 +135,7 @@ Figure = Panel | Pairs | Curves | Scatter | Stacks | Timeline | Tree
 
 @dataclass(frozen=True)
 class Section:
-    """A table, with a sentence on how to read it. The terminal shows only `headline` sections.
+    """A table, with a sentence on how to read it. A notebook shows the `headline` ones, the terminal the first.
 
     `links` has the shape of `rows`, and says which cases each cell rests on. A `shaded` table is a matrix, whose
     first column names the rows: the page colours its cells by `shades`, and `save_figures` draws it as a heat map.

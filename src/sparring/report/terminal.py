@@ -1,5 +1,7 @@
 """A result in the terminal. Every string is shown as text, never as markup or control codes."""
 
+from pathlib import Path
+
 from rich import box
 from rich.console import Console
 from rich.table import Table
@@ -20,16 +22,20 @@ def console() -> Console:
     return shown
 
 
-def print_result(result: Result) -> None:
-    """Any alarm, the headline tables, and then the whole summary, which stays on the screen."""
+def print_result(result: Result, report: Path | None) -> None:
+    """The summary, the main table, and where the rest is, if there is a `report`."""
     shown = console()
-    for sentence in filter(is_alarm, result["summary"]):
-        shown.print(Text(printable(sentence), style="bold"), soft_wrap=not shown.is_terminal, end="\n\n")
-    for section in result._sections:
-        if section.headline and section.rows:
-            print_section(shown, section)
     for sentence in result["summary"]:
-        shown.print(printable(sentence), soft_wrap=not shown.is_terminal)
+        shown.print(Text(printable(sentence), style="bold" * is_alarm(sentence)), soft_wrap=not shown.is_terminal)
+    shown.print()
+    sections = [section for section in result._sections if section.headline and section.rows]
+    for section in sections[:1]:
+        print_section(shown, section)
+    if report:
+        shown.print(printable(f"Report: {report}"), soft_wrap=True)
+    if report and sections[1:]:
+        titles = "; ".join(section.title for section in sections[1:])
+        shown.print(Text(printable(f"Also in it: {titles}"), style="dim"), soft_wrap=not shown.is_terminal)
 
 
 def print_section(shown: Console, section: Section) -> None:

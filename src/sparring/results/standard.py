@@ -122,7 +122,9 @@ class _MetricReport:
             return [self.labels[model], rank, own.cell(), f"{len(own.units):,} of {len(self.scores.units):,}"]
 
         estimates = [(self.labels[model], found) for model in self.order if (found := self.estimates[model])]
-        note = f"{self._note} Scored: of the {self.metric.unit}s that any model has."
+        some_lack = any(len(own.units) < len(self.scores.units) for own in self.own.values())
+        note = self._note + f" Scored: of the {self.metric.unit}s that any model has." * some_lack
+        note += " After a rank come the ranks that the data allow." * any(p.low < p.high for p in self.places.values())
         note += f" Ranks rest on the {self._units(self.compared)} that all have." * self._is_narrowed
         panel = Panel(f"{self.title} (%)" if self.metric.is_rate else self.title, estimates, self.metric.is_rate)
         return table(self.title, note, ["Model", "Rank", "Score", "Scored"], map(row, self.order), panel, headline=True)
