@@ -38,4 +38,7 @@ def history_samples(
 async def _made(worlds: dict[str, WorldSource], tiers: Sequence[int], count: int, seed: int) -> list[list[Sample]]:
     orders = [list(itertools.islice(schedule(list(worlds), [tier], "test", seed), count)) for tier in tiers]
     async with contextlib.nullcontext() if all(world.trusted for world in worlds.values()) else Sandbox() as box:
-        return [[(await make_samples(box, worlds[order.world], [order]))[0] for order in tier] for tier in orders]
+        return [
+            [(await make_samples(box, worlds[order.world], [order], measured=False))[0] for order in tier]
+            for tier in orders
+        ]

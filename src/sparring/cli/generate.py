@@ -23,6 +23,8 @@ def generate(
     seed: int = 0,
     hold_out: list[str] | None = None,
     events: int | None = None,
+    level: int | None = None,
+    min_depth: int | None = None,
     workers: int | None = None,
     executor: ExecutorFlag = "local",
     json: JsonFlag = False,
@@ -47,6 +49,11 @@ def generate(
         A world to keep out of train. Test then holds only such worlds. May be repeated.
     events
         An exact number of events for every sample, up to 12,000, in place of tiers.
+    level
+        From 1 up, in place of tiers: chained what-ifs on logs that are ever harder to resolve.
+    min_depth
+        The fewest records that each answer must depend on. 0 takes any question. By default, questions are deep
+        from tier 3 up.
     workers
         How many local processes to use, at most one a core. The output does not depend on it.
     """
@@ -62,7 +69,8 @@ def generate(
         if value is not None and not 1 <= value <= sys.maxsize:
             raise InputError(f"{flag} must be a positive whole number, not {value}.")
     worlds = choose_worlds(world or (), hold_out or (), split)
-    orders = islice(schedule([source.name for source in worlds], tier or (), split, seed, events), count)
+    names = [source.name for source in worlds]
+    orders = islice(schedule(names, tier or (), split, seed, events, min_depth=min_depth, level=level), count)
 
     def progress(done: int) -> None:
         if sys.stderr.isatty():

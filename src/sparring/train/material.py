@@ -38,7 +38,7 @@ def from_pack(pack: Sequence[Environment], seed: int) -> Iterator[Task]:
 def histories(worlds: Sequence[WorldSource], tiers: Sequence[int], count: int, split: str, seed: int) -> Iterator[Task]:
     """`count` histories with the tiers in turn, so one that is listed twice comes twice as often."""
     named = {world.name: world for world in worlds}
-    orders = {tier: schedule(list(named), [tier], split, derive_seed(seed, tier)) for tier in tiers}
+    orders = {tier: schedule(list(named), [tier], split, derive_seed(seed, tier), min_depth=0) for tier in tiers}
     drawn = (next(orders[tier]) for tier in itertools.islice(itertools.cycle(tiers), count))
     return (History(named[order.world], order) for order in drawn)
 

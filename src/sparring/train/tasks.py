@@ -95,7 +95,7 @@ class History:
 
     async def play(self, ask: Ask, box: Sandbox, prompts: Prompts) -> tuple[Ending, str]:
         try:
-            (sample,) = await make_samples(box, self.world, [self.order])
+            (sample,) = await make_samples(box, self.world, [self.order], measured=False)
         except WorldError as error:
             return "crashed", str(error)
         messages = [Message(cast(Any, message["role"]), message["content"]) for message in sample.messages]

@@ -36,7 +36,8 @@ def folder(root, name, text):
 
 def test_a_row_has_the_documented_shape(rows):
     for row in rows():
-        assert " ".join(row) == "id world theme tier family operator events invalid_events messages answer checklist"
+        keys = "id world theme tier family operator events invalid_events messages answer checklist depth level"
+        assert list(row) == keys.split()
         roles = [message["role"] for message in row["messages"]]
         assert roles == ["system", *["user", "assistant"] * (len(roles) // 2 - 1), "user"]
         assert row["events"] == sum(message["content"].count("\n#") for message in row["messages"])
@@ -47,7 +48,7 @@ def test_every_prefix_is_even(worlds):
     names = [f"w{index}" for index in range(worlds)]
     counts = {"world": Counter(), "tier": Counter(), "operator": Counter(), "family": Counter(), "cell": Counter()}
     sizes = {"world": worlds, "tier": 5, "operator": 42, "family": 7, "cell": 5 * worlds}
-    for order in islice(schedule(names), 300):
+    for order in islice(schedule(names, min_depth=0), 300):
         keys = {**order._asdict(), "family": OPERATORS[order.operator].family, "cell": order[:2]}
         for key, counter in counts.items():
             counter[keys[key]] += 1
@@ -55,7 +56,7 @@ def test_every_prefix_is_even(worlds):
 
 
 def test_no_operator_is_tied_to_a_world_or_a_tier():
-    orders = list(islice(schedule(list("abcdef")), 4000))
+    orders = list(islice(schedule(list("abcdef"), min_depth=0), 4000))
     assert len({(order.operator, order.world) for order in orders}) == 42 * 6
     assert len({(order.operator, order.tier) for order in orders}) == 42 * 5
 
@@ -165,6 +166,10 @@ def test_an_exact_size(rows):
         ({"world": ["warehose"]}, "Did you mean 'warehouse'"),
         ({"world": ["campaign"], "hold_out": ["campaign"]}, "No world is left"),
         ({"events": 50}, "either tiers"),
+        ({"level": 3}, "give no tier"),
+        ({"level": 0, "tier": None}, "whole number from 1"),
+        ({"min_depth": 50}, "from 0 to 3, not 50"),
+        ({"min_depth": -1}, "from 0 to 3, not -1"),
         ({"events": 12_001, "tier": None}, "from 6 to 12,000"),
     ],
 )

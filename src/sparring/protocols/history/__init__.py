@@ -3,7 +3,7 @@
 from sparring.protocols.base import Protocol
 from sparring.protocols.history import baselines, cases, estimates, inputs, method, report
 from sparring.protocols.history.records import Sources
-from sparring.protocols.history.settings import PUBLISHED, HistorySettings
+from sparring.protocols.history.settings import PUBLISHED, HistorySettings, migrate
 from sparring.results.metrics import Rate
 from sparring.results.rollouts import scored_rollouts
 
@@ -23,6 +23,7 @@ PROTOCOL = Protocol(
     read_sources=inputs.read_sources,
     baseline=baselines.habit,
     locks=inputs.locks,
+    migrate=migrate,
     calls=estimates.expected_calls,
     cautions=estimates.overflows,
     scale=estimates.HistoryScale(),

@@ -15,6 +15,7 @@ from sparring.protocols.history.sources import WorldError, WorldSource, call
 from sparring.sandbox import Sandbox
 
 _SAMPLES = {1: 168, 2: 168, 3: 42, 4: 2, 5: 1}  # by tier
+_LEVEL, _AT_LEVEL = 6, 2  # a level that uses every dial, and its samples
 _TRIED = 14  # samples of a quick trial
 _REPEATED = 12  # every twelfth is made again
 _LEAST_SENSITIVITY, _MOST_GUESSED = 0.7, 0.15
@@ -25,11 +26,12 @@ async def check_world(box: Sandbox, world: WorldSource, seed: int = 0) -> list[P
     """The world's problems, if any. A failure to run ends the check, since nothing after it could be measured."""
     streams = {tier: schedule([world.name], [tier], "check", seed) for tier in _SAMPLES}
     orders = [order for tier, count in _SAMPLES.items() for order in islice(streams[tier], count)]
+    orders += islice(schedule([world.name], (), "check", seed, level=_LEVEL), _AT_LEVEL)
     check = "contract"
     try:
         await call(box, world, dict[str, Any], "describe")
         check = "seeds"
-        samples = await make_samples(box, world, orders, audited=True)
+        samples = await make_samples(box, world, orders, audited=True, measured=False)
         check = "reader"
         readings = await read_samples(box, world, samples)
         check = "determinism"
@@ -44,7 +46,7 @@ async def try_out(box: Sandbox, worlds: Iterable[WorldSource]) -> None:
     for world in worlds:
         if not world.trusted:
             orders = list(islice(schedule([world.name], [1, 2], "check"), _TRIED))
-            samples = await make_samples(box, world, orders, audited=True)
+            samples = await make_samples(box, world, orders, audited=True, measured=False)
             if problem := next(_agreement(await read_samples(box, world, samples)), None):
                 raise WorldError(world.name, problem.detail)
 
@@ -52,7 +54,9 @@ async def try_out(box: Sandbox, worlds: Iterable[WorldSource]) -> None:
 async def _determinism(box: Sandbox, world: WorldSource, orders: list[Order], samples: list[Sample]) -> list[Problem]:
     """Other processes, with other hash seeds, make the samples in another order."""
     for hash_seed in (1, 2):
-        again = await make_samples(box, replace(world, trusted=False), orders[::-1], hash_seed=hash_seed)
+        again = await make_samples(
+            box, replace(world, trusted=False), orders[::-1], measured=False, hash_seed=hash_seed
+        )
         if again[::-1] != samples:
             detail = (
                 "The same seed gave a different sample in another process. Draw only from the rng that is passed in, "

@@ -6,6 +6,8 @@ from collections.abc import Iterator, Mapping
 from statistics import fmean
 from typing import ClassVar, NamedTuple
 
+import msgspec
+
 from sparring.loops import run_to_end
 from sparring.models.spec import ModelSpec
 from sparring.protocols.base import Load, Scenario
@@ -13,8 +15,8 @@ from sparring.protocols.history import judging, layout, method
 from sparring.protocols.history.freezing import samples_of
 from sparring.protocols.history.layout import HistoryConfig
 from sparring.protocols.history.sample_file import size_of
-from sparring.protocols.history.schedule import TIERS
 from sparring.protocols.history.settings import DEFAULT_COUNT
+from sparring.protocols.history.simulator.levels import Dials
 from sparring.protocols.scale import GAP, ItemScale, Sizes
 from sparring.sandbox import Sandbox
 from sparring.stats.power import Sampling, Spread
@@ -43,13 +45,15 @@ _SAMPLE_SIZES: dict[str, int] = {}
 
 def prompt_sizes(config: HistoryConfig) -> dict[int, list[int]]:
     """By tier, the characters in the prompts of all of a file's rows, or of each tier's first samples."""
+    # The search for depth takes long, and hardly changes a prompt's size.
+    config = msgspec.structs.replace(config, settings=msgspec.structs.replace(config.settings, min_depth=0))
     slots, sizes = [slot for slot in layout.slots(config) if slot.row or slot.number < _MEASURED], defaultdict(list)
     unknown = [slot for slot in slots if not slot.row and slot.key not in _SAMPLE_SIZES]
 
     async def measure() -> None:
         trusted = all(world.trusted for world in layout.worlds(config.sources).values())
         async with contextlib.nullcontext() if trusted else Sandbox(config.sandbox) as box:
-            async for slot, sample in samples_of(box, config, unknown):
+            async for slot, sample in samples_of(box, config, unknown, measured=False):
                 _SAMPLE_SIZES[slot.key] = size_of(sample)
 
     if unknown:
@@ -62,10 +66,11 @@ def prompt_sizes(config: HistoryConfig) -> dict[int, list[int]]:
 def expected_calls(config: HistoryConfig, scenario: Scenario) -> Iterator[Load]:
     habits, repeats, sizes = _HABITS[scenario], config.settings.repeats, prompt_sizes(config)
     counts = Counter(slot.tier for slot in layout.slots(config))
+    replayed = {slot.tier: slot.events * Dials(slot.level).steps for slot in layout.slots(config)}
     shown = _JUDGE_TOKENS + habits.shown
     for player, panel in layout.panels(config).items():
         for tier, count in counts.items():
-            reply = habits.reply + habits.reply_an_event * TIERS[tier]
+            reply = habits.reply + habits.reply_an_event * replayed[tier]
             yield Load(player, method.STAGE, count * repeats, fmean(sizes[tier]) / habits.characters_a_token, reply)
         yield from (Load(judge, judging.STAGE, counts.total() * repeats, shown, habits.grading) for judge in panel)
     audits = min(config.settings.audit_judges, counts.total()) * len(VARIANTS)
@@ -120,12 +125,14 @@ class HistoryScale(ItemScale):
 
     def sampling(self, config: HistoryConfig) -> dict[str, Sampling]:
         count, repeats = self.sizes(config)["count"], config.settings.repeats
-        tiers = [min(count, rows) for rows in _rows(config)] or [count] * len(set(config.settings.tiers))
+        tiers = [min(count, rows) for rows in _rows(config)] or [count] * (len(self.levels_of(config)) or 1)
         whole = self.measured_on(len(layout.players(config)), sum(tiers), repeats)
         return whole | {"score": Sampling(self.score, min(tiers), repeats)}
 
     def levels_of(self, config: HistoryConfig) -> list[int | str]:
-        """A file may lack some tiers."""
+        """A file may lack some tiers, and a run at a level has none."""
+        if config.settings.level:
+            return []
         held = {row.tier for row in config.sources.rows}
         return [tier for tier in super().levels_of(config) if tier in held or not config.settings.samples]
 

@@ -15,7 +15,7 @@ from sparring.protocols.history.layout import FACTS, SAMPLES, HistoryConfig, Slo
 from sparring.protocols.history.records import Facts
 from sparring.protocols.history.sample_file import digest_of, prompt_digest, sample_at
 from sparring.protocols.history.samples import Sample, make_samples, read
-from sparring.protocols.history.schedule import TIERS, Order, schedule
+from sparring.protocols.history.schedule import Order, schedule
 from sparring.protocols.history.sources import WorldError, WorldSource
 from sparring.sandbox import Sandbox
 
@@ -51,7 +51,7 @@ async def freeze_samples(run: Run, config: HistoryConfig) -> list[Task]:
         home = run.scope(SAMPLES, slot.key)
         sample = await home.freeze(made)
         shared = earlier.pop(prompt_digest(sample), "") if earlier else ""
-        new = Facts(sample.id, digest_of(sample), sample.world, sample.family, sample.events, shared)
+        new = Facts(sample.id, digest_of(sample), sample.world, sample.family, sample.events, shared, sample.depth)
         known[slot.key] = await home.freeze(new, FACTS)
         await run.advance(SAMPLES, done=1)
         await asyncio.sleep(0)  # lets progress show, and Ctrl-C through
@@ -90,7 +90,7 @@ async def frozen_sample(run: Run, key: str) -> Sample:
 
 
 async def samples_of(
-    box: Sandbox | None, config: HistoryConfig, slots: Sequence[Slot]
+    box: Sandbox | None, config: HistoryConfig, slots: Sequence[Slot], measured: bool = True
 ) -> AsyncIterator[tuple[Slot, Sample]]:
     """A file's rows, or what `sparring generate --split test --tier T` writes with the run's seed and worlds."""
     if config.sources.file:
@@ -99,22 +99,24 @@ async def samples_of(
             yield slot, sample_at(Path(config.sources.file), slot.row)
         return
     worlds = layout.worlds(config.sources)
-    for (name, tier), ordered in _orders(config, slots).items():
-        size = min(_LARGEST_BATCH, _BATCH_EVENTS // TIERS[tier])
+    for (name, _, _), ordered in _orders(config, slots).items():
+        size = min(_LARGEST_BATCH, 1 + _BATCH_EVENTS // ordered[0][1].cost)
         for start in range(0, len(ordered), size):
             batch = ordered[start : start + size]
-            made = await make_samples(box, worlds[name], [order for _, order in batch])
+            made = await make_samples(box, worlds[name], [order for _, order in batch], measured=measured)
             for (slot, _), sample in zip(batch, made, strict=True):
                 yield slot, sample
 
 
-def _orders(config: HistoryConfig, slots: Sequence[Slot]) -> dict[tuple[str, int], list[tuple[Slot, Order]]]:
-    """By world and tier."""
+def _orders(config: HistoryConfig, slots: Sequence[Slot]) -> dict[tuple[str, int, int], list[tuple[Slot, Order]]]:
+    """By world, tier and level."""
     grouped = defaultdict(list)
-    for tier in sorted({slot.tier for slot in slots}):
-        wanted = {slot.number: slot for slot in slots if slot.tier == tier}
-        stream = schedule(list(config.sources.worlds), [tier], "test", config.seed)
+    worlds, min_depth = list(config.sources.worlds), config.settings.min_depth
+    for tier, level in sorted({(slot.tier, slot.level) for slot in slots}):
+        wanted = {slot.number: slot for slot in slots if (slot.tier, slot.level) == (tier, level)}
+        tiers = [] if level else [tier]
+        stream = schedule(worlds, tiers, "test", config.seed, min_depth=min_depth, level=level or None)
         for number, order in enumerate(itertools.islice(stream, max(wanted) + 1)):
             if number in wanted:
-                grouped[order.world, tier].append((wanted[number], order))
+                grouped[order.world, tier, level].append((wanted[number], order))
     return grouped

@@ -24,7 +24,7 @@ and [history.md](history.md) how models are scored on them. This page is written
 async def short_sample(box: Sandbox | None, world: WorldSource) -> Sample:
     """It depends on no other world."""
     operator = min(OPERATORS, key=lambda operator: derive_seed(world.name, operator))
-    return (await make_samples(box, world, [Order(world.name, 2, operator, _EVENTS, "gallery")]))[0]
+    return (await make_samples(box, world, [Order(world.name, 2, operator, _EVENTS, "gallery")], measured=False))[0]
 
 
 def as_markdown(sample: Sample) -> str:

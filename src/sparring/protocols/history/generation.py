@@ -104,7 +104,7 @@ def _batches(orders: Iterable[Order]) -> Iterator[list[Order]]:
     batch, weight = [], 0
     for order in orders:
         batch.append(order)
-        weight += order.events + _SAMPLE_COST
+        weight += order.cost + _SAMPLE_COST
         if weight >= _BATCH_EVENTS:
             yield batch
             batch, weight = [], 0

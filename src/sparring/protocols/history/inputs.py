@@ -12,7 +12,9 @@ from sparring.protocols.history import layout
 from sparring.protocols.history.checks import try_out
 from sparring.protocols.history.records import Sources
 from sparring.protocols.history.sample_file import index_samples
+from sparring.protocols.history.schedule import TIERS, check_depth
 from sparring.protocols.history.settings import HistorySettings
+from sparring.protocols.history.simulator.levels import Dials
 from sparring.protocols.history.sources import WorldSource, find_worlds, installed
 from sparring.sandbox import Sandbox
 from sparring.steps.panel import draw
@@ -23,6 +25,7 @@ _LARGEST_PANEL = 3
 
 def read_sources(config: Config[HistorySettings], base: Path, stored: Sources | None) -> Sources:
     settings = config.settings
+    _check_difficulty(settings)
     stored = stored or Sources()
     sources = Sources(panels=_panels(config, settings, stored))
     for entry in settings.world_names or ([] if settings.samples else [_ALL]):
@@ -41,6 +44,17 @@ def locks(config: layout.HistoryConfig) -> Iterator[Lock]:
     if not config.settings.samples:
         texts = {f"worlds: {name}": content(text) for name, text in config.sources.worlds.items()}
         yield Lock("history.", {"worlds": sorted(config.sources.worlds), **texts}, stage="history.answer")
+
+
+def _check_difficulty(settings: HistorySettings) -> None:
+    if settings.samples and (settings.level or settings.min_depth):
+        raise InputError(
+            "history.samples: a file is played as it is. Give the level or the least depth to `sparring generate`."
+        )
+    try:
+        check_depth(settings.min_depth, Dials(settings.level or 0).events or TIERS[min(settings.tiers)])
+    except InputError as error:
+        raise InputError(f"history.min_depth: {error}") from None
 
 
 def _add_worlds(sources: Sources, entry: str, base: Path, stored: Sources) -> None:

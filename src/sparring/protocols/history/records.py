@@ -45,6 +45,7 @@ class Facts(msgspec.Struct, frozen=True):
     family: str
     events: int
     asked_as: str = ""
+    depth: int | None = None
 
 
 class Attempt(msgspec.Struct, frozen=True, array_like=True):

@@ -1,7 +1,9 @@
 """A history run's findings, as the data of result.json."""
 
 import itertools
-from collections import Counter
+import statistics
+from collections import Counter, defaultdict
+from collections.abc import Sequence
 from typing import Any
 
 from sparring.protocols.history import layout, summary, tables
@@ -38,6 +40,8 @@ def findings(results: HistoryResults) -> Findings:
         "scoring": settings.scoring,
         "repeats": settings.repeats,
         "samples": samples["tiers"],
+        "level": settings.level,
+        "median_depth": _median_depths(tasks),
         "models": {name: model(own) for name, own in players.items()},
         "ranking": places,
         "gaps": [
@@ -59,6 +63,15 @@ def findings(results: HistoryResults) -> Findings:
         anchoring=summary.anchoring(data["judging"]),
         headline=Headline("Right answers (%)", scores, (STAGE,), evidence=answers.evidence),
     )
+
+
+def _median_depths(tasks: Sequence[Task]) -> dict[str, float]:
+    """By tier, over the samples that state their depth."""
+    depths = defaultdict(list)
+    for task in tasks:
+        if task.facts.depth is not None:
+            depths[str(task.slot.tier)].append(task.facts.depth)
+    return {tier: statistics.median(depths[tier]) for tier in sorted(depths)}
 
 
 def _tally(answers: HistoryResults, samples: int) -> dict[str, Any]:

@@ -77,7 +77,7 @@ def _lines(path: Path, offset: int = 0) -> Iterator[tuple[int, int, bytes]]:
 @functools.lru_cache(maxsize=1)
 def _table_lines(path: Path, _modified: int) -> list[bytes]:
     """Each row as the line of JSON that it was made from. Numbers and lists may be spelled as JSON in their cells."""
-    fields = msgspec.structs.fields(Sample)
+    fields = [field for field in msgspec.structs.fields(Sample) if field.required]
     table = read_table(path, [field.name for field in fields])
     columns = {
         field.name: table.text(field.name) if field.type is str else [msgspec.Raw(c) for c in table.text(field.name)]

@@ -11,9 +11,9 @@ from sparring.grading.values import same
 from sparring.protocols.history.records import LONGEST_KEPT
 from sparring.protocols.history.schedule import Order
 from sparring.protocols.history.simulator.mistakes import MISTAKES
-from sparring.protocols.history.simulator.operators import OPERATORS
 from sparring.protocols.history.simulator.prose import POSITION, QUESTION
 from sparring.protocols.history.simulator.question import FORMAT
+from sparring.protocols.history.simulator.sample import Recipe
 from sparring.protocols.history.sources import WorldError, WorldSource, call
 from sparring.sandbox import Sandbox
 from sparring.schema import Count, Text
@@ -35,6 +35,8 @@ class Sample(msgspec.Struct, frozen=True):
     messages: Messages
     answer: str
     checklist: list[str]
+    depth: int | None = None
+    level: int | None = None
 
     @property
     def question(self) -> str:
@@ -56,19 +58,31 @@ class _Message(msgspec.Struct):
 
 class _Made(msgspec.Struct):
     theme: str
+    family: str
+    operator: str
     events: int
     invalid_events: Count
     messages: Annotated[list[_Message], msgspec.Meta(min_length=2)]
     answer: Text
     checklist: list[str]
+    depth: Count | None
 
 
 async def make_samples(
-    box: Sandbox | None, world: WorldSource, orders: Sequence[Order], *, audited: bool = False, hash_seed: int = 0
+    box: Sandbox | None,
+    world: WorldSource,
+    orders: Sequence[Order],
+    *,
+    audited: bool = False,
+    measured: bool = True,
+    hash_seed: int = 0,
 ) -> list[Sample]:
-    """One world's samples. The sandbox's output limit holds a call to about 100,000 events, or 2,000 samples."""
-    wanted = [(order.operator, order.events, order.key) for order in orders]
-    made = await call(box, world, list[_Made], "samples", wanted, audited, hash_seed=hash_seed)
+    """One world's samples. The sandbox's output limit holds a call to about 100,000 events, or 2,000 samples.
+
+    Most of the work is in measuring depth, so turn `measured` off where nothing reads it.
+    """
+    wanted = [Recipe(order.operator, order.events, order.key, order.min_depth, order.level) for order in orders]
+    made = await call(box, world, list[_Made], "samples", wanted, audited, measured, hash_seed=hash_seed)
     if [body.events for body in made] != [order.events for order in orders]:
         raise WorldError(world.name, "its samples are not of the number and the sizes that were ordered")
     return [
@@ -76,8 +90,7 @@ async def make_samples(
             id=order.id,
             world=world.name,
             tier=order.tier,
-            family=OPERATORS[order.operator].family,
-            operator=order.operator,
+            level=order.level or None,
             **msgspec.to_builtins(body),
         )
         for order, body in zip(orders, made, strict=True)

@@ -1,6 +1,6 @@
 """The [history] table."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import msgspec
 
@@ -8,12 +8,15 @@ from sparring.schema import Count, Text, as_list
 
 Names = Annotated[list[Text], msgspec.Meta(min_length=1)]
 Tier = Annotated[int, msgspec.Meta(ge=1, le=5)]
+Level = Annotated[int, msgspec.Meta(ge=1)]
 DEFAULT_COUNT = 42  # each operator once in a tier
 
 
 class HistorySettings(msgspec.Struct, frozen=True):
     preset: str = "default"
     tiers: Annotated[list[Tier], msgspec.Meta(min_length=1)] = msgspec.field(default_factory=lambda: [1, 2, 3, 4, 5])
+    level: Level | None = None
+    min_depth: Count | None = None
     count: Annotated[int, msgspec.Meta(ge=1, le=10**5)] | None = None
     repeats: Annotated[int, msgspec.Meta(ge=1, le=1000)] = 3
     worlds: Names | Text | None = None
@@ -31,6 +34,11 @@ class HistorySettings(msgspec.Struct, frozen=True):
     @property
     def judged(self) -> bool:
         return self.scoring == "checklist"
+
+
+def migrate(settings: dict[str, Any]) -> dict[str, Any]:
+    """A run of 0.1.0 goes on asking questions of any depth."""
+    return {"min_depth": 0, **settings}
 
 
 PUBLISHED = {"tiers": [1, 2, 3, 4, 5], "count": 117, "repeats": 5, "scoring": "checklist"}

@@ -17,7 +17,8 @@ _LEAST_AGREEMENT = 0.9
 def summary(data: Data, labels: Mapping[str, str]) -> Iterator[str]:
     """Among many models, only the leader is described, and only the worst gaps in coverage are told in full."""
     models, places, k = data["models"], data["ranking"], data["repeats"]
-    samples = f"{count_of(sum(data['samples'].values()), 'sample')} in {count_of(len(data['samples']), 'tier')}"
+    where = f"at level {data['level']}" if data["level"] else f"in {count_of(len(data['samples']), 'tier')}"
+    samples = f"{count_of(sum(data['samples'].values()), 'sample')} {where}"
     yield f"{count_of(len(models), 'model')} on {samples}, with {count_of(k, 'answer')} to each."
     if places:
         title = "Most right answers" if len(places) > 1 else "Right answers"

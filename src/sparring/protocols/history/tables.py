@@ -24,11 +24,11 @@ def sections(results: HistoryResults, data: Data) -> list[Section]:
     return [
         tables.overall(),
         card_section(data["judge_cards"], tables.labels),
-        tables.by_tier("avg"),
+        *([] if data["level"] else [tables.by_tier("avg")]),
         tables.failures(),
         *([tables.judges(results, data["judging"])] if data["judging"] else []),
         tables.breakdown("families", "family", "By family of question"),
-        *([tables.by_tier("pass")] if data["repeats"] > 1 else []),
+        *([tables.by_tier("pass")] if data["repeats"] > 1 and not data["level"] else []),
         tables.breakdown("worlds", "world", "By world"),
         tables.explanations(),
         tables.gaps(),
@@ -77,10 +77,12 @@ class _Tables:
             (self.labels[name], [(float(tier), e) for tier in tiers if (e := model["tiers"][tier][key])])
             for name, model in self.models.items()
         ]
+        depths = "; ".join(f"{depth:,.0f} at tier {tier}" for tier, depth in self.data["median_depth"].items())
         return table(
             "Accuracy by tier" if key == "avg" else f"{title} by tier",
             f"{title}, in percent. Events in a log: about "
-            f"{'; '.join(f'{TIERS[int(tier)]:,} at tier {tier}' for tier in tiers)}.",
+            f"{'; '.join(f'{TIERS[int(tier)]:,} at tier {tier}' for tier in tiers)}."
+            + (f" Records that the median answer depends on: {depths}." if depths else ""),
             ["Model", *(f"Tier {tier}" for tier in tiers)],
             self.grid("tiers", "tier", key),
             *(in_groups(Curves(f"{title} (%)", "Tier", curves)) if key == "avg" and len(tiers) > 1 else []),

@@ -14,9 +14,10 @@ _PROFILE_LENGTH = 3
 
 
 class Asker:
-    """Proposes questions of one operator about one history."""
+    """Proposes questions of one operator about one history. `deep` ones are about its last part."""
 
-    def __init__(self, view: View, operator: Operator, rng: Random) -> None:
+    def __init__(self, view: View, operator: Operator, rng: Random, deep: bool) -> None:
+        self.late = view.books.horizon * 9 // 10 if deep else 0
         self.view, self.operator, self.needs, self.rng = view, operator, operator.needs, rng
         self.books, self.imagined = view.books, operator.family == "counterfactual"
 
@@ -59,13 +60,13 @@ class Asker:
         """Moments lean late and spans lean long, so that a longer history makes for a longer computation."""
         rng, horizon = self.rng, self.books.horizon
         if "time" in self.needs:
-            earliest = max(anchor.time if self.imagined else 2, horizon // 2)
+            earliest = max(anchor.time if self.imagined else 2, horizon // 2, self.late)
             q.time = horizon if rng.random() < 0.4 else rng.randint(earliest, horizon)
             if self.imagined and rng.random() < 0.5:  # before caps and resets wash the difference out
                 q.time = min(q.time, max(earliest, anchor.time + 3))
         if "until" in self.needs:
             q.since = rng.randint(1, (horizon + 1) // 2)
-            q.until = rng.randint(min(horizon, q.since + max(1, horizon // 3)), horizon)
+            q.until = rng.randint(min(horizon, max(self.late, q.since + max(1, horizon // 3))), horizon)
         elif "since" in self.needs:
             q.since = anchor.time if self.imagined else rng.randint(1, anchor.time)
 

@@ -7,13 +7,18 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+from sparring.protocols.history.simulator import chain
 from sparring.protocols.history.simulator.operators import OPERATORS
+from sparring.protocols.history.simulator.phrases import DESCRIBING
 from sparring.protocols.history.simulator.prose import POSITION, QUESTION
 from sparring.protocols.history.simulator.question import ORDINALS, Operator, Question
 from sparring.protocols.history.simulator.world import Cast, EventType, Opening, World
 
 _LINE = re.compile(r"#(\d+) [^:]+: (.*)")
 _INTEGER = r"-?\d+"
+
+Posted = dict[tuple[int, str], list[int]]
+"""The record numbers of the entries so far, by their heading and their event's noun."""
 
 
 class Unreadable(Exception):
@@ -52,10 +57,14 @@ def parse(world: World, messages: list[dict[str, str]]) -> Transcript:
     log = "\n".join(message["content"] for message in messages if message["role"] == "user")
     log, _, question = log.rpartition(f"\n\n{QUESTION}")
     statements, headings, time = [], {}, 0
+    posted: Posted = {}
     for line in filter(None, log.split("\n")):
         if found := _LINE.fullmatch(line):
-            statements.append(grammar.statement(int(found[1]), time, found[2]))
-            headings[int(found[1])] = time
+            said = grammar.statement(int(found[1]), time, found[2], posted)
+            statements.append(said)
+            headings[said.number] = time
+            if said.type and said.role in ("report", "late"):
+                posted.setdefault((time, said.type.noun.lower()), []).append(said.number)
         elif heading := grammar.heading.fullmatch(line):
             time = int(heading[1])
         else:
@@ -118,6 +127,14 @@ def spelling(word: str, known: list[str]) -> Any:
     return next(option for option in known if option.lower() == word.lower()) if known else int(word)
 
 
+def _described(words: dict[str, str], posted: Posted) -> int:
+    """The number of the entry that a record names by its place."""
+    entries = posted.get((int(words["heading"].split()[-1]), words["noun"].lower()), [])
+    if (place := ORDINALS.index(words["nth"].lower())) >= len(entries):
+        raise Unreadable(f"there is no {words['nth']} {words['noun']} entry under {words['heading']}")
+    return entries[place]
+
+
 class _Grammar:
     def __init__(self, world: World) -> None:
         self.world = world
@@ -134,6 +151,8 @@ class _Grammar:
             for role, templates in world.phrases.items()
             for template in dict.fromkeys(templates)
         ]
+        slots |= {"nth": _any_of(ORDINALS), "heading": when}
+        self.frames += [(_Pattern(text, slots), role) for role, texts in DESCRIBING.items() for text in texts]
         self.clauses: dict[str, list[tuple[_Pattern, Any]]] = {"event": [], "plan": []}
         for event in world.events:
             own = {field.name: _any_of(field.words) or _INTEGER for field in event.fields}
@@ -148,10 +167,10 @@ class _Grammar:
         asked |= {"period": re.escape(world.period), "on": world.on}
         self.questions = [(_Pattern(text, asked), op) for op in OPERATORS.values() for text in op.templates()]
 
-    def statement(self, number: int, time: int, text: str) -> Statement:
+    def statement(self, number: int, time: int, text: str, posted: Posted) -> Statement:
         meanings: list[Statement] = []
         for role, words in _matches(self.frames, text):
-            for meaning in self._meanings(Statement(number, role, time), words):
+            for meaning in self._meanings(Statement(number, role, time), words, posted):
                 if meaning not in meanings:
                     meanings.append(meaning)
         if len(meanings) != 1:
@@ -160,13 +179,13 @@ class _Grammar:
             raise Unreadable(f"the record {text!r:.300} {cause}")
         return meanings[0]
 
-    def _meanings(self, bare: Statement, words: dict[str, str]) -> Iterator[Statement]:
+    def _meanings(self, bare: Statement, words: dict[str, str], posted: Posted) -> Iterator[Statement]:
         number, role, time = bare[:3]
         if role == "chatter":
             yield bare
             return
         time = int(words["when"].split()[-1]) if "when" in words else time
-        about = int(words.get("ref", "#0")[1:])
+        about = _described(words, posted) if "nth" in words else int(words.get("ref", "#0")[1:])
         clause = "plan" if role == "draft" else "event"
         if clause not in words:
             yield Statement(number, role, time, None, None, about, words.get("field", "").lower(), words.get("new", ""))
@@ -176,6 +195,8 @@ class _Grammar:
             yield Statement(number, role, time, event, event.build(**details), about)
 
     def question(self, text: str) -> tuple[Operator, Question]:
+        if text.startswith(chain.OPENING):
+            return chain.CHAIN, chain.read_chain(self.world, text)
         found = list(_matches(self.questions, text))
         if len(found) != 1:
             raise Unreadable(f"the question {text!r:.300} fits {len(found)} operators")

@@ -85,4 +85,16 @@ ROLES = {
     "chatter": Role(10, (), ("number", "ref"), ("Back in {number} minutes.", "Just catching up, I've read to {ref}.")),
 }
 
+# For a record that describes its entry, and gives no number.
+DESCRIBING = {
+    "retract": (
+        "The {nth} {noun} entry posted under {heading} never happened. Strike it.",
+        "Please withdraw the {nth} {noun} entry posted under {heading}.",
+    ),
+    "correct": (
+        "In the {nth} {noun} entry posted under {heading}, the {field} should be {new}.",
+        "A fix to the {nth} {noun} entry posted under {heading}: make the {field} {new}.",
+    ),
+}
+
 ACKNOWLEDGEMENTS = ("Noted.", "Got it.", "Understood. Go on.", "I have that.", "Read. Send the next part.", "Okay.")

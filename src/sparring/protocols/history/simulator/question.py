@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from sparring.protocols.history.simulator.contract import placeholders
 from sparring.protocols.history.simulator.world import EventType, Field, Variable, World
@@ -14,6 +14,15 @@ FORMAT = "\nEnd your reply with the answer in the form \\boxed{"
 
 class NoAnswer(Exception):
     """The question has no answer in this history."""
+
+
+class Step(NamedTuple):
+    """One link of a chain: a closing figure, and the entries of which it picks one to strike out."""
+
+    measure: Variable
+    name: str
+    time: int
+    choices: list[int]
 
 
 class Question:
@@ -34,6 +43,7 @@ class Question:
     record: int
     figure: int
     nth: int
+    steps: list[Step]
 
     def __init__(self, **details: Any) -> None:
         vars(self).update(details)

@@ -52,7 +52,8 @@ class Reader:
     def _trials(self) -> Iterator[tuple[str, int]]:
         """Mistakes that can give only one answer come first, since they are the least likely to fit by chance."""
         yield from ((mistake, 0) for mistake in MISTAKES if mistake not in OF_ONE_RECORD)
-        most = max(1, _SEARCH // len(self._text.statements))
+        replays = len(vars(self._text.question).get("steps", ())) or 1
+        most = max(1, _SEARCH // (replays * len(self._text.statements)))
         for mistake in OF_ONE_RECORD:
             yield from ((mistake, record) for record in self._suspects(mistake)[-most:])
 

@@ -4,9 +4,8 @@ import functools
 from typing import Any
 
 from sparring.protocols.history.simulator.contract import load
-from sparring.protocols.history.simulator.operators import OPERATORS
 from sparring.protocols.history.simulator.reader import Reader
-from sparring.protocols.history.simulator.sample import make
+from sparring.protocols.history.simulator.sample import Recipe, make
 
 Messages = list[dict[str, str]]
 
@@ -17,9 +16,9 @@ def describe(source: str) -> dict[str, Any]:
     return {"theme": world.theme, "setting": world.setting, "events": [event.noun for event in world.events]}
 
 
-def samples(source: str, orders: list[tuple[str, int, str]], audited: bool) -> list[dict[str, Any]]:
-    """A sample for each operator, size and key."""
-    return [make(load(source), OPERATORS[operator], size, key, audited) for operator, size, key in orders]
+def samples(source: str, recipes: list[Recipe], audited: bool, measured: bool) -> list[dict[str, Any]]:
+    """A sample for each recipe."""
+    return [make(load(source), Recipe(*recipe), audited, measured) for recipe in recipes]
 
 
 def solutions(source: str, conversations: list[Messages]) -> list[tuple[str, list[str], str | None]]:

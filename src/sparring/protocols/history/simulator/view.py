@@ -44,6 +44,12 @@ class View:
         self._working.parts = operator.answer(self, question)
         return self._working
 
+    def answer(self, operator: Operator, question: Question) -> Parts | None:
+        try:
+            return self.work_out(operator, question).parts
+        except NoAnswer:
+            return None
+
     @cached_property
     def replay(self) -> Replay:
         books, flipped = self.books, self._habits.flipped

@@ -1,6 +1,7 @@
 """Writes a history. The truth is simulated first, in effective time, and the mess is laid over it afterwards.
 
-So guards hold in the final replay by construction, and the writer never has to resolve an amendment.
+So guards hold in the final replay by construction, and the writer never has to resolve an amendment. The exception is
+at higher levels, where some events are simulated and yet withdrawn, so that later ones may be skipped.
 """
 
 from dataclasses import dataclass
@@ -8,6 +9,7 @@ from operator import attrgetter
 from random import Random
 from typing import Any
 
+from sparring.protocols.history.simulator.levels import Dials
 from sparring.protocols.history.simulator.replay import Books, Entry
 from sparring.protocols.history.simulator.simulation import Simulation, draw_start
 from sparring.protocols.history.simulator.world import Field, World
@@ -15,6 +17,7 @@ from sparring.protocols.history.simulator.world import Field, World
 INVALID_SHARE = 0.119
 FEWEST_RECORDS = 6
 _FEWEST_COUNTED = _FEWEST_PERIODS = 3
+_DEEP_CAST = 12  # a deep history has the cast of one of this size
 _CHATTER_SHARE, _REDATED_SHARE, _LATE_SHARE = 0.05, 0.015, 0.09
 
 # Each event's fate, and how many records that takes.
@@ -46,9 +49,12 @@ def rounded(amount: float, rng: Random) -> int:
     return int(amount + rng.random())
 
 
-def write(world: World, size: int, invalid: int, rng: Random) -> tuple[list[Record], Books]:
-    """A log of exactly `size` records, of which `invalid` describe events that do not count, and its true books."""
-    return _Writer(world, size, invalid, rng).write()
+def write(world: World, size: int, invalid: int, rng: Random, dials: Dials, deep: bool) -> tuple[list[Record], Books]:
+    """A log of exactly `size` records, of which `invalid` describe events that do not count, and its true books.
+
+    A `deep` one keeps its cast small, so that more of its entries bear on each entity.
+    """
+    return _Writer(world, size, invalid, rng, dials, deep).write()
 
 
 def _draw_fates(size: int, invalid: int, rng: Random) -> list[str]:
@@ -69,8 +75,8 @@ def _draw_fates(size: int, invalid: int, rng: Random) -> list[str]:
 class _Writer:
     """Each fate has a slot in effective time. Until the log is sorted, an entry's number is its slot's, from 1."""
 
-    def __init__(self, world: World, size: int, invalid: int, rng: Random) -> None:
-        self.size, self.rng = size, rng
+    def __init__(self, world: World, size: int, invalid: int, rng: Random, dials: Dials, deep: bool) -> None:
+        self.size, self.rng, self.relied_on = size, rng, dials.relied_on
         self.fates = _draw_fates(size, invalid, rng)
         slots = len(self.fates)
         self.pace = min(12.0, size**0.34)  # slots in a period
@@ -80,7 +86,7 @@ class _Writer:
         self.times.append(horizon)  # for whatever is posted after the last slot
         self.late = self._draw_late(starts)
         self.spare = size - sum(_RECORDS[fate] for fate in self.fates)
-        self.books = Books(*draw_start(world, size, rng), horizon)
+        self.books = Books(*draw_start(world, min(size, _DEEP_CAST) if deep else size, rng), horizon)
         self.simulation = Simulation(world, self.books.cast, self.books.opening, rng)
         self.records: list[Record] = []
         self.reports: list[Record] = []  # the first record of each slot
@@ -136,6 +142,8 @@ class _Writer:
             report.role, entry.time = fate, self.times[int(place)]
             return
         self.books.withdrawn.append(entry)
+        if self.relied_on and self.rng.random() < self.relied_on:
+            self.simulation.apply(entry)
         retraction = self._follow("retract", report)
         if fate == "withdrawn again":
             self._follow("undo", self._follow("undo", retraction))

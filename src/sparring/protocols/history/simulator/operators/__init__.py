@@ -16,5 +16,7 @@ FAMILIES = {
     for module in (ranking, comparison, aggregation, profile, audit, counterfactual, locating)
     for family in [module.__name__.rpartition(".")[2]]
 }
+# Those that need the state replayed. The others only filter entries, and count or add them.
+REPLAYING = [name for name, operator in OPERATORS.items() if operator.needs & {"measure", "profile"}]
 
-__all__ = ["FAMILIES", "OPERATORS"]
+__all__ = ["FAMILIES", "OPERATORS", "REPLAYING"]
