@@ -113,5 +113,5 @@ async def test_check_takes_any_mix(tmp_path):
         ("b_broken", "world", ["contract"]),
         ("f_loose", "world", ["contract"]),
     ]
-    with pytest.raises(sparring.InputError, match=r"holds an env\.py, a world\.py or a pipeline\.toml"):
+    with pytest.raises(sparring.InputError, match=r"holds an env\.py, .*a world\.py or a pipeline\.toml"):
         await check_paths([tmp_path / "e_spans/spans"], 0)

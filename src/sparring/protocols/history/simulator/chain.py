@@ -36,17 +36,17 @@ CHAIN = Operator("chain", "counterfactual", (_ENDING,), "sum", "counted", _total
 
 
 def draw_chain(view: View, length: int, rng: Random) -> Question:
-    """The steps go round the busiest values, and each strikes out an entry that moves the next step's value."""
+    """The steps go round the most varied values, and each strikes out an entry that moves the next step's value."""
     world, books = view.world, view.books
     values = [(measure, name) for measure in world.measures for name in books.cast[measure.of]]
-    values.sort(key=lambda value: -len(view.steps(*value)))
-    busiest = values[: max(2, len(values) // 2)]
-    rng.shuffle(busiest)
+    values.sort(key=lambda value: -len(set(view.replay.closings(value[0].name, value[1]))))
+    varied = values[: max(2, len(values) // 2)]
+    rng.shuffle(varied)
     steps: list[Step] = []
     choices: list[int] = []
     for index in range(length):  # from the last step to the first
-        measure, name = busiest[index % len(busiest)]
-        time = rng.randint(books.horizon - books.horizon // 5, books.horizon)
+        measure, name = varied[index % len(varied)]
+        time = _telling_time(view.replay.closings(measure.name, name), rng)
         steps.insert(0, Step(measure, name, time, choices))
         offered = {number for step in steps for number in step.choices}
         moving = [change.number for change in view.steps(measure, name) if change.time <= time]
@@ -55,6 +55,12 @@ def draw_chain(view: View, length: int, rng: Random) -> Question:
             fresh = [number for number in view.by_number if number not in offered]
         choices = rng.sample(fresh if len(fresh) >= _CHOICES else list(view.by_number), _CHOICES)
     return Question(steps=steps)
+
+
+def _telling_time(closings: list[int], rng: Random) -> int:
+    """A late period whose figure is rare. A common one is often a cap or a floor, which needs no replay to guess."""
+    late = range(len(closings) * 4 // 5, len(closings))
+    return min(rng.sample(late, len(late)), key=lambda time: closings.count(closings[time]))
 
 
 def chain_text(world: World, q: Question) -> str:
