@@ -190,6 +190,11 @@ def test_the_writers_remarks_never_reach_the_prompt(bench, fence, handed_back):
     assert bench.handed_back.strip() == handed_back.strip()
 
 
+def test_a_reply_that_is_only_the_prompt_needs_no_tags(bench):
+    bench.writer = lambda _: f"{CURE}\n{PROMPT}"
+    assert bench.run()["verdict"] == "improved"
+
+
 def test_a_run_on_the_bundled_items_says_so(tmp_path):
     with ChatServer(lambda _: "SCORE: 6") as server:
         config = {"models": {name: server.model(name) for name in ("ash", "birch")}, "tune": {"steps": 1}}

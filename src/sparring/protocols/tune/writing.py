@@ -1,5 +1,6 @@
 """The writer's part of a step: a loss in words, a critique of the prompt, and a rewrite."""
 
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -14,6 +15,7 @@ from sparring.steps.repair import write_and_repair
 from sparring.text import shorten
 
 WRITE = "tune.write"
+_REMARK = re.compile(r"\W*(sure|certainly|ok(ay)?|of course|here|below|I(.ve| have))\b", re.IGNORECASE)
 _LONGEST_CELL = 6000
 
 Group = tuple[str, ...]  # the criteria that one call deals with
@@ -107,12 +109,13 @@ class Writer:
         ]
 
     def _prompt_in(self, reply: str) -> str | None:
-        """The prompt in its element or in a fence, with the same columns as before.
+        """The prompt in its element, in a fence or bare, with the same columns as before.
 
-        A reply with neither is sent back, since nothing shows where the writer's own remarks end.
+        A bare reply that opens with a remark is sent back, since nothing shows where the remarks end.
         """
         tagged = extract.element(reply, "judge_prompt")
-        texts = [tagged] if tagged else [block.code for block in fenced_blocks(reply)]
+        bare = [] if _REMARK.match(reply) else [reply]
+        texts = [tagged] if tagged else [*(block.code for block in fenced_blocks(reply)), *bare]
         return next((text.strip() for text in texts if self._used(text) == self._variables), None)
 
     def _used(self, prompt: str) -> set[str]:
