@@ -23,7 +23,8 @@ def cases(results: HistoryResults) -> Iterator[Case]:
         for each in group:
             score, outcome, place = each.score, each.score.tags["outcome"], "/".join(each.score.scope)
             result, judges = Pane("Result", text=_result(sample, each), verdict=outcome), vote_panes(results, score)
-            title = f"{score.model} on {sample.id}, tier {sample.tier}, try {each.attempt.repeat + 1}: {outcome}"
+            size = f"level {sample.level}" if sample.level else f"tier {sample.tier}"
+            title = f"{score.model} on {sample.id}, {size}, try {each.attempt.repeat + 1}: {outcome}"
             panes = [result, *task, Pane("The conversation", score.call, verdict=outcome), *judges]
             yield case_of(results, score, title, panes, place)
             for pane in judges:

@@ -39,9 +39,8 @@ class Task(NamedTuple):
         return self.facts.asked_as or self.slot.key
 
 
-async def freeze_samples(run: Run, config: HistoryConfig) -> list[Task]:
-    """The run's samples. Verifying reads each one's answer again from its text alone."""
-    slots, worlds = layout.slots(config), layout.worlds(config.sources)
+async def freeze_samples(run: Run, config: HistoryConfig, slots: Sequence[Slot]) -> list[Task]:
+    """The samples of these slots. Offline, those that were never made are left out."""
     known = {slot.key: await run.scope(SAMPLES, slot.key).peek(Facts, FACTS) for slot in slots}
     wanted = [slot for slot in slots if run.live and not known[slot.key]]
     taken = {facts.asked_as or key for key, facts in known.items() if facts}
@@ -55,10 +54,14 @@ async def freeze_samples(run: Run, config: HistoryConfig) -> list[Task]:
         known[slot.key] = await home.freeze(new, FACTS)
         await run.advance(SAMPLES, done=1)
         await asyncio.sleep(0)  # lets progress show, and Ctrl-C through
-    tasks = [run.note(Task(slot, facts)) for slot in slots if (facts := known[slot.key])]
-    for task in tasks:
+    return [Task(slot, facts) for slot in slots if (facts := known[slot.key])]
+
+
+async def note_samples(run: Run, config: HistoryConfig, tasks: Sequence[Task]) -> None:
+    """Hand the run's samples to its report. Verifying reads each one's answer again from its text alone."""
+    worlds = layout.worlds(config.sources)
+    for task in map(run.note, tasks):
         await run.verify(functools.partial(_fault, run, task, worlds.get(task.facts.world)))
-    return tasks
 
 
 async def _fault(run: Run, task: Task, world: WorldSource | None) -> str | None:

@@ -51,8 +51,10 @@ def _check_difficulty(settings: HistorySettings) -> None:
         raise InputError(
             "history.samples: a file is played as it is. Give the level or the least depth to `sparring generate`."
         )
+    if settings.adaptive and (settings.judged or settings.min_depth):
+        raise InputError('history.level: "adaptive" scores by value and sets the depth. Drop scoring and min_depth.')
     try:
-        check_depth(settings.min_depth, Dials(settings.level or 0).events or TIERS[min(settings.tiers)])
+        check_depth(settings.min_depth, Dials(settings.highest_level).events or TIERS[min(settings.tiers)])
     except InputError as error:
         raise InputError(f"history.min_depth: {error}") from None
 

@@ -34,10 +34,13 @@ class Slot(NamedTuple):
 
 
 def slots(config: HistoryConfig) -> list[Slot]:
-    """The tiers take turns, so that a run that stops early has some of each."""
+    """The tiers take turns, so that a run that stops early has some of each.
+
+    An adaptive run finds its slots as it goes. These are then the hardest that it could ask.
+    """
     settings, sources = config.settings, config.sources
-    if settings.level:
-        return [level_slot(config, settings.level, number) for number in range(settings.count or DEFAULT_COUNT)]
+    if level := settings.highest_level:
+        return [level_slot(config, level, number) for number in range(settings.count or DEFAULT_COUNT)]
 
     def of_tier(tier: int) -> list[Slot]:
         if settings.samples:

@@ -10,13 +10,15 @@ from sparring.grading import extract
 from sparring.models.types import Message, Outcome, Role
 from sparring.protocols.history import baselines, layout
 from sparring.protocols.history.causes import find_causes
-from sparring.protocols.history.freezing import Task, freeze_samples, frozen_sample
+from sparring.protocols.history.freezing import Task, freeze_samples, frozen_sample, note_samples
 from sparring.protocols.history.judging import audit_judges, judge
 from sparring.protocols.history.layout import ANSWERS, JUDGING, HistoryConfig
 from sparring.protocols.history.records import LONGEST_KEPT, Attempt, Cause, Evidence, Ruling
 from sparring.protocols.history.samples import is_correct
+from sparring.protocols.history.settings import DEFAULT_COUNT
 from sparring.protocols.history.sources import WorldSource
 from sparring.results.tables import spaced, yes_no
+from sparring.stats.staircase import Play, next_level
 from sparring.steps.panel import majority
 from sparring.text import derive_seed, shorten
 
@@ -48,15 +50,37 @@ class Mark(NamedTuple):
 
 async def examine(run: Run, config: HistoryConfig) -> None:
     """Explaining wrong answers keeps a core busy, so it waits until no call is in flight."""
-    tasks = await freeze_samples(run, config)
-    panels = layout.panels(config).items()
-    each = await run.gather(*(answer_all(run, config, tasks, player, panel) for player, panel in panels))
+    panels = layout.panels(config)
+    if config.settings.adaptive:
+        each = await run.gather(*(climb(run, config, player) for player in panels))
+        tasks = list({mark.question.task: None for marks in each for mark in marks if mark})
+    else:
+        tasks = await freeze_samples(run, config, layout.slots(config))
+        each = await run.gather(*(answer_all(run, config, tasks, player, panel) for player, panel in panels.items()))
+    await note_samples(run, config, tasks)
     await audit_judges(run, layout.judges(config), [task.slot for task in tasks[: config.settings.audit_judges]])
     marks = [mark for marks in each for mark in marks if mark]
     classified = [mark for mark in marks if layout.is_classified(mark.question.task.slot, config.settings)]
     causes = await find_causes(run, layout.worlds(config.sources), [mark.attempt for mark in classified])
     for mark in marks:
         await record_scores(run, config, mark, causes.get((mark.attempt.sample, mark.attempt.given)))
+
+
+async def climb(run: Run, config: HistoryConfig, player: str) -> list[Mark | None]:
+    """One model goes up a level after a right answer, and down after a wrong one.
+
+    Only the first try at a sample steers, so more repeats keep the path. Models that reach a level share its samples.
+    """
+    plays, marks = list[Play](), list[Mark | None]()
+    for _ in range(config.settings.count or DEFAULT_COUNT):
+        level = next_level(plays, config.settings.max_level)
+        slot = layout.level_slot(config, level, sum(play.level == level for play in plays))
+        tries = await answer_all(run, config, await freeze_samples(run, config, [slot]), player, [])
+        marks += tries
+        if not tries or not tries[0]:  # the next level is unknown until a later execution gets this answer
+            break
+        plays.append(Play(level, tries[0].attempt.correct))
+    return marks
 
 
 async def answer_all(
@@ -116,6 +140,8 @@ async def record_scores(run: Run, config: HistoryConfig, mark: Mark, cause: Caus
     outcome = "correct" if correct else "wrong" if attempt.outcome == Outcome.ANSWERED else spaced(attempt.outcome)
     tags: dict[str, object] = {"outcome": outcome, "tier": task.slot.tier}
     tags |= {"world": task.facts.world, "family": task.facts.family}
+    if task.slot.level:
+        tags["level"] = task.slot.level
     # An answer that only the judges find wrong needs no replay to be classed.
     if not correct and layout.is_classified(task.slot, config.settings) and (cause or attempt.correct):
         tags |= _failure(cause or Cause(), ruling)

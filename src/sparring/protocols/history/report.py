@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from typing import Any
 
-from sparring.protocols.history import layout, summary, tables
+from sparring.protocols.history import edges, layout, summary, tables
 from sparring.protocols.history.freezing import Task
 from sparring.protocols.history.layout import JUDGE_AUDIT, HistoryResults
 from sparring.protocols.history.method import STAGE
@@ -15,9 +15,45 @@ from sparring.report.result import Findings, Headline
 from sparring.results.judge_cards import card_warnings, judge_cards
 from sparring.results.tables import spaced
 from sparring.stats.rates import share_of
+from sparring.stats.staircase import half_level
 
 
 def findings(results: HistoryResults) -> Findings:
+    return _adaptive(results) if results.config.settings.adaptive else _fixed(results)
+
+
+def _adaptive(results: HistoryResults) -> Findings:
+    """Models meet different samples, so they are compared by level and not by accuracy."""
+    config, answers = results.config, results.where("accuracy")
+
+    def model(own: HistoryResults) -> dict[str, Any]:
+        levels = sorted(own.by("level").items(), key=lambda each: int(each[0]))
+        return {
+            "level": half_level(edges.plays(own), config.settings.max_level),
+            **_tally(own, len(layout.slots(config))),
+            "levels": {level: _tally(each, len(each.units)) for level, each in levels},
+            "failures": _failures(own.where(examined="yes")),
+        }
+
+    models = {name: model(answers.where(model=name)) for name in map(config.names.__getitem__, layout.panels(config))}
+    data = {
+        "level": "adaptive",
+        "repeats": config.settings.repeats,
+        "models": models,
+        "ratios": edges.ratios(answers, models),
+    }
+    levels = {name: each["level"] for name, each in models.items()}
+    return Findings(
+        "Event histories",
+        data,
+        list(edges.summary(data, config.labels, config.settings.max_level)),
+        [*edges.sections(results, data), *tables.failure_sections(results, data)],
+        list(edges.warnings(data, config.labels)),
+        headline=Headline(edges.TITLE, levels, (STAGE,), shares=False, evidence=answers.evidence),
+    )
+
+
+def _fixed(results: HistoryResults) -> Findings:
     config, answers = results.config, results.where("accuracy")
     settings, labels, tasks = config.settings, config.labels, results.records(Task)
     players = {name: answers.where(model=name) for name in map(config.names.__getitem__, layout.panels(config))}

@@ -15,7 +15,8 @@ DEFAULT_COUNT = 42  # each operator once in a tier
 class HistorySettings(msgspec.Struct, frozen=True):
     preset: str = "default"
     tiers: Annotated[list[Tier], msgspec.Meta(min_length=1)] = msgspec.field(default_factory=lambda: [1, 2, 3, 4, 5])
-    level: Level | None = None
+    level: Level | Literal["adaptive"] | None = None
+    max_level: Level = 40
     min_depth: Count | None = None
     count: Annotated[int, msgspec.Meta(ge=1, le=10**5)] | None = None
     repeats: Annotated[int, msgspec.Meta(ge=1, le=1000)] = 3
@@ -30,6 +31,15 @@ class HistorySettings(msgspec.Struct, frozen=True):
     @property
     def world_names(self) -> list[str]:
         return as_list(self.worlds)
+
+    @property
+    def adaptive(self) -> bool:
+        return self.level == "adaptive"
+
+    @property
+    def highest_level(self) -> int:
+        """0 for a run of tiers."""
+        return self.max_level if self.level == "adaptive" else self.level or 0
 
     @property
     def judged(self) -> bool:

@@ -36,10 +36,15 @@ def sections(results: HistoryResults, data: Data) -> list[Section]:
     ]
 
 
+def failure_sections(results: HistoryResults, data: Data) -> list[Section]:
+    tables = _Tables(results, data)
+    return [tables.failures(), tables.explanations()]
+
+
 class _Tables:
     def __init__(self, results: HistoryResults, data: Data) -> None:
         self.data, self.labels, self.k = data, results.config.labels, data["repeats"]
-        self.places = {place.name: place for place in data["ranking"]}
+        self.places = {place.name: place for place in data.get("ranking", ())}
         self.models = {name: data["models"][name] for name in [*self.places, *data["models"]]}
         self.answers = {name: results.where("accuracy", model=name) for name in self.models}
         self.examined = {name: m["failures"] for name, m in self.models.items() if m["failures"]["examined"]}
