@@ -4,9 +4,12 @@ from collections.abc import Collection, Iterator, Mapping
 from statistics import fmean
 from typing import ClassVar, NamedTuple
 
+import msgspec
+
 from sparring.protocols.base import Load, Scenario
 from sparring.protocols.evolve.inputs import sound_problems
 from sparring.protocols.evolve.lineage import EvolveConfig
+from sparring.protocols.evolve.records import Problem
 from sparring.protocols.evolve.selection import most_rounds
 from sparring.protocols.evolve.settings import Roles
 from sparring.protocols.scale import GAP, ItemScale, Sizes
@@ -32,9 +35,14 @@ _HABITS: dict[Scenario, _Habits] = {
 _INSTRUCTION_TOKENS, _SOLVING_TOKENS = 1000, 100
 
 
+def _first_problems(config: EvolveConfig) -> list[Problem]:
+    """Those that a `limit` in a config would take, so that a plan and the config that it writes agree."""
+    return sound_problems(msgspec.structs.replace(config.sources, draw=[]), config.settings)
+
+
 def expected_calls(config: EvolveConfig, scenario: Scenario) -> Iterator[Load]:
     settings, roles, habits = config.settings, Roles.of(config), _HABITS[scenario]
-    problems = sound_problems(config.sources, settings)
+    problems = _first_problems(config)
     given = _SOLVING_TOKENS + fmean(len(problem.statement) for problem in problems) / 4
     evolved, tries = _SOLVING_TOKENS + habits.text, len(problems) * settings.attempts
     for model in roles.solvers:
@@ -80,7 +88,7 @@ class EvolveScale(ItemScale):
     def ranges(self, config: EvolveConfig) -> dict[str, range]:
         """A limit is refused if too many of the problems within it are faulty, so none below that is offered."""
         most = self.sizes(config)["limit"]
-        sound, faulty, least = {each.name for each in sound_problems(config.sources, config.settings)}, 0, min(2, most)
+        sound, faulty, least = {each.name for each in _first_problems(config)}, 0, min(2, most)
         for count, problem in enumerate(config.sources.problems[: most - 1], start=1):
             faulty += problem.name not in sound
             if faulty > config.settings.max_faulty * count or faulty == count:
@@ -91,7 +99,7 @@ class EvolveScale(ItemScale):
         return {"limit": len(config.sources.problems[: config.settings.limit])}
 
     def sampling(self, config: EvolveConfig) -> dict[str, Sampling]:
-        problems = len(sound_problems(config.sources, config.settings))
+        problems = len(_first_problems(config))
         return self.measured_on(len(Roles.of(config).solvers), problems, config.settings.attempts)
 
     def live_stages(self, config: EvolveConfig) -> Collection[str]:

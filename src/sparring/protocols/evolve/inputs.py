@@ -18,7 +18,7 @@ from sparring.protocols.evolve.problems import read_problems
 from sparring.protocols.evolve.records import Case, Problem, Sources
 from sparring.protocols.evolve.settings import EvolveSettings, Roles
 from sparring.sandbox import Sandbox
-from sparring.text import count_of, printable
+from sparring.text import count_of, derive_seed, printable
 
 _LISTED, _AT_ONCE = 5, 8
 
@@ -44,6 +44,9 @@ def read_sources(config: Config[EvolveSettings], base: Path, stored: Sources | N
     wanted = sources.problems[: settings.limit]
     if untried := [problem for problem in wanted if _key(problem, settings) not in sources.faults]:
         sources.faults |= run_to_end(_try_all(untried, settings, config.sandbox))
+    if stored is None or stored.draw:  # so that a run which is cut short, as by `precision`, is a fair sample
+        lots = [(bool(sources.faults[_key(each, settings)]), derive_seed(config.seed, each.name)) for each in wanted]
+        sources.draw = [*sorted(range(len(lots)), key=lots.__getitem__), *range(len(lots), len(sources.problems))]
 
     faulty = faulty_problems(sources, settings)
     if len(faulty) > settings.max_faulty * len(wanted) or len(faulty) == len(wanted):
@@ -62,7 +65,7 @@ def read_sources(config: Config[EvolveSettings], base: Path, stored: Sources | N
 
 def locks(config: EvolveConfig) -> Iterator[Lock]:
     """A problem's tests and solution may be mended, but not its statement."""
-    for problem in config.sources.problems[: config.settings.limit]:
+    for problem in config.sources.within(config.settings.limit):
         statement = {f"the statement of {problem.name}": content(problem.task)}
         yield Lock("evolve.problems: ", statement, scope=(PROBLEMS, problem.name))
 
@@ -73,13 +76,13 @@ def _key(problem: Problem, settings: EvolveSettings) -> str:
 
 def faulty_problems(sources: Sources, settings: EvolveSettings) -> dict[str, str]:
     """What is wrong with each problem that is left out."""
-    faults = {problem.name: sources.faults[_key(problem, settings)] for problem in sources.problems[: settings.limit]}
+    faults = {problem.name: sources.faults[_key(problem, settings)] for problem in sources.within(settings.limit)}
     return {name: fault for name, fault in faults.items() if fault}
 
 
 def sound_problems(sources: Sources, settings: EvolveSettings) -> list[Problem]:
     faulty = faulty_problems(sources, settings)
-    return [problem for problem in sources.problems[: settings.limit] if problem.name not in faulty]
+    return [problem for problem in sources.within(settings.limit) if problem.name not in faulty]
 
 
 async def _try_all(problems: Sequence[Problem], settings: EvolveSettings, backend: str) -> dict[str, str]:

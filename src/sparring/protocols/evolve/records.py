@@ -70,6 +70,7 @@ class Sources(msgspec.Struct):
     """The problems as given. `faults` holds what trying each found, by name and version: nothing, if it is sound.
 
     `first_versions` holds the version that the run first had of each problem, by name.
+    `draw` holds the places of the problems in the order in which a growing run takes them. Older runs have none.
     """
 
     file: str | None
@@ -77,6 +78,11 @@ class Sources(msgspec.Struct):
     faults: dict[str, str] = {}
     warnings: list[str] = []
     first_versions: dict[str, str] = {}
+    draw: list[int] = []
+
+    def within(self, limit: int | None) -> list[Problem]:
+        """The problems of a run of this size, in the file's order."""
+        return [self.problems[place] for place in sorted(self.draw[:limit])] or self.problems[:limit]
 
 
 class Fault(msgspec.Struct, frozen=True):

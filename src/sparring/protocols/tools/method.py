@@ -22,6 +22,7 @@ from sparring.protocols.tools.marking import (
 )
 from sparring.protocols.tools.renewal.method import HARDENED, WRITTEN, renew
 from sparring.protocols.tools.renewal.workshop import Workshop
+from sparring.text import derive_seed
 
 EPISODES, PASSED = "episodes", "passed"
 
@@ -57,9 +58,16 @@ async def evaluate(run: Run, config: ToolsConfig) -> None:
         flaws = run.note(find_flaws(domain, references))
         sound = [reference for reference in references if settings.count_flawed or flaws.spares(reference)]
         await run.gather(
-            play_trials(run, config, toolbox, sound[: settings.count]),
+            play_trials(run, config, toolbox, _drawn(sound, config)),
             renew_and_play(run, config, toolbox, references),
         )
+
+
+def _drawn(references: Sequence[Reference], config: ToolsConfig) -> list[Reference]:
+    """`count` of them, by the seed. So a part of a sorted file is a fair sample, and a raised count adds to it."""
+    order = sorted(references, key=lambda each: derive_seed(config.seed, each.task.id))
+    chosen = {each.task.id for each in order[: config.settings.count]}
+    return [each for each in references if each.task.id in chosen]
 
 
 async def renew_and_play(run: Run, config: ToolsConfig, toolbox: Toolbox, references: Sequence[Reference]) -> None:
@@ -71,7 +79,7 @@ async def renew_and_play(run: Run, config: ToolsConfig, toolbox: Toolbox, refere
         raise InputError("Renewal starts from the domain's sound tasks, and it has none. `sparring check` says why.")
     writes = writing_tools(sources.domain, references)
     workshop = run.note(Workshop(sources, toolbox, sources.writer, sources.verifier, given, writes))
-    lineages = await renew(run.scope("renewal"), workshop, given[: config.settings.count], config.seed)
+    lineages = await renew(run.scope("renewal"), workshop, _drawn(given, config), config.seed)
     await run.gather(
         play_trials(run, config, toolbox, [each.final for each in lineages if each.final and not each.parent], WRITTEN),
         play_trials(run, config, toolbox, [each.final for each in lineages if each.final and each.parent], HARDENED),
