@@ -71,20 +71,23 @@ def choose(pools, truth, prices=(1.0,), margin=MARGIN):
 
 
 def fixed_decides(pool, margin):
-    """At each of the fixed sizes: would one look, with ordinary intervals, have given a winner or a tie?"""
+    """At each of the fixed sizes: would one look have given a winner or a tie, at the error rates of `choose`?"""
     gaps = pool[:, None] - pool[None]
     mean, square = (np.cumsum(each, axis=2)[..., FIXED_SIZES - 1] / FIXED_SIZES for each in (gaps, gaps**2))
-    reach = ndtri(1 - 0.05 / max(2, len(pool) - 1)) * np.sqrt((square - mean**2) / FIXED_SIZES)
-    active = ~(mean > reach).any(axis=0)
-    return ~(active[:, None] & active[None] & (np.abs(mean) + reach >= margin)).any(axis=(0, 1))
+    error = np.sqrt((square - mean**2) / FIXED_SIZES)
+    active = ~(mean > ndtri(0.975) * error).any(axis=0)
+    return ~(active[:, None] & active[None] & (np.abs(mean) + ndtri(0.95) * error >= margin)).any(axis=(0, 1))
 
 
-def bare_size(pool, margin):
-    """The tasks with which the top score is wrong by more than the margin 5% of the time, at the worst (Bechhofer)."""
+def fixed_size(pool, margin, lead):
+    """The tasks with which a model that is the margin ahead beats all by `lead` standard errors, 95% of the time.
+
+    With no lead, this is Bechhofer's design. It is told the variance of the gap between the best two.
+    """
     steps = np.linspace(1, 4, 301)
     right = ndtr(NODES + np.sqrt(2) * steps[:, None]) ** (len(pool) - 1) @ NODE_WEIGHTS / NODE_WEIGHTS.sum()
     second, first = np.argsort(pool.mean(axis=1))[-2:]
-    return steps[np.argmax(right >= 0.95)] ** 2 * np.var(pool[first] - pool[second]) / margin**2
+    return (lead + steps[np.argmax(right >= 0.95)]) ** 2 * np.var(pool[first] - pool[second]) / margin**2
 
 
 def summary(outcomes):
@@ -98,21 +101,20 @@ def errors(title, draw, choices):
 
 
 def savings(title, draw, choices, margin=MARGIN):
-    """A fixed design with verdicts is the smallest that gives one in a share of the first 300 of these choices."""
-    outcomes, decides, bare, models = [], [], [], []
+    """The design with hindsight is the smallest that gives a verdict in 95% of the first 300 of these choices."""
+    outcomes, decides, sizes, models = [], [], [], []
     for number in range(choices):
         pool, truth = draw()
         outcomes.append(choose([pool], truth, margin=margin))
         models.append(len(pool))
-        bare.append(len(pool) * bare_size(pool, margin))
+        sizes.append([len(pool) * fixed_size(pool, margin, lead) for lead in (ndtri(0.975), 0)])
         if number < 300:
             decides.append(fixed_decides(pool, margin))
-    spent = np.mean([each.cost for each in outcomes])
+    same, bare = np.mean(sizes, axis=0)
+    hindsight = FIXED_SIZES[[*np.flatnonzero(np.mean(decides, axis=0) >= 0.95), -1][0]] * np.mean(models)
     print(f"{title}: {summary(outcomes)}")
-    for often in (0.99, 0.95):
-        fixed = FIXED_SIZES[[*np.flatnonzero(np.mean(decides, axis=0) >= often), -1][0]] * np.mean(models)
-        print(f"  {spent / fixed:.2f} of a fixed design with a verdict in {often:.0%} ({fixed:,.0f})")
-    print(f"  {spent / np.mean(bare):.2f} of one that only names the top score ({np.mean(bare):,.0f})", flush=True)
+    for name, fixed in {"the same errors": same, "hindsight": hindsight, "the top score only": bare}.items():
+        print(f"  {np.mean([each.cost for each in outcomes]) / fixed:.2f} of a design with {name} ({fixed:,.0f})")
 
 
 def stopped_coverage(rng, rate, wanted, runs):
@@ -147,9 +149,9 @@ def main(choices, path):
         pool, truth = simulated(rng, abilities)
         return [pool], truth
 
-    def trap():
+    def trap(lead, level):
         """The hardest case: one model is ahead of all others by just over the margin."""
-        return one_stratum(np.array([0.33] + [0.0] * (len(some()) - 1)))
+        return lambda: one_stratum(level + np.array([lead] + [0.0] * (len(some()) - 1)))
 
     def levels():
         abilities = 2 + rng.uniform(0, 1) * (ABILITY[some()] - 2)
@@ -158,7 +160,9 @@ def main(choices, path):
 
     errors("Equal to far apart", lambda: one_stratum(2 + rng.uniform(0, 1.5) * (ABILITY[some()] - 2)), choices)
     errors("All equal", lambda: one_stratum(np.full(len(some()), 2.0)), choices)
-    errors("One just over the margin ahead", trap, choices)
+    errors("Two equal leaders", lambda: one_stratum(np.array([2.0, 2.0] + [0.0] * (len(some()) - 2))), choices)
+    errors("One just over the margin ahead, near 50%", trap(0.33, 0), choices)
+    errors("The same, near 90%", trap(0.8, 3), choices)
     errors("Five levels at different prices", levels, choices // 2)
     savings("All nine abilities", lambda: simulated(rng, ABILITY), choices)
     savings("3 to 9 of them", lambda: simulated(rng, ABILITY[some()]), choices)

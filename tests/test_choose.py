@@ -20,6 +20,8 @@ from tests.support import authors
 from tests.support.command import sparring as command
 from tests.support.command import sparring_json
 from tests.support.demos import demo_run
+from tests.support.domains import library
+from tests.support.evolving import write_rows
 from tests.support.server import ChatServer, failure
 
 pytestmark = pytest.mark.usefixtures("no_page")
@@ -239,6 +241,16 @@ def test_equal_models_are_seldom_told_apart_over_many_looks():
     assert errors <= 10
 
 
+def test_a_gap_of_the_margin_is_seldom_called_a_tie_and_no_gap_soon_is():
+    def ends_tied(rates, seed):
+        scores = (np.random.default_rng(seed).random((2, 1200)) < np.array(rates)[:, None]).astype(float)
+        looks = (Standing.of([Stratum(1, scores[:, : int(20 * 1.4**n)])], 0.1, np.zeros(2, bool)) for n in range(13))
+        return next((look.active.all() for look in looks if not look.open.any()), False)
+
+    assert sum(ends_tied([0.8, 0.7], seed) for seed in range(200)) <= 10
+    assert sum(ends_tied([0.8, 0.8], seed) for seed in range(100)) >= 90
+
+
 def test_precision_stops_a_run_early_and_a_tighter_one_buys_only_more(server, tmp_path):
     asked = {"models": {"a-50": server.model("a-50")}, "eval": {"data": str(sums(tmp_path / "sums.csv", 2000))}}
     for wanted in (0.15, 0.08):
@@ -268,3 +280,36 @@ def test_a_dropped_model_still_writes_a_duels_environments_but_plays_none(tmp_pa
         result = sparring.run("choose", asked, out=tmp_path / "run")
     scores = {name: own["score"]["n"] for name, own in result["models"].items()}
     assert result.complete and result["models"]["weak"]["dropped"] and scores["weak"] < scores["ash"] == 27
+
+
+@pytest.mark.parametrize("protocol", ["eval", "evolve", "tools"])
+def test_an_early_stop_on_a_sorted_file_is_a_fair_sample(protocol, tmp_path):
+    """The model passes just the first 30 of 60 tasks, and the run stops after 20."""
+
+    def reply(messages):
+        number = int(re.search(r"What is (\d+)", str(messages))[1])
+        if protocol == "eval":
+            return f"\\boxed{{{number + (number < 30)}}}"
+        if protocol == "evolve":
+            return f"```python\ndef add(x):\n    return x + {number + (number >= 30)}\n```"
+        return f"It is {1000 + number + (number >= 30)}."
+
+    models, asked = {"ash": reply}, {n: f"What is {n} more?" for n in range(60)}
+    if protocol == "eval":
+        table = {"data": str(sums(tmp_path / "sums.csv", 60))}
+    elif protocol == "evolve":
+        rows = [
+            {"task_id": n, "text": text, "code": f"def add(x):\n    return x + {n}\n"}
+            | {"test_list": [f"assert add({x}) == {x + n}" for x in (1, 2)]}
+            for n, text in asked.items()
+        ]
+        table = {"problems": str(write_rows(tmp_path / "sums.jsonl", *rows)), "generations": 0, "attempts": 1}
+    else:
+        tasks = [{"id": str(n), "user": text, "actions": [], "say": [str(1000 + n)]} for n, text in asked.items()]
+        table = {"domain": str(library(tmp_path, tasks)), "user": "user", "trials": 1}
+        models["user"] = {"model": "baseline/user"}
+    config, out = {"models": models, "precision": 0.3, protocol: table}, tmp_path / "run"
+    sparring.run(protocol, config, out=out)
+    scores = [score.value for score in sparring.read_results(out).scores]
+    assert len(scores) == 20 and 5 <= sum(scores) <= 15
+    assert sparring.run(protocol, config, out=out)["calls"]["made"] == 0

@@ -20,6 +20,8 @@ Counts = NDArray[np.int64]
 FIRST_UNITS, FEWEST_IN_A_STRATUM = 20, 6  # of the first round
 _ERROR = 0.05
 _KEPT_FOR_THE_END = 0.25  # of the error, for the one look at which all tasks have been played
+_TIED_GAP = 1 / 3  # of the margin: the gap that the test of a tie sets against a whole one
+_RIVALS_AT_FULL_ERROR = 6  # more must share their error, or benchmarks/choose.py finds too many wrong ties
 _TUNING = 25  # the intervals are at their best near ten times so many units
 _UNSEEN = 2  # units added to the variance, each as far off as can be, since a few may agree by luck
 _GROWTH = 0.4  # what a round costs, as a share of all earlier ones
@@ -57,16 +59,27 @@ class _Mean(NamedTuple):
         value = (weights * sums / counted).sum(axis=0)
         return cls(value, units, variances, error, 1 / (weights**2 / counted).sum(axis=0))
 
-    def reach(self, error_rate: float, is_last: Flags) -> Floats:
-        """How far the truth may lie on one side. It lies further, at any look at all, with chance `error_rate`."""
+    def reach(self, is_last: Flags) -> Floats:
+        """The half-width of a 95% interval that holds at all looks together."""
         return self.error * np.where(
-            is_last, normal_quantile(1 - _KEPT_FOR_THE_END * error_rate), quantile(self.effective_units, error_rate)
+            is_last, normal_quantile(1 - _KEPT_FOR_THE_END * _ERROR / 2), quantile(self.effective_units)
         )
 
+    def growth_to_tie(self, margin: float) -> Floats:
+        """How many times its units would show each gap to be within the margin. Below 1, that is shown.
 
-def quantile(units: Floats | float, error_rate: float = _ERROR / 2) -> Floats:
+        This is Wald's sequential test, of a gap of the whole margin against one of `_TIED_GAP` of it.
+        """
+        midway, apart = margin * (1 + _TIED_GAP) / 2, margin * (1 - _TIED_GAP)
+        evidence = apart * np.maximum(midway - np.abs(self.value), 0) / self.error**2
+        needed = np.log(max(1, (len(self.value) - 1) / _RIVALS_AT_FULL_ERROR) / _ERROR)
+        with np.errstate(divide="ignore"):
+            return np.asarray(needed / evidence)
+
+
+def quantile(units: Floats | float) -> Floats:
     """What takes the place of 1.96 at a look that need not be the last."""
-    time, two_sided = np.asarray(units) / _TUNING, 2 * (1 - _KEPT_FOR_THE_END) * error_rate
+    time, two_sided = np.asarray(units) / _TUNING, (1 - _KEPT_FOR_THE_END) * _ERROR
     return np.asarray(np.sqrt((1 + 1 / time) * (np.log1p(time) - 2 * np.log(two_sided))) - _BETWEEN_LOOKS)
 
 
@@ -77,7 +90,7 @@ def scores_of(strata: Sequence[Stratum], finished: Flags) -> list[Estimate | Non
         for _, scores in strata
     ]
     mean = _Mean.of(np.array([each.weight for each in strata]), *np.array(moments).swapaxes(0, 1))
-    found = zip(mean.value, mean.reach(_ERROR / 2, finished), mean.units.sum(axis=0), strict=True)
+    found = zip(mean.value, mean.reach(finished), mean.units.sum(axis=0), strict=True)
     return [_estimate(value, reach, units, floor=0) for value, reach, units in found]
 
 
@@ -91,8 +104,8 @@ def _estimate(value: float, reach: float, units: float, floor: float) -> Estimat
 class Standing:
     """What the scores so far say. Its matrices hold the row's model less the column's.
 
-    The best model has one gap to each rival, and these share the 5% of error. While none of them is understated, the
-    best is never dropped, so a winner is the best, and every model of a tie is within the margin of the best.
+    A pair is settled once the 95% interval of its gap leaves out 0, or a test shows the gap to be within the margin.
+    The intervals need no correction for the number of models, since a winner must be ahead of every one of them.
 
     Attributes:
         active: The models that no other is clearly ahead of.
@@ -114,12 +127,12 @@ class Standing:
             sums, squares = values @ played.T, values**2 @ played.T
             moments.append([played @ played.T, sums - sums.T, squares + squares.T - 2 * values @ values.T])
         gaps = _Mean.of(np.array([each.weight for each in strata]), *np.array(moments).swapaxes(0, 1))
-        reach = gaps.reach(_ERROR / max(2, len(finished) - 1), np.outer(finished, finished))
+        reach = gaps.reach(np.outer(finished, finished))
         active: Flags = np.asarray(~(gaps.value > reach).any(axis=0))
         if not active.any():  # on different units, models can beat one another in a ring
             active = ~active
         rivals = np.outer(active, active) & ~np.eye(len(active), dtype=np.bool_)
-        return cls(gaps, reach, margin, active, rivals & (np.abs(gaps.value) + reach >= margin))
+        return cls(gaps, reach, margin, active, rivals & (gaps.growth_to_tie(margin) >= 1))
 
     def gap(self, first: int, second: int) -> Estimate | None:
         units = self.gaps.units[:, first, second].sum()
@@ -127,8 +140,9 @@ class Standing:
 
     def growth_to_decide(self) -> float:
         """About how many times the units so far would settle every open pair, if its gap stayed as it is."""
-        gaps = np.abs(self.gaps.value[self.open])
-        return float(np.max((self.reach[self.open] / np.maximum(gaps, self.margin - gaps)) ** 2, initial=1))
+        with np.errstate(divide="ignore"):
+            to_drop = (self.reach / self.gaps.value) ** 2
+        return float(np.max(np.minimum(to_drop, self.gaps.growth_to_tie(self.margin))[self.open], initial=1))
 
     def next_sizes(self, sizes: Counts, most: Counts, costs: Floats, money: float = np.inf) -> Counts:
         """Each stratum's size in the next round, which buys the steps that narrow the open gaps most for their cost.
