@@ -3,10 +3,12 @@
 from typing import NamedTuple
 
 from sparring.estimate.design import Design
+from sparring.estimate.reasoning import may_reason
 from sparring.estimate.search import Limits, best, smallest
 from sparring.protocols.scale import Sizes
 from sparring.report.accounts import dollars
 from sparring.report.sections import percent
+from sparring.report.sentences import listed
 
 _WILL_STOP = "The run will stop when the budget is spent, and resumes when it is raised."
 
@@ -41,6 +43,19 @@ def fit(full: Design, floor: Sizes | None = None) -> Fit:
         f"±{percent(full.widest)} to ±{percent(chosen.widest)} points. Raise the budget to grow the run."
     )
     return Fit(sizes, sentence if cuts else "")
+
+
+def reasoning_risk(design: Design) -> str:
+    """A warning where a run fits its budget only if a guess is right."""
+    budget = design.config.budget
+    if budget is None or not (design.dollars or 0.0) <= budget < (dearer := design.dollars_if_reasoning or 0.0):
+        return ""
+    names = listed([name for name, spec in design.config.models.items() if may_reason(spec)])
+    return (
+        f"This fits the budget only without long reasoning, which is a guess for {names}. With it, expect about "
+        f"{dollars(dearer)}, so the run would stop unfinished at {dollars(budget)}. Set reasoning_effort on a model "
+        "that reasons, or measure it with a pilot."
+    )
 
 
 def shortfall(fixed: Design) -> str:

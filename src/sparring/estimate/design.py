@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -10,7 +10,8 @@ from typing import Any, NamedTuple
 from sparring.engine.config import Config
 from sparring.engine.players import Player
 from sparring.estimate.pilot import Habit, Pilot
-from sparring.estimate.reasoning import reasons, without_reasoning
+from sparring.estimate.reasoning import may_reason, reasons, without_reasoning
+from sparring.models.spec import ModelSpec
 from sparring.models.types import Usage
 from sparring.protocols.base import Protocol, Scenario
 from sparring.protocols.scale import Scale
@@ -32,10 +33,9 @@ class Work(NamedTuple):
     batched: bool
 
 
-def expected_work(
-    protocol: Protocol[Any, Any], config: Config, players: Mapping[str, Player], pilot: Pilot, scenario: Scenario
-) -> list[Work]:
-    """A pilot, or else the kind of model, corrects the typical scenario. The other two stay extremes."""
+def expected_work(design: "Design", scenario: Scenario, guess: Callable[[ModelSpec], bool] = reasons) -> list[Work]:
+    """A pilot, or else a `guess` of which models reason, corrects the typical scenario. The other two stay extremes."""
+    protocol, config, players, pilot = design.protocol, design.config, design.players, design.pilot
     alike: dict[tuple[str, str, float, float], float] = {}
     for load in protocol.calls(config, scenario) if protocol.calls else ():
         kind = load.model, load.stage, load.input_tokens, load.output_tokens
@@ -44,7 +44,7 @@ def expected_work(
     for (model, stage, read, written), calls in alike.items():
         player = players[model]
         habit = pilot.habit(config, model, stage) if scenario == "typical" else Habit()
-        if scenario == "typical" and stage not in pilot.habits and not reasons(player.spec):
+        if scenario == "typical" and stage not in pilot.habits and not guess(player.spec):
             written = without_reasoning(written)
         read, written = read * habit.input, min(written * habit.output, player.cap or math.inf)
         usage = Usage(round(read), round(written), int(read * habit.cached), int(read * habit.cache_written))
@@ -79,11 +79,16 @@ class Design:
 
     @cached_property
     def work(self) -> list[Work]:
-        return expected_work(self.protocol, self.config, self.players, self.pilot, "typical")
+        return expected_work(self, "typical")
 
     @cached_property
     def dollars(self) -> float | None:
         return total_dollars(self.work)
+
+    @cached_property
+    def dollars_if_reasoning(self) -> float | None:
+        """The cost if each model that may reason at length does so."""
+        return total_dollars(expected_work(self, "typical", lambda spec: reasons(spec) or may_reason(spec)))
 
     @property
     def effort(self) -> float:

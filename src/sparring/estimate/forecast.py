@@ -50,14 +50,13 @@ class Forecast(Expected):
     intervals: dict[str, float] = {}  # half-widths
     measured: bool = False  # a pilot gave the typical figures
     plain: list[str] = []  # the models that are taken to answer without long reasoning
+    dollars_if_reasoning: float | None = None  # the typical cost if that guess is wrong
     prices: dict[str, UnitPrices | None] = {}  # by model
 
 
 def forecast_of(design: Design, warnings: Sequence[str], sizing: str = "", spent: Spend | None = None) -> Forecast:
     config, scale = design.config, design.protocol.scale
-    work = {
-        each: expected_work(design.protocol, config, design.players, design.pilot, each) for each in get_args(Scenario)
-    }
+    work = {each: expected_work(design, each) for each in get_args(Scenario)}
     by_model = {name: _expected(design, model, work) for model, name in config.names.items()}
     return Forecast(
         **msgspec.structs.asdict(_summed(by_model.values())),
@@ -71,6 +70,7 @@ def forecast_of(design: Design, warnings: Sequence[str], sizing: str = "", spent
         intervals=design.intervals if scale else {},
         measured=bool(design.pilot.habits),
         plain=[] if design.pilot.habits else [name for name, spec in config.models.items() if not reasons(spec)],
+        dollars_if_reasoning=design.dollars_if_reasoning,
         prices={name: design.players[model].pricing.unit_prices() for model, name in config.names.items()},
     )
 
@@ -148,10 +148,9 @@ def forecast_section(expected: Forecast, title: str = "Dry run: no call was made
         "every reply as long as its output cap allows. --budget stops a run at any sum that you name."
     )
     if expected.plain:
-        note += (
-            f" Taken to answer without long reasoning: {listed(expected.plain)}. "
-            "A model that does reason can cost ten times as much; a pilot measures that."
-        )
+        note += f" Taken to answer without long reasoning: {listed(expected.plain)}. A pilot measures that."
+        if expected.dollars and (dearer := expected.dollars_if_reasoning or 0) > expected.dollars["high"]:
+            note += f" If it is wrong, the range does not hold: expect about {dollars(dearer)}."
     if expected.sizes:
         note += f" Sizes: {spelled(expected.sizes)}."
     if expected.spent:

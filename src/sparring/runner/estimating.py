@@ -11,6 +11,7 @@ from sparring.engine.journal import FILE_NAME, Journal
 from sparring.engine.locks import common_locks, updated_locks
 from sparring.errors import InputError, suggestion
 from sparring.estimate import advice
+from sparring.estimate.budget_fit import reasoning_risk
 from sparring.estimate.forecast import Forecast, forecast_of
 from sparring.estimate.search import Limits, choose, smallest
 from sparring.protocols.base import load_protocol
@@ -92,7 +93,7 @@ def propose(question: Question) -> Proposal:
         plan_file.write_config(path, raw, chosen, pilot, summary)
     gap = shown.intervals.get(GAP)
     return Proposal(
-        **msgspec.structs.asdict(forecast_of(shown, setup.warnings)),
+        **msgspec.structs.asdict(forecast_of(shown, [*setup.warnings, *filter(None, [reasoning_risk(shown)])])),
         config=str(path) if chosen else None,
         fits=chosen is not None,
         precise_enough=None if question.precision is None else bool(chosen and chosen.widest <= question.precision),

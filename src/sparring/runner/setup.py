@@ -16,7 +16,7 @@ from sparring.engine.earlier_cap import earlier_cap
 from sparring.engine.journal import FILE_NAME, Journal
 from sparring.engine.players import Player, make_players
 from sparring.errors import InputError, suggestion
-from sparring.estimate.budget_fit import fit, shortfall
+from sparring.estimate.budget_fit import fit, reasoning_risk, shortfall
 from sparring.estimate.design import Design
 from sparring.estimate.pilot import Pilot, measure
 from sparring.models.provider import RunInfo
@@ -122,6 +122,7 @@ def set_up(arguments: Arguments, journal: Journal | None, dry: bool = False) -> 
         setup = replace(setup, config=protocol.scale.changed(setup.config, arguments.round.stored))
     elif protocol.scale:
         setup = _to_precision(setup, wanted, begun, dry) if wanted else _sized(setup, protocol.scale, begun)
+        setup = setup if begun else _warned(setup, reasoning_risk(setup.design))
     if arguments.tell:
         for line in filter(None, [setup.origin.sizing, *(f"warning: {warning}" for warning in setup.warnings)]):
             arguments.tell(line)
