@@ -1,6 +1,6 @@
 """How soon `sparring trend` catches a drop, and how often it raises a false alarm, on simulated nights.
 
-python benchmarks/trend.py [SIMULATIONS]
+python benchmarks/trend.py [SIMULATIONS] [ITEMS]
 """
 
 import sys
@@ -11,7 +11,7 @@ from scipy.special import expit
 
 from sparring.stats import drift
 
-ITEMS, NIGHTS = 100, 30
+ITEMS, NIGHTS = int(sys.argv[2]) if sys.argv[2:] else 100, 30
 UNITS = np.arange(ITEMS)
 SLIDE, FLAT = np.linspace(0.92, 0.70, NIGHTS), np.full(NIGHTS, 0.92)
 SUDDEN = np.where(np.arange(NIGHTS) < 20, 0.92, 0.77)
@@ -48,13 +48,26 @@ def first_alarm(scores):
     return next((n for n in nights if drift.drift(scores[:n], UNITS).direction == drift.FALL), np.inf)
 
 
+def tuned_to_churn(rng, count):
+    """How often a test of each night against the first catches the slide, at 5% false alarms on this model."""
+
+    def leans(rates):
+        scores = np.array([churning(rng, rates) for _ in range(count)], dtype=np.int8)
+        fallen = scores[:, :1] - scores
+        return fallen.sum(axis=2) / np.sqrt(np.maximum(np.abs(fallen).sum(axis=2), 1))
+
+    flat, slide = leans(FLAT), leans(SLIDE[:18])
+    nightly, once = np.quantile(flat.max(axis=1), 0.95), np.quantile(flat[:, 17], 0.95)
+    return f"nightly {np.mean(slide.max(axis=1) > nightly):.0%}, on night 18 alone {np.mean(slide[:, 17] > once):.0%}"
+
+
 def main(count):
     rng = np.random.default_rng(0)
 
     def alarms(model, rates, count):
         return np.array([first_alarm(model(rng, rates)) for _ in range(count)])
 
-    for model, series in ((alike, count), (varied, count // 2), (churning, count // 5), (deterministic, count // 10)):
+    for model, series in ((alike, count), (varied, count // 2), (churning, count), (deterministic, count // 10)):
         slide, sudden = alarms(model, SLIDE[:18], series), alarms(model, SUDDEN[:22], series // 4)
         print(
             f"{model.__name__}: slide by night 18 {np.mean(slide <= 18):.1%} (median {np.median(slide):g}),",
@@ -62,7 +75,10 @@ def main(count):
             f"false alarms {np.mean(alarms(model, FLAT, series) <= NIGHTS):.1%}",
             flush=True,
         )
-    print(f"false alarms at 50%: {np.mean(alarms(alike, np.full(NIGHTS, 0.5), count // 2) <= NIGHTS):.1%}")
+    print(f"a test tuned to churning: {tuned_to_churn(rng, 3 * count)}")
+    for model in (alike, churning):
+        share = np.mean(alarms(model, np.full(NIGHTS, 0.5), count // 2) <= NIGHTS)
+        print(f"{model.__name__}: false alarms at 50% {share:.1%}")
     print(f"false alarms in 180 nights: {np.mean(alarms(alike, np.full(180, 0.92), count // 5) <= 180):.1%}")
 
 

@@ -19,9 +19,22 @@ def exact(passed):
     return 1.0 * (np.array(passed)[:, None] > UNITS)
 
 
+def churning(rates, seed):
+    """Each night draws a tenth of the answers afresh."""
+    rng = np.random.default_rng(seed)
+    luck = rng.random((len(rates), 100))
+    for night in range(1, len(rates)):
+        luck[night] = np.where(rng.random(100) < 0.1, luck[night], luck[night - 1])
+    return 1.0 * (luck < rates[:, None])
+
+
 def test_a_slide_from_92_to_70_is_caught_by_night_18():
     assert sum(drift(nights(SLIDE[:18], seed), UNITS).direction == FALL for seed in range(100)) >= 90
     assert drift(exact(np.round(100 * SLIDE[:18])), UNITS).direction == FALL
+
+
+def test_the_slide_is_mostly_caught_where_nights_repeat_each_other():
+    assert sum(drift(churning(SLIDE[:18], seed), UNITS).direction == FALL for seed in range(200)) >= 105
 
 
 def test_looking_on_each_of_30_flat_nights_raises_few_alarms():
@@ -77,3 +90,9 @@ def test_a_drop_of_the_detectable_size_is_usually_caught_and_half_of_it_is_not()
     )
     assert whole >= 33 and half <= 20
     assert detectable(np.ones((3, 2)), UNITS[:2], slides=False) is None
+
+
+def test_the_detectable_slide_allows_for_nights_that_repeat_each_other():
+    size = detectable(churning(np.full(18, 0.92), 0), UNITS, slides=True)
+    slide = np.linspace(0.92, 0.92 - size, 18)
+    assert sum(drift(churning(slide, seed), UNITS).direction == FALL for seed in range(50)) >= 30

@@ -25,7 +25,8 @@ _SLIDE_RUNS = 16
 # Fair bets multiply their money by k with a chance of at most 1 / k.
 # For these bets, benchmarks/trend.py finds it to be below `_LUCK` / k.
 _LUCK = 0.6
-_MOST_LOOKS = 10  # later looks overlap so much that they need no share of their own
+# The looks that share the error of each confirming test. Later ones overlap so much that they need no share.
+_LOOKS_AT_FIT, _LOOKS_AT_ENDS = 15, 5
 _TRIALS, _POWER = 20, 0.8
 _PLANTED = np.geomspace(0.002, 1, 127)
 
@@ -63,7 +64,7 @@ def drift(scores: Floats, units: Units, level: float = 0.95) -> Drift:
         excursions.append((way, int(rows[start]), int(rows[end])))
         rows = np.delete(rows, slice(start, end))
     for way, alarms in shown.items():
-        if alarms[-1] and (move := _confirmed(kept, way, level)):
+        if alarms[-1] and (move := _confirmed(kept, way, level, len(scores) - len(kept))):
             start = int(rows[move.start])
             while excursions and excursions[-1][::2] == (way, start):  # it was only partly undone
                 start = excursions.pop()[1]
@@ -160,12 +161,21 @@ def _best_shape(scores: Floats, way: int) -> tuple[int, bool]:
     return start + 1, bool(slides)
 
 
-def _confirmed(scores: Floats, way: int, level: float) -> Move | None:
-    """The change, if it also shows across items. A few that flip for good are no sign of a worse model."""
-    looks = int(np.nan_to_num(np.diff(scores, axis=0)).any(axis=1).sum())
+def _confirmed(scores: Floats, way: int, level: float, runs_set_aside: int = 0) -> Move | None:
+    """The change, if it also shows across items. A few that flip for good are no sign of a worse model.
+
+    Two tests share the error. One fits all the runs, and suits noise that is fresh each night. The other sets the last
+    run against the first, and suits runs that mostly repeat the one before.
+    """
+    looks = runs_set_aside + int(np.nan_to_num(np.diff(scores, axis=0)).any(axis=1).sum())
+
+    def is_clear(leans: Floats, most_looks: int) -> bool:
+        error = (1 - level) / 2 / min(max(looks, 1), most_looks)
+        return bool(way * leans.sum() > normal_quantile(1 - error) * np.linalg.norm(leans))
+
     start, slides = _best_shape(scores, way)
-    leans = way * _shape(len(scores), start, slides) @ np.nan_to_num(scores - item_means(scores, np.ones(len(scores))))
-    if leans.sum() <= normal_quantile(1 - (1 - level) / np.clip(looks, 1, _MOST_LOOKS)) * np.linalg.norm(leans):
+    fitted = _shape(len(scores), start, slides) @ np.nan_to_num(scores - item_means(scores, np.ones(len(scores))))
+    if not (is_clear(fitted, _LOOKS_AT_FIT) or is_clear(np.nan_to_num(scores[-1] - scores[0]), _LOOKS_AT_ENDS)):
         return None
     move = _move(scores, start, slides, level)
     return move if move and min(way * move.change.low, way * move.change.high) > 0 else None
@@ -193,7 +203,7 @@ def item_means(scores: Floats, weights: Floats) -> Floats:
 
 
 def detectable(scores: Floats, units: Units, slides: bool, level: float = 0.95) -> float | None:
-    """The smallest drop that is caught four times in five, when planted in these runs in a shuffled order.
+    """The smallest drop that is caught four times in five, when planted in these runs with their trend taken out.
 
     It comes in the last run, or else as a slide over all of them. None if no drop would be caught so often.
     """
@@ -202,7 +212,7 @@ def detectable(scores: Floats, units: Units, slides: bool, level: float = 0.95) 
     passes = np.isin(scores[~np.isnan(scores)], (0, 1)).all()
 
     def least() -> float:
-        calm, luck = _shuffled(scores, units, rng), rng.random(scores.shape)
+        calm, luck = _half_reversed(scores, units, rng), rng.random(scores.shape[1])  # a broken item stays broken
 
         def caught(share: float) -> bool:
             lost = share * shape / shape[-1]
@@ -216,8 +226,10 @@ def detectable(scores: Floats, units: Units, slides: bool, level: float = 0.95) 
     return found if np.isfinite(found) else None
 
 
-def _shuffled(scores: Floats, units: Units, rng: np.random.Generator) -> Floats:
-    """Each unit's runs in a random order, which keeps the noise and loses any trend. Gaps stay where they are."""
-    order = rng.random((len(scores), units.max() + 1)).argsort(axis=0)[:, units]
-    moved = np.take_along_axis(scores, order, axis=0)
+def _half_reversed(scores: Floats, units: Units, rng: np.random.Generator) -> Floats:
+    """The runs of a random half of the units, backwards. Gaps stay where they are.
+
+    That loses any trend and keeps the noise. A shuffle would also lose how much each run repeats the one before.
+    """
+    moved = np.where((rng.random(units.max() + 1) < 0.5)[units], scores[::-1], scores)
     return np.where(np.isnan(moved + scores), scores, moved)
