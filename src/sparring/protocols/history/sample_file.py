@@ -14,7 +14,7 @@ from sparring.errors import InputError
 from sparring.protocols.history.records import Row
 from sparring.protocols.history.samples import Sample, can_be_marked
 from sparring.protocols.history.schedule import TIERS
-from sparring.tables import read_table
+from sparring.tables import Column, read_table
 from sparring.text import fingerprint
 
 _ROLES = ("system", "user", "assistant")
@@ -77,11 +77,12 @@ def _lines(path: Path, offset: int = 0) -> Iterator[tuple[int, int, bytes]]:
 @functools.lru_cache(maxsize=1)
 def _table_lines(path: Path, _modified: int) -> list[bytes]:
     """Each row as the line of JSON that it was made from. Numbers and lists may be spelled as JSON in their cells."""
-    fields = [field for field in msgspec.structs.fields(Sample) if field.required]
-    table = read_table(path, [field.name for field in fields])
+    fields = msgspec.structs.fields(Sample)
+    table = read_table(path, [Column(field.name, optional=not field.required) for field in fields])
     columns = {
-        field.name: table.text(field.name) if field.type is str else [msgspec.Raw(c) for c in table.text(field.name)]
+        field.name: [cell if field.type is str else msgspec.Raw(cell or "null") for cell in table.text(field.name)]
         for field in fields
+        if field.name in table
     }
     return [msgspec.json.encode(dict(zip(columns, row, strict=True))) for row in zip(*columns.values(), strict=True)]
 
