@@ -263,3 +263,23 @@ def test_judges_decide_a_score_and_their_agreement_is_shown(tmp_path):
     # Six panels agree in all three pairs and two in one, and 7 of the 24 votes are yes.
     observed, chance = (6 + 2 / 3) / 8, (7 / 24) ** 2 + (17 / 24) ** 2
     assert result["metrics"]["short"]["agreement"]["value"] == pytest.approx((observed - chance) / (1 - chance))
+
+
+def test_items_that_do_not_count_are_not_taken_for_unnamed_ones(tmp_path, server):
+    assert sparring.run(scoring([1, None, None]), config(server, "ash"), out=tmp_path)["warnings"] == []
+
+
+def test_a_main_metric_that_got_no_score_is_pointed_out(tmp_path, server):
+    result = sparring.run(scoring([1, 0], metrics=[sparring.Rate("its")]), config(server, "ash"), out=tmp_path)
+    assert result["warnings"] == ["The main metric, its, has no score. Scores were recorded for it."]
+
+
+@pytest.mark.parametrize(("units", "noun"), [("abcd", "items"), ("aabb", "units")])
+def test_the_report_says_what_its_intervals_count(tmp_path, server, units, noun):
+    @sparring.protocol
+    async def grouped(run):
+        for item, unit in enumerate(units):
+            await run.score("it", item % 2, model="ash", item=item, unit=unit)
+
+    sparring.run(grouped, config(server, "ash"), out=tmp_path)
+    assert f"intervals over {noun}." in (tmp_path / "report.html").read_text()

@@ -34,12 +34,16 @@ def findings(results: AnyResults, models: list[str] | None = None, most_values: 
     }
     scored = [report for report in each.values() if report.places]
     deciders = {kind: [name for name, own in each.items() if kind in own.deciders] for kind in _DECIDERS}
+    warnings = [warning for report in scored for warning in report.warnings()]
+    if scored and not (main := next(iter(each.values()))).scores:
+        others = listed([report.metric.name for report in scored])
+        warnings.append(f"The main metric, {main.metric.name}, has no score. Scores were recorded for {others}.")
     return Findings(
         config.protocol,
         data,
         [report.sentence() for report in scored] or ["No score has been recorded."],
         [section for report in scored for section in report.sections()],
-        [warning for report in scored for warning in report.warnings()],
+        warnings,
         anchor=next((kind for kind, names in deciders.items() if names), None),
         anchoring=" ".join(f"{_DECIDERS[kind]} decided {listed(names)}." for kind, names in deciders.items() if names),
         headline=next((report.headline() for report in each.values()), None),
@@ -53,10 +57,18 @@ def _contestants(results: AnyResults) -> list[str]:
     return [model for model in config.models if model in scored or model not in judges]
 
 
+def _unit_name(scores: AnyResults) -> str:
+    """What to call a sampling unit. One that holds several items is not called an item."""
+    items = {(score.unit, score.item) for score in scores}
+    is_grouped = len({unit for unit, _ in items}) < len(items)
+    return "unit" if is_grouped and scores.metric.unit == "item" else scores.metric.unit
+
+
 class _MetricReport:
     def __init__(self, scores: AnyResults, models: list[str], most_values: int) -> None:
         self.scores, self.metric, self.labels = scores, scores.metric, scores.config.labels
         self.title, self.deciders = self.metric.title or self.metric.name, {score.decided_by for score in scores}
+        self.unit = _unit_name(scores)
         self.own = {model: scores.where(model=model) for model in models}
         self.estimates = {model: own.estimate() for model, own in self.own.items()}
         # A model that lacks some of the units must not be ranked on easier or harder ones than the rest.
@@ -98,8 +110,9 @@ class _MetricReport:
         return leader(title, list(self.places.values()), best, self.labels, self.metric.is_rate, self.scores.digits)
 
     def warnings(self) -> Iterator[str]:
-        if len(self.scores.units) == 1 < len(self.scores) / len(self.places):
-            yield f"{self.title}: all scores are on one {self.metric.unit}. Name each one's with score(..., item=...)."
+        if len({score.unit for score in self.scores}) == 1 < len(self.scores) / len(self.places):
+            keyword = "unit" if self.unit == "unit" else "item"
+            yield f"{self.title}: all scores are on one {self.unit}. Name each one's with score(..., {keyword}=...)."
         if "judged" in self.deciders and not any(len(score.votes) > 1 for score in self.scores):
             yield f"{self.title}: no score had two judges, so nothing shows how far judges agree on it."
 
@@ -110,7 +123,7 @@ class _MetricReport:
             [self.labels[first], self.labels[second], self.own[second].link(self.scores.amount(gap))]
             for (first, second), gap in self.gaps.items()
         ]
-        note = f"The first model's score less the second's, paired on the {self.metric.unit}s that they share."
+        note = f"The first model's score less the second's, paired on the {self.unit}s that they share."
         note += " A gap opens the second model's cases."
         yield table(f"Gaps in {self.title}", note, ["Model", "Less", "Gap"], rows)
         if any(len(score.votes) > 1 for score in self.scores):
@@ -123,7 +136,7 @@ class _MetricReport:
 
         estimates = [(self.labels[model], found) for model in self.order if (found := self.estimates[model])]
         some_lack = any(len(own.units) < len(self.scores.units) for own in self.own.values())
-        note = self._note + f" Scored: of the {self.metric.unit}s that any model has." * some_lack
+        note = self._note + f" Scored: of the {self.unit}s that any model has." * some_lack
         note += " After a rank come the ranks that the data allow." * any(p.low < p.high for p in self.places.values())
         note += f" Ranks rest on the {self._units(self.compared)} that all have." * self._is_narrowed
         panel = Panel(f"{self.title} (%)" if self.metric.is_rate else self.title, estimates, self.metric.is_rate)
@@ -156,10 +169,10 @@ class _MetricReport:
     @property
     def _note(self) -> str:
         lower = " Lower is better." * self.metric.lower_is_better
-        return f"{'Percent' if self.metric.is_rate else 'Means'}, with 95% intervals over {self.metric.unit}s.{lower}"
+        return f"{'Percent' if self.metric.is_rate else 'Means'}, with 95% intervals over {self.unit}s.{lower}"
 
     def _units(self, scores: AnyResults) -> str:
-        return count_of(len(scores.units), self.metric.unit)
+        return count_of(len(scores.units), self.unit)
 
 
 def _in_order(value: str) -> tuple[int, str]:

@@ -136,7 +136,7 @@ def compare_runs(
     warnings = [f"{name} is not compared: {reason}." for name, reason in (unpaired | not_compared).items()]
     for name, change in changes.items():
         if change.unshared:
-            warnings.append(f"{name}: {change.unshared:,} items are in one run only, and are left out.")
+            warnings.append(f"{name}: left out {count_of(change.unshared, 'item')} that only one run has.")
     for folder, side in ((old_folder, old), (new_folder, new)):
         warnings += [f"{folder} is incomplete."] * (not side.execution.complete)
     warnings += reminders(str(new_folder), new)
