@@ -66,6 +66,7 @@ def test_a_drop_is_dated_and_its_items_are_named_in_every_format(nights, trend, 
 
 def test_the_baseline_and_the_tolerance_decide(nights, trend):
     assert trend(*nights, "--baseline", nights[2])["runs"] == ["night-9", "night-10"]
+    assert trend(*nights, "--baseline", "night-9")["runs"] == ["night-9", "night-10"]
     assert trend(*nights[2:], "--baseline", nights[0], status=1)["since"] == "night-9"
     assert trend(*nights, "--max-drop", 0.3)["verdict"] == "held"
     assert trend(*nights[::-1])["models"]["ash"]["verdict"] == "improved"

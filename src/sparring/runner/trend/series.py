@@ -105,5 +105,8 @@ def _in_order(given: Sequence[Path], baseline: Path | None, out: Path | None) ->
             warnings.append(f"The runs were sorted as text, so they are read by number, up to {ordered[-1]}.")
     if baseline is None:
         return ordered, warnings
+    namesakes = [folder for folder in ordered if Path(folder.name) == baseline]
+    if len(namesakes) == 1 and not baseline.exists():  # a run's bare name, as `since` gives it
+        baseline = namesakes[0]
     place = ordered.index(folders[baseline.resolve()]) + 1 if baseline.resolve() in folders else 0
     return [baseline, *ordered[place:]], warnings
