@@ -86,6 +86,26 @@ def test_equals_are_tied_and_the_cheaper_is_named(server, tmp_path):
     assert "cheap-80 is cheaper" in result["summary"][0] and len(server.asked) < 150
 
 
+def test_a_tie_between_models_that_get_nothing_right_is_doubted(server, tmp_path):
+    on = f"eval={sums(tmp_path / 'sums.csv', 100)}"
+    result = sparring.run("choose", config(server, {"a-0": 1, "b-0": 1}, on, margin=0.2), out=tmp_path / "run")
+    assert result["verdict"] == "tied" and "Even the best scores only 0.0%" in result["summary"][1]
+
+
+def test_replaced_tasks_bring_a_dropped_model_back_and_leave_prices_as_they_were(server, tmp_path):
+    results = []
+    for start in (1000, 2000):
+        on = f"eval={sums(tmp_path / 'sums.csv', 200, start)}"
+        asked = config(server, {"a-100": 1, "b-70": 1, "c-0": 1}, on)
+        results.append(sparring.run("choose", asked, out=tmp_path / "run"))
+    before, after = results
+    assert before["models"]["c-0"]["score"]["n"] < before["models"]["b-70"]["score"]["n"]
+    assert after.complete and after["winner"] == "a-100" and after["models"]["c-0"]["dropped"]
+    for name, own in before["models"].items():
+        assert after["models"][name]["price"] == pytest.approx(own["price"])
+    assert not asked_twice(server) and run_to_end(verify_choice(tmp_path / "run")).ok
+
+
 def test_the_budget_holds_over_parts_rounds_resumes_and_a_part_that_left(server, tmp_path):
     first, second = (f"eval={sums(tmp_path / f'{n}.csv', 400, 1000 * n)}" for n in (1, 2))
     prices, out = {"a-80": 100, "b-77": 100}, tmp_path / "run"
@@ -194,6 +214,7 @@ def test_the_command_says_when_the_tasks_ran_out(server, tmp_path):
     assert set(result["tied"]) == {"a-80", "b-75"} and result["to_decide"]["tasks"] > 25
     assert "the tasks ran out" in result["summary"][0] and len(server.asked) == 50
     assert sparring_json("report", "runs/choose", cwd=tmp_path) == result
+    assert "0.05 for five points" in command("choose", "--margin", "5", cwd=tmp_path, status=2).stderr
     assert "parts/eval" in command("view", "runs/choose", cwd=tmp_path, status=2).stderr
 
 

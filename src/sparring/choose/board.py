@@ -36,6 +36,7 @@ class Board:
         finished: The contenders that have played every task.
         measure: The first of dollars, tokens and calls by which all the work so far can be compared.
         spent: What each contender's own replies took, in that measure. `others` is what judges and the like took.
+        spent_on_current: `spent`, without the share of the tasks that have since been replaced.
     """
 
     def __init__(self, choice: Choice, shares: Shares, is_priced: bool) -> None:
@@ -53,6 +54,8 @@ class Board:
         is_known = [is_priced and own[..., 0].any(), own[..., 1].any(), True]
         self.measure = MEASURES[place := is_known.index(True)]
         self.spent, self.others = own[..., place], (everyone - own.sum(axis=1))[:, place]
+        ever = np.array([[len(tally.scored.get(model, ())) for model in self.ids] for tally in tallies])
+        self.spent_on_current = self.spent * np.minimum(np.maximum(self.units, 1) / np.maximum(ever, 1), 1)
 
     def _matrix(self, own: Mapping[str, Mapping[str, float]]) -> Floats:
         units = sorted({unit for name in self.names for unit in own.get(name, ())})
@@ -71,12 +74,13 @@ class Board:
     def step_costs(self) -> Floats:
         """What one more step of a skill would cost, with each contender's share of what judges and the like take."""
         shared = self.others / np.maximum(self.sizes.sum(axis=1), 1)
-        return np.asarray(self.spent / np.maximum(self.sizes, 1) + shared[:, None])
+        return np.asarray(self.spent_on_current / np.maximum(self.sizes, 1) + shared[:, None])
 
     @property
     def task_costs(self) -> Floats:
         """By contender: what one task takes, in the mix that the weights give."""
-        return np.asarray(np.array([skill.weight for skill in self.skills]) @ (self.spent / np.maximum(self.units, 1)))
+        weights = np.array([skill.weight for skill in self.skills])
+        return np.asarray(weights @ (self.spent_on_current / np.maximum(self.units, 1)))
 
     def scores(self, *skills: str) -> dict[str, Estimate | None]:
         """Each contender's score on the skills of these names, or else on all."""

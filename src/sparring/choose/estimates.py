@@ -85,8 +85,13 @@ def forecast_section(expected: ChoiceForecast) -> Section:
             spelled or "no known price",
         ]
 
-    note = "Typical (low to high). Low: the leaders are far apart. High: they are tied. Replies' lengths are assumed."
-    if expected.ceiling is not None:
+    note = (
+        f"Typical (low to high). Low: the best leads by about {_HALF_WIDTHS['low']:g} times the margin, and a wider "
+        "lead costs less still. High: the leaders are tied. Replies' lengths are assumed."
+    )
+    if expected.ceiling is None:
+        note += " There is no hard ceiling without --budget."
+    else:
         note += f" The hard ceiling is the budget, {dollars(expected.ceiling)}, and the last row is cut to it."
     rows = [
         *(row(name, expected.weights[name], own) for name, own in expected.parts.items()),

@@ -69,12 +69,14 @@ class Tally(msgspec.Struct):
     Attributes:
         sizes: The size that each model has played.
         spent: The dollars, tokens and calls that each took for it.
+        scored: The units on which each has ever had a score, also those that have since left the user's file.
         size: That of the last round, which `models` were to play.
     """
 
     part: str
     sizes: dict[str, int] = {}
     spent: dict[str, tuple[float, float, float]] = {}
+    scored: dict[str, set[str]] = {}
     size: int = 0
     models: list[str] = []
     complete: bool = True

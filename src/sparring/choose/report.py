@@ -22,6 +22,7 @@ from sparring.version import __version__
 PART = "part"  # a facet of the cases
 _PRICED_TASKS = 1000
 _ALIKE = 0.02  # costs that are closer count as the same
+_FLOOR = 0.05  # if no model scores more, the tasks are too hard or the replies are misread
 _INTERVALS = "The 95% intervals hold at whichever round the run stops, so they are wider than usual."
 
 
@@ -188,6 +189,8 @@ class _Findings:
         elif self.verdict == "undecided":
             remedy = "Raise --budget" if self.choice.over_budget else "Add tasks, raise any size that you set,"
             yield f"{remedy} or widen --margin, and run the same command again; nothing is bought twice."
+        if self.is_scored and (best := self._value(self.leader)) < _FLOOR:
+            yield f"Even the best scores only {percent(best)}%. Read some replies before you rely on this choice."
         if self.programs:
             who = "All players are" if self.programs == self.board.names else f"{listed(self.programs)}:"
             yield f"{who} built-in programs, not language models. Their scores say nothing about any model."

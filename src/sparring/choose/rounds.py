@@ -94,6 +94,11 @@ class _Rounds:
                     stop = error
         if stop:
             raise stop
+        for skill in self.choice.skills:  # a dropped model whose tasks have all been replaced starts again
+            tally, shares = self.choice.tally(skill), self.shares.get(skill.name, {})
+            for model, name in self.choice.contenders.items():
+                if model not in tally.models and not shares.get(name):
+                    tally.sizes.pop(model, None)
 
     def _next_round(self, board: Board) -> list[tuple[Skill, int]]:
         """The skills to play, each with its new size."""
@@ -142,6 +147,8 @@ class _Rounds:
             raise unbounded(protocol.name, metric.name)
         self.shares |= read_shares(part, protocol, results)
         tally.complete = execution.complete
+        for model, name in self.choice.contenders.items():
+            tally.scored.setdefault(model, set()).update(self.shares[skill.name].get(name, ()))
         others = [each for each in self.choice.tallies.values() if each.part == part.name and each is not tally]
         for model, outlay in read_outlays(journal, {model: model for model in config.names}, (), None).items():
             before = np.sum([(0, 0, 0), *(each.spent.get(model, (0, 0, 0)) for each in others)], axis=0)

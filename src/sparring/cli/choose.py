@@ -8,6 +8,7 @@ from sparring.cli.flags import assignments
 from sparring.cli.output import JsonFlag
 from sparring.cli.protocol import ConfigFile, ExecutorFlag
 from sparring.cli.running import REPEATED, BaseUrl, Budget, DryRun, Models, Out, Overrides, carry_out
+from sparring.errors import InputError
 
 
 def choose(
@@ -39,6 +40,8 @@ def choose(
     """
     from sparring.runner.arguments import Arguments
 
+    if margin is not None and not 0 <= margin < 1:
+        raise InputError(f"--margin {margin:g}: expected a share from 0 to under 1, such as 0.05 for five points.")
     flags = [
         *assignments("choose", {"on": on}),
         *(f"choose.weights.{each}" for each in weight),

@@ -192,7 +192,7 @@ class RawConfig:
         table = copy.deepcopy(self.table)
         if (said := json.dumps(table, ensure_ascii=False, default=str)) != well_formed(said):
             raise InputError(f"{self.origin}: a setting holds bytes that are not UTF-8 text.")
-        known = [*CommonSettings.__struct_fields__, "models", protocol, *PROTOCOLS.targets()]
+        known = {*CommonSettings.__struct_fields__, "models", protocol, *PROTOCOLS.targets()}
         if unknown := [key for key in table if key not in known]:
             raise InputError(f"{self.origin}: unknown key '{unknown[0]}'. {suggestion(unknown[0], known)}")
         common = schema.convert(
