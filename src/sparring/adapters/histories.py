@@ -1,13 +1,12 @@
 """Event-history samples for other harnesses."""
 
-import asyncio
-import concurrent.futures
 import contextlib
 import itertools
 from collections.abc import Sequence
 from pathlib import Path
 
 from sparring.errors import InputError
+from sparring.loops import run_to_end
 from sparring.protocols.history.sample_file import index_samples, sample_at
 from sparring.protocols.history.samples import Sample, make_samples
 from sparring.protocols.history.schedule import TIERS, schedule
@@ -30,8 +29,8 @@ def history_samples(
             raise InputError(f"{path}: holds no sample of the tiers {tiers}.")
     else:
         sources = {world.name: world for world in find_worlds(worlds)} or installed()
-        with concurrent.futures.ThreadPoolExecutor(1) as thread:  # harnesses load their tasks inside a loop
-            by_tier = thread.submit(asyncio.run, _made(sources, tiers, count or DEFAULT_COUNT, seed)).result()
+        # Harnesses load their tasks inside a loop.
+        by_tier = run_to_end(_made(sources, tiers, count or DEFAULT_COUNT, seed))
     return [sample for turn in itertools.zip_longest(*by_tier) for sample in turn if sample]
 
 

@@ -1,7 +1,5 @@
 """A duel's rules for one episode, for harnesses that make the model calls themselves."""
 
-import asyncio
-import concurrent.futures
 import contextlib
 import functools
 from collections.abc import Iterator
@@ -12,6 +10,7 @@ from sparring.content.packs import pack_folders
 from sparring.engine.prompts import Prompts
 from sparring.errors import InputError
 from sparring.grading import extract
+from sparring.loops import run_to_end
 from sparring.models.reading import outside_reasoning
 from sparring.models.types import Outcome
 from sparring.play.environment import Environment, read_environment
@@ -77,8 +76,7 @@ def check_pack(*environments: Environment) -> None:
         async with Sandbox() as box:
             await refuse_unsound(box, environments, HARMLESS_CHECKS, "`check` set to false")
 
-    with concurrent.futures.ThreadPoolExecutor(1) as thread:  # harnesses load their tasks inside a loop
-        thread.submit(asyncio.run, check()).result()
+    run_to_end(check())  # harnesses load their tasks inside a loop
 
 
 def pack_instances(pack: str, seeds: int, seed: int, check: bool = True) -> list[tuple[Environment, int]]:

@@ -19,6 +19,7 @@ from sparring.results.metrics import Metric
 from sparring.results.results import Items, rescaled
 from sparring.runner.stored import Execution, StoredRun
 from sparring.stats.intervals import Estimate, Share, difference, paired_change
+from sparring.stats.means import scaled
 from sparring.stats.power import DETECTABLE, units_to_decide
 from sparring.text import count_of
 
@@ -180,17 +181,12 @@ def common_range(*sides: Side) -> tuple[float, float]:
 
 def _on_own_scale(change: Change, worst: float, span: float) -> Change:
     """A change in shares, on a scale whose best is `worst + span`."""
-
-    def stretched(estimate: Estimate) -> Estimate:
-        low, high = sorted((span * estimate.low, span * estimate.high))
-        return Estimate(span * estimate.value, low, high, estimate.n)
-
     return msgspec.structs.replace(
         change,
         before=worst + span * change.before,
         after=worst + span * change.after,
-        change=stretched(change.change),
-        change_by_unit=change.change_by_unit and stretched(change.change_by_unit),
+        change=scaled(change.change, span),
+        change_by_unit=change.change_by_unit and scaled(change.change_by_unit, span),
         detectable_drop=abs(span) * change.detectable_drop,
     )
 

@@ -14,7 +14,7 @@ from sparring.protocols.duel.story import Story
 from sparring.protocols.duel.tables import Tables
 from sparring.report.result import Findings, Headline
 from sparring.results.results import Items
-from sparring.results.tables import Linked
+from sparring.results.tables import Linked, unlinked
 from sparring.stats.intervals import Estimate, contrast
 from sparring.stats.ranks import Place, ranking
 from sparring.stats.rates import share_of
@@ -24,7 +24,7 @@ _OF_AUTHORS = ("difficulty", "lift")
 
 def findings(results: DuelResults) -> Findings:
     plays, labels = Plays(results), results.config.labels
-    data = _unlinked(linked := _data(plays))
+    data = unlinked(linked := _data(plays))
     solve = {name: each["solve"] for name, each in data["solvers"].items()}
     return Findings(
         "Environment duel",
@@ -40,12 +40,6 @@ def findings(results: DuelResults) -> Findings:
 def items(results: DuelResults) -> dict[str, Items]:
     """The unhinted plays, named by the environment, its code and the seed."""
     return {name: {} for name in results.config.models} | Plays(results).played.items()
-
-
-def _unlinked(data: Any) -> Any:
-    if isinstance(data, dict):
-        return {key: _unlinked(value) for key, value in data.items()}
-    return data.cell if isinstance(data, Linked) else data
 
 
 def _data(plays: Plays) -> dict[str, Any]:
