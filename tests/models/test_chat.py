@@ -1,7 +1,9 @@
 """The chat provider and the engine around it, from the wire to the outcome."""
 
 import asyncio
+import contextlib
 import json
+import re
 import time
 
 import pytest
@@ -324,3 +326,33 @@ def test_a_call_has_a_total_deadline_however_the_server_keeps_it_alive(tmp_path)
     replies = [Drip()]
     result, counts, _ = one_episode(tmp_path, lambda asked: replies.pop() if replies else echo.GIVE_UP, timeout=1.5)
     assert result.complete and counts == {"answered": 1, "retried": 1}
+
+
+async def test_a_reply_that_llama_cpp_cannot_parse_is_the_models_own():
+    with pytest.raises(Fault) as raised:
+        await attempt(failure(500, "Failed to parse input at pos 22: \ufffd\ufffd"))
+    assert (raised.value.kind, raised.value.billed) == ("unparsed", True)
+
+
+async def test_a_connection_to_llama_cpp_is_not_kept_even_if_the_response_came_all_at_once():
+    calls_by_connection = []
+
+    async def serve(reader, writer):
+        calls_by_connection.append(0)
+        body = json.dumps({"choices": [{"message": {"content": "Hi"}, "finish_reason": "stop"}]})
+        with contextlib.suppress(asyncio.IncompleteReadError), contextlib.closing(writer):
+            while True:
+                head = (await reader.readuntil(b"\r\n\r\n")).decode()
+                await reader.readexactly(int(re.search(r"Content-Length: (\d+)", head)[1]))
+                calls_by_connection[-1] += 1
+                kept = "close" if "Connection: close" in head else "keep-alive"
+                headers = f"Server: llama.cpp\r\nConnection: {kept}\r\nContent-Length: {len(body)}"
+                writer.write(f"HTTP/1.1 200 OK\r\n{headers}\r\n\r\n{body}".encode())
+
+    async with await asyncio.start_server(serve, "127.0.0.1", 0) as server:
+        url = f"http://127.0.0.1:{server.sockets[0].getsockname()[1]}/v1"
+        model = connect("ash", ModelSpec(model="chat/ash", base_url=url), RunInfo())
+        for _ in range(5):
+            await model.complete(Request("duel.play", [Message("user", "Hello")]))
+        await model.close()
+    assert calls_by_connection[-3:] == [1, 1, 1]  # the first call only finds out which server it is

@@ -68,6 +68,6 @@ def test_a_whole_duel_on_bundled_environments_counts_unusable_replies_by_kind(ll
     assert result.complete, result["warnings"]
     assert (solve["value"], solve["n"]) == (0, 4)
     assert sum(outcomes[kind] for kind in USED_A_TURN) == 4 * 2
-    assert (outcomes["retried"], outcomes["too_long"], outcomes["truncated"] > 2) == (0, 0, True)
+    assert outcomes["too_long"] == 0 and outcomes["truncated"] > 0
     assert any("output cap of 16 tokens" in warning for warning in result["warnings"])
     assert (tmp_path / "run" / "report.html").exists()

@@ -21,7 +21,7 @@ FaultKind = Literal[
     "quota",  # out of money or daily quota
     "too_long",  # the model's own limit, sent as an error
     "refused",  # the model's own refusal, sent as an error
-    "unparsed",  # the model's own tool call, which the server could not read
+    "unparsed",  # the model's own reply or tool call, which the server could not read
 ]
 
 LONGEST_WAIT = 600
@@ -61,7 +61,8 @@ _MODERATED = re.compile(
 _ECHO = re.compile(r"""["']input\\?["']:.*""", re.DOTALL)  # validation errors repeat the request
 _OVER_ALLOWANCE = re.compile(r"request too large for(?! model with)")  # larger than a whole minute's tokens
 _BAD_KEY = re.compile(r"api[_ ]key[_ ](not valid|invalid|expired)|(invalid|incorrect)[_ ]api[_ ]key")
-_BROKEN_CALL = re.compile(r"tool_use_failed|(error parsing|failed to parse) tool call")
+# llama.cpp calls the model's reply "input", and cannot parse one that holds stray bytes.
+_BROKEN_REPLY = re.compile(r"tool_use_failed|(error parsing|failed to parse) (tool call|input at pos)")
 _NOT_SUPPORTED = re.compile(
     r"(not|n't|no endpoints found that) support (tool|function call|image|vision|multimodal)"
     r"|(tools?( use| calling)?|function calling|images?( inputs?)?( modality)?)\W{1,3}(is|are) not (supported|enabled)"
@@ -107,7 +108,7 @@ def classify(status: int, body: Any, headers: Mapping[str, str] | None = None) -
         kind = "rejected"
     elif status == 429:
         kind = "quota" if wait and wait > LONGEST_WAIT else "throttled"
-    elif _BROKEN_CALL.search(said):
+    elif _BROKEN_REPLY.search(said):
         kind = "unparsed"
     elif is_overflow(said, status):
         kind = "too_long"

@@ -38,13 +38,14 @@ class Endpoint:
             async with self._opened().post(
                 self.url,
                 data=msgspec.json.encode(body),
-                headers={"X-Sparring-Stage": stage},
+                headers={"X-Sparring-Stage": stage} | ({"Connection": "close"} if self.is_llama_cpp else {}),
                 proxy=self._proxy,
                 allow_redirects=False,  # a redirect could carry the key to another host
             ) as response:
                 self.is_llama_cpp = response.headers.get("Server") == "llama.cpp"
                 if self.is_llama_cpp and response.connection and response.connection.protocol:
                     # It promises to keep a connection, then closes it after a stream, which would fail the next call.
+                    # A response that came all at once has given its connection back, so later calls ask for the close.
                     response.connection.protocol.force_close()
                 if response.status != 200:
                     said = b""
