@@ -10,7 +10,9 @@ import pytest
 from sparring import cli
 from sparring.errors import InputError
 from sparring.models.types import Message
-from sparring.train import gym, material, suites
+from sparring.protocols.history.sources import WorldSource
+from sparring.train import gym, inputs, material, suites
+from sparring.train.settings import Sources
 from sparring.train.tasks import Question
 from sparring.train.teaching.inputs import training
 from tests.support import echo, learners
@@ -128,6 +130,13 @@ def test_sft_is_not_evaluated_on_its_own_tasks_as_if_they_were_held_out(tiny, tm
     with pytest.raises(InputError, match="such as 'fleet'"):
         sft_suites(tiny, tmp_path, rows, tiers=[1], worlds=["fleet"])
     assert [suite.name for suite in sft_suites(tiny, tmp_path, rows, trained_on=pack)] == ["seeds"]
+
+
+def test_a_run_that_has_begun_keeps_its_worlds_when_more_are_installed(tiny, tmp_path):
+    config = learners.resolved(learners.config(tiny, tiers=[1], evaluate={"count": 4}), tmp_path / "run")
+    edited = WorldSource("old", "# an edited journal", trusted=True)
+    sources = inputs.read_sources(config, tmp_path, Sources(worlds=[edited], held_out_worlds=[edited]))
+    assert sources.worlds == sources.held_out_worlds == [WorldSource("old", edited.text, trusted=False)]
 
 
 def test_sft_is_asked_no_question_that_its_rows_hold(tiny, tmp_path):

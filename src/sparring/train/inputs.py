@@ -84,7 +84,8 @@ def read_sources(config: Config[TrainSettings], base: Path, stored: Sources | No
         epoch, sources.warnings = len(rows.conversations), rows.warnings
         sources.digest = fingerprint([fingerprint([(m.role, m.content) for m in row]) for row in rows.conversations])
     elif settings.tiers:
-        sources.worlds = choose_worlds(as_list(settings.worlds), as_list(settings.evaluate.worlds), "train", base)
+        kept = stored.worlds if stored else []
+        sources.worlds = choose_worlds(as_list(settings.worlds), as_list(settings.evaluate.worlds), "train", base, kept)
         if not sources.worlds:
             raise InputError("train.evaluate.worlds holds out every world, so none is left to train on.")
         epoch, sources.digest = settings.count, suites.worlds_digest(sources.worlds)
@@ -107,7 +108,8 @@ def completed(
         if seen := [environment.name for environment in sources.held_out_pack if environment.source in trained]:
             raise InputError(f"train.evaluate.environments: '{seen[0]}' is trained on, not held out.")
         if wanted.tiers or settings.tiers:
-            sources.held_out_worlds = choose_worlds(as_list(settings.worlds), as_list(wanted.worlds), "test", base)
+            had = stored.held_out_worlds if stored else []
+            sources.held_out_worlds = choose_worlds(as_list(settings.worlds), as_list(wanted.worlds), "test", base, had)
         elif wanted.worlds:
             raise InputError("train.evaluate.worlds: event histories need train.evaluate.tiers too.")
         taught = "\n".join(m.content for row in rows.conversations for m in row) if rows else ""

@@ -21,7 +21,7 @@ from sparring.outputs import one_file
 from sparring.protocols.history.checks import try_out
 from sparring.protocols.history.samples import make_samples
 from sparring.protocols.history.schedule import Order
-from sparring.protocols.history.sources import WorldSource, find_worlds, installed
+from sparring.protocols.history.sources import WorldSource, find_worlds, installed, stored
 from sparring.sandbox import Sandbox
 
 _BATCH_EVENTS = 30_000
@@ -37,9 +37,14 @@ class Written(msgspec.Struct):
     tiers: Counter[int] = msgspec.field(default_factory=Counter)
 
 
-def choose_worlds(named: Sequence[str], held_out: Sequence[str], split: str, base: Path = Path()) -> list[WorldSource]:
-    """The worlds of a split. Those that are held out are never in train, and are the whole of test."""
-    worlds = find_worlds(named, base) or installed().values()
+def choose_worlds(
+    named: Sequence[str], held_out: Sequence[str], split: str, base: Path = Path(), kept: Sequence[WorldSource] = ()
+) -> list[WorldSource]:
+    """The worlds of a split. Those that are held out are never in train, and are the whole of test.
+
+    If none are named, a run that has begun goes on with those that it `kept`, whatever is installed now.
+    """
+    worlds = find_worlds(named, base) or [stored(world.name, world.text) for world in kept] or installed().values()
     held = find_worlds(held_out, base)
     if held and split == "test":
         return held
