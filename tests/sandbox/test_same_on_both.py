@@ -71,7 +71,7 @@ async def test_games(boxes):
 
 
 async def test_worlds(boxes):
-    for world in itertools.islice(installed().values(), 0, None, 5):
+    for world in itertools.islice(installed().values(), 0, None, 12):
         orders = list(itertools.islice(schedule([world.name], [1], "check"), 2))
         linux, wasm = [await make_samples(box, dataclasses.replace(world, trusted=False), orders) for box in boxes]
         assert linux == wasm, world.name

@@ -102,7 +102,7 @@ def test_a_folder_with_a_bundled_worlds_name_is_never_passed_over(rows, tmp_path
     monkeypatch.chdir(tmp_path)
     with pytest.raises(InputError, match=r"both an installed world and a folder\. Write clinic/world\.py"):
         rows(world=["clinic"])
-    assert len({row["theme"] for row in rows(tier=[1])}) == 12
+    assert len({row["theme"] for row in rows(len(installed()), tier=[1])}) == len(installed())
 
 
 def test_a_folder_cannot_write_files_and_its_failure_leaves_the_old_output(rows, tmp_path):

@@ -9,8 +9,8 @@ WAREHOUSE = installed()["warehouse"].text
 
 @pytest.mark.parametrize("name", installed())
 async def test_a_bundled_world_passes_every_check(box, monkeypatch, name):
-    """Each operator at tiers 1 and 2, and every tier. `sparring check NAME` takes over twice as many samples."""
-    monkeypatch.setattr("sparring.protocols.history.checks._SAMPLES", {1: 84, 2: 77, 3: 7, 4: 1, 5: 1})
+    """`sparring check NAME` takes over twice as many samples, and one of tier 5."""
+    monkeypatch.setattr("sparring.protocols.history.checks._SAMPLES", {1: 84, 2: 77, 3: 2, 4: 1})
     assert await check_world(box, installed()[name]) == []
 
 

@@ -4,20 +4,27 @@ import asyncio
 import sys
 
 from sparring.protocols.history.samples import Sample, make_samples
-from sparring.protocols.history.schedule import Order
+from sparring.protocols.history.schedule import TIERS, Order
 from sparring.protocols.history.simulator.operators import OPERATORS
+from sparring.protocols.history.simulator.prose import QUESTION
+from sparring.protocols.history.simulator.question import FORMAT
+from sparring.protocols.history.simulator.writer import FEWEST_RECORDS
 from sparring.protocols.history.sources import WorldSource, installed
 from sparring.sandbox import Sandbox
 from sparring.text import derive_seed
 
 COMMAND = "python -m sparring.protocols.history.gallery > docs/gallery.md"
 _EVENTS = 16
+_PLAIN = ("span_total", "entity_total", "largest_total", "activity", "largest_entry")  # these need no world's rules
 _INTRODUCTION = f"""\
 # Gallery of worlds
 
-One sample of {_EVENTS} events from each bundled world, word for word. [worlds.md](worlds.md) says how samples are made,
-and [history.md](history.md) how models are scored on them. This page is written by
-`{COMMAND}`.
+Each bundled world, with one of its shortest logs, word for word. These questions only filter entries and add them up,
+so you can check each answer here. Most others need the world's rules, which open every prompt, as in
+[the whole sample](#a-whole-sample) at the end. `sparring generate --world NAME --count 1 --out one.jsonl` writes one.
+
+[worlds.md](worlds.md) says how samples are made, and [history.md](history.md) how models are scored on them. This page
+is written by `{COMMAND}`.
 """
 
 
@@ -42,10 +49,27 @@ def as_markdown(sample: Sample) -> str:
     return "\n\n".join(parts) + "\n"
 
 
+async def _glimpse(world: WorldSource) -> str:
+    """What the world is about, and the shortest of a few logs with its question and answer."""
+    orders = [Order(world.name, 1, operator, FEWEST_RECORDS, "gallery") for operator in _PLAIN]
+    sample = min(await make_samples(None, world, orders, measured=False), key=lambda each: len(_log(each)))
+    about = world.text.partition("\n")[0].strip('"')
+    return f"## {world.name}\n\n{about}\n\n```text\n{_log(sample)}\n```\n\nAnswer: `{sample.answer}`\n"
+
+
+def _log(sample: Sample) -> str:
+    """The user's turns as one, without the request for a box."""
+    turns = "\n\n".join(message["content"] for message in sample.messages if message["role"] == "user")
+    return turns.partition(FORMAT)[0].replace(QUESTION, "")
+
+
 async def gallery() -> str:
-    samples = [await short_sample(None, world) for world in installed().values()]
-    contents = ", ".join(f"[{sample.world}](#{sample.world})" for sample in samples)
-    return "\n".join([_INTRODUCTION, f"{contents}\n", *map(as_markdown, samples)])
+    contents = ", ".join(f"[{name}](#{name})" for name in installed())
+    glimpses = [await _glimpse(world) for world in installed().values()]
+    order = Order("warehouse", 1, "without_entry", TIERS[1], "gallery")
+    (whole,) = await make_samples(None, installed()[order.world], [order], measured=False)
+    ending = as_markdown(whole).replace(order.world, "A whole sample", 1)
+    return "\n".join([_INTRODUCTION, f"{contents}\n", *glimpses, ending])
 
 
 if __name__ == "__main__":
