@@ -10,12 +10,13 @@ from typing import Any
 from sparring.play.checks.verdict import Problem
 from sparring.protocols.history.fairness import Reading, fairness, read_samples
 from sparring.protocols.history.samples import Sample, can_be_marked, make_samples
-from sparring.protocols.history.schedule import Order, schedule
+from sparring.protocols.history.schedule import TIERS, Order, schedule
 from sparring.protocols.history.sources import WorldError, WorldSource, call
 from sparring.sandbox import Sandbox
 
 _SAMPLES = {1: 168, 2: 168, 3: 42, 4: 2, 5: 1}  # by tier
 _LEVEL, _AT_LEVEL = 6, 2  # a level that uses every dial, and its samples
+_OF_OWN = 3  # further samples of each of the world's own questions
 _TRIED = 14  # samples of a quick trial
 _REPEATED = 12  # every twelfth is made again
 _LEAST_SENSITIVITY, _MOST_GUESSED = 0.7, 0.15
@@ -29,7 +30,8 @@ async def check_world(box: Sandbox, world: WorldSource, seed: int = 0) -> list[P
     orders += islice(schedule([world.name], (), "check", seed, level=_LEVEL), _AT_LEVEL)
     check = "contract"
     try:
-        await call(box, world, dict[str, Any], "describe")
+        own = (await call(box, world, dict[str, Any], "describe"))["questions"]
+        orders += [Order(world.name, 2, name, TIERS[2], f"check/{seed}/{n}") for name in own for n in range(_OF_OWN)]
         check = "seeds"
         samples = await make_samples(box, world, orders, audited=True, measured=False)
         check = "reader"

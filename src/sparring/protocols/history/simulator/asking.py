@@ -2,7 +2,7 @@
 
 from functools import cached_property
 from random import Random
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from sparring.protocols.history.simulator.question import ORDINALS, NoAnswer, Operator, Question
 from sparring.protocols.history.simulator.replay import Entry
@@ -27,6 +27,8 @@ class Asker:
         if "record" in self.needs:
             q.record = anchor.number
         self.draw_times(q, anchor)
+        if self.operator.draws:
+            self.draw_own(q, self.operator.draws)
         if "event" in self.needs:
             self.draw_event(q, anchor)
         if self.needs & {"measure", "profile"}:
@@ -69,6 +71,14 @@ class Asker:
             q.until = rng.randint(min(horizon, max(self.late, q.since + max(1, horizon // 3))), horizon)
         elif "since" in self.needs:
             q.since = anchor.time if self.imagined else rng.randint(1, anchor.time)
+
+    def draw_own(self, q: Question, draws: dict[str, Any]) -> None:
+        if "a" in draws:
+            q.a = self.pick(self.books.cast[draws["a"]])
+        if "b" in draws:
+            q.b = self.pick([name for name in self.books.cast[draws["b"]] if name != q.a])
+        if "figure" in draws:
+            q.figure = self.rng.randint(*draws["figure"])
 
     def draw_event(self, q: Question, anchor: Entry) -> None:
         q.event = anchor.type

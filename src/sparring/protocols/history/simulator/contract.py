@@ -3,15 +3,18 @@
 import dataclasses
 import functools
 import hashlib
+import inspect
 import linecache
 import re
-import string
 import sys
 import types
 from collections.abc import Collection, Iterable
 from typing import Any
 
-from sparring.protocols.history.simulator.phrases import ROLES
+from sparring.protocols.history.simulator.operators import FAMILIES, OPERATORS
+from sparring.protocols.history.simulator.operators.own import own_operator
+from sparring.protocols.history.simulator.phrases import ROLES, placeholders
+from sparring.protocols.history.simulator.question import Operator
 from sparring.protocols.history.simulator.world import (
     NUMBER,
     RECORD,
@@ -49,6 +52,8 @@ def load(source: str) -> World:
     _need(all(isinstance(w, int | float) and w > 0 for w in weights.values()), "EVENTS must map classes to weights > 0")
     state = _get(module, "State", type)
     _need(hasattr(state, "invariant"), "State must have the method invariant")
+    questions = _get(module, "QUESTIONS", dict) if hasattr(module, "QUESTIONS") else {}
+    operators = [_question(function, spec, kinds) for function, spec in questions.items()]
     world = World(
         theme=_get(module, "THEME", str),
         setting=" ".join(_get(module, "SETTING", str).split()),
@@ -62,14 +67,10 @@ def load(source: str) -> World:
         phrases=_phrases(_get(module, "PHRASES", dict), kinds),
         state=state,
         prepare=getattr(module, "prepare", None),
+        operators={operator.name: operator for operator in operators},
     )
     _require_askable(world)
     return world
-
-
-def placeholders(template: str) -> list[str]:
-    """The names in a template's braces."""
-    return [name for _, name, _, _ in string.Formatter().parse(template) if name is not None]
 
 
 def _need(holds: object, otherwise: str) -> None:
@@ -179,6 +180,23 @@ def _event(build: Any, declared: dict[str, Field]) -> EventType:
         say=wording("SAY", 4),
         plan=wording("PLAN", 2),
     )
+
+
+def _question(function: Any, spec: Any, kinds: dict[str, Kind]) -> Operator:
+    _need(inspect.isfunction(function) and function.__doc__, f"QUESTIONS: {function!r} is no function with a docstring")
+    where, names = f"QUESTIONS[{function.__name__}]", list(inspect.signature(function).parameters)[1:]
+    _need(function.__name__ not in OPERATORS, f"{where}: every world has a question of that name")
+    _keys(spec, where, ("family", "form", *names))
+    _need(spec["family"] in list(FAMILIES), f"{where}: the family must be one of {', '.join(FAMILIES)}")
+    _words(str(spec["form"]).split(", "), f"{where}'s form", 1)
+    entities = [name for name in names if spec[name] in list(kinds)]
+    numbers = [name for name in names if _is_range(spec[name])]
+    fits = len(entities) <= 2 and len(numbers) <= 1 and len(entities) + len(numbers) == len(names)
+    _need(fits, f"{where}: after the state, it may take two keys of ENTITIES and one range (low, high), and no more")
+    wording = " ".join(function.__doc__.split())
+    _templates([wording], f"the docstring of {function.__name__}", 1, ("time", *names), ())
+    slots = dict(zip(entities, "ab", strict=False)) | dict.fromkeys(numbers, "figure")
+    return own_operator(function, wording, spec, slots)
 
 
 def _phrases(own: dict[str, Any], kinds: dict[str, Kind]) -> dict[str, list[str]]:

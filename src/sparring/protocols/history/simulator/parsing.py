@@ -165,7 +165,8 @@ class _Grammar:
         asked |= {"event": nouns, "events": _any_of(event.plural for event in world.events)}
         asked |= {"field": detail, "role": detail, "record": r"#\d+", "figure": _INTEGER, "nth": _any_of(ORDINALS)}
         asked |= {"period": re.escape(world.period), "on": world.on}
-        self.questions = [(_Pattern(text, asked), op) for op in OPERATORS.values() for text in op.templates()]
+        operators = (OPERATORS | world.operators).values()
+        self.questions = [(_Pattern(text, asked), op) for op in operators for text in op.templates()]
 
     def statement(self, number: int, time: int, text: str, posted: Posted) -> Statement:
         meanings: list[Statement] = []

@@ -1,5 +1,6 @@
 """The parts that a record can play, and stock wording for each. Stored runs are read with these: only add."""
 
+import string
 from typing import NamedTuple
 
 
@@ -98,3 +99,8 @@ DESCRIBING = {
 }
 
 ACKNOWLEDGEMENTS = ("Noted.", "Got it.", "Understood. Go on.", "I have that.", "Read. Send the next part.", "Okay.")
+
+
+def placeholders(template: str) -> list[str]:
+    """The names in a template's braces."""
+    return [name for _, name, _, _ in string.Formatter().parse(template) if name is not None]

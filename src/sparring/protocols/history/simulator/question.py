@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from sparring.protocols.history.simulator.contract import placeholders
+from sparring.protocols.history.simulator.phrases import placeholders
 from sparring.protocols.history.simulator.world import EventType, Field, Variable, World
 
 Parts = tuple[int | str, ...]
@@ -68,7 +68,10 @@ class Question:
 
 @dataclass(frozen=True)
 class Operator:
-    """One kind of question. `records` names the entries that its {record} is drawn from."""
+    """One kind of question. `records` names the entries that its {record} is drawn from.
+
+    A world's own question has `draws`: the kind of its {a} and its {b}, and the range of its {figure}.
+    """
 
     name: str
     family: str
@@ -77,6 +80,7 @@ class Operator:
     records: str
     answer: Callable[[Any, Question], Parts]
     needs: frozenset[str]
+    draws: dict[str, Any] | None = None
 
     def templates(self) -> list[str]:
         """Each wording, with the sentence that states the answer's format."""

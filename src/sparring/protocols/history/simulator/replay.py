@@ -90,7 +90,7 @@ class Replay:
         self._closings: dict[tuple[str, str], list[Any]] = {}
         self._audited = audited
         self.skipped: list[Entry] = []
-        self._state = state = world.state({kind: list(names) for kind, names in books.cast.items()}, dict(self._tables))
+        self.state = state = world.state({kind: list(names) for kind, names in books.cast.items()}, dict(self._tables))
         state.now = now = 1
         for entry in entries:
             if entry.time > now:
@@ -133,7 +133,7 @@ class Replay:
         return self._closings[variable, name]
 
     def _close(self, first: int, stop: int) -> None:
-        state = self._state
+        state = self.state
         if hasattr(state, "close"):
             for time in range(first, stop):
                 state.now, self._step[0] = time, (time, CLOSE)
@@ -144,7 +144,7 @@ class Replay:
 
     def _apply_backwards(self, entry: Entry) -> None:
         before = {measure.name: dict(self._tables[measure.name]) for measure in self._world.measures}
-        entry.event.apply(self._state)
+        entry.event.apply(self.state)
         for variable, values in before.items():
             for name, value in values.items():
                 self._tables[variable][name] = 2 * value - self._tables[variable][name]
@@ -155,10 +155,10 @@ class Replay:
             raise ContractError(f"after {entry.event if entry else 'State.close'}, {fault}")
 
     def _fault(self) -> str | None:
-        if self._state.invariant() is not True:
+        if self.state.invariant() is not True:
             return f"State.invariant does not return True. Guards must cover every case. State: {self._tables!r:.600}"
         for variable, table in self._tables.items():
-            if getattr(self._state, variable, None) is not table:
+            if getattr(self.state, variable, None) is not table:
                 return f"state.{variable} is not the dict opening[{variable!r}]. Keep that dict, and assign to its keys"
             expected = int if self._world.variables[variable].numeric else str
             for name, trail in table.trails.items():

@@ -24,9 +24,10 @@ _HARD_FROM = 15  # records; a shorter history often has nothing amended
 _PATIENCE = 120  # records to write in search of a hard question, before an easy one will do
 _STUBBORN = 25  # histories, after which the operator is taken to need an invalid record
 _LOYAL, _SHALLOW = 3, 80  # histories too shallow, after which other operators are tried, and then the search ends
-_RIVALS, _WHAT_IF_RIVALS = 12, 2  # questions from which the deepest is taken; each what-if needs its own replays
+_RIVALS, _REPLAYED_RIVALS = 12, 2  # questions from which the deepest is taken; fewer if each needs its own replays
 _SECOND_CHANCES, _PICKY_UP_TO = 2, 600  # histories that may be passed over as shallow, if they are this short
 _TO_CHOOSE, _TO_MEASURE = 12, 32  # removals
+_OWN_SHARE = 2 / 3  # of a family's samples, in a world that has questions of its own in that family
 
 Asked = tuple[Question, Working]
 
@@ -44,11 +45,14 @@ class Recipe(NamedTuple):
 def make(world: World, recipe: Recipe, audited: bool = False, measured: bool = True) -> dict[str, Any]:
     """The sample that the recipe's key seeds. Unless it is `measured` or must be deep enough, its depth is None."""
     size, dials, deep, shallow = recipe.size, Dials(recipe.level), recipe.min_depth != 0, 0
-    operator = CHAIN if recipe.level else OPERATORS[recipe.operator]
+    ordered: Operator = CHAIN if recipe.level else (OPERATORS | world.operators)[recipe.operator]
+    operator = stand_in = _stand_in(world, ordered, recipe)
     seed = f"{recipe.key}/{world.theme}/{operator.name}/{size}"
     rng, removing = Random(seed), Random(f"{seed}/depth")
     invalid = rounded(INVALID_SHARE * size, rng)  # drawn once, or the search below would inflate the share
     for attempt in range(1, _HISTORIES + 1):
+        if attempt == _STUBBORN and operator is stand_in:  # a short history may offer it nothing
+            operator = ordered
         records, books = write(world, size, max(invalid, attempt > _STUBBORN), rng, dials, deep)
         view = View(world, books, audited=audited)
         if view.replay.skipped and not dials.relied_on:
@@ -98,9 +102,17 @@ def make(world: World, recipe: Recipe, audited: bool = False, measured: bool = T
     )
 
 
+def _stand_in(world: World, ordered: Operator, recipe: Recipe) -> Operator:
+    """A world's own questions take the place of some of their family's."""
+    own: list[Operator] = [operator for operator in world.operators.values() if operator.family == ordered.family]
+    rng = Random(f"{recipe.key}/{world.theme}/{recipe.size}/own")
+    return rng.choice(own) if own and ordered.name in OPERATORS and rng.random() < _OWN_SHARE else ordered
+
+
 def _deepest(view: View, operator: Operator, questions: Iterator[Asked], least: int, rng: Random) -> Asked | None:
     """The deepest of the first few questions, unless it seems shallower than `least`."""
-    rivals = list(islice(questions, _WHAT_IF_RIVALS if operator.family == "counterfactual" else _RIVALS))
+    replays = operator.family == "counterfactual" or operator.name not in OPERATORS
+    rivals = list(islice(questions, _REPLAYED_RIVALS if replays else _RIVALS))
     removals = Removals(view, operator, _TO_CHOOSE, rng)
     depths = [removals.depth(q, working.parts) for q, working in rivals]
     return rivals[depths.index(max(depths))] if rivals and max(depths) >= least else None

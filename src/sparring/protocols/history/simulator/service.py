@@ -11,9 +11,10 @@ Messages = list[dict[str, str]]
 
 
 def describe(source: str) -> dict[str, Any]:
-    """The world's theme, its setting and the nouns of its events."""
+    """The world's theme, its setting, the nouns of its events and the names of its own questions."""
     world = load(source)
-    return {"theme": world.theme, "setting": world.setting, "events": [event.noun for event in world.events]}
+    events = [event.noun for event in world.events]
+    return {"theme": world.theme, "setting": world.setting, "events": events, "questions": list(world.operators)}
 
 
 def samples(source: str, recipes: list[Recipe], audited: bool, measured: bool) -> list[dict[str, Any]]:

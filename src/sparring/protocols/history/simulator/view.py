@@ -52,8 +52,17 @@ class View:
 
     @cached_property
     def replay(self) -> Replay:
+        return self._replay(self.books.horizon)
+
+    def _replay(self, until: int) -> Replay:
         books, flipped = self.books, self._habits.flipped
-        return Replay(self.world, books, books.counted, books.horizon, audited=self._audited, flipped=flipped)
+        return Replay(self.world, books, books.counted, until, audited=self._audited, flipped=flipped)
+
+    def state_at(self, time: int) -> Any:
+        """The world's state once a period has ended. It is the caller's to change."""
+        state = self._replay(time).state
+        state.record = 0  # no record has this number, so an imagined event may take it
+        return state
 
     @cached_property
     def by_number(self) -> dict[int, Entry]:

@@ -82,6 +82,7 @@ class World:
     phrases: dict[str, list[str]]
     state: Any
     prepare: Any
+    operators: dict[str, Any]  # its own, by name
 
     @property
     def measures(self) -> list[Variable]:

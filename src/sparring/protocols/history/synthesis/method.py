@@ -15,6 +15,7 @@ from sparring.play.checks.verdict import Problem
 from sparring.protocols.base import Load, Scenario
 from sparring.protocols.history.checks import check_world
 from sparring.protocols.history.gallery import as_markdown, short_sample
+from sparring.protocols.history.simulator.operators import FAMILIES
 from sparring.protocols.history.simulator.phrases import ROLES
 from sparring.protocols.history.sources import WorldError, WorldSource, installed
 from sparring.protocols.history.synthesis.records import Brief, Draft, SynthesisSettings
@@ -70,7 +71,7 @@ async def _check_again(run: Run, draft: Draft, seed: int) -> Draft:
 
 
 def prompt_values(brief: Brief) -> Mapping[str, object]:
-    return {"spec": brief.spec, "example": brief.example, "roles": ROLES}
+    return {"spec": brief.spec, "example": brief.example, "roles": ROLES, "families": list(FAMILIES)}
 
 
 def read_world(reply: str) -> str | None:
