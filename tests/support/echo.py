@@ -40,6 +40,7 @@ class Policy:
     def act(self, observation):
         return "say " + re.search(r"number is (\\d+)", observation)[1]
 """
+NAIVE = "class Policy:\n    def act(self, observation):\n        return 'give up'\n"
 HINT = "Repeat whichever figure you were shown most recently."
 GIVE_UP = "\\boxed{give up}"
 
@@ -56,6 +57,18 @@ def write(folder, author="ash", domain="causal", steps=3, code=None, hint=HINT, 
     (folder / "env.toml").write_text(f'author = "{author}"\ndomain = "{domain}"\n{details}', encoding="utf-8")
     if policy:
         (folder / "policy.py").write_text(policy, encoding="utf-8")
+    return folder
+
+
+def levelled(name="plain"):
+    """A room that wants as many numbers as its level, and says how many."""
+    code = source(name, "self.level").replace("max_turns=24):", "max_turns=24, level=1):\n        self.level = level")
+    return code.replace("'say N'", "{self.level} to go: 'say N'")
+
+
+def write_levelled(folder, code=None, naive=NAIVE, details="", levels=3):
+    write(folder, code=code or levelled(folder.name), details=f"levels = {levels}\n{details}")
+    (folder / "naive.py").write_text(naive, encoding="utf-8")
     return folder
 
 

@@ -7,7 +7,9 @@ from sparring.cli.protocol import ExecutorFlag
 from sparring.errors import InputError
 
 
-def check(*paths: Path, seed: int = 0, executor: ExecutorFlag = "local", json: JsonFlag = False) -> int:
+def check(
+    *paths: Path, seed: int = 0, level: int | None = None, executor: ExecutorFlag = "local", json: JsonFlag = False
+) -> int:
     """Check that environments, worlds, pipelines and domains are sound, by running them.
 
     Parameters
@@ -16,6 +18,8 @@ def check(*paths: Path, seed: int = 0, executor: ExecutorFlag = "local", json: J
         Their folders, or folders of them. `bundled` is our environments, and a world or domain of ours has a name.
     seed
         Draws another sample of seeds and commands.
+    level
+        Check environments at this level alone, in full. It may be above their `levels`.
     """
     import asyncio
 
@@ -25,7 +29,7 @@ def check(*paths: Path, seed: int = 0, executor: ExecutorFlag = "local", json: J
 
     if not paths:
         raise InputError("Name the folder of an environment, a world, a pipeline or a domain: sparring check PATH...")
-    checked = asyncio.run(check_paths(paths, seed, executor))
+    checked = asyncio.run(check_paths(paths, seed, executor, level))
     if json:
         rows = [
             {"name": s.name, "kind": s.kind, "ok": v.ok, **msgspec.to_builtins(v)}
@@ -35,8 +39,14 @@ def check(*paths: Path, seed: int = 0, executor: ExecutorFlag = "local", json: J
         show_json({"checked": rows})
     else:
         for (name, *_), verdict in checked:
-            shares = (("the policy", verdict.policy_wins), ("blind play", verdict.blind_wins))
-            wins = [f"{player} wins {share:.0%}" for player, share in shares if share is not None]
+            shares = {
+                "the policy": verdict.policy_wins,
+                "blind play": verdict.blind_wins,
+                "naive.py": verdict.naive_wins,
+            }
+            wins = [f"{player} wins {share:.0%}" for player, share in shares.items() if share is not None]
+            if levels := verdict.levels:
+                wins.append(f"levels {levels[0]} to {levels[-1]}" if levels[1:] else f"level {levels[0]}")
             show(f"{'ok  ' if verdict.ok else 'FAIL'} {name}" + (f" ({', '.join(wins)})" if wins else ""))
             for line in [*(f"{found.check}: {found.detail}" for found in verdict.problems), *verdict.notes]:
                 show(f"     {line}")

@@ -11,7 +11,16 @@ if TYPE_CHECKING:
     from sparring.play.environment import Environment
 
 
-def play(environment: str, /, *, seed: int = 0, hint: bool = False, policy: bool = False, strict: bool = False) -> int:
+def play(
+    environment: str,
+    /,
+    *,
+    seed: int = 0,
+    level: int | None = None,
+    hint: bool = False,
+    policy: bool = False,
+    strict: bool = False,
+) -> int:
     """Play an environment or a game in the terminal, one command a line. END stops a game.
 
     Parameters
@@ -20,6 +29,8 @@ def play(environment: str, /, *, seed: int = 0, hint: bool = False, policy: bool
         An environment's folder, the name of a bundled one, or the name of a practice game.
     seed
         The instance to play.
+    level
+        The level, from 1, of an environment that takes one.
     hint
         Show the hint first.
     policy
@@ -30,11 +41,13 @@ def play(environment: str, /, *, seed: int = 0, hint: bool = False, policy: bool
     import asyncio
 
     from sparring.content.games import game
+    from sparring.play.environment import at_level
     from sparring.play.instance import Instance, Policy
     from sparring.sandbox import Sandbox, SandboxError
 
     is_game = _is_game(environment)
     played = game(environment, strict=strict) if is_game else _read(environment)
+    (played,) = at_level([played], level, "--level")
     if strict and not is_game:
         raise InputError(f"{environment} is an environment, and only the practice games have --strict rules.")
     if policy and played.policy is None:

@@ -1,7 +1,8 @@
 """An environment as data, and as the folder that holds it."""
 
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Self
 
 import msgspec
 
@@ -10,11 +11,20 @@ from sparring.errors import InputError
 from sparring.text import fingerprint, well_formed
 
 MaxTurns = Annotated[int, msgspec.Meta(ge=1, le=1000)]
-FILES = ("env.py", "hint.txt", "policy.py", "env.toml")
+Level = Annotated[int, msgspec.Meta(ge=1, le=1000)]
+_PROGRAMS = ("policy.py", "naive.py")
+FILES = ("env.py", "hint.txt", *_PROGRAMS, "env.toml")
 
 
 class Environment(msgspec.Struct, frozen=True):
-    """Untrusted source with its hint. Nothing here has been run."""
+    """Untrusted source with its hint. Nothing here has been run.
+
+    Attributes:
+        max_turns: The turn budget at `level`.
+        naive: The tempting approach, in the form of a policy.
+        levels: The highest level that has been checked, or 0 if it takes no level.
+        level: The level that is played.
+    """
 
     name: str
     author: str
@@ -24,17 +34,48 @@ class Environment(msgspec.Struct, frozen=True):
     policy: str | None = None
     max_turns: int = 24
     boxed: bool = False
+    naive: str | None = None
+    levels: int = 0
+    level: int = 1
+    turns_per_level: int = 0
+
+    def at(self, level: int | None) -> Self:
+        """The same at another level. One that takes no level stays as it is."""
+        if not level or not self.levels:
+            return self
+        turns = self.max_turns + self.turns_per_level * (level - self.level)
+        return msgspec.structs.replace(self, level=level, max_turns=turns)
 
     def version(self, hinted: bool) -> str:
         """Changes when anything changes that a solver could meet."""
-        return fingerprint(self.source, self.max_turns, self.boxed, self.hint if hinted else None)
+        level = [self.level] if self.levels else []
+        return fingerprint(self.source, self.max_turns, self.boxed, self.hint if hinted else None, *level)
+
+
+def at_level(pack: Sequence[Environment], level: int | None, asked_by: str) -> list[Environment]:
+    """A pack at the level that a user asked for, if any."""
+    if level is not None:
+        schema.convert(level, Level, asked_by)
+        if not any(environment.levels for environment in pack):
+            raise InputError(
+                f"{asked_by}: no environment here takes a level. One that does has `level` in its constructor, "
+                "and `levels = N` in its env.toml."
+            )
+    return [environment.at(level) for environment in pack]
 
 
 class _Details(msgspec.Struct):
     author: schema.Text
     domain: schema.Text
-    max_turns: MaxTurns = 24
+    max_turns: MaxTurns = 24  # at level 1
     boxed: bool = False
+    levels: Annotated[int, msgspec.Meta(ge=0, le=1000)] = 0
+    level: Level = 1
+    turns_per_level: Annotated[int, msgspec.Meta(ge=0, le=100)] = 0
+
+    def __post_init__(self) -> None:
+        if not self.levels and (self.level > 1 or self.turns_per_level):
+            raise ValueError("`level` and `turns_per_level` need `levels`, the highest level that has been checked")
 
 
 def read_environment(folder: Path) -> Environment:
@@ -43,9 +84,11 @@ def read_environment(folder: Path) -> Environment:
     if not hint:
         raise InputError(f"{folder / 'hint.txt'}: the hint is empty.")
     details = schema.convert(files.read_toml(folder / "env.toml"), _Details, str(folder / "env.toml"))
-    policy = files.read_text(folder / "policy.py") if (folder / "policy.py").exists() else None
-    author, domain = details.author.strip(), details.domain.strip()
-    return Environment(folder_name(folder), author, domain, source, hint, policy, details.max_turns, details.boxed)
+    policy, naive = (files.read_text(path) if path.exists() else None for path in map(folder.joinpath, _PROGRAMS))
+    keys = msgspec.structs.asdict(details)
+    keys.update(author=details.author.strip(), domain=details.domain.strip())
+    level = keys.pop("level")
+    return Environment(folder_name(folder), source=source, hint=hint, policy=policy, naive=naive, **keys).at(level)
 
 
 def folder_name(folder: Path) -> str:
@@ -64,13 +107,13 @@ def write_environment(folder: Path, environment: Environment) -> None:
 
 def environment_files(environment: Environment) -> dict[str, str | None]:
     """The text of each file of an environment's folder, or None for a file that it lacks."""
-    details = [
-        f"author = {files.toml_string(environment.author)}",
-        f"domain = {files.toml_string(environment.domain)}",
-        *([f"max_turns = {environment.max_turns}"] if environment.max_turns != 24 else []),
-        *(["boxed = true"] if environment.boxed else []),
-    ]
-    contents = (environment.source, environment.hint + "\n", environment.policy, "\n".join(details) + "\n")
+    values = msgspec.structs.asdict(environment) | {"max_turns": environment.at(1).max_turns}
+    details = "".join(
+        f"{field.name} = {files.toml_string(value) if isinstance(value, str) else str(value).lower()}\n"
+        for field in msgspec.structs.fields(_Details)
+        if (value := values[field.name]) != field.default
+    )
+    contents = (environment.source, environment.hint + "\n", environment.policy, environment.naive, details)
     return dict(zip(FILES, contents, strict=True))
 
 

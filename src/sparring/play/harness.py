@@ -51,7 +51,7 @@ def _module(name: str, source: str, code: bytes = b"") -> types.ModuleType:
     return module
 
 
-def load_env(source: str, code: bytes, max_turns: int, boxed: bool, prelude: str | None) -> None:
+def load_env(source: str, code: bytes, arguments: dict[str, int], boxed: bool, prelude: str | None) -> None:
     if prelude:
         _State.before_call = _module("prelude", prelude).advance
     classes = {c for c in vars(_module("env", source, code)).values() if isinstance(c, type) and c.__module__ == "env"}
@@ -59,7 +59,7 @@ def load_env(source: str, code: bytes, max_turns: int, boxed: bool, prelude: str
     leaves = [c for c in named if not any(c in other.__mro__[1:] for other in named)]
     if len(leaves) != 1:
         raise ContractError(f"env.py must define one class whose name ends in Env, but has {len(leaves)}")
-    _State.build, _State.boxed = lambda: leaves[0](max_turns=max_turns), boxed
+    _State.build, _State.boxed = lambda: leaves[0](**arguments), boxed
 
 
 def _parts(returned: Any, method: str, names: tuple[str, ...]) -> Any:
@@ -119,7 +119,7 @@ def load_policy(source: str, code: bytes) -> None:
     random.seed(0)  # a policy that draws from the global generator still gets one verdict
     policy = getattr(_module("policy", source, code), "Policy", None)
     if policy is None:
-        raise ContractError("policy.py must define the class Policy")
+        raise ContractError("it must define the class Policy")
     _State.player = policy()
 
 

@@ -137,9 +137,8 @@ class Instance(_Driven):
 
     def __init__(self, box: Sandbox, environment: Environment, *, hash_seed: int = 0, other_clock: bool = False):
         prelude = _OTHER_CLOCK if other_clock else None
-        super().__init__(
-            box, "env", environment.source, environment.max_turns, environment.boxed, prelude, hash_seed=hash_seed
-        )
+        arguments = {"max_turns": environment.max_turns} | ({"level": environment.level} if environment.levels else {})
+        super().__init__(box, "env", environment.source, arguments, environment.boxed, prelude, hash_seed=hash_seed)
 
     async def reset(self, seed: int, *, reuse: bool = False) -> str:
         """Start an episode on a new object, or with `reuse` on that of the last episode."""

@@ -44,13 +44,17 @@ class Subject(NamedTuple):
     path: Path | None
 
 
-async def check_paths(paths: Sequence[Path], seed: int, executor: str = "local") -> list[tuple[Subject, Verdict]]:
+async def check_paths(
+    paths: Sequence[Path], seed: int, executor: str = "local", level: int | None = None
+) -> list[tuple[Subject, Verdict]]:
     """Every path is resolved before anything runs. One subject's failure never hides another's verdict."""
     subjects = [subject for path in paths for subject in _subjects(path)]
     folders = [subject.path for subject in subjects if subject.kind == "environment" and subject.path]
     others = [subject for subject in subjects if subject.kind != "environment"]
+    if level is not None and not folders:
+        raise InputError("--level: only environments are checked at a level, and there is none here.")
     async with pool_for(executor) as pool:
-        environments = iter(await check_folders(folders, seed, pool) if folders else ())
+        environments = iter(await check_folders(folders, seed, pool, level) if folders else ())
         turns = asyncio.Semaphore(pool.size if pool else 1)
 
         async def in_turn(subject: Subject) -> Verdict:

@@ -3,6 +3,8 @@
 import time
 from collections.abc import Sequence
 
+from msgspec.structs import replace
+
 from sparring.play.checks.verdict import Problem, failure, problem
 from sparring.play.environment import Environment
 from sparring.play.instance import Instance, Script, Trace, replay
@@ -27,6 +29,9 @@ class Bench:
 
     def report(self, found: Problem) -> None:
         """Keep the first problem of each kind."""
+        if self.environment.levels:
+            level = self.environment.level
+            found = replace(found, detail=f"At level {level}: {found.detail}", level=level)
         self.problems.setdefault(found.check, found)
 
     def observe(self, trace: Trace, check: str) -> None:

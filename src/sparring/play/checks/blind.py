@@ -12,7 +12,7 @@ from sparring.text import shorten
 
 ALLOWED_SHARE = 0.25
 _USUAL, _MOST_REPEATED = 4, 200
-_GLANCE_SEEDS, _PROMOTED = 4, 10
+_SCREENED_PER_GLANCE, _PROMOTED = 7, 10
 _SUSPICIOUS_SHARE = 0.1
 
 
@@ -60,7 +60,8 @@ async def check_blind(bench: Bench, plays: Sequence[Trace], screen: Sequence[int
     The best of many strategies is lucky, so those that stand out on `screen` are judged on `confirm`.
     """
     everything = strategies(plays, bench.environment.max_turns)
-    unlikely, glance = [strategy for strategy in everything if not strategy.likely], screen[:_GLANCE_SEEDS]
+    unlikely = [strategy for strategy in everything if not strategy.likely]
+    glance = screen[: len(screen) // _SCREENED_PER_GLANCE]
     glanced = await bench.play([Script(seed, each.commands(seed)) for each in unlikely for seed in glance], "crash")
     wins = Counter(index // len(glance) for index, trace in enumerate(glanced) if trace.won)
     screened = []

@@ -10,12 +10,13 @@ from sparring.text import shorten
 
 
 class Problem(msgspec.Struct, frozen=True):
-    """One flaw. Sending `commands` on `seed` shows it again."""
+    """One flaw. Sending `commands` on `seed`, at `level` if there is one, shows it again."""
 
     check: str
     detail: str
     seed: int | None = None
     commands: list[str] = []
+    level: int | None = None
 
 
 class Verdict(msgspec.Struct):
@@ -27,6 +28,8 @@ class Verdict(msgspec.Struct):
     blind_wins: float | None = None
     notes: list[str] = []
     not_checked: list[str] = []
+    naive_wins: float | None = None
+    levels: list[int] = []  # those that were checked
 
     @property
     def ok(self) -> bool:

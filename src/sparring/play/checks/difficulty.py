@@ -1,0 +1,43 @@
+"""Does the tempting approach lose, and does a level differ from the one below it?"""
+
+import re
+from collections.abc import Sequence
+
+from msgspec.structs import replace
+
+from sparring.play.checks.bench import Bench
+from sparring.play.checks.solvability import play_policy
+from sparring.play.checks.verdict import Problem, problem
+from sparring.play.instance import Trace
+
+_LABEL = re.compile(r"level\W{0,3}\d+", re.IGNORECASE)
+
+
+async def check_naive(bench: Bench, seeds: Sequence[int], most: float) -> float:
+    """The share of the seeds tried that naive.py won. A program that breaks down shows nothing, so it must play on."""
+    environment = replace(bench.environment, policy=bench.environment.naive)
+    wins: list[Trace] = []
+    for tried, seed in enumerate(seeds, 1):
+        trace, gave_up = await play_policy(bench.box, environment, seed)
+        bench.observe(trace, "crash")
+        wins += [trace] * trace.won
+        if gave_up:
+            bench.report(problem("naive", f"naive.py must play to the end, but {gave_up}", trace.script))
+        if gave_up or trace.error:
+            return len(wins) / tried
+    if len(wins) > most * len(seeds):
+        cause = f"naive.py must lose, but it wins {len(wins)} of {len(seeds)} seeds; at most {most:.0%} may be won"
+        bench.report(problem("naive", cause, wins[0].script))
+    return len(wins) / len(seeds)
+
+
+async def check_level_differs(bench: Bench, traces: Sequence[Trace]) -> None:
+    """Replay the traces one level down. To print the level's number, or to allow more turns, is no change."""
+    lower = replace(bench.environment, level=bench.environment.level - 1)
+    again = await Bench(bench.box, lower, size_limits=False).play([trace.script for trace in traces], "crash")
+    if list(map(_course, again)) == list(map(_course, traces)):
+        bench.report(Problem("level", f"It changes nothing: {len(traces)} episodes go just as at level {lower.level}."))
+
+
+def _course(trace: Trace) -> tuple[list[str], bool]:
+    return [_LABEL.sub("", observation) for observation in trace.observations], trace.won
