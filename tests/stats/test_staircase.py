@@ -45,3 +45,19 @@ def test_a_ratio_compares_two_levels():
 @pytest.mark.parametrize("player", simulated.PLAYERS)
 def test_the_interval_covers_a_simulated_players_level(player):
     assert simulated.coverage(simulated.PLAYERS[player], 20, 150, Random(1)) >= 0.9
+
+
+def test_players_that_cannot_yet_be_told_apart_play_between_their_levels():
+    high, low = [Play(12, 1), Play(16, 0)] * 2, [Play(8, 1), Play(12, 0)] * 2
+    assert next_level(high, 40, [low]) == next_level(low, 40, [high]) in (11, 12, 13)
+
+
+def test_a_player_that_is_clearly_ahead_climbs_alone():
+    high, low = [Play(20, 1)] * 12, [Play(4, 0)] * 12
+    assert (next_level(high, 40, [low]), next_level(low, 40, [high])) == (40, 2)
+
+
+def test_adaptive_play_parts_two_players_in_half_the_calls_of_a_fixed_design():
+    pair = simulated.Pair(slope=8, gap=1.5)
+    half = simulated.fixed_calls(pair) // 2
+    assert simulated.adaptive_calls(pair, half, 40, Random(1)) <= half
