@@ -6,16 +6,16 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from typing import Any
 
-from sparring.protocols.history import edges, layout, summary, tables
+from sparring.protocols.history import layout, summary, tables
 from sparring.protocols.history.freezing import Task
 from sparring.protocols.history.layout import JUDGE_AUDIT, HistoryResults
 from sparring.protocols.history.method import STAGE
 from sparring.protocols.history.tables import FAILURES, OUTCOMES
 from sparring.report.result import Findings, Headline
+from sparring.results.edges import Edges, Wording
 from sparring.results.judge_cards import card_warnings, judge_cards
 from sparring.results.tables import spaced
 from sparring.stats.rates import share_of
-from sparring.stats.staircase import half_level
 
 
 def findings(results: HistoryResults) -> Findings:
@@ -25,31 +25,38 @@ def findings(results: HistoryResults) -> Findings:
 def _adaptive(results: HistoryResults) -> Findings:
     """Models meet different samples, so they are compared by level and not by accuracy."""
     config, answers = results.config, results.where("accuracy")
+    top, planned = config.settings.max_level, len(layout.slots(config))
+    players = {name: answers.where(model=name) for name in map(config.names.__getitem__, layout.panels(config))}
+    harder, easier = f"To find it, run again with --set history.max_level={2 * top}.", "Tiers 1 and 2 are easier."
+    wording = Wording("Level at which half are right", "gets {} right", "sample", harder, easier)
+    edges = Edges(players, top, wording)
 
-    def model(own: HistoryResults) -> dict[str, Any]:
+    def model(name: str, own: HistoryResults) -> dict[str, Any]:
         levels = sorted(own.by("level").items(), key=lambda each: int(each[0]))
         return {
-            "level": half_level(edges.plays(own), config.settings.max_level),
-            **_tally(own, len(layout.slots(config))),
+            "level": edges.levels[name],
+            **_tally(own, planned),
             "levels": {level: _tally(each, len(each.units)) for level, each in levels},
             "failures": _failures(own.where(examined="yes")),
         }
 
-    models = {name: model(answers.where(model=name)) for name in map(config.names.__getitem__, layout.panels(config))}
-    data = {
-        "level": "adaptive",
-        "repeats": config.settings.repeats,
-        "models": models,
-        "ratios": edges.ratios(answers, models),
-    }
-    levels = {name: each["level"] for name, each in models.items()}
+    models = {name: model(name, own) for name, own in players.items()}
+    data = {"level": "adaptive", "repeats": config.settings.repeats, "models": models, "ratios": edges.ratios}
     return Findings(
         "Event histories",
         data,
-        list(edges.summary(data, config.labels, config.settings.max_level)),
-        [*edges.sections(results, data), *tables.failure_sections(results, data)],
-        list(edges.warnings(data, config.labels)),
-        headline=Headline(edges.TITLE, levels, (STAGE,), shares=False, evidence=answers.evidence),
+        list(edges.summary()),
+        [
+            *edges.sections(dict.fromkeys(models, planned * config.settings.repeats)),
+            *tables.failure_sections(results, data),
+        ],
+        [
+            f"{config.labels[name]}: {cut:,} of its losses are prompts that did not fit or replies that were cut off, "
+            "so its level partly measures its limits on tokens."
+            for name, each in models.items()
+            if (cut := each["too_long"] + each["truncated"])
+        ],
+        headline=Headline(wording.title, edges.levels, (STAGE,), shares=False, evidence=answers.evidence),
     )
 
 
