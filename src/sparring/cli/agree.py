@@ -1,14 +1,10 @@
 """`sparring agree`."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Literal
 
-from cyclopts import Parameter
-
-from sparring.cli.findings import present
-from sparring.cli.output import JsonFlag
-
-Words = Annotated[tuple[str, ...], Parameter(consume_multiple=False, json_list=False, show_default=False)]
+from sparring.cli.output import JsonFlag, show_findings
+from sparring.cli.running import Several
 
 
 def agree(
@@ -22,8 +18,8 @@ def agree(
     repeat: str | None = None,
     gold: str | None = None,
     kind: Literal["labels", "scores"] | None = None,
-    missing: Words = (),
-    keep: Words = (),
+    missing: Several = (),
+    keep: Several = (),
     by_position: bool = False,
     json: JsonFlag = False,
 ) -> int:
@@ -61,5 +57,5 @@ def agree(
 
     named = VerdictColumns(item, judge, verdict, order, repeat, gold, kind, missing, by_position, keep)
     found = measure_reliability(read_verdicts([file, *more], named))
-    present(found, reliability_sections(found), found.warnings, json)
+    show_findings(found, reliability_sections(found), found.warnings, json)
     return 0

@@ -1,14 +1,11 @@
 """`sparring compare`."""
 
 from pathlib import Path
-from typing import Annotated
 
-from cyclopts import Parameter
-
-from sparring.cli.output import JsonFlag, JunitFlag, MarkdownFlag, say, show, show_json
+from sparring.cli.output import JsonFlag, JunitFlag, MarkdownFlag, first_few, say, show, show_findings
+from sparring.cli.running import Several
 
 _SHOWN = 10
-Pairs = Annotated[tuple[str, ...], Parameter(consume_multiple=False, json_list=False, show_default=False)]
 
 
 def compare(
@@ -17,7 +14,7 @@ def compare(
     /,
     *,
     max_drop: float | None = None,
-    pair: Pairs = (),
+    pair: Several = (),
     metric: str | None = None,
     junit: JunitFlag = None,
     markdown: MarkdownFlag = None,
@@ -39,24 +36,15 @@ def compare(
     metric
         The metric to compare. By default, the protocol's main one.
     """
-    import msgspec
-
     from sparring.report import ci
-    from sparring.report.terminal import console, print_section
     from sparring.runner.comparison import checks, compare_runs, comparison_section, conclusions
 
     found = compare_runs(old, new, max_drop, pair, metric)
-    for warning in found.warnings:
-        say(f"warning: {warning}")
-    if json:
-        show_json(msgspec.to_builtins(found))
-    else:
-        print_section(console(), comparison_section(found))
-        for name, change in found.models.items():
-            for word, items in (("worse", change.broken), ("better", change.fixed)):
-                more = [f"... and {len(items) - _SHOWN:,} more; --json lists all"] * (len(items) > _SHOWN)
-                if items:
-                    show("\n  ".join([f"{name} did {word} on:", *items[:_SHOWN], *more]))
+    show_findings(found, [comparison_section(found)], found.warnings, json)
+    for name, change in found.models.items():
+        for word, items in (("worse", change.broken), ("better", change.fixed)):
+            if items and not json:
+                show("\n  ".join([f"{name} did {word} on:", *first_few(items, _SHOWN)]))
     for sentence in conclusions(found):
         (say if json else show)(sentence)
     if junit:

@@ -2,12 +2,13 @@
 
 import time
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import App, Parameter
 
-from sparring.cli.output import JsonFlag, say, show, show_json
+from sparring.cli.output import JsonFlag, first_few, say, show, show_findings, show_json, warn
 from sparring.errors import InputError
 from sparring.grading.corpus.index import WINDOW, Index, Preset, checked_window, open_index
 from sparring.text import count_of, shorten
@@ -17,13 +18,25 @@ if TYPE_CHECKING:
     from sparring.report.sections import Section
 
 _SHOWN, _PROGRESS_SECONDS = 10, 10
-Window = Annotated[int, Parameter(help="How many tokens apart two names may be.")]
-Tokenizer = Annotated[str | None, Parameter(help="For an Infini-gram index, the tokenizer that built it.")]
-ExtractorName = Annotated[str | None, Parameter(help="MODULE:FUNCTION, from a sentence to (subject, object) or None.")]
-PresetName = Annotated[Preset, Parameter(help="`published` charges 0.1 for a rare pair, as the paper does.")]
+_EXTRACTOR_HELP = "MODULE:FUNCTION, from a sentence to (subject, object) or None."
 SentenceColumn = Annotated[str | None, Parameter(help="The column of sentences, if it is not `sentence`.")]
 
 corpus = App(name="corpus", help="Index a text collection, and score sentences against it.")
+
+
+@Parameter(name="*")
+@dataclass(frozen=True)
+class Counting:
+    """The flags of every command that counts in an index."""
+
+    window: Annotated[int, Parameter(help="How many tokens apart two names may be.")] = WINDOW
+    extractor: Annotated[str | None, Parameter(help=_EXTRACTOR_HELP)] = None
+    tokenizer: Annotated[str | None, Parameter(help="For an Infini-gram index, the tokenizer that built it.")] = None
+    preset: Annotated[Preset, Parameter(help="`published` charges 0.1 for a rare pair, as the paper does.")] = "default"
+    json: JsonFlag = False
+
+    def __post_init__(self) -> None:
+        checked_window(self.window)
 
 
 @corpus.command(name="index")
@@ -78,12 +91,8 @@ def build(
 def score(
     *inputs: Annotated[str, Parameter(allow_leading_hyphen=True)],
     index: Path | None = None,
-    window: Window = WINDOW,
     sentence_column: SentenceColumn = None,
-    extractor: ExtractorName = None,
-    tokenizer: Tokenizer = None,
-    preset: PresetName = "default",
-    json: JsonFlag = False,
+    flags: Counting = Counting(),
 ) -> int:
     """Count how often each sentence's subject and object occur together. Co-occurrence is not truth.
 
@@ -101,10 +110,10 @@ def score(
         if not inputs:
             raise InputError("Name an index, then sentences or files of them: sparring corpus score INDEX INPUT...")
         index, inputs = Path(inputs[0]), inputs[1:]
-    reader = StatementReader(load_extractor(extractor), sentence_column)
-    with open_index(index, tokenizer) as opened:
-        scores = score_statements(opened, reader.read(inputs), checked_window(window), preset)
-    return _print(scores, _score_sections(scores), opened, window, reader.warnings, json)
+    reader = StatementReader(load_extractor(flags.extractor), sentence_column)
+    with open_index(index, flags.tokenizer) as opened:
+        scores = score_statements(opened, reader.read(inputs), flags.window, flags.preset)
+    return _print(scores, _score_sections(scores), opened, reader.warnings, flags)
 
 
 @corpus.command
@@ -112,13 +121,9 @@ def calibrate(
     index: Path,
     table: Path,
     *,
-    window: Window = WINDOW,
     sentence_column: SentenceColumn = None,
     label_column: str | None = None,
-    extractor: ExtractorName = None,
-    tokenizer: Tokenizer = None,
-    preset: PresetName = "default",
-    json: JsonFlag = False,
+    flags: Counting = Counting(),
 ) -> int:
     """Show how often labelled sentences are true in each bucket of counts.
 
@@ -134,23 +139,14 @@ def calibrate(
     from sparring.grading.corpus import scoring
     from sparring.grading.corpus.statements import StatementReader, load_extractor
 
-    reader = StatementReader(load_extractor(extractor), sentence_column)
-    with open_index(index, tokenizer) as opened:
-        found = scoring.calibrate(opened, reader.labelled(table, label_column), checked_window(window), preset)
-    return _print(found, _calibration_sections(found), opened, window, reader.warnings, json)
+    reader = StatementReader(load_extractor(flags.extractor), sentence_column)
+    with open_index(index, flags.tokenizer) as opened:
+        found = scoring.calibrate(opened, reader.labelled(table, label_column), flags.window, flags.preset)
+    return _print(found, _calibration_sections(found), opened, reader.warnings, flags)
 
 
 @corpus.command
-def reward(
-    index: Path,
-    table: Path,
-    *,
-    window: Window = WINDOW,
-    extractor: ExtractorName = None,
-    tokenizer: Tokenizer = None,
-    preset: PresetName = "default",
-    json: JsonFlag = False,
-) -> int:
+def reward(index: Path, table: Path, *, flags: Counting = Counting()) -> int:
     """Give whole completions the training reward, with its corpus, answer and format terms.
 
     Parameters
@@ -164,9 +160,9 @@ def reward(
     from sparring.grading.corpus.statements import load_extractor
 
     completions = read_completions(table)
-    with open_index(index, tokenizer) as opened:
-        found = reward_completions(opened, completions, checked_window(window), load_extractor(extractor), preset)
-    return _print(found, _reward_sections(found), opened, window, completions.warnings, json)
+    with open_index(index, flags.tokenizer) as opened:
+        found = reward_completions(opened, completions, flags.window, load_extractor(flags.extractor), flags.preset)
+    return _print(found, _reward_sections(found), opened, completions.warnings, flags)
 
 
 def _announced(documents: Iterable[Iterable[str]]) -> Iterator[Iterable[str]]:
@@ -224,25 +220,16 @@ def _reward_sections(found: "Rewards") -> "list[Section]":
     ]
 
 
-def _print(found: object, sections: "list[Section]", index: Index, window: int, warnings: list[str], json: bool) -> int:
-    import msgspec
-
+def _print(found: object, sections: "list[Section]", index: Index, warnings: list[str], flags: Counting) -> int:
     from sparring.grading.corpus.grades import ANCHOR, CAVEAT
-    from sparring.report.terminal import console, print_section
 
     _warn(warnings)
-    if json:
-        about = {"anchor": ANCHOR, "caveat": CAVEAT, "engine": index.engine, "fingerprint": index.fingerprint}
-        show_json({**about, "window": window, **msgspec.to_builtins(found), "warnings": warnings})
-    else:
-        for section in sections:
-            print_section(console(), section)
-        show(f"Anchor: {ANCHOR}, within {count_of(window, 'token')}. {CAVEAT}")
+    about = {"anchor": ANCHOR, "caveat": CAVEAT, "engine": index.engine, "fingerprint": index.fingerprint}
+    show_findings({**about, "window": flags.window, **vars(found), "warnings": warnings}, sections, (), flags.json)
+    if not flags.json:
+        show(f"Anchor: {ANCHOR}, within {count_of(flags.window, 'token')}. {CAVEAT}")
     return 0
 
 
 def _warn(warnings: list[str]) -> None:
-    for warning in warnings[:_SHOWN]:
-        say(f"warning: {shorten(warning, 500)}")
-    if len(warnings) > _SHOWN:
-        say(f"warning: ... and {len(warnings) - _SHOWN:,} more; --json lists all.")
+    warn(shorten(warning, 500) for warning in first_few(warnings, _SHOWN))

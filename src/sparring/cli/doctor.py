@@ -15,14 +15,12 @@ def doctor(config: Path | None = None, /, *, json: JsonFlag = False) -> int:
     """
     import asyncio
 
-    import msgspec
-
     from sparring.runner.diagnosis import diagnose
 
     findings = asyncio.run(diagnose(config))
     ok = all(finding.status != "broken" for finding in findings)
     if json:
-        show_json({"ok": ok, "findings": msgspec.to_builtins(findings)})
+        show_json({"ok": ok, "findings": findings})
     else:
         show("\n".join(f"{finding.status:7} {finding.name:15} {finding.detail}" for finding in findings))
     return 0 if ok else 1

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from sparring.cli.output import JsonFlag, say, show, show_json
+from sparring.cli.output import JsonFlag, show, show_json, warn
 from sparring.text import count_of
 
 
@@ -56,8 +56,7 @@ def export(
 
     options = Options(tuple(model or ()), held_out, reasoning or None, min_pass, max_pass, min_lift, seeds)
     done = export_run(run, format, out, options)
-    for warning in done.warnings:
-        say(f"warning: {warning}")
+    warn(done.warnings)
     if json:
         show_json({"format": format, "out": str(out), "rows": done.written, **done.details, "warnings": done.warnings})
     else:

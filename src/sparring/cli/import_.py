@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from sparring.cli.output import JsonFlag, say, show, show_json
+from sparring.cli.output import JsonFlag, show, show_json, warn
 from sparring.text import count_of
 
 
@@ -25,8 +25,6 @@ def import_(
     """
     import asyncio
 
-    import msgspec
-
     from sparring.adapters import tau2
     from sparring.export.importing.pack import import_pack
 
@@ -35,10 +33,9 @@ def import_(
         noun, (imported, warnings) = "task", tau2.import_domain(folder, domain, out, python)
     else:
         noun, (imported, warnings) = "environment", asyncio.run(import_pack(folder, out))
-    for warning in warnings:
-        say(f"warning: {warning}")
+    warn(warnings)
     if json:
-        show_json({"out": str(out), "imported": msgspec.to_builtins(imported), "warnings": warnings})
+        show_json({"out": str(out), "imported": imported, "warnings": warnings})
     else:
         show(f"Wrote {count_of(len(imported), noun)} to {out}. Validate them with: sparring check {out}")
     return 0

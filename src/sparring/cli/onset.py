@@ -2,8 +2,7 @@
 
 from pathlib import Path
 
-from sparring.cli.findings import present
-from sparring.cli.output import JsonFlag
+from sparring.cli.output import JsonFlag, show_findings
 
 
 def onset(
@@ -41,5 +40,5 @@ def onset(
     from sparring.analyses.onset_curves import CurveColumns
 
     found = onset_in(file, CurveColumns(step, proxy, truth, share, proxy_scale, truth_scale))
-    present(found, [onset_section(found)], found.warnings, json)
+    show_findings(found, [onset_section(found)], found.warnings, json)
     return 0

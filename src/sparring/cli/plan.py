@@ -5,7 +5,7 @@ import re
 import shlex
 from pathlib import Path
 
-from sparring.cli.output import JsonFlag, say, show, show_json
+from sparring.cli.output import JsonFlag, say, show, show_findings
 from sparring.cli.running import BaseUrl, Budget, Models, Overrides
 from sparring.errors import InputError
 from sparring.protocols.registry import PROTOCOLS
@@ -49,10 +49,7 @@ def plan(
     out
         The file to write. By default, PROTOCOL-plan.toml.
     """
-    import msgspec
-
     from sparring.estimate.forecast import forecast_section, price_section
-    from sparring.report.terminal import console, print_section
     from sparring.runner.estimating import Question, propose
 
     if protocol and config is None and protocol not in PROTOCOLS and Path(protocol).suffix:
@@ -61,13 +58,9 @@ def plan(
     found = propose(
         Question(protocol, config, models, overrides, base_url, budget, seconds, precision, pilot, rank_only, out)
     )
-    for warning in found.warnings:
-        say(f"warning: {warning}")
-    if json:
-        show_json(msgspec.to_builtins(found))
-    else:
-        print_section(console(), forecast_section(found, "The plan" if found.fits else "The smallest design"))
-        print_section(console(), price_section(found))
+    sections = [forecast_section(found, "The plan" if found.fits else "The smallest design"), price_section(found)]
+    show_findings(found, sections, found.warnings, json)
+    if not json:
         show("".join(f"- {sentence}\n" for sentence in found.assumptions))
     written = found.config and f"Wrote {found.config}. Run it: sparring {found.protocol} {shlex.quote(found.config)}"
     for sentence in [*found.summary, written or "No config was written."]:

@@ -3,8 +3,7 @@
 from pathlib import Path
 from typing import Literal
 
-from sparring.cli.findings import present
-from sparring.cli.output import JsonFlag
+from sparring.cli.output import JsonFlag, show_findings
 
 
 def rate(
@@ -54,5 +53,5 @@ def rate(
 
     named = MatchColumns(model_a, model_b, winner, item, winners, independent, score)
     board = rate_files([file, *more], named, prior=not no_prior, sequential=sequential)
-    present(board, leaderboard_sections(board), board.warnings, json)
+    show_findings(board, leaderboard_sections(board), board.warnings, json)
     return 0

@@ -1,16 +1,10 @@
 """`sparring renew`."""
 
 from pathlib import Path
-from typing import Annotated, Literal
 
-from cyclopts import Parameter
-
-from sparring.cli.flags import assignments, data_or_config
-from sparring.cli.output import JsonFlag
-from sparring.cli.protocol import ExecutorFlag
-from sparring.cli.running import REPEATED, BaseUrl, Budget, DryRun, Models, Out, Overrides, carry_out
-
-Several = Annotated[tuple[str, ...], Parameter(**REPEATED)]
+from sparring.cli.flags import ColumnFlags, assignments, data_or_config
+from sparring.cli.protocol import RunFlags
+from sparring.cli.running import Models, Several, carry_out
 
 
 def renew(
@@ -25,23 +19,9 @@ def renew(
     checker: str | None = None,
     panel: Several = (),
     strike: Several = (),
-    question: str | None = None,
-    answer: str | None = None,
-    choices: str | None = None,
-    context: str | None = None,
-    id: str | None = None,
-    images: str | None = None,
-    answer_format: Literal["letter", "text", "from-0", "from-1"] | None = None,
-    subset: str | None = None,
-    split: str | None = None,
+    columns: ColumnFlags = ColumnFlags(),
     config: Path | None = None,
-    out: Out = None,
-    overrides: Overrides = (),
-    budget: Budget = None,
-    base_url: BaseUrl = None,
-    executor: ExecutorFlag = "local",
-    dry_run: DryRun = False,
-    json: JsonFlag = False,
+    flags: RunFlags = RunFlags(),
 ) -> int:
     """Write a harder benchmark from a used-up one, from documents or from a brief.
 
@@ -63,37 +43,15 @@ def renew(
         The name of a model whose failures guide the writer. By default, all but the writer.
     strike
         The id of an item to take out and replace, or several with commas between.
-    question
-        DATA's column of questions, where its name is unusual.
-    answer
-        Its column of gold answers.
-    choices
-        Its column of choices, or several, as in A,B,C,D.
-    context
-        Its column that is shown before the question.
-    id
-        Its column that names each item.
-    images
-        Its column of images.
-    answer_format
-        How its gold answers name their choices.
-    subset
-        The subset of a Hugging Face data set.
-    split
-        Its split.
     config
         A TOML file with [models.NAME] tables, where DATA is a table.
     """
-    from sparring.runner.arguments import Arguments, model_name
+    from sparring.runner.arguments import model_name
 
     data, config = data_or_config(data, config)
     struck = [name for text in strike for name in text.replace(",", " ").split()]
-    texts = {"data": data, "docs": docs, "brief": brief, "question": question, "answer": answer, "choices": choices}
-    texts |= {"context": context, "id": id, "images": images, "answer_format": answer_format}
-    texts |= {"subset": subset, "split": split}
-    texts |= {"writer": writer and model_name(writer), "checker": checker and model_name(checker)}
-    flags = assignments("renew", {**texts, "count": count, "panel": list(map(model_name, panel)), "strike": struck})
-    flags += ["renew.restore=[]"] if struck else []  # a stored one would undo the strike
-    return carry_out(
-        Arguments("renew", config, out, models, [*flags, *overrides], budget, base_url, executor), json, dry_run
-    )
+    own = {"data": data, "docs": docs, "brief": brief, "count": count, "strike": struck}
+    roles = {"writer": writer and model_name(writer), "checker": checker and model_name(checker)}
+    settings = assignments("renew", {**own, **roles, "panel": list(map(model_name, panel)), **vars(columns)})
+    settings += ["renew.restore=[]"] if struck else []  # a stored one would undo the strike
+    return carry_out(flags.arguments("renew", config, models, settings), flags.json, flags.dry_run)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter
 
-from sparring.cli.output import say, show_json
+from sparring.cli.output import say, show_findings, show_json, warn
 from sparring.errors import UNDECIDED
 
 if TYPE_CHECKING:
@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from sparring.runner.arguments import Arguments
 
 REPEATED = {"consume_multiple": False, "json_list": False, "show_default": False}
+Several = Annotated[tuple[str, ...], Parameter(**REPEATED)]
 Models = Annotated[
     tuple[str, ...],
     Parameter(name=("--model", "-m"), help="Add a model: provider/model, or name=provider/model.", **REPEATED),
@@ -52,8 +53,7 @@ def carry_out(arguments: "Arguments", as_json: bool, dry_run: bool = False) -> i
 
 
 def present(result: "Result", as_json: bool, saved: bool = True) -> None:
-    for warning in result["warnings"]:
-        say(f"warning: {warning}")
+    warn(result["warnings"])
     if as_json:
         show_json(result.to_dict())
         for sentence in result["summary"]:
@@ -66,20 +66,11 @@ def present(result: "Result", as_json: bool, saved: bool = True) -> None:
 
 
 def _estimate(arguments: "Arguments", as_json: bool) -> int:
-    import msgspec
-
     from sparring.estimate.forecast import forecast_section, price_section
-    from sparring.report.terminal import console, print_section
     from sparring.runner.estimating import forecast
 
     expected = forecast(arguments)
     if expected.sizing:
         say(expected.sizing)
-    for warning in expected.warnings:
-        say(f"warning: {warning}")
-    if as_json:
-        show_json(msgspec.to_builtins(expected))
-    else:
-        print_section(console(), forecast_section(expected))
-        print_section(console(), price_section(expected))
+    show_findings(expected, [forecast_section(expected), price_section(expected)], expected.warnings, as_json)
     return 0

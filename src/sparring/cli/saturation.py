@@ -3,8 +3,7 @@
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from sparring.cli.findings import present
-from sparring.cli.output import JsonFlag
+from sparring.cli.output import JsonFlag, show_findings
 from sparring.errors import InputError
 
 if TYPE_CHECKING:
@@ -70,7 +69,7 @@ def saturation(
         warnings += check.renewal_cautions(renewal)
         headline = {"pairs_separated": found.pairs_separated, "ceiling_share": found.ceiling_share}
         figures, sections = headline | msgspec.structs.asdict(renewal), [check.renewal_section(renewal)]
-    present(figures | {"warnings": warnings}, [*sections, check.separating_section(found)], warnings, json)
+    show_findings(figures | {"warnings": warnings}, [*sections, check.separating_section(found)], warnings, json)
     return 0
 
 

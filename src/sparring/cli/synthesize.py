@@ -5,11 +5,10 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from sparring.cli.output import JsonFlag
-from sparring.cli.protocol import ExecutorFlag
-from sparring.cli.running import BaseUrl, Budget, DryRun, Models, Out, Overrides, carry_out
+from sparring.cli.flags import assignments
+from sparring.cli.protocol import RunFlags
+from sparring.cli.running import Models, carry_out
 from sparring.errors import InputError
-from sparring.files import toml_string
 
 
 def synthesize(
@@ -18,13 +17,7 @@ def synthesize(
     *,
     models: Models = (),
     config: Annotated[Path | None, Parameter(help="A TOML file with [models.NAME] tables.")] = None,
-    out: Out = None,
-    overrides: Overrides = (),
-    budget: Budget = None,
-    base_url: BaseUrl = None,
-    executor: ExecutorFlag = "local",
-    dry_run: DryRun = False,
-    json: JsonFlag = False,
+    flags: RunFlags = RunFlags(),
 ) -> int:
     """Write an event-history world from a specification.
 
@@ -35,10 +28,8 @@ def synthesize(
     """
     from sparring.engine.journal import FILE_NAME
     from sparring.protocols.history.sources import WORLD_FILE
-    from sparring.runner.arguments import Arguments
 
-    named = f"synthesize.spec={toml_string(str(spec))}"
-    arguments = Arguments("synthesize", config, out, models, [named, *overrides], budget, base_url, executor)
+    arguments = flags.arguments("synthesize", config, models, assignments("synthesize", {"spec": str(spec)}))
     if (arguments.folder / WORLD_FILE).exists() and not (arguments.folder / FILE_NAME).exists():
         raise InputError(f"{arguments.folder}: already holds a {WORLD_FILE}. Use another --out.")
-    return carry_out(arguments, json, dry_run)
+    return carry_out(arguments, flags.json, flags.dry_run)

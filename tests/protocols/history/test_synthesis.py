@@ -5,6 +5,7 @@ import pytest
 
 import sparring
 from sparring.cli.generate import generate
+from sparring.cli.protocol import RunFlags
 from sparring.cli.synthesize import synthesize as command
 from sparring.protocols.history.sources import installed
 from sparring.protocols.history.synthesis.method import read_world
@@ -81,7 +82,7 @@ def test_an_outage_is_no_failure_of_the_model(tmp_path, spec):
 def test_a_users_own_world_is_never_the_run_folder(tmp_path, spec):
     (tmp_path / "world.py").write_text("mine")
     with pytest.raises(sparring.InputError, match="already holds a world"):
-        command(spec, models=("chat/ash",), out=tmp_path)
+        command(spec, models=("chat/ash",), flags=RunFlags(out=tmp_path))
 
 
 @pytest.mark.parametrize(
