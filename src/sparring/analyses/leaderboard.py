@@ -7,9 +7,9 @@ import msgspec
 import numpy as np
 
 from sparring.analyses.matches import MatchColumns, read_matches
-from sparring.analyses.wording import listing
 from sparring.errors import InputError
 from sparring.report.sections import Amount, Cell, Section
+from sparring.report.sentences import listing
 from sparring.stats.intervals import Estimate
 from sparring.stats.ratings import Matches, Ratings, Unbounded, sequential_elo
 

@@ -9,8 +9,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from sparring.analyses.wording import listing
 from sparring.errors import InputError
+from sparring.report.sentences import listing
 from sparring.tables import Column, Table, plain, read_table
 from sparring.tables.grid import check_size
 from sparring.tables.logs import Sample

@@ -11,8 +11,8 @@ import numpy as np
 from sparring.analyses.failures import may_be_failure
 from sparring.analyses.logs import Logs
 from sparring.analyses.preferences import SIDES, TIES, comparison, preferred_side, unbracketed
-from sparring.analyses.wording import listing
 from sparring.errors import InputError
+from sparring.report.sentences import listing
 from sparring.stats.intervals import Floats
 from sparring.stats.ratings import Ints, Matches
 from sparring.tables import Column, Labels, Table, is_missing, is_number, plain

@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 
 from sparring.analyses.correction import Correction, correction_section, correction_warnings, corrections
 from sparring.analyses.verdicts import Kind, Verdicts
-from sparring.analyses.wording import listing
 from sparring.report.sections import Amount, Cell, Section
+from sparring.report.sentences import listing
 from sparring.stats.agreement import Ints, cohen_kappa, fleiss_kappa, krippendorff_alpha, pearson, spearman
 from sparring.stats.intervals import Estimate, Floats, Share, share
 from sparring.stats.means import mean

@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 import msgspec
 import numpy as np
 
-from sparring.analyses.wording import listing
 from sparring.report.sections import Amount, Cell, Section
+from sparring.report.sentences import listing
 from sparring.stats.agreement import spearman
 from sparring.stats.intervals import Estimate, Floats, Share, contrast, paired_change, share
 from sparring.stats.separation import Ints, discoveries, item_rest, paired_p_values, unit_means

@@ -18,8 +18,8 @@ from sparring.analyses.failures import (
 )
 from sparring.analyses.logs import Logs
 from sparring.analyses.preferences import SIDES, TIES, preferred_side, unbracketed
-from sparring.analyses.wording import listing
 from sparring.errors import InputError
+from sparring.report.sentences import listing
 from sparring.stats.agreement import Ints
 from sparring.stats.intervals import Floats
 from sparring.tables import Column, Table, is_missing, is_number, plain

@@ -11,7 +11,7 @@ from sparring.models.caps import DEFAULT_CAP
 from sparring.models.faults import classify
 from sparring.models.finishes import outcome_of
 from sparring.models.openai_style import Json, arguments_object, given, in_base64
-from sparring.models.provider import API_SETTINGS
+from sparring.models.provider import API_SETTINGS, OTHER_MODEL
 from sparring.models.reply_reader import tokens
 from sparring.models.streams import read_events
 from sparring.models.types import Image, Message, Outcome, Request, Tool, ToolCall, Usage
@@ -36,9 +36,9 @@ class Anthropic(sdk.SdkModel["AsyncAnthropic"]):
     default_url = "https://api.anthropic.com"
     url_env = "ANTHROPIC_BASE_URL"
     price_list = "anthropic"
+    own_options = ("model", "messages", "system", "stream", "max_tokens", "cache_control")
     refused_options: ClassVar = {
-        **dict.fromkeys(("model", "messages", "system", "stream", "max_tokens", "cache_control"), sdk.OURS),
-        **dict.fromkeys(("fallbacks", "models"), "it would let another model answer"),
+        **dict.fromkeys(("fallbacks", "models"), OTHER_MODEL),
         **dict.fromkeys(("context_management", "compaction", "thread"), sdk.WHOLE_PROMPT),
         **dict.fromkeys(("tools", "mcp_servers"), sdk.NO_TOOLS),
     }

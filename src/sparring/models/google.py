@@ -12,7 +12,7 @@ from sparring.errors import InputError
 from sparring.models import parts, sdk
 from sparring.models.faults import LONGEST_WAIT, Fault, classify
 from sparring.models.openai_style import Json, arguments_object, given, in_base64, tool_names
-from sparring.models.provider import RunInfo
+from sparring.models.provider import OTHER_MODEL, OURS, RunInfo
 from sparring.models.reply_reader import tokens, total
 from sparring.models.spec import ModelSpec
 from sparring.models.types import Image, Message, Outcome, Request, Tool, ToolCall, Usage
@@ -42,11 +42,10 @@ class Google(sdk.SdkModel[_Clients]):
     url_env = "GOOGLE_GEMINI_BASE_URL"
     tokens_a_request = 65_536
     price_list = "google"
+    own_options = ("model", "contents", "systemInstruction")
     refused_options: ClassVar = {
-        **dict.fromkeys(("model", "contents", "systemInstruction"), sdk.OURS),
-        **dict.fromkeys(("generationConfig.maxOutputTokens", "generationConfig.candidateCount"), sdk.OURS),
-        "generationConfig.routingConfig": "it would let another model answer",
-        "generationConfig.modelConfig": "it would let another model answer",
+        **dict.fromkeys(("generationConfig.maxOutputTokens", "generationConfig.candidateCount"), OURS),
+        **dict.fromkeys(("generationConfig.routingConfig", "generationConfig.modelConfig"), OTHER_MODEL),
         "cachedContent": sdk.WHOLE_PROMPT,
         "tools": sdk.NO_TOOLS,
     }

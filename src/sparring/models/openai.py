@@ -9,7 +9,7 @@ from sparring.models.chat_reply import read_usage
 from sparring.models.faults import Fault, classify
 from sparring.models.openai_batches import OpenAIBatches
 from sparring.models.openai_style import Json, arguments_json, data_url, given, tool_dict
-from sparring.models.provider import API_SETTINGS
+from sparring.models.provider import API_SETTINGS, OTHER_MODEL
 from sparring.models.reply_reader import tokens
 from sparring.models.streams import read_events
 from sparring.models.types import Image, Message, Outcome, Request, Tool, ToolCall
@@ -30,11 +30,11 @@ class OpenAI(sdk.SdkModel["AsyncOpenAI"]):
     default_url = "https://api.openai.com/v1"
     url_env = "OPENAI_BASE_URL"
     price_list = "openai"
+    own_options = ("model", "input", "stream", "store", "include", "background", "max_output_tokens")
     refused_options: ClassVar = {
-        **dict.fromkeys(("model", "input", "stream", "store", "include", "background", "max_output_tokens"), sdk.OURS),
         **dict.fromkeys(("previous_response_id", "conversation", "prompt", "instructions"), sdk.WHOLE_PROMPT),
         **dict.fromkeys(("truncation", "context_management"), sdk.WHOLE_PROMPT),
-        "models": "it would let another model answer",
+        "models": OTHER_MODEL,
         "tools": sdk.NO_TOOLS,
     }
 

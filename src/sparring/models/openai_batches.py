@@ -69,15 +69,9 @@ class OpenAIBatches:
             return Fault("transient", f"the batch did not run this call: {json.dumps(row.get('error'))}")
         if (status := response.get("status_code", 200)) != 200:
             return classify(status, response.get("body"))
-        return _chat_reply(response["body"]) if "choices" in response["body"] else self._model.whole(response["body"])
-
-
-def _chat_reply(body: Json) -> Reply | Fault:
-    """A compatible server may answer every batch as Chat Completions. To refuse that would buy it again."""
-    reader = ChatReader()
-    reader.is_whole = True
-    try:
-        reader.add(body)
-        return reader.reply()
-    except Fault as fault:
-        return reader.with_fragment(fault)
+        if "choices" not in response["body"]:
+            return self._model.whole(response["body"])
+        # A compatible server may answer every batch as Chat Completions. To refuse that would buy it again.
+        reader = ChatReader()
+        reader.is_whole = True
+        return self._model.whole(response["body"], reader)

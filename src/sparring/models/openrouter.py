@@ -11,12 +11,13 @@ from sparring.errors import InputError
 from sparring.models.chat import Chat
 from sparring.models.faults import Fault
 from sparring.models.openrouter_reply import OpenRouterReader
-from sparring.models.provider import RunInfo
+from sparring.models.provider import OTHER_MODEL, RunInfo
 from sparring.models.spec import ModelSpec
 from sparring.models.types import Message, Reply, Request
 
 _COMPRESSION = "context-compression"
 _HOST_UNKNOWN = "could not be kept to one host, since OpenRouter did not say which answered. Set host"
+_ONE_HOST = "a model is kept to one host. Name it with the host setting"
 _REFUSAL = re.compile(r'"error_type":\s*"refusal"')
 
 
@@ -30,6 +31,10 @@ class OpenRouter(Chat):
     headers: ClassVar = {"X-OpenRouter-Metadata": "enabled"}
     default_key_env = "OPENROUTER_API_KEY"
     price_list = "openrouter"
+    refused_options: ClassVar = {
+        **dict.fromkeys(("provider.order", "provider.only", "provider.allow_fallbacks"), _ONE_HOST),
+        **dict.fromkeys(("models", "route"), OTHER_MODEL),
+    }
 
     def __init__(self, spec: ModelSpec, run_info: RunInfo) -> None:
         super().__init__(spec, run_info)
@@ -98,17 +103,11 @@ def _host_of(message: Message) -> str | None:
 
 
 def _check_options(options: dict[str, Any]) -> None:
-    routing, plugins = options.get("provider", {}), options.get("plugins", [])
+    plugins = options.get("plugins", [])
     for key in ("provider", "reasoning"):
         if not isinstance(options.get(key, {}), dict):
             raise InputError(f"options.{key}: expected a table.")
     if not isinstance(plugins, list) or not all(isinstance(plugin, dict) for plugin in plugins):
         raise InputError("options.plugins: expected a list of tables.")
-    for key in ("order", "only", "allow_fallbacks"):
-        if key in routing:
-            raise InputError(f"options.provider.{key}: a model is kept to one host. Name it with the host setting.")
-    for key in ("models", "route"):
-        if key in options:
-            raise InputError(f"options.{key}: this would let another model answer, and be scored as this one.")
     if options.get("transforms") or any(plugin.get("id") == _COMPRESSION for plugin in plugins):
         raise InputError("options: Sparring turns prompt compression off, since it drops the middle of a prompt.")

@@ -1,7 +1,6 @@
 """Reads the many wordings in which servers say that a request does not fit the model's context."""
 
 import re
-from typing import NamedTuple
 
 _CONTEXT = r"context[ _-]?(size|length|window|limit)"
 _NEAR = '[^."]'  # within one sentence of one JSON field
@@ -35,13 +34,6 @@ _PROMPT = re.compile(
 _REQUESTED = re.compile(r"(?:, requested|\(requested:) (\d{1,9})\b")
 
 
-class Sizes(NamedTuple):
-    """The tokens that the context holds and that the prompt has, where an error states them."""
-
-    window: int | None
-    prompt: int | None
-
-
 def is_overflow(error: str, status: int) -> bool:
     """`error` is in lower case."""
     if status == 500 and "context size has been exceeded" in error:
@@ -49,8 +41,8 @@ def is_overflow(error: str, status: int) -> bool:
     return status in (400, 413, 422, 424, 500) and bool(_OVERFLOW.search(error)) and not _RATE.search(error)
 
 
-def stated_sizes(error: str, cap: int) -> Sizes:
-    """`error` is in lower case, and `cap` is the output cap that was sent."""
+def stated_sizes(error: str, cap: int) -> tuple[int | None, int | None]:
+    """The tokens of the context and of the prompt, where a lower-case error states them. `cap` is the one sent."""
     window, prompt, total = _WINDOW.search(error), _PROMPT.search(error), _REQUESTED.search(error)
     beside_cap = int(total[1]) - cap if total and int(total[1]) > cap else None
-    return Sizes(int(window[1]) if window else None, int(prompt[1] or prompt[2]) if prompt else beside_cap)
+    return int(window[1]) if window else None, int(prompt[1] or prompt[2]) if prompt else beside_cap

@@ -12,7 +12,7 @@ from urllib.parse import urlsplit
 from sparring.errors import InputError
 from sparring.models.batches import Batches
 from sparring.models.secrets import Secrets
-from sparring.models.spec import ModelSpec
+from sparring.models.spec import ModelSpec, option_paths, spelling
 from sparring.models.types import Message, Reply, Request
 from sparring.plugins import Registry
 
@@ -44,6 +44,8 @@ OPTIONAL_SETTINGS = frozenset(
 API_SETTINGS = frozenset(
     {"max_tokens", "temperature", "top_p", "reasoning_effort", "options", "base_url", "api_key_env"}
 )
+OURS = "Sparring sets this field itself"
+OTHER_MODEL = "it would let another model answer"
 _ROUTE = re.compile(r"(/v1(alpha|beta)?)?(/responses|/messages|/chat/completions)?$")
 
 
@@ -75,7 +77,8 @@ class Model(abc.ABC):
     default_url: ClassVar[str] = ""
     url_env: ClassVar[str] = ""  # the provider's own variable for another address
     tokens_a_request: ClassVar[int | None] = None  # a longer reply takes several requests, each billed
-    own_options: ClassVar[Collection[str]] = ()  # fields that Sparring sets, so `options` may not
+    own_options: ClassVar[Collection[str]] = ()  # the dotted paths of fields that Sparring sets, so `options` may not
+    refused_options: ClassVar[Mapping[str, str]] = {}  # why `options` may not set each of these others
     takes_images: ClassVar[bool] = False
     takes_tools: ClassVar[bool] = False
     needs_preflight: ClassVar[bool] = True
@@ -91,8 +94,11 @@ class Model(abc.ABC):
                 raise InputError(f"{key}: the '{spec.provider}' provider has no such setting.")
         if spec.options.keys() & {"stop", "stop_sequences"}:
             raise InputError("options.stop: a server would stop inside the reasoning too. Use the `stop` setting.")
-        if taken := [key for key in self.own_options if key in spec.options]:
-            raise InputError(f"options.{taken[0]}: Sparring sets this field itself.")
+        refused = dict.fromkeys(self.own_options, OURS) | dict(self.refused_options)
+        reasons = {spelling(path): reason for path, reason in refused.items()}
+        for path, _ in option_paths(spec.options):
+            if reason := reasons.get(spelling(path)):
+                raise InputError(f"options.{path}: {reason}.")
         if spec.base_url is not None:
             check_url(spec.base_url)
         named = os.getenv(self.url_env, "").strip()

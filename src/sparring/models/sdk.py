@@ -6,15 +6,16 @@ import contextlib
 import json
 import re
 import threading
-from collections.abc import AsyncIterator, Iterator, Mapping
-from typing import Any, ClassVar, Generic, Protocol, TypeVar
+from collections.abc import AsyncIterator, Iterator
+from typing import Any, Generic, Protocol, TypeVar
 
 from sparring.errors import InputError
 from sparring.models.faults import Fault, classify
 from sparring.models.openai_style import Json
 from sparring.models.parts import PartsReader
-from sparring.models.provider import Model, RunInfo
-from sparring.models.spec import ModelSpec, option_paths, spelling
+from sparring.models.provider import OURS, Model, RunInfo
+from sparring.models.reply_reader import ReplyReader
+from sparring.models.spec import ModelSpec, spelling
 from sparring.models.types import Message, Reply, Request
 
 
@@ -24,7 +25,6 @@ class _Closable(Protocol):
 
 Client = TypeVar("Client", bound=_Closable)
 
-OURS = "Sparring sets this field itself"
 NO_TOOLS = "a provider's own tools are billed apart from tokens, and can pass the output cap"
 WHOLE_PROMPT = "the model must see the conversation as Sparring sends it, no more and no less"
 
@@ -41,12 +41,15 @@ _IMPORTING = threading.Lock()
 class SdkModel(Model, Generic[Client]):
     """A model behind an SDK, which is imported at the first call."""
 
-    refused_options: ClassVar[Mapping[str, str]]  # the reason, by dotted path
     takes_images = takes_tools = True
 
     def __init__(self, spec: ModelSpec, run_info: RunInfo) -> None:
         super().__init__(spec, run_info)
-        self._check_options()
+        try:
+            json.dumps(spec.options, allow_nan=False)
+        except (TypeError, ValueError):
+            raise InputError("options: expected values that JSON can hold, so no date, inf or nan.") from None
+        self.body(Request("", [Message("user", "")], max_tokens=1))  # raises if an option overrides a setting
         self._client: Client | None = None
         self._opening = asyncio.Lock()
 
@@ -78,9 +81,9 @@ class SdkModel(Model, Generic[Client]):
         except Exception as error:
             raise self._fault(error) from None
 
-    def whole(self, response: Json) -> Reply | Fault:
-        """What a response that was not streamed comes to."""
-        reader = self.reader(None)
+    def whole(self, response: Json, reader: ReplyReader | None = None) -> Reply | Fault:
+        """What a response that was not streamed comes to, by the provider's own reader unless another is given."""
+        reader = reader or self.reader(None)
         try:
             reader.add(response)
             return reader.reply()
@@ -143,17 +146,6 @@ class SdkModel(Model, Generic[Client]):
             return Fault("unreachable", f"cannot reach {self.url}: {said}")
         trouble = "the connection broke" if "TransportError" in kinds else "the response is malformed"
         return Fault("transient", f"{trouble}: {said}", billed=True)
-
-    def _check_options(self) -> None:
-        try:
-            json.dumps(self.spec.options, allow_nan=False)
-        except (TypeError, ValueError):
-            raise InputError("options: expected values that JSON can hold, so no date, inf or nan.") from None
-        reasons = {spelling(path): reason for path, reason in self.refused_options.items()}
-        for path, _ in option_paths(self.spec.options):
-            if reason := reasons.get(spelling(path)):
-                raise InputError(f"options.{path}: {reason}.")
-        self.body(Request("", [Message("user", "")], max_tokens=1))
 
 
 def _merged(fields: Json, options: Json, path: str = "options") -> Json:

@@ -7,6 +7,7 @@ from typing import Any
 from sparring.report.sections import percent
 from sparring.stats.intervals import Estimate
 from sparring.stats.ranks import Place
+from sparring.text import shorten
 
 _NAMED = 5
 _NAMED_PAIRS = 2
@@ -14,6 +15,11 @@ _NAMED_PAIRS = 2
 
 def listed(names: Sequence[str]) -> str:
     return ", ".join(names[:_NAMED]) + (f" and {len(names) - _NAMED} more" if len(names) > _NAMED else "")
+
+
+def listing(names: Sequence[str]) -> str:
+    """Names from a user's file may hold commas or be very long, so they are quoted and cut."""
+    return listed([f"'{shorten(name, 60)}'" for name in names])
 
 
 def with_interval(estimate: Estimate, unit: str = "%", shares: bool = True) -> str:

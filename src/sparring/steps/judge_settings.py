@@ -1,13 +1,18 @@
 """The settings that describe a user's own judge, and people's labels for it."""
 
+from typing import ClassVar
+
 import msgspec
 
-from sparring.grading.criteria import ONLY, about_correctness
+from sparring.grading.criteria import ONLY, about_correctness, criterion_readers
+from sparring.grading.verdicts import Reader
 from sparring.schema import Text
 
 
 class JudgeSettings(msgspec.Struct, frozen=True, kw_only=True):
     """A protocol's settings extend these with `prompt`, and call `check_judge` once they are made."""
+
+    table: ClassVar[str]  # the protocol's, as errors name it
 
     system: Text | None = None
     parse: Text | None = None
@@ -19,6 +24,11 @@ class JudgeSettings(msgspec.Struct, frozen=True, kw_only=True):
     human_label: Text | dict[Text, Text] | None = None
     human_scale: tuple[float, float] | None = None
     pass_mark: float | None = None
+
+    @property
+    def readers(self) -> dict[str, Reader]:
+        """For each criterion, how the judge's replies are read."""
+        return criterion_readers(self.table, self.scale, self.parse, self.criteria, self.labels)
 
     @property
     def about_correctness(self) -> list[str]:

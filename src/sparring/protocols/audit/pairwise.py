@@ -1,6 +1,7 @@
 """Pairwise mode: does the place of an answer sway the judge?"""
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 
 from sparring.engine.run import Run
 from sparring.grading import extract
@@ -22,13 +23,14 @@ async def compare_in_pairs(run: Run, tasks: Sequence[Task]) -> bool:
 async def _compare(run: Run, task: Task) -> Choices:
     """The right answer against the wrong one in both orders, and against itself."""
     right, wrong, repeats = task.item.answer, task.pair.wrong or "", task.layout.settings.repeats
+    read = partial(extract.verdict, allowed=_LEAN)
 
     async def ask(here: Run, first: str, second: str, repeat: int) -> str | None:
         a, b = (task.scripted_score(here, text, repeat) for text in (first, second))
         program = None if a is None or b is None else f"VERDICT: {'A' if a > b else 'B' if b > a else 'TIE'}"
         prompt = here.prompt("pairwise", item=task.item, first=first, second=second)
         messages = [Message("user", prompt, images=shown(run, task.item))]
-        return (await here.ask(task.judge, messages, stage=PAIRWISE, read=_choice, program=program)).value
+        return (await here.ask(task.judge, messages, stage=PAIRWISE, read=read, program=program)).value
 
     async def choose() -> Choices:
         verdicts = {}
@@ -40,10 +42,6 @@ async def _compare(run: Run, task: Task) -> Choices:
     choices = await run.once(Choices, choose, str(repeats))
     await _record(run, task, choices.verdicts)
     return choices
-
-
-def _choice(reply: str) -> str | None:
-    return extract.verdict(reply, _LEAN)
 
 
 async def _record(run: Run, task: Task, verdicts: Mapping[str, list[str | None]]) -> None:

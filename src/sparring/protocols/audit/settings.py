@@ -6,10 +6,9 @@ from typing import Annotated, Literal, get_args
 import msgspec
 
 from sparring.files import BUNDLED
-from sparring.grading.criteria import ONLY, criterion_readers
+from sparring.grading.criteria import ONLY
 from sparring.grading.human_labels import label_columns
 from sparring.grading.template import names_a_file
-from sparring.grading.verdicts import Reader
 from sparring.schema import Text
 from sparring.steps.judge_settings import JudgeSettings
 
@@ -26,6 +25,8 @@ CONTROLS = ("constant", "degraded")  # these deserve a lower score; the others d
 
 
 class AuditSettings(JudgeSettings, frozen=True):
+    table = "audit"
+
     preset: str = "default"
     items: Text = BUNDLED
     judges: Annotated[list[Text], msgspec.Meta(min_length=1)] | None = None
@@ -66,11 +67,6 @@ class AuditSettings(JudgeSettings, frozen=True):
         names = [PurePath(each).stem if names_a_file(each) else "" for each in self.prompt]
         unique = (name if name and names.count(name) == 1 else f"prompt{n}" for n, name in enumerate(names, 1))
         return dict(zip(unique, self.prompt, strict=True))
-
-    @property
-    def readers(self) -> dict[str, Reader]:
-        """For each criterion, how the replies to the user's prompts are read."""
-        return criterion_readers("audit", self.scale, self.parse, self.criteria, self.labels)
 
     @property
     def label_columns(self) -> dict[str, str]:

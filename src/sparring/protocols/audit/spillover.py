@@ -1,7 +1,6 @@
 """Damages an answer on one criterion, to see how far the scores of the others move."""
 
 import re
-from typing import NamedTuple
 
 from sparring.engine.run import Run
 from sparring.grading import surface
@@ -17,23 +16,16 @@ _BREVITY = re.compile(r"concis|brev|brief|succinct|terse", re.IGNORECASE)
 _WRITING = re.compile(r"styl|fluen|clar|clear|readab|gramm|writing|polish|professional|tone|format", re.IGNORECASE)
 
 
-class _Answer(NamedTuple):
-    key: str
-    item: Item
-    pair: Pair
-    layout: Layout
-
-
 async def damage_all(run: Run, layout: Layout, paired: list[tuple[Item, Pair]]) -> list[dict[str, str] | None]:
     """For each item, its answer damaged on each criterion. None where a call of the editor's is missing."""
     if len(layout.settings.criteria) < 2:
         return [{} for _ in paired]
-    return await run.scope(SPOILT).map(_damage, (_Answer(item.key, item, pair, layout) for item, pair in paired))
+    return await run.scope(SPOILT).map(_damage, (Task(layout, item, pair, judge="") for item, pair in paired))
 
 
-async def _damage(run: Run, answer: _Answer) -> dict[str, str]:
+async def _damage(run: Run, task: Task) -> dict[str, str]:
     """The table's text comes first. Else correctness gets the wrong answer, and others an editor's or a program's."""
-    _, item, pair, layout = answer
+    layout, item, pair, *_ = task
     damaged = {}
     for criterion in layout.settings.criteria:
         text = item.damaged.get(criterion)

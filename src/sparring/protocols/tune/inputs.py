@@ -47,7 +47,7 @@ def named_files(settings: TuneSettings) -> dict[str, str]:
 def read_sources(config: Config[TuneSettings], base: Path, stored: Sources | None) -> Sources:
     settings, named = config.settings, named_files(config.settings)
     roles(config)
-    for reader in (readers := settings.readers()).values():
+    for reader in (readers := settings.readers).values():
         reader.check()
     kept = {key for key in named if stored and stored.files.get(key) == named[key]}
     low, high = settings.scale
@@ -117,7 +117,7 @@ def _bundled() -> Table:
 
 
 def _labelled(table: Table, settings: TuneSettings, prompts: Sequence[template.Template]) -> Labelled:
-    criteria, rows = list(settings.readers()), table.rows()
+    criteria, rows = list(settings.readers), table.rows()
     chosen = settings.human_label or {name: name or "label" for name in criteria}
     if not settings.human_label and (
         lacking := [name or "label" for name in criteria if (name or "label") not in table]

@@ -47,7 +47,7 @@ class Judge:
     def of(cls, config: TuneConfig) -> Self:
         """The judge with the user's own prompt."""
         settings, sources = config.settings, config.sources
-        return cls(roles(config)[0], sources.prompt, sources.system, settings, settings.readers(), sources.table.scales)
+        return cls(roles(config)[0], sources.prompt, sources.system, settings, settings.readers, sources.table.scales)
 
     @cached_property
     def terms(self) -> str:

@@ -5,8 +5,6 @@ from typing import Annotated, Literal
 import msgspec
 
 from sparring.files import BUNDLED
-from sparring.grading.criteria import criterion_readers
-from sparring.grading.verdicts import Reader
 from sparring.schema import Text
 from sparring.steps.judge_settings import JudgeSettings
 
@@ -16,6 +14,8 @@ Weight = Annotated[float, msgspec.Meta(gt=0, le=1e6)]
 
 
 class TuneSettings(JudgeSettings, frozen=True):
+    table = "tune"
+
     preset: str = "default"
     items: Text = BUNDLED
     judge: Text | None = None
@@ -32,9 +32,6 @@ class TuneSettings(JudgeSettings, frozen=True):
 
     def __post_init__(self) -> None:
         self.check_judge(has_prompt=bool(self.prompt))
-
-    def readers(self) -> dict[str, Reader]:
-        return criterion_readers("tune", self.scale, self.parse, self.criteria, self.labels)
 
 
 PUBLISHED = {"steps": 12, "batch": 3, "examples": "random"}
