@@ -13,7 +13,7 @@ from sparring.engine.locks import Lock
 from sparring.engine.writer import Writer
 from sparring.errors import InputError
 from sparring.models.spec import ModelSpec
-from sparring.protocols.history.sources import installed
+from sparring.protocols.history.sources import FIRST_WORLDS, installed
 from sparring.runner.stored import Origin
 from sparring.train.checkpoints import checkpoint, last_saved
 from sparring.train.inputs import training_lock
@@ -21,7 +21,6 @@ from sparring.train.settings import Sources
 from sparring.train.steps import STEPS, Plays, Step
 
 T = TypeVar("T")
-_RELEASED_WORLDS = "access bookings budget campaign clinic fleet lab league payments review tickets warehouse"
 
 
 class _Released(msgspec.Struct):
@@ -81,7 +80,7 @@ def _migrate(journal: Writer, old: _Released) -> None:
         locks.append(Lock(f"models.{name}.", judge, f"{name}@{judge['revision']}" if "revision" in judge else name))
     models = {"learner": ModelSpec(old.pins["models.*.model"])}
     config: Config = Config(protocol=old.command, models=models, settings={})
-    worlds = [installed()[name] for name in _RELEASED_WORLDS.split()]
+    worlds = [installed()[name] for name in FIRST_WORLDS]
     sources = Sources(worlds=worlds, held_out_worlds=worlds, questions=old.questions)
     stored = {"config": config, "sources": sources, "pins": {e.key: e.values for e in locks}}
     defaults = {"repeats": 1} if old.command == "teach" else {}

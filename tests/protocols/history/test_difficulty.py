@@ -13,7 +13,7 @@ from sparring.protocols.history.schedule import schedule
 from sparring.protocols.history.simulator.contract import load
 from sparring.protocols.history.simulator.parsing import Unreadable, parse
 from sparring.protocols.history.simulator.reader import Reader
-from sparring.protocols.history.sources import installed
+from sparring.protocols.history.sources import FIRST_WORLDS, installed
 from sparring.runner.verification import verify_run
 from tests.protocols.history.test_reader import LOG, OPENING, WAREHOUSE, reader
 from tests.support.shared import ROOT
@@ -115,7 +115,7 @@ async def test_a_run_at_a_level(tmp_path):
 
 async def test_a_released_run_goes_on_with_the_samples_of_its_release(tmp_path):
     """The ids and answers are those that 0.1.0 wrote."""
-    samples = await made(3, tiers=[1, 3, 4], split="train", min_depth=0)
+    samples = await made(3, FIRST_WORLDS, tiers=[1, 3, 4], split="train", min_depth=0)
     assert [(sample.id, sample.answer) for sample in samples] == [
         ("budget-t1-c760bcf91b66", "lower, 42"),
         ("lab-t4-c2ae671371a5", "5"),

@@ -21,6 +21,11 @@ from sparring.sandbox import Guest, Sandbox, SandboxError
 
 T = TypeVar("T")
 WORLD_FILE = "world.py"
+# Training runs of release 0.1.0 stored no worlds, and go on with these.
+FIRST_WORLDS = (
+    *("access", "bookings", "budget", "campaign", "clinic", "fleet"),
+    *("lab", "league", "payments", "review", "tickets", "warehouse"),
+)
 _HERE = Path(__file__).parent
 _LOADING: dict[str, Any] = {"cpu": 10, "timeout": 45}  # seconds
 _WORKING: dict[str, Any] = {"cpu": 30, "timeout": 180}
