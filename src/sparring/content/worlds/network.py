@@ -156,8 +156,8 @@ class Transfer:
 
 @dataclass
 class Failure:
-    """The router's own link, which must be up, goes down. Half of its load, rounded down, is added to the load of each
-    link that is still up, and its own load becomes 0. The router itself keeps working."""
+    """The router's own link, which must be up, goes down. Its load is divided by the number of links that are
+    still up, rounded down, and added to the load of each. Its own load becomes 0. The router itself keeps working."""
 
     router: str
 
@@ -179,9 +179,9 @@ class Failure:
 
     def apply(self, state: State) -> None:
         state.down.add(self.router)
-        for router in state.routers:
-            if router not in state.down:
-                state.load[router] += state.load[self.router] // 2
+        up = [router for router in state.routers if router not in state.down]
+        for router in up:
+            state.load[router] += state.load[self.router] // len(up)
         state.load[self.router] = 0
 
 
