@@ -52,7 +52,8 @@ def as_markdown(sample: Sample) -> str:
 async def _glimpse(world: WorldSource) -> str:
     """What the world is about, and the shortest of a few logs with its question and answer."""
     orders = [Order(world.name, 1, operator, FEWEST_RECORDS, "gallery") for operator in _PLAIN]
-    sample = min(await make_samples(None, world, orders, measured=False), key=lambda each: len(_log(each)))
+    samples = await make_samples(None, world, orders, measured=False)  # a world may put in questions of its own
+    sample = min(samples, key=lambda each: (each.operator not in _PLAIN, len(_log(each))))
     about = world.text.partition("\n")[0].strip('"')
     return f"## {world.name}\n\n{about}\n\n```text\n{_log(sample)}\n```\n\nAnswer: `{sample.answer}`\n"
 
