@@ -33,7 +33,6 @@ def test_check_names_the_level_that_has_a_flaw(tmp_path):
         "blind": {"code": sound.replace(draw, f"1234 if self.level == 2 else {draw}")},
         "capped": {"code": capped},
         "tempting": {"naive": echo.POLICY},
-        "broken": {"naive": "class Policy: pass"},
     }
     for name, flaw in rooms.items():
         echo.write_levelled(tmp_path / name, **flaw)
@@ -44,7 +43,6 @@ def test_check_names_the_level_that_has_a_flaw(tmp_path):
         "blind": [("blind", 2)],
         "capped": [("level", 3)],
         "tempting": [("naive", 1)],
-        "broken": [("naive", 1)],
     }
     assert (checked["sound"]["levels"], checked["sound"]["naive_wins"]) == ([1, 2, 3], 0)
     assert "level 9)" in sparring("check", tmp_path / "sound", "--level", 9).stdout

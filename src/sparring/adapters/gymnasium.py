@@ -12,8 +12,8 @@ from typing import Any, TypeVar
 
 from sparring.adapters.extras import require
 from sparring.adapters.playing import Reply, check_pack, new_episode, system_prompt
-from sparring.content.packs import find_environment
-from sparring.play.environment import Environment, read_environment
+from sparring.content.packs import read_one
+from sparring.play.environment import Environment
 from sparring.play.harness import MAX_OBSERVATION
 from sparring.sandbox import Sandbox
 from sparring.steps.episode import Episode
@@ -72,7 +72,7 @@ class SparringEnv(gymnasium.Env):  # type: ignore[misc]
     r"""Observations and actions are text. The reward is Sparring's score: 1 on the step that wins, and else 0.
 
     Args:
-        environment: An environment's folder, or the name of a bundled one.
+        environment: An environment's folder, or the name of a bundled one. Add `@5` for level 5.
         replies: Take a model's whole reply as the action, and read its last `\boxed{...}` as a duel does.
             Otherwise the action is the bare command.
         hinted: Put the hint in `system_prompt`, which holds a duel's instructions to its players.
@@ -82,7 +82,7 @@ class SparringEnv(gymnasium.Env):  # type: ignore[misc]
     def __init__(
         self, environment: str | os.PathLike[str], *, replies: bool = False, hinted: bool = False, check: bool = True
     ) -> None:
-        self._environment, self._replies = read_environment(find_environment(os.fspath(environment))), replies
+        self._environment, self._replies = read_one(os.fspath(environment)), replies
         if check:
             check_pack(self._environment)
         self.system_prompt = system_prompt(self._environment, hinted)

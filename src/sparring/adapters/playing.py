@@ -6,14 +6,14 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from sparring.content.packs import pack_folders
+from sparring.content.packs import read_pack
 from sparring.engine.prompts import Prompts
 from sparring.errors import InputError
 from sparring.grading import extract
 from sparring.loops import run_to_end
 from sparring.models.reading import outside_reasoning
 from sparring.models.types import Outcome
-from sparring.play.environment import Environment, read_environment
+from sparring.play.environment import Environment
 from sparring.protocols import duel
 from sparring.protocols.duel.layout import played_seeds
 from sparring.protocols.duel.screening import HARMLESS_CHECKS, refuse_unsound
@@ -83,7 +83,7 @@ def pack_instances(pack: str, seeds: int, seed: int, check: bool = True) -> list
     """Each environment with each seed that a duel of this `seed` would play."""
     if seeds < 1:
         raise InputError(f"seeds must be a positive whole number, not {seeds}.")
-    environments = [read_environment(folder) for folder in pack_folders(pack, Path())]
+    environments = read_pack(pack, Path())
     if check:
         check_pack(*environments)
     return [(environment, played) for played in played_seeds(seed, seeds) for environment in environments]

@@ -26,7 +26,7 @@ def author(
     dry_run: DryRun = False,
     json: JsonFlag = False,
 ) -> int:
-    """Write a pack of admitted environments, or a domain of tools, without playing them.
+    """Write a pack of admitted environments, or a domain of tools, without scoring anyone on them.
 
     Parameters
     ----------

@@ -1,9 +1,11 @@
 """Finds environments by path, or by name among the bundled ones."""
 
+import re
+from collections.abc import Callable
 from pathlib import Path
 
 from sparring.errors import InputError, suggestion
-from sparring.play.environment import environment_folders
+from sparring.play.environment import Environment, at_level, environment_folders, read_environment
 
 BUNDLED = Path(__file__).parent / "environments"
 
@@ -25,3 +27,15 @@ def pack_folders(name: str, base: Path) -> list[Path]:
     """The folders of a pack. `bundled` is ours, unless the user has a folder of that name."""
     path = base / Path(name).expanduser()
     return environment_folders(BUNDLED if name == "bundled" and not path.exists() else path)
+
+
+def read_pack(name: str, base: Path, find: Callable[[str, Path], list[Path]] = pack_folders) -> list[Environment]:
+    """The environments of a pack. `NAME@5` is the pack `NAME` at level 5."""
+    found = None if (base / Path(name).expanduser()).exists() else re.fullmatch(r"(.+)@(\d{1,9})", name)
+    pack = [read_environment(folder) for folder in find(found[1] if found else name, base)]
+    return at_level(pack, int(found[2]) if found else None, name)
+
+
+def read_one(name: str) -> Environment:
+    """As `read_pack`, for what `find_environment` finds."""
+    return read_pack(name, Path(), lambda name, _: [find_environment(name)])[0]

@@ -44,6 +44,8 @@ def export_environments(export: Export) -> int:
         raise InputError(f"{export.journal.folder}: nobody has played this pack. Run a duel on it, and export that.")
     if options.min_lift is not None and not export.config.settings.hinted:
         raise InputError(f"--min-lift: {export.journal.folder} has no hinted plays, since duel.hinted is false.")
+    if filtered and export.config.settings.adaptive:
+        raise InputError(f"{export.journal.folder}: adaptive play evens out pass rates. Filter a duel at one level.")
     found = _admitted(export)
     kept = [each for each in found if _is_wanted(each, options)]
     if not kept:
@@ -77,7 +79,7 @@ def _admitted(export: Export) -> list[Measured]:
 
 def _learners(export: Export) -> list[str]:
     """The models that were named, or else all language models, or else all programs."""
-    return list(export.players if export.options.model else Layout.of(export.config).models or export.players)
+    return list(export.players if export.options.model else Layout.of(export.config).players or export.players)
 
 
 def _played(export: Export) -> Iterator[Measured]:

@@ -56,12 +56,16 @@ def at_level(pack: Sequence[Environment], level: int | None, asked_by: str) -> l
     """A pack at the level that a user asked for, if any."""
     if level is not None:
         schema.convert(level, Level, asked_by)
-        if not any(environment.levels for environment in pack):
-            raise InputError(
-                f"{asked_by}: no environment here takes a level. One that does has `level` in its constructor, "
-                "and `levels = N` in its env.toml."
-            )
+        require_levels(pack, asked_by)
     return [environment.at(level) for environment in pack]
+
+
+def require_levels(pack: Sequence[Environment], asked_by: str) -> None:
+    if not any(environment.levels for environment in pack):
+        raise InputError(
+            f"{asked_by}: no environment here takes a level. One that does has `level` in its constructor, "
+            "and `levels = N` in its env.toml."
+        )
 
 
 class _Details(msgspec.Struct):

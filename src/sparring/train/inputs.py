@@ -8,7 +8,7 @@ from pathlib import Path
 import msgspec
 from msgspec.structs import asdict
 
-from sparring.content.packs import pack_folders
+from sparring.content import packs
 from sparring.engine.config import Config
 from sparring.engine.locks import Lock, content
 from sparring.errors import InputError
@@ -16,7 +16,7 @@ from sparring.files import sha256
 from sparring.loops import run_to_end
 from sparring.models.local import locate
 from sparring.models.tuning import require_training
-from sparring.play.environment import Environment, read_environment
+from sparring.play.environment import Environment
 from sparring.play.instance import Script, replay
 from sparring.protocols.duel.screening import refuse_unsound
 from sparring.protocols.history.checks import try_out
@@ -67,7 +67,7 @@ def named_packs(settings: TrainSettings) -> list[str]:
 
 
 def read_pack(name: str | None, base: Path) -> list[Environment]:
-    return [read_environment(folder) for folder in pack_folders(name, base)] if name else []
+    return packs.read_pack(name, base) if name else []
 
 
 def read_sources(config: Config[TrainSettings], base: Path, stored: Sources | None) -> Sources:

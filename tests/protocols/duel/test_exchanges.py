@@ -14,7 +14,9 @@ from tests.support.exchanges import replay
 
 @pytest.fixture(scope="module")
 def authored(tmp_path_factory):
-    return replay("authoring", "author", {"count": 5}, tmp_path_factory.mktemp("authored"), priced=True)
+    return replay(
+        "authoring", "author", {"count": 5, "level_plays": 0}, tmp_path_factory.mktemp("authored"), priced=True
+    )
 
 
 def test_the_prompts_give_an_admitted_environment_in_each_domain(authored):
@@ -24,7 +26,7 @@ def test_the_prompts_give_an_admitted_environment_in_each_domain(authored):
 
 def test_the_prompts_carry_a_model_through_play_and_a_countermove(authored, tmp_path):
     table = {"environments": authored.folder / "environments" / "causal-003", "seeds": 1, "countermoves": 1}
-    result = replay("countermove", "duel", table, tmp_path, priced=True)
+    result = replay("countermove", "duel", table | {"feedback_reasoning": False}, tmp_path, priced=True)
     assert result["environments"]["causal-003"]["countermoves"] == ["revised"]
     assert all(counts["answered"] == sum(counts.values()) for counts in result["outcomes"].values())
 

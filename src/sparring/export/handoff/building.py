@@ -43,7 +43,9 @@ class Builder:
             trace = (await play_policy(self.box, environment, seed)).trace if environment.policy else None
             moves = [extract.box(each) for each in trace.commands] if trace and trace.won else []
             name, prompt = environment.name, render("game", max_turns=environment.max_turns)
-            return Game(f"{name}_{number}", name, prompt, moves, replace(environment, hint="", policy=None), seed)
+            return Game(
+                f"{name}_{number}", name, prompt, moves, replace(environment, hint="", policy=None, naive=None), seed
+            )
 
         numbered = list(enumerate(played_seeds(run_seed, seeds), 1))
         return [made for each in environments for made in await asyncio.gather(*(game(each, *n) for n in numbered))]

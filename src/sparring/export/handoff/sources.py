@@ -4,7 +4,7 @@ import contextlib
 from collections.abc import Sequence
 from pathlib import Path
 
-from sparring.content.packs import pack_folders
+from sparring.content.packs import read_pack
 from sparring.domains.folder import TOOLS, find_domain, read_domain
 from sparring.domains.toolbox import Toolbox
 from sparring.errors import InputError
@@ -12,7 +12,7 @@ from sparring.export.environments import admitted_environments
 from sparring.export.handoff.building import Builder
 from sparring.export.handoff.tasks import Task
 from sparring.export.request import Export
-from sparring.play.environment import Environment, read_environment
+from sparring.play.environment import Environment
 from sparring.protocols.duel.screening import HARMLESS_CHECKS, find_unsound
 from sparring.protocols.eval.method import sample as sampled_rows
 from sparring.protocols.evolve.inputs import fault_of
@@ -74,8 +74,7 @@ async def tasks_at(build: Builder, path: Path, seeds: int) -> Sequence[Task]:
         return await _tasks_in_file(build, path)
     if ((folder := find_domain(str(path), path)) / TOOLS).exists():
         return await _tasks_in_domain(build, folder)
-    pack = [read_environment(folder) for folder in pack_folders(str(path), Path())]
-    return await build.games(await _sound(build, pack), seeds)
+    return await build.games(await _sound(build, read_pack(str(path), Path())), seeds)
 
 
 async def _tasks_in_domain(build: Builder, folder: Path) -> Sequence[Task]:

@@ -31,12 +31,13 @@ _CHANGES = (
 _SAME_OBJECT = _Change(f"after other episodes on the same object {_RESET}", reuse=True)
 
 
-async def check_determinism(bench: Bench, traces: Sequence[Trace]) -> None:
+async def check_determinism(bench: Bench, traces: Sequence[Trace], briefly: bool = False) -> None:
     """Replay the traces under one change at a time, so that a difference names its cause."""
     box, environment = bench.box, bench.environment
+    changes, alone = (_CHANGES[:3], 1) if briefly else (_CHANGES, _EACH)
     # An episode alone in a new process is the reference: that is how solvers meet it.
-    references = [await replay(box, environment, trace.script) for trace in traces[:_EACH]]
-    for change in _CHANGES:
+    references = [await replay(box, environment, trace.script) for trace in traces[:alone]]
+    for change in changes:
         with change.instance(bench) as instance:
             if _differs(bench, references[0], await instance.play(references[0].script), change.how):
                 return
@@ -47,7 +48,7 @@ async def check_determinism(bench: Bench, traces: Sequence[Trace]) -> None:
                 return
     # Mistakes, losses and truncations go first, since they leave state behind that clean wins do not.
     mixed = [*reversed(traces), *references]
-    for change in (*_CHANGES, _SAME_OBJECT):
+    for change in (*changes, _SAME_OBJECT):
         for trace, other in zip(mixed, await _replayed(bench, mixed, change), strict=False):
             if await _confirmed(bench, trace, other, change.how):
                 return

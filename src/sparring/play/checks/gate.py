@@ -87,7 +87,7 @@ async def check_environment(
         mistakes = await bench.play(scripts, "malformed")
         sound = [trace for trace in mistakes if not trace.error]
         traces = [*plays, *rng.sample(sound, min(len(sound), _REPLAYED_MISTAKES))]
-        await check_determinism(bench, traces)
+        await check_determinism(bench, traces, briefly=effort is _BRIEF)
         if environment.level > 1:
             await check_level_differs(bench, traces)
         if environment.naive is not None:

@@ -10,15 +10,22 @@ PROTOCOL = Protocol(
     settings=settings.DuelSettings,
     run=method.duel,
     metrics=[SOLVE, EARLIER],
-    presets={"published": settings.PUBLISHED | {"reuse": False, "distinct": False}},
+    presets={"published": settings.PUBLISHED | {"reuse": False, "distinct": False, "feedback_reasoning": False}},
     small={"per_author": 5, "seeds": 1},
     paths=("environments", "brief"),
     sources=Sources,
+    check_config=inputs.check_roles,
     read_sources=inputs.read_sources,
     baseline=baselines.slips,
-    locked={"duel.play": ["reuse"], "duel.analyse": ["feedback_pairs", "validity"]},
+    locked={
+        None: ["level"],
+        "duel.play": ["reuse"],
+        "duel.analyse": ["feedback_pairs", "feedback_reasoning", "validity"],
+    },
     locks=inputs.locks,
-    migrate=lambda stored: {"scouts": "all", "size_limits": False} | stored,
+    migrate=lambda stored: (
+        {"scouts": "all", "size_limits": False, "level_plays": 0, "feedback_reasoning": False} | stored
+    ),
     rules=2,
     restated=(
         *(f"authors.*.{key}*" for key in ("difficulty", "hinted", "lift", "fixed", "broken", "rescue", "harm")),

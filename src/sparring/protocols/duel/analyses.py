@@ -127,7 +127,7 @@ def who_is_helped(plays: Plays, strongest_first: Sequence[str]) -> dict[str, Any
     tier = {name: labels[place * len(labels) // len(strongest_first)] for place, name in enumerate(strongest_first)}
 
     def harm(authors: str, solvers: str) -> Estimate | None:
-        met = [s for s in plays.scored if tier.get(s.tags["author"]) == authors and tier[s.model] == solvers]
+        met = [s for s in plays.scored if tier.get(s.tags["author"]) == authors and tier.get(s.model) == solvers]
         return estimate(met, "harm")
 
     evidence = {story.name: story.evidence for story in plays.admitted}

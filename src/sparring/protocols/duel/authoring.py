@@ -1,11 +1,13 @@
-"""One slot's authoring: plan, implement, check, review; repair, restart, or drop."""
+"""One slot's authoring: plan, implement, check, review, scout; repair, restart, or drop."""
 
+import re
 from collections.abc import Callable, Iterable, Sequence
 
 from sparring.engine.asking import Answer
 from sparring.engine.run import Run
 from sparring.grading import extract
 from sparring.play.checks import Problem
+from sparring.protocols.duel.calibration import calibrate
 from sparring.protocols.duel.duplicates import same_code, same_design, same_plan
 from sparring.protocols.duel.gate import check_draft
 from sparring.protocols.duel.layout import AUTHORING, Terms, home
@@ -18,6 +20,8 @@ from sparring.text import derive_seed
 _SETTINGS = """a harbour, a greenhouse, a railway, an archive, a kitchen, an observatory, a market, a mine, a theatre,
 a hospital, a post office, a glacier, a print shop, an orchard, a power grid, a beehive, a courtroom, a radio station,
 a canal, a foundry, a desert caravan, a museum, a coral reef, a bell tower, an airport, a brewery, a space station"""
+_TAKES_A_LEVEL = re.compile(r"def __init__\((?=[^)]{0,300}\bmax_turns\b)[^)]{0,300}\blevel\b")
+_Code = dict[str, str]  # by element
 
 
 async def author_slot(
@@ -80,6 +84,8 @@ async def _design(run: Run, terms: Terms, slot: Slot, earlier: Sequence[Design],
         built = slot.environment(design, draft, terms.settings.max_turns)
         design.reviews, objection, design.reason = await review(run.scope("review"), terms, slot.author, built, example)
         design.fate = objection or "admitted"
+        if not objection and draft.levels and terms.settings.scouting_plays and terms.players:
+            await calibrate(run.scope("scouting"), terms, design, built)
     return design
 
 
@@ -98,6 +104,8 @@ async def _plan(run: Run, terms: Terms, slot: Slot, earlier: Sequence[Design], f
         setting=settings[derive_seed(slot.name, len(failed)) % len(settings)],
         max_turns=terms.settings.max_turns,
         wants_policy=terms.wants_policy,
+        levels=terms.levels,
+        level=terms.settings.fixed_level,
         earlier=earlier,
         failed=failed,
     )
@@ -105,25 +113,40 @@ async def _plan(run: Run, terms: Terms, slot: Slot, earlier: Sequence[Design], f
     return answer.value or Design("no_plan", reason=f"The reply was {answer.outcome}: no <plan> and <hint> in it.")
 
 
-def _read_code(reply: str) -> tuple[str | None, str | None] | None:
-    found = extract.code(reply, "env"), extract.code(reply, "policy")
-    return found if any(found) else None
+def _read_code(reply: str) -> _Code | None:
+    return {tag: code for tag in ("env", "policy", "naive") if (code := extract.code(reply, tag))} or None
+
+
+def _next_draft(terms: Terms, last: Draft, code: _Code) -> Draft:
+    """A repair may send only what it changes."""
+    source, policy = code.get("env", last.source), code.get("policy", last.policy) if terms.wants_policy else None
+    naive = code.get("naive", last.naive) if terms.levels else None
+    return Draft(source, policy, [], naive, terms.levels if _TAKES_A_LEVEL.search(source) else 0)
+
+
+def _lack(terms: Terms, draft: Draft) -> str | None:
+    """An environment that takes no level is still of use, unless the run plays at one."""
+    needed = {"env": True, "policy": terms.wants_policy, "naive": draft.levels}
+    for tag, code in zip(needed, (draft.source, draft.policy, draft.naive), strict=True):
+        if needed[tag] and not code:
+            return f"The reply has no <{tag}> element."
+    return "The constructor takes no `level`." if terms.settings.needs_levels and not draft.levels else None
 
 
 async def _implement(run: Run, terms: Terms, slot: Slot, design: Design) -> str:
     """Adds drafts to the design until one passes the checks, and returns an example of its play."""
-    max_turns, wants_policy = terms.settings.max_turns, terms.wants_policy
+    max_turns, asked = terms.settings.max_turns, {"wants_policy": terms.wants_policy, "levels": terms.levels}
+    design.level = terms.settings.fixed_level or 1
 
-    async def check(answer: Answer[tuple[str | None, str | None]], number: int) -> str:
-        source, policy = answer.value or (None, None)
-        last = design.drafts[-1] if design.drafts else Draft("", None, [])  # a repair may send only what it changes
-        draft = Draft(source or last.source, (policy or last.policy) if wants_policy else None, [])
+    async def check(answer: Answer[_Code], number: int) -> str:
+        draft = _next_draft(terms, design.drafts[-1] if design.drafts else Draft("", None, []), answer.value or {})
         design.drafts.append(draft)
-        if answer.value is None:
-            fault = f"The reply was {answer.outcome}, with no complete element of code."
-        elif not draft.source or (wants_policy and not draft.policy):
-            fault = f"The reply has no <{'policy' if draft.source else 'env'}> element."
-        else:
+        fault = (
+            _lack(terms, draft)
+            if answer.value
+            else f"The reply was {answer.outcome}, with no complete element of code."
+        )
+        if not fault:
             checked = await check_draft(run.scope(f"check-{number}"), terms, slot.environment(design, draft, max_turns))
             draft.problems = checked.verdict.problems
             return checked.example
@@ -132,10 +155,10 @@ async def _implement(run: Run, terms: Terms, slot: Slot, design: Design) -> str:
 
     def feedback(_: str, left: int) -> str | None:
         problems = design.drafts[-1].problems
-        return run.prompt("repair", problems=problems, left=left, wants_policy=wants_policy) if problems else None
+        return run.prompt("repair", problems=problems, left=left, **asked) if problems else None
 
     chat = run.chat(slot.author, stage="duel.implement")
-    prompt = run.prompt("implement", design=design, max_turns=max_turns, wants_policy=wants_policy)
+    prompt = run.prompt("implement", design=design, max_turns=max_turns, **asked)
     examples = await write_and_repair(
         chat, prompt, read=_read_code, check=check, feedback=feedback, repairs=terms.settings.repairs, batched=True
     )

@@ -30,6 +30,7 @@ _STEPS = {
     "duel.implement": "writing the code",
     "duel.review": "review",
     "duel.play": "trial without the hint",
+    "duel.scout": "scouting play",
     "duel.analyse": "revising",
     "duel.revise": "revising",
 }
@@ -57,6 +58,7 @@ def _play_case(results: DuelResults, score: Score, pair: Pair) -> Case:
         panes.append(Pane(_CONDITIONS[play.condition], play.call, "" if play.call else text, verdict=verdict))
     ending = f"{tags['hint']} by the hint" if tags.get("hint") in ("fixed", "broken") else tags["outcome"]
     place = f"{tags['environment']}, seed {tags['seed']}" + f", round {tags['round']}" * (tags["round"] != "1")
+    place += f", level {play.level}" * bool(play.level)
     key = f"play/{tags['environment']}/{tags['round']}/{play.solver}/{play.seed}"
     case = case_of(results, score, f"{score.model} on {place}: {ending}", panes, key)
     return case._replace(sides=dict(_sides(tags, pair)))
@@ -114,6 +116,7 @@ def _latest_version(story: Story) -> Iterator[Pane]:
     if code := story.environment or (design.drafts[-1] if design and design.drafts else None):
         yield Pane("Source", text=code.source, form="code")
         yield Pane("Policy", text=code.policy or "", form="code")
+        yield Pane("The tempting approach", text=code.naive or "", form="code")
 
 
 def _checks(journal: Journal, story: Story) -> Pane:
@@ -124,13 +127,14 @@ def _checks(journal: Journal, story: Story) -> Pane:
             lines += [f"Design {number}, draft {attempt}, {each.check}: {each.detail}" for each in draft.problems]
         if design.fate == "admitted":
             scope = [AUTHORING, f"design-{number}", "implement", f"check-{len(design.drafts)}"]
+            lines += [f"Scouts {design.scouting}, so it was admitted at level {design.level}."] * bool(design.scouted)
         elif design.fate != "failed_checks":
             lines.append(f"Design {number}, {spaced(design.fate)}: {design.reason}")
     if revised := [number for number, revision in enumerate(story.revisions) if revision.fate == "revised"]:
         scope = [countermove_scope(revised[-1]), "check"]
     checked = journal.record(Checked, (*home(story.name), *scope)) if scope else None
     if verdict := checked.verdict if checked else story.verdict:
-        wins = {"Its policy": verdict.policy_wins, "Blind play": verdict.blind_wins}
+        wins = {"Its policy": verdict.policy_wins, "Blind play": verdict.blind_wins, "naive.py": verdict.naive_wins}
         lines += [f"{problem.check}: {problem.detail}" for problem in verdict.problems]
         lines.append(f"{'Passed every check. ' * verdict.ok}Solvability is {verdict.solvability}.")
         lines += [f"{who} wins {percent(won)}% of the seeds tried." for who, won in wins.items() if won is not None]
@@ -143,8 +147,8 @@ def _countermoves(story: Story) -> Iterator[Pane]:
         title, fate, old, new = f"Countermove {number}", spaced(revision.fate), round_.environment, revision.proposed
         yield Pane(f"{title}: the author's analysis", text=revision.analysis or "None.", verdict=fate)
         yield Pane(f"{title}: why the old version stands", text=revision.reason)
-        for part in ("hint", "source", "policy") if new else ():
-            if (before := getattr(old, part) or "") != (after := getattr(new, part) or ""):
+        for part in ("level", "hint", "source", "policy", "naive") if new else ():
+            if (before := str(getattr(old, part) or "")) != (after := str(getattr(new, part) or "")):
                 yield diff_pane(f"{title}: change to the {part}", before, after)._replace(verdict=fate)
 
 

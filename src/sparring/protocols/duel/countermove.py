@@ -1,6 +1,7 @@
 """An author sees how its environment was played, and may revise it."""
 
 import itertools
+import re
 from collections.abc import Sequence
 
 import msgspec
@@ -11,10 +12,11 @@ from sparring.play.checks import Verdict, play_policy
 from sparring.play.checks.verdict import problem
 from sparring.play.environment import Environment
 from sparring.play.instance import Script, Trace, replay
-from sparring.protocols.duel.gate import as_text, check_draft
+from sparring.protocols.duel.gate import check_draft, play_text
 from sparring.protocols.duel.layout import Layout
 from sparring.protocols.duel.records import Feedback, Play, Revision
 from sparring.protocols.duel.reviews import review
+from sparring.protocols.duel.settings import DuelSettings
 from sparring.text import derive_seed
 
 # (passed plain, passed hinted), from most to least to learn from: too easy, hint too weak, hint harmful, ideal.
@@ -23,26 +25,35 @@ _LESSONS = ((True, True), (False, False), (True, False), (False, True))
 
 async def countermove(run: Run, layout: Layout, author: str, old: Environment, plays: Sequence[Play]) -> Revision:
     """The author analyses the plays, and then revises. There are no repairs: if that fails, the old version stands."""
-    shown = layout.settings.feedback_pairs
+    settings = layout.settings
+    top = (
+        settings.max_level if old.levels and old.policy and not settings.level else 0
+    )  # to which it may raise the level
 
     async def revise() -> Revision:
-        feedback = await run.scope("feedback").once(Feedback, lambda: _feedback(run, old, plays, shown))
+        feedback = await run.scope("feedback").once(Feedback, lambda: _feedback(run, settings, old, plays))
         async with run.hold(author, calls=3):
             chat = run.scope("revise").chat(author, stage="duel.analyse")
-            analysis = await chat.say(run.prompt("analyse", environment=old, feedback=feedback.text), continues=True)
+            prompt = run.prompt(
+                "analyse", environment=old, feedback=feedback.text, top=top, reasoning=settings.feedback_reasoning
+            )
+            analysis = await chat.say(prompt, continues=True)
             chat.stage = "duel.revise"
-            prompt = run.prompt("revise", wants_policy=layout.wants_policy)
+            prompt = run.prompt("revise", wants_policy=layout.wants_policy, environment=old, top=top)
             answer = await chat.say(prompt, read=_read_changes, continues=False)
         if answer.value is None:
             return Revision("no_revision", analysis.text, reason=f"The reply was {answer.outcome.value}.")
-        new = msgspec.structs.replace(old, **answer.value)
+        changes = dict(answer.value)
+        wanted = re.fullmatch(r"[0-9]{1,9}", changes.pop("level", ""))
+        new = msgspec.structs.replace(old, **changes).at(max(old.level, min(top, int(wanted[0]) if wanted else 0)))
         if new.version(True) == old.version(True):
             return Revision("unchanged", analysis.text)
 
         checked = await check_draft(run.scope("check"), layout, new)
         verdict = checked.verdict
         if verdict.ok:
-            verdict = await run.scope("kept").once(Verdict, lambda: _keeps_instances(run, layout, old, new, plays))
+            unraised = new.at(old.level)
+            verdict = await run.scope("kept").once(Verdict, lambda: _keeps_instances(run, layout, old, unraised, plays))
         if not verdict.ok:
             return Revision("failed_checks", analysis.text, new, "\n".join(p.detail for p in verdict.problems))
         reviews, objection, reason = await review(run.scope("review"), layout, author, new, checked.example, old)
@@ -56,24 +67,24 @@ def _read_changes(reply: str) -> dict[str, str] | None:
         "hint": extract.element(reply, "hint"),
         "source": extract.code(reply, "env"),
         "policy": extract.code(reply, "policy"),
+        "naive": extract.code(reply, "naive"),
+        "level": extract.element(reply, "level"),
     }
     changes = {field: text for field, text in found.items() if text}
     return changes if changes or "<unchanged" in reply else None
 
 
-async def _feedback(run: Run, environment: Environment, plays: Sequence[Play], shown: int) -> Feedback:
+async def _feedback(run: Run, settings: DuelSettings, environment: Environment, plays: Sequence[Play]) -> Feedback:
     """Statistics under numbers that differ for each environment, and pairs that each teach something else."""
     order = sorted({play.solver for play in plays}, key=lambda solver: derive_seed(environment.name, solver))
     pairs: dict[tuple[str, int], list[Play]] = {}
     for play in sorted(plays, key=lambda play: derive_seed(environment.name, play.solver, play.seed)):
         pairs.setdefault((play.solver, play.seed), []).append(play)
     by_lesson = [[p for p in pairs.values() if (p[0].passed, p[-1].passed) == lesson] for lesson in _LESSONS]
-    chosen = [pair for turn in itertools.zip_longest(*by_lesson) for pair in turn if pair][:shown]
+    chosen = [pair for turn in itertools.zip_longest(*by_lesson) for pair in turn if pair][: settings.feedback_pairs]
 
     async def told(play: Play) -> dict[str, object]:
-        messages = await run.ledger.transcript(play.call) if play.call else []
-        observations = [message.content for message in messages if message.role == "user"]
-        text = as_text(observations, play.actions)
+        text = await play_text(run, play.call, play.actions, settings.feedback_reasoning)
         return {"hinted": play.condition == "hinted", "passed": play.passed, "text": text}
 
     def tally(solver: str, condition: str) -> list[bool]:

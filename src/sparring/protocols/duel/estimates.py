@@ -11,9 +11,9 @@ import numpy as np
 
 from sparring.engine.scores import Score
 from sparring.protocols.base import Load, Scenario
-from sparring.protocols.duel import precision
+from sparring.protocols.duel import calibration, precision
 from sparring.protocols.duel.audit import AUDITORS
-from sparring.protocols.duel.layout import DuelConfig, DuelResults, Layout, is_single_turn, open_at_once
+from sparring.protocols.duel.layout import DuelConfig, DuelResults, Layout, Terms, is_single_turn, open_at_once
 from sparring.protocols.duel.measures import value_of
 from sparring.protocols.duel.records import Play
 from sparring.protocols.duel.reviews import AGREEING
@@ -35,26 +35,36 @@ class _Habits(NamedTuple):
     retry_share: float  # of the repairs and restarts allowed
     replayed_share: float  # of the plays, that a countermove buys again
     flagged_share: float
+    level: int  # that adaptive play settles at
 
 
 _HABITS: dict[Scenario, _Habits] = {
-    "low": _Habits(0.0, 3, 10, 100, 5, 100, 0.0, 0.0, 0.0),
-    "typical": _Habits(0.6, 600, 80, 700, 5000, 3000, 0.15, 0.7, 0.05),
-    "high": _Habits(1.0, 3000, 300, 1500, 16000, 6000, 1.0, 1.0, 1.0),
+    "low": _Habits(0.0, 3, 10, 100, 5, 100, 0.0, 0.0, 0.0, 1),
+    "typical": _Habits(0.6, 600, 80, 700, 5000, 3000, 0.15, 0.7, 0.05, 8),
+    "high": _Habits(1.0, 3000, 300, 1500, 16000, 6000, 1.0, 1.0, 1.0, 1000),
 }
 _INSTRUCTION_TOKENS, _KEPT_REPLY_TOKENS = 500, 400
 
 
-def authoring_calls(
-    settings: Authoring, author: str, models: Sequence[str], count: float, scenario: Scenario
-) -> Iterator[Load]:
-    habits = _HABITS[scenario]
+def authoring_calls(terms: Terms, author: str, count: float, scenario: Scenario) -> Iterator[Load]:
+    habits, settings = _HABITS[scenario], terms.settings
     designs = count * (1 + habits.retry_share * settings.restarts)
     repairs = habits.retry_share * settings.repairs
     yield Load(author, "duel.plan", designs, _INSTRUCTION_TOKENS + habits.code / 4, habits.writing)
     prompt = _INSTRUCTION_TOKENS + (1 + repairs) * habits.code / 2
     yield Load(author, "duel.implement", designs * (1 + repairs), prompt, 2 * habits.writing)
-    yield from _reviews(settings, author, models, designs, habits)
+    yield from _reviews(settings, author, terms.models, designs, habits)
+    scouts = terms.rivals(author, "") or terms.players
+    for scout in scouts if settings.scouting_plays and scenario != "low" else ():
+        yield _plays(
+            scout, calibration.STAGE, designs * settings.scouting_plays / len(scouts), settings.max_turns, habits
+        )
+
+
+def _plays(solver: str, stage: str, episodes: float, max_turns: int, habits: _Habits) -> Load:
+    turns = max(1.0, habits.turn_share * max_turns)
+    prompt = habits.opening + (turns - 1) / 2 * (habits.observation + min(habits.reply, _KEPT_REPLY_TOKENS))
+    return Load(solver, stage, episodes * turns, prompt, habits.reply)
 
 
 def _reviews(settings: Authoring, author: str, models: Sequence[str], count: float, habits: _Habits) -> Iterator[Load]:
@@ -82,23 +92,22 @@ def _pairs(layout: Layout, rounds: int, habits: _Habits) -> float:
 
 def expected_calls(config: DuelConfig, scenario: Scenario) -> Iterator[Load]:
     layout, settings, habits = Layout.of(config), config.settings, _HABITS[scenario]
-    groups = Counter((layout.reviser(environment), environment.max_turns) for environment in config.sources.pack)
+    level = min(habits.level, settings.max_level) if settings.adaptive else None
+    groups = Counter((layout.reviser(each), each.at(level).max_turns) for each in config.sources.pack)
     written = {(author, settings.max_turns): _written(layout, scenario) for author in layout.models}
     for (author, max_turns), count in (groups or written).items():
         rounds = settings.rounds if author else 0
         if author and not groups:
-            yield from authoring_calls(settings, author, layout.models, count, scenario)
+            yield from authoring_calls(layout, author, count, scenario)
         if author and rounds:
             yield Load(author, "duel.analyse", count * rounds, 3 * habits.code, habits.writing)
             yield Load(author, "duel.revise", count * rounds, 4 * habits.code, habits.writing)
             yield from _reviews(settings, author, layout.models, count * rounds * habits.replayed_share, habits)
 
-        turns = max(1.0, habits.turn_share * max_turns)
         episodes = _pairs(layout, rounds, habits) * len(layout.conditions) + len(layout.placebo_seeds)
-        prompt = habits.opening + (turns - 1) / 2 * (habits.observation + min(habits.reply, _KEPT_REPLY_TOKENS))
         for solver in layout.solvers:
-            yield Load(solver, "duel.play", count * episodes * turns, prompt, habits.reply)
-        for model in layout.models if settings.audit else ():
+            yield _plays(solver, "duel.play", count * episodes, max_turns, habits)
+        for model in layout.models if settings.audit and not settings.adaptive else ():
             audits = count * len(layout.seeds) * habits.flagged_share * min(1, AUDITORS / len(layout.models))
             yield Load(model, "duel.audit", audits, 2 * habits.code, habits.writing)
 
@@ -163,11 +172,12 @@ class DuelScale(Scale):
             "duel.review": (laps + revisions) * (1 + settings.password_review * reviewers),
             "duel.analyse": revisions,
             "duel.revise": revisions,
-            "duel.play": (waves + revisions) * _turns(config),
+            calibration.STAGE: laps * settings.scouting_plays * _turns(config),
+            "duel.play": (waves + revisions) * _turns(config) * (len(layout.seeds) if settings.adaptive else 1),
         }
 
     def live_stages(self, config: DuelConfig) -> Collection[str]:
-        writing = ("duel.plan", "duel.implement", "duel.analyse", "duel.revise")
+        writing = ("duel.plan", "duel.implement", "duel.analyse", "duel.revise", calibration.STAGE)
         return writing if is_single_turn(config) else (*writing, "duel.play")
 
     def as_run(self, results: DuelResults) -> DuelConfig:
@@ -195,7 +205,7 @@ class DuelScale(Scale):
                     sums[place], counts[place] = sums[place] + value, counts[place] + 1
             return np.asarray(sums / np.where(counts, counts, np.nan))
 
-        solvers = [means(plays.scored.where(model=layout.names[m]), "solve") for m in layout.models or layout.solvers]
+        solvers = [means(plays.scored.where(model=layout.names[m]), "solve") for m in layout.players or layout.solvers]
         authors = [plays.counted.where(author=author) for author in plays.authors]
         return {
             "solve": solvers,

@@ -8,7 +8,7 @@ from sparring.content.packs import BUNDLED
 from sparring.engine.config import Config
 from sparring.engine.locks import Lock, content
 from sparring.errors import InputError
-from sparring.play.environment import Environment, environment_folders, read_environment
+from sparring.play.environment import Environment, at_level, environment_folders, read_environment, require_levels
 from sparring.protocols.duel.layout import DuelConfig, home
 from sparring.protocols.duel.records import Sources
 from sparring.protocols.duel.settings import Authoring, DuelSettings, defaults_for
@@ -22,13 +22,25 @@ def read_sources(config: Config[DuelSettings], base: Path, stored: Sources | Non
     if name := settings.environments:
         kept = stored.pack if stored and stored.pack_name == name else None
         pack = files.read_source(name, base, _read_pack, kept, BUNDLED)
+        pack = at_level(pack, settings.fixed_level, "duel.level")
+        if settings.adaptive:
+            require_levels(pack, "duel.level")
     elif len(config.programs) == len(config.models):
         raise InputError('Baseline programs write no environments. Name a pack, as in duel.environments = "bundled".')
     lacking = [environment.name for environment in pack if environment.policy is None]
     if config.programs and (lacking or not (pack or settings.validity == "executed")):
         cause, where = "a baseline plays from each environment's policy.py", listed(lacking) or 'validity = "published"'
         raise InputError(f"models.{config.names[config.programs[0]]}: {cause}, and there is none in {where}.")
-    return Sources(brief, pack, name, stored.defaults if stored else defaults_for(settings, len(config.models)))
+    return Sources(
+        brief, pack, name, stored.defaults if stored else defaults_for(settings, len(settings.solvers or config.models))
+    )
+
+
+def check_roles(config: Config, settings: Authoring) -> None:
+    config.cast(settings.solvers, "solvers")
+    for author in config.cast(settings.authors or (), "authors"):
+        if author in config.programs:
+            raise InputError(f"{config.protocol}.authors: '{config.names[author]}' is a program, and writes nothing.")
 
 
 def _read_pack(path: Path) -> list[Environment]:
@@ -43,6 +55,7 @@ def locks(config: DuelConfig) -> Iterator[Lock]:
     yield from authoring_locks("duel", config.settings, config.sources.brief)
     for environment in config.sources.pack:
         met = {"env.py": content(environment.source), "max_turns": environment.max_turns, "boxed": environment.boxed}
+        met["level"] = environment.level
         if config.settings.hinted or config.settings.rounds:
             met["hint.txt"] = content(environment.hint)
         yield Lock(f"duel.environments: {environment.name}/", met, scope=home(environment.name))
@@ -50,7 +63,7 @@ def locks(config: DuelConfig) -> Iterator[Lock]:
 
 def authoring_locks(table: str, settings: Authoring, brief: str) -> Iterator[Lock]:
     """What authors were told, and the terms on which their work was admitted."""
-    told = {key: getattr(settings, key) for key in ("max_turns", "repairs", "restarts", "distinct")}
+    told = {key: getattr(settings, key) for key in ("max_turns", "repairs", "restarts", "distinct", "level_plays")}
     terms = {"validity": settings.validity, "password_review": settings.password_review}
     yield Lock(f"{table}.", told | {"brief": content(brief)}, stage="duel.plan")
     yield Lock(f"{table}.", terms, stage="duel.implement")

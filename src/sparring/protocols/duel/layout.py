@@ -4,13 +4,20 @@ import itertools
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 from sparring.engine.config import Config
 from sparring.engine.journal import Scope
 from sparring.play.environment import Environment
 from sparring.protocols.duel.records import Condition, Slot, Sources
-from sparring.protocols.duel.settings import PUBLISHED_PER_DOMAIN, STOCK_DOMAINS, Authoring, DuelSettings, defaults_for
+from sparring.protocols.duel.settings import (
+    AUTHORED_LEVELS,
+    PUBLISHED_PER_DOMAIN,
+    STOCK_DOMAINS,
+    Authoring,
+    DuelSettings,
+    defaults_for,
+)
 from sparring.results.results import Results
 from sparring.text import derive_seed, slug
 
@@ -34,16 +41,37 @@ def played_seeds(run_seed: int, count: int) -> list[int]:
 
 @dataclass(frozen=True)
 class Terms:
-    """The terms on which environments are admitted. `models` are the ids of those who write and review them."""
+    """The terms on which environments are admitted.
+
+    Attributes:
+        models: The ids of those who write, review and audit them.
+        players: The ids of the language models that solve them.
+    """
 
     settings: Authoring
     brief: str
     seeds: list[int]
     models: list[str]
+    players: list[str]
 
     @property
     def wants_policy(self) -> bool:
         return self.settings.validity == "executed"
+
+    @property
+    def levels(self) -> int:
+        """The levels that an author is asked for, or 0."""
+        return AUTHORED_LEVELS if self.settings.scouting_plays or self.settings.needs_levels else 0
+
+    def rivals(self, author: str, salt: str) -> list[str]:
+        """The players other than the author, in an order that differs with `salt`."""
+        return [model for model in others_first(self.players, author, salt) if model != author]
+
+
+def roles(config: Config[Any, Sources]) -> tuple[list[str], list[str]]:
+    """The `models` and `players` of the terms."""
+    authors, solvers = (config.cast(getattr(config.settings, key), key) for key in ("authors", "solvers"))
+    return [each for each in authors if each not in config.programs], [s for s in solvers if s not in config.programs]
 
 
 @dataclass(frozen=True)
@@ -51,7 +79,8 @@ class Layout(Terms):
     """A duel's settings with their defaults filled in. It is small enough for every item of work to carry.
 
     Attributes:
-        names: Each solver's name, by its id. The solvers are the `models` and any baseline programs.
+        names: Each model's name, by its id.
+        solvers: The ids of the `players`, and of any baseline programs that play.
         written: The environments that each model writes, before any that `precision` adds.
         scouts: The pairs of plays in a sampled feedback round, or 0 where that round is played in full.
     """
@@ -59,6 +88,7 @@ class Layout(Terms):
     settings: DuelSettings
     run_seed: int
     names: dict[str, str]
+    solvers: list[str]
     written: int
     scouts: int
     size_limits: bool
@@ -66,7 +96,8 @@ class Layout(Terms):
     @classmethod
     def of(cls, config: DuelConfig) -> Self:
         settings, names, run_seed = config.settings, config.names, config.seed
-        defaults = config.sources.defaults or defaults_for(settings, len(names))
+        solvers = config.cast(settings.solvers, "solvers")
+        defaults = config.sources.defaults or defaults_for(settings, len(solvers))
         seeds, scouts = played_seeds(run_seed, settings.seeds or defaults.seeds), settings.scouts or defaults.scouts
         domains = len(settings.domains or STOCK_DOMAINS)
         named = max(settings.per_author or 0, (settings.per_domain or 0) * domains)
@@ -74,17 +105,18 @@ class Layout(Terms):
             settings,
             config.sources.brief,
             seeds,
-            [model for model in names if model not in config.programs],
+            *roles(config),
             run_seed,
             names,
+            solvers,
             written=named or defaults.per_author or PUBLISHED_PER_DOMAIN * domains,
-            scouts=0 if scouts == "all" else min(scouts, len(names) * len(seeds)),
+            scouts=0 if scouts == "all" else min(scouts, len(solvers) * len(seeds)),
             size_limits=defaults.size_limits if settings.size_limits is None else settings.size_limits,
         )
 
     @property
-    def solvers(self) -> list[str]:
-        return list(self.names)
+    def solver_names(self) -> list[str]:
+        return [self.names[solver] for solver in self.solvers]
 
     @property
     def conditions(self) -> tuple[Condition, ...]:

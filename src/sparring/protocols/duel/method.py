@@ -5,19 +5,18 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from sparring.engine.run import Run
-from sparring.play.checks import Verdict
 from sparring.play.environment import Environment
 from sparring.protocols.duel import precision
 from sparring.protocols.duel.audit import audit_instance
 from sparring.protocols.duel.authoring import author_slot
+from sparring.protocols.duel.climbing import climb
 from sparring.protocols.duel.countermove import countermove
-from sparring.protocols.duel.gate import run_checks
+from sparring.protocols.duel.gate import check_version
 from sparring.protocols.duel.layout import ENVIRONMENTS, DuelConfig, Layout, countermove_scope, open_at_once, schedule
 from sparring.protocols.duel.records import Growth, Revision, Slot
 from sparring.protocols.duel.scores import as_counted, record_scores
 from sparring.protocols.duel.solving import play_round, scout_round
 from sparring.protocols.duel.story import Round, Story
-from sparring.text import fingerprint
 
 
 class Item(NamedTuple):
@@ -68,7 +67,8 @@ async def _admit_and_play(run: Run, item: Item, story: Story) -> None:
         story.environment = story.entry.environment
     else:
         story.environment = start
-        story.verdict = await _check(run.scope("check"), layout, start) if layout.settings.check else None
+        if layout.settings.check or start.level > max(1, start.levels):
+            story.verdict = await check_version(run, layout, start)
     if story.environment is None or (story.verdict and not story.verdict.ok):
         story.status = "dropped" if story.entry else "rejected"
         return
@@ -76,16 +76,14 @@ async def _admit_and_play(run: Run, item: Item, story: Story) -> None:
     await _play_and_revise(run, layout, story, story.environment, layout.scouting(start.author, item.number))
 
 
-async def _check(run: Run, layout: Layout, environment: Environment) -> Verdict:
-    key = fingerprint(environment.version(True), environment.policy, layout.settings.validity, layout.run_seed)
-    return await run.once(Verdict, lambda: run_checks(run, layout, environment), key, verify=False)
-
-
 async def _play_and_revise(run: Run, layout: Layout, story: Story, environment: Environment, scouts: list[str]) -> None:
     """The feedback rounds with their countermoves, the round that is scored, and the audit. A crash ends them."""
     settings, author, rounds = layout.settings, layout.reviser(environment) or "", layout.rounds(environment)
     story.scouted = rounds if scouts else 0
     story.rounds.append(Round.of(environment, 0, settings.reuse))
+    if settings.adaptive:
+        await (climb if environment.levels else play_round)(run, layout, story)
+        return
     for number in range(rounds):
         scope = run.scope(countermove_scope(number))
         shown = await (scout_round(run, layout, story, scouts) if scouts else play_round(run, layout, story))
@@ -101,7 +99,7 @@ async def _play_and_revise(run: Run, layout: Layout, story: Story, environment: 
     if settings.placebo:
         await play_round(run, layout, story, placebo=True)
     if settings.audit and layout.models and not story.crash:
-        for seed in story.rounds[-1].flagged(story.plays, layout.models):
+        for seed in story.rounds[-1].flagged(story.plays, layout.players or layout.solvers):
             if audit := await run.unless_missing(audit_instance(run, layout.models, author, environment, seed)):
                 story.audits[seed] = audit
 

@@ -1,4 +1,4 @@
-"""`sparring author`: a pack of admitted environments, written as in a duel but not played."""
+"""`sparring author`: a pack of admitted environments, written as in a duel but not scored."""
 
 import functools
 import logging
@@ -17,7 +17,7 @@ from sparring.protocols.base import Load, Protocol, Scenario
 from sparring.protocols.duel import cases, estimates, inputs, report, saving, summary
 from sparring.protocols.duel.authoring import author_slot
 from sparring.protocols.duel.duplicates import same_design
-from sparring.protocols.duel.layout import AUTHORING, ENVIRONMENTS, TOLD_OF, Terms, home, played_seeds
+from sparring.protocols.duel.layout import AUTHORING, ENVIRONMENTS, TOLD_OF, Terms, home, played_seeds, roles
 from sparring.protocols.duel.records import Design, Entry, Kept, Slot, Sources
 from sparring.protocols.duel.settings import PUBLISHED, PUBLISHED_SEEDS, STOCK_DOMAINS, AuthorSettings
 from sparring.protocols.duel.story import Story
@@ -36,6 +36,7 @@ _CAUSES = {
     "duplicate": "repeating another",
     "rejected": "the review",
     "password": "the password review",
+    "easy": "being won at every level",
     "unreviewed": "a review with no verdict",
 }
 _log = logging.getLogger(__name__)
@@ -50,11 +51,15 @@ class _Item(NamedTuple):
         return self.slot.name
 
 
+def _terms(config: AuthorConfig) -> Terms:
+    """The policy must also win the seeds that a duel on the pack would play by default."""
+    return Terms(config.settings, config.sources.brief, played_seeds(config.seed, PUBLISHED_SEEDS), *roles(config))
+
+
 async def write_pack(run: Run, config: AuthorConfig) -> None:
     """In batches that grow with the pack: each is told of all before it, yet a large pack is written fast."""
     settings, kept, opened, causes = config.settings, list[Entry](), 0, Counter[str]()
-    # The policy must also win the seeds that a duel on the pack would play by default.
-    terms = Terms(settings, config.sources.brief, played_seeds(config.seed, PUBLISHED_SEEDS), list(config.names))
+    terms = _terms(config)
     await run.advance(ENVIRONMENTS, total=settings.count)
     while len(kept) < settings.count:
         size = min(settings.count - len(kept), settings.most_slots - opened, max(1, opened // 2), _LARGEST_BATCH)
@@ -78,7 +83,9 @@ async def write_pack(run: Run, config: AuthorConfig) -> None:
 
 async def _is_hopeless(run: Run, config: AuthorConfig, failed: int) -> bool:
     """Each model has had a turn, the user has not asked for more, and no earlier execution went further."""
-    is_patient = config.settings.spare_slots is not None or failed < max(_PATIENCE, len(config.names))
+    is_patient = config.settings.spare_slots is not None or failed < max(
+        _PATIENCE, len(config.settings.authors or config.names)
+    )
     return not is_patient and await run.scope("slots", failed).peek(Slot) is None
 
 
@@ -132,7 +139,10 @@ def _findings(results: Results[AuthorSettings, Sources]) -> Findings:
     admitted = [story for story in stories if story.status == "admitted"]
     names = dict.fromkeys(story.author for story in stories)
     authors = {name: report.productivity([story for story in stories if story.author == name]) for name in names}
-    written = {story.name: {"author": story.author, "domain": story.domain, "status": story.fate} for story in stories}
+    written = {
+        story.name: {"author": story.author, "domain": story.domain, "level": story.level, "status": story.fate}
+        for story in stories
+    }
     yields: list[Row] = [[n, *linked(environments(author=n), *map(a.get, PRODUCTIVITY))] for n, a in authors.items()]
     rows: list[Row] = [[Linked(name, environments(environment=name)), *each.values()] for name, each in written.items()]
     note = "A name opens the environment's plan, source, hint and checks."
@@ -142,7 +152,7 @@ def _findings(results: Results[AuthorSettings, Sources]) -> Findings:
         [f"{len(admitted)} of the {settings.count} environments asked for are in {saving.PACK}/ of the run folder."],
         [
             table("Authoring", "", ["Author", *map(str.capitalize, PRODUCTIVITY)], yields, headline=True),
-            table("Environments", note, ["Environment", "Author", "Domain", "Status"], rows),
+            table("Environments", note, ["Environment", "Author", "Domain", "Level", "Status"], rows),
         ],
         list(summary.unreviewed(admitted, settings)),
     )
@@ -163,9 +173,9 @@ def _refuse_baseline(name: str) -> None:
 
 
 def _expected_calls(config: AuthorConfig, scenario: Scenario) -> Iterator[Load]:
-    models, slots = list(config.names), config.settings.most_slots if scenario == "high" else config.settings.count
-    for model in models:
-        yield from estimates.authoring_calls(config.settings, model, models, slots / len(models), scenario)
+    terms, slots = _terms(config), config.settings.most_slots if scenario == "high" else config.settings.count
+    for model in terms.models:
+        yield from estimates.authoring_calls(terms, model, slots / len(terms.models), scenario)
 
 
 PROTOCOL = Protocol(
@@ -176,9 +186,11 @@ PROTOCOL = Protocol(
     presets={"published": PUBLISHED},
     paths=("brief",),
     sources=Sources,
+    check_config=inputs.check_roles,
     read_sources=_read_sources,
     baseline=_refuse_baseline,
     locks=lambda config: inputs.authoring_locks("author", config.settings, config.sources.brief),
+    migrate=lambda stored: {"level_plays": 0} | stored,
     calls=_expected_calls,
     report=_findings,
     cases=_cases,

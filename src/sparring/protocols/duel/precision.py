@@ -21,7 +21,7 @@ FEWEST_TO_STOP = 10
 
 def expected(layout: Layout, environments: float, each: float | None) -> dict[str, Sampling]:
     """How each score will be measured. `each` is an author's environments, or None in a pack."""
-    settings, solvers, seeds = layout.settings, len(layout.names), len(layout.seeds)
+    settings, solvers, seeds = layout.settings, len(layout.solvers), len(layout.seeds)
 
     def over(players: int, variances: tuple[float, float, float], count: float) -> Sampling:
         environment, fit, play = variances

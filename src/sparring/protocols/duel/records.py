@@ -34,6 +34,8 @@ class Draft(msgspec.Struct):
     source: str
     policy: str | None
     problems: list[Problem]
+    naive: str | None = None
+    levels: int = 0
 
 
 class Review(msgspec.Struct):
@@ -55,15 +57,22 @@ class Panel(msgspec.Struct):
 
 
 class Design(msgspec.Struct):
-    """A plan, and what became of it."""
+    """A plan, and what became of it. `scouted` has the level of each scouting play, and whether it was won."""
 
-    fate: Literal["admitted", "no_plan", "duplicate", "failed_checks", "rejected", "password", "unreviewed"]
+    fate: Literal["admitted", "no_plan", "duplicate", "failed_checks", "rejected", "password", "unreviewed", "easy"]
     plan: str = ""
     hint: str = ""
     feasibility: str = ""
     drafts: list[Draft] = []
     reviews: list[Review] = []
     reason: str = ""
+    level: int = 1
+    scouted: list[tuple[int, bool]] = []
+    transcripts: list[str] = []  # of the wins that showed it to be too easy
+
+    @property
+    def scouting(self) -> str:
+        return ", ".join(f"{'won' if won else 'lost'} at level {level}" for level, won in self.scouted)
 
 
 class Slot(msgspec.Struct, frozen=True):
@@ -75,7 +84,8 @@ class Slot(msgspec.Struct, frozen=True):
     after: tuple[str, ...] = ()
 
     def environment(self, design: Design, draft: Draft, max_turns: int) -> Environment:
-        return Environment(self.name, self.author, self.domain, draft.source, design.hint, draft.policy, max_turns)
+        texts = self.name, self.author, self.domain, draft.source, design.hint, draft.policy
+        return Environment(*texts, max_turns, naive=draft.naive, levels=draft.levels).at(design.level)
 
 
 class Entry(msgspec.Struct):
@@ -120,6 +130,7 @@ class Play(msgspec.Struct, array_like=True):
     ending: Ending
     actions: list[str | None]
     call: int | None
+    level: int | None = None
 
     @property
     def passed(self) -> bool:
@@ -133,6 +144,14 @@ class Crash(msgspec.Struct):
     seed: int
     commands: list[str]
     error: str
+    level: int | None = None
+
+
+class Rung(msgspec.Struct):
+    """The level of a solver's play in an adaptive duel. `flaw` is that of the lowest level that it had to pass up."""
+
+    level: int
+    flaw: Problem | None = None
 
 
 class Scouting(msgspec.Struct):

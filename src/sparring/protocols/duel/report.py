@@ -13,8 +13,10 @@ from sparring.protocols.duel.scores import Plays
 from sparring.protocols.duel.story import Story
 from sparring.protocols.duel.tables import Tables
 from sparring.report.result import Findings, Headline
+from sparring.report.sections import Amount
+from sparring.results.edges import Edges, Wording
 from sparring.results.results import Items
-from sparring.results.tables import Linked, unlinked
+from sparring.results.tables import Linked, Row, table, unlinked
 from sparring.stats.intervals import Estimate, contrast
 from sparring.stats.ranks import Place, ranking
 from sparring.stats.rates import share_of
@@ -25,16 +27,56 @@ _OF_AUTHORS = ("difficulty", "lift")
 def findings(results: DuelResults) -> Findings:
     plays, labels = Plays(results), results.config.labels
     data = unlinked(linked := _data(plays))
-    solve = {name: each["solve"] for name, each in data["solvers"].items()}
-    return Findings(
+    solve, tables = (
+        {name: each["solve"] for name, each in data["solvers"].items()},
+        Tables(linked, labels, results.config.settings.hinted),
+    )
+    found = Findings(
         "Environment duel",
         data,
         list(summary.summary(data, labels)),
-        list(Tables(linked, labels, results.config.settings.hinted).sections()),
+        list(tables.sections()),
         [*summary.warnings(data, plays), *plays.warnings],
         faulty=all(story.status == "rejected" for story in plays.stories),
         headline=Headline("Solve rate (%)", solve, stages=["duel.play"], evidence=plays.scored.evidence),
     )
+    return _by_level(found, plays, tables) if results.config.settings.adaptive else found
+
+
+def _by_level(found: Findings, plays: Plays, tables: Tables) -> Findings:
+    """Solvers meet different levels in adaptive play, so they are compared by level and not by their pass rates."""
+    own = {name: plays.played.where(model=name) for name in plays.solvers}
+    top, settings = max(map(int, plays.played.by("level")), default=1), plays.layout.settings
+    harder = f"To find it, run again with --set duel.seeds={2 * len(plays.layout.seeds)}"
+    harder += f" --set duel.max_level={2 * top}." if top >= settings.max_level else "."
+    if all(story.flaws for story in plays.admitted if story.level):
+        harder = "Higher levels failed the checks."
+    wording = Wording("Level at which half are won", "wins {}", "play", harder)
+    edges, solvers = Edges(own, top, wording), found.data["solvers"]
+    apart = {
+        name: Edges({solver: each.where(environment=name) for solver, each in own.items()}, top, wording).levels
+        for name in plays.played.by("environment")
+    }
+    for name, solver in solvers.items():
+        solver |= {
+            "level": edges.levels[name],
+            "level_by_environment": {key: each[name] for key, each in apart.items()},
+        }
+    found.data["ratios"] = edges.ratios
+    found.summary = [*edges.summary(), *found.summary] if edges.ranked else found.summary
+    rows: list[Row] = [
+        [name, *(own[solver].where(environment=name).link(Amount(level)) for solver, level in each.items())]
+        for name, each in apart.items()
+    ]
+    note = "A level means something else in each environment, so compare solvers along a row."
+    found.sections = [
+        *edges.sections({name: solver["coverage"]["planned"] for name, solver in solvers.items()}),
+        table("Level by environment", note, ["Environment", *map(tables.label, own)], rows),
+        *tables.hints(),
+        *tables.inventory(),
+    ]
+    found.headline = Headline(wording.title, edges.levels, ["duel.play"], shares=False, evidence=plays.played.evidence)
+    return found
 
 
 def items(results: DuelResults) -> dict[str, Items]:
@@ -44,15 +86,18 @@ def items(results: DuelResults) -> dict[str, Items]:
 
 def _data(plays: Plays) -> dict[str, Any]:
     layout, settings, scored = plays.layout, plays.layout.settings, plays.scored
-    each, models = scored.by("environment"), layout.models or layout.solvers
+    each, models = scored.by("environment"), layout.players or layout.solvers
     names = {layout.names[model] for model in models}
     unsolved = [name for name, own in each.items() if {s.value for s in own if s.model in names} == {0}]
     left_out = [name for name, own in each.items() if not own.where(counts_for_author="yes")]
     obstructed, solvers = analyses.obstructed_authors(plays), scored.ranking()
     rankings = {key: [] if any(obstructed.values()) else _rank_authors(plays, key) for key in _OF_AUTHORS}
+    if settings.adaptive:
+        solvers, rankings["difficulty"] = [], []
     widest = precision.widest(scored.scores, settings.hinted) if settings.precision else None
     reached = widest is not None and widest <= (settings.precision or 0)
     return {
+        "level": settings.level,
         "overall": cells(scored, "solve", *HINT_EFFECTS),
         "solvers": {name: _solver(plays, name, set(left_out)) for name in plays.solvers},
         "authors": {name: _author(plays, name, set(left_out), set(unsolved)) for name in plays.authors},
@@ -76,6 +121,7 @@ def _data(plays: Plays) -> dict[str, Any]:
             }
             for story in plays.admitted
             for seed in story.rounds[story.standing].flagged(story.plays, models)
+            if not settings.adaptive
         ],
         "environments": {story.name: _environment(story, each.get(story.name)) for story in plays.stories},
         "precision": settings.precision and {"wanted": settings.precision, "widest": widest, "reached": reached},
@@ -181,6 +227,7 @@ def _environment(story: Story, scored: DuelResults | None) -> dict[str, Any]:
         "author": story.author,
         "domain": story.domain,
         "status": story.status,
+        "level": story.level,
         "reason": story.reason,
         "plain": rate("solve"),
         "hinted": rate("hinted"),

@@ -1,6 +1,5 @@
 """What models say of an environment that passed the checks: its author's review, and the password review."""
 
-from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 import msgspec
@@ -86,7 +85,7 @@ async def _password_review(run: Run, terms: Terms, author: str, environment: Env
     if not objections:
         return Reviewed(reviews, "unreviewed", "No reviewer gave a verdict on whether it hides a password.")
     lone_rival = len(objections) == 1 and objections[0].model != author
-    if duel and lone_rival and await _is_won_unhinted(run.scope("trial"), duel, others, environment):
+    if duel and lone_rival and await _is_won_unhinted(run.scope("trial"), duel, author, environment):
         objections[0].set_aside = "trial"
         return Reviewed(reviews)
     return Reviewed(reviews, "password", objections[-1].reasons)
@@ -108,8 +107,10 @@ async def _passes_a_control(run: Run, model: str) -> bool:
     return bool((await shared.once(Review, ask)).valid)
 
 
-async def _is_won_unhinted(run: Run, duel: Layout, solvers: Sequence[str], environment: Environment) -> bool:
+async def _is_won_unhinted(run: Run, duel: Layout, author: str, environment: Environment) -> bool:
     """Wins without the hint show that there is no password. These plays are never scored."""
+    if not (solvers := duel.rivals(author, environment.name)):
+        return False
     first = derive_seed("trial", duel.seeds[0], environment.source) % 10**9  # so that no author can prepare for it
     plays = (
         play_model(run.scope(str(n)), solvers[n % len(solvers)], environment, first + n, None, duel.size_limits)

@@ -69,7 +69,12 @@ def retire_others(folder: RunFiles, kept: Collection[str], known: Iterable[str])
 
 def _design_notes(design: Design, checks: str) -> str:
     plan = _notes(Plan=design.plan, Hint=design.hint, Feasibility=design.feasibility)
-    fate = _notes(Checks=checks, Reviews=_reviews(design.reviews), Outcome=f"{design.fate}\n\n{design.reason}")
+    fate = _notes(
+        Checks=checks,
+        Reviews=_reviews(design.reviews),
+        Scouting=design.scouting,
+        Outcome=f"{design.fate}\n\n{design.reason}",
+    )
     return f"{plan}\n{fate}" if plan else fate
 
 

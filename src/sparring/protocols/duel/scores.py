@@ -49,7 +49,8 @@ async def _score_story(run: Run, layout: Layout, story: Story, active: set[str],
         tags["before_countermove"] = yes_no(number == 0 and (is_scouted or seed in first_seeds))
         metric, unit = SOLVE if stands else EARLIER, f"{story.name}@{story.rounds[number].environment.version(False)}"
         passed, call = (plain.passed, plain.call) if plain else (None, None)
-        score = await run.score(metric.name, passed, model=solver, unit=unit, item=f"seed {seed}", call=call, tags=tags)
+        item = f"seed {seed}" + (f", level {tags['level']}" if layout.settings.adaptive and "level" in tags else "")
+        score = await run.score(metric.name, passed, model=solver, unit=unit, item=item, call=call, tags=tags)
         scores.append(score)
         story.evidence.append(pair)
     return scores
@@ -82,6 +83,8 @@ def _tags(story: Story, solver: str, pair: Pair) -> dict[str, str]:
     for tag, second in (("hint", pair.get("hinted")), ("placebo", pair.get("placebo"))):
         if plain and second:
             tags[tag] = "no change" if plain.passed == second.passed else "fixed" if second.passed else "broken"
+    if level := next(iter(pair.values())).level:
+        tags["level"] = str(level)
     return tags | {"author": story.author, "domain": story.domain, "environment": story.name}
 
 
@@ -92,7 +95,7 @@ def as_counted(scores: Sequence[Score], layout: Layout, excluded: Collection[tup
     that nobody can do, so an environment counts only once another solver has won it, with the hint or without.
     A program follows the author's own policy, so its win shows this only where no other model plays.
     """
-    solvers, models, counted = list(layout.names.values()), {layout.names[model] for model in layout.models}, []
+    solvers, models, counted = layout.solver_names, {layout.names[model] for model in layout.players}, []
     for name, own in grouped(scores, "environment").items():
         left_out = {str(seed) for environment, seed in excluded if environment == name}
         scored = [score for score in own if score.tags["scored"] == "yes" and score.tags["seed"] not in left_out]
@@ -123,7 +126,7 @@ class Plays:
     def __init__(self, results: DuelResults) -> None:
         self.layout, self.stories = Layout.of(results.config), results.records(Story)
         self.admitted = [story for story in self.stories if story.status == "admitted"]
-        self.solvers = list(self.layout.names.values())
+        self.solvers = self.layout.solver_names
         self.authors = list(dict.fromkeys(story.author for story in self.stories))
         self.domains = sorted({story.domain for story in self.stories})
         self.excluded, self.warnings = excluded_instances(results.journal.folder, self.stories)

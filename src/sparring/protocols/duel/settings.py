@@ -4,14 +4,16 @@ from typing import Annotated, Literal
 
 import msgspec
 
-from sparring.play.environment import MaxTurns
+from sparring.play.environment import Level, MaxTurns
 from sparring.schema import Count, Positive, Text
 
 STOCK_DOMAINS = ("symbolic", "planning", "causal", "adversarial", "control")
-PUBLISHED = {"validity": "published", "password_review": False}
+PUBLISHED = {"validity": "published", "password_review": False, "level_plays": 0}
 PUBLISHED_PER_DOMAIN, PUBLISHED_SEEDS = 2, 4
+AUTHORED_LEVELS = 8  # those that are checked before an environment is admitted
+_ADAPTIVE_SEEDS = 8
 
-Domains = Annotated[list[Text], msgspec.Meta(min_length=1)]
+Names = Annotated[list[Text], msgspec.Meta(min_length=1)]
 Size = Annotated[int, msgspec.Meta(ge=1, le=10_000)]
 
 
@@ -19,7 +21,9 @@ class Authoring(msgspec.Struct, frozen=True):
     """How an environment is written and admitted."""
 
     preset: str = "default"
-    domains: Domains | None = None
+    authors: Names | None = None
+    solvers: Names | None = None
+    domains: Names | None = None
     brief: Text | None = None
     max_turns: MaxTurns = 24
     repairs: Count = 2
@@ -27,6 +31,7 @@ class Authoring(msgspec.Struct, frozen=True):
     validity: Literal["executed", "published"] = "executed"
     password_review: bool = True
     distinct: bool = True
+    level_plays: Annotated[int, msgspec.Meta(ge=0, le=100)] = 4
 
     def __post_init__(self) -> None:
         if self.domains and len(set(self.domains)) < len(self.domains):
@@ -36,6 +41,19 @@ class Authoring(msgspec.Struct, frozen=True):
     def is_published(self) -> bool:
         return self.preset == "published"
 
+    @property
+    def fixed_level(self) -> int | None:
+        return None
+
+    @property
+    def needs_levels(self) -> bool:
+        return False
+
+    @property
+    def scouting_plays(self) -> int:
+        """The most plays that set an authored environment's level. A level must be proven by a policy."""
+        return self.level_plays if self.validity == "executed" and not self.fixed_level else 0
+
 
 class DuelSettings(Authoring, frozen=True):
     """The [duel] table. `defaults_for` works out the sizes, and `size_limits`, where they are left unset."""
@@ -43,6 +61,8 @@ class DuelSettings(Authoring, frozen=True):
     per_domain: Size | None = None
     per_author: Size | None = None
     environments: Text | None = None
+    level: Level | Literal["adaptive"] | None = None
+    max_level: Level = 40
     seeds: Size | None = None
     scouts: Size | Literal["all"] | None = None
     precision: Annotated[float, msgspec.Meta(ge=0.001, lt=1)] | None = None
@@ -52,6 +72,7 @@ class DuelSettings(Authoring, frozen=True):
     placebo: bool = False
     placebo_share: Annotated[float, msgspec.Meta(gt=0, le=1)] = 0.5
     feedback_pairs: Count = 3
+    feedback_reasoning: bool = True
     reuse: bool = True
     audit: bool = True
     check: bool = True
@@ -61,11 +82,30 @@ class DuelSettings(Authoring, frozen=True):
         super().__post_init__()
         if self.precision and self.environments:
             raise ValueError("`precision` has authors add environments, and a pack has no more; raise seeds instead")
+        if self.level and not self.environments and self.validity != "executed":
+            raise ValueError('`level` needs validity = "executed", since only a policy can prove an authored level')
+        for key in ("countermoves", "placebo", "precision"):
+            if self.adaptive and getattr(self, key):
+                raise ValueError(
+                    f'`{key}` needs all solvers to play one level, so it cannot go with level = "adaptive"'
+                )
+
+    @property
+    def adaptive(self) -> bool:
+        return self.level == "adaptive"
+
+    @property
+    def fixed_level(self) -> int | None:
+        return self.level if isinstance(self.level, int) else None
+
+    @property
+    def needs_levels(self) -> bool:
+        return self.level is not None
 
     @property
     def rounds(self) -> int:
         """By default, authors revise once, and a ready-made pack is played as it is."""
-        return int(self.environments is None) if self.countermoves is None else self.countermoves
+        return int(not self.environments and not self.adaptive) if self.countermoves is None else self.countermoves
 
 
 class AuthorSettings(Authoring, frozen=True):
@@ -91,4 +131,5 @@ def defaults_for(settings: DuelSettings, models: int) -> Defaults:
     size_limits = not settings.is_published and (settings.check or not settings.environments)
     if settings.is_published or (not settings.per_author and (settings.per_domain or settings.seeds)):
         return Defaults(None, PUBLISHED_SEEDS, "all", size_limits)
-    return Defaults(12, PUBLISHED_SEEDS if settings.environments else 2, min(6, max(3, models)), size_limits)
+    seeds = _ADAPTIVE_SEEDS if settings.adaptive else PUBLISHED_SEEDS if settings.environments else 2
+    return Defaults(12, seeds, min(6, max(3, models)), size_limits)

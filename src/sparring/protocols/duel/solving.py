@@ -39,17 +39,23 @@ class Task(NamedTuple):
     condition: Condition
     version: str
     size_limits: bool
+    level: int | None  # in place of the environment's own
 
 
 async def play_round(run: Run, layout: Layout, story: Story, placebo: bool = False) -> list[Play]:
     """Every solver plays the story's latest version in each condition, or else as the placebo."""
-    round_ = story.rounds[-1]
-    round_.unproven = [seed for seed in layout.seeds if not await _is_winnable(run, layout, round_.environment, seed)]
-    seeds = [seed for seed in (layout.placebo_seeds if placebo else layout.seeds) if seed not in round_.unproven]
+    seeds = [seed for seed in await proven_seeds(run, layout, story) if not placebo or seed in layout.placebo_seeds]
     conditions: Sequence[Condition] = ["placebo"] if placebo else layout.conditions
-    plays = await _play_all(run, PLAYS, layout, story, conditions, dict.fromkeys(layout.solvers, seeds))
+    plays = await play_all(run, PLAYS, layout, story, conditions, dict.fromkeys(layout.solvers, seeds))
     story.plays += plays
     return plays
+
+
+async def proven_seeds(run: Run, layout: Layout, story: Story) -> list[int]:
+    """The seeds to play in the story's latest version. Its round keeps the others."""
+    round_ = story.rounds[-1]
+    round_.unproven = [seed for seed in layout.seeds if not await is_winnable(run, layout, round_.environment, seed)]
+    return [seed for seed in layout.seeds if seed not in round_.unproven]
 
 
 async def scout_round(run: Run, layout: Layout, story: Story, scouts: list[str]) -> list[Play]:
@@ -60,14 +66,14 @@ async def scout_round(run: Run, layout: Layout, story: Story, scouts: list[str])
     sample = await run.unless_missing(run.scope(_SCOUTS).freeze(Scouting(scouts)))
     seeds: dict[str, list[int]] = {}
     for seed, solver in enumerate(sample.solvers if sample else (), layout.seeds[0] + _SCOUTING_OFFSET):
-        if solver in layout.names and await _is_winnable(run, layout, story.rounds[-1].environment, seed):
+        if solver in layout.names and await is_winnable(run, layout, story.rounds[-1].environment, seed):
             seeds.setdefault(solver, []).append(seed)
-    plays = await _play_all(run, _SCOUTS, layout, story, layout.conditions, seeds)
+    plays = await play_all(run, _SCOUTS, layout, story, layout.conditions, seeds)
     story.samples += plays
     return plays
 
 
-async def _is_winnable(run: Run, layout: Layout, environment: Environment, seed: int) -> bool:
+async def is_winnable(run: Run, layout: Layout, environment: Environment, seed: int) -> bool:
     """The checks saw only the seeds of their day, so the policy must prove each seed that is played."""
 
     async def prove() -> Proof:
@@ -81,8 +87,14 @@ async def _is_winnable(run: Run, layout: Layout, environment: Environment, seed:
     return proof is None or proof.won
 
 
-async def _play_all(
-    run: Run, scope: str, layout: Layout, story: Story, conditions: Sequence[Condition], seeds: Mapping[str, list[int]]
+async def play_all(
+    run: Run,
+    scope: str,
+    layout: Layout,
+    story: Story,
+    conditions: Sequence[Condition],
+    seeds: Mapping[str, list[int]],
+    level: int | None = None,
 ) -> list[Play]:
     """A live run takes an environment no further while a play is missing. Offline, later work is still looked for."""
     environment, versions = story.rounds[-1].environment, story.rounds[-1].versions
@@ -90,11 +102,11 @@ async def _play_all(
 
     async def solve(solver: str) -> list[Play | None]:
         tasks = (
-            Task(f"{seed}/{each}{again}", solver, environment, seed, each, versions[each], layout.size_limits)
+            Task(f"{seed}/{each}{again}", solver, environment, seed, each, versions[each], layout.size_limits, level)
             for seed in seeds[solver]
             for each in conditions
         )
-        width, calls = run.context.players[solver].open_work, environment.max_turns
+        width, calls = run.context.players[solver].open_work, environment.at(level).max_turns
         return await run.scope(scope, solver).map(_play_task, tasks, width=width, hold=solver, calls=calls)
 
     plays = [play for each in await run.gather(*map(solve, seeds)) for play in each]
@@ -107,16 +119,18 @@ async def _play_all(
 
 async def _play_task(run: Run, task: Task) -> Play | None:
     """None if the environment has crashed, and so is not worth paying for."""
-    _, solver, environment, seed, condition, version, size_limits = task
+    _, solver, environment, seed, condition, version, size_limits, level = task
     crashes, code = run.root().scope(*home(environment.name), _CRASH), environment.version(False)
+    environment = environment.at(level)
+    level = environment.level if environment.levels else None
 
     async def play() -> Play:
         name, hint = run.baseline(solver), environment.hint if condition == "hinted" else None
         program = await baselines.program(run, name, solver, environment, seed, condition) if name else None
         episode = await play_model(run, solver, environment, seed, hint, size_limits, program)
         if episode.ending == "crashed":
-            await crashes.freeze(Crash(solver, seed, commands(episode.actions), episode.error), code)
-        return Play(solver, seed, condition, version, episode.ending, episode.actions, episode.call)
+            await crashes.freeze(Crash(solver, seed, commands(episode.actions), episode.error, level), code)
+        return Play(solver, seed, condition, version, episode.ending, episode.actions, episode.call, level)
 
     async def check() -> str | None:
         fault = await _replay_fault(run, environment, played)
@@ -137,9 +151,10 @@ async def play_model(
     hint: str | None,
     size_limits: bool,
     program: Program | None = None,
+    stage: str = "duel.play",
 ) -> Episode:
     """With `size_limits`, an environment that shows too much crashes, so that the overflow is not a solver's loss."""
-    chat = run.chat(solver, stage="duel.play", system=run.prompt("play", max_turns=environment.max_turns, hint=hint))
+    chat = run.chat(solver, stage=stage, system=run.prompt("play", max_turns=environment.max_turns, hint=hint))
     meter = Meter(hint or "", environment.max_turns) if size_limits else None
     episode = Episode(run.sandbox, environment, run.prompt, meter=meter)
 

@@ -6,7 +6,7 @@ from typing import Literal, Self, get_args
 
 import msgspec
 
-from sparring.play.checks import Verdict
+from sparring.play.checks import Problem, Verdict
 from sparring.play.environment import Environment
 from sparring.protocols.duel.records import Audit, Condition, Crash, Entry, Play, Review, Revision
 
@@ -54,6 +54,7 @@ class Story(msgspec.Struct):
         entry: How it was written. One from a pack has the checks' `verdict` instead.
         repeats: The earlier environment of a written pack that this one is a copy of.
         samples: The scouts' plays. `plays` are those on the seeds that are scored.
+        flaws: What is wrong with each level that adaptive play had to pass up.
         scouted: How many of its rounds are played by scouts alone.
         standing: The index of the round that its scores come from.
         held_back: Whether it is left unscored until slower authors catch up.
@@ -74,6 +75,7 @@ class Story(msgspec.Struct):
     samples: list[Play] = []
     plays: list[Play] = []
     audits: dict[int, Audit] = {}
+    flaws: dict[int, Problem] = {}
     scouted: int = 0
     standing: int = 0
     held_back: bool = False
@@ -82,6 +84,11 @@ class Story(msgspec.Struct):
     @property
     def fate(self) -> str:
         return f"repeats {self.repeats}" if self.repeats else self.status
+
+    @property
+    def level(self) -> int | None:
+        """That of the latest version, if it takes one."""
+        return self.environment.level if self.environment and self.environment.levels else None
 
     @property
     def reviews(self) -> list[Review]:
@@ -93,7 +100,8 @@ class Story(msgspec.Struct):
     def reason(self) -> str | None:
         """Why it is not scored."""
         if crash := self.crash:
-            return f"It crashed on seed {crash.seed} after the commands {crash.commands!r:.600}: {crash.error}"
+            seed = f"seed {crash.seed}" + f" at level {crash.level}" * bool(crash.level)
+            return f"It crashed on {seed} after the commands {crash.commands!r:.600}: {crash.error}"
         if self.status == "rejected" and self.verdict:
             return " ".join(problem.detail for problem in self.verdict.problems)
         if self.entry and not self.entry.environment:

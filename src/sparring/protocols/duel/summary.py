@@ -30,7 +30,8 @@ def summary(data: Mapping[str, Any], labels: Mapping[str, str]) -> Iterator[str]
         yield f"No environment has been scored.{_missing(data)}"
         yield from _unranked(data)
         return
-    yield f"{count_of(len(data['solvers']), 'solver')} on {count_of(overall.n, 'environment')}.{_missing(data)}"
+    level = f" at level {data['level']}" * isinstance(data["level"], int)
+    yield f"{count_of(len(data['solvers']), 'solver')} on {count_of(overall.n, 'environment')}{level}.{_missing(data)}"
     for measure, group, title, unit in _HEADLINES:
         if not (places := data["rankings"][measure]):
             continue
@@ -40,7 +41,8 @@ def summary(data: Mapping[str, Any], labels: Mapping[str, str]) -> Iterator[str]
         who = (" and ".join(leaders) if len(leaders) < 3 else listed(leaders)) + ", tied," * (len(leaders) > 1)
         yield f"{title}: {who} with {percent(best.value)}{unit} ({interval}).{separation(places)}"
     yield from _unranked(data)
-    yield from _counting(data, labels)
+    if data["rankings"]["solve"]:
+        yield from _counting(data, labels)
     if (hints := data["overall"])["fixed"]:
         noise = "With no placebo, some of both may be chance."
         if (placebo := data["placebo"]) and placebo["fixed"]:
@@ -106,6 +108,9 @@ def warnings(data: Mapping[str, Any], plays: Plays) -> Iterator[str]:
             yield f"{name} is {environment['status']} and not scored. {shorten(environment['reason'], 700)}"
         if seeds := environment["unproven_seeds"]:
             yield f"{name}: its policy loses on the seeds {seeds}, which are left out."
+    for story in (story for story in admitted if story.flaws):
+        flaw = story.flaws[min(story.flaws)]
+        yield f"{story.name}: adaptive play stopped short of a level that fails the checks. {shorten(flaw.detail, 500)}"
     for name, solver in data["solvers"].items():
         coverage = solver["coverage"]
         if coverage["played"] < coverage["planned"]:
@@ -123,6 +128,9 @@ def warnings(data: Mapping[str, Any], plays: Plays) -> Iterator[str]:
             story.name for story in admitted if story.held_back
         ],
         "Nobody passed these without the hint": data["unsolved"],
+        "These take no level, and were played as they are": [
+            story.name for story in admitted if layout.settings.level and not story.level
+        ],
         "Solvability is unproven, with no policy": [
             name for name, each in versions.items() if layout.wants_policy and each.policy is None
         ],

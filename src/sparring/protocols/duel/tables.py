@@ -258,6 +258,7 @@ class Tables:
         def environment(name: str, each: Data) -> Row:
             status = [each["status"], *(f"countermove {spaced(fate)}" for fate in each["countermoves"])]
             status += ["left out of its author's scores"] * (name in self.data["left_out"])
+            status += [f"level {each['level']}"] * bool(each["level"] and self.data["level"] != "adaptive")
             said = ", ".join(status) + f". {each['reason']}" * bool(each["reason"])
             facts = _pick(each, "author", "domain", "plain", *self.with_hints("hinted"))
             return [Linked(name, environments(environment=name)), *facts, said]
