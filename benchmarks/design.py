@@ -84,7 +84,7 @@ def outlook(**table: object) -> Design:
         }
         for number in range(len(SKILLS))
     }
-    config = {"models": models, "duel": {"audit": False, "password_review": False, **table}}
+    config = {"models": models, "duel": {"audit": False, "password_review": False, "level_plays": 0, **table}}
     return set_up(Arguments("duel", config), None, dry=True).design
 
 
@@ -139,7 +139,7 @@ def as_scores(plays: Floats, authors: Sequence[int | None]) -> list[Score]:
 def marked(scores: list[Score], solvers: int) -> list[Score]:
     """With the tag that says whether each counts for its author."""
     names = {str(number): str(number) for number in range(solvers)}
-    return as_counted(scores, Layout(DuelSettings(), "", [], list(names), 0, names, 0, 0, False))
+    return as_counted(scores, Layout(DuelSettings(), "", [], [*names], [*names], 0, names, [*names], 0, 0, False))
 
 
 def for_author(plays: Floats, author: int | None) -> list[Score]:

@@ -77,8 +77,9 @@ def test_a_precision_gets_the_cheapest_design_that_reaches_it():
 
 
 def test_a_deadline_binds_and_more_calls_in_flight_loosen_it():
-    slow = propose(Question("duel", THREE, seconds=7200))
-    wide = {"models": {name: spec | {"concurrency": 64} for name, spec in THREE["models"].items()}}
+    narrow = THREE | {"duel": {"level_plays": 0}}  # scouting plays wait for each other, however many seats there are
+    slow = propose(Question("duel", narrow, seconds=7200))
+    wide = narrow | {"models": {name: spec | {"concurrency": 64} for name, spec in THREE["models"].items()}}
     fast = propose(Question("duel", wide, seconds=7200))
     assert 6000 < slow.seconds <= 7200 and fast.calls["typical"] > 2 * slow.calls["typical"]
     assert "deadline holds" in slow.summary[-1]

@@ -149,7 +149,8 @@ def test_a_released_duel_keeps_its_design_and_buys_nothing(tmp_path):
     config["duel"] = {key: value for key, value in config["duel"].items() if value != defaults.get(key)}
     result = sparring.run("duel", config, out=folder, budget=0.5)
     assert result.complete and result["calls"]["made"] == 0
-    assert result["environments"] == stored["environments"] and result["before_countermove"]["sampled"] is False
+    assert result["environments"] == {name: each | {"level": None} for name, each in stored["environments"].items()}
+    assert result["before_countermove"]["sampled"] is False
     for name in ("ash", "birch"):
         author, released = result["authors"][name], stored["authors"][name]
         assert result["solvers"][name]["solve"]["value"] == stored["solvers"][name]["solve"]["value"]

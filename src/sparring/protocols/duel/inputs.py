@@ -31,9 +31,8 @@ def read_sources(config: Config[DuelSettings], base: Path, stored: Sources | Non
     if config.programs and (lacking or not (pack or settings.validity == "executed")):
         cause, where = "a baseline plays from each environment's policy.py", listed(lacking) or 'validity = "published"'
         raise InputError(f"models.{config.names[config.programs[0]]}: {cause}, and there is none in {where}.")
-    return Sources(
-        brief, pack, name, stored.defaults if stored else defaults_for(settings, len(settings.solvers or config.models))
-    )
+    defaults = stored.defaults if stored else defaults_for(settings, len(settings.solvers or config.models), len(pack))
+    return Sources(brief, pack, name, defaults)
 
 
 def check_roles(config: Config, settings: Authoring) -> None:

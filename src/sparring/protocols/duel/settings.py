@@ -11,7 +11,7 @@ STOCK_DOMAINS = ("symbolic", "planning", "causal", "adversarial", "control")
 PUBLISHED = {"validity": "published", "password_review": False, "level_plays": 0}
 PUBLISHED_PER_DOMAIN, PUBLISHED_SEEDS = 2, 4
 AUTHORED_LEVELS = 8  # those that are checked before an environment is admitted
-_ADAPTIVE_SEEDS = 8
+_ADAPTIVE_SEEDS, _ADAPTIVE_PLAYS = 8, 40  # the fewest for a solver, in each environment and in a whole pack
 
 Names = Annotated[list[Text], msgspec.Meta(min_length=1)]
 Size = Annotated[int, msgspec.Meta(ge=1, le=10_000)]
@@ -126,10 +126,12 @@ class Defaults(msgspec.Struct, frozen=True):
     size_limits: bool
 
 
-def defaults_for(settings: DuelSettings, models: int) -> Defaults:
+def defaults_for(settings: DuelSettings, models: int, pack: int = 0) -> Defaults:
     """A config that gives a size in the published terms keeps the rest of the published design."""
     size_limits = not settings.is_published and (settings.check or not settings.environments)
     if settings.is_published or (not settings.per_author and (settings.per_domain or settings.seeds)):
         return Defaults(None, PUBLISHED_SEEDS, "all", size_limits)
-    seeds = _ADAPTIVE_SEEDS if settings.adaptive else PUBLISHED_SEEDS if settings.environments else 2
+    seeds = PUBLISHED_SEEDS if settings.environments else 2
+    if settings.adaptive:
+        seeds = max(_ADAPTIVE_SEEDS, _ADAPTIVE_PLAYS // pack if pack else 0)
     return Defaults(12, seeds, min(6, max(3, models)), size_limits)
