@@ -1,52 +1,42 @@
-"""Adaptive play: in each environment, a solver goes up a level after a win and down after a loss."""
-
-import functools
-from collections.abc import Sequence
+"""Adaptive play in one environment, at levels that have been shown to be sound."""
 
 from sparring.engine.run import Run
 from sparring.play.checks import Problem
 from sparring.protocols.duel.gate import check_version
 from sparring.protocols.duel.layout import PLAYS, Layout
-from sparring.protocols.duel.records import Rung
 from sparring.protocols.duel.solving import is_winnable, play_all, proven_seeds
 from sparring.protocols.duel.story import Story
-from sparring.stats import staircase
+from sparring.steps import adaptive
 
 
 async def climb(run: Run, layout: Layout, story: Story) -> None:
-    """Only unhinted plays steer. Each level is frozen, so more seeds, solvers or levels keep the path so far."""
+    """Each round plays the next seed. Only unhinted plays steer."""
     environment, seeds = story.rounds[-1].environment, await proven_seeds(run, layout, story)
 
-    async def solve(solver: str) -> None:
-        path: list[staircase.Play] = []
-        # Without a policy, no higher level could be proven.
-        top = layout.settings.max_level if environment.policy else min(layout.settings.max_level, environment.levels)
-        for seed in seeds:
-            choose = functools.partial(_next_rung, run, layout, story, path, top)
-            rung = await run.scope("rungs", solver, seed).once(Rung, choose, verify=False)
-            if rung.flaw and rung.flaw.level:
-                story.flaws[rung.flaw.level], top = rung.flaw, min(top, rung.flaw.level - 1)
-            # A seed that the policy loses at this level is played at the one where it was proven.
-            level = (
-                rung.level if await is_winnable(run, layout, environment.at(rung.level), seed) else environment.level
-            )
-            plays = await play_all(run, PLAYS, layout, story, layout.conditions, {solver: [seed]}, level)
-            story.plays += plays
-            if story.crash or not plays or plays[0].condition != "plain":
-                return
-            if level == rung.level:
-                path.append(staircase.Play(level, plays[0].passed))
+    async def play(solver: str, level: int, path: adaptive.Plays) -> bool | None:
+        plays = await play_all(run, PLAYS, layout, story, layout.conditions, {solver: [seeds[len(path)]]}, level)
+        story.plays += plays
+        return next((each.passed for each in plays if each.condition == "plain"), None)
 
-    await run.gather(*map(solve, layout.solvers))
+    async def settle(wanted: int, path: adaptive.Plays) -> int:
+        """From a level that fails the checks, go halfway back to one that was played."""
+        level = min([wanted, *(failed - 1 for failed in story.flaws)])
+        while level:
+            if flaw := await _flaw(run, layout, story, level):
+                story.flaws[level] = await run.scope("flaws", level).freeze(flaw)
+                level = (level + max((each.level for each in path if each.level < level), default=0)) // 2
+            elif await is_winnable(run, layout, environment.at(level), seeds[len(path)]):
+                return level
+            else:
+                level -= 1
+        return environment.level
 
-
-async def _next_rung(run: Run, layout: Layout, story: Story, path: Sequence[staircase.Play], top: int) -> Rung:
-    """From a level that fails the checks, go halfway back to one that was played."""
-    rung = Rung(min(top, staircase.next_level(path, top)))
-    while rung.level > 1 and (flaw := await _flaw(run, layout, story, rung.level)):
-        below = max((play.level for play in path if play.level < rung.level), default=1)
-        rung = Rung((below + rung.level) // 2, flaw)
-    return rung
+    for scope in run.stored_scopes(Problem):
+        if flaw := await run.scope(*scope).peek(Problem):
+            story.flaws[int(scope[-1])] = flaw
+    # Without a policy, no higher level could be proven.
+    top = layout.settings.max_level if environment.policy else min(layout.settings.max_level, environment.levels)
+    await adaptive.climb(run, layout.solvers, len(seeds), top, play, settle)
 
 
 async def _flaw(run: Run, layout: Layout, story: Story, level: int) -> Problem | None:

@@ -147,13 +147,6 @@ class Crash(msgspec.Struct):
     level: int | None = None
 
 
-class Rung(msgspec.Struct):
-    """The level of a solver's play in an adaptive duel. `flaw` is that of the lowest level that it had to pass up."""
-
-    level: int
-    flaw: Problem | None = None
-
-
 class Scouting(msgspec.Struct):
     """The solver of each scouting seed, so that one added later does not take its place."""
 

@@ -18,7 +18,7 @@ from sparring.protocols.history.samples import is_correct
 from sparring.protocols.history.settings import DEFAULT_COUNT
 from sparring.protocols.history.sources import WorldSource
 from sparring.results.tables import spaced, yes_no
-from sparring.stats.staircase import Play, next_level
+from sparring.steps import adaptive
 from sparring.steps.panel import majority
 from sparring.text import derive_seed, shorten
 
@@ -52,7 +52,7 @@ async def examine(run: Run, config: HistoryConfig) -> None:
     """Explaining wrong answers keeps a core busy, so it waits until no call is in flight."""
     panels = layout.panels(config)
     if config.settings.adaptive:
-        each = await run.gather(*(climb(run, config, player) for player in panels))
+        each = await climb(run, config, list(panels))
         tasks = list({mark.question.task: None for marks in each for mark in marks if mark})
     else:
         tasks = await freeze_samples(run, config, layout.slots(config))
@@ -66,21 +66,18 @@ async def examine(run: Run, config: HistoryConfig) -> None:
         await record_scores(run, config, mark, causes.get((mark.attempt.sample, mark.attempt.given)))
 
 
-async def climb(run: Run, config: HistoryConfig, player: str) -> list[Mark | None]:
-    """One model goes up a level after a right answer, and down after a wrong one.
+async def climb(run: Run, config: HistoryConfig, players: Sequence[str]) -> list[list[Mark | None]]:
+    """Only the first try at a sample steers, so more repeats keep the path. Models at one level share its samples."""
+    marks: dict[str, list[Mark | None]] = {player: [] for player in players}
 
-    Only the first try at a sample steers, so more repeats keep the path. Models that reach a level share its samples.
-    """
-    plays, marks = list[Play](), list[Mark | None]()
-    for _ in range(config.settings.count or DEFAULT_COUNT):
-        level = next_level(plays, config.settings.max_level)
-        slot = layout.level_slot(config, level, sum(play.level == level for play in plays))
+    async def play(player: str, level: int, path: adaptive.Plays) -> bool | None:
+        slot = layout.level_slot(config, level, sum(each.level == level for each in path))
         tries = await answer_all(run, config, await freeze_samples(run, config, [slot]), player, [])
-        marks += tries
-        if not tries or not tries[0]:  # the next level is unknown until a later execution gets this answer
-            break
-        plays.append(Play(level, tries[0].attempt.correct))
-    return marks
+        marks[player] += tries
+        return tries[0].attempt.correct if tries and tries[0] else None
+
+    await adaptive.climb(run, players, config.settings.count or DEFAULT_COUNT, config.settings.max_level, play)
+    return list(marks.values())
 
 
 async def answer_all(

@@ -27,8 +27,8 @@ def _adaptive(results: HistoryResults) -> Findings:
     config, answers = results.config, results.where("accuracy")
     top, planned = config.settings.max_level, len(layout.slots(config))
     players = {name: answers.where(model=name) for name in map(config.names.__getitem__, layout.panels(config))}
-    harder, easier = f"To find it, run again with --set history.max_level={2 * top}.", "Tiers 1 and 2 are easier."
-    wording = Wording("Level at which half are right", "gets {} right", "sample", harder, easier)
+    harder = f"To find it, run again with --set history.max_level={2 * top} --set history.count={2 * planned}."
+    wording = Wording("Level at which half are right", "gets {} right", "sample", harder, "Tiers 1 and 2 are easier.")
     edges = Edges(players, top, wording)
 
     def model(name: str, own: HistoryResults) -> dict[str, Any]:
