@@ -3,7 +3,8 @@ from random import Random
 import pytest
 
 from benchmarks import staircase as simulated
-from sparring.stats.staircase import Play, half_level, level_ratio, next_level
+from sparring.stats.intervals import Estimate
+from sparring.stats.staircase import Play, geometric_mean, half_level, level_ratio, next_level
 
 
 def path(wins, top=40):
@@ -61,3 +62,8 @@ def test_adaptive_play_parts_two_players_in_half_the_calls_of_a_fixed_design():
     pair = simulated.Pair(slope=8, gap=1.5)
     half = simulated.fixed_calls(pair) // 2
     assert simulated.adaptive_calls(pair, half, 40, Random(1)) <= half
+
+
+def test_a_geometric_mean_of_four_alike_halves_the_interval_in_logarithms():
+    found = geometric_mean([Estimate(value, value / 4, value * 9, 8) for value in (2, 2, 8, 8)])
+    assert (found.value, found.low, found.high, found.n) == pytest.approx((4, 2, 12, 32))

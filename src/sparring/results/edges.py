@@ -1,6 +1,7 @@
 """What adaptive play found: the level at which each model passes half of its tasks."""
 
 import itertools
+from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from statistics import fmean
 from typing import Any, NamedTuple
@@ -8,7 +9,7 @@ from typing import Any, NamedTuple
 from sparring.report.sections import Amount, Panel, Section
 from sparring.results.results import Results
 from sparring.results.tables import Row, table
-from sparring.stats.staircase import Play, half_level, level_ratio
+from sparring.stats.staircase import Play, geometric_mean, half_level, level_ratio
 from sparring.text import count_of
 
 
@@ -22,34 +23,44 @@ class Wording(NamedTuple):
     easier: str = ""
 
 
-def plays(scores: Results[Any, Any]) -> list[Play]:
-    """Of one model. An item is one play, however often it was tried."""
-    tries: dict[tuple[int, str, str], list[float]] = {}
+def _ladders(scores: Results[Any, Any], ladder: str) -> dict[str, list[Play]]:
+    """One model's plays on each ladder. An item is one play, however often it was tried."""
+    tries, found = defaultdict(list), defaultdict(list)
     for score in scores:
         if score.value is not None and "level" in score.tags:
-            tries.setdefault((int(score.tags["level"]), score.unit, score.item), []).append(score.value)
-    return [Play(level, fmean(values)) for (level, _, _), values in tries.items()]
+            tries[score.tags.get(ladder, ""), int(score.tags["level"]), score.unit, score.item].append(score.value)
+    for (name, level, _, _), values in tries.items():
+        found[name].append(Play(level, fmean(values)))
+    return dict(found)
 
 
 class Edges:
     """Compares models by level, from each one's scores with the tag `level`.
 
+    Args:
+        ladder: A tag in each of whose values a level means something else. Each is then fitted apart.
+
     Attributes:
-        levels: Each model's, or None if it has not played.
-        ranked: The same without those, highest first.
+        by_ladder: Each model's level on each ladder that it has played.
+        levels: The geometric mean of those, or None.
+        ranked: The levels that are known, highest first.
     """
 
-    def __init__(self, scores: Mapping[str, Results[Any, Any]], top: int, wording: Wording) -> None:
+    def __init__(self, scores: Mapping[str, Results[Any, Any]], top: int, wording: Wording, ladder: str = "") -> None:
         self._scores, self._top, self._wording = scores, top, wording
         self._labels = {name: own.config.labels[name] for name, own in scores.items()}
-        played = {name: plays(own) for name, own in scores.items()}
-        self.levels = {name: half_level(own, top) for name, own in played.items()}
+        played = {name: _ladders(own, ladder) for name, own in scores.items()}
+        self.by_ladder = {
+            name: {key: level for key, plays in own.items() if (level := half_level(plays, top))}
+            for name, own in played.items()
+        }
+        self.levels = {name: geometric_mean(list(own.values())) for name, own in self.by_ladder.items()}
         found = [(name, level) for name, level in self.levels.items() if level]
         self.ranked = dict(sorted(found, key=lambda each: -each[1].value))
-        self.ratios: list[dict[str, Any]] = [
-            {"first": a, "second": b, "ratio": level_ratio(played[a], played[b], top)}
-            for a, b in itertools.combinations(self.ranked, 2)
-        ]
+        self.ratios: list[dict[str, Any]] = []
+        for a, b in itertools.combinations(self.ranked, 2):
+            each = [level_ratio(played[a][key], played[b][key], top) for key in played[a] if key in played[b]]
+            self.ratios += [{"first": a, "second": b, "ratio": geometric_mean(each)}] * bool(each)
 
     def summary(self) -> Iterator[str]:
         labels, (_, passes, task, harder, easier) = self._labels, self._wording

@@ -67,6 +67,16 @@ def level_ratio(first: Sequence[Play], second: Sequence[Play], top: int) -> Esti
     return _summarised(mass, np.linspace(-reach, reach, len(mass)), len(first) + len(second))
 
 
+def geometric_mean(estimates: Sequence[Estimate]) -> Estimate | None:
+    """Of independent levels or ratios, such as those of several tasks. The interval is for those tasks alone."""
+    if not estimates:
+        return None
+    values, lows, highs = np.log([(each.value, each.low, each.high) for each in estimates]).T
+    down, up = (np.linalg.norm(ends - values) / len(values) for ends in (lows, highs))
+    value, low, high = np.exp(values.mean() + np.array([0, -down, up]))
+    return Estimate(float(value), float(low), float(high), sum(each.n for each in estimates))
+
+
 def _chance_above(one: Floats, other: Floats) -> float:
     """That the first of two likelihoods belongs to the higher level."""
     below = other.cumsum(axis=1) - other / 2

@@ -23,12 +23,14 @@ async def climb(
     top: int,
     play: Callable[[str, int, Plays], Awaitable[bool | None]],
     settle: Callable[[int, Plays], Awaitable[int]] | None = None,
+    alone: int = 0,
 ) -> None:
     """A player whose result is missing waits for a later execution, and the others go on.
 
     Args:
         play: Gets a player, a level and that player's plays so far. Returns whether it won, or None if that is unknown.
         settle: Gets a wanted level and the plays so far, and returns the level to use in its place.
+        alone: The first rounds, in which no level is shared. Sharing parts players sooner, but places each less well.
     """
     paths: dict[str, list[Play]] = {player: [] for player in players}
 
@@ -36,7 +38,8 @@ async def climb(
         path = paths[player]
 
         async def choose() -> Rung:
-            wanted = next_level(path, top, [other for other in paths.values() if other is not path])
+            rivals = [other for other in paths.values() if other is not path and len(path) >= alone]
+            wanted = next_level(path, top, rivals)
             return Rung(await settle(wanted, path) if settle else wanted)
 
         rung = await run.scope("rungs", player, len(path)).once(Rung, choose, verify=False)

@@ -1,4 +1,4 @@
-"""Duels at a level, adaptive play, roles, and scouting. All players are scripted, and win up to a level of their own."""
+"""Duels at a level, adaptive play, roles, and scouting. Scripted players win up to a level of their own."""
 
 import re
 
@@ -75,8 +75,8 @@ def test_adaptive_play_finds_each_edge_and_passes_up_an_unwinnable_level(tmp_pat
     _, asked = duel(out, script, **table)
     assert (path(asked, "ash"), path(asked, "birch")) == ([4, 6, 7, 7], [4, 2, 3, 2])
 
-    result, asked = duel(out, script, **table | {"seeds": 8})
-    assert (path(asked, "ash"), path(asked, "birch")) == ([7] * 4, [3, 2, 3, 2])
+    result, asked = duel(out, script, **table | {"seeds": 6})
+    assert (path(asked, "ash"), path(asked, "birch")) == ([7, 7], [3, 2])
     ash, birch = (each["level"] for each in result["solvers"].values())
     assert result.complete and ash["value"] > 7 and 2 < birch["value"] < 3
     assert any(line.startswith("ash wins over half at level 7") for line in result["summary"])

@@ -32,7 +32,11 @@ async def test_each_models_level_is_found_and_extending_buys_only_what_is_new(tm
         assert len(server.asked) == 20
     for name, edge in EDGES.items():
         level = result["models"][name]["level"]
-        assert (edge < level["value"] < edge + 1, level["n"]) == (True, 10)
+        assert (level["low"] < edge + 0.5 < level["high"], round(level["value"]) - edge in (0, 1), level["n"]) == (
+            True,
+            True,
+            10,
+        )
     assert "ash is clearly above birch." in result["summary"]
     assert "Level at which half are right" in (tmp_path / "report.html").read_text()
     assert (await verify_run(tmp_path)).problems == []

@@ -14,6 +14,7 @@ from sparring.protocols.duel.story import Story
 from sparring.protocols.duel.tables import Tables
 from sparring.report.result import Findings, Headline
 from sparring.report.sections import Amount
+from sparring.report.sentences import listed
 from sparring.results.edges import Edges, Wording
 from sparring.results.results import Items
 from sparring.results.tables import Linked, Row, table, unlinked
@@ -52,23 +53,18 @@ def _by_level(found: Findings, plays: Plays, tables: Tables) -> Findings:
     if all(story.flaws for story in plays.admitted if story.level):
         harder = "Higher levels failed the checks."
     wording = Wording("Level at which half are won", "wins {}", "play", harder)
-    edges, solvers = Edges(own, top, wording), found.data["solvers"]
-    apart = {
-        name: Edges({solver: each.where(environment=name) for solver, each in own.items()}, top, wording).levels
-        for name in plays.played.by("environment")
-    }
+    edges, solvers = Edges(own, top, wording, ladder="environment"), found.data["solvers"]
     for name, solver in solvers.items():
-        solver |= {
-            "level": edges.levels[name],
-            "level_by_environment": {key: each[name] for key, each in apart.items()},
-        }
+        solver |= {"level": edges.levels[name], "level_by_environment": edges.by_ladder[name]}
+        if unbeaten := [key for key, each in own[name].by("environment").items() if all(s.value for s in each)]:
+            found.warnings.append(f"{name} lost at no level of these, so its level may be higher: {listed(unbeaten)}.")
     found.data["ratios"] = edges.ratios
     found.summary = [*edges.summary(), *found.summary] if edges.ranked else found.summary
     rows: list[Row] = [
-        [name, *(own[solver].where(environment=name).link(Amount(level)) for solver, level in each.items())]
-        for name, each in apart.items()
+        [name, *(each.where(model=solver).link(Amount(edges.by_ladder[solver].get(name))) for solver in own)]
+        for name, each in plays.played.by("environment").items()
     ]
-    note = "A level means something else in each environment, so compare solvers along a row."
+    note = "A level means something else in each environment, so a solver's level is the geometric mean of its column."
     found.sections = [
         *edges.sections({name: solver["coverage"]["planned"] for name, solver in solvers.items()}),
         table("Level by environment", note, ["Environment", *map(tables.label, own)], rows),
