@@ -20,6 +20,7 @@ _OF_OWN = 3  # further samples of each of the world's own questions
 _TRIED = 14  # samples of a quick trial
 _REPEATED = 12  # every twelfth is made again
 _LEAST_SENSITIVITY, _MOST_GUESSED = 0.7, 0.15
+_MOST_DIGITS = 12
 _LABEL = re.compile(r"\[[^\[\]]*\]|\b(?:INVALID|VALID|RETRACTED|DRAFT|DRILL|DUPLICATE|NOISE|VOID)\b")
 
 
@@ -38,6 +39,8 @@ async def check_world(box: Sandbox, world: WorldSource, seed: int = 0) -> list[P
         readings = await read_samples(box, world, samples)
         check = "determinism"
         problems = await _determinism(box, world, orders[::_REPEATED], samples[::_REPEATED])
+        check = "endurance"
+        problems += _runaways(await call(box, world, dict[str, int], "largest_figures", seed))
     except WorldError as error:
         return [Problem("invariants" if "State.invariant" in error.cause else check, error.cause)]
     return [*problems, *_agreement(readings), *_text(samples), *_hardness(readings)]
@@ -66,6 +69,16 @@ async def _determinism(box: Sandbox, world: WorldSource, orders: list[Order], sa
             )
             return [Problem("determinism", detail)]
     return []
+
+
+def _runaways(largest: dict[str, int]) -> Iterator[Problem]:
+    for noun, figure in largest.items():
+        if figure >= 10**_MOST_DIGITS:
+            yield Problem(
+                "endurance",
+                f"In a very long history with some entries left out, the {noun} grows to more than {_MOST_DIGITS} "
+                "digits. Bound what compounds with a guard or a cap: a limit in draw does not hold in a what-if.",
+            )
 
 
 def _agreement(readings: list[Reading]) -> Iterator[Problem]:

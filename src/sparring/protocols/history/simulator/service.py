@@ -1,11 +1,15 @@
 """What the host may ask of the simulator, in process or in the sandbox. Only plain data goes in and out."""
 
 import functools
+from random import Random
 from typing import Any
 
 from sparring.protocols.history.simulator.contract import load
+from sparring.protocols.history.simulator.levels import MOST_EVENTS, Dials
 from sparring.protocols.history.simulator.reader import Reader
 from sparring.protocols.history.simulator.sample import Recipe, make
+from sparring.protocols.history.simulator.view import View
+from sparring.protocols.history.simulator.writer import INVALID_SHARE, write
 
 Messages = list[dict[str, str]]
 
@@ -20,6 +24,19 @@ def describe(source: str) -> dict[str, Any]:
 def samples(source: str, recipes: list[Recipe], audited: bool, measured: bool) -> list[dict[str, Any]]:
     """A sample for each recipe."""
     return [make(load(source), Recipe(*recipe), audited, measured) for recipe in recipes]
+
+
+def largest_figures(source: str, seed: int) -> dict[str, int]:
+    """Each measure's largest size in a history of the greatest length, in which many entries are skipped."""
+    world, invalid = load(source), round(INVALID_SHARE * MOST_EVENTS)
+    _, books = write(world, MOST_EVENTS, invalid, Random(seed), Dials(level=MOST_EVENTS), deep=True)
+    replay = View(world, books).replay
+    return {
+        measure.noun: max(
+            abs(value) for name in books.cast[measure.of] for value in replay.closings(measure.name, name)
+        )
+        for measure in world.measures
+    }
 
 
 def solutions(source: str, conversations: list[Messages]) -> list[tuple[str, list[str], str | None]]:
