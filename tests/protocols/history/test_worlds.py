@@ -68,3 +68,17 @@ def test_fairness_figures():
         for index, (family, question, answer) in enumerate(rows)
     ]
     assert fairness(readings) == (4, 1 / 4, 6 / 40, 3 / 4, (2 + 1) / 4, (1.5 + 1) / 4)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "detail"),
+    [
+        ("if state.yard[product] < 60 else", "if state.now < 200 else", "the world is stuck"),
+        ("self.yard[product] -= moved", "self.yard[product] += waiting", "yard stock grows to more than 12 digits"),
+    ],
+)
+async def test_a_flaw_that_only_a_very_long_history_shows(box, monkeypatch, old, new, detail):
+    monkeypatch.setattr("sparring.protocols.history.checks._SAMPLES", {1: 7, 2: 7})
+    assert old in WAREHOUSE
+    first, *_ = await check_world(box, WorldSource("flawed", WAREHOUSE.replace(old, new), trusted=True))
+    assert (first.check, detail in first.detail) == ("endurance", True), first
