@@ -1,32 +1,41 @@
-"""The time and memory of `sparring eval` on a large file, with one built-in program as its model.
+"""The time and memory of `eval` with three scripted models: python -m benchmarks.eval_size ITEMS [CONTEXT REPLY]
 
-python -m benchmarks.eval_size [ITEMS...]
+CONTEXT and REPLY are lengths in characters. The models miss none, a half and two thirds of the items.
 """
 
 import json
-import os
-import subprocess
+import re
+import resource
 import sys
 import tempfile
 import time
 from pathlib import Path
 
-from tests.support.command import COMMAND
+import sparring
+
+WORDS = "Some words to read. "
 
 
-def measure(items):
+def model(right_every, length):
+    async def reply(messages):
+        number = int(re.search(r"What is (\d+)", messages[-1]["content"][-40:])[1])
+        return f"{number} {WORDS * (length // len(WORDS))}\\boxed{{{number * 37 + number % right_every}}}"
+
+    return reply
+
+
+def main(items, context=500, reply=0):
     with tempfile.TemporaryDirectory() as folder:
-        with Path(folder, "sums.jsonl").open("w", encoding="utf-8") as file:
+        with (data := Path(folder, "sums.jsonl")).open("w", encoding="utf-8") as file:
             for n in range(items):
-                row = {"id": n, "context": "Some words to read. " * 25, "question": f"What is {n} * 37?"}
+                row = {"id": n, "context": f"{n} {WORDS * (context // len(WORDS))}", "question": f"What is {n} * 37?"}
                 print(json.dumps(row | {"answer": n * 37, "topic": f"topic {n % 10}"}), file=file)
-        command, start = [*COMMAND, "eval", "sums.jsonl", "-m", "baseline/digits-5"], time.monotonic()
-        _, status, used = os.wait4(subprocess.Popen(command, cwd=folder, stdout=subprocess.DEVNULL).pid, 0)
-        assert status == 0
-        seconds, cpu = time.monotonic() - start, used.ru_utime + used.ru_stime
-        print(f"{items:,} items: {seconds:.0f} s, {cpu:.0f} s of CPU, {used.ru_maxrss / 1024:.0f} MB at most")
+        config = {"models": {f"m{n}": model(n, reply) for n in (1, 2, 3)}, "eval": {"data": str(data)}}
+        start = time.process_time()
+        result = sparring.run("eval", config, out=Path(folder, "run"))
+        seconds, peak = time.process_time() - start, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+        print(f"{items:,} items, {result['calls']['made']:,} calls: {seconds:.1f} s of CPU, {peak:,.0f} MB at the peak")
 
 
 if __name__ == "__main__":
-    for size in sys.argv[1:] or (1000, 10_000):
-        measure(int(size))
+    main(*map(int, sys.argv[1:]))

@@ -10,7 +10,7 @@ import re
 import sys
 import tomllib
 import zlib
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any, TypeVar
@@ -18,6 +18,7 @@ from typing import IO, Any, TypeVar
 from sparring.errors import InputError
 
 T = TypeVar("T")
+Body = bytes | Sequence[bytes]  # of a file: whole, or in pieces
 
 BUNDLED = "bundled"  # the name by which a setting asks for the tasks that come with Sparring
 MAX_BYTES = 4 * 2**20
@@ -164,17 +165,22 @@ def cache_folder() -> Path:
     return Path.home() / ("Library/Caches" if sys.platform == "darwin" else ".cache") / "sparring"
 
 
+def pieces(body: Body) -> Sequence[bytes]:
+    return [body] if isinstance(body, bytes) else body
+
+
 def write_text(path: Path, text: str) -> None:
     """`write_bytes` for a text, in UTF-8."""
     write_bytes(path, text.encode())
 
 
-def write_bytes(path: Path, body: bytes) -> None:
+def write_bytes(path: Path, body: Body) -> None:
     """Replace a file in one step, so that a crash or a full disk leaves the old one."""
     path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_name(f".{path.name}.{os.getpid()}")
     try:
-        partial.write_bytes(body)
+        with partial.open("wb") as file:
+            file.writelines(pieces(body))
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)

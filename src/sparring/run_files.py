@@ -18,7 +18,7 @@ class RunFiles(Written):
         super().__init__(folder / LEDGER)
         self.path, self.warnings = folder, list[str]()
 
-    def may_write(self, name: str, body: bytes | None) -> bool:
+    def may_write(self, name: str, body: files.Body | None) -> bool:
         """Whether nothing would be lost: the file is absent, or holds `body` or something that was written before."""
         return self.is_inside(name) and (not self.obstacle(name) or self._holds(name, body) or self.is_untouched(name))
 
@@ -32,20 +32,21 @@ class RunFiles(Written):
         for name, body in bodies.items():
             self._put(name, body)
 
-    def replace(self, name: str, text: str) -> None:
+    def replace(self, name: str, content: str | files.Body) -> None:
         """Write a file that must be current. One that was edited, or that is not in the ledger, is moved aside."""
-        path = self.path / name
-        if os.path.lexists(path) and not self.may_write(name, text.encode()):
+        path, body = self.path / name, content.encode() if isinstance(content, str) else content
+        if os.path.lexists(path) and not self.may_write(name, body):
             if name in self.names:
                 self.warnings.append(f"{path} had been edited. The edited file is now {set_aside(path).name}.")
             else:
                 set_aside(path, "earlier")
-        self._put(name, text.encode())
+        self._put(name, body)
 
-    def _holds(self, name: str, body: bytes | None) -> bool:
-        return (self.path / name).is_file() and (self.path / name).read_bytes() == body
+    def _holds(self, name: str, body: files.Body | None) -> bool:
+        path = self.path / name
+        return body is not None and path.is_file() and self._line(name, path) == self._line(name, body)
 
-    def _put(self, name: str, body: bytes | None) -> None:
+    def _put(self, name: str, body: files.Body | None) -> None:
         if body is None:
             self.remove(name)
             return

@@ -2,10 +2,11 @@
 
 import contextlib
 import hashlib
-import io
 import os
 from collections.abc import Iterable
 from pathlib import Path
+
+from sparring.files import Body, pieces
 
 
 class Written:
@@ -38,7 +39,7 @@ class Written:
         path = self._folder / name
         return path if os.path.lexists(path) else next((each for each in path.parents if each.is_file()), None)
 
-    def record(self, bodies: Iterable[tuple[str, bytes | Path]]) -> None:
+    def record(self, bodies: Iterable[tuple[str, Body | Path]]) -> None:
         """List files before they are put in place, so that a crash cannot leave one that looks like a user's."""
         if new := sorted({self._line(name, body) for name, body in bodies} - self._lines):
             self._folder.mkdir(parents=True, exist_ok=True)
@@ -53,7 +54,12 @@ class Written:
             with contextlib.suppress(OSError):  # it holds something else
                 (self._folder / parent).rmdir()
 
-    def _line(self, name: str, body: bytes | Path) -> str:
-        with io.BytesIO(body) if isinstance(body, bytes) else body.open("rb") as file:
-            digest = hashlib.file_digest(file, lambda: hashlib.blake2b(self._writer.encode(), digest_size=16))
+    def _line(self, name: str, body: Body | Path) -> str:
+        digest = hashlib.blake2b(self._writer.encode(), digest_size=16)
+        if isinstance(body, Path):
+            with body.open("rb") as file:
+                hashlib.file_digest(file, lambda: digest)
+        else:
+            for piece in pieces(body):
+                digest.update(piece)
         return f"{digest.hexdigest()} {name}"

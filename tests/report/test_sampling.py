@@ -35,7 +35,7 @@ def result_of(section):
 
 def sampled(cases, room):
     catalogue = Catalogue(cases)
-    return sample(None, catalogue.cases, [catalogue.select({"model": model}) for model in MODELS], room)
+    return sample(None, catalogue, [list(catalogue.select({"model": model})) for model in MODELS], room)
 
 
 @pytest.mark.parametrize("seed", range(2))
@@ -66,8 +66,8 @@ def test_a_page_stays_under_its_limit_and_states_its_sample(monkeypatch, tmp_pat
     section = Section(
         "Rates", "", ["Model", "Won"], [[str(where), 0.9] for _, where in links], headline=True, links=links
     )
-    text = page.render_page(page.Report(result_of(section), None, lambda: made_up(480, 1000)))
-    assert 140_000 < (tmp_path / "report.html").write_bytes(text.encode()) <= 150_000
+    text = b"".join(page.render_page(page.Report(result_of(section), None, lambda: made_up(480, 1000))))
+    assert 140_000 < (tmp_path / "report.html").write_bytes(text) <= 150_000
     shown = visit((tmp_path / "report.html").as_uri())
     assert "of the 480 cases" in shown.locator("header").inner_text() and shown.locator("td a").count() == len(MODELS)
     shown.locator("td a").last.click()
@@ -79,5 +79,5 @@ def test_a_page_stays_under_its_limit_and_states_its_sample(monkeypatch, tmp_pat
 def test_tables_alone_cannot_pass_the_limit(monkeypatch):
     monkeypatch.setattr(page, "MAX_BYTES", 400_000)
     section = Section("Questions", "", ["Question"], [["why " * 200]] * 2000)
-    text = page.render_page(page.Report(result_of(section)))
-    assert len(text.encode()) < 400_000 and "2,000 rows, of which these are the first 100." in text
+    text = b"".join(page.render_page(page.Report(result_of(section))))
+    assert len(text) < 400_000 and b"2,000 rows, of which these are the first 100." in text

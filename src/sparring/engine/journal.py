@@ -5,7 +5,7 @@ import re
 import sqlite3
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Any, NamedTuple, Self, TypeVar
+from typing import Any, NamedTuple, Self, TypeVar, get_args
 
 import msgspec
 
@@ -13,6 +13,7 @@ from sparring.engine.schema import APPLICATION_ID, MIGRATIONS, StoredMessage, de
 from sparring.engine.scores import Score
 from sparring.errors import InputError
 from sparring.models.types import Image, Message, Outcome, Tool, ToolCall
+from sparring.spool import Spool
 from sparring.text import digest
 
 T = TypeVar("T")
@@ -98,7 +99,12 @@ class Journal:
 
     def meta(self, key: str, kind: type[T]) -> T | None:
         row = self.db.execute("SELECT value FROM meta WHERE key = ?", (key,)).fetchone()
-        return msgspec.json.decode(unpacked(row[0]), type=kind) if row else None
+        return msgspec.json.decode(unpacked(row[0]), type=kind, dec_hook=self._spool) if row else None
+
+    def _spool(self, kind: type, texts: list[int]) -> Spool[Any]:
+        """A spool is stored as a text for each of its values, so that it is never in memory whole."""
+        (element,) = get_args(kind)
+        return Spool(map(msgspec.json.Decoder(element).decode, map(self.text, texts)))
 
     def scope_id(self, scope: Scope) -> int | None:
         if not scope:

@@ -1,17 +1,14 @@
 """Finds a run's calls and conversations: all of them, by scope, or by a text that they hold."""
 
-from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from sparring.engine.journal import PREFLIGHT, Journal, Scope
 from sparring.engine.schema import decode_prompt
 
-_LAST_CALLS = """
-SELECT scope, calls.id, model, stage, outcome FROM calls JOIN kinds ON kinds.id = kind
-WHERE content IS NOT NULL AND stage != ?
-  AND calls.id NOT IN (SELECT parent FROM calls WHERE parent IS NOT NULL AND content IS NOT NULL)
-ORDER BY scope, position, calls.id
+_ANSWERED = """
+SELECT calls.id, model, stage, outcome FROM calls JOIN kinds ON kinds.id = kind
+WHERE scope = ? AND content IS NOT NULL AND stage != ? ORDER BY position, calls.id
 """
 
 
@@ -83,26 +80,25 @@ class Conversation(NamedTuple):
 
 
 class Conversations:
-    """All the conversations of a run, read once."""
+    """The conversations of a run, by scope."""
 
     def __init__(self, journal: Journal) -> None:
-        self._children: dict[int, dict[str, int]] = defaultdict(dict)
-        for parent, name, scope in journal.db.execute("SELECT parent, name, id FROM scopes"):
-            self._children[parent][name] = scope
-        self._held: dict[int, list[tuple[int, str, str, str]]] = defaultdict(list)
-        for row in journal.db.execute(_LAST_CALLS, (PREFLIGHT,)):
-            self._held[row[0]].append(row[1:])
+        self._journal = journal
+        query = "SELECT parent FROM calls WHERE parent IS NOT NULL AND content IS NOT NULL"
+        self._continued = {call for (call,) in journal.db.execute(query)}
+
+    def __iter__(self) -> Iterator[Conversation]:
+        return self._walk((), 0)
 
     def under(self, *scope: str) -> list[Conversation]:
         """Those in a scope, in the order asked, and then those below it, by name."""
-        number = 0
-        for name in scope:
-            if name not in self._children.get(number, ()):
-                return []
-            number = self._children[number][name]
-        return list(self._walk(scope, number))
+        number = self._journal.scope_id(scope)
+        return [] if number is None else list(self._walk(scope, number))
 
     def _walk(self, scope: Scope, number: int) -> Iterator[Conversation]:
-        yield from (Conversation(scope, *held) for held in self._held.get(number, ()))
-        for name, child in self._children.get(number, {}).items():
+        db = self._journal.db
+        for row in db.execute(_ANSWERED, (number, PREFLIGHT)).fetchall():
+            if row[0] not in self._continued:
+                yield Conversation(scope, *row)
+        for name, child in db.execute("SELECT name, id FROM scopes WHERE parent = ? ORDER BY name", (number,)):
             yield from self._walk((*scope, name), child)

@@ -3,7 +3,7 @@
 import asyncio
 import os
 from collections import defaultdict
-from collections.abc import Awaitable, Callable, Iterator
+from collections.abc import Awaitable, Callable, Iterable, Iterator
 from typing import Any, NoReturn, TypeVar, cast
 
 import msgspec
@@ -21,8 +21,10 @@ from sparring.errors import Missing
 from sparring.models.spec import ModelSpec
 from sparring.models.types import Image, Message
 from sparring.sandbox import Sandbox
+from sparring.spool import Spool
 
 T = TypeVar("T")
+_Found = tuple[Scope, Any]
 
 _AT_ONCE = min(8, os.cpu_count() or 1)  # pieces of work that hold one model's slot, and so perhaps a sandbox
 
@@ -35,15 +37,17 @@ class OfflineLedger:
     """Gives a method the stored replies and records, and raises Missing for all else. Nothing is bought or written.
 
     Attributes:
-        scores: Those that the method recorded, by key.
-        records: The records that it reached and the notes that it made, with their scopes, by type.
+        scores: Those that the method recorded, by digest.
+        records: The records that it reached and the notes that it made, with their scopes, by type. Those of the
+            types `spooled` are kept on disk.
         complete: Whether it found all that it asked for.
     """
 
-    def __init__(self, journal: Journal) -> None:
+    def __init__(self, journal: Journal, spooled: Iterable[type] = ()) -> None:
         self._journal, self.folder = journal, journal.folder
-        self.scores: dict[str, Score] = {}
-        self.records: defaultdict[type, list[tuple[Scope, Any]]] = defaultdict(list)
+        self.scores: dict[bytes, Score] = {}
+        self.records: defaultdict[type, list[_Found] | Spool[_Found]] = defaultdict(list)
+        self.records.update((kind, Spool()) for kind in spooled)
         self.complete = True
 
     def start(
@@ -84,7 +88,7 @@ class OfflineLedger:
         return body
 
     async def score(self, score: Score) -> None:
-        self.scores[score.key] = score
+        self.scores[score.digest] = score
 
     async def mark_incomplete(self) -> None:
         self.complete = False

@@ -8,7 +8,7 @@ from typing import Literal, get_args
 import msgspec
 
 from sparring.errors import InputError
-from sparring.text import well_formed
+from sparring.text import digest, well_formed
 
 # What decided a score: a program, counts in a corpus, or a judge.
 DecidedBy = Literal["executed", "corpus", "judged"]
@@ -55,6 +55,10 @@ class Score(msgspec.Struct, frozen=True):
         """Unique in a run. Work that two parts of a method share records the same key twice, and counts once."""
         identity = self.metric, self.model, self.unit, self.item, sorted(self.tags.items()), self.call
         return msgspec.json.encode((self.scope, self.position, identity)).decode()
+
+    @property
+    def digest(self) -> bytes:
+        return digest(self.key.encode())
 
     def get(self, name: str) -> str | None:
         """One of `FIELDS`, or else a tag."""

@@ -15,6 +15,7 @@ from sparring.engine.schema import StoredMessage, encode_prompt, packed
 from sparring.engine.scores import Score
 from sparring.errors import InputError, SparringError, Stopped
 from sparring.models.types import Image, Message, Outcome, Reply, Usage
+from sparring.spool import Spool
 from sparring.text import digest
 
 _PACKED_PAGES = 2000
@@ -98,8 +99,12 @@ class Writer(Journal):
 
     def put_meta(self, values: Mapping[str, object]) -> None:
         """`set_meta` within a transaction that is already open."""
-        rows = [(key, packed(msgspec.json.encode(value).decode())) for key, value in values.items()]
+        encode = msgspec.json.Encoder(enc_hook=self._spooled_texts).encode
+        rows = [(key, packed(encode(value).decode())) for key, value in values.items()]
         self.db.executemany("INSERT OR REPLACE INTO meta VALUES (?, ?)", rows)
+
+    def _spooled_texts(self, spool: Spool[object]) -> list[int]:
+        return [self._text_id(msgspec.json.encode(value).decode()) for value in spool]
 
     def erase_old_values(self) -> None:
         """SQLite keeps what was replaced in its free pages and its log, until the file is written afresh."""
@@ -115,7 +120,7 @@ class Writer(Journal):
     def add_scores(self, scores: Iterable[Score]) -> None:
         """Each replaces any that has its key."""
         values = ", ".join("?" * len(Score.__struct_fields__))
-        rows = ([digest(score.key.encode()), *map(_column, msgspec.structs.astuple(score))] for score in scores)
+        rows = ([score.digest, *map(_column, msgspec.structs.astuple(score))] for score in scores)
         self.db.executemany(f"INSERT OR REPLACE INTO scores VALUES (NULL, ?, {values})", rows)
 
     def replace_scores(self, scores: Iterable[Score]) -> None:

@@ -83,6 +83,7 @@ class Protocol(Generic[Settings, Sources]):
     # Patterns of the keys in result.json that 0.1.0 computed otherwise, or a function that gives those of one run.
     restated: Sequence[str] | Callable[[Results[Settings, Sources]], Sequence[str]] = ()
     driver_only: Sequence[type] = ()  # work that holds one of these stays on a cluster's driver
+    spooled: Sequence[type] = ()  # records and notes that are many and hold texts, and so wait for the report on disk
 
     # Dry runs and plans.
     calls: Callable[[Config[Settings, Sources], Scenario], Iterable[Load]] | None = None

@@ -66,7 +66,7 @@ class Bundle:
         self.cases: dict[str, msgspec.Raw] = {}
         self.texts: list[msgspec.Raw] = []
         self._journal, self._room, self._longest = journal, room, longest
-        self._places: dict[str | bytes, int] = {}
+        self._places: dict[bytes, int] = {}
 
     def add(self, case: Case) -> bool:
         """False, with the bundle as it was, if the case does not fit."""
@@ -118,10 +118,7 @@ class Bundle:
         return said
 
     def _place(self, held: str | Image, share: float = 1) -> int:
-        # What is cut or shrunk is known by its digest, so that the whole of it need not stay in memory.
-        key: str | bytes = digest(held.data) if isinstance(held, Image) else held
-        if isinstance(key, str) and len(key) > self._longest:
-            key = digest(key.encode(errors="surrogatepass"))
+        key = digest(held.data if isinstance(held, Image) else held.encode(errors="surrogatepass"))
         if key not in self._places:
             self._places[key], longest = len(self.texts), share * self._longest
             shown = _shrunk(held, longest) if isinstance(held, Image) else _cut(held, longest)

@@ -44,7 +44,8 @@ class _Part(NamedTuple):
     folded: bool
 
 
-def render_page(report: Report) -> str:
+def render_page(report: Report) -> list[bytes]:
+    """The page, in pieces that are never joined, since it may be large."""
     result, catalogue = report.result, Catalogue(report.cases())
     for most in _ROWS:
         parts = _parts([section for section in result._sections if section.rows], catalogue, most)
@@ -64,12 +65,12 @@ def render_page(report: Report) -> str:
     }
     bare = render("page.html.jinja", **values, held=0)
     room = min(_EVIDENCE_BYTES, MAX_BYTES - len(bare.encode()) - len(totals))
-    bundle = sample(report.journal, catalogue.cases, list(links.values()), room)
-    held = [bundle.cases[case.key] for case in catalogue.cases if case.key in bundle.cases]
+    bundle = sample(report.journal, catalogue, list(links.values()), room)
+    held = [bundle.cases[key] for key in catalogue.keys if key in bundle.cases]
     evidence = msgspec.json.encode({"totals": msgspec.Raw(totals), "cases": held, "texts": bundle.texts})
     # The evidence is printable already, and too long to be searched for control characters again.
     before, tag, after = render("page.html.jinja", **values, held=len(held)).partition(_EVIDENCE_TAG)
-    return "".join([before, tag, evidence.decode(), after])
+    return [(before + tag).encode(), evidence, after.encode()]
 
 
 def _sentence(text: str) -> tuple[str, str, bool]:
@@ -93,4 +94,4 @@ def _parts(sections: Sequence[Section], catalogue: Catalogue, most: int) -> list
 
 
 def _link(where: Where, catalogue: Catalogue) -> Link:
-    return Link(urlencode(sorted(printable_facets(where).items())), catalogue.select(where))
+    return Link(urlencode(sorted(printable_facets(where).items())), sorted(catalogue.select(where)))

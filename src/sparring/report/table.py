@@ -17,7 +17,7 @@ class Link(NamedTuple):
     """The address of the cases behind a number, and their places among the run's."""
 
     query: str
-    places: set[int]
+    places: list[int]
 
 
 def table_markup(section: Section, links: Mapping[tuple[int, int], Link], most: int) -> str:

@@ -69,7 +69,7 @@ def _with_unscored(cases: Iterable[Case], talks: Conversations, names: Mapping[s
     for case in cases:
         held.update(pane.call for pane in case.panes)
         yield case
-    left = (talk for talk in talks.under() if talk.call not in held)
+    left = (talk for talk in talks if talk.call not in held)
     for scope, group in itertools.groupby(left, lambda talk: talk.scope):
         found = list(group)
         name, place = names.get(found[0].model, found[0].model), "/".join(scope)

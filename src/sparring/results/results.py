@@ -168,7 +168,11 @@ class Results(Generic[Settings, Sources]):
 
         Records that the present settings no longer lead to are left out, and so are those inside another record.
         """
-        return [value for scope, value in self.found.get(kind, ()) if scope[: len(under)] == under]
+        return list(self.each(kind, *under))
+
+    def each(self, kind: type[T], *under: str) -> Iterator[T]:
+        """`records` one at a time, for the types that the protocol has `spooled`."""
+        return (value for scope, value in self.found.get(kind, ()) if scope[: len(under)] == under)
 
     def cell(self) -> Linked:
         """The estimate as a cell of a table, which opens these scores' cases."""

@@ -102,7 +102,7 @@ class StoredRun(NamedTuple):
 
     def results(self) -> Results[Any, Any]:
         """The scores so far. Running the method offline also turns an older release's records into scores."""
-        ledger = OfflineLedger(self.journal)
+        ledger = OfflineLedger(self.journal, self.protocol.spooled)
         if self.protocol.replayed:
             run_to_end(self.replay(ledger))
             scores = list(ledger.scores.values())

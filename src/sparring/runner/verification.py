@@ -98,10 +98,10 @@ async def _run_again(run: StoredRun, found: Verification) -> None:
         found.problems += [*faults, *(sandbox_record.doubts(journal, box) if faults else [])]
     # An unfinished run may hold replies that it has not scored yet, and an older format holds no scores.
     if (stored := journal.scores()) and run.execution.complete and not (earlier and run.protocol.replayed):
-        found.problems += _changed_scores({score.key: score for score in stored}, ledger.scores)
+        found.problems += _changed_scores({score.digest: score for score in stored}, ledger.scores)
 
 
-def _changed_scores(stored: Mapping[str, Score], given: Mapping[str, Score]) -> Iterator[str]:
+def _changed_scores(stored: Mapping[bytes, Score], given: Mapping[bytes, Score]) -> Iterator[str]:
     for key, score in {**given, **stored}.items():
         was, now = (side[key].value if key in side else "nothing" for side in (stored, given))
         if not _same(was, now):

@@ -11,7 +11,7 @@ import sparring
 from sparring.engine.journal import Journal
 from sparring.engine.schema import unpacked
 from sparring.report.bundle import Bundle
-from sparring.report.sampling import sample
+from sparring.report.sampling import Catalogue, sample
 from sparring.runner.arguments import Arguments
 from sparring.runner.comparison import compare_runs
 from sparring.runner.estimating import forecast
@@ -259,7 +259,7 @@ def test_only_the_viewer_shows_a_hidden_test(played):
         run = StoredRun.of(journal)
         case = next(case for case in run.cases(run.results()) if case.facets["model"] == "broken")
     hidden = case._replace(panes=[pane for pane in case.panes if pane.title == "Hidden tests"])
-    report, viewer = sample(None, [hidden], [], room=10**6), Bundle(None, private=True)
+    report, viewer = sample(None, Catalogue([hidden]), [], room=10**6), Bundle(None, private=True)
     viewer.add(hidden)
     (shared,), (private,) = ([bytes(text).decode() for text in each.texts] for each in (report, viewer))
     assert "got full marks" in shared and "parse(" not in shared

@@ -52,7 +52,7 @@ async def tasks_of_run(build: Builder, export: Export, seeds: int) -> Sequence[T
         case "renew":
             return await build.questions([entry.item() for entry in renewal_in(results).entries])
         case "eval":
-            items = [row.item for row in sampled_rows(config) if not row.copy]
+            items = [config.sources.benchmark.items[row.position] for row in sampled_rows(config) if not row.copy]
             return await build.questions(items, config.seed if config.settings.shuffle else None)
         case "tools":
             renewed = [lineage.final for lineage in results.records(Lineage) if lineage.final]

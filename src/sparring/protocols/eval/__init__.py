@@ -19,6 +19,7 @@ PROTOCOL = Protocol(
     read_sources=inputs.read_sources,
     baseline=baselines.habit,
     locked={"eval.answer": ("shuffle",)},
+    spooled=[method.Answered],
     calls=estimates.expected_calls,
     cautions=estimates.cautions,
     scale=estimates.EvalScale(),

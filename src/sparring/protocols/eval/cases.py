@@ -12,8 +12,9 @@ DOUBTED = "likely wrong label"  # a facet, whose value is the item's id
 
 
 def cases(results: EvalResults) -> Iterator[Case]:
-    doubted = {each.position for each in likely_wrong_labels(results)}
-    for position, (item, attempt, meant), score in in_order(results):
+    answers = in_order(results)
+    doubted = {each.position for each in likely_wrong_labels(results, answers)}
+    for position, (item, attempt, meant), score in answers:
         gold = "\nAlso right: ".join([item.answer, *item.aliases])
         marking = f"Gold answer: {gold}\nAnswer given: {meant or attempt.answer or 'none'}"
         panes = [

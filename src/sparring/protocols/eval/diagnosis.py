@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 from sparring.grading.values import same
 from sparring.protocols.eval.method import Answered
 from sparring.protocols.eval.settings import EvalResults, roles
+from sparring.spool import Spool
 from sparring.stats.intervals import Estimate
 from sparring.stats.ranks import Place
 from sparring.text import count_of
@@ -38,15 +39,15 @@ def verdict(places: Sequence[Place], scores: Sequence[Estimate], items: int) -> 
     return Verdict("too small to tell", f"The run is too small to tell: on {count_of(items, 'item')}, {cause}.")
 
 
-def in_order(results: EvalResults) -> list[Answered]:
+def in_order(results: EvalResults) -> Spool[Answered]:
     """The answers in the order of the benchmark's rows."""
-    return sorted(results.records(Answered), key=lambda each: (each.position, each.score.scope))
+    return Spool(results.each(Answered)).sorted(lambda each: (each.position, each.score.scope))
 
 
-def likely_wrong_labels(results: EvalResults) -> Iterator[Answered]:
+def likely_wrong_labels(results: EvalResults, ordered: Sequence[Answered]) -> Iterator[Answered]:
     """One answer to each item on which all models, two or more, agree with each other and not with the gold answer."""
     models = len(roles(results.config)[0])
-    for _, group in itertools.groupby(in_order(results), lambda each: each.position):
+    for _, group in itertools.groupby(ordered, lambda each: each.position):
         answers = list(group)
         if len({each.score.model for each in answers}) == models > 1 and _agree_on_a_wrong_answer(answers):
             yield answers[0]

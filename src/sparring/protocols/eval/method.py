@@ -3,6 +3,8 @@
 from collections import Counter
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from sparring.engine.run import Run
 from sparring.engine.scores import Score
 from sparring.protocols.eval import baselines
@@ -13,10 +15,10 @@ from sparring.text import derive_seed
 
 
 class Row(NamedTuple):
-    """An item and its place in the benchmark. `copy` counts the earlier rows that ask the same thing."""
+    """An item's place in the benchmark, and its key. `copy` counts the earlier rows that ask the same thing."""
 
     position: int
-    item: Item
+    key: str
     copy: int
 
 
@@ -24,6 +26,7 @@ class Task(NamedTuple):
     """One answer to get. `seed` shuffles the choices, alike for every model."""
 
     row: Row
+    item: Item
     model: str
     repeat: int
     seed: tuple[int, int] | None
@@ -31,11 +34,11 @@ class Task(NamedTuple):
 
     @property
     def key(self) -> str:
-        return f"{self.row.item.key}/{self.row.copy}/{self.repeat}/{self.model}"
+        return f"{self.row.key}/{self.row.copy}/{self.repeat}/{self.model}"
 
 
 class Answered(NamedTuple):
-    """A note of one marked answer, for the report."""
+    """A note of one marked answer, for the report, which needs no item's context."""
 
     position: int
     marked: Marked
@@ -43,11 +46,11 @@ class Answered(NamedTuple):
 
 
 async def evaluate(run: Run, config: EvalConfig) -> None:
-    settings, rows = config.settings, sample(config)
+    settings, rows, items = config.settings, sample(config), config.sources.benchmark.items
     contestants, judges = roles(config)
     marker = Marker("eval", judges, baseline_answer=baselines.answer)
     tasks = (
-        Task(row, model, repeat, (config.seed, repeat) if settings.shuffle else None, marker)
+        Task(row, items[row.position], model, repeat, (config.seed, repeat) if settings.shuffle else None, marker)
         for repeat in range(settings.repeats)
         for row in rows
         for model in contestants
@@ -57,15 +60,16 @@ async def evaluate(run: Run, config: EvalConfig) -> None:
 
 
 async def answer(run: Run, task: Task) -> None:
-    marked = await put_item(run, task.marker, task.model, task.row.item, task.seed)
-    run.note(Answered(task.row.position, marked, await marked.score(run, "accuracy")))
+    marked = await put_item(run, task.marker, task.model, task.item, task.seed)
+    score = await marked.score(run, "accuracy")
+    run.note(Answered(task.row.position, marked._replace(item=replace(task.item, context="")), score))
     await run.advance("answers", done=1)
 
 
 def sample(config: EvalConfig) -> list[Row]:
     """The rows in a seeded order, up to the limit. So a stopped run is a fair sample, and a raised limit adds to it."""
     rows, copies = [], Counter[str]()
-    for position, item in enumerate(config.sources.benchmark.items):
-        rows.append(Row(position, item, copies[item.key]))
-        copies[item.key] += 1
-    return sorted(rows, key=lambda row: derive_seed(config.seed, row.item.key, row.copy))[: config.settings.limit]
+    for position, key in enumerate(item.key for item in config.sources.benchmark.items):
+        rows.append(Row(position, key, copies[key]))
+        copies[key] += 1
+    return sorted(rows, key=lambda row: derive_seed(config.seed, row.key, row.copy))[: config.settings.limit]

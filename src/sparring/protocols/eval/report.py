@@ -1,6 +1,6 @@
 """The standard report, with a verdict on the benchmark, its likely wrong labels, and what each model missed."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
@@ -21,24 +21,31 @@ from sparring.results.tables import Linked, Row, table
 from sparring.text import count_of, shorten
 
 _MOST_SLICES, _MOST_LISTED, _LONGEST_TEXT = 200, 20, 200
+_Row = dict[str, Any]  # an answer, as result.json has it
 
 
 def findings(results: EvalResults) -> Findings:
     config, settings, benchmark = results.config, results.config.settings, results.config.sources.benchmark
     models = [config.names[model] for model in roles(config)[0]]
     found = standard.findings(results, models, _MOST_SLICES)
-    answers, doubted = diagnosis.in_order(results), list(diagnosis.likely_wrong_labels(results))
-    asked = len({each.position for each in answers})
+    answers = diagnosis.in_order(results)
+    doubted = list(map(_row, diagnosis.likely_wrong_labels(results, answers)))
+    positions, missed, unjudged = set[int](), defaultdict[str, list[_Row]](list), Counter[str]()
+    for each in answers:
+        positions.add(each.position)
+        unjudged[each.score.model] += each.marked.is_unjudged
+        if not each.score.value:
+            missed[each.score.model].append(_row(each))
+    asked = len(positions)
 
     for model, own in found.data["models"].items():
-        missed = [each for each in answers if each.score.model == model and not each.score.value]
-        own |= {"missed": list(map(_row, missed)), "unjudged": sum(each.marked.is_unjudged for each in missed)}
+        own |= {"missed": missed[model], "unjudged": unjudged[model]}
     places = found.data["metrics"]["accuracy"]["ranking"]
     verdict = diagnosis.verdict(places, [found.data["models"][place.name]["accuracy"] for place in places], asked)
     saturation = measure_saturation(results.where("accuracy").items())
     found.data |= {
         "saturation": {"verdict": verdict.name, **msgspec.structs.asdict(saturation)},
-        "likely_wrong_labels": list(map(_row, doubted)),
+        "likely_wrong_labels": doubted,
         "benchmark": {
             "data": settings.data,
             "items": len(benchmark.items),
@@ -46,7 +53,7 @@ def findings(results: EvalResults) -> Findings:
             "columns": benchmark.columns,
         },
     }
-    found.summary += [verdict.sentence, *_remarks(results, answers, doubted)] if answers else []
+    found.summary += [verdict.sentence, *_remarks(results, unjudged, doubted)] if answers else []
     found.summary.append(_what_was_read(results, asked))
     if settings.by:  # the terminal shows only the slices that were asked for
         found.sections = [replace(each, headline=True) if each.shaded else each for each in found.sections]
@@ -54,13 +61,13 @@ def findings(results: EvalResults) -> Findings:
         for name in sorted({name for each in answers for name in each.marked.item.tags} - tabled.keys()):
             found.warnings.append(f"--by {name}: it has more than {_MOST_SLICES} values, so it gets no table.")
     found.sections.insert(1, _doubted_section(doubted))
-    found.sections.append(_missed_section(results, answers))
+    found.sections.append(_missed_section(results, unjudged))
     found.warnings += estimates.cautions(results.config)
-    found.anchoring = _what_decided(answers)
+    found.anchoring = _what_decided(results)
     return found
 
 
-def _row(answered: Answered) -> dict[str, Any]:
+def _row(answered: Answered) -> _Row:
     item, attempt, meant = answered.marked
     given = meant or attempt.answer
     return {
@@ -72,15 +79,15 @@ def _row(answered: Answered) -> dict[str, Any]:
     }
 
 
-def _remarks(results: EvalResults, answers: Sequence[Answered], doubted: Sequence[Answered]) -> Iterator[str]:
+def _remarks(results: EvalResults, unjudged: Counter[str], doubted: Sequence[_Row]) -> Iterator[str]:
     if doubted:
         yield (
             f"Likely wrong labels: on {count_of(len(doubted), 'item')}, every model gives the same answer, and it is "
-            f"not the gold one ({listed([each.marked.item.name for each in doubted])}). Mend any gold answer that is "
+            f"not the gold one ({listed([row['id'] for row in doubted])}). Mend any gold answer that is "
             "wrong and run the same command again: no answer is bought twice."
         )
-    if unjudged := Counter(each.score.model for each in answers if each.marked.is_unjudged):
-        whose = listed([f"{model} {unjudged[model]:,}" for model in results.config.models if model in unjudged])
+    if unjudged.total():
+        whose = listed([f"{model} {unjudged[model]:,}" for model in results.config.models if unjudged[model]])
         yield (
             f"A judge might have credited {count_of(unjudged.total(), 'answer')} in words that did not match the gold "
             f"one ({whose}). Add --judge MODEL to have only those judged."
@@ -95,24 +102,22 @@ def _what_was_read(results: EvalResults, asked: int) -> str:
     return f"Scored {items} from {data}" + (f" ({'; '.join(columns)})." if columns else ".")
 
 
-def _what_decided(answers: Sequence[Answered]) -> str:
-    judged = sum(bool(each.score.votes) for each in answers)
-    return f"Judges marked {judged:,} of {count_of(len(answers), 'answer')}, and programs any others." * (judged > 0)
+def _what_decided(results: EvalResults) -> str:
+    judged = sum(bool(score.votes) for score in results)
+    return f"Judges marked {judged:,} of {count_of(len(results), 'answer')}, and programs any others." * (judged > 0)
 
 
-def _doubted_section(doubted: Sequence[Answered]) -> Section:
+def _doubted_section(doubted: Sequence[_Row]) -> Section:
     rows: list[Row] = [
         [row["id"], shorten(row["question"], 80), row["gold"], Linked(row["answer"], {DOUBTED: row["id"]})]
-        for row in map(_row, doubted[:_MOST_LISTED])
+        for row in doubted[:_MOST_LISTED]
     ]
     note = "Every model gave the same answer, and it is not the gold one. Models can also share a mistake."
     note += f" These are the first {_MOST_LISTED}, and result.json has all." * (len(doubted) > _MOST_LISTED)
     return table("Likely wrong labels", note, ["Id", "Question", "Gold", "All models say"], rows, headline=True)
 
 
-def _missed_section(results: EvalResults, answers: Sequence[Answered]) -> Section:
-    unjudged = Counter(each.score.model for each in answers if each.marked.is_unjudged)
-
+def _missed_section(results: EvalResults, unjudged: Counter[str]) -> Section:
     def ended(own: EvalResults, outcome: str) -> Linked:
         count = sum(not score.value and score.tags.get("outcome", "failed") == outcome for score in own)
         return Linked(count, {**own.evidence, "outcome": outcome} if count else None)

@@ -1,7 +1,7 @@
 """Writes a harder benchmark from a brief, documents or a used-up one. Quotes or a program anchor every answer."""
 
 from sparring.protocols.base import Protocol
-from sparring.protocols.renew import baselines, cases, estimates, inputs, method, report, saving
+from sparring.protocols.renew import baselines, cases, estimates, inputs, method, records, report, saving
 from sparring.protocols.renew.settings import PUBLISHED, RenewSettings, Sources
 from sparring.results.metrics import Rate
 from sparring.steps import marking
@@ -26,6 +26,7 @@ PROTOCOL = Protocol(
     baseline=baselines.steps,
     locks=inputs.locks,
     driver_only=[Seen],
+    spooled=[records.Round, records.Written, method.Answered],
     calls=estimates.expected_calls,
     cautions=inputs.cautions,
     scale=estimates.RenewScale(),

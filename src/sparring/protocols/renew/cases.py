@@ -30,7 +30,7 @@ def cases(results: RenewResults) -> Iterator[Case]:
     for number, passage in enumerate(documents.instructing if documents else ()):
         facets = {"kind": REJECTED, "model": NOBODY, "outcome": GIVES_ORDERS}
         yield Case(f"passage/{number}", passage.file, facets, [Pane("The passage", text=passage.text)])
-    for score, name, question, gold, given, _ in results.records(Answered):
+    for score, name, question, gold, given, _ in results.each(Answered):
         panes = [
             Pane("The conversation", score.call, verdict=outcome_of(results, score)),
             Pane("Marked by a program", text=f"Gold answer: {gold}\nAnswer given: {given or 'none'}"),

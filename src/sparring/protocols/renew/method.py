@@ -13,6 +13,7 @@ from sparring.protocols.renew.settings import RenewConfig, Team, team_of
 from sparring.protocols.renew.stock import Stock
 from sparring.protocols.renew.topics import old_sample, plan_topics
 from sparring.protocols.renew.writing import Task, write_item
+from sparring.spool import Spool
 from sparring.steps.benchmark import Item, put_item
 from sparring.steps.marking import Marker
 from sparring.text import fingerprint
@@ -47,7 +48,7 @@ class Answered(NamedTuple):
 
 async def renew(run: Run, config: RenewConfig) -> None:
     team, models, seed = team_of(config, config.settings), list(config.names), config.seed
-    old = [Exam(model, item, item.key, ("before",), seed) for item in old_sample(config) for model in models]
+    old = Spool(Exam(model, item, item.key, ("before",), seed) for item in old_sample(config) for model in models)
     await run.advance("answers", total=len(old))
     marks = await run.scope("old").map(sit, old)
     misses = {exam.unit for exam, right in zip(old, marks, strict=True) if right is False and exam.model in team.panel}

@@ -1,5 +1,6 @@
 """What a run stores, and an item as it is put together from that."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import msgspec
@@ -99,8 +100,8 @@ class Renewal(NamedTuple):
     """A note of the benchmark as it stands. `abandoned` names the topics that the writer could not fill."""
 
     topics: list[Topic]
-    entries: list[Entry]
-    rejections: list[Rejection]
+    entries: Sequence[Entry]
+    rejections: Sequence[Rejection]
     abandoned: list[str]
 
 

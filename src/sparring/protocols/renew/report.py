@@ -1,7 +1,7 @@
 """The report: before and after, who is favoured, the topics, the rejections, and each item with its evidence."""
 
 import dataclasses
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from typing import Any
 
@@ -152,7 +152,7 @@ def _warnings(results: RenewResults, renewal: Renewal) -> Iterator[str]:
             f"On {count_of(len(doubted), 'new item')}, all models give one answer, and it is not the gold one: "
             f"{listed(doubted[:20])}. The quotes may leave out an exception. Read these, and strike any that are wrong."
         )
-    if unjudged := sum(each.unjudged for each in results.records(Answered) if each.score.metric != "first_draft"):
+    if unjudged := sum(each.unjudged for each in results.each(Answered) if each.score.metric != "first_draft"):
         yield (
             f"A judge might have credited {count_of(unjudged, 'answer')} in words that did not match the gold one. "
             "To have such answers judged, use sparring eval with --judge."
@@ -161,25 +161,29 @@ def _warnings(results: RenewResults, renewal: Renewal) -> Iterator[str]:
 
 def _doubted(results: RenewResults) -> list[str]:
     """The new items on which all models, two or more, give the same wrong answer."""
-    missed = (each for each in results.records(Answered) if each.score.metric == "after" and not each.score.value)
+    missed = (each for each in results.each(Answered) if each.score.metric == "after" and not each.score.value)
     votes = Counter((each.name, tuple(tokens(each.given))) for each in missed if each.given)
     return sorted(name for (name, _), models in votes.items() if models == len(results.config.models) > 1)
 
 
 def _coverage(results: RenewResults, renewal: Renewal) -> dict[str, dict[str, Any]]:
     quota = quotas(renewal.topics, results.config.settings.count if renewal.topics else 0)
-    coverage = {}
-    for topic in renewal.topics:
-        own = [entry for entry in renewal.entries if entry.order.topic == topic]
-        coverage[topic.name] = {
+    items, files = Counter[str](), defaultdict[str, set[str]](set)
+    for entry in renewal.entries:
+        items[entry.order.topic.name] += 1
+        files[entry.order.topic.name].update(each.file for each in entry.draft.evidence)
+    rejected = Counter(each.order.topic.name for each in renewal.rejections)
+    return {
+        topic.name: {
             "description": topic.description,
             "quota": quota[topic.name],
-            "items": len(own),
-            "rejected": sum(each.order.topic == topic for each in renewal.rejections),
-            "files": len({each.file for entry in own for each in entry.draft.evidence}),
+            "items": items[topic.name],
+            "rejected": rejected[topic.name],
+            "files": len(files[topic.name]),
             "abandoned": topic.name in renewal.abandoned,
         }
-    return coverage
+        for topic in renewal.topics
+    }
 
 
 def _topic_section(topics: dict[str, dict[str, Any]]) -> Section:

@@ -12,6 +12,7 @@ from sparring import files
 from sparring.protocols.renew.records import Entry, Renewal, context_of
 from sparring.protocols.renew.settings import RenewConfig, RenewResults
 from sparring.run_files import RunFiles
+from sparring.spool import Spool
 
 FILE_NAME = "benchmark.jsonl"
 _SAVED_IDS = ".benchmark-ids"
@@ -27,7 +28,7 @@ def save_benchmark(results: RenewResults, folder: RunFiles) -> None:
         folder.warnings.append(f"{FILE_NAME} has lost rows, and was left alone. Run sparring renew to replace them.")
     elif (entries := renewal_in(results).entries) or FILE_NAME in folder.names:
         folder.remove(_SAVED_IDS)  # so that a crash cannot make a row look deleted
-        folder.replace(FILE_NAME, "".join(json.dumps(_row(entry)) + "\n" for entry in entries))
+        folder.replace(FILE_NAME, Spool(f"{json.dumps(_row(entry))}\n".encode() for entry in entries))
         folder.replace(_SAVED_IDS, "\n".join(entry.draft.key for entry in entries))
 
 

@@ -15,6 +15,7 @@ from sparring.protocols.renew import baselines
 from sparring.protocols.renew.checking import TAGS, shown
 from sparring.protocols.renew.records import Plan, Topic
 from sparring.protocols.renew.settings import RenewConfig
+from sparring.spool import Spool
 from sparring.steps.benchmark import Item
 from sparring.steps.repair import write_and_repair
 from sparring.text import derive_seed, printable, shorten
@@ -67,10 +68,12 @@ def _read_topics(reply: str) -> list[Topic] | None:
     return list({topic.name: topic for topic in topics}.values()) or None
 
 
-def old_sample(config: RenewConfig) -> list[Item]:
+def old_sample(config: RenewConfig) -> Spool[Item]:
     """The old items that models are scored on: a seeded sample, which a raised limit adds to."""
-    items = {item.key: item for item in config.sources.old.items} if config.sources.old else {}
-    return [items[key] for key in sorted(items, key=lambda key: derive_seed(config.seed, key))[: config.settings.limit]]
+    items = config.sources.old.items if config.sources.old else Spool[Item]()
+    places = {item.key: place for place, item in enumerate(items)}
+    keys = sorted(places, key=lambda key: derive_seed(config.seed, key))[: config.settings.limit]
+    return Spool(items[places[key]] for key in keys)
 
 
 def example(item: Item) -> str:

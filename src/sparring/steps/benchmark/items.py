@@ -6,6 +6,7 @@ from string import ascii_uppercase
 import msgspec
 
 from sparring.grading.values import same
+from sparring.spool import Spool
 from sparring.steps.marking import has_gold_value
 from sparring.steps.questions import Kind, Question
 from sparring.text import derive_seed, fingerprint
@@ -100,7 +101,7 @@ class Item(msgspec.Struct, frozen=True, omit_defaults=True):
 class Benchmark(msgspec.Struct):
     """`columns` has the heading that was read for each part of an item, and `warnings` what to tell the user."""
 
-    items: list[Item]
+    items: Spool[Item]
     columns: dict[str, str] = {}
     warnings: list[str] = []
 

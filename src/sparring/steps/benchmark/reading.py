@@ -13,6 +13,7 @@ from msgspec.structs import replace
 
 from sparring import files
 from sparring.errors import InputError
+from sparring.spool import Spool
 from sparring.steps.benchmark import hub
 from sparring.steps.benchmark.cells import alternatives, final_answer, is_free_text, listed, prose, structured, text_of
 from sparring.steps.benchmark.choices import Choices, choices_in, could_be_choices, right_choices, with_distractors
@@ -80,7 +81,7 @@ def items_in(table: Table, columns: Columns, default_kind: Kind | None = None) -
     used = [heading for headings in found.values() for heading in headings]
     images, slices = _images(table, found["images"]), slices_of(table, used, columns.by)
 
-    items = []
+    items = Spool[Item]()
     for row, (written, *others) in enumerate(golds):
         final = None if row in right or kinds[row] == "puzzle" else final_answer(written)
         by_value = row in right or final is not None or not is_free_text(written)
@@ -111,11 +112,11 @@ def _read(path: Path, columns: Columns) -> Benchmark:
     if not path.is_dir():
         return items_in(open_table(path, columns), columns)
     names = sorted(each.relative_to(path) for each in path.rglob("*") if files.kind_of(each) in _SUFFIXES)
-    whole = Benchmark([])
+    whole = Benchmark(Spool())
     for name in (name for name in names if not any(part.startswith((".", "~$")) for part in name.parts)):
         part = items_in(open_table(path / name, columns), columns)
         tag = {"file": name.as_posix()} if len(part.items) > 1 and columns.by is None else {}
-        whole.items += [replace(item, row=f"{name.as_posix()}:{item.row}", tags=item.tags | tag) for item in part.items]
+        whole.items.extend(replace(i, row=f"{name.as_posix()}:{i.row}", tags=i.tags | tag) for i in part.items)
         whole.columns |= part.columns
         whole.warnings += part.warnings
     if not whole.items:
@@ -125,14 +126,14 @@ def _read(path: Path, columns: Columns) -> Benchmark:
 
 def _noting_repeats(benchmark: Benchmark, source: object) -> Benchmark:
     """Published sets have repeated questions, so they are kept."""
-    first: dict[str, Item] = {}
-    pairs = [(earlier, item) for item in benchmark.items if (earlier := first.setdefault(item.key, item)) is not item]
-    conflicts = [(one, other) for one, other in pairs if one.kind != "puzzle" and not one.accepts(other.answer)]
+    items, first = benchmark.items, dict[str, int]()
+    pairs = [(earlier, at) for at, item in enumerate(items) if (earlier := first.setdefault(item.key, at)) != at]
+    conflicts = [(a, b) for a, b in pairs if items[a].kind != "puzzle" and not items[a].accepts(items[b].answer)]
     for found, what in ((pairs, "Repeated questions"), (conflicts, "Repeated questions with another gold answer")):
         if found:
-            example = f"{found[0][0].name} and {found[0][1].name}"
+            example = " and ".join(items[at].name for at in found[0])
             benchmark.warnings.append(f"{source}: {what}: {len(found):,}, such as items {example}. Each is asked.")
-    if shared := [name for name, count in Counter(item.id for item in benchmark.items).items() if name and count > 1]:
+    if shared := [name for name, count in Counter(item.id for item in items).items() if name and count > 1]:
         fix = "Name another column with --id"
         benchmark.warnings.append(f"{source}: rows share {count_of(len(shared), 'id')}, such as '{shared[0]}'. {fix}.")
     return benchmark
@@ -192,7 +193,7 @@ def _headings_as_letters(answers: list[str], headings: list[str]) -> list[str]:
     return [letters.get(plain(answer), answer) for answer in answers] if len(letters) > 1 else answers
 
 
-def _warn_of_unread_choices(table: Table, unused: list[str], items: list[Item]) -> None:
+def _warn_of_unread_choices(table: Table, unused: list[str], items: Spool[Item]) -> None:
     """For a table in which no choices were found, though its answers seem to name some."""
     answers = [item.answer for item in items]
     if lists := [heading for heading in unused if could_be_choices(table.cells(heading), answers)]:

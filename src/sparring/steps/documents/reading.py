@@ -10,6 +10,7 @@ import msgspec
 from sparring import files
 from sparring.errors import InputError
 from sparring.play.checks.injection import injected
+from sparring.spool import Spool
 from sparring.steps.documents.formats import READERS, document_text
 from sparring.text import fingerprint, visible, well_formed, words
 
@@ -59,7 +60,7 @@ class Documents(msgspec.Struct):
         instructing: The passages that were left out because they give orders to a model.
     """
 
-    excerpts: list[Excerpt] = []
+    excerpts: Spool[Excerpt] = msgspec.field(default_factory=Spool)
     total: int = 0
     digests: dict[str, str] = {}
     revised: dict[str, str] = {}

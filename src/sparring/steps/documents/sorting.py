@@ -2,25 +2,22 @@
 
 import math
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
-from typing import TypeVar
+from collections.abc import Iterable, Mapping
 
 from sparring.text import words
-
-T = TypeVar("T")
 
 _STEM = 6  # letters, so that `refund` matches `refunds`
 
 
-def sorted_into(topics: Mapping[str, str], things: Sequence[T], text: Callable[[T], str]) -> dict[str, list[T]]:
-    """For each topic, the things that fit it better than any other, best first. If none does, it gets them all.
+def sorted_into(topics: Mapping[str, str], texts: Iterable[str]) -> dict[str, list[int]]:
+    """For each topic, the places of the texts that fit it better than any other, best first. If none does, of all.
 
-    `topics` has their descriptions by name. A thing fits by how often it uses those words, and rare ones count most.
+    `topics` has their descriptions by name. A text fits by how often it uses those words, and rare ones count most.
     """
     wanted = {name: set(_stems(f"{name} {description}")) for name, description in topics.items()}
     vocabulary = set().union(*wanted.values())
-    found = [Counter(stem for stem in _stems(text(thing)) if stem in vocabulary) for thing in things]
-    rarity = {stem: math.log((1 + len(things)) / n) for stem, n in Counter(s for own in found for s in own).items()}
+    found = [Counter(stem for stem in _stems(text) if stem in vocabulary) for text in texts]
+    rarity = {stem: math.log((1 + len(found)) / n) for stem, n in Counter(s for own in found for s in own).items()}
     ranked: dict[str, list[tuple[bool, float, int]]] = {name: [] for name in wanted}
     for at, own in enumerate(found):
         fit = {name: math.fsum(rarity[s] * own[s] ** 0.5 for s in own.keys() & wanted[name]) for name in wanted}
@@ -30,7 +27,7 @@ def sorted_into(topics: Mapping[str, str], things: Sequence[T], text: Callable[[
     groups = {}
     for name, rows in ranked.items():
         at_home = [row for row in rows if not row[0]]
-        groups[name] = [things[at] for *_, at in sorted(at_home or rows)]
+        groups[name] = [at for *_, at in sorted(at_home or rows)]
     return groups
 
 
