@@ -61,3 +61,8 @@ class Spool(Sequence[T]):
             self._file.seek(self._offsets[place])
             value: T = pickle.loads(self._file.read(self._offsets[place + 1] - self._offsets[place]))
         return value
+
+
+def like(values: Sequence[Any]) -> list[Any] | Spool[Any]:
+    """An empty list, which is on disk if `values` are."""
+    return Spool() if isinstance(values, Spool) else []

@@ -29,12 +29,14 @@ def find_header(text: str, wanted: Sequence[Column]) -> tuple[int, list[str], di
     return titles, next(csv.reader(lines[titles:], **options), []), options
 
 
-def parse_delimited(source: str, text: str, wanted: Sequence[Column]) -> Grid:
-    titles, header, options = find_header(text, wanted)
-    delimiter, unfinished = options["delimiter"], not text.endswith(("\n", "\r"))
+def parse_delimited(source: str, blocks: Sequence[str], wanted: Sequence[Column]) -> Grid:
+    """The cells of a text that comes in several blocks are kept on disk."""
+    titles, header, options = find_header(blocks[0], wanted)
+    delimiter, unfinished = options["delimiter"], not blocks[-1].endswith(("\n", "\r"))
 
     def lines() -> Iterator[str]:
-        return itertools.islice(io.TextIOWrapper(io.BytesIO(text.encode()), "utf-8", newline=""), titles, None)
+        each = (io.TextIOWrapper(io.BytesIO(block.encode()), "utf-8", newline="") for block in blocks)
+        return itertools.islice(itertools.chain.from_iterable(each), titles, None)
 
     def rows(**quoting: Any) -> Iterator[Row]:
         reader = csv.reader(lines(), strict=True, **options, **quoting)
@@ -50,9 +52,11 @@ def parse_delimited(source: str, text: str, wanted: Sequence[Column]) -> Grid:
             raise InputError(f"{source}, {row_place(number, line)}: {cause}. {fix}") from None
 
     try:
-        return grid_of_rows(source, header, rows(), wanted, delimiter, unfinished)
+        return grid_of_rows(source, header, rows(), wanted, delimiter, unfinished, len(blocks) > 1)
     except InputError:
         # Programs often write TSV with no quoting at all. Then every line has the same number of tabs.
         if delimiter != "\t" or len({line.count("\t") for line in lines() if line.strip()}) > 1:
             raise
-        return grid_of_rows(source, header, rows(quoting=csv.QUOTE_NONE), wanted, delimiter, unfinished)
+        return grid_of_rows(
+            source, header, rows(quoting=csv.QUOTE_NONE), wanted, delimiter, unfinished, len(blocks) > 1
+        )

@@ -18,7 +18,7 @@ class Grid:
     """Cells by column. They are JSON values if `typed`, and otherwise text."""
 
     header: Sequence[str]
-    columns: Sequence[list[Any]]
+    columns: Sequence[Sequence[Any]]
     place: Callable[[int], str]
     warnings: list[str] = field(default_factory=list)
     typed: bool = True

@@ -3,11 +3,13 @@
 import contextlib
 import json
 import re
+from collections.abc import Sequence
 from typing import Any
 
 import msgspec
 
 from sparring.errors import InputError
+from sparring.spool import Spool
 from sparring.text import shorten, well_formed
 
 _MAX_DEPTH = 100
@@ -69,6 +71,20 @@ def parse_json(source: str, text: str, warnings: list[str]) -> tuple[list[Any], 
         values.append(value)
         lines.append(line)
     return values, lines
+
+
+def parse_json_blocks(source: str, blocks: Sequence[str], warnings: list[str]) -> tuple[Sequence[Any], list[int]]:
+    """`parse_json` a block at a time. A text is parsed whole if a value spans two blocks, or to say what is wrong."""
+    values, lines, before, faults = Spool[Any](), list[int](), 0, list[str]()
+    with contextlib.suppress(InputError):
+        for block in blocks if len(blocks) > 1 else ():
+            part, starts = parse_json(source, block, faults)
+            values.extend(part)
+            lines += [before + start for start in starts]
+            before += block.count("\n")
+        if values and not faults:
+            return values, lines
+    return parse_json(source, "".join(blocks), warnings)
 
 
 def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

@@ -4,7 +4,7 @@ import json
 import re
 import sys
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -35,7 +35,7 @@ def unzipped_log(path: Path) -> dict[str, Any]:
         return {**documents[0], "samples": documents[1:]}
 
 
-def samples_in(path: Path, values: list[Any], warnings: list[str]) -> list[Sample] | None:
+def samples_in(path: Path, values: Sequence[Any], warnings: list[str]) -> list[Sample] | None:
     """The samples among a file's JSON values, or None if it is no log."""
     match values:
         case [{"version": _, "eval": {"task": _, "model": _}} as log]:
@@ -83,7 +83,7 @@ def _text(message: dict[str, Any]) -> str:
     return content if isinstance(content, str) else "\n".join(part["text"] for part in content if "text" in part)
 
 
-def _lm_eval(path: Path, lines: list[Any]) -> Iterator[Sample]:
+def _lm_eval(path: Path, lines: Sequence[Any]) -> Iterator[Sample]:
     """`MODEL/samples_TASK_DATE.jsonl` has a line for each document and filter. Old releases do not name the filter."""
     task, *dates = _DATE.split(path.name.removeprefix("samples_").partition(".json")[0])
     # The results of the same run name the model, which matters where several models share a folder.

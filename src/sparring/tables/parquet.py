@@ -1,5 +1,6 @@
 """Parquet files."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -7,6 +8,7 @@ from typing import Any
 from arro3.core import Array, DataType
 from arro3.io import read_parquet
 
+from sparring.spool import Spool
 from sparring.tables.grid import Grid, check_size, parsing
 
 
@@ -22,12 +24,12 @@ def _widened(array: Array) -> Array:
     return array.cast(DataType.string()).cast(DataType.float64()) if DataType.is_float32(array.type) else array
 
 
-def parse_parquet(source: str, data: bytes) -> Grid:
-    columns: dict[str, list[Any]] = {}
+def parse_parquet(source: str, data: bytes, spooled: bool) -> Grid:
+    columns = defaultdict[str, list[Any] | Spool[Any]](Spool if spooled else list)
     size = 0
     for batch, batch_size in parquet_batches(source, data):
         size += batch_size
         for name, cells in batch.items():
-            columns.setdefault(name, []).extend(cells)
+            columns[name].extend(cells)
         check_size(source, len(columns), max(map(len, columns.values()), default=0), size)
     return Grid(list(columns), list(columns.values()), lambda at: f"row {at + 1}")

@@ -5,20 +5,22 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from sparring.errors import InputError
+from sparring.spool import like
 from sparring.tables.columns import Column, absent
 from sparring.tables.grid import Grid, check_size
 from sparring.text import well_formed
 
 
-def grid_of_records(source: str, rows: list[Any], place: Callable[[int], str]) -> Grid:
+def grid_of_records(source: str, rows: Sequence[Any], place: Callable[[int], str]) -> Grid:
     """A column for each key. Empty objects are left out."""
     for at, row in enumerate(rows):
         if not isinstance(row, dict):
             raise InputError(f"{source}, {place(at)}: expected an object with a key for each column.")
-    kept, filled = list(itertools.compress(itertools.count(), rows)), list(filter(None, rows))
-    keys = dict.fromkeys(itertools.chain.from_iterable(filled))
-    check_size(source, len(keys), len(filled))
-    columns = [[row.get(key) for row in filled] for key in keys]
+    kept, keys = list(itertools.compress(itertools.count(), rows)), dict.fromkeys(itertools.chain.from_iterable(rows))
+    check_size(source, len(keys), len(kept))
+    cells = like(rows)
+    cells.extend(row.get(key) for row in rows if row for key in keys)
+    columns = [cells[at :: len(keys)] for at in range(len(keys))]
     return Grid([*map(well_formed, keys)], columns, lambda at: place(kept[at]))
 
 

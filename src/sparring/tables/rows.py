@@ -7,11 +7,13 @@ from collections.abc import Iterable, Sequence
 from functools import cache
 
 from sparring.errors import InputError
+from sparring.spool import Spool
 from sparring.tables.columns import Column, matching, plain, require
 from sparring.tables.grid import MAX_CELLS, Grid, check_size
 from sparring.text import count_of, shorten
 
 _TOTAL = re.compile(r"(grand |sub-?)?(totals?|sum|summe|gesamt|average|avg|mean|overall|count)( \w+)?[:\d., ]*", re.I)
+_OPENING = 60  # characters of a cell, which are enough to tell most rows from a repeated header
 Row = tuple[int, int, list[str]]  # the number that a spreadsheet shows, the line that an editor shows, and the cells
 
 
@@ -20,7 +22,13 @@ def row_place(number: int, line: int) -> str:
 
 
 def grid_of_rows(
-    source: str, header: list[str], rows: Iterable[Row], wanted: Sequence[Column], delimiter: str, unfinished: bool
+    source: str,
+    header: list[str],
+    rows: Iterable[Row],
+    wanted: Sequence[Column],
+    delimiter: str,
+    unfinished: bool,
+    spooled: bool = False,
 ) -> Grid:
     """Leaves out empty rows, repeated headers, totals and notes. `unfinished` says that the last line has no end."""
     require(source, header, wanted)
@@ -28,11 +36,11 @@ def grid_of_rows(
     required = [found[column.name][0] for column in wanted if column.required]
     anchor = required[0] if required else 0
     needed = operator.itemgetter(anchor, anchor, *required)  # two or more, to get a tuple
-    may_be_no_data = cache(lambda cell: plain(cell) in ("", names[anchor]))
-    cells: list[str] = []
+    may_be_no_data = cache(lambda opening: plain(opening) in ("", plain(header[anchor][:_OPENING])))
+    cells = Spool[str]() if spooled else list[str]()
     numbers, lines, short, skipped = array("q"), array("q"), [], []
     for number, line, row in rows:
-        if len(row) != width or not row or "" in needed(row) or may_be_no_data(row[anchor]):
+        if len(row) != width or not row or "" in needed(row) or may_be_no_data(row[anchor][:_OPENING]):
             filled = list(filter(None, map(str.strip, row)))
             if not filled or all(map(operator.eq, map(plain, row), names)):
                 continue
@@ -47,21 +55,23 @@ def grid_of_rows(
                 raise InputError(f"{source}, {row_place(number, line)}: {cause}.")
             short += [line] * (len(row) < width)
             row = (row + [""] * width)[:width]
-        cells += row
+        cells.extend(row)
         numbers.append(number)
         lines.append(line)
         if len(cells) > MAX_CELLS:
             break
     check_size(source, width, len(lines))
-    while len(lines) > 1 and ((unfinished and short == [lines[-1]]) or _is_note(cells[-width:], required)):
-        skipped.append((lines.pop(), next(filter(str.strip, cells[-width:]))))
-        del cells[-width:]
+    while len(lines) > 1:
+        last = list(cells[(len(lines) - 1) * width : len(lines) * width])
+        if not ((unfinished and short == [lines[-1]]) or _is_note(last, required)):
+            break
+        skipped.append((lines.pop(), next(filter(str.strip, last))))
     warnings = [
         f"{source}: left out {count_of(len(skipped), 'row')} of totals, notes or cut-off text, "
         f"the first on line {line}: '{shorten(start, 40)}'."
         for line, start in sorted(skipped)[:1]
     ]
-    columns = [cells[at::width] for at in range(width)]
+    columns = [cells[at : len(lines) * width : width] for at in range(width)]
     return Grid(header, columns, lambda at: row_place(numbers[at], lines[at]), warnings, False, delimiter)
 
 

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sparring.errors import InputError
+from sparring.spool import like
 from sparring.tables.columns import Column, matching, require
 from sparring.tables.grid import Grid
 from sparring.tables.json_values import as_data, as_text
@@ -57,8 +58,8 @@ class Table:
         """Each cell verbatim. An absent column and JSON's null are empty, and nested JSON is spelled as JSON."""
         cells = self.cells(column)
         if set(map(type, cells)) == {str} and (not self._grid.typed or all(map(str.isascii, cells))):
-            return cells
-        return self._converted(column, as_text)
+            return list(cells)
+        return list(self._converted(column, as_text))
 
     def with_decimal_points(self, column: str) -> list[str]:
         """Each cell's text, with `0,125` as `0.125` if the file writes decimal commas. That adds a warning."""
@@ -71,7 +72,7 @@ class Table:
             self.warnings.append(f"{self.place(cells.index(old))}: {read}. In a list, put a space after each comma.")
         return [changed.get(cell, cell) for cell in cells]
 
-    def data(self, column: str) -> list[Any]:
+    def data(self, column: str) -> Sequence[Any]:
         """Each cell as JSON has it: lists, objects, numbers and None. The cells of a CSV file are text."""
         return self._converted(column, as_data)
 
@@ -120,7 +121,7 @@ class Table:
             return self._found.get(column, [])
         return matching(self._grid.header, [Column(column, chosen=column)]).get(column, [])
 
-    def cells(self, column: str) -> list[Any]:
+    def cells(self, column: str) -> Sequence[Any]:
         """Each cell as its format's parser gave it.
 
         Columns under one heading are one column, if no row fills two of them differently.
@@ -138,10 +139,10 @@ class Table:
             cells = [other if one in ("", None) else one for one, other in pairs]
         return cells
 
-    def _converted(self, column: str, convert: Callable[[Any], Any]) -> list[Any]:
-        converted: list[Any] = []
+    def _converted(self, column: str, convert: Callable[[Any], Any]) -> Sequence[Any]:
+        converted = like(cells := self.cells(column))
         try:
-            converted.extend(map(convert, self.cells(column)))
+            converted.extend(map(convert, cells))
         except ValueError as error:
             raise InputError(f"{self.place(len(converted))}: '{self.heading(column)}': {error}.") from None
         return converted

@@ -206,3 +206,30 @@ def test_a_hugging_face_data_set(tmp_path, monkeypatch):
     assert [item.answer for item in found.items] == ["ash"] and found.columns["split"] == "test"
     with pytest.raises(InputError, match="--split: it has no 'dev'"):
         read_benchmark("hf:owner/set", tmp_path, Columns(subset="other", split="dev"))
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16-le", "cp1252"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "question,answer\r\n" + "".join(f'"Café\r\nnumber {n}?",{n}\r\n' for n in range(40)) + "Total,\r\n",
+        "".join(f'{{"question": "Café {n}?", "answer": {n}.50, "x": NaN}}\n\n' for n in range(40)) + '{"question": "Cu',
+        "".join(f'{{"question": "Café {n}?", "answer": "{n * (n != 33) or ""}"}}\n' for n in range(1, 40)),
+        json.dumps([{"question": f"Café {n}?", "answer": n} for n in range(40)], indent=1),
+    ],
+    ids=["a total", "cut off", "no answer", "one document"],
+)
+def test_a_file_is_read_in_blocks_as_it_is_whole(tmp_path, monkeypatch, text, encoding):
+    def outcome():
+        try:
+            found = read_benchmark("a.txt", tmp_path)
+        except InputError as error:
+            assert "line 33: 'answer' is empty" in str(error)
+            return str(error)
+        assert len(found.items) == 40
+        return list(found.items), found.warnings
+
+    (tmp_path / "a.txt").write_bytes(text.encode(encoding))
+    whole = outcome()
+    monkeypatch.setattr("sparring.tables.reading._BLOCK_BYTES", 30)
+    assert outcome() == whole

@@ -92,7 +92,7 @@ def _values(table: Table, column: str) -> list[Any]:
     """A column's data. In a table whose `input` is text, as in CSV, each cell is spelled as JSON."""
     is_spelled = table.path.suffix.lower() not in _JSON and isinstance(table.data("input")[0], str)
     if not is_spelled or column not in table:
-        return table.data(column)
+        return list(table.data(column))
     values = []
     for row, cell in enumerate(table.text(column)):
         try:

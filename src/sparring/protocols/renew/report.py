@@ -100,7 +100,7 @@ class _Change:
         clear = listed([name for name, own in scored.items() if own["drop"].low > 0])
         verdict = f"They are clearly harder for {clear}" if clear else "They are not clearly harder for any model"
         yield f"From the {self._what} to the new items, on fresh attempts: {listed(moves)}. {verdict}."
-        if gains := [f"{name} {_points(own['favour'])}" for name, own in scored.items() if own["favour"]]:
+        if gains := [f"{name} {_points(own['favour'])}" for name, own in scored.items() if _tells(own["favour"])]:
             yield f"How much the choice of items favours each over the panel: {listed(gains)}. Some may be real skill."
         if all(own["roles"] for own in scored.values()):
             yield "Every model helped to choose the items. To see how an outsider fares, add one that is off the panel."
@@ -110,7 +110,8 @@ class _Change:
         for model, own in self.models.items():
             after, earlier = self._after.where(model=model), self._earlier.where(model=model)
             cells: Row = [earlier.cell(), after.cell(), after.link(own["drop"]), own["while_writing"]]
-            rows.append([self._labels[model], ", ".join(own["roles"]) or "outsider", *cells, after.link(own["favour"])])
+            cells.append(after.link(own["favour"]) if _tells(own["favour"]) else own["favour"] and "too few items")
+            rows.append([self._labels[model], ", ".join(own["roles"]) or "outsider", *cells])
         sides = [self._what.capitalize(), "New items"]
         pairs = [(self._labels[model], [own[self._metric], own["after"]]) for model, own in self.models.items()]
         note = (
@@ -120,6 +121,11 @@ class _Change:
         )
         columns = ["Model", "Role", *sides, "Drop", "While writing", "Favour"]
         return table("Before and after", note, columns, rows, Pairs("Accuracy (%)", sides, pairs), headline=True)
+
+
+def _tells(favour: Estimate | None) -> bool:
+    """An interval of over 100 points says nothing."""
+    return favour is not None and favour.high - favour.low <= 1
 
 
 def _points(estimate: Estimate) -> str:

@@ -5,6 +5,7 @@ import csv
 import io
 import re
 from collections import Counter
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from string import ascii_uppercase
 from typing import Any, cast, get_args
@@ -57,7 +58,7 @@ def open_table(path: Path, columns: Columns) -> Table:
         rows = [row for row in csv.reader(io.StringIO(text)) if row]
     if rows and all(len(row) == len(_MMLU_HEADER) and row[-1] in _MMLU_HEADER[1:-1] for row in rows):
         return table_of_rows(path, [dict(zip(_MMLU_HEADER, row, strict=True)) for row in rows], required(columns))
-    return read_table(path, required(columns))
+    return read_table(path, required(columns), long_texts=True)
 
 
 def items_in(table: Table, columns: Columns, default_kind: Kind | None = None) -> Benchmark:
@@ -77,23 +78,23 @@ def items_in(table: Table, columns: Columns, default_kind: Kind | None = None) -
     choices = _choices(table, found, asked, answers)
     said = "text" if found["distractors"] else columns.answer_format
     form, right = right_choices(table, answer, _headings_as_letters(answers, found["choices"]), choices, said)
-    ids, contexts, aliases = (_rows(table, found[part]) for part in ("id", "context", "aliases"))
+    rows = zip(golds, *(_rows(table, found[part]) for part in ("id", "context", "aliases")), strict=True)
     used = [heading for headings in found.values() for heading in headings]
     images, slices = _images(table, found["images"]), slices_of(table, used, columns.by)
 
     items = Spool[Item]()
-    for row, (written, *others) in enumerate(golds):
+    for row, ((written, *others), ids, contexts, aliases) in enumerate(rows):
         final = None if row in right or kinds[row] == "puzzle" else final_answer(written)
         by_value = row in right or final is not None or not is_free_text(written)
         if others and row in right:
             raise table.error(row, answer, "names several choices, and a question can have only one right choice")
-        others += [text for cell in aliases[row] for text in map(text_of, listed(cell)) if text]
+        others += [text for cell in aliases for text in map(text_of, listed(cell)) if text]
         item = Item(
             prose(asked[row]),
             right.get(row) or final or written,
-            id="".join(map(text_of, ids[row])),
+            id="".join(map(text_of, ids)),
             row=str(row + 1),
-            context=prose(list(contexts[row])),
+            context=prose(list(contexts)),
             choices=tuple(choices[row].values()),
             aliases=tuple(dict.fromkeys(others)),
             images=images[row],
@@ -139,9 +140,9 @@ def _noting_repeats(benchmark: Benchmark, source: object) -> Benchmark:
     return benchmark
 
 
-def _rows(table: Table, headings: list[str]) -> list[tuple[Any, ...]]:
+def _rows(table: Table, headings: list[str]) -> Iterable[tuple[Any, ...]]:
     """Each row's cells under these headings."""
-    return list(zip(*map(table.cells, headings), strict=True)) or [()] * len(table)
+    return zip(*map(table.cells, headings), strict=True) if headings else [()] * len(table)
 
 
 def _kinds(table: Table, default: Kind | None) -> list[Kind | None]:
@@ -169,7 +170,7 @@ def _golds(table: Table, heading: str, kinds: list[Kind | None]) -> list[list[st
     return golds
 
 
-def _choices(table: Table, found: dict[str, list[str]], asked: list[Any], answers: list[str]) -> list[Choices]:
+def _choices(table: Table, found: dict[str, list[str]], asked: Sequence[Any], answers: list[str]) -> list[Choices]:
     headings = found["choices"]
     if found["distractors"]:
         return list(map(with_distractors, answers, _rows(table, found["distractors"])))

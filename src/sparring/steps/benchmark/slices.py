@@ -23,16 +23,15 @@ def slices_of(table: Table, used: Collection[str], by: Sequence[str] | None) -> 
         columns = {str(key): [each.get(key) for each in objects] for key in keys} | columns
     if by is None:
         flat = [name for name, cells in columns.items() if not any(isinstance(c, list | dict | bytes) for c in cells)]
-        grouping = [name for name in flat if _makes_groups(name, set(map(text_of, columns[name])) - {""}, len(table))]
+        grouping = [name for name in flat if _makes_groups(name, set(_values(columns[name])) - {""}, len(table))]
         names = sorted(grouping, key=lambda name: not _USUAL.fullmatch(plain(name)))[:_MOST_SLICES]
     else:
         names = [name if name in columns else heading_of(table, name, "--by") for name in by]
-    return {
-        name + " column" * (name in _RESERVED): [
-            shorten(text_of(cell), _LONGEST_VALUE) for cell in columns.get(name) or table.cells(name)
-        ]
-        for name in names
-    }
+    return {name + " column" * (name in _RESERVED): _values(columns.get(name) or table.cells(name)) for name in names}
+
+
+def _values(cells: Sequence[object]) -> list[str]:
+    return [shorten(text_of(cell), _LONGEST_VALUE) for cell in cells]
 
 
 def _makes_groups(name: str, values: set[str], rows: int) -> bool:
