@@ -62,6 +62,11 @@ def test_the_demo_turns_a_used_up_set_into_harder_items(tmp_path_factory):
     assert demo.result["models"]["five-steps"]["roles"] == [] and demo.result["models"]["five-steps"]["favour"]
 
 
+def test_two_items_are_too_few_to_show_favour(bench):
+    result = bench.run(count=2)
+    assert "too few items" in result._repr_html_() and not any("favours" in line for line in result["summary"])
+
+
 def test_items_from_documents_are_anchored_hardened_and_read_by_eval(bench, tmp_path):
     result = bench.run(count=8)
     assert result.complete and not result["faulty"] and result["rejected"] == {}

@@ -110,8 +110,8 @@ class _Change:
         for model, own in self.models.items():
             after, earlier = self._after.where(model=model), self._earlier.where(model=model)
             cells: Row = [earlier.cell(), after.cell(), after.link(own["drop"]), own["while_writing"]]
-            cells.append(after.link(own["favour"]) if _tells(own["favour"]) else own["favour"] and "too few items")
-            rows.append([self._labels[model], ", ".join(own["roles"]) or "outsider", *cells])
+            favoured = after.link(own["favour"]) if _tells(own["favour"]) else own["favour"] and "too few items"
+            rows.append([self._labels[model], ", ".join(own["roles"]) or "outsider", *cells, favoured])
         sides = [self._what.capitalize(), "New items"]
         pairs = [(self._labels[model], [own[self._metric], own["after"]]) for model, own in self.models.items()]
         note = (
