@@ -5,6 +5,7 @@ import re
 from typing import NamedTuple
 
 from sparring.content.games import GAMES, game
+from sparring.content.games.players import collapse
 
 PACKAGE = "sparring.content.games"
 STEPS = {name: game(name, strict=False).max_turns for name in GAMES}
@@ -31,8 +32,10 @@ def started(name, strict=False, seed=0, max_turns=None):
     return env
 
 
-def reference(name):
-    return importlib.import_module(f"{PACKAGE}.players.{name}").Policy().act
+def reference(name, **attributes):
+    policy = importlib.import_module(f"{PACKAGE}.players.{name}").Policy()
+    vars(policy).update(attributes)
+    return policy.act
 
 
 def at_random(name):
@@ -68,6 +71,14 @@ def no_movement(observation):
     return ", ".join(f"{mark}:{divmod(place, 15)}" for place, mark in enumerate(marks) if mark != ".")
 
 
+def largest_group(observation, spare=False):
+    """With `spare`, the commonest kind is kept for the last three steps."""
+    board, is_early = collapse.read_board(observation), int(observation.rpartition(" ")[2]) > 3
+    kept = max(board, key=int.bit_count) if spare and is_early else 0
+    groups = [group for tiles in board for group in collapse.groups(tiles)]
+    return collapse.command(max(groups, key=lambda group: (not group & kept, group.bit_count())))
+
+
 def everywhere(kind, columns=range(7)):
     return "; ".join(f"{kind} {row} {column}" for column in columns for row in range(5))
 
@@ -89,4 +100,5 @@ TRIVIAL = {
         "sunflowers and chillies": repeat(everywhere("sunflower") + "; " + everywhere("chilli", [0])),
     },
     "trust": _repeats("collaborate", "cheat"),
+    "collapse": {"largest group": largest_group},
 }

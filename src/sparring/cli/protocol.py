@@ -14,7 +14,8 @@ if TYPE_CHECKING:
     from sparring.runner.arguments import Arguments
 
 ConfigFile = Annotated[
-    Path | None, Parameter(help="A TOML file. With neither this nor -m, the run in --out resumes as it was.")
+    Path | None,
+    Parameter(help="A TOML file, or a run whose config to take. With neither this nor -m, the run in --out resumes."),
 ]
 ExecutorFlag = Annotated[
     Literal["local", "ray"], Parameter(help="Where the work runs: here, or on the Ray cluster that RAY_ADDRESS names.")

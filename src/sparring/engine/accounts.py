@@ -1,7 +1,8 @@
 """What a run cost and how its calls ended, read from the journal."""
 
+import json
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 import msgspec
@@ -166,14 +167,21 @@ def read_outlays(
     return {names[model]: Outlay(cost, int(tokens), calls) for model, cost, tokens, calls in rows if model in names}
 
 
-def conversation_cost(journal: Journal, last: int) -> float | None:
-    """What the replies of one conversation cost. None if one of them has no price."""
-    query = """WITH RECURSIVE chain AS (
-                   SELECT parent, cost FROM calls WHERE id = ?
-                   UNION ALL SELECT calls.parent, calls.cost FROM calls JOIN chain ON calls.id = chain.parent)
-               SELECT iif(count(cost) = count(*), total(cost), NULL) FROM chain"""
-    cost: float | None = journal.db.execute(query, (last,)).fetchone()[0]
-    return cost
+def conversation_outlays(journal: Journal, lasts: Iterable[int]) -> dict[int, dict[str, float | None]]:
+    """The `dollars` and `tokens` of the conversations that end in these calls. Either is None if a reply lacks it.
+
+    A call that is part of several conversations counts in the earliest alone.
+    """
+    query = """WITH RECURSIVE chain(last, id) AS (
+                   SELECT value, value FROM json_each(?)
+                   UNION SELECT last, parent FROM chain JOIN calls USING (id) WHERE parent IS NOT NULL)
+               SELECT last, iif(count(cost) = count(*), total(cost), NULL),
+                      iif(count(tokens) = count(*), total(tokens), NULL)
+               FROM (SELECT min(last) AS last, cost, nullif(input_tokens + output_tokens, 0) AS tokens
+                     FROM chain JOIN calls USING (id) GROUP BY id)
+               GROUP BY last"""
+    rows = journal.db.execute(query, (json.dumps(list(lasts)),))
+    return {last: {"dollars": dollars, "tokens": tokens} for last, dollars, tokens in rows}
 
 
 def missing_calls(journal: Journal) -> list[tuple[str, str, int, str]]:

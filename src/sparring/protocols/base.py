@@ -19,6 +19,7 @@ from sparring.report.evidence import Case
 from sparring.report.result import Findings
 from sparring.results import standard
 from sparring.results.cases import score_cases
+from sparring.results.ceiling import Harder
 from sparring.results.metrics import Metric, Rate
 from sparring.results.results import Items, Results, rescaled
 from sparring.results.rollouts import Group, scored_rollouts
@@ -93,6 +94,7 @@ class Protocol(Generic[Settings, Sources]):
     # What is made of the results.
     report: Callable[[Results[Settings, Sources]], Findings] = standard.findings
     cases: Callable[[Results[Settings, Sources]], Iterable[Case]] = score_cases
+    harder: Callable[[Config[Settings, Sources]], Harder | None] = lambda config: None  # where every model passes
     items: Callable[[Results[Settings, Sources]], dict[str, Items]] | None = None  # if not the main metric's
     verdicts: Callable[[Results[Settings, Sources]], Mapping[str, str]] | None = None  # if it is itself a gate
     rollouts: Callable[[Results[Settings, Sources]], Iterable[Group]] | None = scored_rollouts  # to train on

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import msgspec
 
+from sparring.engine.scores import Score
 from sparring.plugins import require_extra
 from sparring.report.frames import tables
 from sparring.report.sections import Section
@@ -25,7 +26,7 @@ class Headline:
 
     `evidence` narrows a model's cases to those behind its score. `meaning` explains a score whose title does not.
     `calls` names the calls behind the scores, where their stages hold others too. `facet` is the one that holds a
-    model's name in its cases.
+    model's name in its cases. Where the score is a pass rate, `attempts` are the scores of the tries behind it.
     """
 
     title: str
@@ -36,6 +37,7 @@ class Headline:
     meaning: str = ""
     calls: Sequence[int] | None = None
     facet: str = "model"
+    attempts: Sequence[Score] = ()
 
 
 @dataclass

@@ -8,7 +8,7 @@ from functools import cached_property
 from statistics import fmean
 from typing import Any, Generic, Self, TypeVar
 
-from sparring.engine.accounts import conversation_cost
+from sparring.engine.accounts import conversation_outlays
 from sparring.engine.config import Config, Settings, Sources
 from sparring.engine.journal import Journal, Scope
 from sparring.engine.prompts import Prompts
@@ -149,7 +149,8 @@ class Results(Generic[Settings, Sources]):
 
     def mean_cost(self) -> float | None:
         """What the conversation behind one of these scores cost. None if there is none, or a reply has no price."""
-        costs = [conversation_cost(self.journal, score.call) for score in self.scores if score.call]
+        outlays = conversation_outlays(self.journal, [score.call for score in self.scores if score.call])
+        costs = [outlay["dollars"] for outlay in outlays.values()]
         return fmean(cost or 0 for cost in costs) if costs and None not in costs else None
 
     def items(self) -> dict[str, Items]:

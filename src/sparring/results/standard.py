@@ -100,7 +100,8 @@ class _MetricReport:
         """Its figure takes a higher score for a better one, so a metric where lower is better gets none."""
         scores = {} if self.metric.lower_is_better else self.estimates
         title = f"{self.title} (%)" if self.metric.is_rate else self.title
-        return Headline(title, scores, shares=self.metric.is_rate, evidence=self.scores.evidence)
+        attempts = self.scores.scores if self.metric.is_rate else ()
+        return Headline(title, scores, shares=self.metric.is_rate, evidence=self.scores.evidence, attempts=attempts)
 
     def sentence(self) -> str:
         best = self.compared.where(model=self.order[0]).estimate()

@@ -12,6 +12,7 @@ from sparring.report.other_models import other_models
 from sparring.report.result import Result
 from sparring.report.sentences import precision_reached
 from sparring.report.unusable import unusable_replies
+from sparring.results.ceiling import all_pass
 from sparring.results.results import Results
 from sparring.run_files import RunFiles
 from sparring.runner import precision, sandbox_record
@@ -56,6 +57,10 @@ def build_result(run: StoredRun, results: Results[Any, Any], execution: Executio
             f"NO CALL WAS MADE{whom}: those scores come from stored replies. "
             "If the weights behind a name have changed, give that model a new revision."
         )
+    passing = None
+    if findings.headline and execution.complete:
+        passing = all_pass(results, findings.headline, protocol.harder(config))
+        opening += passing.sentences if passing else []
     calls = f"{count_of(execution.made, 'call')} made and {execution.replayed:,} replayed"
     closing = f"{calls}. Cost of the whole run: {price_tag(accounts.cost)}. {findings.anchoring or _ANCHORS[anchor]}"
 
@@ -72,6 +77,8 @@ def build_result(run: StoredRun, results: Results[Any, Any], execution: Executio
         "summary": [*opening, *findings.summary, *precision_reached(narrowed.get("precision")), closing],
         "warnings": [*findings.warnings, *accounts.warnings, *sandbox_record.warnings(journal)],
         "saturation": saturation,
+        "all_pass": passing.data if passing else None,
+        "harder": passing.command if passing else None,
         **findings.data,
         **narrowed,
         "players": {
@@ -95,6 +102,8 @@ def build_result(run: StoredRun, results: Results[Any, Any], execution: Executio
         *([] if findings.shows_saturation else [saturation_section(saturation)]),
         *([] if protocol.trains and not accounts.cost.by_model else account_sections(accounts, config)),
     ]
+    if passing:  # the terminal shows the first table, which should be the one that ranks the models
+        sections.insert(0 if any(costs.ranking for costs in passing.data.values()) else 1, passing.section)
     return Result(journal.folder, findings.title, data, sections)
 
 

@@ -3,6 +3,7 @@
 import itertools
 import json
 import math
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -75,9 +76,17 @@ def raw_config_in(journal: Journal, table: dict[str, Any]) -> RawConfig:
     return raw
 
 
+def _read_config(source: Any) -> RawConfig:
+    """A run folder stands for the config that it was last run with."""
+    if isinstance(source, str | os.PathLike) and Path(source, FILE_NAME).is_file():
+        with Journal.read(Path(source)) as journal:
+            return stored_raw_config(StoredRun.of(journal))
+    return RawConfig.read(source)
+
+
 def _raw_config(arguments: Arguments, stored: StoredRun | None) -> RawConfig:
     """With no config file, flags that cannot be the whole story add to the stored config, and so drop nothing."""
-    raw = RawConfig(origin="the command line") if arguments.config is None else RawConfig.read(arguments.config)
+    raw = RawConfig(origin="the command line") if arguments.config is None else _read_config(arguments.config)
     if arguments.config is not None or stored is None:
         raw.add_models(arguments.models, arguments.base_url)
         return raw

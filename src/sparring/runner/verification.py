@@ -25,8 +25,8 @@ from sparring.sandbox import Sandbox
 from sparring.text import count_of
 from sparring.version import __version__
 
-# A later release may reword the prose. It repeats numbers that are compared elsewhere.
-_NOT_SCORES = ("summary", "warnings", "release")
+# A later release may reword the prose. It repeats numbers that are compared elsewhere. `harder` names the folder.
+_NOT_SCORES = ("summary", "warnings", "release", "harder")
 # The intervals of 0.1.0 came from other methods, and so did the ranks and the judges' flags that rest on them.
 _RESTATED = ("*.low", "*.high", "*.clear_of_next", "*.punishes_damage", "*.flags", "*.flags.*")
 _WITHOUT_METHOD = (

@@ -71,7 +71,7 @@ def accuracies(result):
 )
 def test_the_verdict_on_the_benchmark(evaluate, items, models, verdict):
     result, calls = evaluate(doubles(items), *models)
-    assert result["saturation"]["verdict"] == verdict and verdict in result["summary"][1]
+    assert result["saturation"]["verdict"] == verdict and verdict in " ".join(result["summary"])
     assert accuracies(result) == pytest.approx([min(1, int(name[5:]) / items) for name in models])
     assert calls == {"answer": items * len(models)}
 

@@ -10,7 +10,7 @@ import pytest
 import sparring
 from benchmarks.practice_verdicts import measure
 from sparring import InputError
-from sparring.content.games import GAMES, snake_learner
+from sparring.content.games import PUBLISHED, snake_learner
 from sparring.models.types import Message
 from sparring.protocols.practice import PROTOCOL
 from sparring.protocols.practice.measures import contrast, learning
@@ -56,7 +56,7 @@ def test_the_learner_follows_the_scores_in_its_memory_wherever_they_lead():
 def test_the_reference_players_mark_the_ends_of_the_scale_on_every_game(tmp_path):
     table = {"episodes": 0, "seeds": 1, "start_plays": 1, "pathways": "none", "max_steps": 8}
     result = programs(tmp_path, "random", "reference", **table)
-    for game in GAMES:
+    for game in PUBLISHED:
         for name, place in (("random", 0), ("reference", 1)):
             found = result["models"][name][game]["none"]
             assert found["curve"] == [result["games"][game][name]["value"]] and found["agreement"] is None

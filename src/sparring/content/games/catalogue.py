@@ -31,6 +31,7 @@ _CATALOGUE = {
     "snake": _Entry(64, "planning", "Take the shortest path to an apple, unless it leaves no way out."),
     "pvz": _Entry(64, "control", "Plant sunflowers first, then arm only the rows in which zombies come."),
     "trust": _Entry(10, "adversarial", "Test whether cheating is punished, and always cheat in the last round."),
+    "collapse": _Entry(30, "planning", "Remove small groups so that the tiles of one kind fall together."),
 }
 SIZES = {
     "chess": Size(5, 5, 2200, 280, 135),
@@ -40,8 +41,11 @@ SIZES = {
     "snake": Size(64, 34, 375, 150, 1),
     "pvz": Size(40, 38, 720, 250, 5),
     "trust": Size(10, 10, 155, 65, 2),
+    "collapse": Size(30, 30, 480, 260, 3),
 }
 GAMES: tuple[str, ...] = tuple(_CATALOGUE)
+HARD = "collapse"
+PUBLISHED = tuple(name for name in GAMES if name != HARD)  # what a run plays if it names none
 
 
 def game(name: str, *, strict: bool) -> Environment:

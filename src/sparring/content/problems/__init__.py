@@ -1,5 +1,6 @@
-"""Small coding problems, in each layout that `evolve` reads."""
+"""Small coding problems, in each layout that `evolve` reads, and hard ones."""
 
 from pathlib import Path
 
-BUNDLED = sorted(Path(__file__).parent.glob("*.jsonl"))
+HARD = Path(__file__).with_name("hard.jsonl")
+BUNDLED = sorted(set(HARD.parent.glob("*.jsonl")) - {HARD})

@@ -35,6 +35,7 @@ PROTOCOL = Protocol(
     calls=estimates.expected_calls,
     scale=estimates.DuelScale(),
     report=report.findings,
+    harder=inputs.harder,
     cases=cases.cases,
     items=report.items,
     rollouts=rollouts.groups,

@@ -13,6 +13,7 @@ from sparring.protocols.duel.layout import DuelConfig, home
 from sparring.protocols.duel.records import Sources
 from sparring.protocols.duel.settings import Authoring, DuelSettings, defaults_for
 from sparring.report.sentences import listed
+from sparring.results.ceiling import Harder
 
 
 def read_sources(config: Config[DuelSettings], base: Path, stored: Sources | None) -> Sources:
@@ -48,6 +49,14 @@ def _read_pack(path: Path) -> list[Environment]:
 
 def read_brief(name: str | None, base: Path, stored: Sources | None) -> str:
     return files.read_brief(name, base, stored.brief if stored else None) if name else ""
+
+
+def harder(config: DuelConfig) -> Harder | None:
+    """Twice the level, and at least 8, if the environments can take one."""
+    settings, pack = config.settings, config.sources.pack
+    level = 2 * max(4, settings.fixed_level or 0, *(environment.level for environment in pack))
+    has_levels = any(environment.levels for environment in pack) if pack else settings.validity == "executed"
+    return Harder("duel", {"level": level}) if has_levels else None
 
 
 def locks(config: DuelConfig) -> Iterator[Lock]:

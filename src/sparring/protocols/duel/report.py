@@ -39,7 +39,9 @@ def findings(results: DuelResults) -> Findings:
         list(tables.sections()),
         [*summary.warnings(data, plays), *plays.warnings],
         faulty=all(story.status == "rejected" for story in plays.stories),
-        headline=Headline("Solve rate (%)", solve, stages=["duel.play"], evidence=plays.scored.evidence),
+        headline=Headline(
+            "Solve rate (%)", solve, ["duel.play"], evidence=plays.scored.evidence, attempts=plays.scored.scores
+        ),
     )
     return _by_level(found, plays, tables) if results.config.settings.adaptive else found
 

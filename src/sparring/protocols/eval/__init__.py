@@ -1,7 +1,7 @@
 """Scores models on the user's own benchmark, and says whether that benchmark still tells them apart."""
 
 from sparring.protocols.base import Protocol
-from sparring.protocols.eval import baselines, cases, estimates, inputs, method, report
+from sparring.protocols.eval import baselines, cases, diagnosis, estimates, inputs, method, report
 from sparring.protocols.eval.settings import EvalSettings, Sources
 from sparring.results.metrics import Rate
 from sparring.steps import marking
@@ -25,5 +25,6 @@ PROTOCOL = Protocol(
     scale=estimates.EvalScale(),
     report=report.findings,
     cases=cases.cases,
+    harder=diagnosis.harder,
     attempt_stages=["eval.answer"],
 )

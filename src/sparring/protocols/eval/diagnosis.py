@@ -6,13 +6,15 @@ from typing import Literal, NamedTuple
 
 from sparring.grading.values import same
 from sparring.protocols.eval.method import Answered
-from sparring.protocols.eval.settings import EvalResults, roles
+from sparring.protocols.eval.settings import EvalConfig, EvalResults, roles
+from sparring.results.ceiling import AT_CEILING, Harder, is_high
 from sparring.spool import Spool
 from sparring.stats.intervals import Estimate
 from sparring.stats.ranks import Place
+from sparring.steps.benchmark import Columns
 from sparring.text import count_of
 
-_NEAR_CEILING, _AT_CEILING, _SURELY_HIGH = 0.9, 0.95, 0.8
+_NEAR_CEILING = 0.9
 
 
 class Verdict(NamedTuple):
@@ -23,8 +25,8 @@ class Verdict(NamedTuple):
 def verdict(places: Sequence[Place], scores: Sequence[Estimate], items: int) -> Verdict:
     """`scores` are those of the `places`, best first. The best two decide whether the benchmark is used up."""
     separates = any(place.low > 1 or place.high < len(places) for place in places)
-    floor = _AT_CEILING if places and places[0].clear_of_next else _NEAR_CEILING
-    if scores and all(round(score.value, 9) >= floor and score.low >= _SURELY_HIGH for score in scores[:2]):
+    floor = AT_CEILING if places and places[0].clear_of_next else _NEAR_CEILING
+    if scores and all(is_high(score, floor) for score in scores[:2]):
         who = "the best two models score" if places[1:] else "the model scores"
         weaker = " It still tells weaker models from them." * (separates and len(places) > 2)
         cause = f"{who} {floor:.0%} or more, so it has little room to show a better one"
@@ -37,6 +39,13 @@ def verdict(places: Sequence[Place], scores: Sequence[Estimate], items: int) -> 
     if len(places) < 2:
         cause = "one model shows neither a sure ceiling nor a gap. Add a model, or more items"
     return Verdict("too small to tell", f"The run is too small to tell: on {count_of(items, 'item')}, {cause}.")
+
+
+def harder(config: EvalConfig) -> Harder | None:
+    """A renewal of the same data, read in the same way. Eval's built-in programs cannot take part in one."""
+    given = {key: getattr(config.settings, key) for key in ("data", *Columns.__struct_fields__)}
+    settings = {key: value for key, value in given.items() if value is not None}
+    return None if config.programs else Harder("renew", settings, "--config")
 
 
 def in_order(results: EvalResults) -> Spool[Answered]:

@@ -42,6 +42,8 @@ def findings(results: EvalResults) -> Findings:
         own |= {"missed": missed[model], "unjudged": unjudged[model]}
     places = found.data["metrics"]["accuracy"]["ranking"]
     verdict = diagnosis.verdict(places, [found.data["models"][place.name]["accuracy"] for place in places], asked)
+    if found.headline and verdict.name != "saturated":  # many repeats of a few items show little
+        found.headline = replace(found.headline, attempts=())
     saturation = measure_saturation(results.where("accuracy").items())
     found.data |= {
         "saturation": {"verdict": verdict.name, **msgspec.structs.asdict(saturation)},

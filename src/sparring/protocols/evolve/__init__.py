@@ -1,9 +1,11 @@
 """Evolve: renews a coding benchmark by mutating its solutions, and keeps the problems that prove harder."""
 
+from sparring.content.problems import HARD
 from sparring.protocols.base import Protocol
 from sparring.protocols.evolve import attempts, baselines, benchmark, cases, estimates, inputs, method, report
 from sparring.protocols.evolve.records import Sources
 from sparring.protocols.evolve.settings import PUBLISHED, SELECTION, EvolveSettings
+from sparring.schema import as_list
 
 PROTOCOL = Protocol(
     name="evolve",
@@ -13,6 +15,7 @@ PROTOCOL = Protocol(
     presets={"published": PUBLISHED},
     small={"limit": 4, "generations": 1},
     paths=["problems"],
+    private_files=lambda settings: [*as_list(settings.problems), str(HARD)],
     sources=Sources,
     read_sources=inputs.read_sources,
     baseline=baselines.skill,
@@ -21,6 +24,7 @@ PROTOCOL = Protocol(
     calls=estimates.expected_calls,
     scale=estimates.EvolveScale(),
     report=report.findings,
+    harder=inputs.harder,
     cases=cases.cases,
     items=report.items,
     rollouts=cases.rollouts,

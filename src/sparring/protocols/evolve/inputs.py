@@ -5,7 +5,7 @@ import itertools
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from sparring.content.problems import BUNDLED
+from sparring.content.problems import BUNDLED, HARD
 from sparring.engine.config import Config
 from sparring.engine.locks import Lock, content
 from sparring.errors import InputError
@@ -17,6 +17,7 @@ from sparring.protocols.evolve.marking import constant_passes, mark, shown
 from sparring.protocols.evolve.problems import read_problems
 from sparring.protocols.evolve.records import Case, Problem, Sources
 from sparring.protocols.evolve.settings import EvolveSettings, Roles
+from sparring.results.ceiling import Harder
 from sparring.sandbox import Sandbox
 from sparring.text import count_of, derive_seed, printable
 
@@ -39,8 +40,11 @@ def read_sources(config: Config[EvolveSettings], base: Path, stored: Sources | N
             new.first_versions = {each.name: each.version for each in stored.problems} | stored.first_versions
         return new
 
+    def read_named(path: Path) -> Sources:
+        return read(HARD if settings.problems == HARD.stem and not path.is_file() else path)
+
     kept = stored if stored and stored.file == settings.problems else None
-    sources = read_source(settings.problems, base, read, kept) if settings.problems else kept or read(*BUNDLED)
+    sources = read_source(settings.problems, base, read_named, kept) if settings.problems else kept or read(*BUNDLED)
     wanted = sources.problems[: settings.limit]
     if untried := [problem for problem in wanted if _key(problem, settings) not in sources.faults]:
         sources.faults |= run_to_end(_try_all(untried, settings, config.sandbox))
@@ -61,6 +65,14 @@ def read_sources(config: Config[EvolveSettings], base: Path, stored: Sources | N
             "models in evolve.mutators and evolve.oracles, or set evolve.generations = 0 to score only."
         )
     return sources
+
+
+def harder(config: EvolveConfig) -> Harder | None:
+    """The hard problems as they are, and after that, more generations of them. No built-in program can evolve them."""
+    settings = config.settings
+    if settings.problems != HARD.stem:
+        return Harder("evolve", {"problems": HARD.stem, "generations": 0})
+    return None if config.programs else Harder("evolve", {"generations": min(100, settings.generations + 2)})
 
 
 def locks(config: EvolveConfig) -> Iterator[Lock]:

@@ -42,7 +42,7 @@ def findings(results: EvolveResults) -> Findings:
         summary,
         [*tables.sections(scores, lines, data, main), *([renewal_section(data["renewal"])] if data["renewal"] else [])],
         [*config.sources.warnings, *_warnings(data, roles)],
-        headline=Headline(title, rates, (STAGE,), evidence=behind.evidence, calls=calls),
+        headline=Headline(title, rates, (STAGE,), evidence=behind.evidence, calls=calls, attempts=behind.scores),
         shows_saturation=data["renewal"] is not None,
     )
 

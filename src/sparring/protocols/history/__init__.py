@@ -28,6 +28,7 @@ PROTOCOL = Protocol(
     cautions=estimates.overflows,
     scale=estimates.HistoryScale(),
     report=report.findings,
+    harder=inputs.harder,
     cases=cases.cases,
     rollouts=lambda results: scored_rollouts(results, task="world"),
     attempt_stages=[method.STAGE],

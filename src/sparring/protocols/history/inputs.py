@@ -16,6 +16,7 @@ from sparring.protocols.history.schedule import TIERS, check_depth
 from sparring.protocols.history.settings import HistorySettings
 from sparring.protocols.history.simulator.levels import Dials
 from sparring.protocols.history.sources import WorldSource, find_worlds, installed
+from sparring.results.ceiling import Harder
 from sparring.sandbox import Sandbox
 from sparring.steps.panel import draw
 
@@ -36,6 +37,14 @@ def read_sources(config: Config[HistorySettings], base: Path, stored: Sources | 
     if untried := [world for world in new if not world.trusted]:
         run_to_end(_try_out(untried, config.sandbox))
     return sources
+
+
+def harder(config: layout.HistoryConfig) -> Harder | None:
+    """Twice the level, or else four levels for each tier. A file of samples has none to raise."""
+    settings = config.settings
+    level = {"level": 2 * settings.highest_level or 4 * max(settings.tiers)}
+    any_depth = {"min_depth": 0} if settings.min_depth and not settings.level else {}  # the logs may get shorter
+    return None if settings.samples else Harder("history", level | any_depth)
 
 
 def locks(config: layout.HistoryConfig) -> Iterator[Lock]:

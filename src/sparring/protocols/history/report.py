@@ -104,7 +104,7 @@ def _fixed(results: HistoryResults) -> Findings:
         [*summary.warnings(data["judging"]), *card_warnings(data["judge_cards"])],
         anchor="judged" if settings.judged else None,
         anchoring=summary.anchoring(data["judging"]),
-        headline=Headline("Right answers (%)", scores, (STAGE,), evidence=answers.evidence),
+        headline=Headline("Right answers (%)", scores, (STAGE,), evidence=answers.evidence, attempts=answers.scores),
     )
 
 

@@ -13,7 +13,8 @@ from sparring.errors import InputError
 from sparring.protocols.pipeline.records import Case, Pipeline, Stage, Terms, Tests
 from sparring.tables import Column, Table, read_table
 
-BUNDLED = Path(content.__file__).parent / "pipelines" / "compiler"
+PIPELINES, EDITOR = Path(content.__file__).with_name("pipelines"), "editor"
+BUNDLED = PIPELINES / "compiler"
 MANIFEST, HELPERS = "pipeline.toml", "helpers"
 _TAKEN = {*sys.stdlib_module_names, *keyword.kwlist, HELPERS, "program", "untrusted"}
 _JSON = (".jsonl", ".json")
@@ -30,6 +31,13 @@ def is_pipeline(folder: Path) -> bool:
         return (folder / MANIFEST).is_file() and not {"models", "pipeline"} & files.read_toml(folder / MANIFEST).keys()
     except InputError:
         return True
+
+
+def find_pipeline(name: str, base: Path) -> Path:
+    """The user's folder of this name, or else the bundled pipeline."""
+    path = base / Path(name).expanduser()
+    bundled = {files.BUNDLED: BUNDLED, BUNDLED.name: BUNDLED, EDITOR: PIPELINES / EDITOR}
+    return path if is_pipeline(path) else bundled.get(name, path)
 
 
 def read_pipeline(folder: Path) -> Pipeline:

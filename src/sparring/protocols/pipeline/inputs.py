@@ -8,22 +8,29 @@ from sparring.engine.locks import Lock, content
 from sparring.files import read_source
 from sparring.protocols.pipeline.baselines import check_baselines
 from sparring.protocols.pipeline.exams import Draw, sound_exams
-from sparring.protocols.pipeline.folders import BUNDLED, read_pipeline
+from sparring.protocols.pipeline.folders import EDITOR, find_pipeline, read_pipeline
 from sparring.protocols.pipeline.records import PipelineConfig, Sources, version_of
 from sparring.protocols.pipeline.settings import PipelineSettings
+from sparring.results.ceiling import Harder
 
 
 def read_sources(config: Config[PipelineSettings], base: Path, stored: Sources | None) -> Sources:
     """A run outlives its pipeline's folder, and any change that a release makes to the bundled one."""
     settings = config.settings
     kept = stored.pipeline if stored and stored.folder == settings.folder else None
-    pipeline = read_source(settings.folder, base, read_pipeline, kept, BUNDLED)
-    folder = read_source(settings.folder, base, Path, None, BUNDLED)  # which errors name
+    folder = find_pipeline(settings.folder, base)
+    pipeline = read_source(settings.folder, base, lambda _: read_pipeline(folder), kept)
     check_baselines(config, pipeline)
     draw = Draw(config.seed, settings.hidden, settings.pass_mark)
     drawn = version_of(pipeline, *draw)
     exams = stored.exams if stored and stored.drawn == drawn else sound_exams(folder, pipeline, draw, config.sandbox)
     return Sources(settings.folder, pipeline, exams, drawn, stored.remembered() if stored else {})
+
+
+def harder(config: PipelineConfig) -> Harder | None:
+    """The editor, unless that is what was run, or a baseline names a stage that it lacks."""
+    names_a_stage = any(spec.model.startswith("baseline/bug-in-") for spec in config.models.values())
+    return None if names_a_stage or config.settings.folder == EDITOR else Harder("pipeline", {"folder": EDITOR})
 
 
 def locks(config: PipelineConfig) -> Iterator[Lock]:

@@ -37,7 +37,7 @@ def findings(results: PipelineResults) -> Findings:
         }
         for name, weight in weights.items()
     }
-    main = main_rewards(results)
+    main, stages = main_rewards(results), main_rewards(results, "score").scores
     rewards = {name: main.where(model=name).estimate() for name in config.models}
     return Findings(
         "Staged pipeline",
@@ -45,7 +45,9 @@ def findings(results: PipelineResults) -> Findings:
         list(_summary(results, data)),
         list(tables.sections(results, data)),
         [*_warnings(data, finished), *efficiency.warnings(data["models"])],
-        headline=Headline(f"Mean reward under {main.evidence['mode']}", rewards, evidence=main.evidence),
+        headline=Headline(
+            f"Mean reward under {main.evidence['mode']}", rewards, evidence=main.evidence, attempts=stages
+        ),
     )
 
 

@@ -76,6 +76,6 @@ def finished_under(results: PipelineResults, mode: Mode) -> PipelineResults:
     return results.where(mode=MODE_NAMES[mode], repeat_finished="yes")
 
 
-def main_rewards(results: PipelineResults) -> PipelineResults:
+def main_rewards(results: PipelineResults, metric: str = "reward") -> PipelineResults:
     """One reward a repeat, since its modes are not independent: under cascade, if that was played."""
-    return finished_under(results, "cascade" if "cascade" in results.config.settings.modes else "swap").where("reward")
+    return finished_under(results, "cascade" if "cascade" in results.config.settings.modes else "swap").where(metric)

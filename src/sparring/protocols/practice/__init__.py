@@ -31,6 +31,7 @@ PROTOCOL = Protocol(
     calls=estimates.expected_calls,
     scale=estimates.PracticeScale(),
     report=report.findings,
+    harder=inputs.harder,
     cases=cases.cases,
     rollouts=cases.rollouts,
     attempt_stages=[EXPLORE, EVALUATE],

@@ -18,17 +18,17 @@ from sparring.text import derive_seed
 
 # A baseline's reply to the conversation so far.
 Program = Callable[[Sequence[Message]], Awaitable[str]]
-_LEARNERS, _REFERENCES = ("learner", "forgetful"), ("random", "reference")
+LEARNERS, _REFERENCES = ("learner", "forgetful"), ("random", "reference")
 
 
 def check_name(kind: str) -> None:
-    if kind not in _LEARNERS + _REFERENCES:
-        raise InputError(f"practice has no baseline '{kind}'. {suggestion(kind, _LEARNERS + _REFERENCES)}")
+    if kind not in LEARNERS + _REFERENCES:
+        raise InputError(f"practice has no baseline '{kind}'. {suggestion(kind, LEARNERS + _REFERENCES)}")
 
 
 def check_game(name: str, kind: str, game: Game) -> None:
     """Refuse a baseline that cannot play a game."""
-    if kind in _LEARNERS and game.entry != "snake":
+    if kind in LEARNERS and game.entry != "snake":
         raise InputError(
             f"models.{name}: baseline/{kind} plays only the built-in snake, not '{game.entry}'. "
             'Set practice.games = ["snake"], or use baseline/random or baseline/reference.'
@@ -44,7 +44,7 @@ def program(run: Run, model: str, setup: GameSetup) -> Iterator[Program | None]:
     kind = run.baseline(model)
     if not kind or not run.live:
         yield None
-    elif kind in _LEARNERS:
+    elif kind in LEARNERS:
         # The scope is cut after the pathway's name: all get the same luck, so only their memories set them apart.
         luck = random.Random(derive_seed(setup.run_seed, model, run.place.scope[5:]))
         yield partial(_learn, luck, kind == "learner")
@@ -55,7 +55,7 @@ def program(run: Run, model: str, setup: GameSetup) -> Iterator[Program | None]:
 
 def notes(kind: str | None, prompt: str) -> str | None:
     """A baseline's reply to what a memory asks, or None for a language model."""
-    return kind and (snake_learner.notes(prompt) if kind in _LEARNERS else "This program takes no notes.")
+    return kind and (snake_learner.notes(prompt) if kind in LEARNERS else "This program takes no notes.")
 
 
 async def _learn(luck: random.Random, remembers: bool, messages: Sequence[Message]) -> str:

@@ -19,6 +19,7 @@ from sparring.protocols.practice.layout import EVALUATE, PracticeConfig, courses
 from sparring.protocols.practice.plugins import check_unedited, read_plugins
 from sparring.protocols.practice.records import Game, Lesson, Sources
 from sparring.protocols.practice.settings import TRAINING, PracticeSettings, as_list
+from sparring.results.ceiling import Harder
 
 
 def game_folders(settings: PracticeSettings) -> list[str]:
@@ -29,7 +30,7 @@ def read_sources(config: Config[PracticeSettings], base: Path, stored: Sources |
     """A run outlives a game's folder, and any change that a release makes to a built-in game."""
     settings = config.settings
     found: dict[str, Game] = {}
-    for entry in as_list(settings.games) or games.GAMES:
+    for entry in as_list(settings.games) or games.PUBLISHED:
         for game in _read_games(entry, base, [game for game in (stored or Sources()).games if game.entry == entry]):
             if game.name in found:
                 both = f"'{found[game.name].entry}' and '{entry}'"
@@ -64,6 +65,13 @@ def _check_trainable(config: Config) -> None:
             cause = f"'training' changes a model's weights, so it needs a local/ model, and '{name}' is {spec.model}"
             raise InputError(f"practice.pathways: {cause}. Give the other models a run of their own.")
     require_training()
+
+
+def harder(config: PracticeConfig) -> Harder | None:
+    """The game whose reference player searches, unless it was played, or a baseline can play only another."""
+    kinds = {config.models[config.names[program]].remote_name for program in config.programs}
+    is_possible = games.HARD not in as_list(config.settings.games) and kinds.isdisjoint(baselines.LEARNERS)
+    return Harder("practice", {"games": games.HARD}) if is_possible else None
 
 
 def locks(config: PracticeConfig) -> Iterator[Lock]:

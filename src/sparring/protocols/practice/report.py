@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from sparring.engine.scores import Score
 from sparring.protocols.practice import tables
 from sparring.protocols.practice.layout import AFTER_PRACTICE, SCORE, PracticeResults
 from sparring.protocols.practice.measures import Row, contrast_rows, course_rows, reference_scores
@@ -43,8 +44,21 @@ def findings(results: PracticeResults) -> Findings:
         tables.sections(rows, contrasts, games),
         list(_warnings(rows, config.programs)),
         faulty=all(row.progress.by_seed and not row.progress.sound for row in rows),
-        headline=Headline("Score after practice (%)", scores, evidence=last.evidence, meaning=_FINAL_SCORE),
+        headline=Headline(
+            "Score after practice (%)", scores, evidence=last.evidence, meaning=_FINAL_SCORE, attempts=_last_plays(rows)
+        ),
     )
+
+
+def _last_plays(rows: Sequence[Row]) -> list[Score]:
+    """The plays behind the headline. Only a game with a reference player has a pass: to match that player."""
+    if not all("reference" in row.progress.references for row in rows):
+        return []
+    return [
+        Score(AFTER_PRACTICE, row.name, share, unit, row.pathway, call=row.progress.by_seed[seed][-1].call)
+        for row in [row for row in rows if row.pathway != "none"] or rows
+        for seed, (unit, share) in zip(row.progress.sound, row.progress.final_shares.items(), strict=True)
+    ]
 
 
 def _summary(final: PracticeResults, rows: Sequence[Row], contrasts: Sequence[Row]) -> Iterator[str]:

@@ -26,6 +26,7 @@ PROTOCOL = Protocol(
     calls=estimates.expected_calls,
     scale=estimates.ToolsScale(),
     report=report.findings,
+    harder=inputs.harder,
     cases=report.cases,
     rollouts=report.rollouts,
     save=save,

@@ -11,6 +11,7 @@ from sparring.files import read_source
 from sparring.loops import run_to_end
 from sparring.protocols.tools import baselines
 from sparring.protocols.tools.settings import ToolsSettings
+from sparring.results.ceiling import Harder
 
 
 class Sources(msgspec.Struct, frozen=True):
@@ -51,6 +52,13 @@ def read_sources(config: Config[ToolsSettings], base: Path, stored: Sources | No
         kept = msgspec.structs.replace(kept, module=msgspec.structs.replace(kept.module, sandboxed=True))
     domain = read_source(settings.domain, base, read, kept)
     return Sources(settings.domain, domain, user, agents, reviewer, writer, verifier)
+
+
+def harder(config: ToolsConfig) -> Harder | None:
+    """The given tasks, hardened. That takes a model to write, which is the user unless another is named."""
+    (writer,) = config.cast([config.settings.writer], "writer") if config.settings.writer else (config.sources.user,)
+    is_possible = config.settings.harden != "all" and writer not in config.programs
+    return Harder("tools", {"harden": "all"}) if is_possible else None
 
 
 def _writer_and_verifier(config: Config, settings: ToolsSettings, user: str) -> tuple[str | None, str | None]:

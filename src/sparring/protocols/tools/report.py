@@ -58,7 +58,7 @@ def findings(results: ToolsResults) -> Findings:
     found.sections.append(table("Flawed tasks", note, ["Task", "Flaw", "Why"], flaws.rows))
     found.summary += _sentences(scores, flaws)
     found.warnings += [*sources.domain.warnings, *_warnings(scores)]
-    found.headline = found.headline and dataclasses.replace(found.headline, stages=[AGENT])
+    found.headline = found.headline and dataclasses.replace(found.headline, stages=[AGENT], attempts=results.scores)
     found.anchor, found.anchoring = "executed", "A program compared the final state, and looked for the stated facts."
     found.anchoring += " A model reviewed the simulated user in the failures." * bool(sources.reviewer)
     for workshop in results.records(Workshop):

@@ -1,19 +1,24 @@
 """What holds for all the games, under both rule sets."""
 
 import ast
+import itertools
 import random
 import re
 import statistics
 import sys
 from collections import defaultdict
-from functools import cache
+from functools import cache, partial
 
 import pytest
 
 from sparring.content.games import GAMES, game, random_policy
 from sparring.errors import InputError
 from sparring.play.instance import Instance, Policy, Script
-from tests.support.games import TRIVIAL, at_random, new_game, play, reference, repeat, started
+from tests.support.games import TRIVIAL, at_random, new_game, play, repeat, started
+from tests.support.games import reference as full_reference
+
+NARROW = 4  # the width of a reference player's search, where it has one: the full width takes too long here
+reference = partial(full_reference, width=NARROW)
 
 every_variant = pytest.mark.parametrize(("name", "strict"), [(name, strict) for name in GAMES for strict in (0, 1)])
 JUNK = [
@@ -33,7 +38,7 @@ def episodes(name, strict, player):
 def erratic(name):
     """Mostly the reference, so that scores take many values."""
     rng, good, bad = random.Random(name), reference(name), at_random(name)
-    if name == "nullify":  # its reference cannot recover from a slip
+    if name in ("nullify", "collapse"):  # one reference cannot recover from a slip, and the other is slow to
         return good
 
     def act(observation):
@@ -48,7 +53,7 @@ def test_the_catalogue_has_the_published_games_and_step_limits():
     limits = {name: game(name, strict=True).max_turns for name in GAMES}
     assert list(limits.items()) == [
         *[("chess", 5), ("minesweeper", 64), ("nullify", 50), ("tetris", 64)],
-        *[("snake", 64), ("pvz", 64), ("trust", 10)],
+        *[("snake", 64), ("pvz", 64), ("trust", 10), ("collapse", 30)],
     ]
     with pytest.raises(InputError, match="Did you mean 'snake'"):
         game("snak", strict=False)
@@ -92,7 +97,7 @@ async def test_the_sandbox_gives_the_same_episode_under_any_hash_seed(box, name,
 async def test_the_players_make_the_same_moves_in_the_sandbox(box, name):
     for source, player in ((game(name, strict=True).policy, reference), (random_policy(name), at_random)):
         expected = episodes(name, 1, player)[0]
-        with Policy(box, source) as policy:
+        with Policy(box, f"{source}\nPolicy.width = {NARROW}") as policy:
             assert [await policy.act(seen) for seen in expected.observations[:-1]] == expected.commands
 
 
@@ -172,7 +177,13 @@ def trust_score(episode, env):
     )
 
 
+def collapse_score(episode, env):
+    tiles = [len(marks(observation, "ABCDE")) for observation in episode.observations]
+    return sum((before - after) * (before - after - 1) for before, after in itertools.pairwise(tiles))
+
+
 SCORES = {
+    "collapse": collapse_score,
     "chess": chess_score,
     "minesweeper": minesweeper_score,
     "nullify": lambda episode, env: episode.observations[-1].count("Units: none"),
