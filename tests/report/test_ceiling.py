@@ -31,14 +31,14 @@ def server():
         yield server
 
 
-def doubling(count, repeats=1, turns=1):
+def doubling(count, repeats=1, turns=1, units=100):
     @sparring.protocol(name="doubling")
     async def method(run):
         async def ask(model, number, repeat):
             chat = run.scope(model, number, repeat).chat(model)
             for _ in range(turns):
                 reply = await chat.say(f"Double {number}.")
-                await chat.score("right", reply.text == rf"\boxed{{{2 * number}}}", item=number)
+                await chat.score("right", reply.text == rf"\boxed{{{2 * number}}}", item=number, unit=number % units)
 
         await run.gather(*(ask(m, n, r) for m in run.models for n in range(count) for r in range(repeats)))
 
@@ -76,13 +76,19 @@ def test_close_costs_are_not_ranked_and_an_unknown_price_is_not_zero(server, tmp
 
 
 @pytest.mark.parametrize(
-    ("other", "count", "repeats"),
-    [("upto-36-100", 40, 1), ("upto-98-100", 12, 1), ("upto-98-100", 3, 10), ("upto-13-100", 40, 1)],
-    ids=["one model fails some", "few attempts", "few tasks", "a call is missing"],
+    ("other", "count", "repeats", "units"),
+    [
+        ("upto-36-100", 40, 1, 40),
+        ("upto-98-100", 12, 1, 12),
+        ("upto-98-100", 6, 5, 6),
+        ("upto-98-100", 40, 1, 4),
+        ("upto-13-100", 40, 1, 40),
+    ],
+    ids=["one model fails some", "few attempts", "few tasks", "few units", "a call is missing"],
 )
-def test_it_is_not_said_without_the_evidence(server, tmp_path, other, count, repeats):
+def test_it_is_not_said_without_the_evidence(server, tmp_path, other, count, repeats, units):
     models = {"ash": server.model("upto-99-100"), "birch": server.model(other)}
-    result = sparring.run(doubling(count, repeats), {"models": models}, out=tmp_path)
+    result = sparring.run(doubling(count, repeats, units=units), {"models": models}, out=tmp_path)
     assert not said(result) and result["all_pass"] is None and result.complete == (other != "upto-13-100")
 
 

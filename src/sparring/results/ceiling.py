@@ -21,7 +21,7 @@ from sparring.results.tables import Linked, Row, table
 from sparring.stats.intervals import Estimate
 from sparring.stats.ranks import Place, ranking
 
-AT_CEILING, _SURELY_HIGH, _FEWEST_TASKS = 0.95, 0.8, 10
+AT_CEILING, _SURELY_HIGH, _FEWEST_TASKS, _FEWEST_UNITS = 0.95, 0.8, 10, 5
 _COST = Mean("cost")
 _PLAIN = re.compile(r"(?!(true|false|inf|nan)$)[a-z][\w./-]*")  # text that TOML does not read as a value
 
@@ -81,7 +81,8 @@ def _passes(score: Estimate, attempts: Sequence[Score]) -> bool:
     """The claim is about this run's tasks, so each attempt counts as evidence, given that the tasks are several."""
     each = Rate("pass").estimate({str(place): [attempt.value or 0] for place, attempt in enumerate(attempts)})
     tasks = {(attempt.unit, attempt.item) for attempt in attempts}
-    return len(tasks) >= _FEWEST_TASKS and round(score.value, 9) >= AT_CEILING and bool(each and is_high(each))
+    are_several = len(tasks) >= _FEWEST_TASKS and len({unit for unit, _ in tasks}) >= _FEWEST_UNITS
+    return are_several and round(score.value, 9) >= AT_CEILING and bool(each and is_high(each))
 
 
 def _costs(results: Results[Any, Any], attempts: Mapping[str, Sequence[Score]]) -> dict[str, Costs]:
