@@ -101,8 +101,10 @@ class Journal:
         row = self.db.execute("SELECT value FROM meta WHERE key = ?", (key,)).fetchone()
         return msgspec.json.decode(unpacked(row[0]), type=kind, dec_hook=self._spool) if row else None
 
-    def _spool(self, kind: type, texts: list[int]) -> Spool[Any]:
+    def _spool(self, kind: type, texts: list[int]) -> object:
         """A spool is stored as a text for each of its values, so that it is never in memory whole."""
+        if kind is object:  # the caller takes the value as it is stored
+            return texts
         (element,) = get_args(kind)
         return Spool(map(msgspec.json.Decoder(element).decode, map(self.text, texts)))
 
