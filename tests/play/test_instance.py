@@ -27,6 +27,19 @@ async def test_kept_bytecode_behaves_as_the_source_does(box, shown, kept):
     assert bool(box._bytecode._kept["env", environment.source]) == kept
 
 
+async def test_an_episode_finds_nothing_of_the_rehearsal_or_of_earlier_episodes(box):
+    source = """
+import sys
+harness = sys.modules["untrusted"]
+seen = [hasattr(harness, "mark"), hasattr(harness._State, "build"), harness._State.player]
+harness.mark = 1
+"""
+    environment = Environment("fresh", "a", "control", source + SOURCE.format(shown="seen"), "hint", None, 1)
+    for _ in range(2):
+        with Instance(box, environment) as instance:
+            assert await instance.reset(0) == "[False, False, None]"
+
+
 async def test_steps_skip_the_queue_for_a_core_until_one_proves_slow(box, monkeypatch):
     monkeypatch.setattr("sparring.sandbox.box._SLOW_SHARE", 0)
     source = SOURCE.format(shown="seed") + '    def step(self, action): return "Go on.", 0, False, False, {}'

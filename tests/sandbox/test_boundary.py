@@ -41,7 +41,7 @@ def is_socket(fd):
 
 def send(data):
     while data:
-        data = data[os.write(channel(), data):]
+        data = data[os.write(channel(), data[:32768]):]
     os._exit(0)
 """
 
@@ -76,6 +76,12 @@ def test_plain_data_round_trips(backend: str) -> None:
             round_trip()
         finally:
             box.close()
+
+
+async def test_frames_of_any_size_cross_in_packets(box: Sandbox) -> None:
+    with Guest(box, "def echo(value): return value") as guest:
+        for size in [*range(wire.PACKET_BYTES - 40, wire.PACKET_BYTES), 50 * wire.PACKET_BYTES]:
+            assert await guest.call("echo", "x" * size, timeout=30) == "x" * size
 
 
 async def test_other_arguments_are_refused(box: Sandbox) -> None:

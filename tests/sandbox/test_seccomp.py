@@ -43,7 +43,8 @@ def _verdict(machine: str, number: int, *arguments: int, audit: int | None = Non
         if operation == 0x20:
             (accumulator,) = struct.unpack_from("<I", data, operand)
         else:
-            at += if_true if {0x15: accumulator == operand, 0x45: accumulator & operand}[operation] else if_false
+            holds = {0x15: accumulator == operand, 0x35: accumulator >= operand, 0x45: accumulator & operand}
+            at += if_true if holds[operation] else if_false
 
 
 def _listed(machine: str) -> dict[str, int]:

@@ -15,14 +15,14 @@ class KeptHelper(Helper):
 
     idle: ClassVar = defaultdict(list)
 
-    def __init__(self, hash_seed):
-        super().__init__(hash_seed)
-        if self.idle[hash_seed]:
-            self._control, self._process, self._names = self.idle[hash_seed].pop()
+    def __init__(self, hash_seed, program):
+        super().__init__(hash_seed, program)
+        if kept := self.idle[hash_seed, program]:
+            self._control, self._process, self._names = kept.pop()
 
     def close(self):
         if self._control:
-            self.idle[self._hash_seed].append((self._control, self._process, self._names))
+            self.idle[self._hash_seed, self._program].append((self._control, self._process, self._names))
             self._control = self._process = None
         super().close()
 

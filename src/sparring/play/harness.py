@@ -11,6 +11,11 @@ from collections.abc import Callable
 from typing import Any
 
 MAX_OBSERVATION = 200_000
+_TOY = """
+class ToyEnv:
+    def reset(self, seed): return "Go.", {}
+    def step(self, action): return "Go.", 0.0, False, False, {}
+"""
 
 
 class ContractError(Exception):
@@ -63,7 +68,7 @@ def load_env(source: str, code: bytes, arguments: dict[str, int], boxed: bool, p
 
 
 def _parts(returned: Any, method: str, names: tuple[str, ...]) -> Any:
-    if not isinstance(returned, tuple | list) or len(returned) != len(names):
+    if not isinstance(returned, (tuple, list)) or len(returned) != len(names):
         raise ContractError(f"{method} must return ({', '.join(names)}), but returned {returned!r:.200}")
     if not isinstance(returned[0], str):
         raise ContractError(f"{method} returned an observation of type {type(returned[0]).__name__}, not str")
@@ -89,11 +94,21 @@ def step(command: str) -> list[Any]:
     returned = _State.player.step(f"\\boxed{{{command}}}" if _State.boxed else command)
     names = ("observation", "reward", "terminated", "truncated", "info")
     observation, reward, terminated, truncated, _ = _parts(returned, "step", names)
-    if not isinstance(reward, int | float) or not math.isfinite(reward):
+    if not isinstance(reward, (int, float)) or not math.isfinite(reward):
         raise ContractError(f"step returned the reward {reward!r:.80}, which is not a finite number")
     if not isinstance(terminated, bool) or not isinstance(truncated, bool):
         raise ContractError(f"step's terminated and truncated must be bools, not {returned[2:4]!r:.120}")
     return [observation, float(reward), terminated, truncated]
+
+
+def rehearse() -> list[Any]:
+    """Play a turn and leave no trace, to warm an interpreter that guests will be copied from."""
+    load_env(_TOY, marshal.dumps(_compiled("env", _TOY)), {}, False, None)
+    reset(0)
+    last = step("go")
+    del sys.modules["env"], linecache.cache["<env.py>"], _State.build
+    _State.player = None
+    return last
 
 
 def play_scripts(scripts: list[tuple[int, list[str]]], reuse: bool) -> str:

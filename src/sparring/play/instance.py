@@ -95,7 +95,7 @@ def _episodes(packed: str) -> list[tuple[str, list[Step]]]:
 
 class _Driven:
     def __init__(self, box: Sandbox, role: str, source: str, *settings: object, hash_seed: int = 0) -> None:
-        self._box, self._guest = box, Guest(box, _HARNESS, hash_seed=hash_seed)
+        self._box, self._guest = box, Guest(box, _HARNESS, hash_seed=hash_seed, trusted=True)
         self._loading: tuple[str, str, tuple[object, ...]] | None = role, source, settings
 
     def __enter__(self) -> Self:

@@ -34,11 +34,12 @@ class Helper(Protocol):
 
 
 class Backend(NamedTuple):
-    """`python` is the version that guests run, and `helper` takes a hash seed."""
+    """`python` is the version that guests run. `helper` takes a hash seed, and a program to load if it `preloads`."""
 
     name: str
     python: str
-    helper: Callable[[int], Helper]
+    helper: Callable[[int, str], Helper]
+    preloads: bool = False
 
 
 class Choice:
@@ -48,7 +49,7 @@ class Choice:
         where = ""
         if name == "auto" and (forced := os.environ.get(VARIABLE, "").strip()):
             name, where = forced, f" in {VARIABLE}"
-        backends = [Backend("linux", sys.version.split()[0], _linux), Backend("wasm", wasm.PYTHON, _wasm)]
+        backends = [Backend("linux", sys.version.split()[0], _linux, True), Backend("wasm", wasm.PYTHON, _wasm)]
         self._left = [backend for backend in backends if name in ("auto", backend.name)]
         if not self._left:
             raise InputError(f"Unknown sandbox '{name}'{where}. Use 'auto', 'linux' or 'wasm'.")
@@ -58,8 +59,8 @@ class Choice:
     def backend(self) -> Backend:
         return self._left[0]
 
-    def helper(self, hash_seed: int) -> Helper:
-        return _Chosen(self, hash_seed)
+    def helper(self, hash_seed: int, program: str) -> Helper:
+        return _Chosen(self, hash_seed, program)
 
     def keep(self, backend: Backend) -> None:
         self._left = [backend]
@@ -76,8 +77,8 @@ class Choice:
 class _Chosen:
     """A helper of whichever back end is chosen."""
 
-    def __init__(self, choice: Choice, hash_seed: int) -> None:
-        self._choice, self._hash_seed, self._closed = choice, hash_seed, False
+    def __init__(self, choice: Choice, hash_seed: int, program: str) -> None:
+        self._choice, self._hash_seed, self._program, self._closed = choice, hash_seed, program, False
         self._helpers: dict[str, Helper] = {}
 
     async def spawn(self, memory_bytes: int, cpu_seconds: int, output_bytes: int) -> Child:
@@ -85,7 +86,7 @@ class _Chosen:
             backend = self._choice.backend
             try:
                 if backend.name not in self._helpers:
-                    self._helpers[backend.name] = backend.helper(self._hash_seed)
+                    self._helpers[backend.name] = backend.helper(self._hash_seed, self._program)
                 child = await self._helpers[backend.name].spawn(memory_bytes, cpu_seconds, output_bytes)
             except SandboxUnavailable as refusal:
                 self._choice.pass_over(backend, refusal)
@@ -100,13 +101,13 @@ class _Chosen:
             helper.close()
 
 
-def _linux(hash_seed: int) -> Helper:
+def _linux(hash_seed: int, program: str) -> Helper:
     from sparring.sandbox import linux
 
-    return linux.Helper(hash_seed)
+    return linux.Helper(hash_seed, program)
 
 
-def _wasm(hash_seed: int) -> Helper:
+def _wasm(hash_seed: int, _program: str) -> Helper:
     import importlib.metadata
 
     try:

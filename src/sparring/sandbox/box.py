@@ -34,10 +34,10 @@ class Sandbox:
         self._choice = Choice(backend)
         if min(memory_mb, output_mb, processes) <= 0:
             raise InputError("The sandbox's limits must be positive.")
-        self._memory_bytes, self._output_bytes = memory_mb * 2**20, output_mb * 2**20
+        self._memory_bytes, self._output_bytes = int(memory_mb * 2**20), int(output_mb * 2**20)
         self._processes = processes
         self._closed = False
-        self._helpers: dict[int, Helper] = {}
+        self._helpers: dict[tuple[int, str], Helper] = {}
         self._alive: dict[Guest, None] = {}  # least recently used first
         self._bytecode = Bytecode()
         self._running = asyncio.Semaphore(processes)
@@ -87,12 +87,12 @@ class Sandbox:
         with Guest(self, source, cpu_seconds=2 * timeout) as guest:
             return await guest.call(function, *arguments, timeout=timeout)
 
-    async def _spawn(self, hash_seed: int, cpu_seconds: float) -> Child:
+    async def _spawn(self, hash_seed: int, cpu_seconds: float, program: str = "") -> Child:
         if self._closed:
             raise Stopped("The sandbox is closed.")
-        if hash_seed not in self._helpers:
-            self._helpers[hash_seed] = self._choice.helper(hash_seed)
-        return await self._helpers[hash_seed].spawn(self._memory_bytes, math.ceil(cpu_seconds) + 1, self._output_bytes)
+        if (key := (hash_seed, program)) not in self._helpers:
+            self._helpers[key] = self._choice.helper(*key)
+        return await self._helpers[key].spawn(self._memory_bytes, math.ceil(cpu_seconds) + 1, self._output_bytes)
 
     def _make_room(self, guest: "Guest") -> None:
         """There is always an idle guest to drop, because no more run at once than may be alive."""
@@ -107,10 +107,16 @@ class Guest:
 
     Its process may be dropped while idle, and is lost when it passes a limit. The next call rebuilds it by
     repeating the earlier ones.
+
+    A `trusted` source is Sparring's own harness, which takes untrusted code only through its calls. It may be
+    loaded outside the lockdown, once for all of its guests, and its `rehearse()` be called there.
     """
 
-    def __init__(self, box: Sandbox, source: str, *, hash_seed: int = 0, cpu_seconds: float = 600) -> None:
+    def __init__(
+        self, box: Sandbox, source: str, *, hash_seed: int = 0, cpu_seconds: float = 600, trusted: bool = False
+    ) -> None:
         self._box, self._source, self._hash_seed, self._cpu_seconds = box, source, hash_seed, cpu_seconds
+        self._program = source if trusted else ""
         self._child: Child | None = None
         self._history: list[tuple[bytes, float, bytes]] = []
         self._turn = asyncio.Lock()
@@ -167,10 +173,11 @@ class Guest:
     async def _exchange(self, frame: bytes, timeout: float) -> bytes:
         limit = self._box._output_bytes
         if not self._child:
-            self._child = await self._box._spawn(self._hash_seed, self._cpu_seconds)
-            compile_here = partial(self._order, self._child, "compile", [self._source], timeout)
-            code = await self._box._bytecode.get(self._source, "", compile_here)
-            await self._order(self._child, "load", [self._source, code], timeout)
+            self._child = await self._box._spawn(self._hash_seed, self._cpu_seconds, self._program)
+            if not (self._program and self._box._choice.backend.preloads):
+                compile_here = partial(self._order, self._child, "compile", [self._source], timeout)
+                code = await self._box._bytecode.get(self._source, "", compile_here)
+                await self._order(self._child, "load", [self._source, code], timeout)
             for earlier, allowed, answer in self._history:
                 if digest(await self._child.exchange(earlier, allowed, limit)) != answer:
                     raise SandboxError("answered differently when its calls were repeated", "diverged")

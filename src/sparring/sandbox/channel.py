@@ -5,9 +5,7 @@ import socket
 from collections.abc import Callable
 
 from sparring.sandbox.errors import SandboxError
-from sparring.sandbox.wire import HEADER
-
-_PIECE_BYTES = 2**16
+from sparring.sandbox.wire import HEADER, PACKET_BYTES
 
 
 class Channel:
@@ -51,7 +49,7 @@ class Channel:
 
     def _send(self) -> None:
         try:
-            self._unsent = self._unsent[self._connection.send(self._unsent) :]
+            self._unsent = self._unsent[self._connection.send(self._unsent[:PACKET_BYTES]) :]
         except BlockingIOError:
             pass
         except OSError:  # its last words may still be there to read
@@ -64,7 +62,7 @@ class Channel:
 
     def _receive(self) -> None:
         try:
-            piece = self._connection.recv(_PIECE_BYTES)
+            piece = self._connection.recv(PACKET_BYTES)
         except BlockingIOError:
             return
         except OSError:
@@ -72,7 +70,7 @@ class Channel:
         self._received += piece
         if piece and self._answer:
             self._deliver()
-        elif not piece or len(self._received) > _PIECE_BYTES:  # a flood that nobody asked for
+        elif not piece or len(self._received) > PACKET_BYTES:  # a flood that nobody asked for
             self._lose()
 
     def _deliver(self) -> None:

@@ -90,22 +90,25 @@ class Server(Interpreter):
         self.channel, self.cpu = -1, 0.0
         signal.signal(signal.SIGPROF, self._out_of_time)
 
-    def serve(self) -> NoReturn:
+    def serve(self) -> None:
+        """Answer until the host hangs up."""
         sys.stdout = sys.stderr = self.printed
-        requests = io.BufferedReader(io.FileIO(self.channel))
+        receive, packet = io.FileIO(self.channel, closefd=False).read, wire.PACKET_BYTES
         self.send(_READY)
-        while header := requests.read(wire.HEADER.size):
-            order, arguments, self.cpu = wire.decode(requests.read(wire.HEADER.unpack(header)[0]))
+        while frame := receive(packet):
+            size = wire.HEADER.size + wire.HEADER.unpack_from(frame)[0]
+            if size > packet:
+                frame += b"".join(receive(packet) for _ in range(packet, size, packet))
+            order, arguments, self.cpu = wire.decode(frame[wire.HEADER.size :])
+            del frame
             signal.setitimer(signal.ITIMER_PROF, self.cpu)
             answer = self.answer(order, arguments)
             signal.setitimer(signal.ITIMER_PROF, 0)
             self.send(answer)
-        os._exit(0)
 
     def send(self, frame: bytes) -> None:
-        rest = memoryview(frame)
-        while rest:
-            rest = rest[os.write(self.channel, rest) :]
+        for start in range(0, len(frame), wire.PACKET_BYTES):
+            os.write(self.channel, frame[start : start + wire.PACKET_BYTES])
 
     def die(self, kind: str, message: str) -> NoReturn:
         self.send(wire.encode([kind, message]))

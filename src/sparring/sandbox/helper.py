@@ -4,55 +4,73 @@ It starts with an empty environment and never sees untrusted source, which goes 
 """
 
 import contextlib
-import json
+import gc
 import os
 import select
 import signal
 import socket
+import struct
 from typing import NoReturn
 
 from sparring.sandbox import guest, wire
 from sparring.sandbox.lockdown import Lockdown
 from sparring.sandbox.warmup import warm_up
 
-_REAP_SECONDS = 0.05
+_REAP_SECONDS, _REHEARSALS = 0.05, 20
+_FD = struct.Struct("i")
 
 
-def main(control_fd: int) -> None:
-    """Obey `[id, limits]` with a socket attached (start a child) and `[id, null]` (end it)."""
+def main(control_fd: int, program: str) -> None:
+    """Obey orders. One with a socket attached starts a child, which has `program` loaded. One without ends it."""
     control = socket.socket(fileno=control_fd)
     os.environ.clear()
     os.chdir("/")
     signal.signal(signal.SIGCHLD, signal.SIG_DFL)  # if the host ignores it, children could not be waited for
+    with contextlib.suppress(OSError):  # a child that wakes should not take the core from the host that woke it
+        os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
+    server = guest.Server()
+    warm_up()
     try:
         lockdown = Lockdown()
     except OSError as error:
         control.send(str(error).encode())
         return
-    with contextlib.suppress(OSError):  # a child that wakes should not take the core from the host that woke it
-        os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
-    server = guest.Server()
-    warm_up()
+    if program:
+        _preload(server, program)
     control.send(b"ready")
     children: dict[int, int] = {}
     ended: list[int] = []
-    me = os.getpid()
     while True:
-        message, fds, _, _ = socket.recv_fds(control, 256, 1)
-        if not message:
+        order, attached, _, _ = control.recvmsg(wire.ORDER.size, socket.CMSG_LEN(_FD.size))
+        if not order:
             break
-        child, limits = json.loads(message)
-        if fds:
+        child, memory, cpu, server.output_bytes = wire.ORDER.unpack(order)
+        if attached:
+            (server.channel,) = _FD.unpack(attached[0][2])
             with contextlib.suppress(OSError):  # the host sees the socket close
-                children[child] = os.fork() or _become_guest(control, lockdown, server, me, fds[0], limits)
-            os.close(fds[0])
+                children[child] = os.fork() or _become_guest(control_fd, lockdown, server, memory, cpu)
+            os.close(server.channel)
         elif child in children:
             ended.append(children.pop(child))
             os.kill(ended[-1], signal.SIGKILL)
-        _reap(ended, control)
+        if ended:
+            _reap(ended, control)
     for pid in [*children.values(), *ended]:
         os.kill(pid, signal.SIGKILL)
         os.waitpid(pid, 0)
+
+
+def _preload(server: guest.Server, program: str) -> None:
+    """Load a program and serve some calls. Python caches what it looks up, which would cost each child many pages."""
+    ours, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
+    with ours, theirs:
+        ours.send(wire.encode(["load", [program, b""], 60]))
+        for _ in range(_REHEARSALS):
+            ours.send(wire.encode(["call", ["rehearse"], 60]))
+        ours.shutdown(socket.SHUT_WR)
+        server.channel = theirs.fileno()
+        server.serve()
+    gc.freeze()
 
 
 def _reap(ended: list[int], control: socket.socket) -> None:
@@ -63,15 +81,11 @@ def _reap(ended: list[int], control: socket.socket) -> None:
             return
 
 
-def _become_guest(
-    control: socket.socket, lockdown: Lockdown, server: guest.Server, helper: int, channel: int, limits: list[int]
-) -> NoReturn:
+def _become_guest(control_fd: int, lockdown: Lockdown, server: guest.Server, memory: int, cpu: int) -> NoReturn:
     try:
-        control.close()
-        server.channel = channel
-        memory, cpu, server.output_bytes = limits
+        os.close(control_fd)
         try:
-            lockdown.apply(helper, memory, cpu)
+            lockdown.apply(memory, cpu)
         except (OSError, ValueError) as error:
             server.send(wire.encode(["refused", str(error)]))
         else:

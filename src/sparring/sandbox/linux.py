@@ -3,7 +3,6 @@
 import asyncio
 import contextlib
 import itertools
-import json
 import os
 import socket
 import subprocess
@@ -23,7 +22,7 @@ for name in ("sparring", "sparring.sandbox"):
     sys.modules[name] = types.ModuleType(name)
     sys.modules[name].__path__ = [sys.argv[1]]
 from sparring.sandbox.helper import main
-main(int(sys.argv[2]))
+main(int(sys.argv[2]), sys.argv[3])
 """
 _START_SECONDS = 60
 
@@ -38,10 +37,10 @@ def _refusal(cause: str) -> SandboxUnavailable:
 class Helper:
     """Starts on first use, and again if something has killed it."""
 
-    def __init__(self, hash_seed: int) -> None:
+    def __init__(self, hash_seed: int, program: str) -> None:
         if sys.platform != "linux":
             raise _refusal(f"this system is {sys.platform}")
-        self._hash_seed = hash_seed
+        self._hash_seed, self._program = hash_seed, program
         self._closed = False
         self._names = itertools.count()
         self._starting = asyncio.Lock()
@@ -61,11 +60,12 @@ class Helper:
 
     async def _spawn(self, limits: list[int]) -> Channel:
         control, name = await self._running(), next(self._names)
-        ours, theirs = socket.socketpair()
+        # On a stream, the kernel would wake the child for nothing each time that an answer of its own is read.
+        ours, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
         with theirs:
             child = Channel(ours, partial(self.end_child, name))
             try:
-                socket.send_fds(control, [json.dumps([name, limits]).encode()], [theirs.fileno()])
+                socket.send_fds(control, [wire.ORDER.pack(name, *limits)], [theirs.fileno()])
                 theirs.close()
                 status, cause = wire.decode(await child.exchange(b"", _START_SECONDS, 4096))
                 if status != "ok":
@@ -78,7 +78,7 @@ class Helper:
     def end_child(self, name: int) -> None:
         if self._control:
             with contextlib.suppress(OSError):  # children die with their helper
-                self._control.send(json.dumps([name, None]).encode())
+                self._control.send(wire.ORDER.pack(name, 0, 0, 0))
 
     async def _running(self) -> socket.socket:
         async with self._starting:
@@ -107,11 +107,11 @@ class Helper:
             return ours
 
     def _launch(self, control: int) -> subprocess.Popen[bytes]:
-        variables = {"PYTHONHASHSEED": str(self._hash_seed), "TZ": "UTC0"}
+        variables = {"PYTHONHASHSEED": str(self._hash_seed), "TZ": "UTC0", "LD_BIND_NOW": "1"}
         # Some interpreters cannot start without these. The helper clears its environment at once.
         variables |= {name: os.environ[name] for name in ("LD_LIBRARY_PATH", "PYTHONHOME") if name in os.environ}
         return subprocess.Popen(
-            [sys.executable, "-SPBX", "utf8", "-c", _BOOT, str(Path(__file__).parent), str(control)],
+            [sys.executable, "-SPBX", "utf8", "-c", _BOOT, str(Path(__file__).parent), str(control), self._program],
             env=variables,
             pass_fds=[control],
             stdin=subprocess.DEVNULL,

@@ -3,7 +3,6 @@
 import ctypes
 import os
 import resource
-import signal
 import struct
 import sys
 from collections.abc import Iterator
@@ -15,16 +14,26 @@ _CREATE_RULESET, _ADD_RULE, _RESTRICT_SELF = 444, 445, 446
 READ_FILE, READ_DIR = 1 << 2, 1 << 3
 _SCOPE_SIGNAL = 1 << 1
 _PR_SET_PDEATHSIG, _PR_SET_DUMPABLE, _PR_SET_SECCOMP, _PR_SET_NO_NEW_PRIVS = 1, 4, 22, 38
+_SIGKILL = 9
 _NOT_STANDARD = ("site-packages", "dist-packages", "sitecustomize.")
 # Memoised recursion uses the C stack. The kernel leaves every process 128 MB of room for it.
 _STACK_BYTES = 120 * 2**20
+_COMMON_LIMITS = {
+    resource.RLIMIT_CORE: 0,
+    resource.RLIMIT_STACK: _STACK_BYTES,
+    resource.RLIMIT_FSIZE: 0,
+    resource.RLIMIT_NOFILE: 64,
+}
 
-_libc = ctypes.CDLL(None, use_errno=True)
-_FUNCTIONS = {name: _libc[name] for name in ("syscall", "prctl", "capset")} if sys.platform == "linux" else {}
+_libc = ctypes.CDLL(None)
+# Each is given five words, which ctypes makes of numbers and bytes alike.
+_PROTOTYPE = ctypes.CFUNCTYPE(ctypes.c_int, *[ctypes.c_void_p] * 5, use_errno=True)
+_NAMES = ("syscall", "prctl", "capset") if sys.platform == "linux" else ()
+_FUNCTIONS = {name: _PROTOTYPE((name, _libc)) for name in _NAMES}
 
 
 def _checked(what: str, function: str, *arguments: int | bytes | None) -> int:
-    result = _FUNCTIONS[function](*(ctypes.c_long(a) if isinstance(a, int) else a for a in arguments))
+    result = _FUNCTIONS[function](*(*arguments, 0, 0, 0, 0)[:5])
     if result < 0:
         raise OSError(f"{what}: {os.strerror(ctypes.get_errno())}")
     return int(result)
@@ -71,7 +80,7 @@ def _standard_library(root: Path) -> Iterator[Path]:
 
 
 class Lockdown:
-    """Prepared once in the helper, applied in each child."""
+    """Made once in the helper, which takes on all that it can bear and its children inherit. They `apply` the rest."""
 
     def __init__(self) -> None:
         machine = os.uname().machine
@@ -84,23 +93,23 @@ class Lockdown:
         for root in sys.path:
             for path in _standard_library(Path(root)):
                 self.ruleset.allow(path, READ_FILE | READ_DIR if path.is_dir() else READ_FILE)
-
-    def apply(self, helper: int, memory_bytes: int, cpu_seconds: int) -> None:
-        for limit, value in (
-            (resource.RLIMIT_AS, memory_bytes),
-            (resource.RLIMIT_CPU, cpu_seconds),
-            (resource.RLIMIT_CORE, 0),
-            (resource.RLIMIT_STACK, _STACK_BYTES),
-            (resource.RLIMIT_FSIZE, 0),
-            (resource.RLIMIT_NOFILE, 64),
-        ):
-            ceiling = resource.getrlimit(limit)[1]
-            allowed = value if ceiling == resource.RLIM_INFINITY else min(value, ceiling)
-            resource.setrlimit(limit, (allowed, allowed))
+        for limit, value in _COMMON_LIMITS.items():
+            _limit(limit, value)
         _checked("capabilities", "capset", struct.pack("<Ii", 0x20080522, 0), bytes(24))
         _checked("dumpable", "prctl", _PR_SET_DUMPABLE, 0, 0, 0, 0)
-        _checked("parent death signal", "prctl", _PR_SET_PDEATHSIG, int(signal.SIGKILL), 0, 0, 0)
-        if os.getppid() != helper:
+        self._helper = os.getpid()
+
+    def apply(self, memory_bytes: int, cpu_seconds: int) -> None:
+        _limit(resource.RLIMIT_AS, memory_bytes)
+        _limit(resource.RLIMIT_CPU, cpu_seconds)
+        _checked("parent death signal", "prctl", _PR_SET_PDEATHSIG, _SIGKILL, 0, 0, 0)
+        if os.getppid() != self._helper:
             raise OSError("the helper has gone")
         self.ruleset.enforce()
         _checked("the kernel offers no seccomp filter", "prctl", _PR_SET_SECCOMP, 2, self._filter, 0, 0)
+
+
+def _limit(limit: int, value: int) -> None:
+    ceiling = resource.getrlimit(limit)[1]
+    allowed = value if ceiling == resource.RLIM_INFINITY else min(value, ceiling)
+    resource.setrlimit(limit, (allowed, allowed))

@@ -63,7 +63,7 @@ CALLS: dict[str, tuple[int, int | None]] = {
     "exit_group": (231, 94),
 }
 
-_LOAD, _EQUAL, _ANY_BIT, _RETURN = 0x20, 0x15, 0x45, 0x06
+_LOAD, _EQUAL, _AT_LEAST, _ANY_BIT, _RETURN = 0x20, 0x15, 0x35, 0x45, 0x06
 _ALLOW, _KILL, _ERRNO = 0x7FFF0000, 0x80000000, 0x00050000
 _NUMBER, _ARCHITECTURE, _ARGUMENTS = 0, 4, 16  # offsets in struct seccomp_data
 # O_WRONLY, O_RDWR, O_CREAT, O_TRUNC, O_APPEND, O_PATH, O_TMPFILE. Early Landlock lets O_TRUNC through.
@@ -107,17 +107,25 @@ _CONDITIONS: dict[str, list[Instruction]] = {
 }
 
 
+def _search(calls: list[tuple[int, str]]) -> list[Instruction]:
+    """A binary search of sorted calls. To install a filter, the kernel runs it on every number that there is."""
+    if len(calls) == 1:
+        ((number, name),) = calls
+        return [(_EQUAL, 1, 0, number), _deny, *_CONDITIONS.get(name, [_allow])]
+    middle = len(calls) // 2
+    lower = _search(calls[:middle])
+    return [(_AT_LEAST, len(lower), 0, calls[middle][0]), *lower, *_search(calls[middle:])]
+
+
 def program(machine: str) -> bytes:
     """The filter for one architecture. A call made through another one's convention kills the process."""
     column = list(ARCHITECTURES).index(machine)
+    calls = sorted((number, name) for name, numbers in CALLS.items() if (number := numbers[column]) is not None)
     code: list[Instruction] = [
         (_LOAD, 0, 0, _ARCHITECTURE),
         (_EQUAL, 1, 0, ARCHITECTURES[machine]),
         (_RETURN, 0, 0, _KILL),
         (_LOAD, 0, 0, _NUMBER),
+        *_search(calls),
     ]
-    for name, numbers in CALLS.items():
-        if (number := numbers[column]) is not None:
-            body = _CONDITIONS.get(name, [_allow])
-            code += [(_EQUAL, 0, len(body), number), *body]
-    return b"".join(struct.pack("<HBBI", *instruction) for instruction in [*code, _deny])
+    return b"".join(struct.pack("<HBBI", *instruction) for instruction in code)

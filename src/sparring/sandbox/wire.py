@@ -8,6 +8,8 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 HEADER = struct.Struct("!I")
+PACKET_BYTES = 2**15  # a socket takes a frame in packets of this size, and one that holds the rest
+ORDER = struct.Struct("4q")  # to a helper: a child's number, and its limits of memory, CPU time and output
 _SMALL = 2**63
 _HASHED = {"set": set, "frozenset": frozenset, "dict": dict}
 _OTHERS: dict[str, Any] = {"int": lambda digits: int(digits, 16), "bytes": bytes.fromhex, "tuple": tuple}
@@ -51,7 +53,7 @@ def _tagged(value: object) -> object:
     """Every JSON object is a tag, so that no dict can pass for one."""
     if isinstance(value, list):
         return [item if type(item) in _AS_THEY_ARE else _tagged(item) for item in value]
-    if value is None or isinstance(value, str | bool | float):
+    if value is None or isinstance(value, (str, bool, float)):
         return value
     if isinstance(value, int):
         return value if -_SMALL < value < _SMALL else {"int": hex(value)}
