@@ -3,10 +3,9 @@
 import json
 import os
 import re
+from collections.abc import AsyncIterator
 from typing import Any, ClassVar
 from urllib.parse import urlsplit
-
-import aiohttp
 
 from sparring.errors import InputError
 from sparring.models import http
@@ -61,7 +60,12 @@ class Chat(Model):
             "reasoning_effort": spec.reasoning_effort,
             "stream_options": {"include_usage": True} if spec.stream else None,
         }
-        messages = list(map(_replayed, request.messages))
+        messages = [
+            _replayed(each)
+            if each.native or each.images or each.tool_calls or each.tool_call_id
+            else {"role": each.role, "content": each.content}  # a shortcut, since every call sends them all again
+            for each in request.messages
+        ]
         body = {"model": spec.remote_name, "messages": messages, "stream": spec.stream, **given(chosen), **spec.options}
         return body | {"tools": list(map(tool_dict, request.tools))} if request.tools else body
 
@@ -89,13 +93,16 @@ class Chat(Model):
 
     async def _send(self, body: dict[str, Any], stage: str) -> Reply:
         reader = self.reader()
+
+        async def read(chunks: AsyncIterator[bytes]) -> None:
+            try:
+                reader.is_whole = await read_events(chunks, reader.add)
+            except http.BROKEN:
+                if not reader.finish:  # after the last choice, only the usage can be lost
+                    raise
+
         try:
-            async with self._endpoint.post(body, stage) as response:
-                try:
-                    reader.is_whole = await read_events(response.content.iter_any(), reader.add)
-                except aiohttp.ClientError:
-                    if not reader.finish:  # after the last choice, only the usage can be lost
-                        raise
+            await self._endpoint.post(body, stage, read)
             return reader.reply()
         except Fault as fault:
             raise reader.with_fragment(fault) from None
@@ -106,8 +113,6 @@ class Chat(Model):
 
 def _replayed(message: Message) -> dict[str, Any]:
     """A message with what its server sent beside it: the reasoning, and any signatures of its tool calls."""
-    if not (message.native or message.images or message.tool_calls or message.tool_call_id):
-        return {"role": message.role, "content": message.content}  # a shortcut, since every call sends them all again
     sent = message_dict(message, arguments_json)
     native: dict[str, Any] = json.loads(message.native or "{}")
     for call, extra in zip(sent.get("tool_calls", ()), native.pop("call_extras", ()), strict=False):

@@ -3,6 +3,7 @@
 import json
 import os
 import re
+from collections.abc import AsyncIterator
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -90,11 +91,14 @@ class Ollama(Model):
         if any(message.images for message in request.messages):
             await self._require_vision()
         reader = OllamaReader(self.spec.remote_name, request.max_tokens)
+
+        async def read(chunks: AsyncIterator[bytes]) -> None:
+            async for arrived in streams.lines(chunks):
+                for line in filter(bytes.strip, arrived):
+                    reader.add(streams.parse(line))
+
         try:
-            async with self._endpoint.post(self.body(request), request.stage) as response:
-                async for arrived in streams.lines(response.content.iter_any()):
-                    for line in filter(bytes.strip, arrived):
-                        reader.add(streams.parse(line))
+            await self._endpoint.post(self.body(request), request.stage, read)
         except Fault as fault:
             return reader.ended_by(fault)
         return reader.ended_by(None)
