@@ -8,6 +8,7 @@ from types import SimpleNamespace
 
 import pytest
 from aiohttp import web
+from msgspec.structs import replace
 
 import sparring
 from sparring.engine import batching
@@ -209,7 +210,7 @@ def test_a_price_given_late_is_halved_too(tmp_path):
 async def test_a_call_short_of_money_waits_until_an_earlier_batch_is_collected(tmp_path):
     """Until it is asked for again, the batched call counts at its worst, which is the whole budget."""
     batched = Call(("one",), 0, b"1", "m", "stage", 200, None, [], batched=True)
-    live, reply = batched._replace(scope=("two",), batched=False), Reply(Message("assistant", ""), Outcome.EMPTY, "")
+    live, reply = replace(batched, scope=("two",), batched=False), Reply(Message("assistant", ""), Outcome.EMPTY, "")
     players = set_up(Arguments("duel", config(tmp_path, NOWHERE, "openai"), tmp_path), None, dry=True).players
     with contextlib.closing(Writer(tmp_path)) as journal:
         with journal.transaction():

@@ -13,7 +13,9 @@ from sparring.errors import InputError
 async def test_a_write_that_fails_or_is_abandoned_takes_no_other_with_it(tmp_path):
     with contextlib.closing(Writer(tmp_path)) as journal:
         commits = Commits(journal, pytest.fail)
-        first, twice, abandoned, last = (commits.add(partial(journal.add_record, (s,), "", "K", s)) for s in "aabc")
+        writes = [commits.add(partial(journal.add_record, (s,), "", "K", s)) for s in "aabc"]
+        first, twice, abandoned, last = map(asyncio.ensure_future, writes)
+        await asyncio.sleep(0)
         abandoned.cancel()
         await asyncio.gather(first, last)
         with pytest.raises(InputError, match="UNIQUE"):

@@ -5,6 +5,7 @@ import contextlib
 import itertools
 
 import pytest
+from msgspec.structs import replace
 
 from sparring.engine import health
 from sparring.engine.accounts import spent_so_far
@@ -75,7 +76,7 @@ async def test_only_a_live_call_is_given_time_to_hang_up(tmp_path, players):
         worker = leases.Leases(keeper := LocalLedger(journal, players, 999))
         call = Call((), 0, b"digest", "m", "stage", 10, None, [])
         live = await worker.forward("admit", (call, WORST, ()))
-        await worker.forward("admit", (call._replace(position=1, batched=True), 2 * WORST, ()))
+        await worker.forward("admit", (replace(call, position=1, batched=True), 2 * WORST, ()))
         releasing = asyncio.create_task(worker.release())
         await asyncio.sleep(0)
         assert keeper.budget.held == {live: WORST} and keeper.budget.spent == 2 * WORST

@@ -3,7 +3,7 @@
 import functools
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Generic, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Generic, TypeVar
 
 import msgspec
 
@@ -52,7 +52,7 @@ class Verbatim(str):
     """
 
 
-class _Thread(NamedTuple):
+class _Thread(msgspec.Struct, frozen=True):
     """A conversation so far. Keeping it spares hashing, measuring and storing each message again."""
 
     messages: list[Message]
@@ -62,7 +62,7 @@ class _Thread(NamedTuple):
     call: int | None = None
 
     def extended(self, added: Sequence[Message], call: int | None) -> "_Thread":
-        _, chain, words, size, _ = self
+        chain, words, size = self.digest, self.words, self.size
         for message in added:
             chain = digest(chain + f"{message.role}:{message.content}".encode())
             if message.images or message.tool_calls or message.tool_call_id:

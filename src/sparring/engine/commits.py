@@ -1,7 +1,7 @@
 """The writes of a few turns of the event loop share a transaction, since a commit costs more than its rows."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from typing import Any, TypeVar
 
 from sparring.engine.writer import Writer
@@ -19,19 +19,21 @@ class Commits:
         self._journal, self._on_full = journal, on_full
         self._waiting: list[_Write] = []
 
-    def add(self, write: Callable[[], T]) -> asyncio.Future[T]:
+    def add(self, write: Callable[[], T]) -> Awaitable[T]:
         """What `write` returned, once that is committed. Cancelling the wait does not cancel the write."""
         loop = asyncio.get_running_loop()
         if not self._waiting:
             self._flush_after(_TURNS)
         self._waiting.append((write, done := loop.create_future()))
-        done.add_done_callback(self._flush_if_cancelled)
-        return done
+        return self._wait(done)
 
-    def _flush_if_cancelled(self, done: asyncio.Future[Any]) -> None:
-        """Whoever takes over from a cancelled task must find that task's writes in the journal."""
-        if done.cancelled() and self._waiting:
-            self.flush()
+    async def _wait(self, done: asyncio.Future[T]) -> T:
+        try:
+            return await done
+        except asyncio.CancelledError:
+            if self._waiting:  # whoever takes over from this task must find its writes in the journal
+                self.flush()
+            raise
 
     def _flush_after(self, turns: int) -> None:
         if turns:

@@ -3,7 +3,9 @@
 Every argument, result and error can be pickled, so the ledger may live in another process.
 """
 
-from typing import NamedTuple, Protocol
+from typing import Protocol
+
+import msgspec
 
 from sparring.engine.journal import Scope, Stored
 from sparring.engine.scores import Score
@@ -14,7 +16,7 @@ Rank = tuple[int, ...]  # lower goes first
 CORE = ""  # the slot of work that keeps a core busy and calls no model
 
 
-class Call(NamedTuple):
+class Call(msgspec.Struct, frozen=True):
     """A request's place and identity. Its messages are those of the call `parent`, then `added`."""
 
     scope: Scope
@@ -29,7 +31,7 @@ class Call(NamedTuple):
     tools: tuple[Tool, ...] = ()
 
 
-class Attempt(NamedTuple):
+class Attempt(msgspec.Struct, frozen=True):
     """How one try ended. `cost` is None where unknown."""
 
     reply: Reply

@@ -225,7 +225,7 @@ class LocalLedger:
         self._wake()
         return ticket
 
-    def _close(self, number: int, attempt: Attempt, add: _AddCall) -> tuple[_Ticket, asyncio.Future[int]]:
+    def _close(self, number: int, attempt: Attempt, add: _AddCall) -> tuple[_Ticket, Awaitable[int]]:
         """The ticket, and the id that its attempt will have once it is committed."""
         held = self.budget.held.get(number)
         ticket = self._release(number, attempt.cost)

@@ -107,7 +107,7 @@ class ModelChanges:
         failure = msgspec.structs.replace(
             attempt.reply, message=Message("assistant", ""), outcome=Outcome.ERROR, warning="", detail=why
         )
-        number = self._journal.add_call(call, attempt._replace(reply=failure), reservation, held)
+        number = self._journal.add_call(call, msgspec.structs.replace(attempt, reply=failure), reservation, held)
         body = msgspec.json.encode(SetAside(number, call.model, self._now[call.model], attempt.reply)).decode()
         self._journal.add_record(_SET_ASIDE, str(number), SetAside.__name__, body)
         return number

@@ -97,7 +97,7 @@ class Player:
         started = time.monotonic()
         attempt = await self._attempt(request, words, read, batch)
         self._refusals.note(request, attempt.reply)
-        return attempt._replace(seconds=time.monotonic() - started)
+        return replace(attempt, seconds=time.monotonic() - started)
 
     async def _attempt(
         self, request: Request, words: int, read: Callable[[str], object], batch: Batch | None

@@ -235,7 +235,10 @@ class Writer(Journal):
         return int(self._kinds[kind])
 
     def _insert(self, table: str, *values: object) -> int:
-        return self.db.execute(f"INSERT INTO {table} VALUES (NULL{', ?' * len(values)})", values).lastrowid or 0
+        """NULL is spelled out, since Python's sqlite3 takes several times as long to bind None as a number."""
+        marks = ", ".join(["NULL" if value is None else "?" for value in values])
+        given = [value for value in values if value is not None]
+        return self.db.execute(f"INSERT INTO {table} VALUES (NULL, {marks})", given).lastrowid or 0
 
     def _stored(self, message: Message) -> StoredMessage:
         return StoredMessage(

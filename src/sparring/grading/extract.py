@@ -1,6 +1,7 @@
 """Finds the one place in a reply that counts. Nothing is guessed: a reply without it gives None."""
 
 import json
+import operator
 import re
 from collections.abc import Callable, Collection, Iterator
 from typing import Any, NamedTuple, TypeVar
@@ -15,6 +16,7 @@ _BOX = re.compile(r"\\boxed\s*\{")
 _BRACE = re.compile(r"\\[\\{}]|[{}]")
 _TEXT_STYLE = re.compile(r"\\(?:text|texttt|textbf|textrm|mathrm|mathtt|mathbf)\s*\{([^{}]*)\}")
 _ESCAPED = re.compile(r"(?<!\\)\\([_ %#&])")
+_INNER = operator.itemgetter(1)  # of a match
 _VERDICT = re.compile(r"(?<![a-z])verdict[*_` \t]*:", re.IGNORECASE)
 _VERDICT_WORD = re.compile(r"[\s*_`\"'<\[]*([a-z]+)(?![a-z0-9])([^\n]{0,200})", re.IGNORECASE)
 _OR_WORD = re.compile(r"[\W_]*(?:or\b|/|\|)[\W_]*([a-z]+)", re.IGNORECASE)
@@ -56,8 +58,8 @@ def boxed(reply: str) -> str | None:
     for brace in _BRACE.finditer(reply, start):
         depth += {"{": 1, "}": -1}.get(brace[0], 0)
         if depth == 0:
-            content = _TEXT_STYLE.sub(r"\1", reply[start : brace.start()])
-            return _ESCAPED.sub(r"\1", content).strip() or None
+            content = _TEXT_STYLE.sub(_INNER, reply[start : brace.start()])
+            return _ESCAPED.sub(_INNER, content).strip() or None
     return None
 
 

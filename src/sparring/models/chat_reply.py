@@ -65,14 +65,16 @@ class ChatReader(ReplyReader):
                     self.finish = finish
                 self.in_pieces = "delta" in choice or not choice.get("message")
                 self._has_message |= bool(message) or "delta" in choice or self.finish not in ("", "stop")
-                self.read_message(message)
+                if message:
+                    self.read_message(message)
         except (AttributeError, KeyError, TypeError):
             raise Fault("transient", f"not a chat completion: {json.dumps(chunk)}", billed=True) from None
 
     def _new_fields(self, delta: dict[str, Any], message: dict[str, Any]) -> dict[str, Any]:
         """Some servers send both, with one of them empty, or with all the text so far in the message."""
-        streamed = {name: value for name, value in delta.items() if value}
-        self._in_deltas.update(streamed)
+        self._in_deltas.update(filter(delta.get, delta))
+        if not message:
+            return delta
         return delta | {name: value for name, value in message.items() if name not in self._in_deltas}
 
     def read_envelope(self, chunk: dict[str, Any]) -> None:
@@ -86,13 +88,14 @@ class ChatReader(ReplyReader):
         for piece in message.get("tool_calls") or ():
             self._read_call(piece)
         for name, parts in self.parts.items():
-            value = message.get(name)
+            if (value := message.get(name)) is None:
+                continue
             if isinstance(value, str):
                 parts.append(value)
             elif isinstance(value, list):
                 parts += [str(part["text"]) for part in value if part.get("type") == "text"]
                 self.unseen_output |= any(part.get("type") != "text" for part in value)
-            elif value is not None:
+            else:
                 raise TypeError(name)
 
     def _read_call(self, fields: dict[str, Any]) -> None:

@@ -86,6 +86,8 @@ def answer_text(message: Message, spec: ModelSpec) -> str:
     """What is graded."""
     text = outside_reasoning(message.content, spec.reasoning_tags).strip()
     text = text or (message.reasoning.strip() if spec.answer_from_reasoning else "")
+    if not spec.stop:
+        return text
     # A server would apply these inside the reasoning too.
     return text[: min((text.find(stop) for stop in spec.stop if stop in text), default=None)]
 

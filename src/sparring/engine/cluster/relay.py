@@ -10,6 +10,8 @@ from collections.abc import Awaitable, Callable, Mapping
 from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
+import msgspec
+
 from sparring.engine.ledger import Attempt
 from sparring.engine.players import Batch, Player
 from sparring.errors import InputError
@@ -73,7 +75,7 @@ class Relayed(Player):
         if batch:  # the driver sends batches anyway
             return await super().attempt(request, words, read, batch)
         attempt: Attempt = await self._ask("attempt", self._name, request, words)
-        return attempt._replace(reply=parsed(attempt.reply, self.spec, read))
+        return msgspec.structs.replace(attempt, reply=parsed(attempt.reply, self.spec, read))
 
 
 class _Likeness(Model):
