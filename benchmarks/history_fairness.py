@@ -20,13 +20,14 @@ BATCH = 50
 
 async def measure(count, names):
     worlds = find_worlds(names or installed())
-    orders = list(islice(schedule([world.name for world in worlds]), count))
+    orders = list(islice(schedule([world.name for world in worlds], min_depth=0), count))
     readings = []
     async with Sandbox() as box:
         for world in worlds:
             own = [order for order in orders if order.world == world.name]
             for start in range(0, len(own), BATCH):
-                readings += await read_samples(box, world, await make_samples(box, world, own[start : start + BATCH]))
+                samples = await make_samples(box, world, own[start : start + BATCH], measured=False)
+                readings += await read_samples(box, world, samples)
     return readings
 
 
