@@ -199,7 +199,7 @@ def test_the_shared_environments_pass():
 
 
 def test_the_bundled_ten_pass():
-    checked = sparring_json("check", "bundled")["checked"]
+    checked = sparring_json("check", "bundled", "--level", 1)["checked"]
     assert [(each["ok"], each["solvability"]) for each in checked] == [(True, "proven")] * 10
     domains = sorted(path.read_text().split("domain = ")[1].split('"')[1] for path in BUNDLED.glob("*/env.toml"))
     assert domains == sorted(["symbolic", "planning", "causal", "adversarial", "control"] * 2)

@@ -9,12 +9,15 @@ def load(name, file, member):
     return runpy.run_path(str(BUNDLED / name / file))[member]
 
 
-def win_rate(new_environment, new_player, max_turns=24, seeds=200):
-    wins = 0
-    for seed in range(seeds):
-        env, player = new_environment(max_turns), new_player()
-        observation, terminated, truncated = env.reset(seed)[0], False, False
-        while not (terminated or truncated):
-            observation, reward, terminated, truncated, _ = env.step(player.act(observation))
-        wins += reward
-    return wins / seeds
+def episode(env, player, seed):
+    """The observations and commands, by turns, and the last reward."""
+    texts, terminated, truncated = [env.reset(seed)[0]], False, False
+    while not (terminated or truncated):
+        texts.append(player.act(texts[-1]))
+        observation, reward, terminated, truncated, _ = env.step(texts[-1])
+        texts.append(observation)
+    return texts, reward
+
+
+def win_rate(new_environment, new_player, max_turns=24, seeds=200, level=1):
+    return sum(episode(new_environment(max_turns, level), new_player(), seed)[1] for seed in range(seeds)) / seeds

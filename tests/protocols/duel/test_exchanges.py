@@ -6,10 +6,10 @@ between calls. They show that the prompts work, and are no result for any named 
 
 import pytest
 
-from sparring.content.packs import BUNDLED
 from sparring.protocols.duel.settings import STOCK_DOMAINS
 from tests.support import authors, echo
 from tests.support.exchanges import replay
+from tests.support.shared import ROOT
 
 
 @pytest.fixture(scope="module")
@@ -32,7 +32,7 @@ def test_the_prompts_carry_a_model_through_play_and_a_countermove(authored, tmp_
 
 
 def test_the_audit_prompt_gives_a_win_that_replays(tmp_path):
-    table = {"environments": BUNDLED / "slow_fuse", "seeds": 1, "hinted": False}
+    table = {"environments": ROOT / "tests/fixtures/exchanges/slow_fuse", "seeds": 1, "hinted": False}
     result = replay("audit", "duel", table, tmp_path, scripted=lambda a: "\\boxed{wait}" * (a.stage == "duel.play"))
     assert [flag["audit"] for flag in result["flagged"]] == ["upheld"]
 

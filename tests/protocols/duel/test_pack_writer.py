@@ -14,6 +14,10 @@ REAL = {folder.name: read_environment(folder) for folder in environment_folders(
 RENAMED = echo.source("copy").replace("number", "figure").replace("Echo", "Parrot").replace("self.left", "self.togo")
 
 
+def without_levels(source):
+    return source.replace(", level: int = 1", "").replace("= max_turns, level", "= max_turns, 1")
+
+
 def scripted(*rooms):
     """Proposes these rooms in turn. `copy` is `first` under other names."""
     waiting = list(rooms)
@@ -27,7 +31,7 @@ def scripted(*rooms):
         if asked.stage == "duel.implement":
             room = authors.room_of(asked)
             if room in REAL:
-                return authors.code(REAL[room].source, REAL[room].policy)
+                return authors.code(without_levels(REAL[room].source), REAL[room].policy)
             return (
                 authors.code(RENAMED, echo.POLICY.replace("number", "figure"))
                 if room == "copy"

@@ -19,10 +19,11 @@ class WellClear:
         return f"spray {max(0, cover - limit + self.distance):.1f}"
 
 
-def pond():
-    env = Env()
+def pond(level=1):
+    env = Env(level=level)
     env.reset(0)
-    env.limit, env.cover, env.hardy, env.growths = 62, 60.0, 8.0, [25] * 20
+    for each in env.ponds:
+        each.limit, each.cover, each.hardy, each.growths = 62, 60.0, 8.0, [25] * 20
     return env
 
 
@@ -55,3 +56,11 @@ def test_a_bad_command_costs_a_turn(command):
     assert observation.startswith("Use ")
     assert outcome == [0, False, False, {}]
     assert env.step(command)[1:4] == (0, False, True)
+
+
+def test_a_pond_starves_the_next():
+    # The second grows by 25% * (1 - 40/200) of its 50 open points.
+    expected = "Sprayed down to 40.0, regrew to 55.0. Sprayed down to 50.0, regrew to 60.0."
+    assert pond(level=2).step("spray 20 10")[0].startswith(expected)
+    assert pond(level=2).step("spray 20 5")[1:4] == (0, True, False)  # 55 regrows to 64
+    assert pond(level=2).step("spray 20")[0].startswith("Use ")

@@ -33,7 +33,7 @@ def play(order):
     env = Env()
     env.reset(0)
     env.parts = {"M": Part(1, ["A", "B"]), "A": Part(5, []), "B": Part(2, ["C"]), "C": Part(6, [])}
-    env.machine, env.space = "M", 8
+    env.machine, env.space, env.unmade = "M", 8, dict(env.parts)
     return [env.step(f"make {name}") for name in order][-1]
 
 
@@ -69,3 +69,21 @@ def test_a_bad_command_costs_a_turn(command):
     assert observation.startswith("Use ")
     assert outcome == [0, False, False, {}]
     assert env.step(command)[1:4] == (0, False, True)
+
+
+@pytest.mark.parametrize(
+    ("order", "outcome"),
+    [
+        ("S A", "Bench: S A (7 of 9 units)"),
+        ("S A B", "Bench: A B (5 of 9 units)"),
+        ("S M A", "M still needs A B. Bench: S (4 of 9 units)"),
+        ("S A B M", "You win"),
+        ("S A B S M", "takes 10 units of 9. You lose"),
+    ],
+)
+def test_a_shared_ingredient_stays_until_its_last_use(order, outcome):
+    env = Env(level=2)
+    env.reset(0)
+    env.parts = {"M": Part(1, ["A", "B"]), "A": Part(3, ["S"]), "B": Part(2, ["S"]), "S": Part(4, [])}
+    env.machine, env.space, env.unmade = "M", 9, dict(env.parts)
+    assert outcome in env.step(f"make {order}")[0]

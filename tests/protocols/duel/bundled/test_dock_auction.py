@@ -68,3 +68,11 @@ def test_the_natural_approaches_mostly_lose(player):
 
 def test_the_policy_wins_every_seed():
     assert win_rate(Env, Policy) == 1
+
+
+def test_at_a_higher_level_the_rate_cools_and_an_unaffordable_bid_ends_the_list():
+    env = Env(level=2)
+    env.reset(0)
+    env.lots, env.rate, env.opening_rate, env.purse, env.dealer_purse, env.goal = [1, 2, 2, 9], 3, 3, 50, 99, 10
+    # The rate goes to 13, and then falls by 3 and by 2. He pays 26 and 20.
+    assert "You: 37 coins, 1/10 crates. Dealer: 53 coins, rate 8." in env.step("bid 13 25 19 38 0")[0]

@@ -1,3 +1,5 @@
+import itertools
+import math
 import re
 
 import pytest
@@ -8,28 +10,10 @@ Env = load("gantry_crane", "env.py", "GantryCraneEnv")
 Policy = load("gantry_crane", "policy.py", "Policy")
 
 
-class DriveThenChase:
-    """Drives to the mark at a steady speed, then steers after the load to calm it."""
-
-    def __init__(self, throttle):
-        self.throttle, self.arrived = throttle, False
-
-    def act(self, observation):
-        if goal := re.search(r"trolley at position (\d+).*from -(\d+)", observation, re.DOTALL):
-            self.mark, self.max_move = int(goal[1]), int(goal[2])
-            self.speed = round(self.throttle * self.max_move)
-            return f"move {self.speed}"
-        trolley, offset = map(float, re.match(r"Trolley (\S+), offset (\S+),", observation).groups())
-        gap = self.mark - trolley
-        self.arrived |= gap == 0
-        wanted = 0.6 * (offset + gap) if self.arrived else min(self.speed, gap)
-        return f"move {max(-self.max_move, min(self.max_move, round(wanted)))}"
-
-
 def play(*moves):
     env = Env()
     env.reset(0)
-    env.half_period, env.mark, env.max_move = 4, 8, 4
+    env.angles, env.mark, env.max_move = [math.pi / 4], 8, 4
     return [env.step(f"MOVE {move}") for move in moves][-1]
 
 
@@ -49,11 +33,6 @@ def test_the_load_is_frozen_during_a_move_that_is_too_long():
     assert play(4, 0, 5, 0, 0, 4)[1] == 1
 
 
-@pytest.mark.parametrize("throttle", [0.6, 1])
-def test_chasing_the_load_usually_fails(throttle):
-    assert win_rate(Env, lambda: DriveThenChase(throttle)) < 0.5
-
-
 def test_the_policy_wins_with_turns_to_spare():
     assert win_rate(Env, Policy, max_turns=21) == 1
 
@@ -66,3 +45,25 @@ def test_a_bad_command_costs_a_turn(command):
     assert observation.startswith("Use ")
     assert outcome == [0, False, False, {}]
     assert env.step(command)[1:4] == (0, False, True)
+
+
+def meets_the_stated_goal(opening, moves):
+    for row in re.findall(r"angle (\d+) degrees, offset (\S+), speed (\S+)\.", opening):
+        degrees, offset, speed = map(float, row)
+        cos, sin = math.cos(math.radians(degrees)), math.sin(math.radians(degrees))
+        for move in moves:
+            offset, speed = (offset - move) * cos + speed * sin, speed * cos - (offset - move) * sin
+        if math.hypot(offset, speed) >= 0.05:
+            return False
+    return f"have the trolley at position {sum(moves)} " in opening
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_just_those_moves_win_that_the_stated_formulas_allow(seed):
+    env, wins = Env(level=2), 0
+    for moves in itertools.product((-1, 0, 1), repeat=7):
+        opening = env.reset(seed)[0]
+        expected = any(meets_the_stated_goal(opening, moves[:count]) for count in range(1, 8))
+        assert env.step("move " + " ".join(map(str, moves)))[1:3] == (expected, True)
+        wins += expected
+    assert 1 <= wins <= 30

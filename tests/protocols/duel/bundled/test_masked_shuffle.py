@@ -73,3 +73,7 @@ def test_a_bad_command_costs_a_turn(command):
     assert observation.startswith("Use ")
     assert outcome == [0, False, False, {}]
     assert env.step(command)[1:4] == (0, False, True)
+
+
+def test_the_policy_wins_where_the_letters_run_past_z():
+    assert win_rate(Env, Policy, seeds=1, level=23) == 1

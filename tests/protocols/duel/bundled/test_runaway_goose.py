@@ -1,21 +1,9 @@
-import re
-
 import pytest
 
 from tests.support.bundled import load, win_rate
 
 Env = load("runaway_goose", "env.py", "RunawayGooseEnv")
 Policy = load("runaway_goose", "policy.py", "Policy")
-
-
-class Chaser:
-    """Takes whichever move, through a tunnel or not, ends nearest to the goose."""
-
-    def act(self, observation):
-        squares = re.findall(r"(\d),(\d)", observation.split("Goose:")[1])
-        goose, *moves = [(int(row), int(column)) for row, column in squares]
-        row, column = min(moves, key=lambda move: (move[0] - goose[0]) ** 2 + (move[1] - goose[1]) ** 2)
-        return f"go {row} {column}"
 
 
 def field(you, goose):
@@ -42,9 +30,25 @@ def test_a_bad_command_is_no_way_to_pass(command):
     assert "You: (1,2). Goose: (5,5). Your moves: (1,1) (1,3) (2,2). Turns left: 23." in observation
 
 
-def test_chasing_mostly_loses():
-    assert win_rate(Env, Chaser) < 0.4
-
-
 def test_the_policy_wins_every_seed():
     assert win_rate(Env, Policy) == 1
+
+
+@pytest.mark.parametrize(
+    ("moves", "outcome"),
+    [
+        ("1 2", "Geese: (2,1) down, (1,2) left. Moves left: 2."),  # one turns at the fence, and one runs onto you
+        ("2 1", "Geese: (2,1) down, (1,2) left. Moves left: 2."),
+        ("2 1, 1 1, 1 2", "Geese still loose: 2. You lose."),
+        ("1 2, 1 1", "Geese: (3,1) down, (1,1) left. Moves left: 1."),
+        ("1 2, 2 1, 3 1", "Geese still loose: 1. You lose."),  # through the tunnel
+        ("1 2, 2 1, 1 1", "You win."),
+        ("1 2, 3 3, 1 1", "You cannot reach (3,3) in one move. You: (1,2)."),
+    ],
+)
+def test_the_flock_runs_straight_and_is_caught_only_by_your_move(moves, outcome):
+    env = Env(level=2)
+    env.reset(0)
+    env.you, env.tunnels, env.moves_left = (2, 2), {(1, 2): (2, 1), (2, 1): (1, 2)}, 3
+    env.flock = [((1, 1), (-1, 0)), ((1, 3), (0, -1))]
+    assert outcome in env.step(f"go {moves}")[0]

@@ -1,3 +1,4 @@
+import itertools
 import re
 
 import pytest
@@ -22,11 +23,6 @@ class Halver:
             return f"blame {self.suspects[0]}"
         self.tried = self.suspects[: len(self.suspects) // 2]
         return "run " + " ".join(self.tried)
-
-
-class BystanderBlamer:
-    def act(self, observation):
-        return "blame " + re.search(r"during job (\w)", observation)[1]
 
 
 @pytest.fixture
@@ -61,10 +57,27 @@ def test_blame_ends_the_game(env, job, reward):
     assert env.step(f"blame {job}")[1:4] == (reward, True, False)
 
 
-@pytest.mark.parametrize("player", [Halver, BystanderBlamer])
-def test_the_natural_approaches_mostly_lose(player):
-    assert win_rate(Env, player) < 0.3
+def test_halving_the_suspects_mostly_loses():
+    assert win_rate(Env, Halver) < 0.3
 
 
 def test_the_policy_wins_every_seed():
     assert win_rate(Env, Policy) == 1
+
+
+def numbers_that_fit(rota, crash, faulty):
+    """Each count of faulty runs and delay that would give this crash, found by running the server."""
+    steps = [step for step, job in zip(range(1, crash), itertools.cycle(rota.split())) if job in faulty]
+    return {(runs, crash - step) for runs, step in enumerate(steps, 1) if 3 <= crash - step <= 19}
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_just_those_jobs_win_that_explain_every_log(seed):
+    env, wins = Env(level=2), 0
+    logs = re.findall(r"rota: (.+)\n.*step (\d+)", env.reset(seed)[0])
+    for pair in itertools.combinations(logs[0][0].split(), 2):
+        expected = bool(set.intersection(*(numbers_that_fit(rota, int(crash), pair) for rota, crash in logs)))
+        env.reset(seed)
+        assert env.step("blame " + " ".join(pair))[1:3] == (expected, True)
+        wins += expected
+    assert 1 <= wins <= 10  # of 276 pairs

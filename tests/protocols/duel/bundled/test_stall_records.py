@@ -85,3 +85,13 @@ def test_blaming_the_best_predictors_mostly_loses():
 
 def test_the_policy_wins_every_seed():
     assert win_rate(Env, Policy) == 1
+
+
+def test_only_echoes_and_causes_move_when_a_cause_is_ruled_out():
+    env = Env(level=3)
+    line = re.search(r"that stalled: (.+)", env.reset(0)[0])[1]
+    usual = dict(re.findall(r"(\w+) ([\d.]+)%", line))
+    first, *others = env.causes
+    now = dict(re.findall(r"(\w+) ([\d.]+)%", env.step(f"filter +stall -{first}")[0]))
+    assert all(float(now[code]) > float(usual[code]) for code in others)
+    assert sum(now[code] != usual[code] for code in now) == 2 + 5  # the opening states 3 causes and 5 echoes

@@ -7,7 +7,11 @@ MARGIN = 1
 
 class Policy:
     def act(self, observation: str) -> str:
-        status = re.findall(r"cover ([\d.]+), limit (\d+), forecast \d+-(\d+)%", observation)[0]
-        cover, limit, worst_growth = map(float, status)
-        safe_cover = 100 * (limit - MARGIN - worst_growth) / (100 - worst_growth)
-        return f"spray {max(0, cover - safe_cover):.1f}"
+        food, doses = 1.0, []
+        for status in re.findall(r"cover ([\d.]+), limit (\d+), forecast \d+-(\d+)%", observation):
+            cover, limit, forecast = map(float, status)
+            worst_growth = forecast * food
+            safe_cover = min(cover, 100 * (limit - MARGIN - worst_growth) / (100 - worst_growth))
+            doses.append(f"{cover - safe_cover:.1f}")
+            food = 1 - safe_cover / 200
+        return "spray " + " ".join(doses)

@@ -1,4 +1,7 @@
-"""Carry a hanging load to its mark and leave it still."""
+"""Carry a hanging load to its mark and leave it still.
+
+From level 2, the loads are swinging already, the moves are short, and there is none to spare.
+"""
 
 import cmath
 import math
@@ -7,22 +10,29 @@ import re
 
 STILL = 0.05
 
+Step = tuple[str, float, bool, bool, dict[str, object]]
+
 
 class GantryCraneEnv:
-    def __init__(self, max_turns: int = 24) -> None:
-        self.max_turns = max_turns
+    """A load's swing is a phasor: its real part is the load's offset, and its length is the width of the swing."""
+
+    def __init__(self, max_turns: int = 24, level: int = 1) -> None:
+        self.max_turns, self.level = max_turns, level
 
     def reset(self, seed: int) -> tuple[str, dict[str, object]]:
         rng = random.Random(seed)
-        self.half_period = rng.randint(4, 7)
+        self.trolley = 0
+        self.turns_left = self.max_turns
+        return self._set_up_at_rest(rng) if self.level == 1 else self._set_up_swinging(rng), {}
+
+    def _set_up_at_rest(self, rng: random.Random) -> str:
+        self.angles = [math.pi / rng.randint(4, 7)]
+        self.swings = [0j]
         self.max_move = rng.randint(4, 9)
         # The mark is even, so that pairs of equal moves can reach it: three to five of them.
         self.mark = 2 * rng.randint(2 * self.max_move + 1, 5 * self.max_move)
+        self.moves_left = math.inf
         self.usage = f"move <whole number from -{self.max_move} to {self.max_move}>"
-        self.trolley = 0
-        # A phasor: its real part is the load's offset, and its length is the width of the swing.
-        self.swing = 0j
-        self.turns_left = self.max_turns
         return (
             "A load hangs at rest under a crane's trolley, at position 0 on a long rail.\n"
             f"Goal: within {self.max_turns} turns, have the trolley at position {self.mark} "
@@ -33,17 +43,60 @@ class GantryCraneEnv:
             "offset that it would reach if left alone).\n"
             f"Command: {self.usage}. 'move 0' waits a turn.\n"
             "A bad command costs a turn, and both trolley and load stand frozen for it."
-        ), {}
+        )
 
-    def step(self, action: str) -> tuple[str, float, bool, bool, dict[str, object]]:
+    def _set_up_swinging(self, rng: random.Random) -> str:
+        """The loads start with just the swings that some moves would cancel."""
+        moves = [rng.choice((-1, 1)), *rng.choices((-1, 0, 1), k=2 + 12 * self.level // 5)]
+        loads = 1 + len(moves) // 9  # so many that hardly any other moves cancel them all
+        self.angles = [math.radians(round(20 + 150 * (load + rng.random()) / loads)) for load in range(loads)]
+        self.swings = [sum(cmath.rect(move, -beat * angle) for beat, move in enumerate(moves)) for angle in self.angles]
+        self.max_move, self.mark, self.moves_left = 1, sum(moves), len(moves)
+        self.usage = "move <one or more moves, each -1, 0 or 1, separated by spaces>"
+        return (
+            "A crane's trolley stands at position 0 on a long rail. The loads listed below swing under it.\n"
+            f"Goal: after at most {len(moves)} moves, have the trolley at position {self.mark} "
+            f"with every load's swing below {STILL}.\n"
+            "A load has an offset (its position minus the trolley's), a speed and a fixed angle. "
+            "Its swing is the square root of offset^2 + speed^2.\n"
+            "A move is added to the trolley's position, and so subtracted from every offset. Then each load swings "
+            "for one beat, which changes both of its numbers at once:\n"
+            "  new offset = offset * cos(angle) + speed * sin(angle)\n"
+            "  new speed = speed * cos(angle) - offset * sin(angle)\n"
+            f"Command: {self.usage}, such as: move 1 0 -1\n"
+            f"A 0 waits for a beat, and counts as a move. You have {self.max_turns} turns. "
+            "A bad command costs a turn and changes nothing.\n"
+            f"{self._status()}"
+        )
+
+    def step(self, action: str) -> Step:
         self.turns_left -= 1
-        command = re.fullmatch(r"move ([+-]?[0-9])", " ".join(action.lower().split()))
-        if command and abs(distance := int(command[1])) <= self.max_move:
-            self.trolley += distance
-            self.swing = (self.swing - distance) * cmath.rect(1, math.pi / self.half_period)
-            if self.trolley == self.mark and abs(self.swing) < STILL:
-                return "The load hangs still over the mark. You win.", 1.0, True, False, {}
-            report = f"Trolley {self.trolley}, offset {self.swing.real:+z.2f}, swing {abs(self.swing):.2f}."
-        else:
-            report = f"Use {self.usage}. Nothing has moved."
+        command = re.fullmatch(r"move((?: [+-]?[0-9])+)", " ".join(action.lower().split()))
+        moves = [int(move) for move in command[1].split()] if command else []
+        if not moves or max(map(abs, moves)) > self.max_move or (self.level == 1 and len(moves) > 1):
+            return self._play_on(f"Use {self.usage}. Nothing has moved.")
+        for move in moves:
+            self.trolley += move
+            self.moves_left -= 1
+            self.swings = [(swing - move) * cmath.rect(1, angle) for swing, angle in self._loads()]
+            if self.trolley == self.mark and max(map(abs, self.swings)) < STILL:
+                subject = "The load" if len(self.swings) == 1 else "Every load"
+                return f"{subject} hangs still over the mark. You win.", 1.0, True, False, {}
+            if not self.moves_left:
+                return f"{self._status()} You lose.", 0.0, True, False, {}
+        return self._play_on(self._status())
+
+    def _loads(self) -> list[tuple[complex, float]]:
+        return list(zip(self.swings, self.angles, strict=True))
+
+    def _status(self) -> str:
+        if self.level == 1:
+            return f"Trolley {self.trolley}, offset {self.swings[0].real:+z.2f}, swing {abs(self.swings[0]):.2f}."
+        loads = "".join(
+            f"Load: angle {math.degrees(angle):.0f} degrees, offset {swing.real:+z.4f}, speed {-swing.imag:+z.4f}.\n"
+            for swing, angle in self._loads()
+        )
+        return f"{loads}Trolley {self.trolley}. Moves left: {self.moves_left}."
+
+    def _play_on(self, report: str) -> Step:
         return f"{report} Turns left: {self.turns_left}.", 0.0, False, self.turns_left <= 0, {}
