@@ -10,27 +10,17 @@ from statistics import geometric_mean as true_mean
 
 import numpy as np
 
-from benchmarks.staircase import TOP, drawn, logistic
-from sparring.protocols.duel.climbing import ALONE
-from sparring.stats.staircase import Play, geometric_mean, half_level, level_ratio, next_level
+from benchmarks.staircase import drawn, logistic, played
+from sparring.stats.staircase import geometric_mean, half_level, level_ratio
 
 GAP, SPREAD = 1.5, 0.5  # between the solvers' levels, and of the logarithms of the environments'
-
-
-def climbed(chances, seeds, rng):
-    paths = [[], []]
-    for number in range(seeds):
-        levels = [next_level(own, TOP, [other] * (number >= ALONE)) for own, other in (paths, paths[::-1])]
-        for own, level, chance in zip(paths, levels, chances, strict=True):
-            own.append(Play(level, rng.random() < chance(level)))
-    return paths
 
 
 def duel(slope, seeds, rng):
     """The share of the two intervals that cover, and whether the solvers are told apart."""
     middle = drawn(rng, 16)
     halves = [middle * math.exp(rng.gauss(0, SPREAD)) for _ in range(10)]
-    pairs = [climbed([logistic(GAP * half, slope), logistic(half, slope)], seeds, rng) for half in halves]
+    pairs = [[played([logistic(gap * half, slope)], seeds, rng)[0] for gap in (GAP, 1)] for half in halves]
     top = max(play.level for pair in pairs for path in pair for play in path)
     levels = [geometric_mean([half_level(pair[side], top) for pair in pairs]) for side in (0, 1)]
     covered = [each.low <= gap * true_mean(halves) <= each.high for each, gap in zip(levels, (GAP, 1), strict=True)]

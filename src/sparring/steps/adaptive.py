@@ -23,14 +23,15 @@ async def climb(
     top: int,
     play: Callable[[str, int, Plays], Awaitable[bool | None]],
     settle: Callable[[int, Plays], Awaitable[int]] | None = None,
-    alone: int = 0,
+    shared: bool = True,
 ) -> None:
     """A player whose result is missing waits for a later execution, and the others go on.
 
     Args:
         play: Gets a player, a level and that player's plays so far. Returns whether it won, or None if that is unknown.
         settle: Gets a wanted level and the plays so far, and returns the level to use in its place.
-        alone: The first rounds, in which no level is shared. Sharing parts players sooner, but places each less well.
+        shared: Whether players that cannot yet be told apart share a level. That parts them sooner, but pulls their
+            estimates off by a little, which a mean over many such climbs would not average out.
     """
     paths: dict[str, list[Play]] = {player: [] for player in players}
 
@@ -38,7 +39,7 @@ async def climb(
         path = paths[player]
 
         async def choose() -> Rung:
-            rivals = [other for other in paths.values() if other is not path and len(path) >= alone]
+            rivals = [other for other in paths.values() if shared and other is not path]
             wanted = next_level(path, top, rivals)
             return Rung(await settle(wanted, path) if settle else wanted)
 

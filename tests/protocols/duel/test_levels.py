@@ -15,7 +15,9 @@ pytestmark = pytest.mark.usefixtures("no_page")
 
 
 def level_of(asked):
-    return int(re.search(r"(\d+) to go", asked.messages[1]["content"])[1])
+    """0 in a room that takes none."""
+    found = re.search(r"(\d+) to go", asked.messages[1]["content"])
+    return int(found[1]) if found else 0
 
 
 def up_to(**limits):
@@ -37,7 +39,7 @@ def duel(out, script, **table):
 
 def path(asked, model):
     openings = [each for each in asked if each.model == model and len(each.messages) == 2]
-    return [level_of(each) for each in openings if not echo.situation(each.messages)[2]]
+    return [level_of(each) for each in openings if level_of(each) and not echo.situation(each.messages)[2]]
 
 
 def test_a_duel_plays_at_the_level_asked_for(tmp_path):
@@ -70,7 +72,8 @@ def test_settings_that_cannot_be_met_are_refused(tmp_path, table, message):
 
 def test_adaptive_play_finds_each_edge_and_passes_up_an_unwinnable_level(tmp_path):
     room = echo.write_levelled(tmp_path / "pack" / "room", details="max_turns = 7\n", levels=7)
-    table = {"environments": room, "check": False, "level": "adaptive", "seeds": 4}
+    echo.write(room.parent / "plain")
+    table = {"environments": room.parent, "check": False, "level": "adaptive", "seeds": 4}
     script, out = up_to(ash=99, birch=2), tmp_path / "run"
     _, asked = duel(out, script, **table)
     assert (path(asked, "ash"), path(asked, "birch")) == ([4, 6, 7, 7], [4, 2, 3, 2])
@@ -81,6 +84,7 @@ def test_adaptive_play_finds_each_edge_and_passes_up_an_unwinnable_level(tmp_pat
     assert result.complete and ash["value"] > 7 and 2 < birch["value"] < 3
     assert any(line.startswith("ash wins over half at level 7") for line in result["summary"])
     assert any("At level 8: The policy lost" in warning for warning in result["warnings"])
+    assert "These take no level, and were played as they are: plain." in result["warnings"]
     assert sparring.verify(out).ok
 
 

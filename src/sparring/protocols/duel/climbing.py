@@ -8,8 +8,6 @@ from sparring.protocols.duel.solving import is_winnable, play_all, proven_seeds
 from sparring.protocols.duel.story import Story
 from sparring.steps import adaptive
 
-ALONE = 6  # rounds; an environment gets few, and each solver's own level must be found in them
-
 
 async def climb(run: Run, layout: Layout, story: Story) -> None:
     """Each round plays the next seed. Only unhinted plays steer."""
@@ -38,7 +36,7 @@ async def climb(run: Run, layout: Layout, story: Story) -> None:
             story.flaws[int(scope[-1])] = flaw
     # Without a policy, no higher level could be proven.
     top = layout.settings.max_level if environment.policy else min(layout.settings.max_level, environment.levels)
-    await adaptive.climb(run, layout.solvers, len(seeds), top, play, settle, ALONE)
+    await adaptive.climb(run, layout.solvers, len(seeds), top, play, settle, shared=layout.one_environment)
 
 
 async def _flaw(run: Run, layout: Layout, story: Story, level: int) -> Problem | None:

@@ -92,6 +92,7 @@ class Layout(Terms):
     written: int
     scouts: int
     size_limits: bool
+    one_environment: bool = False
 
     @classmethod
     def of(cls, config: DuelConfig) -> Self:
@@ -112,6 +113,7 @@ class Layout(Terms):
             written=named or defaults.per_author or PUBLISHED_PER_DOMAIN * domains,
             scouts=0 if scouts == "all" else min(scouts, len(solvers) * len(seeds)),
             size_limits=defaults.size_limits if settings.size_limits is None else settings.size_limits,
+            one_environment=len(config.sources.pack) == 1,
         )
 
     @property
