@@ -7,6 +7,7 @@ import pytest
 from sparring.protocols.history.checks import check_world
 from sparring.protocols.history.samples import make_samples, read
 from sparring.protocols.history.schedule import schedule
+from sparring.protocols.history.simulator.contract import load
 from sparring.protocols.history.sources import WorldSource, installed
 from tests.protocols.history.test_reader import LOG, OPENING
 
@@ -57,3 +58,8 @@ async def test_a_flaw_in_it_is_explained(monkeypatch, old, new, detail):
     monkeypatch.setattr("sparring.protocols.history.simulator.sample._HISTORIES", 3)
     (problem,) = await check_world(None, WorldSource("flawed", SOURCE.replace(old, new), trusted=True))
     assert detail in problem.detail
+
+
+def test_no_two_bundled_worlds_give_a_question_the_same_name():
+    names = [name for world in installed().values() for name in load(world.text).operators]
+    assert len(set(names)) == len(names) == 72
