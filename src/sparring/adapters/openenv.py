@@ -10,14 +10,17 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from msgspec.structs import replace
-from openenv.core.env_server import Action, Environment, Observation, State, create_fastapi_app
 
+from sparring.adapters.extras import require
 from sparring.errors import InputError, suggestion
 from sparring.export.handoff.openenv import SUFFIX, TASKS
 from sparring.export.handoff.rendering import render
 from sparring.export.handoff.tasks import Game, Play, read_task
 from sparring.sandbox import Sandbox
 from sparring.text import well_formed
+
+with require("openenv"):
+    from openenv.core.env_server import Action, Environment, Observation, State, create_fastapi_app
 
 T = TypeVar("T")
 _MOST_SESSIONS = 256

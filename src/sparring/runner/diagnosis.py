@@ -36,6 +36,7 @@ _EXTRAS = {
     "gymnasium": ("gymnasium",),
     "inspect": ("inspect_ai",),
     "verifiers": ("verifiers",),
+    "openenv": ("openenv",),
 }
 _AGENTS = ("claude", "codex", "gemini", "opencode")
 _PROBE = """

@@ -20,8 +20,7 @@ _TEMPLATES = {
 
 
 def write_openenv(folder: Path, tasks: Sequence[Task]) -> None:
-    # OpenEnv needs an older tomlkit than Sparring does, and the server writes no TOML.
-    needs = [files.toml_string(each) for each in requirements() if not each.startswith("tomlkit")]
+    needs = list(map(files.toml_string, requirements()))
     for name, template in _TEMPLATES.items():
         write_rendered(folder / name, template, kind=tasks[0].kind, count=len(tasks), requirements=needs)
     for task in tasks:
