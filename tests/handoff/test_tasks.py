@@ -19,6 +19,10 @@ def call(name, arguments):
     return json.dumps({"name": name, "arguments": arguments})
 
 
+def tagged(*calls):
+    return "".join(f"<tool_call>{call(*each)}</tool_call>" for each in calls)
+
+
 def names(folder):
     return sorted(path.parent.name for path in folder.glob("*/task.toml"))
 
@@ -39,6 +43,10 @@ def names(folder):
         ("problems/double", ["import sys\ndef double(n):\n    sys.exit(0)"], 0),
         ("domain/library_one", [call(*lend("B-10")), "It is due in 21 days."], 1),
         ("domain/library_one", ["{oops", f"<tool_call>{call(*lend('B-10'))}</tool_call>", "21 days."], 1),
+        ("domain/library_one", [f"I will lend it.\n```json\n{call(*lend('B-10'))}\n```", "21 days."], 1),
+        ("domain/library_one", [f"<tool_call>\n{call(*lend('B-10'))}", "21 days."], 1),
+        ("domain/library_one", [tagged(lend("B-20"), lend("B-10")), "21 days."], 0),
+        ("domain/library_one", [tagged(lend("B-10"), lend("B-20")), tagged(lend("B-10")), "21 days."], 1),
         ("domain/library_one", [call(*lend("B-10")), "Done."], 0),
         ("domain/library_one", [call(*lend("B-10"))], 0),
         ("domain/library_one", [call(*lend("B-10")), call(*lend("B-20")), "21 days."], 0),
@@ -87,6 +95,13 @@ def test_a_task_that_needs_a_file_which_is_not_exported_is_left_out(tmp_path):
     (domain / "days.txt").write_text("28")
     done = export_run(domain, "harbor", tmp_path / "out")
     assert names(tmp_path / "out") == ["library_one"] and "library_extend is left out" in done.warnings[0]
+
+
+def test_a_task_with_more_calls_than_moves_is_left_out(tmp_path):
+    looks = [("list_books", {})] * 99
+    tasks = [task("fits", *looks[1:], lend("B-10")), task("long", *looks, lend("B-10"))]
+    done = export_run(library(tmp_path, tasks), "harbor", tmp_path / "out")
+    assert names(tmp_path / "out") == ["library_fits"] and "more than the 100 moves" in done.warnings[0]
 
 
 def test_what_has_no_working_solution_is_left_out(tmp_path):

@@ -6,6 +6,7 @@ import pytest
 
 import sparring
 from sparring.export.formats import export_run
+from sparring.export.handoff.tasks import read_task
 from sparring.loops import run_to_end
 from sparring.protocols.tools.checks import check_domain
 from tests.support import command
@@ -34,6 +35,17 @@ def test_the_folder_becomes_a_sandboxed_domain_that_grows_and_exports(tmp_path):
     assert run_to_end(check_domain(tmp_path / "run")).ok
     assert sparring.verify(tmp_path / "run").problems == []
     assert export_run(tmp_path / "run", "harbor", tmp_path / "tasks").written == 5
+
+
+def test_an_export_has_the_users_edits_and_never_trusts_the_tools(tmp_path):
+    write(tmp_path, player())
+    run = tmp_path / "run"
+    (run / "policy.md").write_text("Never waive a fine.")
+    (run / "tasks.jsonl").write_text((run / "tasks.jsonl").read_text().splitlines()[1])
+    (run / "domain.toml").unlink()
+    export_run(run, "harbor", tmp_path / "tasks")
+    (exported,) = map(read_task, tmp_path.glob("tasks/*/tests/task.json.gz"))
+    assert "Never waive a fine." in exported.prompt and exported.group == "task-2" and exported.domain.module.sandboxed
 
 
 @pytest.mark.parametrize(

@@ -97,7 +97,13 @@ class Builder:
             closing = "\n".join(["That is done.", *task.say])
             return Errand(name, task.id, prompt, [*calls, closing], bare, reference, settings, helpers)
 
-        return [errand(reference) for reference in references if flaws.spares(reference)]
+        tasks = []
+        for task in map(errand, filter(flaws.spares, references)):
+            if len(task.solution) > settings.max_steps:
+                self.leave_out(task.name, f"its solution takes more than the {settings.max_steps} moves allowed")
+            else:
+                tasks.append(task)
+        return tasks
 
     async def solved(self, tasks: Iterable[T], why: str = "its own answer is marked wrong") -> list[T]:
         """Those whose solution earns 1."""

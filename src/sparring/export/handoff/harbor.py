@@ -43,6 +43,8 @@ def _write_task(folder: Path, task: Task, archive: Path) -> None:
     if prompt_file:
         files.write_text(folder / "environment" / prompt_file, task.prompt + "\n")
     if not task.answer_file:
+        # The referee's files are then not even sent to the build of the agent's image.
+        files.write_text(folder / "environment" / ".dockerignore", "referee\n")
         write_rendered(folder / "environment" / "play", "play")
         write_rendered(folder / "environment" / "docker-compose.yaml", "compose")
         _write_private_image(folder / "environment" / "referee", task, archive, serves=True)

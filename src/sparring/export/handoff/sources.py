@@ -26,7 +26,6 @@ from sparring.protocols.history.samples import Sample
 from sparring.protocols.renew.saving import renewal_in
 from sparring.protocols.tools.marking import Reference, run_twice
 from sparring.protocols.tools.renewal.method import Lineage
-from sparring.protocols.tools.renewal.workshop import Workshop
 from sparring.protocols.tools.settings import ToolsSettings
 from sparring.steps.benchmark import read_benchmark
 from sparring.tables import read_table
@@ -58,10 +57,8 @@ async def tasks_of_run(build: Builder, export: Export, seeds: int) -> Sequence[T
             renewed = [lineage.final for lineage in results.records(Lineage) if lineage.final]
             references = renewed if config.settings.renews else results.records(Reference)
             return build.errands(config.sources.domain, references, config.settings)
-        case "workflow":
-            written = [lineage.final for lineage in results.records(Lineage) if lineage.final]
-            domains = [workshop.sources.domain for workshop in results.records(Workshop)]
-            return build.errands(domains[0], written, ToolsSettings()) if written else []
+        case "workflow":  # its folder is the domain, which the user may have edited since
+            return await _tasks_in_domain(build, export.journal.folder, sandboxed=True)
     raise InputError(
         f"{export.journal.folder}: this '{config.protocol}' run holds no tasks for {export.format}. "
         "Those of duel, author, history, evolve, renew, eval and tools do."
@@ -77,9 +74,10 @@ async def tasks_at(build: Builder, path: Path, seeds: int) -> Sequence[Task]:
     return await build.games(await _sound(build, read_pack(str(path), Path())), seeds)
 
 
-async def _tasks_in_domain(build: Builder, folder: Path) -> Sequence[Task]:
+async def _tasks_in_domain(build: Builder, folder: Path, sandboxed: bool = False) -> Sequence[Task]:
     """Trusted tools are tried again as they are exported, unless they need a Python of their own."""
-    domain, settings = await read_domain(folder), ToolsSettings()
+    domain, settings = await read_domain(folder, sandboxed=sandboxed), ToolsSettings()
+    build.warnings += domain.warnings
     async with Toolbox(domain.module, build.box, settings.tool_timeout) as toolbox:
         tasks = build.errands(domain, [await run_twice(None, domain, toolbox, task) for task in domain.tasks], settings)
     if domain.module.python or domain.module.sandboxed:

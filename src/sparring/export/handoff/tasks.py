@@ -15,6 +15,7 @@ from sparring.domains.folder import TOOLS, Domain
 from sparring.domains.toolbox import Module, Toolbox
 from sparring.engine.prompts import Prompts
 from sparring.grading import extract
+from sparring.models.local_tools import TAGGED_CALL
 from sparring.models.reading import outside_reasoning
 from sparring.play.environment import Environment
 from sparring.protocols import duel
@@ -142,8 +143,7 @@ class Errand(_Task, frozen=True):
                 backend, result = Backend(None, session, self.domain.start(self.reference.task)), ""
                 for _ in range(self.settings.max_steps):
                     move = _without_reasoning((yield Turn(result))).strip()
-                    call = extract.element(move, "tool_call") or move
-                    if not call.startswith("{"):
+                    if not (call := _call_in(move)):
                         marked = state_marking.mark(self.domain, self.reference, backend.state, backend.steps, move)
                         last = Turn("The customer has your message.", int(not marked.failure))
                         break
@@ -181,6 +181,14 @@ def packed(task: Task) -> bytes:
 def read_task(path: Path) -> Task:
     task: Task = msgspec.json.decode(gzip.decompress(path.read_bytes()), type=Task)
     return task
+
+
+def _call_in(move: str) -> str:
+    """The JSON that a move holds bare, in tags or in a fence. Several calls stay together, and so are refused."""
+    if move.startswith(("{", "[{")):
+        return move
+    fenced = [code for code, _ in extract.blocks(move) if code.startswith("{")]
+    return "".join(TAGGED_CALL.findall(move) or fenced)
 
 
 async def _call(backend: Backend, text: str) -> str:
