@@ -8,7 +8,6 @@ import math
 import random
 import re
 
-LATE_LOTS = 7
 ENDLESS = 10**12
 
 Step = tuple[str, float, bool, bool, dict[str, object]]
@@ -20,20 +19,21 @@ class DockAuctionEnv:
 
     def reset(self, seed: int) -> tuple[str, dict[str, object]]:
         rng = random.Random(seed)
-        self.lots = [rng.randint(4, 9) for _ in range(12 + 4 * self.level)]
+        self.lots = [rng.randint(4, 9) for _ in range(11 + 5 * self.level)]
+        self.late = 6 + self.level  # the last lots, whose crates set the goal: far more than the purse could buy
         for group in range(self.level):
             self.lots[4 * group + rng.randrange(3)] = 1
         self.rate = self.opening_rate = rng.randint(3, 30)
         self.purse = rng.randint(18 * self.rate, 22 * self.rate) + 2 * self.rate * (self.level - 1)
         # Too rich to outspend or wear down at the opening rate; an inflated one ruins him within six lots.
         self.dealer_purse = round(self.purse * rng.uniform(3.6, 4.0))
-        self.goal = sum(self.lots[-LATE_LOTS:]) - rng.randint(0, 3)
+        self.goal = sum(self.lots[-self.late :]) - rng.randint(0, 3)
         self.crates = self.turn = 0
         cooling = batches = ""
         if self.level > 1:
             drained, bought = max(self._rehearse(share) for share in range(3, 5 + 2 * self.level))
             self.dealer_purse = round(drained * (1 - 0.3 / self.level**2))
-            self.goal = sum(self.lots[-LATE_LOTS:]) + bought
+            self.goal = sum(self.lots[-self.late :]) + bought
             cooling = f" If his rate is above {self.rate}, it then falls by a quarter of the excess, rounded up."
             batches = (
                 " A command may hold one or more bids, for the next lots in order, separated by spaces. "
@@ -56,7 +56,7 @@ class DockAuctionEnv:
     def _rehearse(self, share: int) -> tuple[int, int]:
         """The dealer's outlay and your crates before the late lots, if each single crate gets 1/share of your coins."""
         sale = copy.copy(self)
-        sale.lots, sale.dealer_purse = self.lots[:-LATE_LOTS], ENDLESS
+        sale.lots, sale.dealer_purse = self.lots[: -self.late], ENDLESS
         while sale.lots:
             sale._sell(sale.purse // share if sale.lots[0] == 1 else min(sale.purse, sale._limit() - 1))
         return ENDLESS - sale.dealer_purse, sale.crates
