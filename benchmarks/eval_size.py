@@ -12,6 +12,7 @@ import time
 from pathlib import Path
 
 import sparring
+from sparring.export.formats import export_run
 
 WORDS = "Some words to read. "
 
@@ -24,6 +25,21 @@ def model(right_every, length):
     return reply
 
 
+def measure(protocol, config, folder):
+    """Runs with the report, and then exports in the same process."""
+    start = time.process_time()
+    result = sparring.run(protocol, config, out=folder / "run")
+    print(f"{result['calls']['made']:,} calls: {time.process_time() - start:.1f} s of CPU, {peak()} at the peak")
+    for format in ("csv", "rl"):
+        export_run(folder / "run", format, folder / format)
+    print(f"After exporting as csv and rl: {peak()}")
+    return result
+
+
+def peak():
+    return f"{resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024:,.0f} MB"
+
+
 def main(items, context=500, reply=0):
     with tempfile.TemporaryDirectory() as folder:
         with (data := Path(folder, "sums.jsonl")).open("w", encoding="utf-8") as file:
@@ -31,10 +47,7 @@ def main(items, context=500, reply=0):
                 row = {"id": n, "context": f"{n} {WORDS * (context // len(WORDS))}", "question": f"What is {n} * 37?"}
                 print(json.dumps(row | {"answer": n * 37, "topic": f"topic {n % 10}"}), file=file)
         config = {"models": {f"m{n}": model(n, reply) for n in (1, 2, 3)}, "eval": {"data": str(data)}}
-        start = time.process_time()
-        result = sparring.run("eval", config, out=Path(folder, "run"))
-        seconds, peak = time.process_time() - start, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
-        print(f"{items:,} items, {result['calls']['made']:,} calls: {seconds:.1f} s of CPU, {peak:,.0f} MB at the peak")
+        measure("eval", config, Path(folder))
 
 
 if __name__ == "__main__":

@@ -4,13 +4,11 @@ Each document has about 12 KB. Every item is written, checked, tried by the pane
 again, and then answered by three models in both versions.
 """
 
-import resource
 import sys
 import tempfile
-import time
 from pathlib import Path
 
-import sparring
+from benchmarks.eval_size import measure
 from tests.support import handbook
 
 
@@ -32,11 +30,8 @@ def main(items, documents):
         docs = handbook.write_handbook(folder / "docs", documents, tariffs=20)
         models = {model.__name__: model for model in (strong, careful, weak)}
         config = {"models": models, "renew": {"docs": str(docs), "count": items, "panel": ["weak"]}}
-        start = time.process_time()
-        result = sparring.run("renew", config, out=folder / "run")
-        seconds, peak = time.process_time() - start, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
-        made = f"{result['items']['count']:,} items from {documents:,} documents, {result['calls']['made']:,} calls"
-        print(f"{made}: {seconds:.1f} s of CPU, {peak:,.0f} MB at the peak. Rejected: {result['rejected']}")
+        result = measure("renew", config, folder)
+        print(f"{result['items']['count']:,} items from {documents:,} documents. Rejected: {result['rejected']}")
 
 
 if __name__ == "__main__":

@@ -5,7 +5,7 @@ from fnmatch import fnmatchcase
 from typing import Any, NamedTuple
 
 from sparring.engine.journal import Turn
-from sparring.engine.lookups import CallRow, all_calls
+from sparring.engine.lookups import all_calls
 from sparring.errors import InputError
 from sparring.export.conversations import Conversation, columns, had_help, unaided
 from sparring.export.lines import write_lines
@@ -171,14 +171,13 @@ def _rl(export: Export, groups: Iterable[Group]) -> Iterator[Row]:
         yield from _call_rows(export, group, rollout, done)
     if export.options.held_out:
         return  # what is left belongs to no known task, so it may be a held-out one's
-    tries: dict[object, CallRow] = {}  # each call's reply, or else its last try
+    replies, failures = dict[object, int](), dict[object, int]()  # each call's reply, and its last failed try
     for row in all_calls(export.journal):
-        if (key := (row.scope, row.position, row.digest)) not in tries or tries[key].outcome == Outcome.ERROR:
-            tries[key] = row
-    for row in sorted(tries.values(), key=lambda row: -row.call):
-        is_attempt = any(fnmatchcase(row.stage, each) for each in export.protocol.attempt_stages)
-        if row.call not in done and row.model in players and is_attempt:
-            yield from _call_rows(export, None, Rollout(row.call, None, False), done)
+        if row.model in players and any(fnmatchcase(row.stage, each) for each in export.protocol.attempt_stages):
+            (failures if row.outcome == Outcome.ERROR else replies)[row.scope, row.position, row.digest] = row.call
+    for call in sorted((failures | replies).values(), reverse=True):
+        if call not in done:
+            yield from _call_rows(export, None, Rollout(call, None, False), done)
 
 
 def _call_rows(export: Export, group: Group | None, rollout: Rollout, done: set[int]) -> Iterator[Row]:
