@@ -68,7 +68,7 @@ class Edges:
             if level.value > self._top:
                 yield (
                     f"{labels[name]} {passes.format('over half')} at level {self._top}, the highest played. "
-                    f"Its own level is at least {level.low:.1f}. {harder}"
+                    f"Its own level is at least {min(level.low, self._top):.1f}. {harder}"
                 )
             elif level.value < 1:
                 yield f"{labels[name]} {passes.format('under half')} at level 1. {easier}".strip()

@@ -35,7 +35,7 @@ class _Effort(NamedTuple):
     naive_share: float
 
 
-_FULL, _BRIEF = _Effort(40, 30, 300, None, 20, 0.5), _Effort(10, 10, 40, 40, 4, 0.25)
+_FULL, _BRIEF = _Effort(40, 30, 300, None, 20, 0.5), _Effort(8, 7, 40, 12, 3, 0.5)
 
 
 async def check_levels(box: Sandbox, environment: Environment, played: Sequence[int] = (), salt: int = 0) -> Verdict:
