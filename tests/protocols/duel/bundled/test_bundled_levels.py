@@ -42,6 +42,11 @@ def test_the_policy_wins_at_every_level_and_the_naive_player_seldom_does(name, n
         assert win_rate(new_env, naive, seeds=20 if level < 6 else 2, level=level) <= 0.25, level
 
 
+@pytest.mark.parametrize("name", ["cramped_bench", "gantry_crane", "harbour_lamps", "slow_fuse", "stamp_press"])
+def test_these_policies_still_win_at_level_sixteen(name, new_env):
+    assert win_rate(new_env, load(name, "policy.py", "Policy"), seeds=1, level=16) == 1
+
+
 def test_a_level_far_above_those_checked_still_starts_and_takes_a_bad_command(new_env):
     env = new_env(level=40)
     assert len(env.reset(0)[0]) > len(new_env(level=8).reset(0)[0])

@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from tests.support.bundled import load, win_rate
+from tests.support.bundled import episode, load, win_rate
 
 Env = load("cramped_bench", "env.py", "CrampedBenchEnv")
 Part = load("cramped_bench", "env.py", "Part")
@@ -32,8 +32,8 @@ def play(order):
     """B beside its ingredient C takes 2 + 6, the whole bench, so A has to wait."""
     env = Env()
     env.reset(0)
-    env.parts = {"M": Part(1, ["A", "B"]), "A": Part(5, []), "B": Part(2, ["C"]), "C": Part(6, [])}
-    env.machine, env.space, env.unmade = "M", 8, dict(env.parts)
+    env.game.parts = {"M": Part(1, ["A", "B"]), "A": Part(5, []), "B": Part(2, ["C"]), "C": Part(6, [])}
+    env.game.machine, env.game.space = "M", 8
     return [env.step(f"make {name}") for name in order][-1]
 
 
@@ -72,18 +72,26 @@ def test_a_bad_command_costs_a_turn(command):
 
 
 @pytest.mark.parametrize(
-    ("order", "outcome"),
+    ("commands", "outcome"),
     [
-        ("S A", "Bench: S A (7 of 9 units)"),
-        ("S A B", "Bench: A B (5 of 9 units)"),
-        ("S M A", "M still needs A B. Bench: S (4 of 9 units)"),
-        ("S A B M", "You win"),
-        ("S A B S M", "takes 10 units of 9. You lose"),
+        (["use 1"], "Bench: C A B. Moves left: 2."),
+        (["use 1 2"], "You win."),
+        (["use 1", "use 2 3", "USE 2, 1"], "You win."),  # a bad list changes nothing, and a win stops a list
+        (["use 2 1"], "Bench: C B A. Moves left: 1."),
+        (["use 2 2 1 2"], "Bench: C A B. Moves left: 0. Turns left: 23. You lose."),
     ],
 )
-def test_a_shared_ingredient_stays_until_its_last_use(order, outcome):
+def test_a_jig_lists_the_places_that_it_takes_from(commands, outcome):
     env = Env(level=2)
     env.reset(0)
-    env.parts = {"M": Part(1, ["A", "B"]), "A": Part(3, ["S"]), "B": Part(2, ["S"]), "S": Part(4, [])}
-    env.machine, env.space, env.unmade = "M", 9, dict(env.parts)
-    assert outcome in env.step(f"make {order}")[0]
+    env.game.jigs, env.game.moves_left = {"1": [2, 0, 1], "2": [1, 0, 2]}, 3
+    env.game.bench, env.game.wanted = list("ABC"), list("ACB")
+    assert outcome in [env.step(command)[0] for command in commands][-1]
+
+
+def test_the_winning_jigs_give_the_wanted_order_by_the_stated_rules():
+    (opening, command, _), reward = episode(Env(level=6), Policy(), 0)
+    rows = {name: row.split() for name, row in re.findall(r"(?m)^(Jig \d|Wanted|Bench): ([\w ]+)", opening)}
+    for jig in command.split()[1:]:
+        rows["Bench"] = [rows["Bench"][int(place) - 1] for place in rows[f"Jig {jig}"]]
+    assert reward == 1 and rows["Bench"] == rows["Wanted"]

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from tests.support.bundled import load, win_rate
+from tests.support.bundled import episode, load, win_rate
 
 Env = load("gantry_crane", "env.py", "GantryCraneEnv")
 Policy = load("gantry_crane", "policy.py", "Policy")
@@ -48,22 +48,26 @@ def test_a_bad_command_costs_a_turn(command):
 
 
 def meets_the_stated_goal(opening, moves):
-    for row in re.findall(r"angle (\d+) degrees, offset (\S+), speed (\S+)\.", opening):
+    for row in re.findall(r"angle (\S+) degrees, offset (\S+), speed (\S+)\.", opening):
         degrees, offset, speed = map(float, row)
         cos, sin = math.cos(math.radians(degrees)), math.sin(math.radians(degrees))
         for move in moves:
             offset, speed = (offset - move) * cos + speed * sin, speed * cos - (offset - move) * sin
-        if math.hypot(offset, speed) >= 0.05:
+        if math.hypot(offset, speed) >= 0.001:
             return False
     return f"have the trolley at position {sum(moves)} " in opening
 
 
-@pytest.mark.parametrize("seed", range(3))
-def test_just_those_moves_win_that_the_stated_formulas_allow(seed):
+def test_just_those_moves_win_that_the_stated_formulas_allow():
     env, wins = Env(level=2), 0
-    for moves in itertools.product((-1, 0, 1), repeat=7):
-        opening = env.reset(seed)[0]
-        expected = any(meets_the_stated_goal(opening, moves[:count]) for count in range(1, 8))
+    for moves in itertools.product((-1, 0, 1), repeat=8):
+        opening = env.reset(0)[0]
+        expected = any(meets_the_stated_goal(opening, moves[:count]) for count in range(1, 9))
         assert env.step("move " + " ".join(map(str, moves)))[1:3] == (expected, True)
         wins += expected
-    assert 1 <= wins <= 30
+    assert wins == 1
+
+
+def test_the_digits_shown_are_enough_to_win_at_a_high_level():
+    (opening, command, _), _ = episode(Env(level=12), Policy(), 0)
+    assert meets_the_stated_goal(opening, list(map(int, command.split()[1:])))

@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from tests.support.bundled import episode, load, win_rate
+from tests.support.bundled import load, win_rate
 
 Env = load("harbour_lamps", "env.py", "HarbourLampsEnv")
 Policy = load("harbour_lamps", "policy.py", "Policy")
@@ -22,8 +22,8 @@ class Emptiest:
 def play(lamps):
     env = Env()
     env.reset(0)
-    env.capacities = {"A": 2, "B": 4, "C": 5}
-    env.oil = dict(env.capacities)
+    env.game.capacities = {"A": 2, "B": 4, "C": 5}
+    env.game.oil = dict(env.game.capacities)
     return [env.step(f"fill {lamp}") for lamp in lamps][-1]
 
 
@@ -60,29 +60,17 @@ def test_a_bad_command_costs_a_turn(command):
     assert env.step(command)[1:4] == (0, False, True)
 
 
-@pytest.mark.parametrize(
-    ("rounds", "outcome"),
-    [
-        ("1 2 3 4", "Every lamp has lasted 4 nights"),
-        ("1 2 4 3", "Out of oil on night 3: A"),
-        ("2 4", "Out of oil on night 2: A"),
-        ("1 2", "A 1/2, B 2/3. Next is night 3."),
-        ("1 1", "Rounds left: 1 2 3 4."),
-        ("1 5", "Rounds left: 1 2 3 4."),
-    ],
-)
-def test_a_round_fills_all_its_lamps_and_is_made_once(rounds, outcome):
+@pytest.mark.parametrize("seed", range(3))
+def test_just_those_nights_win_that_every_timetable_allows(seed):
+    env, nights = Env(level=2), set(range(1, 2049))
+    for cycle, lit in re.findall(r"Cycle (\d+): (.*)", env.reset(seed)[0]):
+        nights &= {night for first in lit.split() for night in range(int(first), 2049, int(cycle))}
+    assert 1 <= len(nights) <= 4
+    assert {night for night in range(1, 2049) if env.step(f"sail {night:,}")[1]} == nights
+
+
+@pytest.mark.parametrize(("night", "ends"), [(0, False), (1, True), (2048, True), (2049, False), ("1 2", False)])
+def test_only_a_night_in_the_range_ends_the_game(night, ends):
     env = Env(level=2)
     env.reset(0)
-    env.capacities, env.oil, env.nights = {"A": 2, "B": 3}, {"A": 2, "B": 3}, 4
-    env.rounds = {"1": ["A", "B"], "2": [], "3": ["A"], "4": ["B"]}
-    assert outcome in env.step(f"fill {rounds}")[0]
-
-
-def test_a_winning_order_leaves_no_lamp_unfilled_for_as_many_nights_as_it_holds():
-    (opening, command, _), reward = episode(Env(level=6), Policy(), 0)
-    rounds = dict(re.findall(r"Round (\d+): (.*)", opening))
-    assert reward == 1 and sorted(command.split()[1:]) == sorted(rounds)
-    for lamp, capacity in re.findall(r"(\w+) \d/(\d)", opening):
-        visits = "".join("x" if lamp in rounds[number].split() else "." for number in command.split()[1:])
-        assert "." * int(capacity) not in visits
+    assert env.step(f"sail {night}")[2] == ends

@@ -1,9 +1,9 @@
-import itertools
+import math
 import re
 
 import pytest
 
-from tests.support.bundled import load, win_rate
+from tests.support.bundled import episode, load, win_rate
 
 Env = load("slow_fuse", "env.py", "SlowFuseEnv")
 Policy = load("slow_fuse", "policy.py", "Policy")
@@ -29,7 +29,7 @@ class Halver:
 def env():
     env = Env()
     env.reset(0)
-    env.culprit, env.fatal_run, env.delay = "B", 3, 4
+    env.game.culprit, env.game.fatal_run, env.game.delay = "B", 3, 4
     return env
 
 
@@ -65,19 +65,26 @@ def test_the_policy_wins_every_seed():
     assert win_rate(Env, Policy) == 1
 
 
-def numbers_that_fit(rota, crash, faulty):
-    """Each count of faulty runs and delay that would give this crash, found by running the server."""
-    steps = [step for step, job in zip(range(1, crash), itertools.cycle(rota.split())) if job in faulty]
-    return {(runs, crash - step) for runs, step in enumerate(steps, 1) if 3 <= crash - step <= 19}
+@pytest.mark.parametrize("level", range(2, 10))
+def test_the_winning_jobs_give_the_stated_checksums(level):
+    (opening, command, _), reward = episode(Env(level=level), Policy(), 0)
+    prime, jobs = int(re.search(r"the prime (\d+)", opening)[1]), list(map(int, command.split()[1:]))
+    assert reward == 1 and all(prime % factor for factor in range(2, math.isqrt(prime) + 1))
+    assert re.findall(r"Step \d+: (\d+)", opening) == [
+        str(sum(job**step for job in jobs) % prime) for step in range(1, len(jobs) + 1)
+    ]
 
 
-@pytest.mark.parametrize("seed", range(4))
-def test_just_those_jobs_win_that_explain_every_log(seed):
-    env, wins = Env(level=2), 0
-    logs = re.findall(r"rota: (.+)\n.*step (\d+)", env.reset(seed)[0])
-    for pair in itertools.combinations(logs[0][0].split(), 2):
-        expected = bool(set.intersection(*(numbers_that_fit(rota, int(crash), pair) for rota, crash in logs)))
-        env.reset(seed)
-        assert env.step("blame " + " ".join(pair))[1:3] == (expected, True)
-        wins += expected
-    assert 1 <= wins <= 10  # of 276 pairs
+@pytest.mark.parametrize(
+    ("jobs", "outcome"),
+    [
+        ("82, 3, 1, 2", (1, True)),
+        ("1 2 3 4", (0, True)),
+        *((malformed, (0, False)) for malformed in ("1 2 3", "1 2 3 3", "1 2 3 83", "0 1 2 3", "1 2 3 82 82")),
+    ],
+)
+def test_only_a_well_formed_list_of_jobs_ends_the_game(jobs, outcome):
+    env = Env(level=2)
+    env.reset(0)
+    env.game.faulty = {1, 2, 3, 82}
+    assert env.step(f"blame {jobs}")[1:3] == outcome

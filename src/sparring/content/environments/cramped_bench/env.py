@@ -1,29 +1,18 @@
 """Assemble a machine on a bench that has only just enough room.
 
-From level 2, there are more parts, and an ingredient may be shared, so that it stays until its last use.
+From level 2, the bench is full, and the parts must be put in order by two jigs that each move all of them.
 """
 
+import math
 import random
+import re
 from collections.abc import Callable
 from typing import NamedTuple
 
 NAMES = "ABCDEFGHJKLMNPQRSTUVWXYZ"
 MAX_PARTS = 18
-LARGEST = 30
 USAGE = "make <part letter>"
-BATCH_USAGE = "make <one or more parts, in order, separated by spaces>"
-RULES = (
-    f"Command: {USAGE}\n"
-    "A bad command, such as one for a part that lacks an ingredient or is already on the bench, "
-    "costs a turn and changes nothing."
-)
-SHARING_RULES = (
-    "But an ingredient that several parts list is made once and shared: it is used up only when the last of "
-    "those parts is made, and takes up its space until then.\n"
-    f"Command: {BATCH_USAGE}\n"
-    "The whole list takes one turn. If a part lacks an ingredient or is already on the bench, the list stops there. "
-    "A malformed command costs a turn and changes nothing."
-)
+JIG_USAGE = "use <one or more jigs, each 1 or 2, in order, separated by spaces>"
 
 Step = tuple[str, float, bool, bool, dict[str, object]]
 
@@ -67,41 +56,14 @@ def draw_puzzle(rng: random.Random) -> tuple[dict[str, Part], int]:
             return parts, space
 
 
-def draw_shared_puzzle(rng: random.Random, steps: int) -> tuple[dict[str, Part], int]:
-    """Parts that are assembled in so many steps, the machine first, and a bench that is full at nearly every step."""
-    # Part n is assembled at step n. The parts after those are raw, and are made just before their first use.
-    uses = [[rng.randrange(step + 1, steps)] for step in range(steps - 1)] + [[]]
-    uses += [sorted({step, *rng.sample(range(steps), 1)}) for step in [*range(steps), *range(0, steps, 2)]]
-    stays = [range(min([part, *used]), max(used, default=part) + 1) for part, used in enumerate(uses)]
-    sizes = [rng.randint(1, 3) for _ in uses]
-    loads = [sum(size for size, stay in zip(sizes, stays, strict=True) if step in stay) for step in range(steps)]
-    space = 2 * max(loads)
-    for _ in range(LARGEST - max(sizes)):
-        for part in rng.sample(range(len(uses)), len(uses)):
-            stay = slice(stays[part].start, stays[part].stop)
-            if max(loads[stay]) < space:
-                sizes[part] += 1
-                loads[stay] = [load + 1 for load in loads[stay]]
-    names = [NAMES[n % len(NAMES)] + str(n // len(NAMES) or "") for n in rng.sample(range(len(uses)), len(uses))]
-    parts = {
-        name: Part(sizes[part], sorted(names[other] for other, used in enumerate(uses) if part in used))
-        for part, name in enumerate(names)
-    }
-    machine = names[steps - 1]
-    return {machine: parts[machine]} | dict(sorted(parts.items())), space
-
-
-class CrampedBenchEnv:
-    def __init__(self, max_turns: int = 24, level: int = 1) -> None:
-        self.max_turns, self.level = max_turns, level
+class Assembly:
+    def __init__(self, max_turns: int) -> None:
+        self.max_turns = max_turns
 
     def reset(self, seed: int) -> tuple[str, dict[str, object]]:
-        rng = random.Random(seed)
-        self.parts, self.space = draw_puzzle(rng) if self.level == 1 else draw_shared_puzzle(rng, 4 * self.level)
-        self.usage = USAGE if self.level == 1 else BATCH_USAGE
+        self.parts, self.space = draw_puzzle(random.Random(seed))
         self.machine = next(iter(self.parts))
         self.bench: list[str] = []
-        self.unmade = dict(self.parts)
         self.turns_left = self.max_turns
         recipes = "\n".join(
             f"{name} (size {size}): {' '.join(ingredients) or 'nothing'}"
@@ -113,39 +75,97 @@ class CrampedBenchEnv:
             "To make a part, its ingredients must be on the bench. The new part must fit beside everything "
             "there, its ingredients included; only then are they used up and their space freed. "
             "If it does not fit, you lose. Nothing else ever leaves the bench.\n"
-            f"{RULES if self.level == 1 else SHARING_RULES}\n"
+            f"Command: {USAGE}\n"
+            "A bad command, such as one for a part that lacks an ingredient or is already on the bench, "
+            "costs a turn and changes nothing.\n"
             f"Parts and their ingredients:\n{recipes}"
         ), {}
 
     def step(self, action: str) -> Step:
         self.turns_left -= 1
-        verb, *names = action.upper().split() or [""]
-        if verb != "MAKE" or not names or not set(names) <= set(self.parts) or (self.level == 1 and len(names) > 1):
-            return self._play_on(f"Use {self.usage}, with a part from the list.")
-        for name in names:
-            if name in self.bench:
-                return self._play_on(f"{name} is already on the bench.")
-            if missing := [each for each in self.parts[name].ingredients if each not in self.bench]:
-                return self._play_on(f"{name} still needs {' '.join(missing)}.")
-            if (needed := self._used() + self.parts[name].size) > self.space:
-                return f"Making {name} takes {needed} units of {self.space}. You lose.", 0.0, True, False, {}
-            if name == self.machine:
-                return f"{name} is finished. You win.", 1.0, True, False, {}
-            self._make(name)
-        return self._play_on(f"Made {names[-1]}.")
-
-    def _make(self, name: str) -> None:
-        self.unmade.pop(name, None)
-        used_up = [
-            each
-            for each in self.parts[name].ingredients
-            if not any(each in part.ingredients for part in self.unmade.values())
-        ]
-        self.bench = [each for each in self.bench if each not in used_up] + [name]
-
-    def _play_on(self, report: str) -> Step:
+        verb, _, name = " ".join(action.upper().split()).partition(" ")
+        if verb != "MAKE" or name not in self.parts:
+            report = f"Use {USAGE}, with a part from the list."
+        elif name in self.bench:
+            report = f"{name} is already on the bench."
+        elif missing := [each for each in self.parts[name].ingredients if each not in self.bench]:
+            report = f"{name} still needs {' '.join(missing)}."
+        elif (needed := self._used() + self.parts[name].size) > self.space:
+            return f"Making {name} takes {needed} units of {self.space}. You lose.", 0.0, True, False, {}
+        elif name == self.machine:
+            return f"{name} is finished. You win.", 1.0, True, False, {}
+        else:
+            self.bench = [each for each in self.bench if each not in self.parts[name].ingredients] + [name]
+            report = f"Made {name}."
         status = f"Bench: {' '.join(self.bench) or 'empty'} ({self._used()} of {self.space} units)."
         return f"{report} {status} Turns left: {self.turns_left}.", 0.0, False, self.turns_left <= 0, {}
 
     def _used(self) -> int:
         return sum(self.parts[name].size for name in self.bench)
+
+
+def draw_jig(rng: random.Random, places: int) -> list[int]:
+    """The place from which each place is filled. All lie on one cycle, so that no short run of a jig undoes itself."""
+    cycle = rng.sample(range(places), places)
+    return [cycle[cycle.index(place) - 1] for place in range(places)]
+
+
+class Rearrangement:
+    def __init__(self, turns: int, level: int) -> None:
+        self.turns_left, self.bench = turns, list(NAMES[: 8 + level])
+        # A search from both ends doubles with every two moves, so its work grows as the fifth power of the level.
+        self.moves_left = round(10 * math.log2(level))
+
+    def reset(self, seed: int) -> tuple[str, dict[str, object]]:
+        rng = random.Random(seed)
+        self.jigs = {name: draw_jig(rng, len(self.bench)) for name in "12"}
+        self.wanted = self.bench
+        for jig in rng.choices("12", k=self.moves_left):
+            self.wanted = self._moved(self.wanted, jig)
+        jigs = "\n".join(f"Jig {name}: {' '.join(str(place + 1) for place in jig)}" for name, jig in self.jigs.items())
+        return (
+            f"A bench is full: it has {len(self.bench)} places in a row, counted from 1, with a part in each. "
+            "The parts can be moved only by two jigs, each of which rearranges all of them at once.\n"
+            "A jig is listed as the places that it takes from: the part in the first place listed goes to place 1, "
+            "the part in the second place listed goes to place 2, and so on. "
+            "For example, a jig 3 1 2 would turn A B C into C A B.\n"
+            f"Goal: put the parts in the wanted order in at most {self.moves_left} moves, which can be done. "
+            "A move is one use of either jig.\n"
+            f"Command: {JIG_USAGE}, such as: use 2 2 1\n"
+            "The whole list takes one turn. A bad command costs a turn and changes nothing.\n"
+            f"{jigs}\n"
+            f"Wanted: {' '.join(self.wanted)}\n"
+            f"{self._status()}"
+        ), {}
+
+    def step(self, action: str) -> Step:
+        self.turns_left -= 1
+        command = re.fullmatch(r"use([12]+)", re.sub(r"[\s,]", "", action.lower()))
+        if not command:
+            return f"Say {JIG_USAGE}. {self._status()}", 0.0, False, self.turns_left <= 0, {}
+        for jig in command[1]:
+            self.bench = self._moved(self.bench, jig)
+            self.moves_left -= 1
+            if self.bench == self.wanted:
+                return "The parts are in the wanted order. You win.", 1.0, True, False, {}
+            if not self.moves_left:
+                return f"{self._status()} You lose.", 0.0, True, False, {}
+        return self._status(), 0.0, False, self.turns_left <= 0, {}
+
+    def _moved(self, parts: list[str], jig: str) -> list[str]:
+        return [parts[place] for place in self.jigs[jig]]
+
+    def _status(self) -> str:
+        return f"Bench: {' '.join(self.bench)}. Moves left: {self.moves_left}. Turns left: {self.turns_left}."
+
+
+class CrampedBenchEnv:
+    def __init__(self, max_turns: int = 24, level: int = 1) -> None:
+        self.max_turns, self.level = max_turns, level
+
+    def reset(self, seed: int) -> tuple[str, dict[str, object]]:
+        self.game = Assembly(self.max_turns) if self.level == 1 else Rearrangement(self.max_turns, self.level)
+        return self.game.reset(seed)
+
+    def step(self, action: str) -> Step:
+        return self.game.step(action)

@@ -1,12 +1,12 @@
 """Finish first the ingredient that gives back the most space once it is made.
 
-Where ingredients are shared, search the orders of assembly, and make each raw part just before its first use.
+With jigs, list where the first half of the moves can lead and where the second half can begin, and find a match.
 """
 
 import re
 from typing import NamedTuple
 
-MOST_STEPS = 36
+MOST_MOVES = 41
 
 Recipes = dict[str, tuple[int, list[str]]]
 
@@ -28,37 +28,24 @@ def plan(name: str, recipes: Recipes) -> Plan:
     return Plan(size, max(peak, held + size), [*order, name])
 
 
-def order_with_sharing(recipes: Recipes, space: int) -> list[str]:
-    sizes = {name: size for name, (size, _) in recipes.items()}
-    needs = {name: ingredients for name, (_, ingredients) in recipes.items() if ingredients}
-    if len(needs) > MOST_STEPS:
+def spread(places: bytes, jigs: list[bytes], moves: int) -> list[bytes]:
+    """Where the parts are after each choice of moves. The bits of its index give the jigs, the first move lowest."""
+    reached, tables = [places], [jig.ljust(256) for jig in jigs]
+    for _ in range(moves):
+        reached = [each.translate(table) for table in tables for each in reached]
+    return reached
+
+
+def choose_jigs(start: bytes, wanted: bytes, sources: list[bytes], moves: int) -> str:
+    """`start` and `wanted` give each part's place, and `sources` the places that each jig takes from."""
+    if moves > MOST_MOVES:
         raise ValueError("This is too large to search in time")
-    bits = {name: 1 << n for n, name in enumerate(needs)}
-    users = {name: sum(bits[user] for user in needs if name in needs[user]) for name in recipes}
-    earlier = {name: sum(bits.get(each, 0) for each in needs[name]) for name in needs}
-    seen = set()
-
-    def search(done: int, load: int) -> list[str] | None:
-        if done.bit_count() == len(needs):
-            return []
-        options = []
-        for name, bit in bits.items():
-            after = done | bit
-            if after != done and after not in seen and not earlier[name] & ~done:
-                new = [each for each in needs[name] if each not in bits and not users[each] & done] + [name]
-                peak = load + sum(sizes[each] for each in new)
-                if peak <= space:
-                    freed = sum(sizes[each] for each in needs[name] if not users[each] & ~after)
-                    options.append((peak - freed, after, new))
-        options.sort()
-        # A step that frees as much as it takes can only help, so nothing else need be tried.
-        for left, after, new in options[:1] if options and options[0][0] <= load else options:
-            seen.add(after)
-            if (rest := search(after, left)) is not None:
-                return new + rest
-        return None
-
-    return search(0, 0) or []
+    early, late = moves // 2, moves - moves // 2
+    forward = spread(start, [bytes(map(jig.index, sorted(jig))) for jig in sources], early)
+    backward = spread(wanted, sources, late)
+    middle = min(set(forward).intersection(backward))
+    bits = f"{forward.index(middle):0{early}b}"[::-1] + f"{backward.index(middle):0{late}b}"
+    return " ".join(str(int(bit) + 1) for bit in bits)
 
 
 class Policy:
@@ -66,10 +53,11 @@ class Policy:
         self.order: list[str] = []
 
     def act(self, observation: str) -> str:
-        if goal := re.search(r"Goal: make part (\w+).* with (\d+) units", observation):
-            rows = re.findall(r"(\w+) \(size (\d+)\): ([A-Z\d ]*)", observation)
-            recipes = {name: (int(size), ingredients.split()) for name, size, ingredients in rows}
-            if "shared" in observation:
-                return "make " + " ".join(order_with_sharing(recipes, int(goal[2])))
-            self.order = plan(goal[1], recipes).order
+        if task := re.search(r"Wanted: (.+)\nBench: (.+?)\. Moves left: (\d+)", observation):
+            wanted, parts = task[1].split(), task[2].split()
+            jigs = [bytes(int(place) - 1 for place in row.split()) for row in re.findall(r"Jig \d: (.+)", observation)]
+            return "use " + choose_jigs(bytes(range(len(parts))), bytes(map(wanted.index, parts)), jigs, int(task[3]))
+        if goal := re.search(r"Goal: make part (\w+)", observation):
+            rows = re.findall(r"(\w+) \(size (\d+)\): ([A-Z ]*)", observation)
+            self.order = plan(goal[1], {name: (int(size), needs.split()) for name, size, needs in rows}).order
         return f"make {self.order.pop(0)}"

@@ -1,6 +1,6 @@
 """Carry a hanging load to its mark and leave it still.
 
-From level 2, the loads are swinging already, the moves are short, and there is none to spare.
+From level 2, the loads are swinging already, they must end far stiller, and there is no move to spare.
 """
 
 import cmath
@@ -8,7 +8,8 @@ import math
 import random
 import re
 
-STILL = 0.05
+STILL, DEAD_STILL = 0.05, 0.001
+MOVES_A_LOAD = 7  # so few that hardly any other moves calm all the loads
 
 Step = tuple[str, float, bool, bool, dict[str, object]]
 
@@ -31,7 +32,7 @@ class GantryCraneEnv:
         self.max_move = rng.randint(4, 9)
         # The mark is even, so that pairs of equal moves can reach it: three to five of them.
         self.mark = 2 * rng.randint(2 * self.max_move + 1, 5 * self.max_move)
-        self.moves_left = math.inf
+        self.moves_left, self.still = math.inf, STILL
         self.usage = f"move <whole number from -{self.max_move} to {self.max_move}>"
         return (
             "A load hangs at rest under a crane's trolley, at position 0 on a long rail.\n"
@@ -47,16 +48,20 @@ class GantryCraneEnv:
 
     def _set_up_swinging(self, rng: random.Random) -> str:
         """The loads start with just the swings that some moves would cancel."""
-        moves = [rng.choice((-1, 1)), *rng.choices((-1, 0, 1), k=2 + 12 * self.level // 5)]
-        loads = 1 + len(moves) // 9  # so many that hardly any other moves cancel them all
-        self.angles = [math.radians(round(20 + 150 * (load + rng.random()) / loads)) for load in range(loads)]
+        self.max_move = most = min(9, self.level - 1)
+        first, last = (rng.choice((-1, 1)) * rng.randint(1, most) for _ in range(2))
+        moves = [first, *(rng.randint(-most, most) for _ in range(2 + 2 * self.level)), last]
+        loads = 1 + len(moves) // MOVES_A_LOAD
+        # Whole degrees would allow angles with a short period, or two that mirror each other, and so a shortcut.
+        degrees = [round(20 + 150 * (load + rng.uniform(0.2, 0.8)) / loads) + 0.3 for load in range(loads)]
+        self.angles = list(map(math.radians, degrees))
         self.swings = [sum(cmath.rect(move, -beat * angle) for beat, move in enumerate(moves)) for angle in self.angles]
-        self.max_move, self.mark, self.moves_left = 1, sum(moves), len(moves)
-        self.usage = "move <one or more moves, each -1, 0 or 1, separated by spaces>"
+        self.mark, self.moves_left, self.still = sum(moves), len(moves), DEAD_STILL
+        self.usage = f"move <one or more moves, each a whole number from -{most} to {most}, separated by spaces>"
         return (
             "A crane's trolley stands at position 0 on a long rail. The loads listed below swing under it.\n"
             f"Goal: after at most {len(moves)} moves, have the trolley at position {self.mark} "
-            f"with every load's swing below {STILL}.\n"
+            f"with every load's swing below {DEAD_STILL}. It can be done.\n"
             "A load has an offset (its position minus the trolley's), a speed and a fixed angle. "
             "Its swing is the square root of offset^2 + speed^2.\n"
             "A move is added to the trolley's position, and so subtracted from every offset. Then each load swings "
@@ -79,7 +84,7 @@ class GantryCraneEnv:
             self.trolley += move
             self.moves_left -= 1
             self.swings = [(swing - move) * cmath.rect(1, angle) for swing, angle in self._loads()]
-            if self.trolley == self.mark and max(map(abs, self.swings)) < STILL:
+            if self.trolley == self.mark and max(map(abs, self.swings)) < self.still:
                 subject = "The load" if len(self.swings) == 1 else "Every load"
                 return f"{subject} hangs still over the mark. You win.", 1.0, True, False, {}
             if not self.moves_left:
@@ -93,7 +98,7 @@ class GantryCraneEnv:
         if self.level == 1:
             return f"Trolley {self.trolley}, offset {self.swings[0].real:+z.2f}, swing {abs(self.swings[0]):.2f}."
         loads = "".join(
-            f"Load: angle {math.degrees(angle):.0f} degrees, offset {swing.real:+z.4f}, speed {-swing.imag:+z.4f}.\n"
+            f"Load: angle {math.degrees(angle):.1f} degrees, offset {swing.real:+z.6f}, speed {-swing.imag:+z.6f}.\n"
             for swing, angle in self._loads()
         )
         return f"{loads}Trolley {self.trolley}. Moves left: {self.moves_left}."

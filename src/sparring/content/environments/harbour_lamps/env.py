@@ -1,18 +1,18 @@
 """Keep lamps of different capacities burning, with one refill a night.
 
-From level 2, a refill is a round of many lamps, and each round can be made only once.
+From level 2, many lamps keep timetables of their own, and the task is to find a night on which all are alight.
 """
 
+import itertools
 import math
 import random
-import string
+import re
 
 NAMES = "ABCDEFGH"
 NIGHTS = 21
 LONGEST_INTERVAL = 16
-LAMP_PAIRS = 3  # per doubling of the nights: with fewer, many orders work; with more, a wrong start fails at once
 USAGE = "fill <lamp letter>"
-ROUNDS_USAGE = "fill <one or more round numbers, one for each night, separated by spaces>"
+SPARE_LAMPS = 4  # each lamp rules out half of the nights, and these leave hardly any night that fits by chance
 
 Step = tuple[str, float, bool, bool, dict[str, object]]
 
@@ -30,32 +30,99 @@ def draw_capacities(rng: random.Random) -> dict[str, int]:
     return dict(zip(NAMES, capacities, strict=False))
 
 
-def draw_rounds(rng: random.Random, nights: int) -> tuple[dict[str, int], dict[str, list[str]]]:
-    """Capacities, and the rounds of a timetable that works, numbered in another order."""
-    half = round(LAMP_PAIRS * math.log2(nights))
-    capacities = {string.ascii_uppercase[n % 26] + str(n // 26 or ""): 3 if n % 3 else 4 for n in range(2 * half)}
-    oil, timetable = capacities, []
-    for _ in range(LONGEST_INTERVAL + nights):
-        # All rounds are of one length, so that none stands out as a place to begin.
-        due_first = sorted(oil, key=lambda lamp: (oil[lamp] > 1, rng.random()))
-        timetable.append([lamp for lamp in oil if lamp in due_first[:half] or oil[lamp] == 1])
-        oil = after_night(oil, timetable[-1], capacities)
-    del timetable[:-nights]  # while the lamps were all full, any round would have done
-    rng.shuffle(timetable)
-    return capacities, {str(number): filled for number, filled in enumerate(timetable, 1)}
-
-
-def after_night(oil: dict[str, int], filled: list[str], capacities: dict[str, int]) -> dict[str, int]:
-    return {lamp: capacities[lamp] if lamp in filled else left - 1 for lamp, left in oil.items()}
+def after_night(oil: dict[str, int], filled: str, capacities: dict[str, int]) -> dict[str, int]:
+    return {lamp: capacities[lamp] if lamp == filled else left - 1 for lamp, left in oil.items()}
 
 
 def lowest_first_survives(capacities: dict[str, int]) -> bool:
     oil = capacities
     for _ in range(NIGHTS):
-        oil = after_night(oil, [min(oil, key=lambda lamp: (oil[lamp], capacities[lamp]))], capacities)
+        oil = after_night(oil, min(oil, key=lambda lamp: (oil[lamp], capacities[lamp])), capacities)
         if 0 in oil.values():
             return False
     return True
+
+
+class Refills:
+    def __init__(self, max_turns: int) -> None:
+        self.max_turns = max_turns
+
+    def reset(self, seed: int) -> tuple[str, dict[str, object]]:
+        rng = random.Random(seed)
+        self.capacities = draw_capacities(rng)
+        while lowest_first_survives(self.capacities):
+            self.capacities = draw_capacities(rng)
+        self.oil = dict(self.capacities)
+        self.night = 0
+        self.turns_left = self.max_turns
+        return (
+            f"Goal: keep every harbour lamp alight for {NIGHTS} nights, within {self.max_turns} turns.\n"
+            "Each night you tend one lamp, which ends that night full. Every other lamp burns 1 unit of oil. "
+            "If any lamp is down to 0, you lose. All start full.\n"
+            f"Command: {USAGE}, such as: fill B\n"
+            "A bad command costs a turn, but no night passes.\n"
+            f"{self._status()}"
+        ), {}
+
+    def step(self, action: str) -> Step:
+        self.turns_left -= 1
+        verb, _, lamp = " ".join(action.upper().split()).partition(" ")
+        if verb != "FILL" or lamp not in self.oil:
+            report = f"Use {USAGE}, with one of {' '.join(self.oil)}."
+        else:
+            self.night += 1
+            self.oil = after_night(self.oil, lamp, self.capacities)
+            if dark := [name for name, left in self.oil.items() if left == 0]:
+                return f"Out of oil on night {self.night}: {' '.join(dark)}. You lose.", 0.0, True, False, {}
+            if self.night == NIGHTS:
+                return f"Every lamp has lasted {NIGHTS} nights. You win.", 1.0, True, False, {}
+            report = f"Filled {lamp}."
+        return f"{report} {self._status()}", 0.0, False, self.turns_left <= 0, {}
+
+    def _status(self) -> str:
+        gauges = ", ".join(f"{lamp} {left}/{self.capacities[lamp]}" for lamp, left in self.oil.items())
+        return f"Oil/capacity: {gauges}. Next is night {self.night + 1}. Turns left: {self.turns_left}."
+
+
+def prime_cycles(count: int) -> list[int]:
+    """No two share a factor, so that no lamp says anything of another."""
+    primes = (n for n in itertools.count(5) if all(n % factor for factor in range(2, math.isqrt(n) + 1)))
+    return list(itertools.islice(primes, count))
+
+
+class Timetables:
+    def __init__(self, turns: int, level: int) -> None:
+        self.turns_left, self.last_night = turns, 8 * level**8
+        self.usage = f"sail <night from 1 to {self.last_night}, in digits>"
+
+    def reset(self, seed: int) -> tuple[str, dict[str, object]]:
+        rng = random.Random(seed)
+        night = rng.randint(1, self.last_night)
+        self.lit = {
+            cycle: sorted((night + later) % cycle for later in [0, *rng.sample(range(1, cycle), cycle // 2)])
+            for cycle in prime_cycles(self.last_night.bit_length() + SPARE_LAMPS)
+        }
+        timetables = "\n".join(f"Cycle {cycle}: {' '.join(map(str, lit))}" for cycle, lit in self.lit.items())
+        return (
+            f"A ship can enter the harbour only on a night when all {len(self.lit)} of its lamps are alight.\n"
+            "Each lamp repeats a timetable, which is given below as a cycle and a list. The lamp is alight on just "
+            "those nights whose number, divided by the cycle, leaves a remainder that is in the list. For example, "
+            "a cycle of 4 with the list 0 3 would mean nights 3, 4, 7, 8, 11, 12 and so on.\n"
+            f"Goal: name a night from 1 to {self.last_night} on which every lamp is alight. "
+            "There is at least one, and any wins.\n"
+            f"Command: {self.usage}. It is your only answer, and ends the game.\n"
+            f"You have {self.turns_left} turns. A bad command costs a turn.\n"
+            f"{timetables}"
+        ), {}
+
+    def step(self, action: str) -> Step:
+        self.turns_left -= 1
+        command = re.fullmatch(r"sail\s+([0-9]{1,30})", action.strip().lower().replace(",", ""))
+        if not command or not 1 <= (night := int(command[1])) <= self.last_night:
+            return f"Use {self.usage}. Turns left: {self.turns_left}.", 0.0, False, self.turns_left <= 0, {}
+        if dark := [cycle for cycle, lit in self.lit.items() if night % cycle not in lit]:
+            return f"The lamp of cycle {dark[0]} is dark on that night. You lose.", 0.0, True, False, {}
+        return "Every lamp is alight, and the ship comes in. You win.", 1.0, True, False, {}
 
 
 class HarbourLampsEnv:
@@ -63,65 +130,8 @@ class HarbourLampsEnv:
         self.max_turns, self.level = max_turns, level
 
     def reset(self, seed: int) -> tuple[str, dict[str, object]]:
-        rng = random.Random(seed)
-        rules = self._set_up_lamps(rng) if self.level == 1 else self._set_up_rounds(rng)
-        self.oil = dict(self.capacities)
-        self.night = 0
-        self.turns_left = self.max_turns
-        return (
-            f"Goal: keep every harbour lamp alight for {self.nights} nights, within {self.max_turns} turns.\n"
-            f"{rules}\n"
-            "A bad command costs a turn, but no night passes.\n"
-            f"{self._status()}"
-        ), {}
-
-    def _set_up_lamps(self, rng: random.Random) -> str:
-        self.nights = NIGHTS
-        self.capacities = draw_capacities(rng)
-        while lowest_first_survives(self.capacities):
-            self.capacities = draw_capacities(rng)
-        return (
-            "Each night you tend one lamp, which ends that night full. Every other lamp burns 1 unit of oil. "
-            "If any lamp is down to 0, you lose. All start full.\n"
-            f"Command: {USAGE}, such as: fill B"
-        )
-
-    def _set_up_rounds(self, rng: random.Random) -> str:
-        self.nights = 1 + 7 * self.level // 2
-        self.capacities, self.rounds = draw_rounds(rng, self.nights)
-        rounds = "\n".join(f"Round {number}: {' '.join(lamps)}" for number, lamps in self.rounds.items())
-        return (
-            "Each night you make one of the rounds below, and every lamp on it ends that night full. Every other "
-            "lamp burns 1 unit of oil. If any lamp is down to 0, even on the last night, you lose. All start full. "
-            "Each round can be made only once.\n"
-            f"{rounds}\n"
-            f"Command: {ROUNDS_USAGE}, such as: fill 3 1 2"
-        )
+        self.game = Refills(self.max_turns) if self.level == 1 else Timetables(self.max_turns, self.level)
+        return self.game.reset(seed)
 
     def step(self, action: str) -> Step:
-        self.turns_left -= 1
-        verb, *names = action.upper().split() or [""]
-        if self.level == 1:
-            if verb == "FILL" and len(names) == 1 and names[0] in self.oil:
-                return self._pass_nights([names], f"Filled {names[0]}.")
-            return self._play_on(f"Use {USAGE}, with one of {' '.join(self.oil)}.")
-        if verb == "FILL" and names and len(self.rounds.keys() & names) == len(names):
-            return self._pass_nights([self.rounds.pop(name) for name in names], f"Made {' '.join(names)}.")
-        return self._play_on(f"Use {ROUNDS_USAGE}, with none twice. Rounds left: {' '.join(self.rounds)}.")
-
-    def _pass_nights(self, refills: list[list[str]], report: str) -> Step:
-        for filled in refills:
-            self.night += 1
-            self.oil = after_night(self.oil, filled, self.capacities)
-            if dark := [name for name, left in self.oil.items() if left == 0]:
-                return f"Out of oil on night {self.night}: {' '.join(dark)}. You lose.", 0.0, True, False, {}
-        if self.night == self.nights:
-            return f"Every lamp has lasted {self.nights} nights. You win.", 1.0, True, False, {}
-        return self._play_on(report)
-
-    def _play_on(self, report: str) -> Step:
-        return f"{report} {self._status()}", 0.0, False, self.turns_left <= 0, {}
-
-    def _status(self) -> str:
-        gauges = ", ".join(f"{lamp} {left}/{self.capacities[lamp]}" for lamp, left in self.oil.items())
-        return f"Oil/capacity: {gauges}. Next is night {self.night + 1}. Turns left: {self.turns_left}."
+        return self.game.step(action)

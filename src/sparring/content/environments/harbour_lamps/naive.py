@@ -1,18 +1,12 @@
-"""Each night, fill the lamps that have the least oil."""
+"""Each night, fill the lamp that has the least oil. Or sail on the best of the first hundred nights."""
 
 import re
 
 
 class Policy:
-    def __init__(self) -> None:
-        self.rounds: dict[str, str] = {}
-
     def act(self, observation: str) -> str:
+        if rows := re.findall(r"Cycle (\d+): (.*)", observation):
+            lit = {int(cycle): set(map(int, remainders.split())) for cycle, remainders in rows}
+            return f"sail {max(range(1, 101), key=lambda night: sum(night % cycle in lit[cycle] for cycle in lit))}"
         gauges = {lamp: (int(oil), int(size)) for lamp, oil, size in re.findall(r"(\w+) (\d+)/(\d+)", observation)}
-        lowest_first = sorted(gauges, key=lambda lamp: gauges[lamp])
-        self.rounds |= re.findall(r"Round (\d+): (.*)", observation)
-        if not self.rounds:
-            return f"fill {lowest_first[0]}"
-        best = max(self.rounds, key=lambda number: [lamp in self.rounds[number].split() for lamp in lowest_first])
-        del self.rounds[best]
-        return f"fill {best}"
+        return f"fill {min(gauges, key=lambda lamp: gauges[lamp])}"

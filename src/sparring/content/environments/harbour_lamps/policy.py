@@ -1,11 +1,12 @@
-"""Fix the whole timetable first: by powers of two for single lamps, and by search for rounds."""
+"""Fix the whole timetable first, by powers of two. Where the timetables are given, sieve the nights."""
 
 import functools
 import itertools
 import re
 from collections.abc import Iterator
 
-MOST_ROUNDS = 32
+MOST_NIGHTS = 10**11
+SHORTEST_ROW = 4000  # nights that are sieved at once, as the bits of an integer
 
 
 def timetable(capacities: dict[str, int]) -> list[str]:
@@ -17,35 +18,33 @@ def timetable(capacities: dict[str, int]) -> list[str]:
     return nights
 
 
-def order_rounds(capacities: dict[str, int], rounds: list[list[str]]) -> tuple[int, ...]:
-    """The rounds' numbers in an order that works.
-
-    Each lamp has one bit in each of several rows of an integer, and the bits that are set count its oil.
-    A night drops the lowest row.
-    """
-    if len(rounds) > MOST_ROUNDS:
+def night_of_all_lamps(lit: dict[int, set[int]], last_night: int) -> int:
+    """The shortest cycles repeat together after `stride` nights. Sieve one row for each night that they allow."""
+    if last_night > MOST_NIGHTS:
         raise ValueError("This is too large to search in time")
-    width = len(capacities)
-    full = {
-        lamp: sum(1 << (n + width * row) for row in range(size)) for n, (lamp, size) in enumerate(capacities.items())
-    }
-    refills = [sum(full[lamp] for lamp in lamps) for lamps in rounds]
-    alight = (1 << width) - 1
+    cycles, stride, firsts = sorted(lit), 1, [1]
+    while last_night // (stride * cycles[0]) >= SHORTEST_ROW:
+        cycle = cycles.pop(0)
+        nights = (first + lap * stride for first in firsts for lap in range(cycle))
+        firsts, stride = [night for night in nights if night % cycle in lit[cycle]], stride * cycle
+    length = last_night // stride + 1
+    rows = {}  # for each lamp, bit n says whether it is alight on night n * stride
+    for cycle in cycles:
+        pattern = "".join("01"[n * stride % cycle in lit[cycle]] for n in reversed(range(cycle)))
+        rows[cycle] = int(pattern * (length // cycle + 2), 2)
 
     @functools.cache
-    def serving(due: int) -> list[tuple[int, int]]:
-        return [(number, refill) for number, refill in enumerate(refills, 1) if refill & due == due]
+    def row_from(first: int, cycle: int) -> int:
+        return rows[cycle] >> first * pow(stride, -1, cycle) % cycle
 
-    def search(oil: int, made: tuple[int, ...]) -> tuple[int, ...]:
-        if len(made) == len(rounds):
-            return made
-        burnt = oil >> width
-        for number, refill in serving(alight & ~burnt):
-            if number not in made and (order := search(burnt | refill, (*made, number))):
-                return order
-        return ()
-
-    return search(sum(full.values()), ())
+    for first in firsts:
+        left = (1 << (last_night - first) // stride + 1) - 1
+        for cycle in cycles:
+            if not (left := left & row_from(first % cycle, cycle)):
+                break
+        else:
+            return first + stride * (left.bit_length() - 1)
+    raise ValueError("The lamps are never all alight")
 
 
 class Policy:
@@ -53,8 +52,10 @@ class Policy:
         self.lamps: Iterator[str] | None = None
 
     def act(self, observation: str) -> str:
+        if goal := re.search(r"name a night from 1 to (\d+)", observation):
+            rows = re.findall(r"Cycle (\d+): (.*)", observation)
+            lit = {int(cycle): set(map(int, remainders.split())) for cycle, remainders in rows}
+            return f"sail {night_of_all_lamps(lit, int(goal[1]))}"
         capacities = {lamp: int(size) for lamp, size in re.findall(r"(\w+) \d+/(\d+)", observation)}
-        if rounds := re.findall(r"Round \d+: ([A-Z\d ]*)", observation):
-            return "fill " + " ".join(map(str, order_rounds(capacities, [lamps.split() for lamps in rounds])))
         self.lamps = self.lamps or itertools.cycle(timetable(capacities))
         return f"fill {next(self.lamps)}"

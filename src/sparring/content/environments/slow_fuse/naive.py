@@ -1,11 +1,10 @@
-"""Blame the jobs that were running at a crash, or just before it."""
+"""Blame the job that was running at the crash, or the jobs whose numbers the checksums show."""
 
 import re
 
 
 class Policy:
     def act(self, observation: str) -> str:
-        count = re.search(r"Exactly (\d+)", observation)
-        logs = [(rota.split(), int(step)) for rota, step in re.findall(r"rota: (.+)\n.*step (\d+)", observation)]
-        suspects = [rota[(step - back) % len(rota)] for back in range(1, len(logs[0][0]) + 1) for rota, step in logs]
-        return "blame " + " ".join(list(dict.fromkeys(suspects))[: int(count[1]) if count else 1])
+        if running := re.search(r"during job (\w)", observation):
+            return f"blame {running[1]}"
+        return "blame " + " ".join(re.findall(r"Step \d+: (\d+)", observation))

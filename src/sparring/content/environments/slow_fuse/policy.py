@@ -1,50 +1,54 @@
 """Run last night's rota backwards, and read the culprit's place from how far the crash moves.
 
-With only logs, try each delay: it names one faulty job a night, and every night must have had as many faulty runs.
+From checksums, build the polynomial whose roots are the faulty jobs, and split it by Cantor and Zassenhaus's method.
 """
 
+import operator
 import re
 
-MOST_JOBS = 48
-BASE = 128  # of the numbers whose digits hold one count for each night
+Polynomial = list[int]  # coefficients modulo a prime, the highest first
 
 
-def subset_sums(weights: list[int]) -> list[int]:
-    """The sum of each subset, whose members are the bits of its index."""
-    sums = [0]
-    for weight in weights:
-        sums += [total + weight for total in sums]
-    return sums
+def with_power_sums(sums: list[int], prime: int) -> Polynomial:
+    """The polynomial whose roots have these sums of powers, by Newton's identities."""
+    found = [1]
+    for degree in range(1, len(sums) + 1):
+        found.append(-sum(map(operator.mul, reversed(found), sums)) * pow(degree, -1, prime) % prime)
+    return found
 
 
-def faulty_jobs(doomed: list[list[str]], jobs: list[str], count: int) -> list[str]:
-    """So many jobs that they include the last of each list, and occur equally often in all. Empty if there are none."""
-    weights = {
-        job: 1 + sum((ran.count(job) - doomed[0].count(job)) * BASE**night for night, ran in enumerate(doomed))
-        for job in jobs
-    }
-    known = sorted({ran[-1] for ran in doomed})
-    unknown = [job for job in jobs if job not in known]
-    half = len(unknown) // 2
-    wanted = count - sum(weights[job] for job in known)
-    first = subset_sums([weights[job] for job in unknown[:half]])
-    lacking = [wanted - total for total in subset_sums([weights[job] for job in unknown[half:]])]
-    for total in set(first).intersection(lacking):
-        members = first.index(total) | lacking.index(total) << half
-        return known + [job for bit, job in enumerate(unknown) if members >> bit & 1]
-    return []
+def product(one: Polynomial, other: Polynomial) -> Polynomial:
+    terms = [0] * (len(one) + len(other) - 1)
+    for place, factor in enumerate(one):
+        for at, term in enumerate(other, place):
+            terms[at] += factor * term
+    return terms
 
 
-def explain_logs(observation: str) -> list[str]:
-    count, shortest, longest = map(int, re.findall(r"Exactly (\d+).*from (\d+) to (\d+)", observation)[0])
-    logs = [(rota.split(), int(crash)) for rota, crash in re.findall(r"rota: (.+)\n.*step (\d+)", observation)]
-    if len(logs[0][0]) > MOST_JOBS:
-        raise ValueError("This is too large to search in time")
-    for delay in range(shortest, longest + 1):
-        doomed = [(rota * crash)[: crash - delay] for rota, crash in logs]
-        if jobs := faulty_jobs(doomed, logs[0][0], count):
-            return jobs
-    raise ValueError("No jobs explain these logs")
+def remainder(dividend: Polynomial, divisor: Polynomial, prime: int) -> Polynomial:
+    rest, inverse = list(dividend), pow(divisor[0], -1, prime)
+    while rest and (len(rest) >= len(divisor) or rest[0] % prime == 0):
+        factor = rest.pop(0) * inverse % prime
+        rest[: len(divisor) - 1] = [left - factor * term for left, term in zip(rest, divisor[1:], strict=False)]
+    return [term % prime for term in rest]
+
+
+def common_factor(one: Polynomial, other: Polynomial, prime: int) -> Polynomial:
+    while other:
+        one, other = other, remainder(one, other, prime)
+    return one
+
+
+def roots(polynomial: Polynomial, prime: int, shift: int = 0) -> list[int]:
+    """Part the roots by whether root + shift is a square, which its power (prime - 1) / 2 tells: 1, -1 or 0."""
+    if len(polynomial) <= 2:
+        return [-term * pow(polynomial[0], -1, prime) % prime for term in polynomial[1:]]
+    power = [1]
+    for bit in f"{prime // 2:b}":
+        square = product(power, power)
+        power = remainder(product(square, [1, shift]) if bit == "1" else square, polynomial, prime)
+    tests = (remainder([*power[:-1], power[-1] - value], polynomial, prime) for value in (1, -1, 0))
+    return [root for test in tests for root in roots(common_factor(polynomial, test, prime), prime, shift + 1)]
 
 
 class Policy:
@@ -53,8 +57,9 @@ class Policy:
         self.first_crash = 0
 
     def act(self, observation: str) -> str:
-        if "A night's rota" in observation:
-            return "blame " + " ".join(explain_logs(observation))
+        if modulus := re.search(r"the prime (\d+)", observation):
+            prime, sums = int(modulus[1]), list(map(int, re.findall(r"Step \d+: (\d+)", observation)))
+            return "blame " + " ".join(map(str, roots(with_power_sums(sums, prime), prime)))
         crash = int(re.findall(r"crashed at step (\d+)", observation)[0])
         if not self.rota:
             self.rota = re.findall(r"Last night's rota: (.+)", observation)[0].split()
