@@ -7,6 +7,7 @@ import gzip
 
 import pytest
 
+from sparring.errors import InputError
 from sparring.models.faults import Fault
 from sparring.models.http import Endpoint
 
@@ -80,3 +81,53 @@ async def test_a_proxy_is_given_the_whole_address_and_its_password(monkeypatch):
         assert await post_twice("http://model.invalid/v1") == b"hihi"
     password = f"Proxy-Authorization: Basic {base64.b64encode(b'ash:word').decode()}"
     assert {"POST http://model.invalid/v1 HTTP/1.1", password} <= set(connections[-1][-1])
+
+
+async def test_a_proxy_that_refuses_a_tunnel_costs_nothing_and_learns_no_key(monkeypatch):
+    heads = []
+
+    async def refuse(reader, writer):
+        with contextlib.closing(writer):
+            heads.append(await reader.readuntil(b"\r\n\r\n"))
+            writer.write(b"HTTP/1.1 407 Who are you\r\nContent-Length: 0\r\n\r\n")
+
+    async with await asyncio.start_server(refuse, "127.0.0.1") as server:
+        address = f"127.0.0.1:{server.sockets[0].getsockname()[1]}"
+        monkeypatch.setattr("urllib.request.proxy_bypass", lambda host: False)
+        for proxy in (f"http://{address}", f"http://ash:hush@{address}"):
+            monkeypatch.setattr("urllib.request.getproxies", {"https": proxy}.copy)
+            async with contextlib.AsyncExitStack() as stack:
+                endpoint = Endpoint("https://model.invalid/v1", "the-key")
+                stack.push_async_callback(endpoint.close)
+                assert await endpoint.look_up("https://model.invalid/props") == {}
+                with pytest.raises(Fault, match="407") as raised:
+                    await endpoint.post({}, "first", pytest.fail)
+            assert (raised.value.kind, raised.value.billed) == ("unreachable", False)
+            assert "hush" not in raised.value.detail
+    assert len(heads) == 4 and not any(b"the-key" in head for head in heads)
+
+
+async def test_a_refusal_keeps_its_connection_and_a_cancelled_or_half_read_call_does_not():
+    async def give_up(chunks):
+        raise asyncio.CancelledError
+
+    for response, error, calls in (
+        (OK.replace(b"200", b"429"), Fault, [2]),
+        (OK[:-1], asyncio.CancelledError, [1, 1]),
+    ):
+        async with serving(response) as (address, connections):
+            endpoint = Endpoint(f"http://{address}/", None)
+            for _ in range(2):
+                with pytest.raises(error):
+                    await endpoint.post({}, "first", give_up)
+            await endpoint.close()
+        assert list(map(len, connections)) == calls
+
+
+async def test_a_stage_cannot_add_a_header():
+    async with serving(OK) as (address, connections):
+        endpoint = Endpoint(f"http://{address}/", None)
+        with pytest.raises(InputError, match="control character"):
+            await endpoint.post({}, "first\r\nHost: other", pytest.fail)
+        await endpoint.close()
+    assert not any(connections)

@@ -2,6 +2,8 @@
 
 import asyncio
 import contextlib
+import functools
+import re
 import urllib.request
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from typing import Any
@@ -10,21 +12,23 @@ from urllib.parse import urlsplit
 import aiohttp
 import msgspec
 from aiohttp.connector import Connection
-from aiohttp.http import HttpProcessingError, RawResponseMessage, StreamWriter
+from aiohttp.http import HttpProcessingError
 from yarl import URL
 
+from sparring.errors import InputError
 from sparring.models.faults import Fault, classify
 from sparring.version import __version__
 
 Read = Callable[[AsyncIterator[bytes]], Awaitable[None]]
 BROKEN = (aiohttp.ClientError, HttpProcessingError, OSError)
 _TIMEOUT = aiohttp.ClientTimeout(total=None, sock_connect=30)
+_CREDENTIALS = re.compile(r"[^\s/']+@")
 
 
 class Endpoint:
     """One URL, with a pool of connections. `key` is sent as a bearer token.
 
-    Calls use aiohttp's pool, writer and parser directly. Its session would build the same request anew for each,
+    Calls use aiohttp's pool and parser directly. Its session would build the same request anew for each,
     which doubles their CPU.
     """
 
@@ -38,7 +42,7 @@ class Endpoint:
         }
         self.is_llama_cpp = False  # known from the first response
         self._session: aiohttp.ClientSession | None = None
-        self._request: aiohttp.ClientRequest | None = None
+        self._heads: dict[str, bytes] = {}
         # Looked up once: aiohttp's own look-up costs a thread for each request.
         parts = urlsplit(url)
         direct = parts.hostname in ("localhost", "127.0.0.1", "::1") or urllib.request.proxy_bypass(parts.netloc)
@@ -46,55 +50,66 @@ class Endpoint:
 
     async def post(self, body: object, stage: str, read: Read) -> None:
         """Give `read` the body of a response with status 200. Any other, and a connection that breaks, raise Fault."""
+        connection, said = await self._connect(), b""
         try:
-            with contextlib.closing(await self._connect()) as connection:
-                head, content = await self._exchange(connection, msgspec.json.encode(body), stage)
-                self.is_llama_cpp = head.headers.get("Server") == "llama.cpp"
-                if head.code != 200:  # a redirect too, since it could carry the key to another host
-                    said = b""
-                    with contextlib.suppress(*BROKEN):  # the status says enough
-                        said = await content.read()
-                    raise classify(head.code, said.decode("utf-8", "replace"), head.headers)
+            protocol, transport, data = connection.protocol, connection.transport, msgspec.json.encode(body)
+            assert protocol is not None and transport is not None
+            protocol.set_response_params(read_until_eof=True)
+            # Calls that are ready together go out together, and wake the network once.
+            request = b"%bContent-Length: %d\r\n\r\n%b" % (self._head(stage), len(data), data)
+            asyncio.get_running_loop().call_soon(transport.write, request)
+            head, content = await protocol.read()
+            while head.code < 200:  # these only say that the answer is on its way
+                head, content = await protocol.read()
+            self.is_llama_cpp = head.headers.get("Server") == "llama.cpp"
+            if head.code == 200:
                 await read(content.iter_any())
-                if not self.is_llama_cpp:  # which promises to keep a connection, and then closes it after a stream
-                    connection.release()
+            else:  # a redirect too, since it could carry the key to another host
+                with contextlib.suppress(*BROKEN):  # the status says enough
+                    said = await content.read()
+            # llama.cpp promises to keep a connection, and then closes it. Others may refuse a request half sent.
+            if not (self.is_llama_cpp or connection.closed or transport.get_write_buffer_size()):
+                connection.release()
         except BROKEN as error:
             raise Fault("transient", f"the connection broke: {type(error).__name__}: {error}", billed=True) from None
+        finally:
+            connection.close()
+        if head.code != 200:
+            raise classify(head.code, said.decode("utf-8", "replace"), head.headers)
 
     async def _connect(self) -> Connection:
-        connector, loop = self._opened().connector, asyncio.get_running_loop()
+        connector = self._opened().connector
         assert connector is not None
         try:
-            if self._request is None:
-                url, proxy = URL(self.url), URL(self._proxy) if self._proxy else None
-                self._request = aiohttp.ClientRequest("POST", url, headers=self._headers, proxy=proxy, loop=loop)
             return await connector.connect(self._request, [], _TIMEOUT)
-        except (aiohttp.ClientConnectorError, TimeoutError, ValueError) as error:
-            raise Fault("unreachable", f"cannot reach {self.url}: {str(error) or 'no answer'}") from None
+        except (*BROKEN, ValueError) as error:
+            cause = _CREDENTIALS.sub("", str(error)) or "no answer"  # it may quote the proxy's address
+            raise Fault("unreachable", f"cannot reach {self.url}: {cause}") from None
 
-    async def _exchange(
-        self, connection: Connection, body: bytes, stage: str
-    ) -> tuple[RawResponseMessage, aiohttp.StreamReader]:
-        request, protocol = self._request, connection.protocol
-        assert request is not None and protocol is not None
-        headers = request.headers.copy()
-        headers["Content-Length"], headers["X-Sparring-Stage"] = str(len(body)), stage
-        target = request.url if request.proxy and not request.is_ssl() else request.url.raw_path_qs
-        protocol.set_response_params(read_until_eof=True)
-        await asyncio.sleep(0)  # calls that are ready together go out together, and wake the network once
-        writer = StreamWriter(protocol, request.loop)
-        await writer.write_headers(f"POST {target} HTTP/1.1", headers)
-        await writer.write(body, drain=False)  # a server may refuse a request before it has read it all
-        while True:
-            head, content = await protocol.read()
-            if head.code >= 200:  # the others only say that the answer is on its way
-                return head, content
+    @functools.cached_property
+    def _request(self) -> aiohttp.ClientRequest:
+        url, proxy, loop = URL(self.url), URL(self._proxy) if self._proxy else None, asyncio.get_running_loop()
+        return aiohttp.ClientRequest("POST", url, headers=self._headers, proxy=proxy, loop=loop)
+
+    def _head(self, stage: str) -> bytes:
+        """All but the length. It is made once connected, since connecting adds the password of a proxy."""
+        if stage not in self._heads:
+            request = self._request
+            target = request.url if request.proxy and not request.is_ssl() else request.url.raw_path_qs
+            headers = [f"{name}: {value}" for name, value in request.headers.items() if name != "Content-Length"]
+            lines = [f"POST {target} HTTP/1.1", *headers, f"X-Sparring-Stage: {stage}", ""]
+            if not all(map(str.isprintable, lines)):
+                raise InputError(f"A header of the call at the stage {stage!r:.80} holds a control character.")
+            self._heads[stage] = "\r\n".join(lines).encode()
+        return self._heads[stage]
 
     async def look_up(self, url: str, body: object = None) -> dict[str, Any]:
         """What the same server says of its model at another URL. It is empty if the server does not say."""
         method = "POST" if body else "GET"
         with contextlib.suppress(aiohttp.ClientError, msgspec.DecodeError):
-            async with self._opened().request(method, url, json=body, proxy=self._proxy, allow_redirects=False) as said:
+            async with self._opened().request(
+                method, url, json=body, headers=self._headers, proxy=self._proxy, allow_redirects=False
+            ) as said:
                 return msgspec.json.decode(await said.read(), type=dict)
         return {}
 
@@ -103,10 +118,10 @@ class Endpoint:
             await self._session.close()
 
     def _opened(self) -> aiohttp.ClientSession:
+        """It has no headers of its own, since aiohttp would send those to a proxy too, with the key."""
         self._session = self._session or aiohttp.ClientSession(
             connector=aiohttp.TCPConnector(limit=0),
             timeout=_TIMEOUT,
-            headers=self._headers,
             cookie_jar=aiohttp.DummyCookieJar(),
         )
         return self._session
