@@ -29,6 +29,7 @@ for module, names in {{
     for name in names.split():
         delattr(module, name)
 socket.socketpair = lambda *_, pair=socket.socketpair: pair(1)
+subprocess.Popen.kill = subprocess.Popen.terminate
 asyncio.SelectorEventLoop.add_signal_handler = refuse
 from sparring.cli import main
 main()

@@ -101,7 +101,7 @@ def step(command: str) -> list[Any]:
     return [observation, float(reward), terminated, truncated]
 
 
-def rehearse() -> list[Any]:
+def rehearse(*_: object) -> list[Any]:
     """Play a turn and leave no trace, to warm an interpreter that guests will be copied from."""
     load_env(_TOY, marshal.dumps(_compiled("env", _TOY)), {}, False, None)
     reset(0)

@@ -15,7 +15,7 @@ from sparring.sandbox import Guest, Sandbox, SandboxError
 from sparring.text import well_formed
 
 T = TypeVar("T")
-CPU_SECONDS, WALL_SECONDS = 5, 10
+CPU_SECONDS, WALL_SECONDS = 5.0, 10
 _BATCH_SECONDS = 2
 _HARNESS_TRACES = re.compile(r"^untrusted\.| \(<source>, line .*")
 _HARNESS = (resources.files("sparring.play") / "harness.py").read_text(encoding="utf-8")

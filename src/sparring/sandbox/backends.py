@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from typing import NamedTuple, Protocol
 
 from sparring.errors import InputError, Stopped
@@ -19,7 +19,7 @@ class Child(Protocol):
     @property
     def gone(self) -> bool: ...
 
-    async def exchange(self, frame: bytes, timeout: float, output_bytes: int) -> bytes:
+    def exchange(self, frame: bytes, timeout: float, output_bytes: int) -> Awaitable[bytes]:
         """Send a frame and return the body of the answer."""
 
     def end(self) -> None: ...

@@ -155,7 +155,8 @@ class Guest:
                 if self._child and self._child.gone:
                     self.close()
                 box._make_room(self)
-                body = await self._exchange(frame, timeout)
+                child = self._child or await self._rebuild(timeout)
+                body = await child.exchange(frame, timeout, box._output_bytes)
                 kind, value = _read(body, timeout)
                 if kind not in ("ok", "exception"):
                     raise SandboxError(value, kind)
@@ -170,18 +171,18 @@ class Guest:
             raise SandboxError(value)
         return value
 
-    async def _exchange(self, frame: bytes, timeout: float) -> bytes:
-        limit = self._box._output_bytes
-        if not self._child:
-            self._child = await self._box._spawn(self._hash_seed, self._cpu_seconds, self._program)
-            if not (self._program and self._box._choice.backend.preloads):
-                compile_here = partial(self._order, self._child, "compile", [self._source], timeout)
-                code = await self._box._bytecode.get(self._source, "", compile_here)
-                await self._order(self._child, "load", [self._source, code], timeout)
-            for earlier, allowed, answer in self._history:
-                if digest(await self._child.exchange(earlier, allowed, limit)) != answer:
-                    raise SandboxError("answered differently when its calls were repeated", "diverged")
-        return await self._child.exchange(frame, timeout, limit)
+    async def _rebuild(self, timeout: float) -> Child:
+        """A new process, which has loaded the source and repeated any earlier calls."""
+        box = self._box
+        self._child = child = await box._spawn(self._hash_seed, self._cpu_seconds, self._program)
+        if not (self._program and box._choice.backend.preloads):
+            compile_here = partial(self._order, child, "compile", [self._source], timeout)
+            code = await box._bytecode.get(self._source, "", compile_here)
+            await self._order(child, "load", [self._source, code], timeout)
+        for earlier, allowed, answer in self._history:
+            if digest(await child.exchange(earlier, allowed, box._output_bytes)) != answer:
+                raise SandboxError("answered differently when its calls were repeated", "diverged")
+        return child
 
     async def _order(self, child: Child, order: str, arguments: list[object], timeout: float) -> Any:
         body = await child.exchange(wire.encode([order, arguments, timeout]), timeout, self._box._output_bytes)

@@ -23,7 +23,7 @@ class Channel:
         self.gone = False
         self._loop.add_reader(connection.fileno(), self._receive)
 
-    async def exchange(self, frame: bytes, timeout: float, output_bytes: int) -> bytes:
+    def exchange(self, frame: bytes, timeout: float, output_bytes: int) -> asyncio.Future[bytes]:
         answer: asyncio.Future[bytes] = self._loop.create_future()
         self._answer = answer
         self._deadline, self._timeout, self._output_bytes = self._loop.time() + timeout, timeout, output_bytes
@@ -39,7 +39,7 @@ class Channel:
             self._send()
             if self._unsent:
                 self._loop.add_writer(self._connection.fileno(), self._send_rest)
-        return await answer
+        return answer
 
     def end(self) -> None:
         if self._connection.fileno() >= 0:

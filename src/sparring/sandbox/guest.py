@@ -93,17 +93,18 @@ class Server(Interpreter):
     def serve(self) -> None:
         """Answer until the host hangs up."""
         sys.stdout = sys.stderr = self.printed
-        receive, packet = io.FileIO(self.channel, closefd=False).read, wire.PACKET_BYTES
+        read, packet = os.read, wire.PACKET_BYTES
         self.send(_READY)
-        while frame := receive(packet):
+        while frame := read(self.channel, packet):
             size = wire.HEADER.size + wire.HEADER.unpack_from(frame)[0]
             if size > packet:
-                frame += b"".join(receive(packet) for _ in range(packet, size, packet))
-            order, arguments, self.cpu = wire.decode(frame[wire.HEADER.size :])
+                frame += b"".join([read(self.channel, packet) for _ in range(packet, size, packet)])
+            order, arguments, cpu = wire.decode(frame[wire.HEADER.size :])
             del frame
-            signal.setitimer(signal.ITIMER_PROF, self.cpu)
+            signal.setitimer(signal.ITIMER_PROF, cpu)
+            self.cpu = cpu
             answer = self.answer(order, arguments)
-            signal.setitimer(signal.ITIMER_PROF, 0)
+            self.cpu = 0.0
             self.send(answer)
 
     def send(self, frame: bytes) -> None:
@@ -115,8 +116,9 @@ class Server(Interpreter):
         os._exit(1)
 
     def _out_of_time(self, _signal: int, frame: types.FrameType | None) -> None:
-        place = _place(traceback.extract_stack(frame))
-        self.die("timeout", f"used more than {self.cpu:g} s of CPU time{place}")
+        if self.cpu:  # the timer runs on between calls
+            place = _place(traceback.extract_stack(frame))
+            self.die("timeout", f"used more than {self.cpu:g} s of CPU time{place}")
 
 
 def _compile(source: str) -> bytes:

@@ -62,14 +62,14 @@ def main(control_fd: int, program: str) -> None:
 
 def _preload(server: guest.Server, program: str) -> None:
     """Load a program and serve some calls. Python caches what it looks up, which would cost each child many pages."""
-    ours, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
-    with ours, theirs:
-        ours.send(wire.encode(["load", [program, b""], 60]))
-        for _ in range(_REHEARSALS):
-            ours.send(wire.encode(["call", ["rehearse"], 60]))
-        ours.shutdown(socket.SHUT_WR)
-        server.channel = theirs.fileno()
-        server.serve()
+    rehearsal = ["call", ["rehearse", b"", {"": 0}], 60.0]  # the arguments warm up the reading of tagged data
+    for order in [["load", [program, b""], 60.0], *[rehearsal] * _REHEARSALS]:
+        ours, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
+        with ours, theirs:
+            ours.send(wire.encode(order))
+            ours.shutdown(socket.SHUT_WR)
+            server.channel = theirs.fileno()
+            server.serve()
     gc.freeze()
 
 

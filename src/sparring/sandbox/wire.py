@@ -14,11 +14,10 @@ _SMALL = 2**63
 _HASHED = {"set": set, "frozenset": frozenset, "dict": dict}
 _OTHERS: dict[str, Any] = {"int": lambda digits: int(digits, 16), "bytes": bytes.fromhex, "tuple": tuple}
 _AS_THEY_ARE = {str, bool, float, type(None)}
-# `json` would build these two again for every frame, which costs more than a small frame does.
+# `json` would build this again for every frame, which costs more than a small frame does.
 _ENCODE = json.encoder.c_make_encoder(  # type: ignore[attr-defined]
     None, None, json.encoder.encode_basestring, None, ":", ",", False, False, True
 )
-_DECODE_UNTAGGED = json.JSONDecoder().raw_decode
 
 
 def encode(value: object) -> bytes:
@@ -27,11 +26,12 @@ def encode(value: object) -> bytes:
     return HEADER.pack(len(body)) + body
 
 
-def decode(body: bytes, cpu_seconds: float = math.inf) -> Any:
-    """The value in a frame's body. Raises ValueError if the body is forged, or TimeoutError."""
+def decode(body: bytes, cpu_seconds: float | None = None) -> Any:
+    """The value in a frame's body. Raises ValueError if the body is forged, or TimeoutError after `cpu_seconds`."""
     text = body.decode("utf-8", "surrogatepass")
+    read = _reader(time.thread_time() + cpu_seconds) if cpu_seconds and "{" in text else _READ_UNTIMED
     try:
-        value, end = (_tag_reader(cpu_seconds) if "{" in text else _DECODE_UNTAGGED)(text)
+        value, end = read(text)
     except (TypeError, KeyError, RecursionError) as error:
         raise ValueError("not plain data") from error
     if end < len(text):
@@ -39,14 +39,15 @@ def decode(body: bytes, cpu_seconds: float = math.inf) -> Any:
     return value
 
 
-def _tag_reader(cpu_seconds: float) -> Callable[[str], tuple[Any, int]]:
-    deadline = time.thread_time() + cpu_seconds
-
+def _reader(deadline: float) -> Callable[[str], tuple[Any, int]]:
     def untagged(pairs: list[tuple[str, Any]]) -> object:
         ((tag, content),) = pairs
         return _HASHED[tag](_until(deadline, content)) if tag in _HASHED else _OTHERS[tag](content)
 
     return json.JSONDecoder(object_pairs_hook=untagged).raw_decode
+
+
+_READ_UNTIMED = _reader(math.inf)
 
 
 def _tagged(value: object) -> object:
