@@ -4,7 +4,7 @@ import abc
 import dataclasses
 import functools
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, TypeVar, overload
 
 from sparring.engine.asking import Answer, Caller
@@ -85,7 +85,7 @@ class Conversation(abc.ABC):
         if self.last and self.last.tool_calls:
             waiting = ", ".join(call.name for call in self.last.tool_calls)
             raise InputError(f"The model awaits the results of its calls of {waiting}. Use chat.give before chat.say.")
-        sources = [images] if isinstance(images, str | bytes | os.PathLike) else images or ()
+        sources = () if images is None else [images] if isinstance(images, str | bytes | os.PathLike) else images
         message = Message("user", well_formed(text), images=tuple(map(read_image, sources)))
         return await self._ask([*self._results(self.last, {}), message], read, continues, program)
 
@@ -105,13 +105,14 @@ class Conversation(abc.ABC):
 
     def _results(self, reply: Answer[Any] | None, given: Mapping[str, object]) -> list[Message]:
         """A message for each call in a reply, since providers refuse a conversation that leaves one open."""
+        if not (reply and reply.message.tool_calls):
+            return []
 
         def result(call: ToolCall) -> str:
             mistake = mistake_in(call, self.tools)
             return f"Error: {mistake.explanation} The call was not run." if mistake else result_text(given[call.id])
 
-        calls = reply.message.tool_calls if reply else ()
-        return [Message("tool", result(call), tool_call_id=call.id) for call in calls]
+        return [Message("tool", result(call), tool_call_id=call.id) for call in reply.message.tool_calls]
 
     async def _ask(
         self, added: Sequence[Message], read: Callable[[str], T | None], continues: bool | None, program: str | None
@@ -135,9 +136,9 @@ class Conversation(abc.ABC):
         return answer
 
     @abc.abstractmethod
-    async def _call(
+    def _call(
         self, messages: Sequence[Message], read: Callable[[str], T | None], continues: bool, program: str | None
-    ) -> Answer[T]:
+    ) -> Awaitable[Answer[T]]:
         """The model's one reply to these messages."""
 
 
@@ -157,11 +158,13 @@ class Chat(Conversation):
         self._functions = {tool.name: each for tool, each in zip(self.tools, tools, strict=True) if callable(each)}
         self._caller = Caller(counts_repeats=run.context.counts_repeats)
 
-    async def _call(
+    def _call(
         self, messages: Sequence[Message], read: Callable[[str], T | None], continues: bool, program: str | None
-    ) -> Answer[T]:
-        ask = functools.partial(self._caller.ask, self._run, self.model, stage=self.stage, tools=self.tools)
-        return await ask(messages, read=read, continues=continues, program=program)
+    ) -> Awaitable[Answer[T]]:
+        run, stage, tools = self._run, self.stage, self.tools
+        return self._caller.ask(
+            run, self.model, messages, stage=stage, read=read, continues=continues, program=program, tools=tools
+        )
 
     async def work(
         self,

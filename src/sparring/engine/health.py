@@ -1,7 +1,8 @@
 """How hard to press one model's endpoint, and when to give up on a call or on the model."""
 
 import random
-from dataclasses import dataclass
+
+import msgspec
 
 from sparring.engine.ledger import Attempt
 from sparring.engine.rate_limits import RateLimit
@@ -14,8 +15,7 @@ _TIMEOUT_WEIGHT = 4
 _TIMES_PASSED_OVER = 3
 
 
-@dataclass
-class Tries:
+class Tries(msgspec.Struct):
     """The failures of one call so far."""
 
     failures: int = 0

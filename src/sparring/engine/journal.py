@@ -201,10 +201,12 @@ class Journal:
 
     def _message(self, stored: StoredMessage, bodies: Mapping[int | None, str]) -> Message:
         """`bodies` holds the texts that have been read already."""
-        calls = stored.tool_calls
+        content, calls = bodies.get(stored.content) or self.text(stored.content), stored.tool_calls
+        if not (stored.reasoning or stored.native or stored.images or calls or stored.tool_call_id):
+            return Message(stored.role, content)
         return Message(
             stored.role,
-            bodies.get(stored.content) or self.text(stored.content),
+            content,
             bodies.get(stored.reasoning) or self.text(stored.reasoning),
             self.text(stored.native),
             tuple(map(self._image, stored.images)),

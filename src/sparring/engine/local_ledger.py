@@ -6,10 +6,11 @@ import itertools
 import os
 import time
 from collections.abc import Awaitable, Callable, Mapping, Sequence
-from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from functools import partial
 from typing import Any, TypeVar
+
+import msgspec
 
 from sparring.engine.accounts import overruns, spent_so_far
 from sparring.engine.batching import Batcher
@@ -34,12 +35,11 @@ _CLAIM_SECONDS = 10
 _AddCall = Callable[[Call, Attempt, int | None, float | None], int]
 
 
-@dataclass
-class _Ticket:
+class _Ticket(msgspec.Struct):
     call: Call
     worst: float | None
     rank: Rank
-    tries: Tries = field(default_factory=Tries)
+    tries: Tries
     reservation: int | None = None
 
 
@@ -146,10 +146,11 @@ class LocalLedger:
         return self._journal.transcript(call)
 
     async def admit(self, call: Call, worst: float | None, rank: Rank) -> int:
-        if call.stage != PREFLIGHT and any(fnmatchcase(call.stage, each) for each in self.resting.get(call.model, ())):
+        resting = self.resting.get(call.model)
+        if resting and call.stage != PREFLIGHT and any(fnmatchcase(call.stage, each) for each in resting):
             raise Missing(f"{call.model} sits this round out")
         number = next(self._numbers)
-        await self._open(number, _Ticket(call, worst, rank))
+        await self._open(number, _Ticket(call, worst, rank, Tries()))
         return number
 
     async def _open(self, number: int, ticket: _Ticket) -> None:

@@ -1,10 +1,12 @@
 """The one writer of a run's journal."""
 
 import contextlib
+import functools
 import sqlite3
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
+from types import NoneType
 
 import msgspec
 
@@ -235,10 +237,8 @@ class Writer(Journal):
         return int(self._kinds[kind])
 
     def _insert(self, table: str, *values: object) -> int:
-        """NULL is spelled out, since Python's sqlite3 takes several times as long to bind None as a number."""
-        marks = ", ".join(["NULL" if value is None else "?" for value in values])
         given = [value for value in values if value is not None]
-        return self.db.execute(f"INSERT INTO {table} VALUES (NULL, {marks})", given).lastrowid or 0
+        return self.db.execute(_insertion(table, *map(type, values)), given).lastrowid or 0
 
     def _stored(self, message: Message) -> StoredMessage:
         return StoredMessage(
@@ -273,6 +273,12 @@ class Writer(Journal):
         self._last_scope += 1
         self.db.execute("INSERT INTO scopes VALUES (?, ?, ?)", (parent, scope[-1], self._last_scope))
         return int(self._last_scope)
+
+
+@functools.cache
+def _insertion(table: str, *kinds: type) -> str:
+    """NULL is spelled out, since Python's sqlite3 takes several times as long to bind None as a number."""
+    return f"INSERT INTO {table} VALUES (NULL, {', '.join('NULL' if kind is NoneType else '?' for kind in kinds)})"
 
 
 def _column(value: object) -> object:

@@ -89,7 +89,7 @@ def checked_against_cap(reply: Reply, cap: int | None) -> Reply:
     if not reply.finish and output >= cap:
         return replace(reply, outcome=Outcome.TRUNCATED)
     # A server that drafts several tokens at a step can pass the cap by a few.
-    if not any(0 <= count - cap <= cap // 50 for count in (output, output - reply.usage.reasoning)):
+    if output < cap or not any(0 <= count - cap <= cap // 50 for count in (output, output - reply.usage.reasoning)):
         return reply
     calls = reply.message.tool_calls
     if calls:

@@ -3,7 +3,7 @@
 import json
 import os
 import re
-from collections.abc import AsyncIterator
+from functools import partial
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -92,13 +92,12 @@ class Ollama(Model):
             await self._require_vision()
         reader = OllamaReader(self.spec.remote_name, request.max_tokens)
 
-        async def read(chunks: AsyncIterator[bytes]) -> None:
-            async for arrived in streams.lines(chunks):
-                for line in filter(bytes.strip, arrived):
-                    reader.add(streams.parse(line))
+        def take(lines: list[bytes]) -> None:
+            for line in filter(bytes.strip, lines):
+                reader.add(streams.parse(line))
 
         try:
-            await self._endpoint.post(self.body(request), request.stage, read)
+            await self._endpoint.post(self.body(request), request.stage, partial(streams.read_lines, take=take))
         except Fault as fault:
             return reader.ended_by(fault)
         return reader.ended_by(None)

@@ -73,9 +73,8 @@ class Pricing:
         if self.free or self._rate is None:
             return self.cost(None)
         prompt = size + _TEMPLATE_TOKENS + _TOKENS_A_MESSAGE * messages
-        return max(
-            self._rate(Usage(prompt, max_tokens, cache_written=written)) for written in {0, prompt * self._writes}
-        )
+        plain = self._rate(Usage(prompt, max_tokens))
+        return max(plain, self._rate(Usage(prompt, max_tokens, cache_written=prompt))) if self._writes else plain
 
 
 def _at_price(price: Price, usage: Usage) -> float:

@@ -63,7 +63,9 @@ class ReplyReader(abc.ABC):
 def tokens(counts: Any, *path: str) -> int | None:
     """The count at a path of keys, or None where it is absent or makes no sense."""
     for key in path:
-        counts = counts.get(key) if isinstance(counts, dict) else None
+        if not isinstance(counts, dict) or key not in counts:
+            return None
+        counts = counts[key]
     return int(counts) if type(counts) in (int, float) and 0 <= counts < 2**40 else None
 
 

@@ -15,6 +15,8 @@ _IGNORED_BY_DEEPSEEK = ("temperature", "presencepenalty", "frequencypenalty")
 
 def ignored_settings(spec: ModelSpec, reply: Reply | None = None) -> str:
     """Those of the spec that have no effect, as a phrase. A `reply` shows which model answers, and if it thinks."""
+    if spec.temperature is None and spec.top_p is None and not spec.options:
+        return ""
     settings = {"temperature": spec.temperature, "top_p": spec.top_p, "options": spec.options}
     thought = reply and (reply.message.reasoning or (reply.usage and reply.usage.reasoning))
     if spec.provider == "deepseek" and thought:

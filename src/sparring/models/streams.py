@@ -24,17 +24,17 @@ def parse(data: bytes) -> Any:
         raise Fault("transient", f"the server sent broken JSON: {text[:2000]!r}", billed=True) from None
 
 
-async def lines(chunks: AsyncIterator[bytes]) -> AsyncIterator[list[bytes]]:
-    """The lines of a body, split on the LF byte alone, as many at a time as have arrived."""
+async def read_lines(chunks: AsyncIterator[bytes], take: Callable[[list[bytes]], None]) -> None:
+    """Pass on the lines of a body, split on the LF byte alone, as many at a time as have arrived."""
     rest, size = b"", 0
     async for chunk in chunks:
         size += len(chunk)
         if size > _MAX_BYTES:
             raise Fault("rejected", f"the response passed {_MAX_BYTES // 2**20} MB", billed=True)
         *whole, rest = (rest + chunk).split(b"\n")
-        yield whole
+        take(whole)
     if rest:
-        yield [rest]
+        take([rest])
 
 
 async def read_events(chunks: AsyncIterator[bytes], add: Callable[[Any], None]) -> bool:
@@ -53,8 +53,9 @@ async def read_events(chunks: AsyncIterator[bytes], add: Callable[[Any], None]) 
         if data not in (b"", b"[DONE]"):
             add(parse(data))
 
-    async for arrived in lines(chunks):
-        for line in arrived:
+    def take(lines: list[bytes]) -> None:
+        nonlocal streamed
+        for line in lines:
             if line.startswith(b"data:"):
                 streamed = True
                 data = line[5:].strip()
@@ -67,6 +68,8 @@ async def read_events(chunks: AsyncIterator[bytes], add: Callable[[Any], None]) 
                 flush()
             elif not streamed and not line.startswith(b":"):
                 whole.append(line)
+
+    await read_lines(chunks, take)
     flush()
     if not streamed:
         add(parse(b"\n".join(whole)))

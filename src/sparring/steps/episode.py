@@ -1,5 +1,6 @@
 """The rules of one episode in an environment, whoever supplies the replies: a chat, a trainer or another harness."""
 
+import asyncio
 from collections.abc import Awaitable, Callable, Sequence
 from typing import Literal, Self
 
@@ -74,14 +75,18 @@ class Episode:
         """Play to the end. `reply` is given each observation, and the value of its answer is the action."""
         try:
             with self:
-                await self.start(seed)
-                while not self.stop:
-                    answer = await reply(self.observation)
-                    self.call = answer.call
-                    await self.step(answer.value, answer.outcome)
+                # In a task of their own, the turns wake without passing through all the callers' frames.
+                await asyncio.create_task(self._take_turns(seed, reply))
         except SandboxError as error:
             self.stop, self.error = "crashed", str(error)
         return self
+
+    async def _take_turns(self, seed: int, reply: Callable[[str], Awaitable[Answer[str]]]) -> None:
+        await self.start(seed)
+        while not self.stop:
+            answer = await reply(self.observation)
+            self.call = answer.call
+            await self.step(answer.value, answer.outcome)
 
     async def start(self, seed: int) -> str:
         """The first observation. This and `step` raise SandboxError if the environment fails, which is no loss."""
