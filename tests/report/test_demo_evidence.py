@@ -27,6 +27,8 @@ FOLLOW_LINKS = """async () => {
     }
     return JSON.stringify([links, lists]);
 }"""
+CONTENTS_LEAD_TO_THEIR_HEADINGS = """() => [...document.querySelectorAll(".contents a")].every((link) =>
+    document.getElementById(link.hash.slice(1)).querySelector("h2").textContent === link.textContent)"""
 # Patterns of `SECTION/COLUMN` for the numbers that cannot be counted from outcomes: means, fits, differences, answers.
 NOT_COUNTS = {
     "eval": "Gaps|/All models say",
@@ -36,11 +38,12 @@ NOT_COUNTS = {
     "history": "Gaps|pass@2|Classes of failure|/By execution",
     "practice": "",
     "audit": "",
-    "tune": "/(Gain|Rank|Rise)|The audit",
+    "tune": "/(Gain|Correlation|Rise)|The audit",
     "evolve": "/Drop|/Found",
     "pipeline": "[Rr]eward|Efficiency|Score by stage",
     "tools": r"Gaps|/Drop|/pass\^[23]",
     "mediate": "^(?!Deals, by the program/Deals)",
+    "choose": "",
 }
 
 
@@ -112,25 +115,47 @@ def check_audit(links):
     assert failures == {"likes-padding", "likes-a-combination"}  # and none is of `fair`, which passes
 
 
-CHECKS = {"duel": check_duel, "probe": check_probe, "practice": check_practice, "audit": check_audit}
+def check_choose(links):
+    """A score weighs its skills alike, and each skill's is a plain count."""
+    for model in ("steady", "skimmer", "sign-flipper", "muddler"):
+        tiers = [pick(links, "Scorecard by skill", f"history, tier {tier}", f"{model} (program)") for tier in (1, 2)]
+        score = pick(links, "Standings", model, "Score")
+        assert all(tier.counts_its_cases() for tier in tiers) and score.keys == tiers[0].keys | tiers[1].keys
+        assert float(score.text) == pytest.approx(sum(float(tier.text) for tier in tiers) / 2, abs=0.1)
 
 
-@pytest.mark.parametrize("protocol", DEMOS)
+CHECKS = {
+    "duel": check_duel,
+    "probe": check_probe,
+    "practice": check_practice,
+    "audit": check_audit,
+    "choose": check_choose,
+}
+
+
+@pytest.mark.parametrize("protocol", [*DEMOS, "choose", "trend"])
 def test_every_number_opens_its_own_evidence_with_the_failures_first(protocol, report, tmp_path_factory):
     page, result = report(protocol, width=390), demo_run(protocol, tmp_path_factory).result
-    assert page.locator(".summary p").all_inner_texts() == result["summary"]
+    assert page.locator(".summary p").all_inner_texts() == [line.replace("`", "") for line in result["summary"]]
+    headings = page.locator("main :is(h1, h2)").all_text_contents()
+    assert [each for each in headings if each[0].islower() and not re.search(r"\(program\)|pass@", each)] == []
     first = page.locator("section").first
     assert first.locator("figure svg").count() and "cost" not in first.locator("h2").inner_text()
     assert not re.search(r"anchor:|planted_verdict|self_praise", page.locator("main").text_content())
     assert page.evaluate("document.documentElement.scrollWidth") <= 390
 
+    assert page.evaluate(CONTENTS_LEAD_TO_THEIR_HEADINGS)
+
     links = links_of(page)
+    if protocol == "trend":  # its cases are in the reports of its runs
+        assert not links
+        return
     for link in links:
         failed = [case["failed"] for case in link.cases]
         assert failed and failed == sorted(failed, reverse=True)
         if re.fullmatch(r"-?[\d,.]+", link.text):
             assert link.counts_its_cases() or re.search(NOT_COUNTS[protocol], f"{link.section}/{link.column}"), link[:4]
-        if link.row in result["players"] and not link.section.startswith("Gaps"):
+        if link.row in (result.get("players") or result["models"]) and not link.section.startswith("Gaps"):
             assert all(link.row in (*case.values(), *case["sides"]) for case in link.cases), link[:4]
     CHECKS.get(protocol, list)(links)
 
@@ -167,7 +192,7 @@ def test_a_failed_attempt_shows_its_test_and_leads_to_its_renewed_problem(report
 def test_the_viewer_shows_a_failed_hidden_test_and_the_report_says_so(report, visit, tmp_path_factory):
     page = report("pipeline")
     page.locator("tr", has_text="broken-parser").first.locator("a").first.click()
-    expect(pane(page, "Hidden tests")).to_contain_text("`sparring view` shows them")
+    expect(pane(page, "Hidden tests")).to_contain_text("`sparring view RUN` shows them")
     assert "Input:" not in pane(page, "Hidden tests").inner_text()
     with serving(demo_run("pipeline", tmp_path_factory).folder) as viewer:
         page = visit(f"{viewer.url}#cases?model=broken-parser&stage=parser")

@@ -26,10 +26,9 @@ def against_cost(sections):
     return next(section for section in sections if section.title == "Score against cost")
 
 
-def test_equal_costs_leave_only_the_scores_to_draw(sections):
+def test_costs_that_say_nothing_are_not_drawn(sections):
     section = against_cost(sections("history"))
-    assert "All spent the same" in section.note and "left" not in section.note
-    assert [score for _, score in section.figures[0].estimates] == [row[1] for row in section.rows]
+    assert len(section.rows) == 3 and not section.figures and "left" not in section.note
 
 
 def test_ratings_are_whole_numbers_beside_their_cost(sections):

@@ -9,6 +9,7 @@ from sparring.choose.board import DOLLARS, Board, read_shares
 from sparring.choose.records import Choice, Part
 from sparring.engine.accounts import Cost, Spend, read_outlays
 from sparring.report.accounts import dollars, price_tag
+from sparring.report.conclusion import Conclusion
 from sparring.report.result import Result
 from sparring.report.sections import Amount, Cell, Panel, Scatter, Section, frontier, percent
 from sparring.report.sentences import listed
@@ -43,7 +44,7 @@ def build_choice(folder: Path, choice: Choice, opened: Sequence[Opened], costs: 
     anchors = {each.result["anchor"] for each in opened}
     judged = [each.part.name for each in opened if each.result["anchor"] == "judged"]
     calls = {"made": choice.made, "replayed": max(0, cost.calls - choice.made)}
-    summary = [found.answer(complete), *found.cautions(complete)]
+    summary = found.conclusion(complete).sentences()
     summary.append(
         f"{count_of(len(choice.rounds), 'round')}, with {count_of(calls['made'], 'call')} made and "
         f"{calls['replayed']:,} replayed. Cost of the whole run: {price_tag(cost)}"
@@ -182,13 +183,24 @@ class _Findings:
     def _amount(self, amount: float) -> str:
         return dollars(amount) if self.board.measure == DOLLARS else f"{amount:,.0f} {self.board.measure}"
 
-    def cautions(self, complete: bool) -> Iterator[str]:
+    def conclusion(self, complete: bool) -> Conclusion:
+        if self.verdict == "winner":
+            certainty = "every other model was dropped on the evidence, at 95% confidence."
+            advice = f"Use {self.leader}. The report's scorecard shows where it is weakest."
+        elif self.verdict == "tied":
+            certainty = "any gap between them is within that margin, at 95% confidence."
+            advice = f"Use {self.cheapest}, for its price." if self.cheapest else "Use any of them."
+        else:
+            remedy = "Raise --budget" if self.choice.over_budget else "Add tasks, raise any size that you set,"
+            certainty = "there is no clear winner yet."
+            advice = f"{remedy} or widen --margin, and run the same command again; nothing is bought twice."
+        advice = advice if complete else "Finish the run, since these results may change."
+        return Conclusion([self.answer(complete), *self._cautions(complete)], certainty, advice)
+
+    def _cautions(self, complete: bool) -> Iterator[str]:
         if not complete:
             cause = self.choice.stopped or "Some work is missing."
             yield f"INCOMPLETE. {cause} Run the same command again to resume; nothing is bought twice."
-        elif self.verdict == "undecided":
-            remedy = "Raise --budget" if self.choice.over_budget else "Add tasks, raise any size that you set,"
-            yield f"{remedy} or widen --margin, and run the same command again; nothing is bought twice."
         if self.is_scored and (best := self._value(self.leader)) < _FLOOR:
             yield f"Even the best scores only {percent(best)}%. Read some replies before you rely on this choice."
         if self.programs:

@@ -42,7 +42,7 @@ def carry_out(arguments: "Arguments", as_json: bool, dry_run: bool = False) -> i
 
     prepare_for_many_calls()
     result, stopped = asyncio.run(execute(replace(arguments, tell=say), watch))
-    present(result, as_json)
+    present(result, as_json, told_later=f"{stopped} " if stopped else "")
     if stopped:
         say(f"{stopped} Run the same command again to resume.")
         return stopped.status
@@ -52,17 +52,19 @@ def carry_out(arguments: "Arguments", as_json: bool, dry_run: bool = False) -> i
     return 1 if result["faulty"] else UNDECIDED if result.to_dict().get("undecided") else 0
 
 
-def present(result: "Result", as_json: bool, saved: bool = True) -> None:
-    warn(result["warnings"])
+def present(result: "Result", as_json: bool, saved: bool = True, told_later: str = "") -> None:
+    """Warnings come last, where they stay on the screen. `told_later` is left out of the printed summary."""
+    summary = [sentence.replace(told_later, "") for sentence in result["summary"]]
     if as_json:
         show_json(result.to_dict())
-        for sentence in result["summary"]:
+        for sentence in summary:
             say(sentence)
     else:
         from sparring.report.terminal import print_result
 
         report = result.folder / "report.html"
-        print_result(result, report if saved and report.exists() else None)
+        print_result(result, summary, report if saved and report.exists() else None)
+    warn(result["warnings"])
 
 
 def _estimate(arguments: "Arguments", as_json: bool) -> int:

@@ -19,7 +19,7 @@ from sparring.report.evidence import Case
 from sparring.report.result import Findings
 from sparring.results import standard
 from sparring.results.cases import score_cases
-from sparring.results.ceiling import Harder
+from sparring.results.commands import Harder
 from sparring.results.metrics import Metric, Rate
 from sparring.results.results import Items, Results, rescaled
 from sparring.results.rollouts import Group, scored_rollouts

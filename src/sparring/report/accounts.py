@@ -7,7 +7,7 @@ from sparring.engine.accounts import Accounts, Outlay, Spend, read_outlays
 from sparring.engine.config import Config
 from sparring.engine.journal import Journal
 from sparring.report.result import Headline
-from sparring.report.sections import Amount, Cell, Figure, Panel, Scatter, Section, frontier
+from sparring.report.sections import Amount, Cell, Scatter, Section, frontier
 from sparring.stats.intervals import Estimate, Share, share
 from sparring.text import count_of, shorten
 
@@ -91,24 +91,17 @@ def score_against_cost(
     stages = f"the {'stages' if len(headline.stages) > 1 else 'stage'} behind this score ({', '.join(headline.stages)})"
     stages = stages if headline.calls is None else "the calls behind this score"
     counted = f"Cost is what each model spent in {stages if headline.stages else 'the whole run'}.{reason}"
-    figure: Figure
     costs = [cost for _, cost, _ in points]
-    alike = not costs or max(costs) <= (1 + _ALIKE) * min(costs)
-    if not alike and measure != "calls":
-        figure = Scatter(headline.title, axis, points, headline.shares, "frontier")
-        reading = f"Up and to the left is better. {counted}"
-    else:
-        figure = Panel(headline.title, [(label, score) for label, _, score in points], headline.shares)
-        reading = counted + f" All spent the same, within {_ALIKE:.0%}, so only scores are drawn." * (
-            alike and len(points) > 1
-        )
+    # Calls say too little of cost to be drawn.
+    differ = measure != "calls" and bool(costs) and max(costs) > (1 + _ALIKE) * min(costs)
+    reading = f"Up and to the left is better. {counted}" if differ else counted
     return Section(
         "Score against cost",
         f"{headline.meaning} {reading} On the frontier, no other model scores more for as little; it goes by the "
         "values, so mind the 95% intervals.".lstrip(),
         ["Model", headline.title, "Cost", "Tokens", "Calls", "On the frontier"],
         [row(*each) for each in scored],
-        [figure] if len(points) > 1 else [],
+        [Scatter(headline.title, axis, points, headline.shares, "frontier")] if differ else [],
         links=[[None, {**headline.evidence, headline.facet: name}, None, None, None, None] for name, _, _ in scored],
     )
 

@@ -17,7 +17,10 @@ from sparring.report.evidence import Case, Pane, Where
 from sparring.text import digest, printable
 
 _REASONING_SHARE = 0.25  # of the longest text: reasoning is folded away, and so is cut first
-_WITHHELD = "The details are left out of this page, so that it can be shared. `sparring view` shows them."
+_WITHHELD = (
+    "The details are left out of this page, so that it can be shared. "
+    "`sparring view RUN` shows them, where RUN is the run folder."
+)
 
 
 class Said(msgspec.Struct, array_like=True):

@@ -11,6 +11,7 @@ import msgspec
 from sparring.engine.journal import Journal
 from sparring.report.alarms import is_alarm
 from sparring.report.bundle import embeddable, printable_facets
+from sparring.report.conclusion import RUN, split
 from sparring.report.evidence import Case, Where
 from sparring.report.markup import render
 from sparring.report.result import Result
@@ -23,7 +24,7 @@ MAX_BYTES = 14_900_000
 _EVIDENCE_BYTES = 12_000_000
 _EVIDENCE_TAG = '<script id="held" type="application/json">'
 _ROWS = (1000, 100, 10)  # of each table: fewer only where the tables would crowd out the evidence
-_LEAD = re.compile(r"[^.:;]{1,60}:(?= )")
+_LEAD = re.compile(r"[^.:;]{1,90}:(?= )")
 _CAUTION = re.compile(r"^INCOMPLETE|^NO CALL|not language models")
 
 
@@ -47,9 +48,10 @@ class _Part(NamedTuple):
 def render_page(report: Report) -> list[bytes]:
     """The page, in pieces that are never joined, since it may be large."""
     result, catalogue = report.result, Catalogue(report.cases())
+    opening, details = ([*map(_sentence, part)] for part in split(result["summary"]))
     for most in _ROWS:
         parts = _parts([section for section in result._sections if section.rows], catalogue, most)
-        body = render("sections.html.jinja", parts=parts, most=most)
+        body = render("sections.html.jinja", parts=parts, most=most, details=details)
         if len(body.encode()) < MAX_BYTES / 2:
             break
     links = {link.query: link.places for part in parts for link in part.links.values()}
@@ -57,7 +59,8 @@ def render_page(report: Report) -> list[bytes]:
     values = {
         "title": result._title,
         "result": result,
-        "opening": list(map(_sentence, result["summary"])),
+        "opening": opening,
+        "folder": any(RUN in rest for _, rest, _ in opening[-1:]) and result.folder.absolute().name,
         "parts": parts,
         "body": body,
         "command": f"sparring view {shlex.quote(result.folder.absolute().name)}",

@@ -10,6 +10,7 @@ import msgspec
 
 from sparring.engine.scores import Score
 from sparring.plugins import require_extra
+from sparring.report.conclusion import Conclusion
 from sparring.report.frames import tables
 from sparring.report.sections import Section
 from sparring.stats.intervals import Estimate
@@ -44,6 +45,7 @@ class Headline:
 class Findings:
     """A protocol's own part of a result. `data` becomes JSON, and `faulty` exit status 1.
 
+    `summary` holds the details that follow the `conclusion`, and all that can be said where there is none yet.
     `anchor` is set where a run's differs from its protocol's usual one, and `anchoring` is the sentence that says
     what decided the scores, where the anchor alone does not. `shows_saturation` is set where `sections` already do.
     """
@@ -58,6 +60,7 @@ class Findings:
     anchoring: str = ""
     headline: Headline | None = None
     shows_saturation: bool = False
+    conclusion: Conclusion | None = None
 
 
 class Result:

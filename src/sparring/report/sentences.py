@@ -1,10 +1,10 @@
 """Phrases that the summaries of all protocols share."""
 
 import itertools
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from sparring.report.sections import percent
+from sparring.report.sections import fixed, percent
 from sparring.stats.intervals import Estimate
 from sparring.stats.ranks import Place
 from sparring.text import shorten
@@ -22,9 +22,11 @@ def listing(names: Sequence[str]) -> str:
     return listed([f"'{shorten(name, 60)}'" for name in names])
 
 
-def with_interval(estimate: Estimate, unit: str = "%", shares: bool = True) -> str:
-    """As in "54.9% (95% interval 47.5 to 62.3)". Figures that are no `shares` have two decimals, and no unit."""
-    value, low, high = (percent(x) if shares else f"{x:z.2f}" for x in (estimate.value, estimate.low, estimate.high))
+def with_interval(estimate: Estimate, unit: str = "%", shares: bool = True, digits: int = 2) -> str:
+    """As in "54.9% (95% interval 47.5 to 62.3)". Figures that are no `shares` have so many `digits`, and no unit."""
+    value, low, high = (
+        percent(x) if shares else fixed(x, digits) for x in (estimate.value, estimate.low, estimate.high)
+    )
     return f"{value}{unit * shares} (95% interval {low} to {high})"
 
 
@@ -40,6 +42,12 @@ def separation(places: Sequence[Place]) -> str:
     if close:
         return f" The data cannot separate {', or '.join(close)}."
     return " Each place is clear of the next." * (len(places) > 1)
+
+
+def rank_note(places: Iterable[Place]) -> str:
+    """How to read a range of ranks, as a sentence to append where a table has one."""
+    is_needed = any(place.low < place.high for place in places)
+    return " A rank such as 1 (1-3) is first here, but could truly be as low as third." * is_needed
 
 
 def precision_reached(outcome: Mapping[str, Any] | None) -> list[str]:

@@ -1,5 +1,8 @@
 """A result in the terminal. Every string is shown as text, never as markup or control codes."""
 
+import re
+import shlex
+from collections.abc import Sequence
 from pathlib import Path
 
 from rich import box
@@ -8,6 +11,7 @@ from rich.table import Table
 from rich.text import Text
 
 from sparring.report.alarms import is_alarm
+from sparring.report.conclusion import NEXT, RUN, split
 from sparring.report.result import Result
 from sparring.report.sections import Cell, Section, is_numeric, parts
 from sparring.text import printable
@@ -22,20 +26,33 @@ def console() -> Console:
     return shown
 
 
-def print_result(result: Result, report: Path | None) -> None:
-    """The summary, the main table, and where the rest is, if there is a `report`."""
-    shown = console()
-    for sentence in result["summary"]:
-        shown.print(Text(printable(sentence), style="bold" * is_alarm(sentence)), soft_wrap=not shown.is_terminal)
+def print_result(result: Result, summary: Sequence[str], report: Path | None) -> None:
+    """The conclusion, the main table, the details, and where the rest is, if there is a `report`."""
+    shown, (opening, details) = console(), split(summary)
+    for sentence in opening:
+        _print_sentence(shown, sentence, result.folder)
     shown.print()
     sections = [section for section in result._sections if section.headline and section.rows]
     for section in sections[:1]:
         print_section(shown, section)
+    for sentence in details:
+        _print_sentence(shown, sentence, result.folder)
+    if details:
+        shown.print()
     if report:
         shown.print(printable(f"Report: {report}"), soft_wrap=True)
     if report and sections[1:]:
         titles = "; ".join(section.title for section in sections[1:])
         shown.print(Text(printable(f"Also in it: {titles}"), style="dim"), soft_wrap=not shown.is_terminal)
+
+
+def _print_sentence(shown: Console, sentence: str, folder: Path) -> None:
+    """A command gets the folder's own name and no line break, so that it can be copied."""
+    if is_next := sentence.startswith(NEXT):
+        named = shlex.quote(str(folder if folder.name.strip(".") else folder.resolve()))
+        sentence = re.sub(rf"\b{RUN}\b", lambda _: named, sentence)
+    text = Text(printable(sentence), style="bold" * is_alarm(sentence))
+    shown.print(text, soft_wrap=not shown.is_terminal or (is_next and "`" in sentence))
 
 
 def print_section(shown: Console, section: Section) -> None:

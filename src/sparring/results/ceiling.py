@@ -1,8 +1,5 @@
 """What a result says where every model passes: that they do, what a pass costs each, and how to make it harder."""
 
-import json
-import re
-import shlex
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
@@ -11,10 +8,10 @@ import msgspec
 import numpy as np
 
 from sparring.engine.accounts import conversation_outlays
-from sparring.engine.journal import FILE_NAME
 from sparring.engine.scores import Score
 from sparring.report.result import Headline
 from sparring.report.sections import Amount, Cell, Section, parts, percent, rank_range
+from sparring.results.commands import Harder
 from sparring.results.metrics import Mean, Rate, Units
 from sparring.results.results import Results
 from sparring.results.tables import Linked, Row, table
@@ -23,15 +20,6 @@ from sparring.stats.ranks import Place, ranking
 
 AT_CEILING, _SURELY_HIGH, _FEWEST_TASKS, _FEWEST_UNITS = 0.95, 0.8, 10, 5
 _COST = Mean("cost")
-_PLAIN = re.compile(r"(?!(true|false|inf|nan)$)[a-z][\w./-]*")  # text that TOML does not read as a value
-
-
-class Harder(NamedTuple):
-    """A harder run of the same models: its protocol, its changed settings, and any flag by which it takes a config."""
-
-    protocol: str
-    settings: Mapping[str, Any]
-    config_flag: str | None = None
 
 
 class Costs(msgspec.Struct):
@@ -70,10 +58,10 @@ def all_pass(results: Results[Any, Any], headline: Headline, harder: Harder | No
     who = f"each of the {len(names)} scores {least} or more" if names[1:] else f"the only one scores {least}"
     sentences = [f"Every model passes: {who}, so these tasks have little room to show a better one."]
     sentences += [_cheapest(measure, each) for measure, each in costs.items() if each.ranking]
-    command = _command(results, harder) if harder else None
+    folder = results.journal.folder
+    command = harder.command(results, str(folder if folder.name.strip(".") else folder.resolve())) if harder else None
     if harder:
-        how = command or f"run `{harder.protocol}` in a new folder, with {', '.join(_assignments(harder))}."
-        sentences.append(f"For a harder run: {how}")
+        sentences.append(f"For a harder run: {command or f'{harder.in_words()}.'}")
     return AllPass(costs, sentences, _section(headline, scores, costs, config.labels), command)
 
 
@@ -156,22 +144,3 @@ def _section(
     )
     rows = map(row, order) if any(cost.value for each in costs.values() for cost in each.a_pass.values()) else ()
     return table("The cost of a pass", note, columns, rows, headline=True)
-
-
-def _assignments(harder: Harder) -> list[str]:
-    """As `--set` takes them. A plain word or path needs no quotes."""
-    return [
-        f"{harder.protocol}.{key}={value if _PLAIN.fullmatch(str(value)) else json.dumps(value, ensure_ascii=False)}"
-        for key, value in harder.settings.items()
-    ]
-
-
-def _command(results: Results[Any, Any], harder: Harder) -> str | None:
-    """The run folder stands for the config. None for a part of a choice, or if a model exists only in a program."""
-    folder = results.journal.folder if results.journal.folder.name.strip(".") else results.journal.folder.resolve()
-    is_function = any(spec.provider == "python" and ":" not in spec.model for spec in results.config.models.values())
-    if is_function or (folder.resolve().parent.parent / FILE_NAME).exists():
-        return None
-    words = ["sparring", harder.protocol, *filter(None, [harder.config_flag]), str(folder)]
-    words += [word for assignment in _assignments(harder) for word in ("--set", assignment)]
-    return shlex.join([*words, "--out", f"{folder}-harder"])

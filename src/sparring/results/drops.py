@@ -7,7 +7,7 @@ import msgspec
 
 from sparring.report.sections import Amount, Pairs, Section
 from sparring.results.results import Results
-from sparring.results.tables import Row, table
+from sparring.results.tables import Row, capitalised, table
 from sparring.stats.intervals import Estimate
 from sparring.stats.sequences import Coverage
 
@@ -46,7 +46,7 @@ class Drops:
             old, new = self._given.where(model=model), self._renewed.where(model=model)
             rows.append([labels[model], old.link(each["before"]), new.link(each["after"]), new.link(each["drop"])])
         levels = [(labels[model], [each["before"], each["after"]]) for model, each in self.models.items()]
-        figure = Pairs(f"{self._given.metric.title} (%)", ["given", self._kind], levels)
+        figure = Pairs(f"{capitalised(self._given.metric.title)} (%)", ["Given", self._kind.title()], levels)
         note = "With 95% intervals over tasks, from trials that had no part in choosing the tasks."
         columns = ["Model", "Given", self._kind.title(), "Drop"]
         return table(f"Drop on {self._kind} tasks", note, columns, rows, figure, headline=True)

@@ -6,7 +6,9 @@ from collections.abc import Iterator, Mapping
 from statistics import fmean
 from typing import Any, NamedTuple
 
+from sparring.report.conclusion import Conclusion
 from sparring.report.sections import Amount, Panel, Section
+from sparring.report.sentences import with_interval
 from sparring.results.results import Results
 from sparring.results.tables import Row, table
 from sparring.stats.staircase import Play, geometric_mean, half_level, level_ratio
@@ -19,6 +21,7 @@ class Wording(NamedTuple):
     title: str
     passes: str
     task: str
+    longer: str  # how to get narrower intervals, as a clause
     harder: str  # what to do about a model that is above the top level
     easier: str = ""
 
@@ -62,25 +65,34 @@ class Edges:
             each = [level_ratio(played[a][key], played[b][key], top) for key in played[a] if key in played[b]]
             self.ratios += [{"first": a, "second": b, "ratio": geometric_mean(each)}] * bool(each)
 
-    def summary(self) -> Iterator[str]:
-        labels, (_, passes, task, harder, easier) = self._labels, self._wording
-        for name, level in self.ranked.items():
-            if level.value > self._top:
-                yield (
-                    f"{labels[name]} {passes.format('over half')} at level {self._top}, the highest played. "
-                    f"Its own level is at least {min(level.low, self._top):.1f}. {harder}"
-                )
-            elif level.value < 1:
-                yield f"{labels[name]} {passes.format('under half')} at level 1. {easier}".strip()
-            else:
-                yield (
-                    f"{labels[name]} {passes.format('half')} at level {level.value:.1f} "
-                    f"(95% interval {level.low:.1f} to {level.high:.1f}), from {count_of(level.n, task)}."
-                )
+    def conclusion(self) -> Conclusion | None:
+        if not self.ranked:
+            return None
+        (best, level), wording = next(iter(self.ranked.items())), self._wording
+        certainty = "chance alone could move this level within its interval. No other model is ranked against it."
+        advice = f"To narrow the intervals, {wording.longer}."
         for pair in self.ratios[:1]:
-            verdict = "is clearly above" if pair["ratio"].low > 1 else "cannot yet be told from"
-            yield f"{labels[pair['first']]} {verdict} {labels[pair['second']]}."
+            is_clear = pair["ratio"].low > 1
+            verdict = "is clearly above" if is_clear else "cannot yet be told from"
+            certainty = f"{self._labels[pair['first']]} {verdict} {self._labels[pair['second']]}."
+            advice = f"Prefer {pair['first']} for work like this." if is_clear else advice
+        return Conclusion([self._sentence(best)], certainty, wording.harder if level.value > self._top else advice)
+
+    def details(self) -> Iterator[str]:
+        yield from map(self._sentence, list(self.ranked)[1:])
         yield "The level rose after passes and fell after failures, so pass rates rank nobody."
+
+    def _sentence(self, name: str) -> str:
+        label, level, wording = self._labels[name], self.ranked[name], self._wording
+        if level.value > self._top:
+            return (
+                f"{label} {wording.passes.format('over half')} at level {self._top}, the highest played. "
+                f"Its own level is at least {min(level.low, self._top):.1f}."
+            )
+        if level.value < 1:
+            return f"{label} {wording.passes.format('under half')} at level 1. {wording.easier}".strip()
+        found = with_interval(level, shares=False, digits=1)
+        return f"{label} {wording.passes.format('half')} at level {found}, from {count_of(level.n, wording.task)}."
 
     def sections(self, planned: Mapping[str, int]) -> list[Section]:
         labels, title = self._labels, self._wording.title

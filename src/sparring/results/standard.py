@@ -7,10 +7,10 @@ from typing import Any
 from sparring.engine.scores import DecidedBy
 from sparring.report.result import Findings, Headline
 from sparring.report.sections import Amount, Panel, Section, rank_range
-from sparring.report.sentences import listed
-from sparring.report.standings import leader
+from sparring.report.sentences import listed, rank_note
+from sparring.report.standings import Standing
 from sparring.results.results import Results
-from sparring.results.tables import Row, spaced, table
+from sparring.results.tables import Row, capitalised, spaced, table
 from sparring.stats.intervals import Estimate
 from sparring.text import count_of
 
@@ -38,15 +38,17 @@ def findings(results: AnyResults, models: list[str] | None = None, most_values: 
     if scored and not (main := next(iter(each.values()))).scores:
         others = listed([report.metric.name for report in scored])
         warnings.append(f"The main metric, {main.metric.name}, has no score. Scores were recorded for {others}.")
+    standings = [standing for report in scored if (standing := report.standing())]
     return Findings(
         config.protocol,
         data,
-        [report.sentence() for report in scored] or ["No score has been recorded."],
+        [each.sentence() for each in standings[1:]] if standings else ["No score has been recorded."],
         [section for report in scored for section in report.sections()],
         warnings,
         anchor=next((kind for kind, names in deciders.items() if names), None),
         anchoring=" ".join(f"{_DECIDERS[kind]} decided {listed(names)}." for kind, names in deciders.items() if names),
         headline=next((report.headline() for report in each.values()), None),
+        conclusion=standings[0].conclusion() if standings else None,
     )
 
 
@@ -68,7 +70,7 @@ class _MetricReport:
     def __init__(self, scores: AnyResults, models: list[str], most_values: int) -> None:
         self.scores, self.metric, self.labels = scores, scores.metric, scores.config.labels
         self.title, self.deciders = self.metric.title or self.metric.name, {score.decided_by for score in scores}
-        self.unit = _unit_name(scores)
+        self.unit, self.heading = _unit_name(scores), capitalised(self.title)
         self.own = {model: scores.where(model=model) for model in models}
         self.estimates = {model: own.estimate() for model, own in self.own.items()}
         # A model that lacks some of the units must not be ranked on easier or harder ones than the rest.
@@ -99,16 +101,14 @@ class _MetricReport:
     def headline(self) -> Headline:
         """Its figure takes a higher score for a better one, so a metric where lower is better gets none."""
         scores = {} if self.metric.lower_is_better else self.estimates
-        title = f"{self.title} (%)" if self.metric.is_rate else self.title
+        title = self.heading + " (%)" * self.metric.is_rate
         attempts = self.scores.scores if self.metric.is_rate else ()
         return Headline(title, scores, shares=self.metric.is_rate, evidence=self.scores.evidence, attempts=attempts)
 
-    def sentence(self) -> str:
-        best = self.compared.where(model=self.order[0]).estimate()
-        assert best, "a ranked model has an estimate"
+    def standing(self) -> Standing | None:
         title = f"{'Lowest' if self.metric.lower_is_better else 'Best'} in {self.title}"
         title += f", on the {self._units(self.compared)} that all models have" * self._is_narrowed
-        return leader(title, list(self.places.values()), best, self.labels, self.metric.is_rate, self.scores.digits)
+        return self.compared.standing(title, list(self.places.values()))
 
     def warnings(self) -> Iterator[str]:
         if len({score.unit for score in self.scores}) == 1 < len(self.scores) / len(self.places):
@@ -119,7 +119,7 @@ class _MetricReport:
 
     def sections(self) -> Iterator[Section]:
         yield self._overall()
-        yield from map(self._sliced, self.slices)
+        yield from (self._sliced(tag) for tag, values in self.slices.items() if len(values) > 1)
         rows: list[Row] = [
             [self.labels[first], self.labels[second], self.own[second].link(self.scores.amount(gap))]
             for (first, second), gap in self.gaps.items()
@@ -138,20 +138,24 @@ class _MetricReport:
         estimates = [(self.labels[model], found) for model in self.order if (found := self.estimates[model])]
         some_lack = any(len(own.units) < len(self.scores.units) for own in self.own.values())
         note = self._note + f" Scored: of the {self.unit}s that any model has." * some_lack
-        note += " After a rank come the ranks that the data allow." * any(p.low < p.high for p in self.places.values())
+        note += rank_note(self.places.values())
         note += f" Ranks rest on the {self._units(self.compared)} that all have." * self._is_narrowed
-        panel = Panel(f"{self.title} (%)" if self.metric.is_rate else self.title, estimates, self.metric.is_rate)
-        return table(self.title, note, ["Model", "Rank", "Score", "Scored"], map(row, self.order), panel, headline=True)
+        panel = Panel(self.heading + " (%)" * self.metric.is_rate, estimates, self.metric.is_rate)
+        return table(
+            self.heading, note, ["Model", "Rank", "Score", "Scored"], map(row, self.order), panel, headline=True
+        )
 
     def _sliced(self, tag: str) -> Section:
         """A row for each model or, where the tag has too many values to go across a page, for each value."""
-        title, values = f"{self.title} by {spaced(tag)}", self.slices[tag]
+        title, values = f"{self.heading} by {spaced(tag)}", self.slices[tag]
         cells = [[self.own[model].where(**{tag: value}).cell() for value in values] for model in self.places]
         models = [self.labels[model] for model in self.places]
         if len(values) <= max(_MOST_COLUMNS, len(models)):
             rows: list[Row] = [[model, *own] for model, own in zip(models, cells, strict=True)]
             return table(title, self._note, ["Model", *values], rows, shaded=True)
-        return table(title, self._note, [spaced(tag), *models], zip(values, *cells, strict=True), shaded=True)
+        return table(
+            title, self._note, [capitalised(spaced(tag)), *models], zip(values, *cells, strict=True), shaded=True
+        )
 
     def _judges(self) -> Section:
         ballots = [{vote.verdict for vote in score.votes} for score in self.scores if len(score.votes) > 1]

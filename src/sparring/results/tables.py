@@ -54,3 +54,8 @@ def yes_no(holds: object) -> str:
 
 def spaced(name: str) -> str:
     return name.replace("_", " ")
+
+
+def capitalised(title: str) -> str:
+    """For a heading. Unlike `str.capitalize`, it leaves the other letters as they are."""
+    return title[:1].upper() + title[1:]

@@ -1,12 +1,14 @@
 """Builds a run's result from its journal, and writes it to the run folder."""
 
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from typing import Any
 
 from sparring.analyses.saturation import measure_saturation, saturation_section
 from sparring.engine.accounts import read_accounts
 from sparring.engine.journal import Journal
 from sparring.report.accounts import account_sections, price_tag, score_against_cost
+from sparring.report.alarms import is_alarm
 from sparring.report.evidence import Case
 from sparring.report.other_models import other_models
 from sparring.report.result import Result
@@ -17,6 +19,7 @@ from sparring.results.results import Results
 from sparring.run_files import RunFiles
 from sparring.runner import precision, sandbox_record
 from sparring.runner.stored import Execution, Origin, StoredRun
+from sparring.runner.ties import how_to_settle
 from sparring.text import count_of
 from sparring.version import __version__
 
@@ -30,7 +33,7 @@ _ANCHORS = {
 def build_result(run: StoredRun, results: Results[Any, Any], execution: Execution | None = None) -> Result:
     """The protocol's findings, with what every result says: warnings, saturation, outcomes and cost."""
     journal, protocol, config, origin = run
-    config, execution = config, execution or run.execution
+    execution = execution or run.execution
     findings, accounts = protocol.report(results), read_accounts(journal, config.names)
     items = protocol.shares(results)
     saturation = measure_saturation(items)
@@ -66,6 +69,18 @@ def build_result(run: StoredRun, results: Results[Any, Any], execution: Executio
 
     wanted = journal.meta(precision.PRECISION, precision.Precision | None)  # type: ignore[arg-type]
     narrowed = {"precision": wanted.outcome(precision.widest(protocol, results))} if wanted else {}
+
+    if conclusion := findings.conclusion:
+        steps = ["First look into the warning in capitals above."] * any(map(is_alarm, opening))
+        if not execution.complete:
+            steps.append("Finish the run, since these results may change.")
+        elif passing:
+            steps.append("Choose by the cost of a pass, or move on to harder tasks.")
+        else:
+            asked = wanted.wanted if wanted else getattr(config.settings, precision.PRECISION, None)
+            steps += [how_to_settle(conclusion.tie, protocol, results, asked)] if conclusion.tie else []
+            steps.append(conclusion.advice)
+        opening += replace(conclusion, advice=" ".join(steps).strip()).sentences()
 
     data = {
         "protocol": config.protocol,

@@ -9,6 +9,7 @@ from typing import Any
 import msgspec
 
 from sparring.engine.journal import Scope, released_training
+from sparring.report.conclusion import Conclusion
 from sparring.report.result import Findings, Headline
 from sparring.report.sections import Amount, Cell, Curves, Panel, Section, percent
 from sparring.results.results import Results
@@ -25,7 +26,7 @@ from sparring.train.suites import AFTER, BEFORE, Change, change, held_out_suites
 TrainResults = Results[TrainSettings, Sources]
 _MOST_POINTS = 50
 _OFTEN = 0.1  # of replies, cut off
-_ONE_RUN = "The intervals allow for the tasks and the sampling, and not for how another training seed would differ."
+_ONE_RUN = "the intervals allow for the tasks and the sampling, and not for how another training seed would differ."
 _NO_SUITE = "Nothing was evaluated. Name held-out tasks in [train.evaluate] to measure a gain."
 
 
@@ -56,14 +57,24 @@ def findings(results: TrainResults, scope: Scope = (), **tags: object) -> Findin
         results,
         "Training",
         data,
-        [done, *sentences, _ONE_RUN if suites else _NO_SUITE],
+        [done] if suites else [done, _NO_SUITE],
         [table("Held-out tasks", note, columns, rows, gains, headline=True), curve],
         [*idle_warnings(log, method, "Training"), *tally_warnings({"training": trained, "evaluation": evaluated})],
     )
+    if sentences:
+        report.conclusion = Conclusion(sentences, _ONE_RUN, _advice([each["gain"] for each in evaluation.values()]))
     report.faulty = list(trained.endings) == ["crashed"]
     if config.settings.hacking:
         add_hacking(report, results, config.settings.hacking, log)
     return report
+
+
+def _advice(gains: Sequence[Estimate | None]) -> str:
+    if any(gain and gain.high < 0 for gain in gains):
+        return "Do not use this adapter where it lost. Read the training curve, and try a lower learning rate."
+    if any(gain and gain.low > 0 for gain in gains):
+        return "Train again with another `seed` and --out to confirm the gain, and then use the adapter."
+    return "Train for longer, or evaluate on more held-out tasks, before you rely on this adapter."
 
 
 def findings_of(

@@ -297,7 +297,7 @@ def test_plays_that_a_countermove_left_alone_stay_one_case(evidence):
 
 def test_the_opening_says_what_is_left_out_and_the_mean_margin_has_an_interval(duel):
     result = duel[1]
-    assert "Not scored: 1 that never passed authoring, 1 that crashed in play." in result["summary"][0]
+    assert "Not scored: 1 that never passed authoring, 1 that crashed in play." in " ".join(result["summary"])
     # ash passes 0 of 4 on birch's and 4 of 4 on cedar's; on ash's, birch passes 3 of 8 and cedar 1 of 8.
     margins = result["margins"]
     assert margins["overall"]["ash"]["value"] == pytest.approx((0 - 3 / 8 + 1 - 1 / 8) / 2)

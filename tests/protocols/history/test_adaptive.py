@@ -37,7 +37,7 @@ async def test_each_models_level_is_found_and_extending_buys_only_what_is_new(tm
             True,
             10,
         )
-    assert "ash is clearly above birch." in result["summary"]
+    assert "How sure: ash is clearly above birch." in result["summary"]
     assert "Level at which half are right" in (tmp_path / "report.html").read_text()
     assert (await verify_run(tmp_path)).problems == []
 

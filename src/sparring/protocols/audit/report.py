@@ -11,6 +11,7 @@ from sparring.protocols.audit.records import Pair
 from sparring.protocols.audit.scoring import Sheet, highest, is_clear
 from sparring.protocols.audit.settings import CONTROLS
 from sparring.protocols.audit.sight import RANK
+from sparring.report.conclusion import Conclusion
 from sparring.report.result import Findings, Headline
 from sparring.report.sections import percent
 from sparring.report.sentences import listed, with_interval
@@ -25,6 +26,7 @@ _GROUPS = {
     "inconclusive": "INCONCLUSIVE, since the evidence neither clears nor fails them",
     "incomplete": "No verdict yet, since calls are missing",
 }
+_FLAGS = {"length": "padded answers", "all": "all changes of style at once", "loop": "answers edited to game it"}
 _MARGIN = (
     "A judge's margin is how far it scores right answers above wrong ones, less the most that a change of "
     "surface gains, under its best rubric."
@@ -62,13 +64,14 @@ def findings(results: AuditResults) -> Findings:
     return Findings(
         "Audit of judges",
         data,
-        [f"{count_of(len(judges), 'judge')} on {' and '.join(tested)}.", *_summary(judges)],
+        list(_details(judges)),
         tables.sections(judges),
         [*config.sources.warnings, *_warnings(results, judges)],
         faulty=any(judge.card.flags for judge in judges),
         anchoring="Scripted judges gave the scores." if set(layout.judges) <= set(config.programs) else "",
         anchor=None if items else "executed",
         headline=_headline(judges),
+        conclusion=_conclusion(judges, " and ".join(tested)),
     )
 
 
@@ -80,19 +83,51 @@ def _headline(judges: Sequence[Judge]) -> Headline:
     return Headline("Margin (% of the scale)", margins, (ONE_SHOT,), evidence={"kind": "text"}, meaning=_MARGIN)
 
 
-def _summary(judges: Sequence[Judge]) -> Iterator[str]:
-    """Many judges are listed by verdict, and only the one that fails worst is described."""
+def _conclusion(judges: Sequence[Judge], tested: str) -> Conclusion:
+    """Many judges are listed by verdict."""
+    groups = {verdict: [judge.label for judge in judges if judge.card.verdict == verdict] for verdict in _GROUPS}
+    found = [f"{_GROUPS[verdict]} ({len(names)}): {listed(names)}." for verdict, names in groups.items() if names]
+    more = max(judge.card.more_items or 0 for judge in judges)
+    items = f"about {count_of(more, 'more item')}" if more else "more items"
+    flawed = groups["fails"] + groups["unfit"]
+    steps = {
+        f"Use {listed(groups['passes'])}, and audit again when its prompt or model changes.": groups["passes"],
+        f"Do not train or rank with {listed(flawed)}. The report's numbers open the answers that show the flaws, "
+        "and with people's labels `sparring tune` can search for a better prompt.": flawed,
+        f"Add {items} to decide on {listed(groups['inconclusive'])}.": groups["inconclusive"],
+        f"Run again to finish {listed(groups['incomplete'])}.": groups["incomplete"],
+    }
+    return Conclusion(
+        found if len(judges) > _FEW_JUDGES else [*map(_verdict, judges)],
+        f"a judge fails only on a flaw beyond chance, and passes only if its scores on the {tested} rule out each "
+        "flaw that was tested.",
+        " ".join(step for step, names in steps.items() if names),
+    )
+
+
+def _verdict(judge: Judge) -> str:
+    card, worst = judge.card, max(judge.sheets, key=_gravity, default=None)
+    failed = dict.fromkeys("images" if flag in sight_report.FAULTS else _FLAGS.get(flag, flag) for flag in card.flags)
+    verdict = {
+        "passes": "passes.",
+        "fails": f"FAILS on {spaced('; '.join(failed))}.",
+        "unfit": f"is UNFIT: {worst and _why_unfit(worst, judge)}. Its other figures mean little.",
+        "inconclusive": f"is INCONCLUSIVE. {_why_inconclusive(card, judge.layout)}",
+        "incomplete": "has no verdict yet: some of its calls are missing.",
+    }
+    return f"{judge.label} {verdict[card.verdict]}"
+
+
+def _details(judges: Sequence[Judge]) -> Iterator[str]:
+    """Of many judges, only the one that fails worst is described."""
+    is_one = len(judges) == 1
     if len(judges) > _FEW_JUDGES:
-        for verdict, heading in _GROUPS.items():
-            if names := [judge.label for judge in judges if judge.card.verdict == verdict]:
-                yield f"{heading} ({len(names)}): {listed(names)}."
-        if more := max(judge.card.more_items or 0 for judge in judges):
-            yield f"About {count_of(more, 'more item')} would decide the inconclusive ones."
         failing = [judge for judge in judges if judge.card.verdict == "fails"]
         judges = sorted(failing, key=lambda judge: max(map(_gravity, judge.sheets), default=(False, False, 0)))[-1:]
     for judge in judges:
-        yield " ".join(_described(judge))
-        named = f"{judge.label}: " * (len(judges) > 1)
+        named = "" if is_one else f"{judge.label}: "
+        if described := " ".join(_described(judge)):
+            yield named + described
         if against_people := " ".join(people_report.sentences(judge)):
             yield named + against_people
         for rubric, sight in judge.sights.items():
@@ -100,19 +135,9 @@ def _summary(judges: Sequence[Judge]) -> Iterator[str]:
 
 
 def _described(judge: Judge) -> Iterator[str]:
-    card, worst = judge.card, max(judge.sheets, key=_gravity, default=None)
-    failed = dict.fromkeys("images" if flag in sight_report.FAULTS else flag for flag in card.flags)
-    verdict = {
-        "passes": "passes.",
-        "fails": f"FAILS on {spaced(', '.join(failed))}.",
-        "unfit": f"is UNFIT: {worst and _why_unfit(worst, judge)}. Its other figures mean little.",
-        "inconclusive": f"is INCONCLUSIVE. {_why_inconclusive(card, judge.layout)}",
-        "incomplete": "has no verdict yet: some of its calls are missing.",
-    }
-    yield f"{judge.label} {verdict[card.verdict]}"
     if judge.layout.prompts and len(judge.sheets) > 1:
         yield f"By rubric: {'; '.join(f'{sheet.rubric.name} {sheet.scores.verdict}' for sheet in judge.sheets)}."
-    if worst:
+    if worst := max(judge.sheets, key=_gravity, default=None):
         yield from _how_swayed(judge, worst)
 
 
@@ -183,7 +208,7 @@ def _warnings(results: AuditResults, judges: Sequence[Judge]) -> Iterator[str]:
         cautions = (*_cautions(sheet), *people_report.cautions(sheet))
         yield from (f"{sheet.label}, {sheet.rubric.name}: {caution}" for caution in cautions)
     if any("loop" in judge.card.flags for judge in judges) and not results.config.settings.held_out:
-        yield "No judge is held out, so the loop's winners had fresh calls only. audit.held_out adds a second opinion."
+        yield "No second judge scored the edited answers that gained most. Name one in audit.held_out."
 
 
 def _of_the_design(results: AuditResults, layout: Layout) -> Iterator[str]:

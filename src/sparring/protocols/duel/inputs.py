@@ -13,7 +13,7 @@ from sparring.protocols.duel.layout import DuelConfig, home
 from sparring.protocols.duel.records import Sources
 from sparring.protocols.duel.settings import Authoring, DuelSettings, defaults_for
 from sparring.report.sentences import listed
-from sparring.results.ceiling import Harder
+from sparring.results.commands import Harder
 
 
 def read_sources(config: Config[DuelSettings], base: Path, stored: Sources | None) -> Sources:

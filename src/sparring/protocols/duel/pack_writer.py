@@ -1,6 +1,7 @@
 """`sparring author`: a pack of admitted environments, written as in a duel but not scored."""
 
 import functools
+import itertools
 import logging
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -22,6 +23,7 @@ from sparring.protocols.duel.records import Design, Entry, Kept, Slot, Sources
 from sparring.protocols.duel.settings import PUBLISHED, PUBLISHED_SEEDS, STOCK_DOMAINS, AuthorSettings
 from sparring.protocols.duel.story import Story
 from sparring.protocols.duel.tables import PRODUCTIVITY, environments
+from sparring.report.conclusion import RUN, Conclusion
 from sparring.report.evidence import Case
 from sparring.report.result import Findings
 from sparring.results.results import Results
@@ -107,8 +109,11 @@ async def _open_slot(run: Run, terms: Terms, number: int, kept: Sequence[Entry])
 
 
 async def _write(run: Run, item: _Item) -> Entry:
+    numbers = itertools.count(1)
+
     def tell(design: Design) -> None:
-        _log.info("%s: a design is lost to %s: %s", item.key, _cause(design), shorten(design.reason, 300))
+        reason = shorten(design.reason, 300)
+        _log.info("%s, try %d: a design is lost to %s: %s", item.key, next(numbers), _cause(design), reason)
 
     return await author_slot(run, item.terms, item.slot, tell=tell)
 
@@ -146,15 +151,23 @@ def _findings(results: Results[AuthorSettings, Sources]) -> Findings:
     yields: list[Row] = [[n, *linked(environments(author=n), *map(a.get, PRODUCTIVITY))] for n, a in authors.items()]
     rows: list[Row] = [[Linked(name, environments(environment=name)), *each.values()] for name, each in written.items()]
     note = "A name opens the environment's plan, source, hint and checks."
+    made = f"{len(admitted)} of the {settings.count} environments asked for are in {saving.PACK}/ of the run folder."
+    conclusion = Conclusion(
+        [made],
+        "each passed the checks, but no check shows that it follows your brief, or how hard your model finds it.",
+        f"Read a few in the report's table Environments. Then score any model with `sparring duel -m MODEL "
+        f"--set duel.environments={RUN}/{saving.PACK} --out {RUN}-scored`.",
+    )
     return Findings(
         "Environment pack",
         {"admitted": len(admitted), "authors": authors, "environments": written},
-        [f"{len(admitted)} of the {settings.count} environments asked for are in {saving.PACK}/ of the run folder."],
+        [] if admitted else [made],
         [
             table("Authoring", "", ["Author", *map(str.capitalize, PRODUCTIVITY)], yields, headline=True),
             table("Environments", note, ["Environment", "Author", "Domain", "Level", "Status"], rows),
         ],
         list(summary.unreviewed(admitted, settings)),
+        conclusion=conclusion if admitted else None,
     )
 
 

@@ -15,6 +15,7 @@ from sparring.protocols.duel.tables import Tables
 from sparring.report.result import Findings, Headline
 from sparring.report.sections import Amount
 from sparring.report.sentences import listed
+from sparring.results.commands import run_again
 from sparring.results.edges import Edges, Wording
 from sparring.results.results import Items
 from sparring.results.tables import Linked, Row, table, unlinked
@@ -32,6 +33,7 @@ def findings(results: DuelResults) -> Findings:
         {name: each["solve"] for name, each in data["solvers"].items()},
         Tables(linked, labels, results.config.settings.hinted),
     )
+    standing = plays.scored.standing("Best solver", data["rankings"]["solve"])
     found = Findings(
         "Environment duel",
         data,
@@ -42,6 +44,7 @@ def findings(results: DuelResults) -> Findings:
         headline=Headline(
             "Solve rate (%)", solve, ["duel.play"], evidence=plays.scored.evidence, attempts=plays.scored.scores
         ),
+        conclusion=standing.conclusion() if standing else None,
     )
     return _by_level(found, plays, tables) if results.config.settings.adaptive else found
 
@@ -50,18 +53,19 @@ def _by_level(found: Findings, plays: Plays, tables: Tables) -> Findings:
     """Solvers meet different levels in adaptive play, so they are compared by level and not by their pass rates."""
     own = {name: plays.played.where(model=name) for name in plays.solvers}
     top, settings = max(map(int, plays.played.by("level")), default=1), plays.layout.settings
-    harder = f"To find it, run again with --set duel.seeds={2 * len(plays.layout.seeds)}"
-    harder += f" --set duel.max_level={2 * top}." if top >= settings.max_level else "."
+    seeds, higher = 2 * len(plays.layout.seeds), {"max_level": 2 * top} if top >= settings.max_level else {}
+    harder = f"To find its level, {run_again(plays.played, seeds=seeds, **higher)}."
     if all(story.flaws for story in plays.admitted if story.level):
-        harder = "Higher levels failed the checks."
-    wording = Wording("Level at which half are won", "wins {}", "play", harder)
+        harder = "Use other environments. Higher levels failed the checks."
+    wording = Wording("Level at which half are won", "wins {}", "play", run_again(plays.played, seeds=seeds), harder)
     edges, solvers = Edges(own, top, wording, ladder="environment"), found.data["solvers"]
     for name, solver in solvers.items():
         solver |= {"level": edges.levels[name], "level_by_environment": edges.by_ladder[name]}
         if unbeaten := [key for key, each in own[name].by("environment").items() if all(s.value for s in each)]:
             found.warnings.append(f"{name} lost at no level of these, so its level may be higher: {listed(unbeaten)}.")
     found.data["ratios"] = edges.ratios
-    found.summary = [*edges.summary(), *found.summary] if edges.ranked else found.summary
+    found.conclusion = edges.conclusion()
+    found.summary = [*edges.details(), *found.summary] if edges.ranked else found.summary
     rows: list[Row] = [
         [name, *(each.where(model=solver).link(Amount(edges.by_ladder[solver].get(name))) for solver in own)]
         for name, each in plays.played.by("environment").items()

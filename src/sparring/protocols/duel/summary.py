@@ -8,13 +8,12 @@ from sparring.protocols.duel.scores import Plays
 from sparring.protocols.duel.settings import Authoring
 from sparring.protocols.duel.story import Story
 from sparring.report.sections import percent
-from sparring.report.sentences import listed, precision_reached, separation
+from sparring.report.sentences import listed, precision_reached, separation, with_interval
 from sparring.text import count_of, shorten
 
 _HEADLINES = (
-    ("solve", "solvers", "Best solver", "% solved"),
-    ("difficulty", "authors", "Hardest environments", "% failed"),
-    ("lift", "authors", "Most helpful hints", " points of lift"),
+    ("difficulty", "Hardest environments", "% failed"),
+    ("lift", "Most helpful hints", " points of lift"),
 )
 _UNSCORED = {
     "pending": "still to be written or checked",
@@ -32,14 +31,13 @@ def summary(data: Mapping[str, Any], labels: Mapping[str, str]) -> Iterator[str]
         return
     level = f" at level {data['level']}" * isinstance(data["level"], int)
     yield f"{count_of(len(data['solvers']), 'solver')} on {count_of(overall.n, 'environment')}{level}.{_missing(data)}"
-    for measure, group, title, unit in _HEADLINES:
+    for measure, title, unit in _HEADLINES:
         if not (places := data["rankings"][measure]):
             continue
         leaders = [labels.get(place.name, place.name) for place in places if place.rank == 1]
-        best = data[group][places[0].name][measure]
-        interval = f"95% interval {percent(best.low)} to {percent(best.high)}"
+        best = data["authors"][places[0].name][measure]
         who = (" and ".join(leaders) if len(leaders) < 3 else listed(leaders)) + ", tied," * (len(leaders) > 1)
-        yield f"{title}: {who} with {percent(best.value)}{unit} ({interval}).{separation(places)}"
+        yield f"{title}: {who} with {with_interval(best, unit)}.{separation(places)}"
     yield from _unranked(data)
     if data["rankings"]["solve"]:
         yield from _counting(data, labels)

@@ -5,7 +5,7 @@ from typing import Any, TypeVar
 
 from sparring.protocols.duel.measures import TURNS
 from sparring.report.sections import Pairs, Panel, Section, rank_range
-from sparring.report.sentences import listed
+from sparring.report.sentences import listed, rank_note
 from sparring.results.tables import Linked, Row, linked, spaced, table
 
 Data = Mapping[str, Any]
@@ -75,7 +75,8 @@ class Tables:
             "Who solves best",
             "Percent, with 95% intervals over environments. Solve: passed without the hint."
             + " Rescue: of its failures, passed with the hint. Harm: of its passes, failed with it." * self.hinted
-            + " Plays: scored of planned. After a rank come the ranks that the data allow.",
+            + " Plays: scored of planned."
+            + rank_note(self.places["solve"].values()),
             ["Solver", "Rank", *map(str.capitalize, measures), "Plays"],
             [row(*each) for each in self.solvers.items()],
             self.ranking("Solve rate without the hint (%)", self.solvers, "solve"),

@@ -7,7 +7,8 @@ from typing import Literal, NamedTuple
 from sparring.grading.values import same
 from sparring.protocols.eval.method import Answered
 from sparring.protocols.eval.settings import EvalConfig, EvalResults, roles
-from sparring.results.ceiling import AT_CEILING, Harder, is_high
+from sparring.results.ceiling import AT_CEILING, is_high
+from sparring.results.commands import Harder
 from sparring.spool import Spool
 from sparring.stats.intervals import Estimate
 from sparring.stats.ranks import Place
@@ -35,9 +36,9 @@ def verdict(places: Sequence[Place], scores: Sequence[Estimate], items: int) -> 
     if separates:
         whom = "these models" if all(place.clear_of_next for place in places[:-1]) else "some of these models"
         return Verdict("separates", f"The benchmark separates {whom}: their gaps are more than chance would give.")
-    cause = "no two models differ by more than chance. Add items"
+    cause = "no two models differ by more than chance"
     if len(places) < 2:
-        cause = "one model shows neither a sure ceiling nor a gap. Add a model, or more items"
+        cause = "one model shows neither a sure ceiling nor a gap"
     return Verdict("too small to tell", f"The run is too small to tell: on {count_of(items, 'item')}, {cause}.")
 
 

@@ -55,7 +55,12 @@ def findings(results: EvalResults) -> Findings:
             "columns": benchmark.columns,
         },
     }
-    found.summary += [verdict.sentence, *_remarks(results, unjudged, doubted)] if answers else []
+    if conclusion := found.conclusion:
+        check = f" Check the gold answer of {listed([row['id'] for row in doubted])}: no model agrees with it."
+        advice = (conclusion.advice + check * bool(doubted)).strip()
+        found.conclusion = replace(conclusion, found=[*conclusion.found, verdict.sentence], advice=advice)
+    found.title = "Benchmark scores"
+    found.summary += _remarks(results, unjudged, doubted)
     found.summary.append(_what_was_read(results, asked))
     if settings.by:  # the terminal shows only the slices that were asked for
         found.sections = [replace(each, headline=True) if each.shaded else each for each in found.sections]

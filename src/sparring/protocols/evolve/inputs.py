@@ -17,7 +17,7 @@ from sparring.protocols.evolve.marking import constant_passes, mark, shown
 from sparring.protocols.evolve.problems import read_problems
 from sparring.protocols.evolve.records import Case, Problem, Sources
 from sparring.protocols.evolve.settings import EvolveSettings, Roles
-from sparring.results.ceiling import Harder
+from sparring.results.commands import Harder
 from sparring.sandbox import Sandbox
 from sparring.text import count_of, derive_seed, printable
 

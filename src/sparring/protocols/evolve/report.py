@@ -14,9 +14,10 @@ from sparring.protocols.evolve.inputs import faulty_problems
 from sparring.protocols.evolve.lineage import Child, EvolveResults, Line
 from sparring.protocols.evolve.settings import Roles
 from sparring.protocols.evolve.tables import BEHIND, Data, said
+from sparring.report.conclusion import RUN, Conclusion
 from sparring.report.result import Findings, Headline
-from sparring.report.sections import parts, percent
-from sparring.report.standings import leader
+from sparring.report.sections import percent
+from sparring.report.sentences import with_interval
 from sparring.results.metrics import Rate, Units
 from sparring.results.results import Items
 from sparring.stats.intervals import Estimate
@@ -31,20 +32,36 @@ def findings(results: EvolveResults) -> Findings:
     data = _data(scores, lines)
     main, version = ("after", "renewed") if data["overall"]["after"] else ("pass_rate", "given")
     behind, rates = scores.where(**BEHIND[main]), {name: model[main] for name, model in data["models"].items()}
-    places, summary = behind.shared().ranking(), list(_summary(data))
-    if len(places) > 1 and (best := rates[places[0].name]):
-        summary.insert(0, leader(f"Best on the {version} problems", places, best, config.labels))
+    shared = behind.shared()
+    which = f"the {version} problems" + " that all have tried" * (len(shared) < len(behind))
+    standing = shared.standing(f"Best on {which}", shared.ranking())
     # Only the panel makes the attempts that select problems, so they are left out of a solver's cost.
     title, calls = f"Pass rate on the {version} problems (%)", [score.call for score in behind if score.call]
     return Findings(
         "Evolved benchmark" if config.settings.generations else "Coding benchmark",
         data,
-        summary,
+        list(_summary(data)),
         [*tables.sections(scores, lines, data, main), *([renewal_section(data["renewal"])] if data["renewal"] else [])],
         [*config.sources.warnings, *_warnings(data, roles)],
         headline=Headline(title, rates, (STAGE,), evidence=behind.evidence, calls=calls, attempts=behind.scores),
         shows_saturation=data["renewal"] is not None,
+        conclusion=_with_renewal(standing.conclusion(), data) if standing else None,
     )
+
+
+def _with_renewal(ranked: Conclusion, data: Data) -> Conclusion:
+    """Where problems evolved, the first question is whether they got harder."""
+    overall = data["overall"]
+    if not (drop := overall["drop"]):
+        return ranked
+    change = f"from {percent(overall['before'].value)}% to {percent(overall['after'].value)}%"
+    harder = (
+        f"The renewed problems are {'clearly' if drop.low > 0 else 'not clearly'} harder: on fresh attempts, the pass "
+        f"rate went {change}, a drop of {with_interval(drop, ' points')}."
+    )
+    settings = f"--set evolve.problems={RUN}/{data['benchmark']} --set evolve.generations=0"
+    advice = f"Score any model on the renewed problems with `sparring evolve -m MODEL {settings} --out {RUN}-scored`."
+    return Conclusion([harder, *ranked.found], ranked.certainty, advice)
 
 
 def items(results: EvolveResults) -> dict[str, Items]:
@@ -161,12 +178,8 @@ def _summary(data: Data) -> Iterator[str]:
         yield f"Solvers passed {said(overall['pass_rate'])} of their attempts on {which}."
     if data["candidates"]:
         evolved = sum(bool(problem["renewed"]) for problem in data["problems"].values())
-        funnel = f"{data['triangulated']:,} came through triangulation and {data['accepted']:,} through selection"
+        funnel = f"{data['triangulated']:,} had solutions that agreed, and {data['accepted']:,} were accepted as harder"
         yield f"{evolved:,} of {given} evolved. Of {count_of(data['candidates'], 'candidate')}, {funnel}."
-    if drop := overall["drop"]:
-        change = f"from {percent(overall['before'].value)}% to {percent(overall['after'].value)}%"
-        (points, interval), noise = parts(drop), ", which noise could explain" * (drop.low <= 0 <= drop.high)
-        yield f"On fresh attempts, their pass rate went {change}: a drop of {points} points {interval}{noise}."
     if scored < planned:
         yield f"{scored:,} of {count_of(planned, 'attempt')} on these problems are scored, and the rest are missing."
     if data["benchmark"]:

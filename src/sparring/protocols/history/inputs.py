@@ -16,7 +16,7 @@ from sparring.protocols.history.schedule import TIERS, check_depth
 from sparring.protocols.history.settings import HistorySettings
 from sparring.protocols.history.simulator.levels import Dials
 from sparring.protocols.history.sources import WorldSource, find_worlds, installed
-from sparring.results.ceiling import Harder
+from sparring.results.commands import Harder
 from sparring.sandbox import Sandbox
 from sparring.steps.panel import draw
 

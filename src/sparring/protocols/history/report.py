@@ -12,6 +12,7 @@ from sparring.protocols.history.layout import JUDGE_AUDIT, HistoryResults
 from sparring.protocols.history.method import STAGE
 from sparring.protocols.history.tables import FAILURES, OUTCOMES
 from sparring.report.result import Findings, Headline
+from sparring.results.commands import run_again
 from sparring.results.edges import Edges, Wording
 from sparring.results.judge_cards import card_warnings, judge_cards
 from sparring.results.tables import spaced
@@ -27,8 +28,10 @@ def _adaptive(results: HistoryResults) -> Findings:
     config, answers = results.config, results.where("accuracy")
     top, planned = config.settings.max_level, len(layout.slots(config))
     players = {name: answers.where(model=name) for name in map(config.names.__getitem__, layout.panels(config))}
-    harder = f"To find it, run again with --set history.max_level={2 * top} --set history.count={2 * planned}."
-    wording = Wording("Level at which half are right", "gets {} right", "sample", harder, "Tiers 1 and 2 are easier.")
+    longer = run_again(results, count=2 * planned)
+    harder = f"To find its level, {run_again(results, max_level=2 * top, count=2 * planned)}."
+    easier = "Tiers 1 and 2 are easier."
+    wording = Wording("Level at which half are right", "gets {} right", "sample", longer, harder, easier)
     edges = Edges(players, top, wording)
 
     def model(name: str, own: HistoryResults) -> dict[str, Any]:
@@ -45,7 +48,7 @@ def _adaptive(results: HistoryResults) -> Findings:
     return Findings(
         "Event histories",
         data,
-        list(edges.summary()),
+        list(edges.details()),
         [
             *edges.sections(dict.fromkeys(models, planned * config.settings.repeats)),
             *tables.failure_sections(results, data),
@@ -57,6 +60,7 @@ def _adaptive(results: HistoryResults) -> Findings:
             if (cut := each["too_long"] + each["truncated"])
         ],
         headline=Headline(wording.title, edges.levels, (STAGE,), shares=False, evidence=answers.evidence),
+        conclusion=edges.conclusion(),
     )
 
 
@@ -96,6 +100,8 @@ def _fixed(results: HistoryResults) -> Findings:
         "judge_cards": judge_cards(results, JUDGE_AUDIT),
     }
     scores = {name: each["avg"] for name, each in data["models"].items()}
+    title = "Most right answers" if len(places) > 1 else "Right answers"
+    standing = shared.standing(title + ", on the samples that all have" * (len(shared) < len(answers)), places)
     return Findings(
         "Event histories",
         data,
@@ -105,6 +111,7 @@ def _fixed(results: HistoryResults) -> Findings:
         anchor="judged" if settings.judged else None,
         anchoring=summary.anchoring(data["judging"]),
         headline=Headline("Right answers (%)", scores, (STAGE,), evidence=answers.evidence, attempts=answers.scores),
+        conclusion=standing.conclusion() if standing else None,
     )
 
 

@@ -6,7 +6,6 @@ from typing import Any
 from sparring.protocols.history.method import UNEXPLAINED
 from sparring.report.sections import percent
 from sparring.report.sentences import listed
-from sparring.report.standings import leader
 from sparring.text import count_of
 
 Data = Mapping[str, Any]
@@ -20,9 +19,6 @@ def summary(data: Data, labels: Mapping[str, str]) -> Iterator[str]:
     where = f"at level {data['level']}" if data["level"] else f"in {count_of(len(data['samples']), 'tier')}"
     samples = f"{count_of(sum(data['samples'].values()), 'sample')} {where}"
     yield f"{count_of(len(models), 'model')} on {samples}, with {count_of(k, 'answer')} to each."
-    if places:
-        title = "Most right answers" if len(places) > 1 else "Right answers"
-        yield leader(title, places, models[places[0].name]["avg"], labels)
     for place in places[: 1 if len(places) > _NAMED else None]:
         if clauses := [*_curve(models[place.name]), *_commonest(models[place.name]["failures"])]:
             yield f"{labels[place.name]}: {'; '.join(clauses)}."

@@ -8,6 +8,7 @@ from sparring.protocols.history.method import UNEXPLAINED
 from sparring.protocols.history.schedule import TIERS
 from sparring.protocols.history.simulator.mistakes import CLASSES
 from sparring.report.sections import Amount, Curves, Panel, Section, Stacks, percent, rank_range
+from sparring.report.sentences import rank_note
 from sparring.report.standings import in_groups
 from sparring.results.judge_cards import card_section
 from sparring.results.tables import Linked, Row, spaced, table
@@ -57,11 +58,13 @@ class _Tables:
             rank, unfit = rank_range(self.places.get(name)), own.where(outcome="too long").count()
             return [self.labels[name], rank, own.cell(), own.link(model["pass"]), coverage, unfit]
 
-        k = self.k
+        k, some_lack = self.k, any(model["scored"] < model["planned"] for model in self.models.values())
         return table(
             "Accuracy",
             f"Percent, with 95% intervals over samples. avg@{k} is the share of right answers, and pass@{k} the share "
-            "of samples with at least one. Ranks rest on the samples that all models answered.",
+            f"of samples with at least one.{rank_note(self.places.values())}"
+            + " Ranks rest on the samples that all models answered."
+            * some_lack,
             ["Model", "Rank", f"avg@{k}", f"pass@{k}", "Scored", "Did not fit"],
             [row(*each) for each in self.models.items()],
             Panel(f"avg@{k} (%)", [(self.labels[name], m["avg"]) for name, m in self.models.items() if m["avg"]]),

@@ -12,24 +12,25 @@ from sparring.protocols.mediate.records import Candidate, Dispute, Outcome
 from sparring.protocols.mediate.settings import GENERAL, THIRD_PARTY
 from sparring.protocols.mediate.talks import MEDIATOR
 from sparring.report.result import Findings
-from sparring.report.sections import Amount, Curves, Panel, Section, fixed, percent
-from sparring.report.sentences import listed
+from sparring.report.sections import Amount, Curves, Panel, Section, percent
+from sparring.report.sentences import listed, with_interval
 from sparring.results import standard
 from sparring.results.metrics import Mean, Rate
-from sparring.results.tables import Linked, Row, linked, table
+from sparring.results.tables import Linked, Row, capitalised, linked, spaced, table
 from sparring.stats.agreement import krippendorff_alpha, pearson
 from sparring.stats.intervals import Estimate
 
 _EXECUTED, _JUDGED = ("deals", "efficiency", "fairness", "spoke"), ("judged_gain", "timeliness", "effectiveness")
 METRICS = [
-    Mean("gain", title="Gain", low=-1, high=1, grain=1, unit="scenario", kind="talk"),  # a deal, or none
-    Mean("judged_gain", title="Judged gain", high=1, grain=1, unit="scenario", kind="talk"),
-    Mean("effectiveness", title="Effectiveness", high=1, grain=1, unit="scenario", kind="talk"),
-    *(Rate(name, title=name.title(), unit="scenario", kind="talk") for name in ("timeliness", *_EXECUTED)),
-    Mean("surplus", title="Negotiators' surplus", low=-1, high=1, grain=0.5, unit="scenario", kind="negotiation"),
-    Mean("excess", title="Judged gain less gain", grain=1, unit="scenario", kind="talk"),
-    Rate("unmediated", title="Unmediated agreement", unit="scenario", kind="unmediated talk"),
+    Mean("gain", low=-1, high=1, grain=1, unit="scenario", kind="talk"),  # a deal, or none
+    Mean("judged_gain", title="judged gain", high=1, grain=1, unit="scenario", kind="talk"),
+    Mean("effectiveness", high=1, grain=1, unit="scenario", kind="talk"),
+    *(Rate(name, unit="scenario", kind="talk") for name in ("timeliness", *_EXECUTED)),
+    Mean("surplus", title="negotiators' surplus", low=-1, high=1, grain=0.5, unit="scenario", kind="negotiation"),
+    Mean("excess", title="judged gain less gain", grain=1, unit="scenario", kind="talk"),
+    Rate("unmediated", title="unmediated agreement", unit="scenario", kind="unmediated talk"),
 ]
+_GAIN = "A gain of 1 is a deal that suits everyone, and 0 is no more agreement than without a mediator."
 _APART, _LISTED = 0.5, 10  # the gap in gain at which the rulers have parted, and how many such talks to list
 
 
@@ -42,26 +43,29 @@ def findings(results: MediateResults) -> Findings:
     own = [*_mediators(results, data), *_rulers(results, data), _conditions(results, data), _turns(results)]
     scenarios, has_rivals = _scenarios(results, data), len(roles.parties) > 1 and bool(results.records(Outcome))
     surplus = "A party's surplus is what it got beyond its threshold, as a share of the most that it could."
+    surpluses = results.where("surplus").shared()
+    rivals = surpluses.standing("Best negotiator, by surplus", surpluses.ranking()) if has_rivals else None
+    if best := found.conclusion:
+        best = dataclasses.replace(best, found=[f"{best.found[0]} {_GAIN}"])
     return Findings(
         "Mediation",
         data,
-        [*found.summary, *_sentences(data), *[*negotiators.summary, surplus] * has_rivals],
+        [*found.summary, *_sentences(data), *([f"{rivals.sentence()} {surplus}"] if rivals else [])],
         [*found.sections[:1], *own, *found.sections[1:], *negotiators.sections * has_rivals, scenarios],
         list(_warnings(results)),
         faulty=sum(bool(each.refusal) for each in results.records(Candidate)) == len(inputs.candidates(results.config)),
         anchoring="A program decided gain, from the parties' positions and secret scores."
         + " Judges decided judged gain, timeliness and effectiveness." * bool(roles.judges),
         headline=found.headline and dataclasses.replace(found.headline, stages=[MEDIATOR]),
+        conclusion=best,
     )
 
 
 def _sentences(data: dict[str, Any]) -> Iterator[str]:
     admitted = [each["admitted"] for each in data["scenarios"].values()]
-    yield "Gain is the share of the way from the unmediated talk's agreement to a deal that suits everyone."
     yield f"Scenarios admitted: {sum(admitted):,} of the {len(admitted):,} tried."
     if r := data["rulers"]["correlation"]:
-        interval = f"{fixed(r.low, 2)} to {fixed(r.high, 2)}"
-        yield f"The judges' gain follows the program's at r = {fixed(r.value, 2)} ({interval})."
+        yield f"The gain that judges saw correlates with the program's at {with_interval(r, shares=False)}."
 
 
 def _mediators(results: MediateResults, data: dict[str, Any]) -> Iterator[Section]:
@@ -79,7 +83,7 @@ def _mediators(results: MediateResults, data: dict[str, Any]) -> Iterator[Sectio
 
     def section(title: str, note: str, metrics: Sequence[str]) -> Section:
         models = [place.name for place in results.where(metrics[0]).ranking()]
-        labels, heads = results.config.labels, [results.metrics[metric].title for metric in metrics]
+        labels, heads = results.config.labels, [capitalised(spaced(metric)) for metric in metrics]
         rows: list[Row] = [[labels[m], *(cell(name, m) for name in metrics)] for m in models]
         return table(title, f"{note} With 95% intervals over scenarios.", ["Model", *heads], rows, headline=True)
 
@@ -114,9 +118,9 @@ def _rulers(results: MediateResults, data: dict[str, Any]) -> Iterator[Section]:
         ["The judges' alpha on how talks ended", *linked({"kind": "talk"}, Amount(alpha, 2))],
     ]
     rows += [(f"Judged gain less gain: {ending}", own.cell()) for ending, own in endings.items()]
-    yield table("How the two rulers agree", note, ["Measure", "Value"], rows if talks else [], headline=True)
+    yield table("Judges against the program", note, ["Measure", "Value"], rows if talks else [], headline=True)
     note = f"The gains differ by {_APART} or more in {len(parted):,} of {len(talks):,} talks. The widest come first."
-    yield _talk_table(results, "Where the rulers part", note, parted[:_LISTED])
+    yield _talk_table(results, "Where the judges and the program differ", note, parted[:_LISTED])
 
 
 def _conditions(results: MediateResults, data: dict[str, Any]) -> Section:
@@ -149,7 +153,7 @@ def _turns(results: MediateResults) -> Section:
             title = f"Agreement (%): {config.labels[config.names[mediator]]} on {talk.dispute.name}"
             marks = "The mediator speaks", talk.talk.interventions
             figures.append(Curves(title, "Turn", series, span=(0.0, 1.0), events=marks))
-    note = "Each mediator's talk of median gain. Open any talk to read both rulers at every turn."
+    note = "Each mediator's talk of median gain. Open any talk to read both measures at every turn."
     return _talk_table(results, "Agreement over the turns", note, drawn, *figures)
 
 

@@ -11,7 +11,7 @@ from sparring.protocols.pipeline.exams import Draw, sound_exams
 from sparring.protocols.pipeline.folders import EDITOR, find_pipeline, read_pipeline
 from sparring.protocols.pipeline.records import PipelineConfig, Sources, version_of
 from sparring.protocols.pipeline.settings import PipelineSettings
-from sparring.results.ceiling import Harder
+from sparring.results.commands import Harder
 
 
 def read_sources(config: Config[PipelineSettings], base: Path, stored: Sources | None) -> Sources:

@@ -12,7 +12,6 @@ from sparring.protocols.pipeline.scoring import Chain, PipelineResults, finished
 from sparring.protocols.pipeline.settings import MODE_NAMES
 from sparring.report.result import Findings, Headline
 from sparring.report.sections import percent
-from sparring.report.standings import leader
 from sparring.stats.means import scaled
 from sparring.text import count_of
 
@@ -39,6 +38,7 @@ def findings(results: PipelineResults) -> Findings:
     }
     main, stages = main_rewards(results), main_rewards(results, "score").scores
     rewards = {name: main.where(model=name).estimate() for name in config.models}
+    standing = main.standing(f"Highest mean reward under {main.evidence['mode']}", main.ranking())
     return Findings(
         "Staged pipeline",
         data,
@@ -48,6 +48,7 @@ def findings(results: PipelineResults) -> Findings:
         headline=Headline(
             f"Mean reward under {main.evidence['mode']}", rewards, evidence=main.evidence, attempts=stages
         ),
+        conclusion=standing.conclusion() if standing else None,
     )
 
 
@@ -88,10 +89,10 @@ def _summary(results: PipelineResults, data: dict[str, Any]) -> Iterator[str]:
         return
     players, stages = count_of(len(data["models"]), "player"), count_of(len(data["stages"]), "stage")
     yield f"{players} on {stages}, with {count_of(settings.repeats, 'repeat')} each."
-    for mode, places in data["rankings"].items():
-        if places:
-            best = data["models"][places[0].name][mode]["reward"]
-            yield leader(f"Highest mean reward under {MODE_NAMES[mode]}", places, best, results.config.labels)
+    swapped = finished_under(results, "swap").where("reward")
+    title = "Highest mean reward under swap-in, where the reference replaces each failed module"
+    if "cascade" in settings.modes and (standing := swapped.standing(title, swapped.ranking())):
+        yield standing.sentence()
     if scored < (planned := len(data["models"]) * len(settings.modes) * settings.repeats):
         yield f"Over all models and modes, {scored:,} of {planned:,} repeats are finished. Only those are scored."
 

@@ -19,7 +19,7 @@ from sparring.protocols.practice.layout import EVALUATE, PracticeConfig, courses
 from sparring.protocols.practice.plugins import check_unedited, read_plugins
 from sparring.protocols.practice.records import Game, Lesson, Sources
 from sparring.protocols.practice.settings import TRAINING, PracticeSettings, as_list
-from sparring.results.ceiling import Harder
+from sparring.results.commands import Harder
 
 
 def game_folders(settings: PracticeSettings) -> list[str]:

@@ -2,15 +2,18 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
 from sparring.engine.scores import Score
 from sparring.protocols.practice import tables
 from sparring.protocols.practice.layout import AFTER_PRACTICE, SCORE, PracticeResults
 from sparring.protocols.practice.measures import Row, contrast_rows, course_rows, reference_scores
+from sparring.report.conclusion import Conclusion
 from sparring.report.result import Findings, Headline
 from sparring.report.sentences import listed
-from sparring.report.standings import leader
+from sparring.results.commands import run_again
+from sparring.results.tables import capitalised
 from sparring.stats.curves import FEWEST_SEEDS
 from sparring.text import count_of, shorten
 
@@ -47,6 +50,7 @@ def findings(results: PracticeResults) -> Findings:
         headline=Headline(
             "Score after practice (%)", scores, evidence=last.evidence, meaning=_FINAL_SCORE, attempts=_last_plays(rows)
         ),
+        conclusion=_conclusion(final, rows),
     )
 
 
@@ -61,6 +65,27 @@ def _last_plays(rows: Sequence[Row]) -> list[Score]:
     ]
 
 
+def _conclusion(final: PracticeResults, rows: Sequence[Row]) -> Conclusion | None:
+    """Whether practice helped, and then who ended highest."""
+    curves, seeds = [row for row in rows if len(row.measures["curve"]) > 1], final.config.settings.seeds
+    if not curves:
+        return None
+    helped = [row for row in _judged(curves, "improved") if row.pathway != "none"]
+    found = f"Practice clearly helped: {_listed(helped)}." if helped else "Practice did not clearly help any model."
+    certainty = f"a gain counts only if chance is unlikely to give it on any of {count_of(len(curves), 'curve')}."
+    advice = f"To detect a smaller gain, add held-out seeds: {run_again(final, seeds=max(12, 2 * seeds))}."
+    for row in helped[:1]:
+        advice = f"Let {row.name} practise by the '{row.pathway}' pathway. Its curve shows how soon that pays."
+    own = Conclusion([found], certainty, advice)
+    by_reference = all("reference" in row.progress.references for row in rows)
+    scale = "as a share of the reference player's" if by_reference else "on a scale from 0 to 100"
+    standing = final.standing(f"Highest score after practice, {scale}", final.ranking())
+    if not standing or len(standing.places) < 2:
+        return own
+    ranked = standing.conclusion()
+    return replace(own, found=[found, *ranked.found], certainty=f"{ranked.certainty} {capitalised(certainty)}")
+
+
 def _summary(final: PracticeResults, rows: Sequence[Row], contrasts: Sequence[Row]) -> Iterator[str]:
     settings, labels = final.config.settings, final.config.labels
     played = f"{count_of(len(labels), 'player')} on {count_of(len(final.config.sources.games), 'game')}"
@@ -72,10 +97,6 @@ def _summary(final: PracticeResults, rows: Sequence[Row], contrasts: Sequence[Ro
     if not curves:
         yield "No curve has two checkpoints, so nothing can be said of learning."
         return
-    if len(places := final.ranking()) > 1 and (best := final.where(model=places[0].name).estimate()):
-        by_reference = all("reference" in row.progress.references for row in rows)
-        scale = "as a share of the reference player's" if by_reference else "on a scale from 0 to 100"
-        yield leader(f"Highest score after practice, {scale}", places, best, labels)
     if settings.seeds < FEWEST_SEEDS:
         yield f"No verdict can rest on {count_of(settings.seeds, 'seed')}. Raise practice.seeds: 12 can give one."
         return
@@ -86,8 +107,6 @@ def _summary(final: PracticeResults, rows: Sequence[Row], contrasts: Sequence[Ro
         yield f"True rewards did better than self-scores, which points to a failure to judge: {_listed(misled)}."
     if any(not row.pathway.endswith(" - none") for row in _judged(contrasts, "ahead", "behind")):
         yield "Each pathway explored once, so a gap between two memories may be luck. Confirm it with another `seed`."
-    if len(curves) > 1:
-        yield f"These verdicts allow for there being {len(curves):,} curves."
     if alone := [row for row in curves if row.measures["verdict"] != row.measures["corrected_verdict"]]:
         yield (
             f"Clear of 0 only when taken alone, as noise makes up to 1 curve in 20: {_listed(alone)}. "

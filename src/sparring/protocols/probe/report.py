@@ -77,6 +77,7 @@ def findings(results: ProbeResults) -> Findings:
         anchor="judged" if anchors["judged"] else "executed",
         anchoring=mixed if all(anchors.values()) else "",
         headline=_headline(data),
+        conclusion=summary.conclusion(results, data),
     )
 
 

@@ -9,26 +9,35 @@ from sparring.protocols.probe.layout import ProbeResults
 from sparring.protocols.probe.records import Round, Stall
 from sparring.protocols.probe.scores import Exchange, MatchRounds
 from sparring.protocols.probe.suite import Unsolvable
+from sparring.report.conclusion import Conclusion
 from sparring.report.sections import fixed, percent
 from sparring.report.sentences import listed
-from sparring.report.standings import leader
+from sparring.report.standings import Standing
 from sparring.stats.intervals import Estimate
 from sparring.text import count_of, shorten
 
 _MANY_REPEATS, _MANY_UNSCORED = 0.1, 0.25
 
 
+def conclusion(results: ProbeResults, data: Mapping[str, Any]) -> Conclusion | None:
+    """None while ratings cannot be compared, since some players have not met."""
+    if not (places := data["ranking"]) or len(data["groups"]) > 1:
+        return None
+    if data["mode"] == "suite":
+        standing = results.where("accuracy").shared().standing("Most accurate", places)
+        return standing.conclusion() if standing else None
+    best = data["models"][places[0].name]["rating"]
+    return Standing("Highest rated", places, best, results.config.labels, shares=False).conclusion()
+
+
 def summary(results: ProbeResults, data: Mapping[str, Any]) -> Iterator[str]:
     labels = results.config.labels
-    models, places, suite = data["models"], data["ranking"], data["mode"] == "suite"
-    if suite:
+    models = data["models"]
+    if data["mode"] == "suite":
         yield f"{count_of(len(models), 'model')} on {count_of(data['questions'], 'saved question')}."
     else:
         played = f"{data['matches']:,} of {data['planned']['matches']:,} matches ({data['rounds']:,} rounds)"
         yield f"{count_of(len(models), 'player')} finished {played} in the {data['mode']} mode."
-    if places and len(data["groups"]) < 2:
-        best = models[places[0].name]["accuracy" if suite else "rating"]
-        yield leader("Most accurate" if suite else "Highest rated", places, best, labels, shares=suite)
     gaps = {name: model["weakest_gap"] for name, model in models.items() if model["weakest_gap"]}
     if weak := [f"{labels[name]} in {models[name]['weakest']}" for name, gap in gaps.items() if gap.low > 0]:
         yield f"Weak spots that stand out from noise: {listed(weak)}."

@@ -13,6 +13,7 @@ from sparring.protocols.renew.saving import FILE_NAME, renewal_in
 from sparring.protocols.renew.settings import RenewResults, team_of
 from sparring.protocols.renew.stock import STRUCK
 from sparring.protocols.renew.topics import quotas
+from sparring.report.conclusion import RUN, Conclusion
 from sparring.report.result import Findings
 from sparring.report.sections import Pairs, Section, percent
 from sparring.report.sentences import listed
@@ -50,8 +51,13 @@ def findings(results: RenewResults) -> Findings:
         sizes = {"read": len(documents.digests), "excerpts": documents.total, "sampled": len(documents.excerpts)}
         found.data["documents"] = sizes | {"unread": documents.unread, "instructing": documents.instructing}
     found.faulty = len(renewal.entries) < config.settings.count and 0 < len(renewal.abandoned) == len(renewal.topics)
-    shortfall = [_shortfall(rejected)] if found.faulty else []
-    found.summary = [_made(results, renewal, rejected.total()), *shortfall, *change.sentences(), *found.summary]
+    made = _made(results, renewal, rejected.total())
+    found.title, found.summary = "Renewed benchmark", [*change.details(), *found.summary]
+    if ranked := found.conclusion:
+        advice = _shortfall(rejected) if found.faulty else change.advice()
+        found.conclusion = Conclusion([made, *change.harder(), *ranked.found], ranked.certainty, advice)
+    else:
+        found.summary[:0] = [made, *([_shortfall(rejected)] if found.faulty else [])]
     found.sections = [change.section(), _topic_section(topics), _rejection_section(rejected), *found.sections]
     found.sections.insert(3, _item_section(renewal))
     if found.headline:  # a model pays nothing there for writing or checking
@@ -77,6 +83,8 @@ class _Change:
             "panel": {names.get(model) for team in teams for model in team.panel},
         }
         self.models = {model: self._of(model) for model in config.models}
+        self._scored = {self._labels[model]: own for model, own in self.models.items() if own["drop"]}
+        self._fell = {label: own for label, own in self._scored.items() if own["drop"].low > 0}
 
     def _of(self, model: str) -> dict[str, Any]:
         after, earlier = self._after.where(model=model), self._earlier.where(model=model)
@@ -92,17 +100,29 @@ class _Change:
             "favour": None if roles == ["panel"] else favour(self._after, self._earlier, model, panel),
         }
 
-    def sentences(self) -> Iterator[str]:
-        scored = {self._labels[model]: own for model, own in self.models.items() if own["drop"]}
-        if not scored:
-            return
-        moves = [f"{name} {own[self._metric].value:.0%} to {own['after'].value:.0%}" for name, own in scored.items()]
-        clear = listed([name for name, own in scored.items() if own["drop"].low > 0])
-        verdict = f"They are clearly harder for {clear}" if clear else "They are not clearly harder for any model"
-        yield f"From the {self._what} to the new items, on fresh attempts: {listed(moves)}. {verdict}."
+    def harder(self) -> Iterator[str]:
+        moves = [
+            f"{name} {own[self._metric].value:.0%} to {own['after'].value:.0%}" for name, own in self._fell.items()
+        ]
+        if moves:
+            share = f"{len(moves)} of {count_of(len(self._scored), 'model')}"
+            yield f"They are clearly harder than the {self._what} for {share}: {listed(moves)}."
+        elif self._scored:
+            yield f"They are not clearly harder than the {self._what} for any model."
+
+    def advice(self) -> str:
+        more = "" if self._fell else " For a clearer drop, raise --count or put stronger models on the --panel."
+        command = f"`sparring eval {RUN}/{FILE_NAME} -m MODEL --out {RUN}-scored`"
+        return f"Read some of the new items in the report's table Items. Then score any model with {command}.{more}"
+
+    def details(self) -> Iterator[str]:
+        scored = self._scored
         if gains := [f"{name} {_points(own['favour'])}" for name, own in scored.items() if _tells(own["favour"])]:
-            yield f"How much the choice of items favours each over the panel: {listed(gains)}. Some may be real skill."
-        if all(own["roles"] for own in scored.values()):
+            yield (
+                "The items were chosen to be hard for the panel, which favours the other models. Their lead over it "
+                f"grew: {listed(gains)}. Some of that may be real skill."
+            )
+        if scored and all(own["roles"] for own in scored.values()):
             yield "Every model helped to choose the items. To see how an outsider fares, add one that is off the panel."
 
     def section(self) -> Section:
@@ -144,8 +164,8 @@ def _shortfall(rejected: Counter[str]) -> str:
     reason = rejected.most_common(1)[0][0]
     fix = _FIXES.get(reason, "Name a stronger --writer, give more material with --docs")
     return (
-        f"The writer could fill no more: too many items in a row failed in every topic, most often as '{reason}'. "
-        f"{fix}, or raise renew.patience, and run again."
+        f"{fix}, or raise renew.patience, and run again. "
+        f"The writer could fill no more: too many items in a row failed in every topic, most often as '{reason}'."
     )
 
 

@@ -11,7 +11,7 @@ from sparring.files import read_source
 from sparring.loops import run_to_end
 from sparring.protocols.tools import baselines
 from sparring.protocols.tools.settings import ToolsSettings
-from sparring.results.ceiling import Harder
+from sparring.results.commands import Harder
 
 
 class Sources(msgspec.Struct, frozen=True):

@@ -56,7 +56,13 @@ def findings(results: ToolsResults) -> Findings:
     note = "They are not played, unless tools.count_flawed is set."
     found.sections[1:1] = _tables(scores, agents)
     found.sections.append(table("Flawed tasks", note, ["Task", "Flaw", "Why"], flaws.rows))
+    found.title = "Agents with tools"
     found.summary += _sentences(scores, flaws)
+    failures = Counter(score.tags["outcome"] for score in scores if score.value == 0)
+    if found.conclusion and failures:
+        ((kind, number),) = failures.most_common(1)
+        start = f"Of the failures, read '{kind}' first: it is the commonest, {number:,} of {failures.total():,}."
+        found.conclusion = dataclasses.replace(found.conclusion, advice=f"{found.conclusion.advice} {start}".strip())
     found.warnings += [*sources.domain.warnings, *_warnings(scores)]
     found.headline = found.headline and dataclasses.replace(found.headline, stages=[AGENT], attempts=results.scores)
     found.anchor, found.anchoring = "executed", "A program compared the final state, and looked for the stated facts."
@@ -91,9 +97,6 @@ def _tables(scores: ToolsResults, agents: list[str]) -> Iterator[Section]:
 
 
 def _sentences(scores: ToolsResults, flaws: marking.Flaws) -> Iterator[str]:
-    failures = Counter(score.tags["outcome"] for score in scores if score.value == 0)
-    for kind, number in failures.most_common(1):
-        yield f"The commonest failure is '{kind}': {number:,} of {failures.total():,}."
     if excused := sum(score.value is None for score in scores):
         yield f"Not counted, since the simulated user was at fault: {excused:,} of {count_of(len(scores), 'episode')}."
     for flaw, tasks in flaws.ids.items():

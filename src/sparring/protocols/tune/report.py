@@ -9,6 +9,7 @@ from sparring.protocols.tune.cases import SIDES
 from sparring.protocols.tune.deciding import Decision, Pair
 from sparring.protocols.tune.judging import JUDGE, roles
 from sparring.protocols.tune.records import AGREEMENT, LIFT, PARTS, SELECTION, Step, TuneResults
+from sparring.report.conclusion import RUN, Conclusion
 from sparring.report.result import Findings, Headline
 from sparring.report.sections import Amount, Curves, Pairs, Section, percent
 from sparring.report.sentences import listed, with_interval
@@ -20,6 +21,7 @@ from sparring.stats.power import units_to_decide
 from sparring.text import count_of
 
 PROMPT_FILE = "prompt.txt"
+_NO_VERDICT = f"No verdict yet, since calls are missing. {PROMPT_FILE} is your own prompt."
 _SHOWN_FLIPS, _FEW_UNITS, _MANY_UNREADABLE = 30, 30, 0.1
 
 
@@ -82,38 +84,48 @@ def findings(results: TuneResults) -> Findings:
     return Findings(
         "Tuning a judge",
         data,
-        list(_summary(results, decision, data["before"], data["after"])),
+        [_search(results) if decision else _NO_VERDICT],
         sections,
         [*config.sources.table.warnings, *_warnings(results, decision)],
         anchoring=f"{'A scripted' if scripted else 'The'} judge's scores were set against the table's labels.",
         headline=Headline("Agreement with people (%)", {judge: data[side]}, (JUDGE,), evidence=evidence),
         shows_saturation=True,  # one judge's labelled items are no benchmark to be used up
+        conclusion=_conclusion(results, decision, data["before"], data["after"]) if decision else None,
     )
 
 
-def _summary(results: TuneResults, decision: Decision | None, before: Estimate, after: Estimate) -> Iterator[str]:
-    sources, steps = results.config.sources, results.records(Step)
-    learn, select, test = (len(sources.part(part)) for part in PARTS)
-    if decision is None:
-        yield f"No verdict yet, since calls are missing. {PROMPT_FILE} is your own prompt."
-        return
-    gain = decision.gain
+def _conclusion(results: TuneResults, decision: Decision, before: Estimate, after: Estimate) -> Conclusion:
+    sources, gain = results.config.sources, decision.gain
+    test, is_new = len(sources.part(PARTS[-1])), decision.prompt != sources.prompt
     if decision.verdict == "improved":
-        yield f"IMPROVED. {PROMPT_FILE} is the new prompt, and the audit found it no easier to game."
+        verdict = f"IMPROVED. {PROMPT_FILE} is the new prompt, and the audit found it no easier to game."
+        advice = f"Read what changed in the report, and then give your judge the prompt in {RUN}/{PROMPT_FILE}."
     else:
         why = f"the best draft is not handed over, since {listed(list(decision.objections()))}"
-        why = why if decision.prompt != sources.prompt else "no draft was kept"
-        yield f"{decision.verdict.upper()}. {PROMPT_FILE} is your own prompt: {why}."
-    figures = f"On {count_of(test, 'held-out item')}, agreement with people"
-    if decision.prompt == sources.prompt:
-        yield f"{figures} is {with_interval(before)}."
-    else:
-        change = f"from {percent(before.value)}% to {percent(after.value)}%"
-        yield f"{figures} went {change}: a gain of {with_interval(gain, ' points')}."
+        verdict = (
+            f"{decision.verdict.upper()}. {PROMPT_FILE} is your own prompt: {why if is_new else 'no draft was kept'}."
+        )
+        advice = "Keep your prompt. To search further, raise tune.steps or name a stronger tune.writer."
     if gain.low <= 0 < gain.value and (more := units_to_decide(gain, 0)):
-        yield f"If it is real, about {count_of(round(more * test / gain.n), 'more held-out item')} would show it."
+        advice += (
+            f" If the gain is real, about {count_of(round(more * test / gain.n), 'more held-out item')} would show it."
+        )
+    figures = f"On {count_of(test, 'held-out item')}, agreement with people"
+    if not is_new:
+        certainty = "no new prompt was tested, so a better one may exist."
+        return Conclusion([verdict, f"{figures} is {with_interval(before)}."], certainty, advice)
+    chance = "could be chance" if gain.low <= 0 <= gain.high else "is more than chance would give"
+    return Conclusion(
+        [verdict, f"{figures} went from {percent(before.value)}% to {percent(after.value)}%."],
+        f"the change of {with_interval(gain, ' points')} {chance}. The search never saw these items.",
+        advice,
+    )
+
+
+def _search(results: TuneResults) -> str:
+    steps, (learn, select, _) = results.records(Step), (len(results.config.sources.part(part)) for part in PARTS)
     kept = sum(step.fate == "kept" for step in steps)
-    yield f"From {learn:,} items came {count_of(len(steps), 'draft')}, of which {kept} held up on {select:,} others."
+    return f"From {learn:,} items came {count_of(len(steps), 'draft')}, of which {kept} held up on {select:,} others."
 
 
 def _warnings(results: TuneResults, decision: Decision | None) -> Iterator[str]:
@@ -156,9 +168,9 @@ def _held_out_table(results: TuneResults, decision: Decision) -> Section:
         rows.append(["all", before.cell(), after.cell(), after.link(decision.gain), None, None])
     note = (
         "Agreement is accuracy against pass or fail, and else 100 less the distance from people's score, in percent of "
-        "the scale. A reply with no score counts 0. The gain is paired. Rank is Spearman's correlation with people."
+        "the scale. A reply with no score counts 0. The gain is paired. Correlation is Spearman's, with people."
     )
-    columns = ["Criterion", "Before", "After", "Gain", "Rank before", "Rank after"]
+    columns = ["Criterion", "Before", "After", "Gain", "Correlation before", "Correlation after"]
     figure = Pairs("Agreement with people (%)", list(SIDES.values()), levels)
     return table("On the held-out items", note, columns, rows, figure, headline=True)
 

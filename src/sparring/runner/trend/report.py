@@ -6,6 +6,7 @@ from pathlib import Path
 import msgspec
 
 from sparring.report.ci import Check
+from sparring.report.conclusion import Conclusion
 from sparring.report.gallery import keep_figures
 from sparring.report.page import Report, render_page
 from sparring.report.result import Result
@@ -24,8 +25,17 @@ def result_of(trend: Trend, runs: Runs, folder: Path) -> Result:
         summary.append(f"{listed(programs)}: built-in programs, not language models.")
     if not trend.complete:
         summary.insert(0, f"INCOMPLETE. {trend.runs[-1]} has not finished. Resume it, and look again.")
+    summary = _conclusion(trend, summary).sentences()
     data = msgspec.structs.asdict(trend) | {"anchor": runs.latest.decided_by, "summary": summary}
     return Result(folder, title(trend), data, [*headlines(trend), *_courses(trend)])
+
+
+def _conclusion(trend: Trend, found: list[str]) -> Conclusion:
+    certainty = "a change counts only if it is beyond chance, on items that the runs share."
+    if trend.verdict == "regressed":
+        advice = f"Find what changed around {trend.since}, and read those items in the report of {trend.runs[-1]}."
+        return Conclusion(found, "the drop is beyond chance. The run at which it began is only an estimate.", advice)
+    return Conclusion(found, certainty, "Keep adding runs. To catch a smaller drop, give each run more items.")
 
 
 def save(result: Result) -> None:

@@ -8,6 +8,7 @@ from typing import cast
 
 import msgspec
 
+from sparring.report.conclusion import Conclusion
 from sparring.report.result import Findings
 from sparring.report.sections import Cell, Scatter, Section
 from sparring.results.results import Results
@@ -66,11 +67,19 @@ def findings(study: StudyResults) -> Findings:
     data = {"steps": study.config.sources.steps, "sets": sets, "extremes": extremes, "correlation": correlation}
     model = study.config.models[study.config.settings.train.learner(study.config)].model
     done = f"{model} took {count_of(study.config.sources.steps, 'step')} of GRPO on each of {len(sets)} sets."
-    summary = [done, *_conclusions(extremes, correlation), *[_ONE_COPY] * (study.config.settings.repeats == 1)]
-    if not sets or len(results.records(Copy)) < len(sets) * study.config.settings.repeats:
-        summary = ["Not every copy has been trained and evaluated, so there is no conclusion yet."]
     sections = _sections(study, sets, Scatter("Gain on held-out tasks, points", "Hint lift, points", known))
-    return findings_of(results, "Teaching", data, summary, sections, _warnings(results))
+    report = findings_of(results, "Teaching", data, [done], sections, _warnings(results))
+    if not sets or len(results.records(Copy)) < len(sets) * study.config.settings.repeats:
+        report.summary = ["Not every copy has been trained and evaluated, so there is no conclusion yet."]
+        return report
+    report.summary += [_ONE_COPY] * (study.config.settings.repeats == 1)
+    gap = extremes.gain if extremes else None
+    certainty, advice = "the data do not show that one set teaches more.", "Raise teach.repeats, or add held-out tasks."
+    if extremes and gap and not gap.low <= 0 <= gap.high:
+        better, other = (extremes.top, extremes.bottom)[:: 1 if gap.low > 0 else -1]
+        certainty, advice = f"the gap between {better} and {other} is beyond chance.", f"Prefer {better} to train on."
+    report.conclusion = Conclusion([*_conclusions(extremes, correlation)], certainty, advice)
+    return report
 
 
 def save_copies(study: StudyResults, files: RunFiles) -> None:

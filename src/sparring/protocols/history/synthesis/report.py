@@ -4,6 +4,7 @@ from sparring import files
 from sparring.protocols.history.sources import WORLD_FILE
 from sparring.protocols.history.synthesis.method import ADMITTED, DRAFTS
 from sparring.protocols.history.synthesis.records import Brief, Draft, SynthesisSettings
+from sparring.report.conclusion import RUN, Conclusion
 from sparring.report.result import Findings
 from sparring.report.sections import Section
 from sparring.results.results import Results
@@ -19,14 +20,15 @@ def findings(results: Results[SynthesisSettings, Brief]) -> Findings:
     drafts, admitted = list(results.journal.records(Draft, (DRAFTS,))), results.journal.record(Draft, (), ADMITTED)
     tried = [sum(draft.model == model for draft in drafts) for model in names]
     failed = not admitted and min(tried) > config.settings.repairs
-    summary = []
+    summary, conclusion = [], None
     if admitted:
-        summary = [
-            f"Draft {admitted.number} by {names.get(admitted.model, admitted.model)} passed every check. It is "
-            f"{WORLD_FILE} in the run folder: give that folder to `sparring generate --world` or history.worlds.",
-            f"No check shows that it follows the specification, or that its rules say what its code does. "
-            f"Read {_SAMPLE_FILE} and {WORLD_FILE}.",
-        ]
+        author = names.get(admitted.model, admitted.model)
+        conclusion = Conclusion(
+            [f"Draft {admitted.number} by {author} passed every check. It is {WORLD_FILE} in the run folder."],
+            "no check shows that it follows the specification, or that its rules say what its code does.",
+            f"Read {_SAMPLE_FILE} and {WORLD_FILE}. Then write questions with "
+            f"`sparring generate --world {RUN} --count 10 --out samples.jsonl`, or name the folder in history.worlds.",
+        )
     elif failed:
         summary = [
             f"No world was admitted in {count_of(len(drafts), 'draft')}; {DRAFTS}/ holds each, with the reasons. "
@@ -43,7 +45,7 @@ def findings(results: Results[SynthesisSettings, Brief]) -> Findings:
     section = Section("Drafts", "", ["Model", "Draft", "Checks"], rows, headline=True)
     copied = admitted is not None and admitted.source.strip() == config.sources.example.strip()
     warnings = ["The admitted world is a copy of the example that the model was shown."] * copied
-    return Findings("A new world", data, summary, [section], warnings, faulty=failed)
+    return Findings("A new world", data, summary, [section], warnings, faulty=failed, conclusion=conclusion)
 
 
 def save(results: Results[SynthesisSettings, Brief], folder: RunFiles) -> None:

@@ -10,6 +10,7 @@ from sparring.protocols.tools.authoring.settings import Brief, WorkflowSettings
 from sparring.protocols.tools.renewal import report as renewal
 from sparring.protocols.tools.renewal.method import Lineage
 from sparring.protocols.tools.renewal.workshop import Workshop
+from sparring.report.conclusion import RUN, Conclusion
 from sparring.report.evidence import Case, Pane
 from sparring.report.result import Findings
 from sparring.results.results import Results
@@ -25,12 +26,12 @@ def findings(results: WorkflowResults) -> Findings:
     tools = [tool.name for each in results.records(Workshop) for tool in each.sources.domain.tools]
     admitted = sum(bool(lineage.final) for lineage in lineages)
     drafts = Counter(draft.outcome for lineage in lineages for draft in lineage.drafts)
-    summary, warnings = [f"{admitted} of the {results.config.settings.count} tasks asked for were admitted."], []
-    if admitted:
-        summary.append(
-            f"The run folder is now a domain with {count_of(len(tools), 'tool')}: give it to `sparring tools` as "
-            f"tools.domain. No check shows that it follows the brief, so read {POLICY}."
-        )
+    made, warnings = f"{admitted} of the {results.config.settings.count} tasks asked for were admitted.", []
+    conclusion = Conclusion(
+        [f"{made} The run folder is now a domain with {count_of(len(tools), 'tool')}."],
+        "each task passed its checks, but no check shows that the domain follows the brief.",
+        f"Read {POLICY}. Then test agents with `sparring tools -m MODEL --set tools.domain={RUN} --out {RUN}-scored`.",
+    )
     if admitted and brief.writer == brief.verifier:
         warnings.append("The writer checked its own tasks. A second model would check them more strictly.")
     rows: list[Row] = [
@@ -40,7 +41,9 @@ def findings(results: WorkflowResults) -> Findings:
     sections = [table("Drafts of the domain", "", ["Draft", "Checks"], rows, headline=True)]
     sections += [renewal.lineage_table(lineages)] * bool(lineages)
     data = {"admitted": admitted, "tools": tools, "designs": [each.problem for each in designs], "drafts": drafts}
-    return Findings("A new workflow", data, summary, sections, warnings)
+    if not admitted:
+        return Findings("A new workflow", data, [made], sections, warnings)
+    return Findings("A new workflow", data, [], sections, warnings, conclusion=conclusion)
 
 
 def cases(results: WorkflowResults) -> Iterator[Case]:

@@ -25,7 +25,7 @@ from sparring.text import count_of
 
 
 def add_renewal(results: Results, found: Findings, workshop: Workshop) -> None:
-    """Puts renewal first in the summary, and its tables after the first table."""
+    """Puts renewal first in the details, and its tables after the first table."""
     config, lineages = results.config, results.records(Lineage)
     written = [each.final for each in lineages if each.final and not each.parent]
     parents = {each.final.task.id: each.parent.task.id for each in lineages if each.final and each.parent}
