@@ -52,9 +52,10 @@ async def check_levels(box: Sandbox, environment: Environment, played: Sequence[
 
 
 async def check_briefly(box: Sandbox, environment: Environment, salt: int = 0) -> Verdict:
-    """All the checks on fewer seeds. A flaw may then be bad luck, so the full check decides on it."""
+    """All the checks on fewer seeds. A flaw may be bad luck, so the full check decides, unless the policy never won."""
     verdict = await check_environment(box, environment, salt=salt, effort=_BRIEF)
-    return verdict if verdict.ok else await check_environment(box, environment, salt=salt)
+    is_certain = verdict.ok or verdict.policy_wins == 0
+    return verdict if is_certain else await check_environment(box, environment, salt=salt)
 
 
 async def check_environment(
