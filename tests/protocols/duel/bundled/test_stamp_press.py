@@ -42,7 +42,9 @@ def test_the_winning_strip_ends_as_the_target_by_the_stated_rules():
     assert reward == 1 and opening.endswith(": " + " ".join(strip))
 
 
-@pytest.mark.parametrize(("strip", "ends"), [("k " * 25, True), ("K" * 24, False), ("K" * 26, False), ("A" * 25, False)])
+@pytest.mark.parametrize(
+    ("strip", "ends"), [("k " * 25, True), ("K" * 24, False), ("K" * 26, False), ("A" * 25, False)]
+)
 def test_only_a_whole_strip_of_known_letters_is_loaded(strip, ends):
     env = Env(level=2)
     env.reset(0)
