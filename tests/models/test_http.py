@@ -107,21 +107,20 @@ async def test_a_proxy_that_refuses_a_tunnel_costs_nothing_and_learns_no_key(mon
     assert len(heads) == 4 and not any(b"the-key" in head for head in heads)
 
 
-async def test_a_refusal_keeps_its_connection_and_a_cancelled_or_half_read_call_does_not():
+@pytest.mark.parametrize(
+    ("response", "error"), [(OK.replace(b"200", b"413"), Fault), (OK[:-1], asyncio.CancelledError)]
+)
+async def test_a_call_that_is_refused_or_given_up_leaves_no_connection_to_the_next(response, error):
     async def give_up(chunks):
         raise asyncio.CancelledError
 
-    for response, error, calls in (
-        (OK.replace(b"200", b"429"), Fault, [2]),
-        (OK[:-1], asyncio.CancelledError, [1, 1]),
-    ):
-        async with serving(response) as (address, connections):
-            endpoint = Endpoint(f"http://{address}/", None)
-            for _ in range(2):
-                with pytest.raises(error):
-                    await endpoint.post({}, "first", give_up)
-            await endpoint.close()
-        assert list(map(len, connections)) == calls
+    async with serving(response) as (address, connections):
+        endpoint = Endpoint(f"http://{address}/", None)
+        for _ in range(2):
+            with pytest.raises(error):
+                await endpoint.post({}, "first", give_up)
+        await endpoint.close()
+    assert list(map(len, connections)) == [1, 1]
 
 
 async def test_a_stage_cannot_add_a_header():

@@ -50,7 +50,7 @@ class Endpoint:
 
     async def post(self, body: object, stage: str, read: Read) -> None:
         """Give `read` the body of a response with status 200. Any other, and a connection that breaks, raise Fault."""
-        connection, said = await self._connect(), b""
+        connection = await self._connect()
         try:
             protocol, transport, data = connection.protocol, connection.transport, msgspec.json.encode(body)
             assert protocol is not None and transport is not None
@@ -62,20 +62,18 @@ class Endpoint:
             while head.code < 200:  # these only say that the answer is on its way
                 head, content = await protocol.read()
             self.is_llama_cpp = head.headers.get("Server") == "llama.cpp"
-            if head.code == 200:
-                await read(content.iter_any())
-            else:  # a redirect too, since it could carry the key to another host
+            if head.code != 200:  # a redirect too, since it could carry the key to another host
+                said = b""
                 with contextlib.suppress(*BROKEN):  # the status says enough
                     said = await content.read()
-            # llama.cpp promises to keep a connection, and then closes it. Others may refuse a request half sent.
-            if not (self.is_llama_cpp or connection.closed or transport.get_write_buffer_size()):
+                raise classify(head.code, said.decode("utf-8", "replace"), head.headers)
+            await read(content.iter_any())
+            if not self.is_llama_cpp:  # which promises to keep a connection, and then closes it after a stream
                 connection.release()
         except BROKEN as error:
             raise Fault("transient", f"the connection broke: {type(error).__name__}: {error}", billed=True) from None
         finally:
-            connection.close()
-        if head.code != 200:
-            raise classify(head.code, said.decode("utf-8", "replace"), head.headers)
+            connection.close()  # unless released: a server may even refuse a request that is still being sent
 
     async def _connect(self) -> Connection:
         connector = self._opened().connector
