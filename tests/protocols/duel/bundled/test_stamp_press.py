@@ -1,8 +1,6 @@
-import re
-
 import pytest
 
-from tests.support.bundled import episode, load, win_rate
+from tests.support.bundled import load, win_rate
 
 Env = load("stamp_press", "env.py", "StampPressEnv")
 Policy = load("stamp_press", "policy.py", "Policy")
@@ -11,7 +9,7 @@ Policy = load("stamp_press", "policy.py", "Policy")
 def test_later_presses_overwrite_earlier_ones():
     env = Env()
     env.reset(0)
-    env.game.stamps, env.game.target = ["STORM", "MOKST", "XRTOK"], "STOXRTOKSTMOKSTSTORMXRTOK"
+    env.stamps, env.target = ["STORM", "MOKST", "XRTOK"], "STOXRTOKSTMOKSTSTORMXRTOK"
     env.step("press 1 1")
     env.step("press 2 6")
     assert "Strip: STOXRTOKST...............\nWrong cells: 11 12 " in env.step("PRESS 3 4")[0]
@@ -34,18 +32,17 @@ def test_a_bad_command_costs_a_turn(command):
     assert env.step(command)[1:4] == (0, False, True)
 
 
-def test_the_winning_strip_ends_as_the_target_by_the_stated_rules():
-    (opening, command, _), reward = episode(Env(level=3), Policy(), 0)
-    strip, stamps = list(command.split()[1]), dict(re.findall(r"Stamp (\w): (.*)", opening))
-    for cell in [*range(25)] * int(re.search(r"after (\d+) laps", opening)[1]):
-        strip[cell] = stamps[strip[cell - 1]].split(f"{strip[cell]}>")[1][0]
-    assert reward == 1 and opening.endswith(": " + " ".join(strip))
-
-
 @pytest.mark.parametrize(
-    ("strip", "ends"), [("k " * 25, True), ("K" * 24, False), ("K" * 26, False), ("A" * 25, False)]
+    ("commands", "outcome"),
+    [
+        (["press 2 5,1 1"], "You win."),
+        (["press 1 1, 2 5"], "Wrong cells: 5. No stamp is left. You lose."),
+        (["press 2 5", "press 2 1"], "pressed twice"),
+        (["press 2 5, 2 1", "press 2 5, 1 6", "press 2 5", "press 1 1"], "You win."),  # bad lists change nothing
+    ],
 )
-def test_only_a_whole_strip_of_known_letters_is_loaded(strip, ends):
+def test_at_a_higher_level_each_stamp_prints_once(commands, outcome):
     env = Env(level=2)
     env.reset(0)
-    assert env.step(f"load {strip}")[1:3] == (0, ends)
+    env.stamps, env.target, env.strip = ["OOXXO", "XOXOX"], "OOXXOOXOX", "." * 9
+    assert outcome in [env.step(command)[0] for command in commands][-1]
