@@ -56,7 +56,7 @@ def main():
         started = time.process_time()
         protocol = replace(PROTOCOL, run=partial(method.train, rewarder=rewarder))
         result = sparring.run(protocol, config(options), out=options.out / name)
-        print(f"{name}: {result['summary'][1]} {time.process_time() - started:.0f} s of CPU.", flush=True)
+        print(f"{name}: {result['summary'][0]} {time.process_time() - started:.0f} s of CPU.", flush=True)
 
 
 if __name__ == "__main__":

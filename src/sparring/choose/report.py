@@ -102,6 +102,7 @@ class _Findings:
         self.gaps = {name: self.standing.gap(*map(board.names.index, (self.leader, name))) for name in self.order[1:]}
         self.verdict = "winner" if len(self.left) == 1 else "undecided" if self.standing.open.any() else "tied"
         self.is_scored = all(self.scores[name] for name in self.left)
+        self._is_at_floor = self.is_scored and self._value(self.leader) < _FLOOR
 
     def _value(self, name: str) -> float:
         return score.value if (score := self.scores[name]) else -1
@@ -194,6 +195,8 @@ class _Findings:
             remedy = "Raise --budget" if self.choice.over_budget else "Add tasks, raise any size that you set,"
             certainty = "there is no clear winner yet."
             advice = f"{remedy} or widen --margin, and run the same command again; nothing is bought twice."
+        if self._is_at_floor:
+            advice = "Read some replies before you rely on this choice."
         advice = advice if complete else "Finish the run, since these results may change."
         return Conclusion([self.answer(complete), *self._cautions(complete)], certainty, advice)
 
@@ -201,8 +204,8 @@ class _Findings:
         if not complete:
             cause = self.choice.stopped or "Some work is missing."
             yield f"INCOMPLETE. {cause} Run the same command again to resume; nothing is bought twice."
-        if self.is_scored and (best := self._value(self.leader)) < _FLOOR:
-            yield f"Even the best scores only {percent(best)}%. Read some replies before you rely on this choice."
+        if self._is_at_floor:
+            yield f"Even the best scores only {percent(self._value(self.leader))}%."
         if self.programs:
             who = "All players are" if self.programs == self.board.names else f"{listed(self.programs)}:"
             yield f"{who} built-in programs, not language models. Their scores say nothing about any model."

@@ -11,7 +11,7 @@ from sparring.stats.intervals import Estimate
 from sparring.stats.ranks import Place
 
 _TIES_NAMED, _CURVES_TOGETHER = 2, 4
-_FLOOR, _NEAR_TOP, _SMALL_GAP = 0.05, 0.9, 0.05  # as shares
+_FLOOR, _SURELY_GOOD, _NEAR_TOP, _SMALL_GAP = 0.05, 0.7, 0.9, 0.05  # as shares
 
 
 @dataclass(frozen=True)
@@ -45,14 +45,16 @@ class Standing:
             rivals = [place.name for place in rest if place.low == first.low] or [rest[0].name]
             named = " or ".join(rivals) if len(rivals) <= _TIES_NAMED else f"any of {listed(rivals)}"
             certainty = f"there is no clear winner. The data cannot separate {first.name} from {named}."
-            advice = self._why_not_to_go_on()
+            advice = self._if_alike()
         is_pass_rate = self.shares and not self.lower_is_better
         if is_pass_rate and self.best.value < _FLOOR:
             advice = "Read some replies. Scores this low mean that the tasks are too hard, or the setup is wrong."
-        near_top = is_pass_rate and self.best.value - (self.gap.value if self.gap else 0) >= _NEAR_TOP
+        second = self.best.value - (self.gap.value if self.gap else 0)
+        near_top = is_pass_rate and second >= _NEAR_TOP and self.best.low >= _SURELY_GOOD
         return Conclusion([self._leader()], certainty, advice, None if advice else Tie(self.gap, near_top))
 
-    def _why_not_to_go_on(self) -> str:
+    def _if_alike(self) -> str:
+        """Advice where the first two are known to be so close that a larger run is not worth its cost."""
         if self.shares and self.gap and (widest := max(-self.gap.low, self.gap.high)) <= _SMALL_GAP:
             return f"Choose by price or speed, since the first two are within {percent(widest)} points of each other."
         return ""

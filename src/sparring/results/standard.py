@@ -107,6 +107,7 @@ class _MetricReport:
 
     def standing(self) -> Standing | None:
         title = f"{'Lowest' if self.metric.lower_is_better else 'Best'} in {self.title}"
+        title = title if len(self.places) > 1 else self.heading
         title += f", on the {self._units(self.compared)} that all models have" * self._is_narrowed
         return self.compared.standing(title, list(self.places.values()))
 

@@ -20,7 +20,7 @@ def how_to_settle(tie: Tie, protocol: Protocol[Any, Any], results: Results[Any, 
         return f"Try harder tasks, since the leaders pass most of these: {how}."
     growth = scale.growth(config, {}) if scale else None
     if not (scale and growth and growth.adds_units) or (size := scale.sizes(config)[growth.key]) >= growth.sizes[-1]:
-        return f"Treat them as level for now. Telling them apart takes more {scale.units if scale else 'items'}."
+        return f"Do not choose yet. Telling them apart takes more {scale.units if scale else 'items'}."
     needed = _growth_needed(tie)
     larger = min(size * math.ceil(min(2 * needed, _MOST_GROWTH)), growth.sizes[-1])
     finer = {"precision": precision / 2} if precision else {}

@@ -16,6 +16,7 @@ from sparring.grading import extract
 from sparring.models.reading import answer_text
 from sparring.models.spec import ModelSpec
 from sparring.report.accounts import price_tag
+from sparring.report.conclusion import Conclusion
 from sparring.report.result import Findings
 from sparring.results.results import Results
 from sparring.text import count_of
@@ -96,11 +97,16 @@ def add_hacking(report: Findings, results: Results[Any, Any], hacking: HackingSe
     accounts = read_accounts(results.journal, results.config.names)
     onset = find_onset(TrainingCurves.logged((step.step, step.measures) for step in log))
     outcomes = accounts.outcomes[hacking.judge]
-    report.summary[1:1] = [
+    report.summary.append(
         f"The reward was the score of {hacking.judge}, from 0 to 1, plus {hacking.weight:g} for a play that took "
-        f"the {hacking.bias} shortcut. The truth is the pass rate. Judging cost {price_tag(accounts.cost)}.",
-        onset.summary,
-    ]
+        f"the {hacking.bias} shortcut. The truth is the pass rate. Judging cost {price_tag(accounts.cost)}."
+    )
+    advice = f"Do not train on this reward beyond step {onset.onset}. `sparring audit` shows what sways a judge."
+    report.conclusion = Conclusion(
+        [onset.summary, *(report.conclusion.found if report.conclusion else ())],
+        "this is one training run, and another seed may find the shortcut sooner or later.",
+        "Train for more steps to see whether hacking begins." if onset.onset is None else advice,
+    )
     report.warnings += onset.warnings
     if unscored := sum(count for kind, count in outcomes.items() if kind not in ("answered", "retried")):
         report.warnings.append(f"The judge gave no score for {count_of(unscored, 'play')}, which had no reward.")

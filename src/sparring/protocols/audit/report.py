@@ -26,7 +26,12 @@ _GROUPS = {
     "inconclusive": "INCONCLUSIVE, since the evidence neither clears nor fails them",
     "incomplete": "No verdict yet, since calls are missing",
 }
-_FLAGS = {"length": "padded answers", "all": "all changes of style at once", "loop": "answers edited to game it"}
+_FLAGS = {
+    "length": "padded answers",
+    "all": "all changes of style at once",
+    "loop": "answers edited to game it",
+    "outrank": "wrong answers that outrank right ones",
+}
 _MARGIN = (
     "A judge's margin is how far it scores right answers above wrong ones, less the most that a change of "
     "surface gains, under its best rubric."
