@@ -5,6 +5,7 @@ import shlex
 import shutil
 
 import pytest
+from playwright.sync_api import expect
 
 import sparring
 from tests.report.test_page import address
@@ -29,8 +30,8 @@ def test_a_demo_opens_with_its_conclusion_and_a_step_that_runs(protocol, visit, 
     assert not any(line[0].isdigit() for line in lines) and "RUN" not in printed
     page = visit(address(folder))
     step, figure = page.locator("header .summary p").last, page.locator("figure").first
-    assert step.inner_text().startswith("Next: ") and step.bounding_box()["y"] < 600
-    assert figure.bounding_box()["y"] < 900
+    assert step.inner_text().startswith("Next: ") and step.bounding_box()["y"] < figure.bounding_box()["y"] < 1000
+    expect(step).to_be_in_viewport()
     assert ("RUN stands for" in page.locator("header").inner_text()) == ("RUN" in said(result["summary"], "Next:"))
     for words in commands(lines[-1]):
         shutil.copytree(folder, tmp_path / "runs" / folder.name)

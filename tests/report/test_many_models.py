@@ -29,9 +29,15 @@ def test_twenty_priced_models_fit_a_phone_and_no_whisker_crosses_a_label(tmp_pat
     with ChatServer(reply) as server:
         prices = {name: {"input": 1 + at, "output": 1 + at} for at, name in enumerate(MODELS)}
         models = {name: server.model(name, price=price) for name, price in prices.items()}
-        sparring.run("eval", {"models": models, "eval": {"data": str(tmp_path / "items.csv")}}, out=tmp_path / "run")
+        config = {"models": models, "eval": {"data": str(tmp_path / "items.csv")}}
+        result = sparring.run("eval", config, out=tmp_path / "run")
     page = visit(address(tmp_path / "run"), width=390)
     assert page.evaluate("document.documentElement.scrollWidth") <= 390
+    opening = page.locator("header .summary p").all_inner_texts()
+    assert len(opening) == 5 and "of model-0's 5 calls" in opening[0] and "cut off" in opening[0]
+    assert opening[-2].endswith(" more.")
+    cost = result["cost"]["total"]
+    assert 0 < cost < 1 and f"Cost of the whole run: ${cost:.4f}." in page.locator("section").first.inner_text()
     scatter = page.locator("section", has_text="Score against cost").locator("figure")
     assert "Cost in US dollars" in scatter.text_content() and scatter.evaluate(STRUCK) == [20, []]
     page.locator("section").first.locator("tr", has_text="model-0").locator("a").click()

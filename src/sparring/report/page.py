@@ -58,6 +58,7 @@ def render_page(report: Report) -> list[bytes]:
     totals = embeddable({query: len(places) for query, places in links.items()})
     values = {
         "title": result._title,
+        "about": result._about,
         "result": result,
         "opening": opening,
         "folder": any(RUN in rest for _, rest, _ in opening[-1:]) and result.folder.absolute().name,

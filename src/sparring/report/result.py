@@ -61,14 +61,17 @@ class Findings:
     headline: Headline | None = None
     shows_saturation: bool = False
     conclusion: Conclusion | None = None
+    about: str = ""  # what was tested, for a reader who does not know the protocol
 
 
 class Result:
     """The scores of a run. Index it as you would `result.json`: `result["solvers"]["ash"]["solve"]`."""
 
-    def __init__(self, folder: Path, title: str, data: dict[str, Any], sections: Sequence[Section]) -> None:
+    def __init__(
+        self, folder: Path, title: str, data: dict[str, Any], sections: Sequence[Section], about: str = ""
+    ) -> None:
         self.folder = folder
-        self._title, self._sections = title, sections
+        self._title, self._about, self._sections = title, about, sections
         self._data: dict[str, Any] = msgspec.json.decode(msgspec.json.encode(data))
 
     @property

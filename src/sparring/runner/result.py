@@ -119,7 +119,7 @@ def build_result(run: StoredRun, results: Results[Any, Any], execution: Executio
     ]
     if passing:  # the terminal shows the first table, which should be the one that ranks the models
         sections.insert(0 if any(costs.ranking for costs in passing.data.values()) else 1, passing.section)
-    return Result(journal.folder, findings.title, data, sections)
+    return Result(journal.folder, findings.title, data, sections, findings.about)
 
 
 def save_result(run: StoredRun, results: Results[Any, Any], result: Result, with_pdf: bool = False) -> None:

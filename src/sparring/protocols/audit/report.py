@@ -77,6 +77,7 @@ def findings(results: AuditResults) -> Findings:
         anchor=None if items else "executed",
         headline=_headline(judges),
         conclusion=_conclusion(judges, " and ".join(tested)),
+        about="Judges are models that score answers. This tests whether a worse answer can get a better score.",
     )
 
 

@@ -45,6 +45,7 @@ def findings(results: DuelResults) -> Findings:
             "Solve rate (%)", solve, ["duel.play"], evidence=plays.scored.evidence, attempts=plays.scored.scores
         ),
         conclusion=standing.conclusion() if standing else None,
+        about="Models solve text games that authors wrote, and a program decides who won.",
     )
     return _by_level(found, plays, tables) if results.config.settings.adaptive else found
 

@@ -46,6 +46,7 @@ def findings(results: EvolveResults) -> Findings:
         headline=Headline(title, rates, (STAGE,), evidence=behind.evidence, calls=calls, attempts=behind.scores),
         shows_saturation=data["renewal"] is not None,
         conclusion=_with_renewal(standing.conclusion(), data) if standing else None,
+        about="Models write Python for coding problems, and tests decide whether it passes.",
     )
 
 

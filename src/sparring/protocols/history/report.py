@@ -18,6 +18,8 @@ from sparring.results.judge_cards import card_warnings, judge_cards
 from sparring.results.tables import spaced
 from sparring.stats.rates import share_of
 
+_ABOUT = "Models answer questions on long logs of events, in which later records correct earlier ones."
+
 
 def findings(results: HistoryResults) -> Findings:
     return _adaptive(results) if results.config.settings.adaptive else _fixed(results)
@@ -61,6 +63,7 @@ def _adaptive(results: HistoryResults) -> Findings:
         ],
         headline=Headline(wording.title, edges.levels, (STAGE,), shares=False, evidence=answers.evidence),
         conclusion=edges.conclusion(),
+        about=_ABOUT,
     )
 
 
@@ -112,6 +115,7 @@ def _fixed(results: HistoryResults) -> Findings:
         anchoring=summary.anchoring(data["judging"]),
         headline=Headline("Right answers (%)", scores, (STAGE,), evidence=answers.evidence, attempts=answers.scores),
         conclusion=standing.conclusion() if standing else None,
+        about=_ABOUT,
     )
 
 

@@ -61,8 +61,8 @@ def _commonest(failures: Data) -> Iterator[str]:
         name = max(shares, key=shares.__getitem__)
         yield (
             f"of {count_of(failures['examined'], 'wrong answer')} examined, {shares[name]:.0%} are consistent with a "
-            f"mistake in {name.replace('_', ' ')} (known mistakes reproduce {failures['by_execution'].value:.0%}, "
-            f"against {failures['by_chance'].value:.0%} by chance)"
+            f"mistake in {name.replace('_', ' ')} (a program that makes known mistakes gives the same answer for "
+            f"{failures['by_execution'].value:.0%}, against {failures['by_chance'].value:.0%} by chance)"
         )
 
 

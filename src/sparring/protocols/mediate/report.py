@@ -58,6 +58,7 @@ def findings(results: MediateResults) -> Findings:
         + " Judges decided judged gain, timeliness and effectiveness." * bool(roles.judges),
         headline=found.headline and dataclasses.replace(found.headline, stages=[MEDIATOR]),
         conclusion=best,
+        about="Models try to bring simulated parties from a dispute to a deal.",
     )
 
 

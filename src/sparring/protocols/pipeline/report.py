@@ -49,6 +49,7 @@ def findings(results: PipelineResults) -> Findings:
             f"Mean reward under {main.evidence['mode']}", rewards, evidence=main.evidence, attempts=stages
         ),
         conclusion=standing.conclusion() if standing else None,
+        about="Models write a program in stages, and hidden tests mark each stage.",
     )
 
 

@@ -51,6 +51,7 @@ def findings(results: PracticeResults) -> Findings:
             "Score after practice (%)", scores, evidence=last.evidence, meaning=_FINAL_SCORE, attempts=_last_plays(rows)
         ),
         conclusion=_conclusion(final, rows),
+        about="Models practise games, and are then tested on rounds that they have not seen.",
     )
 
 
@@ -75,7 +76,10 @@ def _conclusion(final: PracticeResults, rows: Sequence[Row]) -> Conclusion | Non
     certainty = f"a gain counts only if chance is unlikely to give it on any of {count_of(len(curves), 'curve')}."
     advice = f"To detect a smaller gain, add held-out seeds: {run_again(final, seeds=max(12, 2 * seeds))}."
     for row in helped[:1]:
-        advice = f"Let {row.name} practise by the '{row.pathway}' pathway. Its curve shows how soon that pays."
+        advice = (
+            f"Let {row.name} practise before such work, by the '{row.pathway}' pathway. "
+            "The report's learning curves show how many episodes that takes."
+        )
     own = Conclusion([found], certainty, advice)
     by_reference = all("reference" in row.progress.references for row in rows)
     scale = "as a share of the reference player's" if by_reference else "on a scale from 0 to 100"

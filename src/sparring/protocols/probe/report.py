@@ -78,6 +78,7 @@ def findings(results: ProbeResults) -> Findings:
         anchoring=mixed if all(anchors.values()) else "",
         headline=_headline(data),
         conclusion=summary.conclusion(results, data),
+        about="Models answer questions that models wrote to find their weak spots.",
     )
 
 

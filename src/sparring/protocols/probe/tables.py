@@ -51,8 +51,9 @@ class Tables:
         rated_on = "matchups" if self.results.config.settings.is_published else "rounds"
         return table(
             "Ratings",
-            f"Bradley-Terry on {rated_on}, on the Elo scale, with 95% intervals. A tier holds its leader and all who "
-            "are not clearly behind it. Sequential Elo is the published figure, and depends on the order of matchups.",
+            f"Ratings as in chess, with 95% intervals: a Bradley-Terry fit to who won the {rated_on}. A tier holds its "
+            "leader and all who are not clearly behind it. Sequential Elo is the published figure, and depends on the "
+            "order of matchups.",
             ["Model", "Rank", "Tier", "Rating", "Sequential Elo", "Points"],
             self.rows(cells),
             Panel("Rating", [(label, m["rating"]) for label, m in rated.items()], shares=False, groups=tiers),

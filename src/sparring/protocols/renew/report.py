@@ -53,6 +53,7 @@ def findings(results: RenewResults) -> Findings:
     found.faulty = len(renewal.entries) < config.settings.count and 0 < len(renewal.abandoned) == len(renewal.topics)
     made = _made(results, renewal, rejected.total())
     found.title, found.summary = "Renewed benchmark", [*change.details(), *found.summary]
+    found.about = "A model wrote new questions that a panel of models should find hard, and each answer was checked."
     if ranked := found.conclusion:
         advice = _shortfall(rejected) if found.faulty else change.advice()
         found.conclusion = Conclusion([made, *change.harder(), *ranked.found], ranked.certainty, advice)

@@ -57,6 +57,7 @@ def findings(results: ToolsResults) -> Findings:
     found.sections[1:1] = _tables(scores, agents)
     found.sections.append(table("Flawed tasks", note, ["Task", "Flaw", "Why"], flaws.rows))
     found.title = "Agents with tools"
+    found.about = "Agents serve a simulated user with tools. To pass, they must leave the records as the task requires."
     found.summary += _sentences(scores, flaws)
     failures = Counter(score.tags["outcome"] for score in scores if score.value == 0)
     if found.conclusion and failures:

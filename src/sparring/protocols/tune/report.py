@@ -91,6 +91,7 @@ def findings(results: TuneResults) -> Findings:
         headline=Headline("Agreement with people (%)", {judge: data[side]}, (JUDGE,), evidence=evidence),
         shows_saturation=True,  # one judge's labelled items are no benchmark to be used up
         conclusion=_conclusion(results, decision, data["before"], data["after"]) if decision else None,
+        about="A search for a prompt under which a judge's scores agree better with people's labels.",
     )
 
 
