@@ -20,7 +20,7 @@ from sparring.models.types import Image, Message, Outcome, Reply, Usage
 from sparring.spool import Spool
 from sparring.text import digest
 
-_PACKED_PAGES = 2000
+_PACKED_PAGES, _RECENT_TEXTS = 2000, 16
 _SPARE_BYTES = 4 * 2**20
 _DISK_TROUBLE = ("SQLITE_FULL", "SQLITE_IOERR", "SQLITE_CANTOPEN", "SQLITE_NOMEM")
 
@@ -57,6 +57,7 @@ class Writer(Journal):
             undo.pop_all()
         super().__init__(folder, db)
         self._spare = folder / ".spare"
+        self._text_id = functools.lru_cache(_RECENT_TEXTS)(self._stored_text)  # such as a system message, in every call
 
     def keep_spare_space(self) -> None:
         """Set some disk aside, so that replies in flight still fit when the disk fills."""
@@ -90,6 +91,7 @@ class Writer(Journal):
             with contextlib.suppress(sqlite3.Error):
                 self.db.rollback()
             self._scopes.clear()
+            self._text_id.cache_clear()
             self._kinds = dict(list(self._kinds.items())[:kinds])
             if isinstance(error, sqlite3.Error):
                 raise _explained(error, self.folder) from None
@@ -254,7 +256,7 @@ class Writer(Journal):
     def _list_id(self, values: Sequence[object]) -> int | None:
         return self._text_id(msgspec.json.encode(values).decode()) if values else None
 
-    def _text_id(self, text: str) -> int:
+    def _stored_text(self, text: str) -> int:
         return self._stored_once("texts", digest(text.encode()), text)
 
     def _image_id(self, image: Image) -> int:

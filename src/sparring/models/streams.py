@@ -56,7 +56,9 @@ async def read_events(chunks: AsyncIterator[bytes], add: Callable[[Any], None]) 
     def take(lines: list[bytes]) -> None:
         nonlocal streamed
         for line in lines:
-            if line.startswith(b"data:"):
+            if event and not line.strip():
+                flush()
+            elif line.startswith(b"data:"):
                 streamed = True
                 data = line[5:].strip()
                 if event and event[-1].endswith(b"}") and data.startswith((b"{", b"[")):  # no blank line between events
@@ -64,8 +66,6 @@ async def read_events(chunks: AsyncIterator[bytes], add: Callable[[Any], None]) 
                 event.append(data)
             elif line.startswith(b"error:"):  # older llama.cpp
                 add({"error": parse(line[6:])})
-            elif event and not line.strip():
-                flush()
             elif not streamed and not line.startswith(b":"):
                 whole.append(line)
 
