@@ -3,6 +3,7 @@
 import pytest
 
 from sparring.play.environment import read_environment, write_environment
+from sparring.runner.checking import check_paths
 from tests.support import echo
 from tests.support.command import sparring, sparring_json
 
@@ -25,13 +26,14 @@ def test_a_level_that_cannot_be_played_is_refused(tmp_path, command):
 
 def test_check_names_the_level_that_has_a_flaw(tmp_path):
     sound, draw = echo.levelled(), "random.Random(seed).randrange(1000, 10**6)"
-    capped = sound.replace("level = level", "level, self.shown = min(2, level), level")
-    capped = capped.replace("Room", "Level {self.shown}. Room")
+    flat = sound.replace("level = level", "level, self.shown = 1, level")
     rooms = {
         "sound": {},
         "unwinnable": {"details": "max_turns = 2\n"},
         "blind": {"code": sound.replace(draw, f"1234 if self.level == 2 else {draw}")},
-        "capped": {"code": capped},
+        "flat": {"code": flat},
+        "labelled": {"code": flat.replace("Room", "Level {self.shown}. Room")},
+        "coarse": {"code": sound.replace("level = level", "level = 1 + level // 2")},
         "tempting": {"naive": echo.POLICY},
     }
     for name, flaw in rooms.items():
@@ -41,8 +43,23 @@ def test_check_names_the_level_that_has_a_flaw(tmp_path):
         "sound": [],
         "unwinnable": [("solvability", 3)],
         "blind": [("blind", 2)],
-        "capped": [("level", 3)],
+        "flat": [("level", 2)],
+        "labelled": [],
+        "coarse": [],
         "tempting": [("naive", 1)],
     }
+    assert [name for name, each in checked.items() if "print another number" in str(each["notes"])] == ["labelled"]
     assert (checked["sound"]["levels"], checked["sound"]["naive_wins"]) == ([1, 2, 3], 0)
     assert "level 9)" in sparring("check", tmp_path / "sound", "--level", 9).stdout
+
+
+async def test_a_level_without_its_key_or_the_reverse_is_explained_and_progress_is_told(tmp_path):
+    optional, told = echo.levelled(), []
+    echo.write(tmp_path / "a_key_alone", details="levels = 3\n")
+    for name, code in {"b_optional": optional, "c_needed": optional.replace("level=1", "*, level")}.items():
+        echo.write_levelled(tmp_path / name, code=code, levels=0)
+    key_alone, unused, needed = (verdict for _, verdict in await check_paths([tmp_path], 0, progress=told.append))
+    assert "env.toml has `levels`, but the constructor takes no `level`" in key_alone.problems[0].detail
+    assert unused.ok and "none is passed until env.toml has `levels = N`" in unused.notes[0]
+    assert "needs a `level`, but env.toml has no `levels`" in needed.problems[0].detail
+    assert len(told) == 3 and told[-1].endswith("(3 of 3).")

@@ -1,10 +1,13 @@
 """`sparring check`."""
 
+import time
 from pathlib import Path
 
-from sparring.cli.output import JsonFlag, show, show_json
+from sparring.cli.output import JsonFlag, say, show, show_json
 from sparring.cli.protocol import ExecutorFlag
 from sparring.errors import InputError
+
+_QUIET_SECONDS = 3  # a check that ends sooner shows no progress
 
 
 def check(
@@ -29,7 +32,13 @@ def check(
 
     if not paths:
         raise InputError("Name the folder of an environment, a world, a pipeline or a domain: sparring check PATH...")
-    checked = asyncio.run(check_paths(paths, seed, executor, level))
+    started = time.monotonic()
+
+    def progress(line: str) -> None:
+        if time.monotonic() - started > _QUIET_SECONDS:
+            say(line)
+
+    checked = asyncio.run(check_paths(paths, seed, executor, level, progress))
     if json:
         rows = [
             {"name": s.name, "kind": s.kind, "ok": v.ok, **msgspec.to_builtins(v)}

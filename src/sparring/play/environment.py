@@ -1,5 +1,6 @@
 """An environment as data, and as the folder that holds it."""
 
+import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Self
@@ -14,6 +15,7 @@ MaxTurns = Annotated[int, msgspec.Meta(ge=1, le=1000)]
 Level = Annotated[int, msgspec.Meta(ge=1, le=1000)]
 _PROGRAMS = ("policy.py", "naive.py")
 FILES = ("env.py", "hint.txt", *_PROGRAMS, "env.toml")
+TAKES_A_LEVEL = re.compile(r"def __init__\((?=[^)]{0,300}\bmax_turns\b)[^)]{0,300}\blevel\b")
 
 
 class Environment(msgspec.Struct, frozen=True):

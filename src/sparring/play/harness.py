@@ -64,7 +64,18 @@ def load_env(source: str, code: bytes, arguments: dict[str, int], boxed: bool, p
     leaves = [c for c in named if not any(c in other.__mro__[1:] for other in named)]
     if len(leaves) != 1:
         raise ContractError(f"env.py must define one class whose name ends in Env, but has {len(leaves)}")
-    _State.build, _State.boxed = lambda: leaves[0](**arguments), boxed
+    _State.build, _State.boxed = lambda: _built(leaves[0], arguments), boxed
+
+
+def _built(cls: type, arguments: dict[str, int]) -> Any:
+    try:
+        return cls(**arguments)
+    except TypeError as error:
+        if not str(error).endswith(("argument 'level'", "argument: 'level'")):
+            raise
+    if "level" in arguments:
+        raise ContractError("env.toml has `levels`, but the constructor takes no `level`. Add that, or remove the key")
+    raise ContractError("the constructor needs a `level`, but env.toml has no `levels`. Add `levels = N` there")
 
 
 def _parts(returned: Any, method: str, names: tuple[str, ...]) -> Any:

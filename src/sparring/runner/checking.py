@@ -1,7 +1,8 @@
 """`sparring check`: finds the environments, worlds, pipelines and domains at some paths, and checks each."""
 
 import asyncio
-from collections.abc import Sequence
+import itertools
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -45,7 +46,11 @@ class Subject(NamedTuple):
 
 
 async def check_paths(
-    paths: Sequence[Path], seed: int, executor: str = "local", level: int | None = None
+    paths: Sequence[Path],
+    seed: int,
+    executor: str = "local",
+    level: int | None = None,
+    progress: Callable[[str], None] = lambda _: None,
 ) -> list[tuple[Subject, Verdict]]:
     """Every path is resolved before anything runs. One subject's failure never hides another's verdict."""
     subjects = [subject for path in paths for subject in _subjects(path)]
@@ -53,13 +58,20 @@ async def check_paths(
     others = [subject for subject in subjects if subject.kind != "environment"]
     if level is not None and not folders:
         raise InputError("--level: only environments are checked at a level, and there is none here.")
+    finished = itertools.count(1)
+
+    def done(name: str) -> None:
+        progress(f"Checked {name} ({next(finished)} of {len(subjects)}).")
+
     async with pool_for(executor) as pool:
-        environments = iter(await check_folders(folders, seed, pool, level) if folders else ())
+        environments = iter(await check_folders(folders, seed, pool, level, done) if folders else ())
         turns = asyncio.Semaphore(pool.size if pool else 1)
 
         async def in_turn(subject: Subject) -> Verdict:
             async with turns:
-                return await _verdict(subject, seed, pool)
+                verdict = await _verdict(subject, seed, pool)
+            done(subject.name)
+            return verdict
 
         rest = iter(await asyncio.gather(*map(in_turn, others)))
     return [(subject, next(environments if subject.kind == "environment" else rest)) for subject in subjects]

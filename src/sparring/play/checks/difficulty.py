@@ -1,4 +1,4 @@
-"""Does the tempting approach lose, and does a level differ from the one below it?"""
+"""Does the tempting approach lose, and does a level differ from a lower one?"""
 
 import re
 from collections.abc import Sequence
@@ -22,7 +22,8 @@ async def check_naive(bench: Bench, seeds: Sequence[int], most: float) -> float:
         bench.observe(trace, "crash")
         wins += [trace] * trace.won
         if gave_up:
-            bench.report(problem("naive", f"naive.py must play to the end, but {gave_up}", trace.script))
+            cause = f"naive.py must play to the end, but {gave_up.replace('<policy.py>', '<naive.py>')}"
+            bench.report(problem("naive", cause, trace.script))
         if gave_up or trace.error:
             return len(wins) / tried
     if len(wins) > most * len(seeds):
@@ -32,12 +33,14 @@ async def check_naive(bench: Bench, seeds: Sequence[int], most: float) -> float:
 
 
 async def check_level_differs(bench: Bench, traces: Sequence[Trace]) -> None:
-    """Replay the traces one level down. To print the level's number, or to allow more turns, is no change."""
-    lower = replace(bench.environment, level=bench.environment.level - 1)
+    """Replay the traces at half the level, since neighbouring levels may round to one size."""
+    lower = replace(bench.environment, level=bench.environment.level // 2)
     again = await Bench(bench.box, lower, size_limits=False).play([trace.script for trace in traces], "crash")
-    if list(map(_course, again)) == list(map(_course, traces)):
+    if again == list(traces):
         bench.report(Problem("level", f"It changes nothing: {len(traces)} episodes go just as at level {lower.level}."))
+    elif list(map(_unlabelled, again)) == list(map(_unlabelled, traces)):
+        bench.notes.append("Some levels may be no harder than lower ones: they only print another number.")
 
 
-def _course(trace: Trace) -> tuple[list[str], bool]:
+def _unlabelled(trace: Trace) -> tuple[list[str], bool]:
     return [_LABEL.sub("", observation) for observation in trace.observations], trace.won

@@ -1,7 +1,7 @@
 """Checks environments where they lie on disk."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from sparring.engine.cluster.pool import Pool
@@ -13,7 +13,7 @@ from sparring.sandbox import Sandbox
 
 
 async def check_folders(
-    folders: Sequence[Path], salt: int, pool: Pool | None = None, level: int | None = None
+    folders: Sequence[Path], salt: int, pool: Pool | None, level: int | None, done: Callable[[str], None]
 ) -> list[Verdict]:
     """A verdict for each folder, at one level or at all. One with unreadable files fails, and the rest are checked."""
     turns = asyncio.Semaphore(pool.size if pool else AT_ONCE)
@@ -26,10 +26,13 @@ async def check_folders(
         except InputError as error:
             problems = [Problem("files", str(error))]
             verdicts[folder] = Verdict(problems, not_checked=["anything else, since it cannot be read"])
+            done(folder.name)
 
     async def check_one(box: Sandbox, environment: Environment) -> Verdict:
         async with turns:
-            return await (pool.call(check, environment, (), salt) if pool else check(box, environment, (), salt))
+            verdict = await (pool.call(check, environment, (), salt) if pool else check(box, environment, (), salt))
+        done(environment.name)
+        return verdict
 
     environments = at_level(list(pack.values()), level, "--level") if pack else []
     async with Sandbox() as box:

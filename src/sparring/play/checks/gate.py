@@ -15,7 +15,7 @@ from sparring.play.checks.malformed import malformed_scripts
 from sparring.play.checks.password import check_password
 from sparring.play.checks.solvability import check_policy
 from sparring.play.checks.verdict import Verdict
-from sparring.play.environment import Environment
+from sparring.play.environment import TAKES_A_LEVEL, Environment
 from sparring.play.instance import Script
 from sparring.sandbox import Sandbox
 from sparring.text import derive_seed
@@ -46,6 +46,9 @@ async def check_levels(box: Sandbox, environment: Environment, played: Sequence[
             other = await check_briefly(box, environment.at(level), salt)
             verdict.problems, verdict.levels = other.problems, sorted([*verdict.levels, level])
             verdict.solvability = other.solvability
+            verdict.notes += [note for note in other.notes if note not in verdict.notes]
+    if not environment.levels and TAKES_A_LEVEL.search(environment.source):
+        verdict.notes.append("The constructor takes a `level`, but none is passed until env.toml has `levels = N`.")
     if len(verdict.levels) > 1:
         verdict.notes.append(f"Level {environment.level} was checked in full, and the others on fewer seeds.")
     return verdict

@@ -1,12 +1,12 @@
 """One slot's authoring: plan, implement, check, review, scout; repair, restart, or drop."""
 
-import re
 from collections.abc import Callable, Iterable, Sequence
 
 from sparring.engine.asking import Answer
 from sparring.engine.run import Run
 from sparring.grading import extract
 from sparring.play.checks import Problem
+from sparring.play.environment import TAKES_A_LEVEL
 from sparring.protocols.duel.calibration import calibrate
 from sparring.protocols.duel.duplicates import same_code, same_design, same_plan
 from sparring.protocols.duel.gate import check_draft
@@ -20,7 +20,6 @@ from sparring.text import derive_seed
 _SETTINGS = """a harbour, a greenhouse, a railway, an archive, a kitchen, an observatory, a market, a mine, a theatre,
 a hospital, a post office, a glacier, a print shop, an orchard, a power grid, a beehive, a courtroom, a radio station,
 a canal, a foundry, a desert caravan, a museum, a coral reef, a bell tower, an airport, a brewery, a space station"""
-_TAKES_A_LEVEL = re.compile(r"def __init__\((?=[^)]{0,300}\bmax_turns\b)[^)]{0,300}\blevel\b")
 _Code = dict[str, str]  # by element
 
 
@@ -121,15 +120,13 @@ def _next_draft(terms: Terms, last: Draft, code: _Code) -> Draft:
     """A repair may send only what it changes."""
     source, policy = code.get("env", last.source), code.get("policy", last.policy) if terms.wants_policy else None
     naive = code.get("naive", last.naive) if terms.levels else None
-    return Draft(source, policy, [], naive, terms.levels if _TAKES_A_LEVEL.search(source) else 0)
+    return Draft(source, policy, [], naive, terms.levels if TAKES_A_LEVEL.search(source) else 0)
 
 
 def _lack(terms: Terms, draft: Draft) -> str | None:
     """An environment that takes no level is still of use, unless the run plays at one."""
-    needed = {"env": True, "policy": terms.wants_policy, "naive": draft.levels}
-    for tag, code in zip(needed, (draft.source, draft.policy, draft.naive), strict=True):
-        if needed[tag] and not code:
-            return f"The reply has no <{tag}> element."
+    if not draft.source or (terms.wants_policy and not draft.policy):
+        return f"The reply has no <{'policy' if draft.source else 'env'}> element."
     return "The constructor takes no `level`." if terms.settings.needs_levels and not draft.levels else None
 
 
