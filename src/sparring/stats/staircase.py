@@ -73,7 +73,7 @@ def geometric_mean(estimates: Sequence[Estimate]) -> Estimate | None:
         return None
     values, lows, highs = np.log([(each.value, each.low, each.high) for each in estimates]).T
     down, up = (np.linalg.norm(ends - values) / len(values) for ends in (lows, highs))
-    value, low, high = np.exp(values.mean() + np.array([0, -down, up]))
+    value, low, high = np.exp(values.mean() + np.array([0, -down, up])).round(9)
     return Estimate(float(value), float(low), float(high), sum(each.n for each in estimates))
 
 

@@ -81,11 +81,34 @@ def test_adaptive_play_finds_each_edge_and_passes_up_an_unwinnable_level(tmp_pat
     result, asked = duel(out, script, **table | {"seeds": 6})
     assert (path(asked, "ash"), path(asked, "birch")) == ([7, 7], [3, 2])
     ash, birch = (each["level"] for each in result["solvers"].values())
-    assert result.complete and ash["value"] > 7 and 2 < birch["value"] < 3
-    assert any(line.startswith("ash wins over half at level 7") for line in result["summary"])
+    assert result.complete and ash["low"] <= ash["value"] == 7 and ash["high"] == 1000 and 2 < birch["value"] < 3
+    assert [each["level_is_bound"] for each in result["solvers"].values()] == [True, False]
+    summary = " ".join(result["summary"])
+    assert "ash wins over half at level 7" in summary and "only that it is at least 7.0" in summary
+    assert "no higher level of room could be proven" in summary
     assert any("At level 8: The policy lost" in warning for warning in result["warnings"])
     assert "These take no level, and were played as they are: plain." in result["warnings"]
     assert sparring.verify(out).ok
+
+
+def test_a_level_is_only_a_bound_if_one_environment_runs_out_of_proven_levels(tmp_path):
+    echo.write_levelled(tmp_path / "pack" / "deep", levels=8)
+    (echo.write_levelled(tmp_path / "pack" / "shallow", levels=2) / "policy.py").unlink()
+    table = {"environments": tmp_path / "pack", "check": False, "hinted": False, "level": "adaptive", "seeds": 8}
+    result, _ = duel(tmp_path / "run", up_to(ash=5, birch=2), **table)
+    ash, (ratio,) = result["solvers"]["ash"], result["ratios"]
+    assert ash["beyond"] == {"shallow": 2} and 5 < ash["level_by_environment"]["deep"]["value"] < 6
+    assert ash["level_is_bound"] and (2 * 5) ** 0.5 < ash["level"]["value"] < (2 * 6) ** 0.5
+    assert "at the highest level that it played in shallow (2)" in " ".join(result["summary"])
+    assert not ratio["is_bound"] and ratio["ratio"]["low"] < 5.5 / 2.5 < ratio["ratio"]["high"]
+
+
+def test_a_design_with_levels_needs_no_naive_player(tmp_path, monkeypatch):
+    monkeypatch.setattr(layout, "AUTHORED_LEVELS", 1)
+    replies = {"duel.plan": authors.plan("steep"), "duel.implement": authors.code(echo.levelled("steep"))}
+    table = {"authors": ["ash"], "per_author": 1, "seeds": 1, "countermoves": 0, "hinted": False, "level": 1}
+    result, _ = duel(tmp_path, lambda asked: replies.get(asked.stage, authors.VALID), max_turns=2, **table)
+    assert [(each["status"], each["level"]) for each in result["environments"].values()] == [("admitted", 1)]
 
 
 def test_scouts_send_back_an_easy_design_and_set_the_level_and_the_countermove_raises_it(tmp_path, monkeypatch):

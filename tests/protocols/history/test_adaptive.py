@@ -57,6 +57,7 @@ async def test_a_lost_call_is_no_loss_and_the_climb_resumes(tmp_path, no_page):
 def test_a_model_that_wins_at_the_top_is_told_how_to_go_on(tmp_path, no_page):
     with ChatServer(play) as server:
         result = sparring.run("history", config(server, **TABLE | {"count": 4, "max_level": 2}), out=tmp_path)
+    assert result["models"]["ash"]["level_is_bound"] and result["models"]["ash"]["level"]["value"] == 2
     assert "--set history.max_level=4" in " ".join(result["summary"])
 
 

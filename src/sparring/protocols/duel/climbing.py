@@ -20,7 +20,7 @@ async def climb(run: Run, layout: Layout, story: Story) -> None:
 
     async def settle(wanted: int, path: adaptive.Plays) -> int:
         """From a level that fails the checks, go halfway back to one that was played."""
-        level = min([wanted, *(failed - 1 for failed in story.flaws)])
+        level = int(min(wanted, story.highest_sound_level))
         while level:
             if flaw := await _flaw(run, layout, story, level):
                 story.flaws[level] = await run.scope("flaws", level).freeze(flaw)
@@ -34,8 +34,7 @@ async def climb(run: Run, layout: Layout, story: Story) -> None:
     for scope in run.stored_scopes(Problem):
         if flaw := await run.scope(*scope).peek(Problem):
             story.flaws[int(scope[-1])] = flaw
-    # Without a policy, no higher level could be proven.
-    top = layout.settings.max_level if environment.policy else min(layout.settings.max_level, environment.levels)
+    top = layout.settings.max_level
     await adaptive.climb(run, layout.solvers, len(seeds), top, play, settle, shared=layout.one_environment)
 
 

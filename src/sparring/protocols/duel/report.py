@@ -1,7 +1,7 @@
 """A duel's findings. Each number is made with the link to its plays, which the tables keep and result.json drops."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from statistics import fmean
 from typing import Any
 
@@ -13,10 +13,9 @@ from sparring.protocols.duel.scores import Plays
 from sparring.protocols.duel.story import Story
 from sparring.protocols.duel.tables import Tables
 from sparring.report.result import Findings, Headline
-from sparring.report.sections import Amount
 from sparring.report.sentences import listed
 from sparring.results.commands import run_again
-from sparring.results.edges import Edges, Wording
+from sparring.results.edges import Edges, Wording, shown
 from sparring.results.results import Items
 from sparring.results.tables import Linked, Row, table, unlinked
 from sparring.stats.intervals import Estimate, contrast
@@ -53,22 +52,16 @@ def findings(results: DuelResults) -> Findings:
 def _by_level(found: Findings, plays: Plays, tables: Tables) -> Findings:
     """Solvers meet different levels in adaptive play, so they are compared by level and not by their pass rates."""
     own = {name: plays.played.where(model=name) for name in plays.solvers}
-    top, settings = max(map(int, plays.played.by("level")), default=1), plays.layout.settings
-    seeds, higher = 2 * len(plays.layout.seeds), {"max_level": 2 * top} if top >= settings.max_level else {}
-    harder = f"To find its level, {run_again(plays.played, seeds=seeds, **higher)}."
-    if all(story.flaws for story in plays.admitted if story.level):
-        harder = "Use other environments. Higher levels failed the checks."
-    wording = Wording("Level at which half are won", "wins {}", "play", run_again(plays.played, seeds=seeds), harder)
-    edges, solvers = Edges(own, top, wording, ladder="environment"), found.data["solvers"]
+    longer = run_again(plays.played, seeds=2 * len(plays.layout.seeds))
+    wording = Wording("Level at which half are won", "wins {}", "play", longer)
+    edges, solvers = Edges(own, wording, ladder="environment"), found.data["solvers"]
     for name, solver in solvers.items():
-        solver |= {"level": edges.levels[name], "level_by_environment": edges.by_ladder[name]}
-        if unbeaten := [key for key, each in own[name].by("environment").items() if all(s.value for s in each)]:
-            found.warnings.append(f"{name} lost at no level of these, so its level may be higher: {listed(unbeaten)}.")
+        solver |= edges.of(name) | {"level_by_environment": edges.by_ladder[name], "beyond": edges.beyond[name]}
     found.data["ratios"] = edges.ratios
-    found.conclusion = edges.conclusion()
+    found.conclusion = edges.conclusion(_how_to_go_higher(plays, edges.beyond.get(next(iter(edges.ranked), ""), {})))
     found.summary = [*edges.details(), *found.summary] if edges.ranked else found.summary
     rows: list[Row] = [
-        [name, *(each.where(model=solver).link(Amount(edges.by_ladder[solver].get(name))) for solver in own)]
+        [name, *(each.where(model=s).link(shown(edges.by_ladder[s].get(name), name in edges.beyond[s])) for s in own)]
         for name, each in plays.played.by("environment").items()
     ]
     note = "A level means something else in each environment, so a solver's level is the geometric mean of its column."
@@ -78,8 +71,21 @@ def _by_level(found: Findings, plays: Plays, tables: Tables) -> Findings:
         *tables.hints(),
         *tables.inventory(),
     ]
-    found.headline = Headline(wording.title, edges.levels, ["duel.play"], shares=False, evidence=plays.played.evidence)
+    levels = dict.fromkeys(own) | edges.measured
+    found.headline = Headline(wording.title, levels, ["duel.play"], shares=False, evidence=plays.played.evidence)
     return found
+
+
+def _how_to_go_higher(plays: Plays, reached: Mapping[str, int]) -> str:
+    """The advice for a solver that has outgrown these levels of these environments."""
+    top, stories = plays.layout.settings.max_level, [story for story in plays.admitted if story.name in reached]
+    if stuck := [story.name for story in stories if reached[story.name] >= story.highest_sound_level]:
+        return (
+            "Use harder environments, or a policy.py that wins higher levels. More plays would not find its level, "
+            f"since no higher level of {listed(stuck)} could be proven sound."
+        )
+    higher = {"max_level": 2 * top} if top in reached.values() else {}
+    return f"To find its level, {run_again(plays.played, seeds=2 * len(plays.layout.seeds), **higher)}."
 
 
 def items(results: DuelResults) -> dict[str, Items]:

@@ -1,5 +1,6 @@
 """All that has happened to one environment. The method fills it in as it goes, and the report reads it."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import Literal, Self, get_args
@@ -89,6 +90,12 @@ class Story(msgspec.Struct):
     def level(self) -> int | None:
         """That of the latest version, if it takes one."""
         return self.environment.level if self.environment and self.environment.levels else None
+
+    @property
+    def highest_sound_level(self) -> float:
+        """As far as is known. Without a policy, no level above those that were checked could be proven."""
+        environment = self.rounds[-1].environment
+        return min([math.inf if environment.policy else environment.levels, *(level - 1 for level in self.flaws)])
 
     @property
     def reviews(self) -> list[Review]:

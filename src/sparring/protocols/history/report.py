@@ -33,13 +33,13 @@ def _adaptive(results: HistoryResults) -> Findings:
     longer = run_again(results, count=2 * planned)
     harder = f"To find its level, {run_again(results, max_level=2 * top, count=2 * planned)}."
     easier = "Tiers 1 and 2 are easier."
-    wording = Wording("Level at which half are right", "gets {} right", "sample", longer, harder, easier)
-    edges = Edges(players, top, wording)
+    wording = Wording("Level at which half are right", "gets {} right", "sample", longer, easier)
+    edges = Edges(players, wording, top)
 
     def model(name: str, own: HistoryResults) -> dict[str, Any]:
         levels = sorted(own.by("level").items(), key=lambda each: int(each[0]))
         return {
-            "level": edges.levels[name],
+            **edges.of(name),
             **_tally(own, planned),
             "levels": {level: _tally(each, len(each.units)) for level, each in levels},
             "failures": _failures(own.where(examined="yes")),
@@ -61,8 +61,10 @@ def _adaptive(results: HistoryResults) -> Findings:
             for name, each in models.items()
             if (cut := each["too_long"] + each["truncated"])
         ],
-        headline=Headline(wording.title, edges.levels, (STAGE,), shares=False, evidence=answers.evidence),
-        conclusion=edges.conclusion(),
+        headline=Headline(
+            wording.title, dict.fromkeys(models) | edges.measured, (STAGE,), shares=False, evidence=answers.evidence
+        ),
+        conclusion=edges.conclusion(harder),
         about=_ABOUT,
     )
 
