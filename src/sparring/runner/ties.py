@@ -25,8 +25,8 @@ def how_to_settle(tie: Tie, protocol: Protocol[Any, Any], results: Results[Any, 
     larger = min(size * math.ceil(min(2 * needed, _MOST_GROWTH)), growth.sizes[-1])
     finer = {"precision": precision / 2} if precision else {}
     return (
-        f"To tell them apart, make the run larger: {run_again(results, **{growth.key: larger}, **finer)}. "
-        "Only the new calls are paid for."
+        f"To tell them apart, {run_again(results, **{growth.key: larger}, **finer)}. "
+        "That adds to this run, and pays only for new calls."
         + " The budget may need raising." * (config.budget is not None)
         + " A gap this small may stay open even then." * (needed * size > larger)
     )

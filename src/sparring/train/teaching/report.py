@@ -16,6 +16,7 @@ from sparring.run_files import RunFiles
 from sparring.runner.result import build_result
 from sparring.runner.stored import Execution, StoredRun
 from sparring.stats.intervals import Estimate, contrast
+from sparring.stats.means import scaled
 from sparring.text import count_of
 from sparring.train import report
 from sparring.train.report import TrainResults, adapter_path, findings_of, idle_warnings, points, tally_warnings
@@ -67,7 +68,8 @@ def findings(study: StudyResults) -> Findings:
     data = {"steps": study.config.sources.steps, "sets": sets, "extremes": extremes, "correlation": correlation}
     model = study.config.models[study.config.settings.train.learner(study.config)].model
     done = f"{model} took {count_of(study.config.sources.steps, 'step')} of GRPO on each of {len(sets)} sets."
-    sections = _sections(study, sets, Scatter("Gain on held-out tasks, points", "Hint lift, points", known))
+    in_points = [(name, scaled(lift, 100), gain) for name, lift, gain in known]  # only the vertical axis takes shares
+    sections = _sections(study, sets, Scatter("Gain on held-out tasks, points", "Hint lift, points", in_points))
     report = findings_of(results, "Teaching", data, [done], sections, _warnings(results))
     if not sets or len(results.records(Copy)) < len(sets) * study.config.settings.repeats:
         report.summary = ["Not every copy has been trained and evaluated, so there is no conclusion yet."]
