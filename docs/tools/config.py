@@ -44,7 +44,7 @@ class Table(NamedTuple):
 
 def tables() -> dict[str, Table]:
     """The outermost tables, by their names in a config. The keys outside any table are under `top`."""
-    pages = {"author": "environments.md#writing-a-pack", "synthesize": "worlds.md#a-world-from-a-specification"}
+    pages = {"author": "author.md", "synthesize": "worlds.md#a-world-from-a-specification"}
     pages["workflow"] = "domains.md#from-a-brief"
     protocols = {name: load_protocol(name) for name in PURPOSES}
     return {
