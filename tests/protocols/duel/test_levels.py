@@ -7,7 +7,8 @@ import pytest
 import sparring
 from sparring.adapters.playing import pack_instances
 from sparring.play.environment import read_environment
-from sparring.protocols.duel import layout
+from sparring.protocols.duel import calibration, layout
+from sparring.stats import staircase
 from tests.support import authors, echo
 from tests.support.server import ChatServer
 
@@ -138,3 +139,11 @@ def test_scouts_send_back_an_easy_design_and_set_the_level_and_the_countermove_r
     saved = read_environment(tmp_path / "environments" / "ash-causal-1")
     assert (saved.level, saved.levels, saved.naive.strip()) == (4, 4, echo.NAIVE.strip())
     assert sparring.verify(tmp_path).ok
+
+
+@pytest.mark.parametrize(
+    ("scouted", "level"),
+    [([(4, 1), (8, 0), (5, 0)], 5), ([(4, 0), (2, 1), (3, 1), (4, 1)], 5), ([(4, 0), (2, 0), (1, 0)], 1), ([], 1)],
+)
+def test_a_design_is_admitted_above_every_level_that_a_scout_won(scouted, level):
+    assert calibration._unbeaten_level([staircase.Play(*each) for each in scouted], top=8) == level

@@ -1,7 +1,5 @@
 """A few unscored plays set a new environment's level, or show that it is too easy."""
 
-import math
-
 from sparring.engine.run import Run
 from sparring.play.checks import Problem, Verdict, play_policy
 from sparring.play.checks.verdict import problem
@@ -11,7 +9,7 @@ from sparring.protocols.duel.gate import play_text, run_checks
 from sparring.protocols.duel.layout import Terms
 from sparring.protocols.duel.records import Design, Panel
 from sparring.protocols.duel.solving import play_model
-from sparring.stats.staircase import Play, half_level, next_level
+from sparring.stats.staircase import Play, next_level
 from sparring.steps.episode import Episode, commands
 from sparring.text import derive_seed
 
@@ -20,7 +18,7 @@ _WINS_AT_THE_TOP = 2  # that end the scouting; one may be a lucky guess
 
 
 async def calibrate(run: Run, terms: Terms, design: Design, environment: Environment) -> None:
-    """Give the design the lowest level at which scouts seem to lose over half, or else another fate than `admitted`."""
+    """Give the design the lowest level that beat the scouts, or else another fate than `admitted`."""
     panel = await run.scope("panel").freeze(Panel(terms.rivals(environment.author, environment.name) or terms.players))
     scouts = [model for model in panel.models if model in terms.players] or terms.players
     first, top = derive_seed("scouting", terms.seeds[0], environment.source) % 10**9, environment.levels
@@ -42,11 +40,17 @@ async def calibrate(run: Run, terms: Terms, design: Design, environment: Environ
     if at_the_top and all(play.won for play in path):
         design.fate, design.reason = "easy", f"It is too easy. Without the hint, scouts {design.scouting}."
         design.transcripts = [await play_text(run, each.call, each.actions, reasoning=True) for each in at_the_top]
-    elif (half := half_level(path, top)) and half.value > 1:
-        design.level = min(top, math.ceil(half.value))
+    elif (level := _unbeaten_level(path, top)) > 1:
+        design.level = level
         verdict = await run.scope("check").once(Verdict, lambda: run_checks(run, terms, environment.at(design.level)))
         if not verdict.ok:
             _fail(design, verdict.problems)
+
+
+def _unbeaten_level(path: list[Play], top: int) -> int:
+    """The lowest that was lost, of those above every win. A few plays are too few to fit a curve."""
+    won = max((play.level for play in path if play.won), default=0)
+    return min((play.level for play in path if play.level > won), default=min(top, won + 1))
 
 
 def _fail(design: Design, problems: list[Problem]) -> None:
