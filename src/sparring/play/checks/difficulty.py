@@ -24,11 +24,11 @@ async def check_naive(bench: Bench, seeds: Sequence[int], most: float) -> float:
         if gave_up:
             cause = f"naive.py must play to the end, but {gave_up.replace('<policy.py>', '<naive.py>')}"
             bench.report(problem("naive", cause, trace.script))
-        if gave_up or trace.error:
+        cannot_win_enough = len(wins) + len(seeds) - tried <= most * len(seeds)
+        if gave_up or trace.error or cannot_win_enough:
             return len(wins) / tried
-    if len(wins) > most * len(seeds):
-        cause = f"naive.py must lose, but it wins {len(wins)} of {len(seeds)} seeds; at most {most:.0%} may be won"
-        bench.report(problem("naive", cause, wins[0].script))
+    cause = f"naive.py must lose, but it wins {len(wins)} of {len(seeds)} seeds; at most {most:.0%} may be won"
+    bench.report(problem("naive", cause, wins[0].script))
     return len(wins) / len(seeds)
 
 
