@@ -75,20 +75,20 @@ def test_close_costs_are_not_ranked_and_an_unknown_price_is_not_zero(server, tmp
     assert list(dollars["a_pass"]) == ["ash"] and dollars["ranking"] == []
 
 
+def test_a_single_unit_of_many_tasks_is_enough(server, tmp_path):
+    models = {"wordy": server.model("upto-99-200"), "terse": server.model("upto-99-100")}
+    opening, cheapest, *_ = sparring.run(doubling(16, units=1), {"models": models}, out=tmp_path)["summary"]
+    assert opening.startswith(f"{OPENING}: each of the 2 scores 100.0%,") and "tokens a pass: terse" in cheapest
+
+
 @pytest.mark.parametrize(
-    ("other", "count", "repeats", "units"),
-    [
-        ("upto-36-100", 40, 1, 40),
-        ("upto-98-100", 12, 1, 12),
-        ("upto-98-100", 6, 5, 6),
-        ("upto-98-100", 40, 1, 4),
-        ("upto-13-100", 40, 1, 40),
-    ],
-    ids=["one model fails some", "few attempts", "few tasks", "few units", "a call is missing"],
+    ("other", "count", "repeats"),
+    [("upto-36-100", 40, 1), ("upto-98-100", 12, 1), ("upto-98-100", 6, 5), ("upto-13-100", 40, 1)],
+    ids=["one model fails some", "few attempts", "few tasks", "a call is missing"],
 )
-def test_it_is_not_said_without_the_evidence(server, tmp_path, other, count, repeats, units):
+def test_it_is_not_said_without_the_evidence(server, tmp_path, other, count, repeats):
     models = {"ash": server.model("upto-99-100"), "birch": server.model(other)}
-    result = sparring.run(doubling(count, repeats, units=units), {"models": models}, out=tmp_path)
+    result = sparring.run(doubling(count, repeats), {"models": models}, out=tmp_path)
     assert not said(result) and result["all_pass"] is None and result.complete == (other != "upto-13-100")
 
 

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import msgspec
 import numpy as np
+from msgspec.structs import replace
 
 from sparring.engine.accounts import conversation_outlays
 from sparring.engine.scores import Score
@@ -54,8 +55,9 @@ def all_pass(results: Results[Any, Any], headline: Headline, harder: Harder | No
         return None
 
     costs = _costs(results, attempts)
-    least = f"{percent(min(score.value for score in scores.values()))}%"
-    who = f"each of the {len(names)} scores {least} or more" if names[1:] else f"the only one scores {least}"
+    least = min(score.value for score in scores.values())
+    who = f"each of the {len(names)}" if names[1:] else "the only one"
+    who += f" scores {percent(least)}%" + " or more" * (least < 1 < len(names))
     sentences = [f"Every model passes: {who}, so these tasks have little room to show a better one."]
     sentences += [_cheapest(measure, each) for measure, each in costs.items() if each.ranking]
     folder = results.journal.folder
@@ -69,12 +71,13 @@ def _passes(score: Estimate, attempts: Sequence[Score]) -> bool:
     """The claim is about this run's tasks, so each attempt counts as evidence, given that the tasks are several."""
     each = Rate("pass").estimate({str(place): [attempt.value or 0] for place, attempt in enumerate(attempts)})
     tasks = {(attempt.unit, attempt.item) for attempt in attempts}
-    are_several = len(tasks) >= _FEWEST_TASKS and len({unit for unit, _ in tasks}) >= _FEWEST_UNITS
-    return are_several and round(score.value, 9) >= AT_CEILING and bool(each and is_high(each))
+    return len(tasks) >= _FEWEST_TASKS and round(score.value, 9) >= AT_CEILING and bool(each and is_high(each))
 
 
 def _costs(results: Results[Any, Any], attempts: Mapping[str, Sequence[Score]]) -> dict[str, Costs]:
     outlays = conversation_outlays(results.journal, [s.call for own in attempts.values() for s in own if s.call])
+    if len({score.unit for own in attempts.values() for score in own}) < _FEWEST_UNITS:
+        attempts = {name: [replace(s, unit=f"{s.unit}/{s.item}") for s in own] for name, own in attempts.items()}
     costs = {}
     for measure in ("tokens", "dollars"):
         units = {}
