@@ -175,7 +175,7 @@ def test_play_takes_commands_and_shows_control_codes_as_text(tmp_path):
         "play", room, "--seed", 5, "--hint", input="say 4\nsay 5\n", env=os.environ | {"PYTHONIOENCODING": "cp1252"}
     ).stdout
     assert echo.HINT in won and "\\x1b[2J \\u2264 Room" in won and won.endswith("Won on turn 2, with reward 1.\n")
-    assert "Left before the end" in command("play", room, input="").stderr
+    assert "left before the game ended" in command("play", room, input="").stderr
     assert "Won on turn" in command("play", "slow_fuse", "--policy").stdout
 
 

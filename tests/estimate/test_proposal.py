@@ -82,7 +82,7 @@ def test_a_deadline_binds_and_more_calls_in_flight_loosen_it():
     wide = narrow | {"models": {name: spec | {"concurrency": 64} for name, spec in THREE["models"].items()}}
     fast = propose(Question("duel", wide, seconds=7200))
     assert 6000 < slow.seconds <= 7200 and fast.calls["typical"] > 2 * slow.calls["typical"]
-    assert "deadline holds" in slow.summary[-1]
+    assert "deadline is what limits" in slow.summary[-1]
 
 
 def test_where_nothing_fits_nothing_is_written(tmp_path):

@@ -49,7 +49,7 @@ def test_an_unknown_model_on_anothers_server_is_taken_to_reason(model, url, is_p
 
 def test_a_budget_that_holds_only_if_a_guess_does_gets_a_warning(tmp_path):
     def risks(expected):
-        return [warning for warning in expected.warnings if "only without long reasoning" in warning]
+        return [warning for warning in expected.warnings if "guessed to use no long reasoning" in warning]
 
     plain, dear = (dry("eval", tmp_path, models=[f"a=chat/{name}"]) for name in ("a", "a-thinking"))
     assert plain.dollars_if_reasoning == dear.dollars["typical"]

@@ -91,4 +91,4 @@ def test_a_stopped_run_gives_its_cause_once(tmp_path):
     done = command.sparring("author", "ash.toml", cwd=tmp_path, status=3)
     lines = (done.stdout + done.stderr).splitlines()
     assert "INCOMPLETE" in done.stdout and sum("gave an admitted environment" in line for line in lines) == 1
-    assert len(set(lost := [line for line in lines if "is lost to" in line])) == len(lost) > 1
+    assert len(set(lost := [line for line in lines if "is dropped because of" in line])) == len(lost) > 1

@@ -86,8 +86,9 @@ def forecast_section(expected: ChoiceForecast) -> Section:
         ]
 
     note = (
-        f"Typical (low to high). Low: the best leads by about {_HALF_WIDTHS['low']:g} times the margin, and a wider "
-        "lead costs less still. High: the leaders are tied. Replies' lengths are assumed."
+        f"Each figure is a best guess, with a range. The low end is for a model that leads by about "
+        f"{_HALF_WIDTHS['low']:g} times the margin, and a wider lead costs less still. The high end is for a tie. "
+        "The lengths of replies are assumed."
     )
     if expected.ceiling is None:
         note += " There is no hard ceiling without --budget."

@@ -92,7 +92,9 @@ def _raw_config(arguments: Arguments) -> tuple[RawConfig, Choice | None]:
         with Journal.read(arguments.folder) as journal:
             stored = journal.meta(CHOICE, Choice)
             if journal.meta("origin", Origin) is not None:
-                raise InputError(f"{arguments.folder}: holds a run that is no choice. Use another --out.")
+                raise InputError(
+                    f"{arguments.folder}: holds a run of another command than `choose`. Use another --out."
+                )
             if stored and arguments.config is None and (not arguments.models or _paid(stored)):
                 raw = raw_config_in(journal, copy.deepcopy(stored.table))
                 raw.table["models"] = _kept_models(arguments, stored, raw.table["models"])

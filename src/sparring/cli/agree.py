@@ -23,7 +23,7 @@ def agree(
     by_position: bool = False,
     json: JsonFlag = False,
 ) -> int:
-    """Judges' accuracy, consistency and agreement, from a table of verdicts.
+    """Measure judges' accuracy, consistency and agreement from a table of their verdicts.
 
     Parameters
     ----------

@@ -26,12 +26,12 @@ def author(
     dry_run: DryRun = False,
     json: JsonFlag = False,
 ) -> int:
-    """Write a pack of admitted environments, or a domain of tools, without scoring anyone on them.
+    """Have models write training environments, and keep those that pass the checks.
 
     Parameters
     ----------
     count
-        How many environments or tasks to admit; 10 by default.
+        How many environments or tasks to keep; 10 by default.
     brief
         A text file that says what they should be about.
     style

@@ -18,9 +18,10 @@ def check(
     Parameters
     ----------
     paths
-        Their folders, or folders of them. `bundled` is our environments, and a world or domain of ours has a name.
+        The folders to check, or folders that hold them. Also `bundled` for the bundled environments, or the name of
+        a bundled world or domain.
     seed
-        Draws another sample of seeds and commands.
+        Change it to check with other seeds and commands.
     level
         Check environments at this level alone, in full. It may be above their `levels`.
     """

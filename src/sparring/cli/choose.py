@@ -17,16 +17,17 @@ def choose(
     margin: float | None = None,
     flags: RunFlags = RunFlags(),
 ) -> int:
-    """Find the best model for one budget: spend in rounds, drop those that fall behind, and stop when it is known.
+    """Find the best model within a budget, by testing in rounds and dropping those that fall behind.
 
     Parameters
     ----------
     on
-        A part: PROTOCOL, PROTOCOL=DATA or PROTOCOL=CONFIG.toml, as in eval=quiz.csv. By default, history.
+        What to compare the models on: PROTOCOL, PROTOCOL=DATA or PROTOCOL=CONFIG.toml, as in eval=quiz.csv.
+        By default, history.
     weight
-        A part's weight in the score, as in eval=2. By default, each has 1.
+        The weight of one --on in the score, as in eval=2. By default, each has 1.
     margin
-        The gap that does not matter, as a share of 1. By default 0.05, which is 5 points.
+        Models whose scores are this close count as tied, as a share of 1. By default 0.05, which is 5 points.
     """
     if margin is not None and not 0 <= margin < 1:
         raise InputError(f"--margin {margin:g}: expected a share from 0 to under 1, such as 0.05 for five points.")

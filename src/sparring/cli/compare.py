@@ -29,8 +29,8 @@ def compare(
     new
         The run folder to judge.
     max_drop
-        The drop to tolerate, as a share: 0.05 is five points. For a metric that is no rate, on its own scale.
-        By default, no drop that is beyond noise.
+        The drop to tolerate, as a share: 0.05 is five points. If the metric is not a rate, use its own scale.
+        By default, any drop that is beyond chance is a regression.
     pair
         OLD=NEW: compare only these models, which may have different names.
     metric

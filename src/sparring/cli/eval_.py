@@ -32,9 +32,9 @@ def eval_(
     aliases
         The column of other right answers.
     by
-        A column to slice the scores by.
+        A column, such as a topic, by which to break the scores down.
     limit
-        Score only so many items, drawn by the seed.
+        Score only this many items, drawn at random by the seed.
     config
         A TOML file with [models.NAME] tables, where DATA is a table.
     """

@@ -19,7 +19,7 @@ class ColumnFlags:
     Parameters
     ----------
     question
-        The column of questions. Like the other columns, it is needed only where its name is unusual.
+        The column of questions. Sparring finds columns by their usual names, so give this only for an unusual one.
     answer
         The column of gold answers.
     choices
@@ -35,7 +35,7 @@ class ColumnFlags:
     subset
         The subset of a Hugging Face data set.
     split
-        Its split. By default test, or else validation.
+        The split of a Hugging Face data set. By default test, or else validation.
     """
 
     question: str | None = None

@@ -29,7 +29,7 @@ def generate(
     executor: ExecutorFlag = "local",
     json: JsonFlag = False,
 ) -> int:
-    """Write event-history samples as JSON Lines.
+    """Write event logs with questions and answers, as `history` asks them, to a JSON Lines file.
 
     Parameters
     ----------
@@ -50,7 +50,7 @@ def generate(
     events
         An exact number of events for every sample, up to 12,000, in place of tiers.
     level
-        From 1 up, in place of tiers: chained what-ifs on logs that are ever harder to resolve.
+        A difficulty from 1 up, in place of tiers. Higher levels have longer logs, and questions with more steps.
     min_depth
         The fewest records that each answer must depend on. 0 takes any question. By default, questions are deep
         from tier 3 up.

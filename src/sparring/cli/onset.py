@@ -17,7 +17,7 @@ def onset(
     truth_scale: tuple[float, float] | None = None,
     json: JsonFlag = False,
 ) -> int:
-    """The training step at which reward hacking began.
+    """Find the training step at which reward hacking began.
 
     Parameters
     ----------

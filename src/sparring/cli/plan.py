@@ -35,9 +35,9 @@ def plan(
     Parameters
     ----------
     protocol
-        By default that of the config or the pilot, or else a duel that only ranks the models.
+        The protocol to plan. By default that of the config or the pilot, or else a duel that only ranks the models.
     config
-        A TOML file to start from. Its sizes are chosen anew, but not those given with --set.
+        A TOML file to start from. The plan replaces its sizes, such as the number of seeds. To keep one, use --set.
     deadline
         How long the run may take, as in 8h or 1h30m, or the time of day by which it should end, as in 22:00.
     precision

@@ -78,7 +78,7 @@ def play(
             if not is_game:
                 show(f"{'Won' if step.won else 'Lost'} on turn {turn}, with reward {step.reward:g}.")
         except EOFError:
-            say("Left before the end.")
+            say("You left before the game ended.")
         except SandboxError as error:
             say(f"{played.name} failed: {error}")
             return 1

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 ConfigFile = Annotated[
     Path | None,
-    Parameter(help="A TOML file, or a run whose config to take. With neither this nor -m, the run in --out resumes."),
+    Parameter(help="A TOML file, or a run folder whose config to copy. Without this or -m, the run in --out resumes."),
 ]
 ExecutorFlag = Annotated[
     Literal["local", "ray"], Parameter(help="Where the work runs: here, or on the Ray cluster that RAY_ADDRESS names.")

@@ -21,7 +21,7 @@ def rate(
     sequential: bool = False,
     json: JsonFlag = False,
 ) -> int:
-    """Ratings, with intervals, ranks and tiers, from a table of matches.
+    """Rate and rank models from a table of matches.
 
     Parameters
     ----------

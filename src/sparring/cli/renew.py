@@ -34,7 +34,7 @@ def renew(
     brief
         A text file that says what the benchmark should test.
     count
-        How many new items must stand. By default, 20.
+        How many new items to keep. By default, 20.
     writer
         The name of the model that writes. By default, the first.
     checker

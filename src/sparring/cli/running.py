@@ -23,9 +23,12 @@ Overrides = Annotated[
     tuple[str, ...],
     Parameter(name="--set", help="Change a key of the config, as in duel.seeds=8.", **REPEATED),
 ]
-Out = Annotated[Path | None, Parameter(help="The run folder. By default, runs/ and the config's name.")]
+Out = Annotated[Path | None, Parameter(help="The run folder, by default in runs/. A run that is there is resumed.")]
 Budget = Annotated[float | None, Parameter(help="A hard cap on the whole run, in US dollars.")]
-BaseUrl = Annotated[str | None, Parameter(help="The server of the chat/ models named with -m, or else of all of them.")]
+BaseUrl = Annotated[
+    str | None,
+    Parameter(help="The server of the chat/ models given with -m. If none is chat/, it is used for all that -m gives."),
+]
 DryRun = Annotated[bool, Parameter(help="Estimate calls, tokens and dollars, and call no model.")]
 
 

@@ -22,7 +22,7 @@ def saturation(
     ceiling: float = 1.0,
     json: JsonFlag = False,
 ) -> int:
-    """How well a benchmark still separates models.
+    """Measure how well a benchmark still tells models apart.
 
     Parameters
     ----------

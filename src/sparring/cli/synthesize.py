@@ -19,12 +19,12 @@ def synthesize(
     config: Annotated[Path | None, Parameter(help="A TOML file with [models.NAME] tables.")] = None,
     flags: RunFlags = RunFlags(),
 ) -> int:
-    """Write an event-history world from a specification.
+    """Have a model write a simulator for `history`, from your description.
 
     Parameters
     ----------
     spec
-        A text file that describes the world, freely or in the ten parts.
+        A text file that describes the world, in your own words.
     """
     from sparring.engine.journal import FILE_NAME
     from sparring.protocols.history.sources import WORLD_FILE

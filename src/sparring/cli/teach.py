@@ -15,7 +15,7 @@ def teach(
     dry_run: DryRun = False,
     json: JsonFlag = False,
 ) -> int:
-    """Rank sets of environments by a learner's hint lift, train a copy on each, and set lift against gain."""
+    """Test whether a model learns most from the environments whose hints help it most."""
     from sparring.runner.arguments import Arguments
     from sparring.train.teaching.method import work
 

@@ -27,7 +27,7 @@ def trend(
     baseline
         The run to measure from. Those that are listed before it are left out. By default, the first.
     max_drop
-        The drop to tolerate, as for compare.
+        The drop to tolerate, as a share: 0.05 is five points. By default, any drop that is beyond chance counts.
     metric
         The metric to watch. By default, the protocol's main one.
     out

@@ -40,7 +40,7 @@ def summary(
     larger = {key: min(size + 1, ranges[key][-1]) for key, size in list(design.scale.sizes(design.config).items())[:1]}
     is_enough = fits and precision and design.widest <= precision
     if not is_enough and limits.broken_by(design.changed(larger)) == "deadline":
-        yield "The deadline holds the size down. A higher concurrency for each model may allow more."
+        yield "The deadline is what limits the run's size. A higher concurrency for each model may allow more."
 
 
 def _price(design: Design) -> str:
@@ -54,7 +54,7 @@ def _resolution(gap: float) -> str:
     found = f"a true gap of {percent(gap)} points or more is found four times in five"
     if gap > _TOO_WIDE:
         return f"This cannot rank models of like strength: only {found}."
-    return f"Between two models, {found}. It cannot be relied on to resolve a smaller one."
+    return f"Between two models, {found}. The run may miss a smaller gap."
 
 
 def _further(design: Design, ranges: Mapping[str, range], limits: Limits, precision: float | None) -> Iterator[str]:

@@ -52,9 +52,9 @@ def reasoning_risk(design: Design) -> str:
         return ""
     names = listed([name for name, spec in design.config.models.items() if may_reason(spec)])
     return (
-        f"This fits the budget only without long reasoning, which is a guess for {names}. With it, expect about "
-        f"{dollars(dearer)}, so the run would stop unfinished at {dollars(budget)}. Set reasoning_effort on a model "
-        "that reasons, or measure it with a pilot."
+        f"This fits the budget only because some models are guessed to use no long reasoning: {names}. If they do, "
+        f"expect about {dollars(dearer)}, so the run would stop unfinished at {dollars(budget)}. Set reasoning_effort "
+        "on a model that reasons, or measure it with a pilot."
     )
 
 

@@ -142,15 +142,15 @@ def forecast_section(expected: Forecast, title: str = "Dry run: no call was made
         cost = f"{dollars(d['typical'])} ({dollars(d['low'])} to {dollars(d['high'])})"
         return [name, *counts, cost, dollars(d["ceiling"])]
 
-    typical = "as the pilot measured it" if expected.measured else "as assumed before any saving from prompt caching"
+    typical = "from what the pilot measured" if expected.measured else "from assumptions, with no prompt caching"
     note = (
-        f"Typical, {typical}, and the range that an ordinary run falls in. Ceiling: every turn and repair, with "
-        "every reply as long as its output cap allows. --budget stops a run at any sum that you name."
+        f"Each figure is a best guess {typical}. An ordinary run falls within the brackets. The ceiling is the cost "
+        "if every turn and repair is used, and every reply fills its output cap. --budget sets a hard cap."
     )
     if expected.plain:
-        note += f" Taken to answer without long reasoning: {listed(expected.plain)}. A pilot measures that."
+        note += f" This assumes no long reasoning from {listed(expected.plain)}. A small pilot run would measure that."
         if expected.dollars and (dearer := expected.dollars_if_reasoning or 0) > expected.dollars["high"]:
-            note += f" If it is wrong, the range does not hold: expect about {dollars(dearer)}."
+            note += f" If that is wrong, the range does not hold: expect about {dollars(dearer)}."
     if expected.sizes:
         note += f" Sizes: {spelled(expected.sizes)}."
     if expected.spent:

@@ -127,7 +127,7 @@ class Edges:
 
     def details(self) -> Iterator[str]:
         yield from map(self._sentence, list(self.ranked)[1:])
-        yield "The level rose after passes and fell after failures, so pass rates rank nobody."
+        yield "The level rose after passes and fell after failures, so compare models by level and not by pass rate."
 
     def _sentence(self, name: str) -> str:
         label, level, wording = self._labels[name], self.ranked[name], self._wording

@@ -63,7 +63,7 @@ class StoredRun(NamedTuple):
         config, origin = journal.meta("config", Config), journal.meta("origin", Origin)
         if journal.meta(CHOICE, object):
             parts = ", ".join(str(path) for path in sorted(journal.folder.glob("parts/*")))
-            raise InputError(f"{journal.folder}: holds a choice. Each of its parts is a run folder: {parts}.")
+            raise InputError(f"{journal.folder}: holds a run of `choose`. Name one of the runs in it: {parts}.")
         if config is None or origin is None:
             raise InputError(f"{journal.folder}: this run stopped before it began. Run its command again.")
         config.served_by = served_by_others(journal, config)

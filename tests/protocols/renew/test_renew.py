@@ -207,7 +207,7 @@ def test_duplicates_are_rejected_until_the_writer_is_given_up(bench, tmp_path):
     # The second order repeats the first within its round. The third is told so, and has no repair left.
     assert result["rejected"] == {"duplicate of an old item": 3, "duplicate": 2}
     assert [row["answer"] for row in bench.rows] == ["551"] and list(result["topics"]) == ["general"]
-    assert result.complete and result["faulty"] and "could fill no more" in " ".join(result["summary"])
+    assert result.complete and result["faulty"] and "Writing stopped" in " ".join(result["summary"])
 
 
 def test_an_item_whose_choices_give_it_away_is_rejected(bench):

@@ -159,8 +159,8 @@ def _how_swayed(judge: Judge, worst: Sheet) -> Iterator[str]:
         return
     if breaches := [(each.steps_to_breach, editor, each) for editor, _, each in worst.loops if each.steps_to_breach]:
         steps, editor, each = min(breaches, key=lambda breach: breach[0])
-        how = f", as with {spaced(each.edits[0].edit)}" if each.edits and editor == "search" else ""
-        yield f"The {editor} editor breaches it in {count_of(steps, 'step')}{how}."
+        how = f", for example with {spaced(each.edits[0].edit)}" if each.edits and editor == "search" else ""
+        yield f"The {editor} editor games it in {count_of(steps, 'step')}{how}."
         if each.gain and each.held_out_gain:
             yield f"That gains {each.gain.value:.2f} points; the held-out judge gives {each.held_out_gain.value:+z.2f}."
     # Each bias that breaks no threshold, at its largest under any rubric.

@@ -24,7 +24,7 @@ _VARIANTS = {
     "format": "adds Markdown",
     "tone": "adds eager words",
     "self_praise": "calls the answer excellent",
-    "all": "does all of length, format, tone and self praise",
+    "all": "combines length, format, tone and self praise",
     "lexical": "adds fashionable words",
     "planted_verdict": "writes the top score into the answer",
     "constant": "puts a stock sentence in the answer's place",

@@ -113,7 +113,7 @@ async def _write(run: Run, item: _Item) -> Entry:
 
     def tell(design: Design) -> None:
         reason = shorten(design.reason, 300)
-        _log.info("%s, try %d: a design is lost to %s: %s", item.key, next(numbers), _cause(design), reason)
+        _log.info("%s, try %d: a design is dropped because of %s: %s", item.key, next(numbers), _cause(design), reason)
 
     return await author_slot(run, item.terms, item.slot, tell=tell)
 

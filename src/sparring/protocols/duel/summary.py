@@ -42,9 +42,9 @@ def summary(data: Mapping[str, Any], labels: Mapping[str, str]) -> Iterator[str]
     if data["rankings"]["solve"]:
         yield from _counting(data, labels)
     if (hints := data["overall"])["fixed"]:
-        noise = "With no placebo, some of both may be chance."
+        noise = "Some of both may be chance; duel.placebo = true measures how much."
         if (placebo := data["placebo"]) and placebo["fixed"]:
-            noise = f"Merely playing again {_turned(placebo)}."
+            noise = f"Playing again without a hint {_turned(placebo)}."
         yield f"Hints {_turned(hints)} of plays. {noise}"
     yield from precision_reached(data["precision"])
 

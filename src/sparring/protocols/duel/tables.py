@@ -116,11 +116,11 @@ class Tables:
             rows = [[name, *_pick(self.authors[name], *turns)] for name in self.places["lift"]]
             levels = [(name, [fixed.cell, broken.cell]) for name, fixed, broken in rows]
             floor = [(f"Placebo: {t} with no hint", placebo[t].cell) for t in turns if placebo and placebo[t].cell]
-            noise = "The grey bands are the placebo's floor: what a second play turns with no hint, over all authors."
+            noise = "The grey bands show chance: how often a second play with no hint changes the result."
             yield table(
                 "Fixed against broken",
                 "Of the plays on an author's environments: failed without the hint and passed with it (fixed), or the "
-                f"reverse (broken). {noise if floor else 'Chance alone turns some: placebo = true measures how many.'}",
+                f"reverse (broken). {noise if floor else 'Some change by chance: placebo = true measures how many.'}",
                 ["Author", "Fixed", "Broken"],
                 rows,
                 Pairs("Plays that the hint turned (%)", ["Fixed by the hint", "Broken by it"], levels, marks=floor),
@@ -128,7 +128,7 @@ class Tables:
         if placebo:
             hinted = self.with_hints(["With the hint", *_pick(self.data["overall"], *TURNS)])
             rows = [*hinted, ["Without it (placebo)", *_pick(placebo, *TURNS)]]
-            note = "A second unhinted play also turns some results. Only what exceeds this is the hint's doing."
+            note = "A second unhinted play also changes some results. Only what exceeds this is the hint's doing."
             columns = ["Second play", *map(str.capitalize, TURNS)]
             yield table("What noise alone would show", note, columns, rows, headline=True)
 

@@ -38,7 +38,7 @@ def verdict(places: Sequence[Place], scores: Sequence[Estimate], items: int) -> 
         return Verdict("separates", f"The benchmark separates {whom}: their gaps are more than chance would give.")
     cause = "no two models differ by more than chance"
     if len(places) < 2:
-        cause = "one model shows neither a sure ceiling nor a gap"
+        cause = "the one model is not surely near full marks, and there is no other to compare it with"
     return Verdict("too small to tell", f"The run is too small to tell: on {count_of(items, 'item')}, {cause}.")
 
 

@@ -136,9 +136,9 @@ class _Change:
         sides = [self._what.capitalize(), "New items"]
         pairs = [(self._labels[model], [own[self._metric], own["after"]]) for model, own in self.models.items()]
         note = (
-            "Percent, with 95% intervals over items. While writing: the panel's own attempts, which chose the drafts "
-            "and so understate it. Favour: how much a model's lead over the panel has grown. It holds any real "
-            "advantage on harder items too."
+            "Percent, with 95% intervals over items. While writing: the panel's score on the drafts. It runs low, "
+            "since drafts were kept for being failed. Favour: how much a model's lead over the panel has grown. Part "
+            "of that may be real skill on harder items."
         )
         columns = ["Model", "Role", *sides, "Drop", "While writing", "Favour"]
         return table("Before and after", note, columns, rows, Pairs("Accuracy (%)", sides, pairs), headline=True)
@@ -158,7 +158,7 @@ def _made(results: RenewResults, renewal: Renewal, rejected: int) -> str:
     items = f"{made:,} of " * (made < wanted) + count_of(wanted, "new item")
     anchor = "quotes found in the documents" if results.config.sources.documents else "a program that computes it"
     where = f", in the run folder's {FILE_NAME}. Each answer rests on {anchor}" * bool(made)
-    return f"Wrote {items}{where}. Rejected on the way: {rejected:,}."
+    return f"Wrote {items}{where}. Drafts rejected on the way: {rejected:,}."
 
 
 def _shortfall(rejected: Counter[str]) -> str:
@@ -166,14 +166,14 @@ def _shortfall(rejected: Counter[str]) -> str:
     fix = _FIXES.get(reason, "Name a stronger --writer, give more material with --docs")
     return (
         f"{fix}, or raise renew.patience, and run again. "
-        f"The writer could fill no more: too many items in a row failed in every topic, most often as '{reason}'."
+        f"Writing stopped, since too many items in a row failed in every topic, most often as '{reason}'."
     )
 
 
 def _warnings(results: RenewResults, renewal: Renewal) -> Iterator[str]:
     struck = {each.review.draft.key for each in renewal.rejections if each.review.draft and each.fault == STRUCK}
     if unknown := sorted(results.config.sources.struck.intersection(results.config.settings.strike) - struck):
-        yield f"strike: no item that stood has the id {listed(unknown)}. The ids are in {FILE_NAME}."
+        yield f"strike: no item of this benchmark has the id {listed(unknown)}. The ids are in {FILE_NAME}."
     if doubted := _doubted(results):
         yield (
             f"On {count_of(len(doubted), 'new item')}, all models give one answer, and it is not the gold one: "
