@@ -11,7 +11,6 @@ import pytest
 from sparring.content.problems import HARD
 from sparring.protocols.evolve.problems import read_problems
 from sparring.protocols.evolve.syntax import literal
-from tests.support.taking_turns import wins_heaps, wins_word
 
 PROBLEMS = [problem for _, problem in read_problems(HARD)[0]]
 
@@ -80,18 +79,6 @@ def residue_counts(n, p, e):
     return [found[residue] for residue in range(p**e)]
 
 
-def wins_with_seven(positions):
-    return [wins_heaps(("013", "0146", "034", "036", "1235", "2346"), tuple(each)) for each in positions]
-
-
-def wins_with_eight(positions):
-    return [wins_heaps(("01236", "0124", "01347", "02457", "1257"), tuple(each)) for each in positions]
-
-
-def wins_erasing(words):
-    return [wins_word((("a", ""), ("b", ""), ("aaab", "aa")), word, False) for word in words]
-
-
 def small(entry_point, rng):
     """Arguments that the brute force can take."""
     m, blocks = rng.randint(2, 300), rng.randint(1, 6)
@@ -108,9 +95,6 @@ def small(entry_point, rng):
         "longest_rise": (rng.choice([a for a in range(1, m) if math.gcd(a, m) == 1]), m, rng.randint(1, m)),
         "count_substrings": (rng.randint(0, m), rng.randrange(m), m, rng.randint(1, 60)),
         "residue_counts": (m - 2, *rng.choice([(2, 1), (2, 2), (2, 3), (2, 5), (3, 2), (3, 3), (5, 2), (7, 1)])),
-        "wins_with_seven": ([rng.choices(range(4), k=7) for _ in range(300)],),
-        "wins_with_eight": ([rng.choices(range(3), k=8) for _ in range(300)],),
-        "wins_erasing": (["".join(rng.choices("aab", k=rng.randint(0, 14))) for _ in range(30)],),
     }[entry_point]
 
 

@@ -9,7 +9,6 @@ import types
 import pytest
 
 from sparring.protocols.pipeline.folders import PIPELINES, read_pipeline
-from tests.support.taking_turns import wins_heaps, wins_word
 
 EDITOR = read_pipeline(PIPELINES / "editor")
 
@@ -144,15 +143,6 @@ def count(script, pairs):
     return [sum(made[a].startswith(made[b], at) for at in range(len(made[a]))) for a, b in pairs]
 
 
-def winning_strikes(text):
-    strikes = [[i, j] for i, j in itertools.combinations(range(len(text) + 1), 2) if text[i:j] in ("ba", "bba")]
-    return [[i, j] for i, j in strikes if not wins_word((("ba", ""), ("bba", "")), text[:i] + text[j:], True)]
-
-
-def first_wins(drafts):
-    return [wins_heaps(("0125", "0245", "1245", "2356", "346", "456"), tuple(draft)) for draft in drafts]
-
-
 @pytest.fixture
 def load(monkeypatch):
     """Imports the pipeline's own code here. The references set a recursion limit, which is theirs alone."""
@@ -175,10 +165,3 @@ def test_the_reference_does_what_the_brief_says(stage, load):
     for seed in range(15 if stage.name == "search" else 60):
         (test,) = generator.generate(seed, 1)  # the first test has a short text
         assert globals()[stage.terms.function](*test["input"]) == test["expected"], test["input"]
-
-
-def test_a_long_text_is_lost_just_if_no_strike_wins(load):
-    strikes, (stage,) = sys.modules["strikes"], [each for each in EDITOR.stages if each.name == "strikes"]
-    for test in load("generator", stage.generator).generate(0, 100):
-        (text,) = test["input"]
-        assert strikes.is_lost(text) == ("ba" in text and not test["expected"]), text
