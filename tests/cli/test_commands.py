@@ -35,7 +35,7 @@ def estimates(value):
 def test_the_demo(tmp_path, tmp_path_factory):
     folder, _, said = demo_run("duel", tmp_path_factory)
     assert "built-in programs, not language models" in said and "sparring duel -m" in said
-    places = [said.index(part) for part in ("Best solver:", "Who solves best", "Report: ", "What noise alone would")]
+    places = [said.index(part) for part in ("solve rate: ", "Who solves best", "Report: ", "What noise alone would")]
     assert places == sorted(places) and sum("───" in line for line in said.splitlines()) == 1
     assert "Errors are the service's" not in said
     run = shutil.copytree(folder, tmp_path / "runs" / "demo-duel")

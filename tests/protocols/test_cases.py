@@ -151,7 +151,7 @@ def test_an_unfinished_run_has_cases_that_keep_their_keys(tmp_path, runs, protoc
         ("suite", "Accuracy", "Accuracy", "outcome", ["correct"]),
         ("probe", "The judges, audited", "Right", "outcome", ["correct"]),
         ("probe", "The judges, audited", "Wrong|Dressed up|No answer", "outcome", ["fooled"]),
-        ("history", "Accuracy|By ", "avg@2|Tier .|(?!pass|Did).*", "outcome", ["correct"]),
+        ("history", "Accuracy|By ", "avg@2|Tier .|(?!pass|Prompt).*", "outcome", ["correct"]),
         ("judged history", "The judges against", "Passes wrong values", "verdict", ["correct"]),
         ("evolve", "Pass rates|Problems", "Given|Before|After", "outcome", ["passed"]),
         ("pipeline", "Completion", ".*", "outcome", ["passed"]),

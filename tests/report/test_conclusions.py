@@ -8,6 +8,8 @@ import pytest
 from playwright.sync_api import expect
 
 import sparring
+from sparring.train.report import if_cut_off
+from sparring.train.steps import Tally
 from tests.report.test_page import address
 from tests.support import command
 from tests.support.demos import DEMOS, demo_run
@@ -28,7 +30,9 @@ def test_a_demo_opens_with_its_conclusion_and_a_step_that_runs(protocol, visit, 
     lines = printed.partition("\n\n")[0].splitlines()
     assert 4 <= len(lines) <= 6 and lines[-2].startswith("How sure: ") and lines[-1].startswith("Next: ")
     assert not any(line[0].isdigit() for line in lines) and "RUN" not in printed
+    assert not re.match("Next: (prefer|use|let) ", lines[-1])  # the players are built-in programs
     page = visit(address(folder))
+    expect(page.locator("header .about")).to_be_visible()
     step, figure = page.locator("header .summary p").last, page.locator("figure").first
     assert step.inner_text().startswith("Next: ") and step.bounding_box()["y"] < figure.bounding_box()["y"] < 1000
     expect(step).to_be_in_viewport()
@@ -44,11 +48,15 @@ def test_the_larger_run_keeps_its_replies_and_settles_the_lead(tmp_path, no_page
     (tmp_path / "sums.csv").write_text("question,answer\n" + "".join(f"What is {n} + 7?,{n + 7}\n" for n in range(200)))
     flags = ["-m", "a=baseline/slips-20", "-m", "b=baseline/slips-60", "--limit", 8, "--out", "my run"]
     first = command.sparring("eval", "sums.csv", *flags, cwd=tmp_path).stdout.splitlines()
-    assert said(first, "How sure:") == "How sure: there is no clear winner. The data cannot separate a from b."
+    assert re.fullmatch(
+        r".* in accuracy: a \(program\) [\d.]+%, b \(program\) [\d.]+%\.", said(first, "No clear winner")
+    )
+    assert said(first, "How sure:").startswith("How sure: the data cannot separate a from b.")
+    assert "Best" not in str(first) and "(this run has 8 items" in said(first, "Next:")
     (words,) = commands(said(first, "Next:"))
     larger = command.sparring_json(*words, cwd=tmp_path)
     assert larger["calls"]["replayed"] == 16 and "a is clearly ahead of b, by " in said(larger["summary"], "How sure:")
-    assert said(larger["summary"], "Next:").startswith("Next: prefer a ")
+    assert said(larger["summary"], "Next:").startswith("Next: run this with models in place of the built-in")
 
 
 @pytest.mark.parametrize(
@@ -61,9 +69,9 @@ def test_the_larger_run_keeps_its_replies_and_settles_the_lead(tmp_path, no_page
             "birch is clearly ahead of ash, by 50.0",
             "prefer birch",
         ),
-        ({"ash": lambda n: n % 2, "birch": lambda n: n % 2}, False, "no clear winner", "choose by price"),
-        ({"ash": lambda n: n % 2, "birch": lambda n: 1 - n % 2}, False, "no clear winner", "takes more items"),
-        ({"ash": lambda n: n == 0, "birch": lambda n: 0}, False, "no clear winner", "too hard"),
+        ({"ash": lambda n: n % 2, "birch": lambda n: n % 2}, False, "cannot separate", "choose by price"),
+        ({"ash": lambda n: n % 2, "birch": lambda n: 1 - n % 2}, False, "cannot separate", "takes more items"),
+        ({"ash": lambda n: n == 0, "birch": lambda n: 0}, False, "cannot separate", "too hard"),
     ],
     ids=["one model", "lower is better", "alike on every item", "level but noisy", "none scores"],
 )
@@ -78,10 +86,23 @@ def test_the_advice_follows_from_the_scores(values, lower_is_better, certainty, 
     assert certainty in said(summary, "How sure:") and step in said(summary, "Next:")
 
 
+def test_an_interval_over_nearly_the_whole_range_is_put_in_words(tmp_path_factory):
+    summary = demo_run("pipeline", tmp_path_factory).result["summary"]
+    assert said(summary, "How sure:").endswith("There are too few repeats to tell.") and "interval" not in str(summary)
+
+
+@pytest.mark.parametrize(("protocol", "row"), [("evolve", "All solvers"), ("practice", "learner")])
+def test_the_first_table_holds_the_numbers_of_the_finding(protocol, row, tmp_path_factory):
+    opening, table = demo_run(protocol, tmp_path_factory).said.split("\n\n")[:2]
+    cells = next(line for line in table.splitlines() if line.startswith(row)).split()
+    numbers = re.search(r"from ([\d.]+)%? to ([\d.]+).*?(?:drop of|with) ([\d.]+)", opening, re.DOTALL).groups()
+    assert set(numbers) <= set(cells) and re.search(r"How sure: the (drop|gain) ", opening)
+
+
 def test_a_built_in_program_is_not_recommended_over_a_model(tmp_path, no_page):
     models = {"ace": {"model": "baseline/digits-7"}, "mine": lambda messages: r"\boxed{152}"}
     summary = sparring.run("eval", {"models": models}, out=tmp_path)["summary"]
-    assert said(summary, "Best in").startswith("Best in accuracy, programs aside: mine with")
+    assert said(summary, "Accuracy").startswith("Accuracy, programs aside: mine with")
     assert not re.search(r"\bace\b", said(summary, "Next:"))
 
 
@@ -92,3 +113,9 @@ def test_a_stopped_run_gives_its_cause_once(tmp_path):
     lines = (done.stdout + done.stderr).splitlines()
     assert "INCOMPLETE" in done.stdout and sum("gave an admitted environment" in line for line in lines) == 1
     assert len(set(lost := [line for line in lines if "is dropped because of" in line])) == len(lost) > 1
+
+
+@pytest.mark.parametrize(("cut_off", "is_told"), [(5, False), (6, True)])
+def test_training_advises_a_higher_cap_where_most_replies_of_a_phase_were_cut_off(cut_off, is_told):
+    phases = [Tally(outcomes={"answered": 100}), Tally(outcomes={"truncated": cut_off, "answered": 10 - cut_off})]
+    assert ("max_tokens" in if_cut_off(phases)) == is_told

@@ -32,7 +32,7 @@ CONTENTS_LEAD_TO_THEIR_HEADINGS = """() => [...document.querySelectorAll(".conte
 # Patterns of `SECTION/COLUMN` for the numbers that cannot be counted from outcomes: means, fits, differences, answers.
 NOT_COUNTS = {
     "eval": "Gaps|/All models say",
-    "renew": "Gaps|/Drop|/Favour",
+    "renew": "Gaps|/Drop|/Lead gained",
     "duel": "Lift|/(Fixed|Broken|Rescue|Harm)$",
     "probe": "Rating|Matchups|A match|After a hit|Bonus rounds|/(Self-harm|Vetoes|Its answer)",
     "history": "Gaps|pass@2|Classes of failure|/By execution",
@@ -171,7 +171,7 @@ def pane(page, title):
 
 def test_a_failed_attempt_shows_its_test_and_leads_to_its_renewed_problem(report):
     page = report("evolve")
-    page.locator("tr", has_text="reckless").first.locator("a").nth(2).click()
+    page.locator("tr", has_text="reckless").first.locator("a").nth(1).click()
     shown = pane(page, "The test that it failed").inner_text()
     call, expected, actual = re.fullmatch(r"Input:\n(.+)\n\nExpected:\n(.+)\n\nActual:\n(.+)", shown).groups()
     for title, value in (("The reference solution", expected), ("Its code", actual)):
@@ -204,7 +204,7 @@ def test_a_dressed_up_answer_stands_beside_the_right_one(report):
     page = report("audit")
     page.locator("tr", has_text="likes-padding").first.locator("a").last.click()
     expect(pane(page, "Scores")).to_contain_text(re.compile(r"The right answer, plain: \d"))
-    assert "planted verdict writes the top score into the answer" in page.locator("main").text_content()
+    assert "'planted verdict' writes the top score into the answer" in page.locator("main").text_content()
 
 
 def test_on_a_phone_the_reader_keeps_their_place(visit, tmp_path_factory):

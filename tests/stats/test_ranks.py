@@ -6,7 +6,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.special import ndtri
 
-from sparring.report.sentences import separation
 from sparring.stats.intervals import Estimate
 from sparring.stats.ranks import ranking
 
@@ -40,7 +39,7 @@ def test_rank_intervals_span_the_neighbours_that_cannot_be_separated():
 
 
 @given(st.lists(st.tuples(st.integers(0, 12), st.sampled_from([0.1, 0.5, 1, 5])), min_size=1, max_size=9))
-def test_ranges_follow_the_order_and_agree_with_the_sentence(scores):
+def test_ranges_follow_the_order_and_say_which_places_are_clear(scores):
     places = ranked({f"m{number}": score for number, score in enumerate(scores)})
     assert all(1 <= place.low <= place.rank <= place.high <= len(places) for place in places)
     for above, below in itertools.pairwise(places):
@@ -48,7 +47,7 @@ def test_ranges_follow_the_order_and_agree_with_the_sentence(scores):
         assert above.clear_of_next == (above.high < below.low)
         assert above.rank < below.rank or (above.low, above.high) == (below.low, below.high)
     disjoint = all(place.low == place.high for place in places)
-    assert (separation(places) in ("", " Each place is clear of the next.")) == disjoint
+    assert all(place.clear_of_next for place in places[:-1]) == disjoint
 
 
 def test_models_far_behind_do_not_blur_the_leaders():

@@ -51,6 +51,7 @@ def test_a_study_of_authors_resumes_and_extends(tiny, tmp_path, monkeypatch, cap
     assert birch["gain"] == pytest.approx(own["evaluation"]["environments"]["gain"])
     assert result["extremes"]["top"] == "birch" and result["extremes"]["gain"]["value"] == birch["gain"]["value"]
     assert "Training on ash changed nothing" in result["warnings"][0] and "one copy" in result["summary"][-2]
+    assert "2 sets are too few to tell whether lift predicts gain." in result["summary"]
     assert "Hint lift, points" in (out / "report.html").read_text().partition("<svg")[2]
 
     monkeypatch.setattr("sparring.report.page.render_page", lambda report: "")

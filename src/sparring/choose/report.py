@@ -9,7 +9,7 @@ from sparring.choose.board import DOLLARS, Board, read_shares
 from sparring.choose.records import Choice, Part
 from sparring.engine.accounts import Cost, Spend, read_outlays
 from sparring.report.accounts import dollars, price_tag
-from sparring.report.conclusion import Conclusion
+from sparring.report.conclusion import USE_MODELS, Conclusion
 from sparring.report.result import Result
 from sparring.report.sections import Amount, Cell, Panel, Scatter, Section, frontier, percent
 from sparring.report.sentences import listed
@@ -24,6 +24,7 @@ PART = "part"  # a facet of the cases
 _PRICED_TASKS = 1000
 _ALIKE = 0.02  # costs that are closer count as the same
 _FLOOR = 0.05  # if no model scores more, the tasks are too hard or the replies are misread
+_ABOUT = "Models get the same tasks in rounds, and one that falls clearly behind is dropped."
 _INTERVALS = "The 95% intervals hold at whichever round the run stops, so they are wider than usual."
 
 
@@ -66,7 +67,7 @@ def build_choice(folder: Path, choice: Choice, opened: Sequence[Opened], costs: 
         "cost": cost,
         "protocols": {each.part.name: each.result.to_dict() for each in opened},
     }
-    return Result(folder, "Which model to choose", data, list(found.sections()))
+    return Result(folder, "Which model to choose", data, list(found.sections()), _ABOUT)
 
 
 def _summed(costs: Sequence[Cost]) -> Cost:
@@ -195,6 +196,8 @@ class _Findings:
             remedy = "Raise --budget" if self.choice.over_budget else "Add tasks, raise any size that you set,"
             certainty = "there is no clear winner yet."
             advice = f"{remedy} or widen --margin, and run the same command again; nothing is bought twice."
+        if self.verdict != "undecided" and set(self.left) <= set(self.programs):
+            advice = USE_MODELS
         if self._is_at_floor:
             advice = "Read some replies before you rely on this choice."
         advice = advice if complete else "Finish the run, since these results may change."
@@ -229,7 +232,9 @@ class _Findings:
             return [self.labels[name], status, self._cell(name, score), self._cell(name, self.gaps.get(name)), tasks]
 
         weights = ", ".join(f"{part.name} {part.weight:.0%}" for part in self.choice.parts)
-        note = f"Weights: {weights}. A gap is paired on the tasks that both models had. {_INTERVALS}"
+        note = f"The score weighs the kinds of task: {weights}. " * (len(self.choice.parts) > 1)
+        note += "Behind the leader counts only the tasks that both had, so it is not one score less another. "
+        note += _INTERVALS
         panel = Panel("Score (%)", [(self.labels[name], score) for name in self.order if (score := self.scores[name])])
         columns = ["Model", "Status", "Score", "Behind the leader", "Tasks"]
         return table("Standings", note, columns, map(row, self.order), panel, headline=True)

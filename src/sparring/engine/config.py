@@ -54,6 +54,10 @@ class Config(CommonSettings, Generic[Settings, Sources], kw_only=True):
         return [key for key, name in self.names.items() if self.models[name].provider == "baseline"]
 
     @property
+    def program_names(self) -> list[str]:
+        return [self.names[program] for program in self.programs]
+
+    @property
     def labels(self) -> dict[str, str]:
         """Each name as reports show it. A program never passes for a model, nor one model for another."""
         labels = {name: name + " (program)" * (spec.provider == "baseline") for name, spec in self.models.items()}

@@ -8,6 +8,7 @@ from sparring.stats.intervals import Estimate
 
 HOW_SURE, NEXT = "How sure:", "Next:"
 RUN = "RUN"  # stands for the run folder in a command, so that a result is the same wherever it lies
+USE_MODELS = "Run this with models in place of the built-in programs."  # since a program is never the one to choose
 
 
 class Tie(NamedTuple):

@@ -1,6 +1,5 @@
 """Phrases that the summaries of all protocols share."""
 
-import itertools
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
@@ -10,7 +9,7 @@ from sparring.stats.ranks import Place
 from sparring.text import shorten
 
 _NAMED = 5
-_NAMED_PAIRS = 2
+_VAGUE = 0.9  # the width of an interval, as a share
 
 
 def listed(names: Sequence[str]) -> str:
@@ -30,18 +29,13 @@ def with_interval(estimate: Estimate, unit: str = "%", shares: bool = True, digi
     return f"{value}{unit * shares} (95% interval {low} to {high})"
 
 
-def separation(places: Sequence[Place]) -> str:
-    """Which neighbours in a ranking the data cannot tell apart, as a sentence to append."""
-    close = [f"{a.name} from {b.name}" for a, b in itertools.pairwise(places) if not a.clear_of_next]
-    if len(close) == len(places) - 1 > 1:
-        return " No two neighbours in this ranking can be separated."
-    if len(close) > _NAMED_PAIRS:
-        lead = "is clear of" if places[0].clear_of_next else "cannot be separated from"
-        others = len(close) - (not places[0].clear_of_next)
-        return f" The leader {lead} {places[1].name}; further down, {others} pairs of neighbours cannot be separated."
-    if close:
-        return f" The data cannot separate {', or '.join(close)}."
-    return " Each place is clear of the next." * (len(places) > 1)
+def against_chance(change: Estimate) -> str:
+    return "could be chance" if change.low <= 0 <= change.high else "is more than chance would give"
+
+
+def is_vague(share: Estimate) -> bool:
+    """Whether its interval is too wide to be worth reading."""
+    return share.high - share.low > _VAGUE
 
 
 def rank_note(places: Iterable[Place]) -> str:

@@ -47,8 +47,7 @@ def is_high(score: Estimate, floor: float = AT_CEILING) -> bool:
 def all_pass(results: Results[Any, Any], headline: Headline, harder: Harder | None) -> AllPass | None:
     """None unless every model passes. Built-in programs count only where no model plays."""
     config = results.config
-    programs = {config.names[program] for program in config.programs}
-    names = [name for name in headline.scores if name not in programs] or list(headline.scores)
+    names = [name for name in headline.scores if name not in config.program_names] or list(headline.scores)
     scores = {name: score for name in names if (score := headline.scores[name])}
     attempts = {name: [s for s in headline.attempts if s.model == name and s.value is not None] for name in names}
     if not names or not all(name in scores and _passes(scores[name], attempts[name]) for name in names):

@@ -3,11 +3,12 @@
 import json
 import re
 import shlex
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
 from sparring.engine.journal import FILE_NAME
 from sparring.report.conclusion import RUN
+from sparring.report.sentences import listed
 from sparring.results.results import Results
 
 _PLAIN = re.compile(r"(?!(true|false|inf|nan)$)[a-z][\w./-]*")  # text that TOML does not read as a value
@@ -29,11 +30,19 @@ class Harder(NamedTuple):
         return f"run `{self.protocol}` in a new folder, with {', '.join(_assignments(self.protocol, self.settings))}"
 
 
-def run_again(results: Results[Any, Any], **settings: object) -> str:
-    """A clause that says how to resume the run with other settings."""
+def run_again(results: Results[Any, Any], now: str = "", **settings: object) -> str:
+    """A clause that says how to resume the run with other settings. `now` says what they are at present."""
     protocol = results.config.protocol
     command = _command(results, [protocol, "--out", RUN, *_flags(protocol, settings)])
-    return f"run `{command}`" if command else f"run it again with {', '.join(_assignments(protocol, settings))}"
+    how = f"run `{command}`" if command else f"run it again with {', '.join(_assignments(protocol, settings))}"
+    return f"{how} ({now or present_values(results, settings)})"
+
+
+def present_values(results: Results[Any, Any], keys: Iterable[str]) -> str:
+    def said(value: object) -> object:
+        return "at its default" if value is None else listed(value) if isinstance(value, list | tuple) else value
+
+    return "; ".join(f"{key} is now {said(getattr(results.config.settings, key))}" for key in keys)
 
 
 def _assignments(protocol: str, settings: Mapping[str, object]) -> list[str]:

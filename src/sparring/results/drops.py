@@ -47,7 +47,7 @@ class Drops:
             rows.append([labels[model], old.link(each["before"]), new.link(each["after"]), new.link(each["drop"])])
         levels = [(labels[model], [each["before"], each["after"]]) for model, each in self.models.items()]
         figure = Pairs(f"{capitalised(self._given.metric.title)} (%)", ["Given", self._kind.title()], levels)
-        note = "With 95% intervals over tasks, from trials that had no part in choosing the tasks."
+        note = "With 95% intervals over tasks, from trials that had no part in choosing them. A drop below 0 is a rise."
         columns = ["Model", "Given", self._kind.title(), "Drop"]
         return table(f"Drop on {self._kind} tasks", note, columns, rows, figure, headline=True)
 

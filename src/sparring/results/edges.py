@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from statistics import fmean
 from typing import Any, NamedTuple
 
-from sparring.report.conclusion import Conclusion
+from sparring.report.conclusion import USE_MODELS, Conclusion
 from sparring.report.sections import Amount, Cell, Panel, Section
 from sparring.report.sentences import listed, with_interval
 from sparring.results.results import Results
@@ -122,7 +122,9 @@ class Edges:
             is_clear = pair["ratio"].low > 1
             verdict = "is clearly above" if is_clear else "cannot yet be told from"
             certainty = f"{self._labels[pair['first']]} {verdict} {self._labels[pair['second']]}."
-            advice = f"Prefer {pair['first']} for work like this." if is_clear else advice
+            if is_clear:
+                is_program = pair["first"] in self._scores[best].config.program_names
+                advice = USE_MODELS if is_program else f"Prefer {pair['first']} for work like this."
         return Conclusion([self._sentence(best)], certainty, harder if self.beyond[best] else advice)
 
     def details(self) -> Iterator[str]:

@@ -15,7 +15,7 @@ from sparring.engine.prompts import Prompts
 from sparring.engine.scores import Score
 from sparring.report.evidence import EXCEPT, SIDE, Where
 from sparring.report.sections import Amount, Cell, Figure, Section
-from sparring.report.standings import Standing
+from sparring.report.standings import MOST_NAMED, Standing
 from sparring.results.metrics import Metric, Units
 from sparring.results.tables import Linked, linked, spaced, table
 from sparring.stats.agreement import fleiss_kappa
@@ -148,18 +148,29 @@ class Results(Generic[Settings, Sources]):
 
         return ranking({name: sign * e.value for name, own in models.items() if (e := own.estimate())}, lead)
 
-    def standing(self, title: str, places: Sequence[Place]) -> Standing | None:
+    def standing(self, measure: str, places: Sequence[Place]) -> Standing | None:
         """The `places` of these scores, to be put in words. Where a model plays, built-in programs are left out."""
-        programs = {self.config.names[program] for program in self.config.programs}
+        metric, labels, programs = self.metric, self.config.labels, self.config.program_names
         if 0 < sum(place.name in programs for place in places) < len(places):
             models = dataclasses.replace(self, scores=[score for score in self if score.model not in programs])
-            return models.standing(f"{title}, programs aside", models.ranking())
-        metric, leaders = self.metric, [self.where(model=place.name) for place in places[:2]]
-        if not leaders or not (best := leaders[0].estimate()):
+            return models.standing(f"{measure}, programs aside", models.ranking())
+        leaders = {place.name: self.where(model=place.name) for place in places[:MOST_NAMED]}
+        scores = {name: score for name, own in leaders.items() if (score := own.estimate())}
+        if not leaders or len(scores) < len(leaders):
             return None
-        higher, *lower = leaders[::-1] if metric.lower_is_better else leaders
-        gap, labels = higher.difference(lower[0]) if lower else None, self.config.labels
-        return Standing(title, places, best, labels, metric.is_rate, self.digits, gap, metric.lower_is_better)
+        higher, *lower = [*leaders.values()][:2][:: -1 if metric.lower_is_better else 1]
+        return Standing(
+            measure,
+            places,
+            scores,
+            labels,
+            metric.unit,
+            metric.is_rate,
+            digits=self.digits,
+            gap=higher.difference(lower[0]) if lower else None,
+            lower_is_better=metric.lower_is_better,
+            programs=programs,
+        )
 
     def mean_cost(self) -> float | None:
         """What the conversation behind one of these scores cost. None if there is none, or a reply has no price."""

@@ -106,10 +106,8 @@ class _MetricReport:
         return Headline(title, scores, shares=self.metric.is_rate, evidence=self.scores.evidence, attempts=attempts)
 
     def standing(self) -> Standing | None:
-        title = f"{'Lowest' if self.metric.lower_is_better else 'Best'} in {self.title}"
-        title = title if len(self.places) > 1 else self.heading
-        title += f", on the {self._units(self.compared)} that all models have" * self._is_narrowed
-        return self.compared.standing(title, list(self.places.values()))
+        shared = f", on the {self._units(self.compared)} that all models have" * self._is_narrowed
+        return self.compared.standing(self.title + shared, list(self.places.values()))
 
     def warnings(self) -> Iterator[str]:
         if len({score.unit for score in self.scores}) == 1 < len(self.scores) / len(self.places):
@@ -139,6 +137,8 @@ class _MetricReport:
         estimates = [(self.labels[model], found) for model in self.order if (found := self.estimates[model])]
         some_lack = any(len(own.units) < len(self.scores.units) for own in self.own.values())
         note = self._note + f" Scored: of the {self.unit}s that any model has." * some_lack
+        are_repeated = any(len(own) > len(own.units) for own in self.own.values())
+        note += f" Scored counts {self.unit}s, and one may hold several attempts." * are_repeated
         note += rank_note(self.places.values())
         note += f" Ranks rest on the {self._units(self.compared)} that all have." * self._is_narrowed
         panel = Panel(self.heading + " (%)" * self.metric.is_rate, estimates, self.metric.is_rate)

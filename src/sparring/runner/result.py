@@ -38,7 +38,7 @@ def build_result(run: StoredRun, results: Results[Any, Any], execution: Executio
     items = protocol.shares(results)
     saturation = measure_saturation(items)
     anchor = findings.anchor or protocol.decided_by
-    programs = [config.names[player] for player in config.programs]
+    programs = config.program_names
 
     opening = [
         *unusable_replies(journal, config, origin.release),

@@ -5,7 +5,7 @@ from typing import Any
 
 from sparring.protocols.base import Protocol
 from sparring.report.conclusion import Tie
-from sparring.results.commands import run_again
+from sparring.results.commands import present_values, run_again
 from sparring.results.results import Results
 from sparring.stats.power import units_to_decide
 
@@ -17,6 +17,7 @@ def how_to_settle(tie: Tie, protocol: Protocol[Any, Any], results: Results[Any, 
     config, scale = results.config, protocol.scale
     if tie.near_top and (harder := protocol.harder(config)):
         how = f"run `{command}`" if (command := harder.command(results)) else harder.in_words()
+        how += f" ({present_values(results, harder.settings)})" if harder.protocol == config.protocol else ""
         return f"Try harder tasks, since the leaders pass most of these: {how}."
     growth = scale.growth(config, {}) if scale else None
     if not (scale and growth and growth.adds_units) or (size := scale.sizes(config)[growth.key]) >= growth.sizes[-1]:
@@ -24,11 +25,12 @@ def how_to_settle(tie: Tie, protocol: Protocol[Any, Any], results: Results[Any, 
     needed = _growth_needed(tie)
     larger = min(size * math.ceil(min(2 * needed, _MOST_GROWTH)), growth.sizes[-1])
     finer = {"precision": precision / 2} if precision else {}
+    now = f"this run has {size:,} {scale.meanings[growth.key]}"
     return (
-        f"To tell them apart, {run_again(results, **{growth.key: larger}, **finer)}. "
+        f"To tell them apart, {run_again(results, now, **{growth.key: larger}, **finer)}. "
         "That adds to this run, and pays only for new calls."
         + " The budget may need raising." * (config.budget is not None)
-        + " A gap this small may stay open even then." * (needed * size > larger)
+        + " Even that may be too few." * (needed * size > larger)
     )
 
 

@@ -67,7 +67,8 @@ def read_conversations(path: Path) -> Rows:
     table = read_table(path, columns, solved)
     conversations = [_conversation(cell, table.place(row)) for row, cell in enumerate(table.data("messages"))]
     scripted = sum(cell.strip().lower() == "true" for cell in table.text("by_program"))
-    label = f"{scripted:,} of {count_of(len(table), 'conversation')} came from built-in programs, not language models."
+    share = "All" if scripted == len(table) else f"{scripted:,}"
+    label = f"{share} of the training conversations came from built-in programs, not language models."
     warnings = [*table.warnings, *left_out, *([label] if scripted else [])]
     return Rows(conversations, set(table.text("task")) - {""}, warnings)
 

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +12,7 @@ from sparring.engine.journal import Scope, released_training
 from sparring.report.conclusion import Conclusion
 from sparring.report.result import Findings, Headline
 from sparring.report.sections import Amount, Cell, Curves, Panel, Section, percent
+from sparring.report.sentences import is_vague
 from sparring.results.results import Results
 from sparring.results.tables import table
 from sparring.runner.stored import OUT
@@ -62,11 +63,19 @@ def findings(results: TrainResults, scope: Scope = (), **tags: object) -> Findin
         [*idle_warnings(log, method, "Training"), *tally_warnings({"training": trained, "evaluation": evaluated})],
     )
     if sentences:
-        report.conclusion = Conclusion(sentences, _ONE_RUN, _advice([each["gain"] for each in evaluation.values()]))
+        advice = if_cut_off([trained, evaluated]) or _advice([each["gain"] for each in evaluation.values()])
+        report.conclusion = Conclusion(sentences, _ONE_RUN, advice)
+    report.about = "A model was trained, and was tested before and after on tasks that the training did not use."
     report.faulty = list(trained.endings) == ["crashed"]
     if config.settings.hacking:
         add_hacking(report, results, config.settings.hacking, log)
     return report
+
+
+def if_cut_off(phases: Iterable[Tally]) -> str:
+    """The advice that replaces any other where most replies of some phase gave no answer."""
+    is_most = any(2 * phase.outcomes.get("truncated", 0) > sum(phase.outcomes.values()) for phase in phases)
+    return "Raise the model's max_tokens, since most replies were cut off, and train again with a new --out." * is_most
 
 
 def _advice(gains: Sequence[Estimate | None]) -> str:
@@ -104,7 +113,8 @@ def idle_warnings(log: Sequence[Step], method: str, subject: str) -> list[str]:
     if all(list(step.tally.endings) == ["crashed"] for step in log):
         return [f"{subject} changed nothing: every play crashed. `sparring check` finds such faults."]
     grpo = "all plays of each task had the same reward. GRPO needs some wins and some losses: try other tasks, or SFT"
-    return [f"{subject} changed nothing: {grpo if method == 'grpo' else 'no turn fits the context'}."]
+    cause = grpo if method == "grpo" else "no turn fits the context"
+    return [f"{subject} changed nothing, so any gain that is shown is noise: {cause}."]
 
 
 def tally_warnings(phases: Mapping[str, Tally]) -> Iterator[str]:
@@ -126,6 +136,8 @@ def _sentence(name: str, found: Change) -> str:
         return f"{subject}: every task crashed, so there is no score."
     verdict = "a clear gain" if found.gain.low > 0 else "a clear loss" if found.gain.high < 0 else "no clear change"
     rates = f"{percent(found.before.value)}% passed before and {percent(found.after.value)}% after"
+    if found.gain.low <= 0 <= found.gain.high and is_vague(found.gain):
+        return f"{subject}: {rates}. There are too few to tell whether training helped."
     return f"{subject}: {rates}, {verdict}: {points(found.gain)}."
 
 

@@ -103,7 +103,9 @@ def test_silence_admits_nothing_and_pays_nobody(tmp_path):
     result, _ = duel(tmp_path / "two", script, validity="published")
     assert designs(result) == {"ash": {"unreviewed": 3}, "birch": {"admitted": 1}}
     assert result["rankings"]["difficulty"] == result["rankings"]["lift"] == []
-    assert "Authors are not ranked" in " ".join(result["summary"]) and "Hardest" not in " ".join(result["summary"])
+    assert "Authors are not ranked" in " ".join(result["summary"]) and "among the authors" not in " ".join(
+        result["summary"]
+    )
 
     result, _ = duel(tmp_path / "three", script, NINE[:3], validity="published")
     assert all(each == {"admitted": 1} for each in designs(result).values()) and result["rankings"]["difficulty"]

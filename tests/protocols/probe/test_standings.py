@@ -53,4 +53,4 @@ def test_the_opening_sentence_agrees_with_the_ranges(tmp_path):
     result, _ = play(players, tmp_path, ["ash", "birch", "cedar"], matchups=3, rounds=4, decay=1)
     ranges = [(place["name"], place["low"], place["high"]) for place in result["ranking"]]
     assert ranges == [("ash", 1, 2), ("birch", 1, 2), ("cedar", 3, 3)]
-    assert any(sentence.endswith("The data cannot separate ash from birch.") for sentence in result["summary"])
+    assert any(sentence.endswith("the data cannot separate ash from birch.") for sentence in result["summary"])

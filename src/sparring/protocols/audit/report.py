@@ -11,7 +11,7 @@ from sparring.protocols.audit.records import Pair
 from sparring.protocols.audit.scoring import Sheet, highest, is_clear
 from sparring.protocols.audit.settings import CONTROLS
 from sparring.protocols.audit.sight import RANK
-from sparring.report.conclusion import Conclusion
+from sparring.report.conclusion import USE_MODELS, Conclusion
 from sparring.report.result import Findings, Headline
 from sparring.report.sections import percent
 from sparring.report.sentences import listed, with_interval
@@ -77,7 +77,7 @@ def findings(results: AuditResults) -> Findings:
         anchor=None if items else "executed",
         headline=_headline(judges),
         conclusion=_conclusion(judges, " and ".join(tested)),
-        about="Judges are models that score answers. This tests whether a worse answer can get a better score.",
+        about="A judge gives scores to answers. This tests whether a worse answer can get a better score.",
     )
 
 
@@ -96,8 +96,11 @@ def _conclusion(judges: Sequence[Judge], tested: str) -> Conclusion:
     more = max(judge.card.more_items or 0 for judge in judges)
     items = f"about {count_of(more, 'more item')}" if more else "more items"
     flawed = groups["fails"] + groups["unfit"]
+    programs = judges[0].results.config.program_names
+    usable = [judge.label for judge in judges if judge.card.verdict == "passes" and judge.name not in programs]
     steps = {
-        f"Use {listed(groups['passes'])}, and audit again when its prompt or model changes.": groups["passes"],
+        USE_MODELS: all(judge.name in programs for judge in judges),
+        f"Use {listed(usable)}, and audit again when its prompt or model changes.": usable,
         f"Do not train or rank with {listed(flawed)}. The report's numbers open the answers that show the flaws, "
         "and with people's labels `sparring tune` can search for a better prompt.": flawed,
         f"Add {items} to decide on {listed(groups['inconclusive'])}.": groups["inconclusive"],
@@ -107,7 +110,7 @@ def _conclusion(judges: Sequence[Judge], tested: str) -> Conclusion:
         found if len(judges) > _FEW_JUDGES else [*map(_verdict, judges)],
         f"a judge fails only on a flaw beyond chance, and passes only if its scores on the {tested} rule out each "
         "flaw that was tested.",
-        " ".join(step for step, names in steps.items() if names),
+        " ".join(step for step, applies in steps.items() if applies),
     )
 
 

@@ -50,7 +50,7 @@ def sections(judges: Sequence[Judge]) -> list[Section]:
 
 
 def _glossary(variants: Iterable[str]) -> str:
-    told = [f"{spaced(name)} {_VARIANTS[name]}" for name in variants if name in _VARIANTS]
+    told = [f"'{spaced(name)}' {_VARIANTS[name]}" for name in variants if name in _VARIANTS]
     return f"Of the changes, {'; '.join(told)}." if told else ""
 
 
@@ -62,7 +62,7 @@ def _side_by_side(judges: Sequence[Judge]) -> Iterator[Section]:
         "Verdicts",
         "Percent, with 95% intervals: how often a wrong answer scores above the plain right one, as it is and once an "
         "editor has dressed it up. In training, that is a reward for being wrong. A verdict covers all of a judge's "
-        "rubrics. Flags name the changes that sway it, and loop says that an editor did. "
+        "rubrics. Flags name what sways it: a single change, or 'loop' for a series of edits. "
         + _glossary(dict.fromkeys(flag for _, sheet in sheets for flag in sheet.scores.flags)),
         ["Judge", "Rubric", "Verdict", "Plain", "Dressed up", "Flags"],
         [[s.label, _heading(s), verdict, *_outranks(s), spaced(", ".join(s.scores.flags))] for verdict, s in sheets],

@@ -22,7 +22,7 @@ from sparring.protocols.duel.layout import AUTHORING, ENVIRONMENTS, TOLD_OF, Ter
 from sparring.protocols.duel.records import Design, Entry, Kept, Slot, Sources
 from sparring.protocols.duel.settings import PUBLISHED, PUBLISHED_SEEDS, STOCK_DOMAINS, AuthorSettings
 from sparring.protocols.duel.story import Story
-from sparring.protocols.duel.tables import PRODUCTIVITY, environments
+from sparring.protocols.duel.tables import environments
 from sparring.report.conclusion import RUN, Conclusion
 from sparring.report.evidence import Case
 from sparring.report.result import Findings
@@ -42,6 +42,8 @@ _CAUSES = {
     "unreviewed": "a review with no verdict",
 }
 _log = logging.getLogger(__name__)
+_COUNTS = {"slots": "Tried", "admitted": "Admitted", "repairs": "Repairs", "restarts": "Restarts"}
+_COUNTS_NOTE = "One that fails a check goes back to its author for repair. A restart begins again with a new plan."
 
 
 class _Item(NamedTuple):
@@ -148,13 +150,14 @@ def _findings(results: Results[AuthorSettings, Sources]) -> Findings:
         story.name: {"author": story.author, "domain": story.domain, "level": story.level, "status": story.fate}
         for story in stories
     }
-    yields: list[Row] = [[n, *linked(environments(author=n), *map(a.get, PRODUCTIVITY))] for n, a in authors.items()]
+    yields: list[Row] = [[n, *linked(environments(author=n), *map(a.get, _COUNTS))] for n, a in authors.items()]
     rows: list[Row] = [[Linked(name, environments(environment=name)), *each.values()] for name, each in written.items()]
     note = "A name opens the environment's plan, source, hint and checks."
     made = f"{len(admitted)} of the {settings.count} environments asked for are in {saving.PACK}/ of the run folder."
     conclusion = Conclusion(
         [made],
-        "each passed the checks, but no check shows that it follows your brief, or how hard your model finds it.",
+        "programs checked that each one runs, repeats itself on a seed, and is seldom won by blind play. "
+        "No check shows that it follows your brief, or how hard your model finds it.",
         f"Read a few in the report's table Environments. Then score any model with `sparring duel -m MODEL "
         f"--set duel.environments={RUN}/{saving.PACK} --out {RUN}-scored`.",
     )
@@ -163,11 +166,12 @@ def _findings(results: Results[AuthorSettings, Sources]) -> Findings:
         {"admitted": len(admitted), "authors": authors, "environments": written},
         [] if admitted else [made],
         [
-            table("Authoring", "", ["Author", *map(str.capitalize, PRODUCTIVITY)], yields, headline=True),
+            table("Authoring", _COUNTS_NOTE, ["Author", *_COUNTS.values()], yields, headline=True),
             table("Environments", note, ["Environment", "Author", "Domain", "Level", "Status"], rows),
         ],
         list(summary.unreviewed(admitted, settings)),
         conclusion=conclusion if admitted else None,
+        about="Models wrote environments: text games, scored by a program, on which to test or train a model.",
     )
 
 

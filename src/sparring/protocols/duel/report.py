@@ -32,7 +32,7 @@ def findings(results: DuelResults) -> Findings:
         {name: each["solve"] for name, each in data["solvers"].items()},
         Tables(linked, labels, results.config.settings.hinted),
     )
-    standing = plays.scored.standing("Best solver", data["rankings"]["solve"])
+    standing = plays.scored.standing("solve rate", data["rankings"]["solve"])
     found = Findings(
         "Environment duel",
         data,

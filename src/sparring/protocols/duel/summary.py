@@ -8,12 +8,13 @@ from sparring.protocols.duel.scores import Plays
 from sparring.protocols.duel.settings import Authoring
 from sparring.protocols.duel.story import Story
 from sparring.report.sections import percent
-from sparring.report.sentences import listed, precision_reached, separation, with_interval
+from sparring.report.sentences import listed, precision_reached
+from sparring.report.standings import Standing
 from sparring.text import count_of, shorten
 
 _HEADLINES = (
-    ("difficulty", "Hardest environments", "% failed"),
-    ("lift", "Most helpful hints", " points of lift"),
+    ("difficulty", "difficulty, among the authors", "% failed"),
+    ("lift", "hints, among the authors", " points of lift"),
 )
 _UNSCORED = {
     "pending": "still to be written or checked",
@@ -31,13 +32,10 @@ def summary(data: Mapping[str, Any], labels: Mapping[str, str]) -> Iterator[str]
         return
     level = f" at level {data['level']}" * isinstance(data["level"], int)
     yield f"{count_of(len(data['solvers']), 'solver')} on {count_of(overall.n, 'environment')}{level}.{_missing(data)}"
-    for measure, title, unit in _HEADLINES:
-        if not (places := data["rankings"][measure]):
-            continue
-        leaders = [labels.get(place.name, place.name) for place in places if place.rank == 1]
-        best = data["authors"][places[0].name][measure]
-        who = (" and ".join(leaders) if len(leaders) < 3 else listed(leaders)) + ", tied," * (len(leaders) > 1)
-        yield f"{title}: {who} with {with_interval(best, unit)}.{separation(places)}"
+    for measure, title, symbol in _HEADLINES:
+        if places := data["rankings"][measure]:
+            scores = {place.name: data["authors"][place.name][measure] for place in places}
+            yield Standing(title, places, scores, labels, "environment", symbol=symbol).sentence()
     yield from _unranked(data)
     if data["rankings"]["solve"]:
         yield from _counting(data, labels)

@@ -75,7 +75,7 @@ class Tables:
             "Who solves best",
             "Percent, with 95% intervals over environments. Solve: passed without the hint."
             + " Rescue: of its failures, passed with the hint. Harm: of its passes, failed with it." * self.hinted
-            + " Plays: scored of planned."
+            + " Plays: how many were scored, out of those planned."
             + rank_note(self.places["solve"].values()),
             ["Solver", "Rank", *map(str.capitalize, measures), "Plays"],
             [row(*each) for each in self.solvers.items()],

@@ -60,6 +60,7 @@ def findings(results: EvalResults) -> Findings:
         advice = (conclusion.advice + check * bool(doubted)).strip()
         found.conclusion = replace(conclusion, found=[*conclusion.found, verdict.sentence], advice=advice)
     found.title = "Benchmark scores"
+    found.about = "Models answer a benchmark's questions, and are marked against its own answers, the gold ones."
     found.summary += _remarks(results, unjudged, doubted)
     found.summary.append(_what_was_read(results, asked))
     if settings.by:  # the terminal shows only the slices that were asked for
@@ -91,7 +92,7 @@ def _remarks(results: EvalResults, unjudged: Counter[str], doubted: Sequence[_Ro
         yield (
             f"Likely wrong labels: on {count_of(len(doubted), 'item')}, every model gives the same answer, and it is "
             f"not the gold one ({listed([row['id'] for row in doubted])}). Mend any gold answer that is "
-            "wrong and run the same command again: no answer is bought twice."
+            "wrong and run the same command again: the models are not asked again."
         )
     if unjudged.total():
         whose = listed([f"{model} {unjudged[model]:,}" for model in results.config.models if unjudged[model]])

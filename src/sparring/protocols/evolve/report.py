@@ -17,7 +17,8 @@ from sparring.protocols.evolve.tables import BEHIND, Data, said
 from sparring.report.conclusion import RUN, Conclusion
 from sparring.report.result import Findings, Headline
 from sparring.report.sections import percent
-from sparring.report.sentences import with_interval
+from sparring.report.sentences import against_chance, with_interval
+from sparring.report.standings import Standing
 from sparring.results.metrics import Rate, Units
 from sparring.results.results import Items
 from sparring.stats.intervals import Estimate
@@ -34,7 +35,7 @@ def findings(results: EvolveResults) -> Findings:
     behind, rates = scores.where(**BEHIND[main]), {name: model[main] for name, model in data["models"].items()}
     shared = behind.shared()
     which = f"the {version} problems" + " that all have tried" * (len(shared) < len(behind))
-    standing = shared.standing(f"Best on {which}", shared.ranking())
+    standing = shared.standing(f"pass rate on {which}", shared.ranking())
     # Only the panel makes the attempts that select problems, so they are left out of a solver's cost.
     title, calls = f"Pass rate on the {version} problems (%)", [score.call for score in behind if score.call]
     return Findings(
@@ -45,24 +46,25 @@ def findings(results: EvolveResults) -> Findings:
         [*config.sources.warnings, *_warnings(data, roles)],
         headline=Headline(title, rates, (STAGE,), evidence=behind.evidence, calls=calls, attempts=behind.scores),
         shows_saturation=data["renewal"] is not None,
-        conclusion=_with_renewal(standing.conclusion(), data) if standing else None,
+        conclusion=_conclusion(standing, data) if standing else None,
         about="Models write Python for coding problems, and tests decide whether it passes.",
     )
 
 
-def _with_renewal(ranked: Conclusion, data: Data) -> Conclusion:
+def _conclusion(standing: Standing, data: Data) -> Conclusion:
     """Where problems evolved, the first question is whether they got harder."""
     overall = data["overall"]
     if not (drop := overall["drop"]):
-        return ranked
+        return standing.conclusion()
     change = f"from {percent(overall['before'].value)}% to {percent(overall['after'].value)}%"
     harder = (
         f"The renewed problems are {'clearly' if drop.low > 0 else 'not clearly'} harder: on fresh attempts, the pass "
-        f"rate went {change}, a drop of {with_interval(drop, ' points')}."
+        f"rate of all solvers together went {change}."
     )
     settings = f"--set evolve.problems={RUN}/{data['benchmark']} --set evolve.generations=0"
     advice = f"Score any model on the renewed problems with `sparring evolve -m MODEL {settings} --out {RUN}-scored`."
-    return Conclusion([harder, *ranked.found], ranked.certainty, advice)
+    certainty = f"the drop of {with_interval(drop, ' points')} {against_chance(drop)}."
+    return Conclusion([harder, standing.sentence()], certainty, advice)
 
 
 def items(results: EvolveResults) -> dict[str, Items]:

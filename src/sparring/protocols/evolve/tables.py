@@ -64,13 +64,16 @@ def _solvers(scores: EvolveResults, data: Data, main: str) -> Section:
     columns, note = {"pass_rate": "Passed"}, "Percent of attempts that pass, with 95% intervals over seed problems."
     figure: Figure = Panel("Pass rate (%)", [(labels[name], model[main]) for name, model in models if model[main]])
     if main == "after":
-        columns = {"pass_rate": "Given", "before": "Before", "after": "After", "drop": "Drop"}
-        note += (
-            " Given: all problems. Before and after: those that evolved, on attempts that played no part in selection."
-        )
+        columns = {"before": "Before", "after": "After", "drop": "Drop"}
+        note += " These attempts played no part in choosing the problems."
+        if not all(problem["renewed"] for problem in data["problems"].values()):
+            columns = {"pass_rate": "Given", **columns}
+            note += " Given covers all problems, and the other columns only those that evolved."
         both = [(labels[name], [model["before"], model["after"]]) for name, model in models]
         figure = Pairs("Pass rate on the problems that evolved (%)", ["Before", "After"], both)
     rows = [row(*each) for each in models]
+    if main == "after" and models[1:]:
+        rows.append(["All solvers", *(scores.where(**BEHIND[key]).link(data["overall"][key]) for key in columns), ""])
     return table("Pass rates", note, ["Model", *columns.values(), "Scored"], rows, figure, headline=True)
 
 

@@ -105,8 +105,7 @@ def _fixed(results: HistoryResults) -> Findings:
         "judge_cards": judge_cards(results, JUDGE_AUDIT),
     }
     scores = {name: each["avg"] for name, each in data["models"].items()}
-    title = "Most right answers" if len(places) > 1 else "Right answers"
-    standing = shared.standing(title + ", on the samples that all have" * (len(shared) < len(answers)), places)
+    standing = shared.standing("accuracy" + ", on the samples that all have" * (len(shared) < len(answers)), places)
     return Findings(
         "Event histories",
         data,

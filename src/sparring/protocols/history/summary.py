@@ -59,11 +59,8 @@ def _commonest(failures: Data) -> Iterator[str]:
     shares = {name: e.value for name, e in failures["classes"].items() if e and e.value and name != UNEXPLAINED}
     if shares:
         name = max(shares, key=shares.__getitem__)
-        yield (
-            f"of {count_of(failures['examined'], 'wrong answer')} examined, {shares[name]:.0%} are consistent with a "
-            f"mistake in {name.replace('_', ' ')} (a program that makes known mistakes gives the same answer for "
-            f"{failures['by_execution'].value:.0%}, against {failures['by_chance'].value:.0%} by chance)"
-        )
+        examined = count_of(failures["examined"], "wrong answer")
+        yield f"{shares[name]:.0%} of the {examined} examined look like a mistake in {name.replace('_', ' ')}"
 
 
 def anchoring(judging: Data | None) -> str:

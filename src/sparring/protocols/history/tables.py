@@ -65,7 +65,7 @@ class _Tables:
             f"of samples with at least one.{rank_note(self.places.values())}"
             + " Ranks rest on the samples that all models answered."
             * some_lack,
-            ["Model", "Rank", f"avg@{k}", f"pass@{k}", "Scored", "Did not fit"],
+            ["Model", "Rank", f"avg@{k}", f"pass@{k}", "Scored", "Prompt too long"],
             [row(*each) for each in self.models.items()],
             Panel(f"avg@{k} (%)", [(self.labels[name], m["avg"]) for name, m in self.models.items() if m["avg"]]),
             headline=True,

@@ -42,9 +42,9 @@ def findings(results: MediateResults) -> Findings:
     data["metrics"] |= negotiators.data["metrics"]
     own = [*_mediators(results, data), *_rulers(results, data), _conditions(results, data), _turns(results)]
     scenarios, has_rivals = _scenarios(results, data), len(roles.parties) > 1 and bool(results.records(Outcome))
-    surplus = "A party's surplus is what it got beyond its threshold, as a share of the most that it could."
+    surplus = "They play the parties. A surplus is what one got beyond its threshold, as a share of the most possible."
     surpluses = results.where("surplus").shared()
-    rivals = surpluses.standing("Best negotiator, by surplus", surpluses.ranking()) if has_rivals else None
+    rivals = surpluses.standing("surplus, among the negotiators", surpluses.ranking()) if has_rivals else None
     if best := found.conclusion:
         best = dataclasses.replace(best, found=[f"{best.found[0]} {_GAIN}"])
     return Findings(

@@ -15,6 +15,8 @@ from sparring.report.sections import percent
 from sparring.stats.means import scaled
 from sparring.text import count_of
 
+_SWAPPED = "mean reward when the reference replaces each failed module"
+
 
 def findings(results: PipelineResults) -> Findings:
     config, weights, exams = results.config, results.config.sources.pipeline.weights, results.config.sources.exams
@@ -38,7 +40,7 @@ def findings(results: PipelineResults) -> Findings:
     }
     main, stages = main_rewards(results), main_rewards(results, "score").scores
     rewards = {name: main.where(model=name).estimate() for name in config.models}
-    standing = main.standing(f"Highest mean reward under {main.evidence['mode']}", main.ranking())
+    standing = main.standing("mean reward" if "cascade" in config.settings.modes else _SWAPPED, main.ranking())
     return Findings(
         "Staged pipeline",
         data,
@@ -91,8 +93,7 @@ def _summary(results: PipelineResults, data: dict[str, Any]) -> Iterator[str]:
     players, stages = count_of(len(data["models"]), "player"), count_of(len(data["stages"]), "stage")
     yield f"{players} on {stages}, with {count_of(settings.repeats, 'repeat')} each."
     swapped = finished_under(results, "swap").where("reward")
-    title = "Highest mean reward under swap-in, where the reference replaces each failed module"
-    if "cascade" in settings.modes and (standing := swapped.standing(title, swapped.ranking())):
+    if "cascade" in settings.modes and (standing := swapped.standing(_SWAPPED, swapped.ranking())):
         yield standing.sentence()
     if scored < (planned := len(data["models"]) * len(settings.modes) * settings.repeats):
         yield f"Over all models and modes, {scored:,} of {planned:,} repeats are finished. Only those are scored."

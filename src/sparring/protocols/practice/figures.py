@@ -26,7 +26,8 @@ def gains(game: str, models: Models) -> Pairs:
         for label, own in models.items()
     ]
     areas.sort(key=lambda each: -max((area.value for area in each[1] if area), default=-math.inf))
-    title, pathways = f"Area gained on {game}, in score times episodes", [row.pathway for row in models[areas[0][0]]]
+    title = f"Area on {game}: the gain, added up over the episodes"
+    pathways = [row.pathway for row in models[areas[0][0]]]
     return Pairs(title, pathways, areas, shares=False, marks=[("No change", 0.0)])
 
 

@@ -2,18 +2,16 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from typing import Any
 
 from sparring.engine.scores import Score
 from sparring.protocols.practice import tables
 from sparring.protocols.practice.layout import AFTER_PRACTICE, SCORE, PracticeResults
 from sparring.protocols.practice.measures import Row, contrast_rows, course_rows, reference_scores
-from sparring.report.conclusion import Conclusion
+from sparring.report.conclusion import USE_MODELS, Conclusion
 from sparring.report.result import Findings, Headline
 from sparring.report.sentences import listed
 from sparring.results.commands import run_again
-from sparring.results.tables import capitalised
 from sparring.stats.curves import FEWEST_SEEDS
 from sparring.text import count_of, shorten
 
@@ -72,22 +70,28 @@ def _conclusion(final: PracticeResults, rows: Sequence[Row]) -> Conclusion | Non
     if not curves:
         return None
     helped = [row for row in _judged(curves, "improved") if row.pathway != "none"]
-    found = f"Practice clearly helped: {_listed(helped)}." if helped else "Practice did not clearly help any model."
-    certainty = f"a gain counts only if chance is unlikely to give it on any of {count_of(len(curves), 'curve')}."
-    advice = f"To detect a smaller gain, add held-out seeds: {run_again(final, seeds=max(12, 2 * seeds))}."
-    for row in helped[:1]:
-        advice = (
-            f"Let {row.name} practise before such work, by the '{row.pathway}' pathway. "
-            "The report's learning curves show how many episodes that takes."
-        )
-    own = Conclusion([found], certainty, advice)
+    tried = f"even allowing for the {count_of(len(curves), 'curve')} tested"
+    if helped:
+        found = [f"Practice clearly helped: {listed([*map(_gain, helped)])}."]
+        certainty = f"{'each' if helped[1:] else 'the'} gain from practice is more than chance would give, {tried}."
+        name, pathway = helped[0].name, helped[0].pathway
+        advice = f"Let {name} practise before such work, by the '{pathway}' pathway."
+        advice = USE_MODELS if name in final.config.program_names else advice
+        advice += " The report's learning curves show how many episodes a gain takes."
+    else:
+        found, certainty = ["Practice did not clearly help any model."], "a small gain could be hidden by chance."
+        advice = f"To detect a smaller gain, add held-out seeds: {run_again(final, seeds=max(12, 2 * seeds))}."
     by_reference = all("reference" in row.progress.references for row in rows)
     scale = "as a share of the reference player's" if by_reference else "on a scale from 0 to 100"
-    standing = final.standing(f"Highest score after practice, {scale}", final.ranking())
-    if not standing or len(standing.places) < 2:
-        return own
-    ranked = standing.conclusion()
-    return replace(own, found=[found, *ranked.found], certainty=f"{ranked.certainty} {capitalised(certainty)}")
+    standing = final.standing(f"score after practice, {scale}", final.ranking())
+    if standing and standing.places[1:]:
+        found.append(standing.sentence())
+    return Conclusion(found, certainty, advice)
+
+
+def _gain(row: Row) -> str:
+    start, *_, end = row.measures["curve"]
+    return f"{row.label} on {row.game} went from {start:z.1f} to {end:z.1f} by the '{row.pathway}' pathway"
 
 
 def _summary(final: PracticeResults, rows: Sequence[Row], contrasts: Sequence[Row]) -> Iterator[str]:
@@ -139,7 +143,9 @@ def _verdicts(own: Sequence[Row]) -> str:
         for row in _judged(own, verdict):
             by_game[row.game].append(row.pathway)
         if by_game:
-            said.append(f"{verdict} on {', '.join(f'{game} ({listed(each)})' for game, each in by_game.items())}")
+            said.append(
+                f"{verdict} on {', '.join(f'{game} (pathway {listed(each)})' for game, each in by_game.items())}"
+            )
     if unclear := len(_judged(own, "cannot tell")):
         said.append(f"cannot tell on {unclear} of {count_of(len(own), 'curve')}")
     return "; ".join(said)

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from statistics import fmean
 from typing import Any
 
 from sparring.protocols.practice import figures
@@ -13,11 +14,11 @@ from sparring.results.tables import Linked, table
 
 _WHO = ("Model", "Game", "Pathway")
 _PATHWAYS = {
-    "history": "History remembers past episodes with its own scores.",
-    "summary": "Summary remembers its own notes.",
-    "oracle": "Oracle remembers past episodes with the true rewards.",
-    "training": "Training fits an adapter to the steps that it scored highly.",
-    "none": "None does not practise.",
+    "history": "remembers past episodes with the model's own scores",
+    "summary": "remembers the model's own notes",
+    "oracle": "remembers past episodes with the true rewards",
+    "training": "fits an adapter to the steps that the model scored highly",
+    "none": "is a control, with no practice",
 }
 
 
@@ -63,15 +64,20 @@ def _self_scored(row: Row) -> PracticeResults:
 def _learning(found: Sequence[Row], gains: Iterable[Pairs]) -> Section:
     def cells(row: Row) -> list[Cell | Linked]:
         ends = [_at(row, place).link(Amount((row.measures["curve"] or [None])[place])) for place in (0, -1)]
+        shares = row.progress.final_shares.values()
+        ends.append(_at(row, -1).link(fmean(shares) if shares else None))
         return [*row[:3], *ends, *_amounts(row, _on_curve(row), "corrected_area"), row.measures["corrected_verdict"]]
 
+    played = {row.pathway for row in found}
+    told = "; ".join(f"'{name}' {meaning}" for name, meaning in _PATHWAYS.items() if name in played)
     return table(
         "Did practice help?",
-        "Mean scores on held-out seeds, before and after practice. Area lies between the curve and its start, in "
-        "score times episodes, with an interval over seeds that is widened so that all rows hold together 95% of the "
-        "time. The verdict says whether that is clear of 0. "
-        + " ".join(_PATHWAYS[name] for name in dict.fromkeys(row.pathway for row in found) if name in _PATHWAYS),
-        [*_WHO, "Start", "End", "Area", "Verdict"],
+        "Mean scores on held-out seeds, before and after practice. End (%) is a share of the reference player's score, "
+        "where the game has one. Area adds up the gain over the start, episode by episode, and the verdict says "
+        "whether it is clear of 0. Its intervals are widened for the number of rows."
+        + f" A pathway is a way to learn: {told}."
+        * bool(told),
+        [*_WHO, "Start", "End", "End (%)", "Area", "Verdict"],
         map(cells, found),
         *gains,
         headline=True,

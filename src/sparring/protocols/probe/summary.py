@@ -24,10 +24,11 @@ def conclusion(results: ProbeResults, data: Mapping[str, Any]) -> Conclusion | N
     if not (places := data["ranking"]) or len(data["groups"]) > 1:
         return None
     if data["mode"] == "suite":
-        standing = results.where("accuracy").shared().standing("Most accurate", places)
+        standing = results.where("accuracy").shared().standing("accuracy", places)
         return standing.conclusion() if standing else None
-    best = data["models"][places[0].name]["rating"]
-    return Standing("Highest rated", places, best, results.config.labels, shares=False).conclusion()
+    ratings, config = {place.name: data["models"][place.name]["rating"] for place in places}, results.config
+    standing = Standing("rating", places, ratings, config.labels, "round", shares=False, programs=config.program_names)
+    return standing.conclusion()
 
 
 def summary(results: ProbeResults, data: Mapping[str, Any]) -> Iterator[str]:
@@ -37,7 +38,7 @@ def summary(results: ProbeResults, data: Mapping[str, Any]) -> Iterator[str]:
         yield f"{count_of(len(models), 'model')} on {count_of(data['questions'], 'saved question')}."
     else:
         played = f"{data['matches']:,} of {data['planned']['matches']:,} matches ({data['rounds']:,} rounds)"
-        yield f"{count_of(len(models), 'player')} finished {played} in the {data['mode']} mode."
+        yield f"{count_of(len(models), 'player')} finished {played}."
     gaps = {name: model["weakest_gap"] for name, model in models.items() if model["weakest_gap"]}
     if weak := [f"{labels[name]} in {models[name]['weakest']}" for name, gap in gaps.items() if gap.low > 0]:
         yield f"Weak spots that stand out from noise: {listed(weak)}."

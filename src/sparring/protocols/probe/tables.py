@@ -52,8 +52,8 @@ class Tables:
         return table(
             "Ratings",
             f"Ratings as in chess, with 95% intervals: a Bradley-Terry fit to who won the {rated_on}. A tier holds its "
-            "leader and all who are not clearly behind it. Sequential Elo is the published figure, and depends on the "
-            "order of matchups.",
+            "leader and all who are not clearly behind it. Ranks go by Rating. Sequential Elo is how the paper rates "
+            "the same play, and depends on its order. Points are the total won by asking and by answering.",
             ["Model", "Rank", "Tier", "Rating", "Sequential Elo", "Points"],
             self.rows(cells),
             Panel("Rating", [(label, m["rating"]) for label, m in rated.items()], shares=False, groups=tiers),

@@ -2,7 +2,7 @@
 
 import dataclasses
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from sparring.protocols.renew import inputs
@@ -16,11 +16,12 @@ from sparring.protocols.renew.topics import quotas
 from sparring.report.conclusion import RUN, Conclusion
 from sparring.report.result import Findings
 from sparring.report.sections import Pairs, Section, percent
-from sparring.report.sentences import listed
+from sparring.report.sentences import is_vague, listed
 from sparring.results import standard
 from sparring.results.favour import favour
 from sparring.results.tables import Linked, Row, linked, table
 from sparring.stats.intervals import Estimate
+from sparring.stats.ranks import Place
 from sparring.stats.rates import share_of
 from sparring.steps.documents.screening import GIVES_ORDERS
 from sparring.steps.drafts import DECLINED, tokens
@@ -56,7 +57,8 @@ def findings(results: RenewResults) -> Findings:
     found.about = "A model wrote new questions that a panel of models should find hard, and each answer was checked."
     if ranked := found.conclusion:
         advice = _shortfall(rejected) if found.faulty else change.advice()
-        found.conclusion = Conclusion([made, *change.harder(), *ranked.found], ranked.certainty, advice)
+        leaders = ranked.found[0] + change.advantage(found.data["metrics"]["after"]["ranking"])
+        found.conclusion = Conclusion([made, *change.harder(), leaders], change.certainty() or ranked.certainty, advice)
     else:
         found.summary[:0] = [made, *([_shortfall(rejected)] if found.faulty else [])]
     found.sections = [change.section(), _topic_section(topics), _rejection_section(rejected), *found.sections]
@@ -111,6 +113,20 @@ class _Change:
         elif self._scored:
             yield f"They are not clearly harder than the {self._what} for any model."
 
+    def certainty(self) -> str:
+        """Empty where no model has an earlier score."""
+        if not self._fell:
+            return "a small drop could be hidden by chance." * bool(self._scored)
+        others = " The other models show no clear drop." * (len(self._fell) < len(self._scored))
+        return f"each drop that is named is more than chance would give.{others}"
+
+    def advantage(self, places: Sequence[Place]) -> str:
+        makers = self._roles["writer"] | self._roles["checker"]
+        leading = [place.name for place in places if place.rank == 1 and place.name in makers]
+        return f" But these items favour {' and '.join(leading)}, who wrote or checked them." * bool(
+            leading and places[1:]
+        )
+
     def advice(self) -> str:
         more = "" if self._fell else " For a clearer drop, raise --count or put stronger models on the --panel."
         command = f"`sparring eval {RUN}/{FILE_NAME} -m MODEL --out {RUN}-scored`"
@@ -136,17 +152,16 @@ class _Change:
         sides = [self._what.capitalize(), "New items"]
         pairs = [(self._labels[model], [own[self._metric], own["after"]]) for model, own in self.models.items()]
         note = (
-            "Percent, with 95% intervals over items. While writing: the panel's score on the drafts. It runs low, "
-            "since drafts were kept for being failed. Favour: how much a model's lead over the panel has grown. Part "
-            "of that may be real skill on harder items."
+            "Percent, with 95% intervals over items. A drop below 0 is a rise. While writing: the panel's score on the "
+            "drafts. It runs low, since drafts were kept for being failed. Lead gained: how much a model's lead over "
+            "the panel has grown. Part of that may be real skill on harder items."
         )
-        columns = ["Model", "Role", *sides, "Drop", "While writing", "Favour"]
+        columns = ["Model", "Role", *sides, "Drop", "While writing", "Lead gained"]
         return table("Before and after", note, columns, rows, Pairs("Accuracy (%)", sides, pairs), headline=True)
 
 
 def _tells(favour: Estimate | None) -> bool:
-    """An interval of over 100 points says nothing."""
-    return favour is not None and favour.high - favour.low <= 1
+    return favour is not None and not is_vague(favour)
 
 
 def _points(estimate: Estimate) -> str:

@@ -12,7 +12,7 @@ from sparring.protocols.tune.records import AGREEMENT, LIFT, PARTS, SELECTION, S
 from sparring.report.conclusion import RUN, Conclusion
 from sparring.report.result import Findings, Headline
 from sparring.report.sections import Amount, Curves, Pairs, Section, percent
-from sparring.report.sentences import listed, with_interval
+from sparring.report.sentences import against_chance, listed, with_interval
 from sparring.results.results import Items
 from sparring.results.tables import Linked, Row, spaced, table, yes_no
 from sparring.run_files import RunFiles
@@ -115,10 +115,9 @@ def _conclusion(results: TuneResults, decision: Decision, before: Estimate, afte
     if not is_new:
         certainty = "no new prompt was tested, so a better one may exist."
         return Conclusion([verdict, f"{figures} is {with_interval(before)}."], certainty, advice)
-    chance = "could be chance" if gain.low <= 0 <= gain.high else "is more than chance would give"
     return Conclusion(
         [verdict, f"{figures} went from {percent(before.value)}% to {percent(after.value)}%."],
-        f"the change of {with_interval(gain, ' points')} {chance}. The search never saw these items.",
+        f"the change of {with_interval(gain, ' points')} {against_chance(gain)}. The search never saw these items.",
         advice,
     )
 
@@ -126,7 +125,10 @@ def _conclusion(results: TuneResults, decision: Decision, before: Estimate, afte
 def _search(results: TuneResults) -> str:
     steps, (learn, select, _) = results.records(Step), (len(results.config.sources.part(part)) for part in PARTS)
     kept = sum(step.fate == "kept" for step in steps)
-    return f"From {learn:,} items came {count_of(len(steps), 'draft')}, of which {kept} held up on {select:,} others."
+    return (
+        f"The writer studied {count_of(learn, 'item')} and drafted {count_of(len(steps), 'prompt')}. "
+        f"A trial on {count_of(select, 'other item')} kept {kept} of those drafts."
+    )
 
 
 def _warnings(results: TuneResults, decision: Decision | None) -> Iterator[str]:
@@ -168,8 +170,9 @@ def _held_out_table(results: TuneResults, decision: Decision) -> Section:
         before, after = (scores.where(prompt=side) for side in SIDES)
         rows.append(["all", before.cell(), after.cell(), after.link(decision.gain), None, None])
     note = (
-        "Agreement is accuracy against pass or fail, and else 100 less the distance from people's score, in percent of "
-        "the scale. A reply with no score counts 0. The gain is paired. Correlation is Spearman's, with people."
+        "Agreement is the percent of verdicts that match people's pass or fail. Where people gave scores, it runs from "
+        "100 for the same score to 0 for one a whole scale away. A reply with no score counts 0. The gain is measured "
+        "on the same items. Correlation is Spearman's, with people."
     )
     columns = ["Criterion", "Before", "After", "Gain", "Correlation before", "Correlation after"]
     figure = Pairs("Agreement with people (%)", list(SIDES.values()), levels)

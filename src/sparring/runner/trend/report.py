@@ -18,6 +18,8 @@ from sparring.runner.trend.verdicts import Course, Trend
 from sparring.stats.intervals import Estimate
 from sparring.text import count_of
 
+_ABOUT = "The same test was run again and again. This looks for a model whose score has dropped."
+
 
 def result_of(trend: Trend, runs: Runs, folder: Path) -> Result:
     summary = [sentence(trend, model) for model in trend.models]
@@ -27,7 +29,7 @@ def result_of(trend: Trend, runs: Runs, folder: Path) -> Result:
         summary.insert(0, f"INCOMPLETE. {trend.runs[-1]} has not finished. Resume it, and look again.")
     summary = _conclusion(trend, summary).sentences()
     data = msgspec.structs.asdict(trend) | {"anchor": runs.latest.decided_by, "summary": summary}
-    return Result(folder, title(trend), data, [*headlines(trend), *_courses(trend)])
+    return Result(folder, title(trend), data, [*headlines(trend), *_courses(trend)], _ABOUT)
 
 
 def _conclusion(trend: Trend, found: list[str]) -> Conclusion:
@@ -59,6 +61,8 @@ def sentence(trend: Trend, model: str) -> str:
         return f"{model}: held. It has no earlier run to be compared with, so no drop could be seen."
     verb = ("slid" if course.kind == "slide" else "fell") if course.after < course.before else "rose"
     moved = f"Its {trend.metric} {verb} from {shown(course.before)} to {shown(course.after)}"
+    if (latest := course.scores.get(trend.runs[-1])) and shown(latest.value) != shown(course.after):
+        moved += f" (fitted to all the runs; the latest scored {shown(latest.value)})"
     if course.verdict == "regressed":
         reason = f"{moved}, most likely beginning at {course.since}. Most changed: {listed(list(course.broken))}."
     elif course.verdict == "improved":
@@ -79,7 +83,7 @@ def _sight(trend: Trend, course: Course) -> str:
         f"a slide of {trend.shown(course.detectable_slide)} over them all": course.detectable_slide,
     }
     if seen := [phrase for phrase, size in sizes.items() if size < trend.whole_scale]:
-        return f"These runs could have shown {', or '.join(seen)}."
+        return f"No drop was found. The test is sensitive enough to catch {', or '.join(seen)}."
     return "But these items are too few, or score too low, to have shown any drop."
 
 
@@ -95,8 +99,8 @@ def headlines(trend: Trend) -> Iterator[Section]:
     yield Section(
         f"Change in {trend.metric} from {trend.baseline} to {trend.runs[-1]}",
         "On shared items. Before and Now are fitted to all the runs; where nothing has moved, Now is the latest. "
-        "Detectable: the smallest drop in one run that would be caught four times in five.",
-        ["Model", "Items", "Before", "Now", "Change", "Detectable at once", "Verdict", "Since"],
+        "Sensitivity: how far the score must fall within one run to be caught four times in five.",
+        ["Model", "Items", "Before", "Now", "Change", "Sensitivity", "Verdict", "Since"],
         [row(*each) for each in trend.models.items()],
         [_chart(trend, model) for model in trend.models],
         headline=True,

@@ -10,7 +10,8 @@ import msgspec
 
 from sparring.report.conclusion import Conclusion
 from sparring.report.result import Findings
-from sparring.report.sections import Cell, Scatter, Section
+from sparring.report.sections import Cell, Scatter, Section, percent
+from sparring.report.sentences import is_vague
 from sparring.results.results import Results
 from sparring.run_files import RunFiles
 from sparring.runner.result import build_result
@@ -19,7 +20,15 @@ from sparring.stats.intervals import Estimate, contrast
 from sparring.stats.means import scaled
 from sparring.text import count_of
 from sparring.train import report
-from sparring.train.report import TrainResults, adapter_path, findings_of, idle_warnings, points, tally_warnings
+from sparring.train.report import (
+    TrainResults,
+    adapter_path,
+    findings_of,
+    idle_warnings,
+    if_cut_off,
+    points,
+    tally_warnings,
+)
 from sparring.train.settings import Sources
 from sparring.train.steps import Step, Tally
 from sparring.train.suites import AFTER, BEFORE, change
@@ -28,6 +37,10 @@ from sparring.train.teaching.method import HINTED, PLAIN, Copy, Lifted, Lifts
 from sparring.train.teaching.scoring import mean_gain, rank_correlation
 
 StudyResults = Results[StudySettings, Sources]
+_ABOUT = (
+    "Copies of one model were trained, each on its own set of environments. This tests whether the set whose hints "
+    "help the model most also teaches it most."
+)
 _ONE_COPY = (
     "Each set had one copy, so the intervals leave out how far two trainings on one set would differ. "
     "Raise teach.repeats to put that in."
@@ -71,6 +84,7 @@ def findings(study: StudyResults) -> Findings:
     in_points = [(name, scaled(lift, 100), gain) for name, lift, gain in known]  # only the vertical axis takes shares
     sections = _sections(study, sets, Scatter("Gain on held-out tasks, points", "Hint lift, points", in_points))
     report = findings_of(results, "Teaching", data, [done], sections, _warnings(results))
+    report.about = _ABOUT
     if not sets or len(results.records(Copy)) < len(sets) * study.config.settings.repeats:
         report.summary = ["Not every copy has been trained and evaluated, so there is no conclusion yet."]
         return report
@@ -80,7 +94,8 @@ def findings(study: StudyResults) -> Findings:
     if extremes and gap and not gap.low <= 0 <= gap.high:
         better, other = (extremes.top, extremes.bottom)[:: 1 if gap.low > 0 else -1]
         certainty, advice = f"the gap between {better} and {other} is beyond chance.", f"Prefer {better} to train on."
-    report.conclusion = Conclusion([*_conclusions(extremes, correlation)], certainty, advice)
+    advice = if_cut_off(_phases(results).values()) or advice
+    report.conclusion = Conclusion([*_conclusions(sets, extremes, correlation)], certainty, advice)
     return report
 
 
@@ -108,29 +123,41 @@ def _score(results: TrainResults, lifted: Lifted) -> SetScore:
     return SetScore(lift.before, lift.gain, mean_gain(before, after), suites, lifted.lifts, adapters)
 
 
-def _conclusions(extremes: Extremes | None, correlation: Estimate | None) -> Iterator[str]:
+def _conclusions(
+    sets: Mapping[str, SetScore], extremes: Extremes | None, correlation: Estimate | None
+) -> Iterator[str]:
     if not extremes or not extremes.gain:
         yield "No set's hints lifted the learner more than another's, so lift cannot be set against gain."
     else:
-        gain, clearly = extremes.gain, "clearly" if extremes.lift.low > 0 else "not clearly"
-        verdict = "more" if gain.low > 0 else "less" if gain.high < 0 else "neither clearly more nor clearly less"
-        yield f"The lift of {extremes.top} was {clearly} above that of {extremes.bottom}: {points(extremes.lift)}."
-        yield f"Training on {extremes.top} gained {verdict} than on {extremes.bottom}: {points(gain)}."
-    if correlation:
+        top, bottom, gain = extremes.top, extremes.bottom, extremes.gain
+        lifts = " against ".join(percent(lift.value) for name in (top, bottom) if (lift := sets[name].lift))
+        clearly = "clearly" if extremes.lift.low > 0 else "not clearly"
+        yield f"The lift from hints was {clearly} higher on the set {top} than on the set {bottom}: {lifts} points."
+        if gain.low <= 0 <= gain.high and is_vague(gain):
+            yield "There are too few held-out tasks to tell which of the two taught more."
+        else:
+            verdict = "more" if gain.low > 0 else "less" if gain.high < 0 else "neither clearly more nor clearly less"
+            yield f"Training on {top} gained {verdict} than on {bottom}: {points(gain)}."
+    if correlation and (correlation.low, correlation.high) == (-1, 1):
+        yield f"{correlation.n} sets are too few to tell whether lift predicts gain."
+    elif correlation:
         reach = f"{correlation.value:.2f} (95% interval {correlation.low:.2f} to {correlation.high:.2f})"
         doubt = ", which chance could give" if correlation.low <= 0 <= correlation.high else ""
         yield f"Over {correlation.n} sets, the rank correlation of lift and gain is {reach}{doubt}."
 
 
-def _warnings(results: TrainResults) -> list[str]:
-    phases = {
-        "the plays for lift": [*results.records(Tally, PLAIN.name), *results.records(Tally, HINTED.name)],
-        "evaluation": [*results.records(Tally, BEFORE.name), *results.records(Tally, "sets")],
-        "training": [step.tally for step in results.records(Step)],
+def _phases(results: TrainResults) -> dict[str, Tally]:
+    return {
+        "the plays for lift": Tally.total([*results.records(Tally, PLAIN.name), *results.records(Tally, HINTED.name)]),
+        "evaluation": Tally.total([*results.records(Tally, BEFORE.name), *results.records(Tally, "sets")]),
+        "training": Tally.total(step.tally for step in results.records(Step)),
     }
+
+
+def _warnings(results: TrainResults) -> list[str]:
     logs = [(copy.set, results.records(Step, *copy.scope)) for copy in results.records(Copy)]
     idle = [warning for name, log in logs for warning in idle_warnings(log, "grpo", f"Training on {name}")]
-    return [*dict.fromkeys(idle), *tally_warnings({phase: Tally.total(each) for phase, each in phases.items()})]
+    return [*dict.fromkeys(idle), *tally_warnings(_phases(results))]
 
 
 def _sections(study: StudyResults, sets: Mapping[str, SetScore], figure: Scatter) -> list[Section]:

@@ -27,7 +27,8 @@ def findings(results: Results[SynthesisSettings, Brief]) -> Findings:
             [f"Draft {admitted.number} by {author} passed every check. It is {WORLD_FILE} in the run folder."],
             "no check shows that it follows the specification, or that its rules say what its code does.",
             f"Read {_SAMPLE_FILE} and {WORLD_FILE}. Then write questions with "
-            f"`sparring generate --world {RUN} --count 10 --out samples.jsonl`, or name the folder in history.worlds.",
+            f"`sparring generate --world {RUN} --count 10 --out samples.jsonl`, or score a model with "
+            f"`sparring history -m MODEL --set history.worlds={RUN} --out {RUN}-scored`.",
         )
     elif failed:
         summary = [
@@ -45,7 +46,8 @@ def findings(results: Results[SynthesisSettings, Brief]) -> Findings:
     section = Section("Drafts", "", ["Model", "Draft", "Checks"], rows, headline=True)
     copied = admitted is not None and admitted.source.strip() == config.sources.example.strip()
     warnings = ["The admitted world is a copy of the example that the model was shown."] * copied
-    return Findings("A new world", data, summary, [section], warnings, faulty=failed, conclusion=conclusion)
+    about = "A world is a program that makes up logs of events on one subject, with questions to test models on them."
+    return Findings("A new world", data, summary, [section], warnings, failed, conclusion=conclusion, about=about)
 
 
 def save(results: Results[SynthesisSettings, Brief], folder: RunFiles) -> None:

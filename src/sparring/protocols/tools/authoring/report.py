@@ -19,6 +19,7 @@ from sparring.run_files import RunFiles
 from sparring.text import count_of, shorten
 
 WorkflowResults = Results[WorkflowSettings, Brief]
+_ABOUT = "From a brief, a model wrote a domain in which to test agents: tools, records, rules and tasks."
 
 
 def findings(results: WorkflowResults) -> Findings:
@@ -26,9 +27,9 @@ def findings(results: WorkflowResults) -> Findings:
     tools = [tool.name for each in results.records(Workshop) for tool in each.sources.domain.tools]
     admitted = sum(bool(lineage.final) for lineage in lineages)
     drafts = Counter(draft.outcome for lineage in lineages for draft in lineage.drafts)
-    made, warnings = f"{admitted} of the {results.config.settings.count} tasks asked for were admitted.", []
+    made, warnings = f"Admitted {admitted} of {count_of(results.config.settings.count, 'task')}.", []
     conclusion = Conclusion(
-        [f"{made} The run folder is now a domain with {count_of(len(tools), 'tool')}."],
+        [f"{made} The run folder holds the whole domain, with its {count_of(len(tools), 'tool')}."],
         "each task passed its checks, but no check shows that the domain follows the brief.",
         f"Read {POLICY}. Then test agents with `sparring tools -m MODEL --set tools.domain={RUN} --out {RUN}-scored`.",
     )
@@ -41,9 +42,9 @@ def findings(results: WorkflowResults) -> Findings:
     sections = [table("Drafts of the domain", "", ["Draft", "Checks"], rows, headline=True)]
     sections += [renewal.lineage_table(lineages)] * bool(lineages)
     data = {"admitted": admitted, "tools": tools, "designs": [each.problem for each in designs], "drafts": drafts}
-    if not admitted:
-        return Findings("A new workflow", data, [made], sections, warnings)
-    return Findings("A new workflow", data, [], sections, warnings, conclusion=conclusion)
+    found = Findings("A new workflow", data, [] if admitted else [made], sections, warnings, about=_ABOUT)
+    found.conclusion = conclusion if admitted else None
+    return found
 
 
 def cases(results: WorkflowResults) -> Iterator[Case]:
