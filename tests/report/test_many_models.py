@@ -35,7 +35,7 @@ def test_twenty_priced_models_fit_a_phone_and_no_whisker_crosses_a_label(tmp_pat
     assert page.evaluate("document.documentElement.scrollWidth") <= 390
     opening = page.locator("header .summary p").all_inner_texts()
     assert len(opening) == 5 and "of model-0's 5 calls" in opening[0] and "cut off" in opening[0]
-    assert " and 14 more. " in opening[-2] and opening[-3].endswith(" and 17 more.")
+    assert " and 14 more. " in opening[-2] and opening[1].endswith(" and 17 more.")
     cost = result["cost"]["total"]
     assert 0 < cost < 1 and f"Cost of the whole run: ${cost:.4f}." in page.locator("section").first.inner_text()
     scatter = page.locator("section", has_text="Score against cost").locator("figure")
