@@ -52,7 +52,7 @@ def test_the_larger_run_keeps_its_replies_and_settles_the_lead(tmp_path, no_page
         r".* in accuracy: a \(program\) [\d.]+%, b \(program\) [\d.]+%\.", said(first, "No clear winner")
     )
     assert said(first, "How sure:").startswith("How sure: the data cannot separate a from b.")
-    assert "Best" not in str(first) and "(this run has 8 items" in said(first, "Next:")
+    assert "Best" not in str(first) and "(at present 8 items" in said(first, "Next:")
     (words,) = commands(said(first, "Next:"))
     larger = command.sparring_json(*words, cwd=tmp_path)
     assert larger["calls"]["replayed"] == 16 and "a is clearly ahead of b, by " in said(larger["summary"], "How sure:")

@@ -30,7 +30,7 @@ class Harder(NamedTuple):
         return f"run `{self.protocol}` in a new folder, with {', '.join(_assignments(self.protocol, self.settings))}"
 
 
-def run_again(results: Results[Any, Any], now: str = "", **settings: object) -> str:
+def run_again(results: Results[Any, Any], now: str = "", /, **settings: object) -> str:
     """A clause that says how to resume the run with other settings. `now` says what they are at present."""
     protocol = results.config.protocol
     command = _command(results, [protocol, "--out", RUN, *_flags(protocol, settings)])

@@ -25,7 +25,7 @@ def how_to_settle(tie: Tie, protocol: Protocol[Any, Any], results: Results[Any, 
     needed = _growth_needed(tie)
     larger = min(size * math.ceil(min(2 * needed, _MOST_GROWTH)), growth.sizes[-1])
     finer = {"precision": precision / 2} if precision else {}
-    now = f"this run has {size:,} {scale.meanings[growth.key]}"
+    now = f"at present {size:,} {scale.meanings[growth.key]}"
     return (
         f"To tell them apart, {run_again(results, now, **{growth.key: larger}, **finer)}. "
         "That adds to this run, and pays only for new calls."

@@ -43,7 +43,7 @@ _CAUSES = {
 }
 _log = logging.getLogger(__name__)
 _COUNTS = {"slots": "Tried", "admitted": "Admitted", "repairs": "Repairs", "restarts": "Restarts"}
-_COUNTS_NOTE = "One that fails a check goes back to its author for repair. A restart begins again with a new plan."
+_COUNTS_NOTE = "An environment that fails a check goes back for repair. A restart begins again with a new plan."
 
 
 class _Item(NamedTuple):
