@@ -6,33 +6,33 @@ import threading
 import weakref
 from array import array
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import Any, TypeVar, overload
+from functools import cached_property
+from typing import IO, Any, TypeVar, overload
 
 from sparring.errors import Stopped
 
 T = TypeVar("T")
-_IN_MEMORY = 2**20  # bytes, so that a small run needs no file
+_IN_MEMORY = 2**20  # bytes that wait to be written together, so that a small run needs no file
 
 
 class Spool(Sequence[T]):
-    """Costs 8 bytes of memory a value. Each reading gives a new copy, so a value cannot be changed once it is in."""
+    """Costs 8 bytes of memory a value. Each reading gives a new copy, so a value cannot be changed once it is in.
+
+    The file has no name, only its owner can read it, and it goes when the spool does.
+    """
 
     def __init__(self, values: Iterable[T] = ()) -> None:
-        self._file = tempfile.SpooledTemporaryFile(_IN_MEMORY)  # noqa: SIM115  # closed by the next line
-        weakref.finalize(self, self._file.close)
         self._offsets, self._lock = array("q", [0]), threading.Lock()
+        self._written, self._waiting = 0, bytearray()
         self.extend(values)
 
     def append(self, value: T) -> None:
         data = pickle.dumps(value, pickle.HIGHEST_PROTOCOL)
         with self._lock:
-            try:
-                self._file.seek(self._offsets[-1])
-                self._file.write(data)
-                self._file.flush()
-            except OSError as error:
-                raise Stopped(f"Cannot write a temporary file: {error.strerror}. Free space, or set TMPDIR.") from None
+            self._waiting += data
             self._offsets.append(self._offsets[-1] + len(data))
+            if len(self._waiting) > _IN_MEMORY:
+                self._write()
 
     def extend(self, values: Iterable[T]) -> None:
         for value in values:
@@ -56,10 +56,33 @@ class Spool(Sequence[T]):
         places = range(len(self))[index]
         return Spool(map(self._read, places)) if isinstance(places, range) else self._read(places)
 
+    @cached_property
+    def _file(self) -> IO[bytes]:
+        """It has no buffer, which a full disk would leave unwritten, to fail again at each reading."""
+        file = tempfile.TemporaryFile(buffering=0)  # noqa: SIM115  # closed by the next line
+        weakref.finalize(self, file.close)
+        return file
+
+    def _write(self) -> None:
+        try:
+            self._file.seek(self._written)
+            done = 0
+            while done < len(self._waiting):
+                done += self._file.write(self._waiting[done:])
+        except OSError as error:
+            place = tempfile.tempdir or "any temporary folder"
+            raise Stopped(f"Cannot write to {place}: {error.strerror}. Free space, or set TMPDIR.") from None
+        self._written, self._waiting = self._offsets[-1], bytearray()
+
     def _read(self, place: int) -> T:
         with self._lock:
-            self._file.seek(self._offsets[place])
-            value: T = pickle.loads(self._file.read(self._offsets[place + 1] - self._offsets[place]))
+            start, end = self._offsets[place], self._offsets[place + 1]
+            if start >= self._written:
+                data = bytes(self._waiting[start - self._written : end - self._written])
+            else:
+                self._file.seek(start)
+                data = self._file.read(end - start)
+        value: T = pickle.loads(data)
         return value
 
 

@@ -3,14 +3,18 @@
 import contextlib
 import csv
 import json
+import re
+import tempfile
 import tracemalloc
 
 import pytest
 
 import sparring
 from sparring.engine.journal import Journal
+from sparring.errors import Stopped
 from sparring.report.sampling import Catalogue
 from sparring.runner.stored import StoredRun
+from sparring.spool import Spool
 from tests.support import handbook
 
 ITEMS, LONG = 120, "Some \u201cwords\u201d to read,\nand more. " * 1000
@@ -22,6 +26,7 @@ def small_buffers(monkeypatch):
     monkeypatch.setattr("sparring.tables.reading._BLOCK_BYTES", 2**15)
     monkeypatch.setattr("sparring.engine.run._WIDTH", 2)
     monkeypatch.setattr("sparring.engine.writer._SPARE_BYTES", 1)
+    monkeypatch.setattr("sparring.engine.writer._RECENT_TEXTS", 1)
     monkeypatch.setattr("sparring.report.page._EVIDENCE_BYTES", 100_000)
 
 
@@ -69,3 +74,18 @@ def test_a_renewal_is_read_and_its_cases_are_listed_without_its_passages(tmp_pat
         run = StoredRun.of(journal)
         catalogue = Catalogue(run.cases(run.results()))
     assert len(catalogue.select({"kind": "item"})) == ITEMS
+
+
+def test_a_full_temporary_folder_is_named_and_loses_no_value():
+    resource = pytest.importorskip("resource")
+    spool, limits = Spool[str](), resource.getrlimit(resource.RLIMIT_FSIZE)
+    texts = [str(n) * 1000 for n in range(5)]
+    resource.setrlimit(resource.RLIMIT_FSIZE, (2500, limits[1]))
+    try:
+        with pytest.raises(Stopped, match=f"{re.escape(tempfile.gettempdir())}.*set TMPDIR"):
+            spool.extend(texts)
+        assert list(spool) == texts[:3]
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    spool.extend(texts[3:])
+    assert list(spool) == texts
