@@ -85,9 +85,9 @@ def decode_unmixed(data: bytes, path: Path) -> tuple[str, str]:
     return text, encoding
 
 
-def read_text(path: Path) -> str:
+def read_text(path: Path, limit: int = MAX_BYTES) -> str:
     """A text file as editors save it, with any line ends."""
-    text, _ = decode_unmixed(read_bytes(path, MAX_BYTES), path)
+    text, _ = decode_unmixed(read_bytes(path, limit), path)
     if "\0" in text:
         raise InputError(f"{path}: holds NUL bytes, so it is not text. Save the file as UTF-8.")
     return text.replace("\r\n", "\n").replace("\r", "\n")

@@ -233,3 +233,10 @@ def test_a_file_is_read_in_blocks_as_it_is_whole(tmp_path, monkeypatch, text, en
     whole = outcome()
     monkeypatch.setattr("sparring.tables.reading._BLOCK_BYTES", 30)
     assert outcome() == whole
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_large_file_of_mmlu_needs_no_header(tmp_path, encoding):
+    rows = "".join(f'"Well, {"long " * 5000}{n}?",ash,cod,elm,oak,B\r\n' for n in range(180))
+    (tmp_path / "a.csv").write_bytes(rows.encode(encoding))
+    assert [item.answer for item in read_benchmark("a.csv", tmp_path).items] == ["cod"] * 180

@@ -5,7 +5,7 @@ import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from string import ascii_uppercase
 from typing import Any, cast, get_args
@@ -24,6 +24,7 @@ from sparring.steps.benchmark.pictures import picture_of
 from sparring.steps.benchmark.slices import slices_of
 from sparring.steps.questions import Kind
 from sparring.tables import Table, plain, read_table, table_of_rows
+from sparring.tables.grid import MAX_BYTES
 from sparring.text import count_of
 
 _SUFFIXES = (".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".parquet", ".xlsx")
@@ -52,12 +53,8 @@ def read_benchmark(
 
 def open_table(path: Path, columns: Columns) -> Table:
     """A table that has a question and an answer."""
-    rows: list[list[str]] = []
-    with contextlib.suppress(InputError, csv.Error):
-        text = files.read_text(path) if files.kind_of(path) == ".csv" and path.is_file() else ""
-        rows = [row for row in csv.reader(io.StringIO(text)) if row]
-    if rows and all(len(row) == len(_MMLU_HEADER) and row[-1] in _MMLU_HEADER[1:-1] for row in rows):
-        return table_of_rows(path, [dict(zip(_MMLU_HEADER, row, strict=True)) for row in rows], required(columns))
+    if files.kind_of(path) == ".csv" and path.is_file() and (rows := _rows_of_mmlu(path)):
+        return table_of_rows(path, rows, required(columns))
     return read_table(path, required(columns), long_texts=True)
 
 
@@ -107,6 +104,23 @@ def items_in(table: Table, columns: Columns, default_kind: Kind | None = None) -
         _warn_of_unread_choices(table, [heading for heading in table.header if heading not in used], items)
     read = {part: ", ".join(headings) for part, headings in found.items() if headings}
     return Benchmark(items, read | ({"answer_format": form} if right and "from" in form else {}), table.warnings)
+
+
+def _rows_of_mmlu(path: Path) -> list[dict[str, str]]:
+    """The rows of a file that is laid out as MMLU's own are, and none of any other."""
+
+    def rows_in(text: str) -> Iterator[list[str]]:
+        return filter(None, csv.reader(io.StringIO(text, newline="")))
+
+    def fits(row: list[str]) -> bool:
+        return len(row) == len(_MMLU_HEADER) and row[-1] in _MMLU_HEADER[1:-1]
+
+    with contextlib.suppress(InputError, csv.Error):
+        with files.unpacked(path) as file:  # the first row spares any other file from being read whole
+            opening = file.read(2**16).replace(b"\0", b"").decode("utf-8-sig", "ignore")  # UTF-16 has NUL bytes
+        if fits(next(rows_in(opening), [])) and all(map(fits, rows := [*rows_in(files.read_text(path, MAX_BYTES))])):
+            return [dict(zip(_MMLU_HEADER, row, strict=True)) for row in rows]
+    return []
 
 
 def _read(path: Path, columns: Columns) -> Benchmark:
