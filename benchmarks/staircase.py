@@ -78,7 +78,10 @@ class Pair(NamedTuple):
 
 
 def adaptive_calls(pair, most, runs, rng):
-    """The fewest calls to each player after which the product tells them apart in 80% of runs."""
+    """The fewest calls to each player after which the product tells them apart in 80% of runs.
+
+    The search runs from a third of `most` to `most`.
+    """
     top = math.ceil(pair.highest * TOP / HIGHEST)
     found = [played(pair.chances(drawn(rng, pair.highest / pair.gap)), most, rng, top) for _ in range(runs)]
     for calls in range(most // 3, most + 1, max(1, most // 30)):
