@@ -106,7 +106,8 @@ PLANTED = {
 }
 
 
-def test_planted_faults_are_rejected_and_repaired(bench):
+@pytest.mark.parametrize("panel", [["cedar"], None], ids=["strict", "with appeals"])
+def test_planted_faults_are_rejected_and_repaired(bench, panel):
     def script(asked):
         if asked.stage != "renew.write" or len(asked.messages) > 1:
             return sound(asked)
@@ -114,8 +115,37 @@ def test_planted_faults_are_rejected_and_repaired(bench):
         return list(PLANTED.values())[int(prompt.split()[2]) - 1](FEE.search(prompt))
 
     bench.server.script = script
-    assert bench.run(count=len(PLANTED))["rejected"] == dict.fromkeys(PLANTED, 1)
+    assert bench.run(count=len(PLANTED), panel=panel)["rejected"] == dict.fromkeys(PLANTED, 1)
     assert len(bench.rows) == len(PLANTED) and all(" and " in row["question"] for row in bench.rows)
+
+
+def test_two_models_give_items_that_the_second_fails(bench):
+    result = bench.run(("ash", "cedar"), panel=None, count=8)
+    cedar = result["models"]["cedar"]
+    assert (cedar["first_draft"]["value"], cedar["after"]["value"], result["rejected"]) == (1, 0, {})
+    assert result["checked_by"] == {"ash": 8} and "The checker missed 8 items" in " ".join(result["summary"])
+    assert not any(row["answer"] in str(each.messages) for row in bench.rows for each in bench.asked("renew.check"))
+    assert sparring.verify(bench.out).problems == []
+
+
+def test_a_named_checker_on_the_panel_gets_no_appeal_and_a_warning(bench):
+    result = bench.run(("ash", "cedar"), checker="cedar")
+    assert (result["checked_by"], list(result["rejected"])) == ({"cedar": 4}, ["checker disagrees"])
+    assert any("may be easier" in warning for warning in result["warnings"])
+
+
+@pytest.mark.parametrize(("stage", "verdict"), [("renew.check", "unanswerable"), ("renew.appeal", "flawed")])
+def test_the_checker_stops_a_mistake_that_the_writer_repeats(bench, stage, verdict):
+    def script(asked):
+        if asked.model == "birch":
+            return f"\\boxed{{{verdict}}}" if asked.stage == stage else sound(asked)
+        if asked.stage == "renew.write":
+            return item(first(fact := FEE.search(asked.messages[0]["content"])), 77, fact[0])
+        return "\\boxed{77}" if asked.stage == "renew.check" else sound(asked)
+
+    bench.server.script = script
+    result = bench.run(("ash", "birch"), panel=None, count=1, patience=1)
+    assert result["items"]["count"] == 0 and list(result["rejected"]) == ["checker disagrees"]
 
 
 def test_a_document_that_instructs_the_writer_never_reaches_it(bench):
@@ -303,7 +333,7 @@ def test_the_command_takes_a_brief_and_documents_and_strikes(bench, tmp_path):
     (tmp_path / "brief.txt").write_text("Test the arithmetic of tariffs.")
     flags = ["--docs", "docs", "--brief", "brief.txt", "-m", "chat/ash", "-m", "chat/birch", "--count", 2]
     result = sparring_json("renew", *flags, "--base-url", bench.server.url, "--out", "run", cwd=tmp_path)
-    assert result["models"]["chat/birch"]["roles"] == ["checker", "panel"]
+    assert result["models"]["chat/birch"]["roles"] == ["checker", "panel"] and result["checked_by"] == {"chat/birch": 2}
     assert all("arithmetic of tariffs" in each.messages[0]["content"] for each in bench.asked("renew.write"))
     struck = bench.rows[0]["id"]
     command("renew", "--out", "run", "--strike", struck, cwd=tmp_path)

@@ -49,6 +49,8 @@ def _panes(review: Review, names: dict[str, str]) -> Iterator[Pane]:
     if review.call not in review.checks.values():
         yield Pane("The writer", review.call)
     yield from (Pane(f"The checker, {what}", call) for what, call in review.checks.items())
+    if review.appeal is not None:
+        yield Pane("The writer's model, answering afresh", review.appeal)
     for each in review.panel:
         verdict = "passed" if each.correct else "failed"
         yield Pane(f"{names.get(each.model, each.model)}, on the panel", each.call, verdict=verdict)

@@ -1,14 +1,20 @@
-"""The checks that run a program or ask the checker, who is never shown the gold answer.
+"""The checks that run a program or ask the checker, who answers without having seen the gold answer.
 
-Each returns the fault that it finds, and adds the checker's calls to `calls`.
+Each returns the fault that it finds, and notes its calls in the review.
 """
+
+from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
+from sparring.engine.asking import Answer
+from sparring.engine.chat import Chat
 from sparring.engine.prompts import inert
 from sparring.engine.run import Run
 from sparring.grading import extract
 from sparring.protocols.renew import baselines
+from sparring.protocols.renew.records import Review
+from sparring.protocols.renew.settings import Team
 from sparring.steps.benchmark import Item, put_item
 from sparring.steps.drafts import Draft, Fault
 from sparring.steps.marking import CPU_SECONDS, Marker, Printed, run_solution
@@ -18,7 +24,7 @@ TAGS = ("passage", "example", "earlier", "question", "answer", "evidence", "quot
 _BLIND = Marker("renew.blind", baseline_answer=baselines.answer)
 _NO_QUESTION = "The question has been withheld. Pick the choice that is most likely to be its right answer."
 _SHUFFLES = 3  # luck picks one of four choices every time for 1 item in 64
-_LONGEST_REASONING = 800
+_LONGEST_REASONING, _LONGEST_SOLUTION = 800, 4000
 
 
 def shown(file: str, text: str) -> str:
@@ -34,35 +40,67 @@ async def program_fault(run: Run, draft: Draft) -> Fault | None:
     return Fault("program disagrees", f"The program prints {printed.output}, and the answer given is {draft.answer}.")
 
 
-async def disagreement(run: Run, checker: str, draft: Draft, calls: dict[str, int]) -> Fault | None:
-    """The checker gets the question and its quotes. It writes its own program, since the writer's gives the gold."""
+async def disagreement(run: Run, team: Team, draft: Draft, review: Review) -> Fault | None:
+    """A checker's miss can be appealed, but not its finding that the question cannot be answered."""
+    chat = run.scope("check", team.checker).chat(team.checker, stage="renew.check")
+    reading = await _answer_afresh(run, chat, team.checker, draft)
+    review.checks["with the evidence"] = reading.reply.call
+    if reading.agrees:
+        return None
+    said = f"answered {shorten(reading.given, 200)}" if reading.given else "reached no answer"
+    fault = _disagrees(f"A second model, given the question and any quotes, {said}.", reading.reply)
+    if not team.appeals or "unanswerable" in reading.given.lower():
+        return fault
+
+    fresh = run.scope("appeal", team.writer).chat(team.writer, stage="renew.check")
+    second = await _answer_afresh(run, fresh, team.writer, draft)
+    review.appeal = second.reply.call
+    if not second.agrees:
+        return fault
+    # A model may repeat its own mistake, so the checker has the last word.
+    chat.stage = "renew.appeal"
+    solution = inert(second.reply.text[-_LONGEST_SOLUTION:], TAGS)
+    prompt = run.prompt("appeal", answer=inert(draft.answer, TAGS), reply=solution)
+    verdict = await chat.say(prompt, read=extract.boxed, program="I cannot read a solution.")
+    review.checks["on the second answer"] = verdict.call
+    is_flawed = "flawed" in (verdict.value or "").lower()
+    return _disagrees("A second model found a flaw in the answer.", verdict) if is_flawed else None
+
+
+class _Reading(NamedTuple):
+    reply: Answer[Any]
+    given: str
+    agrees: bool
+
+
+async def _answer_afresh(run: Run, chat: Chat, model: str, draft: Draft) -> _Reading:
+    """The model gets the question and its quotes. It writes its own program, since the writer's gives the gold."""
     item, seed = draft.item(), "check"
     posed, quotes = item.posed(seed), [shown(each.file, each.quote) for each in draft.evidence]
     prompt = run.prompt("check", question=inert(posed.question, TAGS), quotes=quotes, seconds=CPU_SECONDS)
-    chat = run.scope("check", checker).chat(checker, stage="renew.check")
-    name = run.baseline(checker)
+    name = run.baseline(model)
     reply = await chat.say(prompt, read=_answer_or_program, program=baselines.answer(name, posed) if name else None)
-    calls["with the evidence"] = reply.call
     given, source = reply.value or ("", "")
     if source and not given:
         printed = await _printed(run, draft, source)
         if printed.agrees:
-            return None
+            return _Reading(reply, printed.output, True)
         given = printed.output
-    if given and (meant := item.meant(given, seed)) and item.accepts(meant):
-        return None
-    said = f"answered {shorten(item.meant(given, seed) or given, 200)}" if given else "reached no answer"
-    ending = f"Its reply ends:\n{reply.text[-_LONGEST_REASONING:]}"
-    return Fault("checker disagrees", f"A second model, given the question and any quotes, {said}. {ending}")
+    meant = item.meant(given, seed) if given else None
+    return _Reading(reply, meant or given, bool(meant and item.accepts(meant)))
 
 
-async def shortcut(run: Run, checker: str, draft: Draft, calls: dict[str, int]) -> Fault | None:
+def _disagrees(finding: str, reply: Answer[Any]) -> Fault:
+    return Fault("checker disagrees", f"{finding} Its reply ends:\n{reply.text[-_LONGEST_REASONING:]}")
+
+
+async def shortcut(run: Run, checker: str, draft: Draft, review: Review) -> Fault | None:
     """Whether the checker finds the answer without the question, or without the documents."""
 
     async def solves(what: str, item: Item) -> bool:
         for shuffle in range(_SHUFFLES if item.choices else 1):
             marked = await put_item(run.scope(what, checker, shuffle), _BLIND, checker, item, (draft.key, shuffle))
-            calls[what] = marked.attempt.call
+            review.checks[what] = marked.attempt.call
             if not marked.attempt.correct:
                 return False
         return True

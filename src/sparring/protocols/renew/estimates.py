@@ -28,6 +28,9 @@ def expected_calls(config: RenewConfig, scenario: Scenario) -> Iterator[Load]:
     yield Load(team.writer, "renew.plan", 1, _OUTLINE + brief, reply)
     yield Load(team.writer, "renew.write", sound * tries, _RULES + brief + posed * tries, reply)
     yield Load(team.checker, "renew.check", sound * (1 + tries) / 2, 2 * _QUESTION, reply)
+    if team.appeals:
+        yield Load(team.writer, "renew.check", sound * tries / 2, 2 * _QUESTION, reply)
+        yield Load(team.checker, "renew.appeal", sound / 2, 4 * _QUESTION + _PASSAGES, reply)
     if sources.documents and team.screen:
         yield Load(team.checker, "renew.screen", count, _QUESTION + _PASSAGES, reply / 4)
     if sources.documents:

@@ -57,6 +57,11 @@ def cautions(config: RenewConfig) -> Iterator[str]:
     team, old, documents = team_of(config, config.settings), config.sources.old, config.sources.documents
     if are_one(config, team.writer, team.checker):
         yield "The writer checks its own items, in a fresh conversation. A second model would catch more mistakes."
+    if team.checker in team.panel and not team.appeals:
+        yield (
+            f"{config.names[team.checker]} is the checker and on the panel. Drafts that it fails are thrown out, so "
+            "the new items may be easier for it than the old. Name a --checker that is off the panel."
+        )
     if data_name(config.settings) == files.BUNDLED and len(config.programs) < len(config.models):
         yield "No input was named, so this renews the bundled sample of arithmetic. Give DATA, --docs or --brief."
     if old:

@@ -53,13 +53,17 @@ class Round(msgspec.Struct, frozen=True):
 
 
 class Review(msgspec.Struct, omit_defaults=True):
-    """What became of the draft in the reply to `call`. `checks` has the checker's calls, by what each was for."""
+    """What became of the draft in the reply to `call`. `checks` has the checker's calls, by what each was for.
+
+    `appeal` is the call in which the writer's model answered afresh, where the checker had missed the answer.
+    """
 
     call: int
     draft: Draft | None = None
     fault: Fault | None = None
     checks: dict[str, int] = {}
     panel: list[Attempt] = []
+    appeal: int | None = None
 
     @property
     def missed(self) -> int:
@@ -83,6 +87,11 @@ class Entry(NamedTuple):
     review: Review
     draft: Draft
     first: Draft
+
+    @property
+    def checker(self) -> str:
+        """The model that reached the answer without having seen it."""
+        return self.team.checker if self.review.appeal is None else self.team.writer
 
     def item(self, draft: Draft | None = None) -> Item:
         draft = draft or self.draft

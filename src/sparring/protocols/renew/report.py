@@ -42,9 +42,11 @@ def findings(results: RenewResults) -> Findings:
     change, rejected = _Change(results, renewal), Counter(each.fault.reason for each in renewal.rejections)
     topics, documents = _coverage(results, renewal), config.sources.documents
     rejected.update(GIVES_ORDERS for _ in (documents.instructing if documents else ()))
+    checkers = Counter(config.names.get(entry.checker, entry.checker) for entry in renewal.entries)
     found.data |= {
         "models": change.models,
         "items": {"count": len(renewal.entries), "wanted": config.settings.count, "file": FILE_NAME},
+        "checked_by": checkers,
         "rejected": dict(rejected.most_common()),
         "topics": topics,
     }
@@ -53,7 +55,7 @@ def findings(results: RenewResults) -> Findings:
         found.data["documents"] = sizes | {"unread": documents.unread, "instructing": documents.instructing}
     found.faulty = len(renewal.entries) < config.settings.count and 0 < len(renewal.abandoned) == len(renewal.topics)
     made = _made(results, renewal, rejected.total())
-    found.title, found.summary = "Renewed benchmark", [*change.details(), *found.summary]
+    found.title, found.summary = "Renewed benchmark", [*_checked(checkers, renewal), *change.details(), *found.summary]
     found.about = "A model wrote new questions that a panel of models should find hard, and each answer was checked."
     if ranked := found.conclusion:
         advice = _shortfall(rejected) if found.faulty else change.advice()
@@ -62,7 +64,7 @@ def findings(results: RenewResults) -> Findings:
     else:
         found.summary[:0] = [made, *([_shortfall(rejected)] if found.faulty else [])]
     found.sections = [change.section(), _topic_section(topics), _rejection_section(rejected), *found.sections]
-    found.sections.insert(3, _item_section(renewal))
+    found.sections.insert(3, _item_section(renewal, config.names))
     if found.headline:  # a model pays nothing there for writing or checking
         calls = [score.call for score in results.where("after") if score.call]
         found.headline = dataclasses.replace(found.headline, stages=["renew.answer"], calls=calls)
@@ -80,9 +82,10 @@ class _Change:
         self._metric, self._what = ("before", "old items") if config.sources.old else ("first_draft", "first drafts")
         self._after, self._earlier = results.where("after"), results.where(self._metric)
         teams = {entry.team for entry in renewal.entries} or {team_of(config, config.settings)}
+        checkers = {team.checker for team in teams} | {entry.checker for entry in renewal.entries}
         self._roles = {
             "writer": {names.get(team.writer) for team in teams},
-            "checker": {names.get(team.checker) for team in teams},
+            "checker": {names.get(model) for model in checkers},
             "panel": {names.get(model) for team in teams for model in team.panel},
         }
         self.models = {model: self._of(model) for model in config.models}
@@ -112,6 +115,8 @@ class _Change:
             yield f"They are clearly harder than the {self._what} for {share}: {listed(moves)}."
         elif self._scored:
             yield f"They are not clearly harder than the {self._what} for any model."
+        if rose := [name for name, own in self._scored.items() if own["drop"].high < 0]:
+            yield f"They are clearly easier for {listed(rose)}."
 
     def certainty(self) -> str:
         """Empty where no model has an earlier score."""
@@ -136,8 +141,8 @@ class _Change:
         scored = self._scored
         if gains := [f"{name} {_points(own['favour'])}" for name, own in scored.items() if _tells(own["favour"])]:
             yield (
-                "The items were chosen to be hard for the panel, which favours the other models. Their lead over it "
-                f"grew: {listed(gains)}. Some of that may be real skill."
+                "The items were chosen to be hard for the panel, which can favour the other models. The change in "
+                f"their lead over it: {listed(gains)}. Some of that may be real skill."
             )
         if scored and all(own["roles"] for own in scored.values()):
             yield "Every model helped to choose the items. To see how an outsider fares, add one that is off the panel."
@@ -174,6 +179,18 @@ def _made(results: RenewResults, renewal: Renewal, rejected: int) -> str:
     anchor = "quotes found in the documents" if results.config.sources.documents else "a program that computes it"
     where = f", in the run folder's {FILE_NAME}. Each answer rests on {anchor}" * bool(made)
     return f"Wrote {items}{where}. Drafts rejected on the way: {rejected:,}."
+
+
+def _checked(checkers: Counter[str], renewal: Renewal) -> Iterator[str]:
+    if checkers:
+        who = listed([f"{name} ({count_of(items, 'item')})" for name, items in checkers.most_common()])
+        yield f"Each answer was reached again, from the question and its evidence alone, by {who}."
+    if appealed := sum(entry.review.appeal is not None for entry in renewal.entries):
+        yield (
+            f"The checker missed {count_of(appealed, 'item')}, which the writer's own model then solved in a fresh "
+            "conversation. Shown that solution, the checker named no flaw. Read these items first. To have another "
+            "model confirm every answer, add a strong one as --checker."
+        )
 
 
 def _shortfall(rejected: Counter[str]) -> str:
@@ -249,16 +266,17 @@ def _rejection_section(rejected: Counter[str]) -> Section:
     return table("Rejected drafts", note, ["Reason", "Drafts"], rows, headline=True)
 
 
-def _item_section(renewal: Renewal) -> Section:
+def _item_section(renewal: Renewal, names: dict[str, str]) -> Section:
     rows: list[Row] = [
         [
-            Linked(draft.key, {"kind": ITEM, "id": draft.key}),
-            shorten(draft.question, 600),
-            draft.answer,
-            shorten(quotes_of(draft) or draft.program, 600),
+            Linked(entry.draft.key, {"kind": ITEM, "id": entry.draft.key}),
+            shorten(entry.draft.question, 600),
+            entry.draft.answer,
+            shorten(quotes_of(entry.draft) or entry.draft.program, 600),
+            names.get(entry.checker, entry.checker),
         ]
-        for _, _, _, draft, _ in renewal.entries[:_MOST_LISTED]
+        for entry in renewal.entries[:_MOST_LISTED]
     ]
     note = "To take an item out, run again with --strike ID. Another is written in its place."
     note += f" These are the first {_MOST_LISTED}, and {FILE_NAME} has all." * (len(renewal.entries) > _MOST_LISTED)
-    return table("Items", note, ["Id", "Question", "Answer", "Evidence"], rows)
+    return table("Items", note, ["Id", "Question", "Answer", "Evidence", "Checked by"], rows)

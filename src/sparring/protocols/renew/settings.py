@@ -50,7 +50,10 @@ RenewResults = Results[RenewSettings, Sources]
 
 
 class Team(msgspec.Struct, frozen=True):
-    """The ids of the models that make an item, and how often its writer may be sent back."""
+    """The ids of the models that make an item, and how often its writer may be sent back.
+
+    With `appeals`, a draft that the checker misses is put to the writer's model in a fresh conversation.
+    """
 
     writer: str
     checker: str
@@ -58,6 +61,7 @@ class Team(msgspec.Struct, frozen=True):
     repairs: int
     hardenings: int
     screen: bool = False
+    appeals: bool = False
 
 
 def team_of(config: Config, settings: RenewSettings) -> Team:
@@ -65,10 +69,12 @@ def team_of(config: Config, settings: RenewSettings) -> Team:
     writer = config.cast([settings.writer] if settings.writer else None, "writer")[0]
     others = [model for model in config.names if not are_one(config, model, writer)] or [writer]
     panel = config.cast(settings.panel, "panel") if settings.panel else others
-    # A checker on the panel lets through only what it can answer, so one from outside it comes first.
     checkers = config.cast([settings.checker], "checker") if settings.checker else others
+    # A checker on the panel would throw out the very drafts that are wanted: those that it fails.
+    # So one from outside the panel comes first. Where there is none, its misses are appealed.
     checker = min(checkers, key=panel.__contains__)
-    return Team(writer, checker, tuple(panel), settings.repairs, settings.hardenings, settings.screen)
+    appeals = checker in panel and checker != writer and not settings.checker
+    return Team(writer, checker, tuple(panel), settings.repairs, settings.hardenings, settings.screen, appeals)
 
 
 def are_one(config: Config, first: str, second: str) -> bool:

@@ -104,8 +104,8 @@ async def _review(run: Run, task: Task, reply: Answer[str]) -> Review:
         plain_fault(draft, needs_quotes=bool(task.order.passages))
         or await _duplicate(run, task.seen, draft)
         or await checking.program_fault(run, draft)
-        or await checking.disagreement(run, task.team.checker, draft, review.checks)
-        or await checking.shortcut(run, task.team.checker, draft, review.checks)
+        or await checking.disagreement(run, task.team, draft, review)
+        or await checking.shortcut(run, task.team.checker, draft, review)
     )
     if not review.fault:
         review.panel = await _panel_attempts(run, task, draft)
