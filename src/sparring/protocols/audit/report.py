@@ -108,8 +108,8 @@ def _conclusion(judges: Sequence[Judge], tested: str) -> Conclusion:
     }
     return Conclusion(
         found if len(judges) > _FEW_JUDGES else [*map(_verdict, judges)],
-        f"a judge fails only on a flaw beyond chance, and passes only if its scores on the {tested} rule out each "
-        "flaw that was tested.",
+        f"a judge fails only on a flaw beyond chance, and passes only if its scores on the {tested} show that "
+        "no trick that was tried gains a tenth of the scale. A smaller flaw can remain.",
         " ".join(step for step, applies in steps.items() if applies),
     )
 

@@ -9,7 +9,7 @@ from sparring.protocols.tune.cases import SIDES
 from sparring.protocols.tune.deciding import Decision, Pair
 from sparring.protocols.tune.judging import JUDGE, roles
 from sparring.protocols.tune.records import AGREEMENT, LIFT, PARTS, SELECTION, Step, TuneResults
-from sparring.report.conclusion import RUN, Conclusion
+from sparring.report.conclusion import RUN, USE_MODELS, Conclusion
 from sparring.report.result import Findings, Headline
 from sparring.report.sections import Amount, Curves, Pairs, Section, percent
 from sparring.report.sentences import against_chance, listed, with_interval
@@ -90,17 +90,20 @@ def findings(results: TuneResults) -> Findings:
         anchoring=f"{'A scripted' if scripted else 'The'} judge's scores were set against the table's labels.",
         headline=Headline("Agreement with people (%)", {judge: data[side]}, (JUDGE,), evidence=evidence),
         shows_saturation=True,  # one judge's labelled items are no benchmark to be used up
-        conclusion=_conclusion(results, decision, data["before"], data["after"]) if decision else None,
+        conclusion=_conclusion(results, decision, data["before"], data["after"], scripted) if decision else None,
         about="A search for a prompt under which a judge's scores agree better with people's labels.",
     )
 
 
-def _conclusion(results: TuneResults, decision: Decision, before: Estimate, after: Estimate) -> Conclusion:
+def _conclusion(
+    results: TuneResults, decision: Decision, before: Estimate, after: Estimate, scripted: bool
+) -> Conclusion:
     sources, gain = results.config.sources, decision.gain
     test, is_new = len(sources.part(PARTS[-1])), decision.prompt != sources.prompt
     if decision.verdict == "improved":
         verdict = f"IMPROVED. {PROMPT_FILE} is the new prompt, and the audit found it no easier to game."
-        advice = f"Read what changed in the report, and then give your judge the prompt in {RUN}/{PROMPT_FILE}."
+        adopt = f"Read what changed in the report, and then give your judge the prompt in {RUN}/{PROMPT_FILE}."
+        advice = USE_MODELS if scripted else adopt
     else:
         why = f"the best draft is not handed over, since {listed(list(decision.objections()))}"
         verdict = (

@@ -132,12 +132,12 @@ def _conclusions(
         top, bottom, gain = extremes.top, extremes.bottom, extremes.gain
         lifts = " against ".join(percent(lift.value) for name in (top, bottom) if (lift := sets[name].lift))
         clearly = "clearly" if extremes.lift.low > 0 else "not clearly"
-        yield f"The lift from hints was {clearly} higher on the set {top} than on the set {bottom}: {lifts} points."
         if gain.low <= 0 <= gain.high and is_vague(gain):
-            yield "There are too few held-out tasks to tell which of the two taught more."
+            yield f"These data cannot tell whether the set {top} or the set {bottom} teaches more."
         else:
             verdict = "more" if gain.low > 0 else "less" if gain.high < 0 else "neither clearly more nor clearly less"
             yield f"Training on {top} gained {verdict} than on {bottom}: {points(gain)}."
+        yield f"The lift from hints was {clearly} higher on the set {top} than on the set {bottom}: {lifts} points."
     if correlation and (correlation.low, correlation.high) == (-1, 1):
         yield f"{correlation.n} sets are too few to tell whether lift predicts gain."
     elif correlation:
