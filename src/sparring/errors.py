@@ -20,6 +20,20 @@ class Stopped(SparringError):
     """The run cannot go on now. Running the same command again resumes it."""
 
     status = 3
+    resumes = True
+
+
+class Exhausted(Stopped):
+    """Every try has failed, and the same command would only replay them. The message says what would help."""
+
+    resumes = False
+
+    @classmethod
+    def after(cls, failure: str, setting: str) -> "Exhausted":
+        return cls(
+            f"{failure} The same command would only replay this. To try more, add --set {setting}, and a new "
+            "revision for any model that you have mended. Or start afresh with another --out."
+        )
 
 
 class OverBudget(Stopped):

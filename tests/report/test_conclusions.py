@@ -1,5 +1,6 @@
 """Who is ahead, how sure that is, and what to do next. All players are scripted."""
 
+import json
 import re
 import shlex
 import shutil
@@ -112,6 +113,8 @@ def test_a_stopped_run_gives_its_cause_once(tmp_path):
     done = command.sparring("author", "ash.toml", cwd=tmp_path, status=3)
     lines = (done.stdout + done.stderr).splitlines()
     assert "INCOMPLETE" in done.stdout and sum("gave an admitted environment" in line for line in lines) == 1
+    said = " ".join([*lines, *json.loads((tmp_path / "runs/ash/result.json").read_text())["summary"]])
+    assert "another --out" in said and "again to resume" not in said and "Programs decided" not in said
     assert len(set(lost := [line for line in lines if "is dropped because of" in line])) == len(lost) > 1
 
 

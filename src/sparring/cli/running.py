@@ -45,9 +45,9 @@ def carry_out(arguments: "Arguments", as_json: bool, dry_run: bool = False) -> i
 
     prepare_for_many_calls()
     result, stopped = asyncio.run(execute(replace(arguments, tell=say), watch))
-    present(result, as_json, told_later=f"{stopped} " if stopped else "")
+    present(result, as_json, told_later=f" {stopped}" if stopped else "")
     if stopped:
-        say(f"{stopped} Run the same command again to resume.")
+        say(str(stopped) + " Run the same command again to resume." * stopped.resumes)
         return stopped.status
     if not result.complete:
         say("Some work is missing. Run the same command again to retry only that.")

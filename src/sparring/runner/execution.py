@@ -177,6 +177,7 @@ async def play(arguments: Arguments, watch: Watch | None, cluster: Cluster | Non
         execution = Execution(
             complete, str(stopped) if stopped else None, ledger.made, ledger.replayed, sorted(ledger.asked)
         )
+        execution.resumes = stopped is None or stopped.resumes
         run = StoredRun.of(journal)
         results = run.results() if protocol.replayed or ledger.scored else replace(run.results(), scores=[])
         try:

@@ -49,7 +49,8 @@ def build_result(run: StoredRun, results: Results[Any, Any], execution: Executio
         opening.append(f"{who} built-in programs, not language models. Their scores say nothing about any model.")
     if not execution.complete:
         cause = execution.stopped or "Some work is missing."
-        opening.append(f"INCOMPLETE. {cause} Run the same command again to resume; nothing is bought twice.")
+        resume = " Run the same command again to resume; nothing is bought twice." * execution.resumes
+        opening.append(f"INCOMPLETE. {cause}{resume}")
     if origin.sizing:
         opening.append(origin.sizing)
     answered = [player for player, name in config.names.items() if any(accounts.outcomes[name].values())]

@@ -47,6 +47,7 @@ class Execution(msgspec.Struct):
     made: int = 0
     replayed: int = 0
     asked: list[str] = []  # the models that answered anything but a preflight
+    resumes: bool = True  # whether the same command would get further
 
 
 class StoredRun(NamedTuple):

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from sparring.engine.config import Config
 from sparring.engine.lookups import Conversations
 from sparring.engine.run import Run
-from sparring.errors import InputError, Missing, Stopped
+from sparring.errors import Exhausted, InputError, Missing
 from sparring.play.checks import play_policy
 from sparring.play.environment import Environment
 from sparring.protocols.base import Load, Protocol, Scenario
@@ -71,9 +71,7 @@ async def write_pack(run: Run, config: AuthorConfig) -> None:
             failed = f"Only {len(kept)} of {count_of(opened, 'slot')} gave an admitted environment; see drafts/."
             if causes:
                 failed += f" Designs were lost to: {', '.join(f'{cause} ({n})' for cause, n in causes.most_common(3))}."
-            raise (Stopped if run.live else Missing)(
-                f"{failed} To try more, add --set author.spare_slots={2 * opened}."
-            )
+            raise Exhausted.after(failed, f"author.spare_slots={2 * opened}") if run.live else Missing(failed)
         batch = [await run.unless_missing(_open_slot(run, terms, n, kept)) for n in range(opened, opened + size)]
         opened += size
         for entry in await run.scope(ENVIRONMENTS).map(_write, [_Item(terms, slot) for slot in batch if slot]):
@@ -170,6 +168,7 @@ def _findings(results: Results[AuthorSettings, Sources]) -> Findings:
             table("Environments", note, ["Environment", "Author", "Domain", "Level", "Status"], rows),
         ],
         list(summary.unreviewed(admitted, settings)),
+        anchoring="No model was scored. A design must pass the programs' checks, and any review by models.",
         conclusion=conclusion if admitted else None,
         about="Models wrote environments: text games, scored by a program, on which to test or train a model.",
     )

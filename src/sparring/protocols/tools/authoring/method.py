@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from sparring.domains.toolbox import Toolbox
 from sparring.engine.run import Run
-from sparring.errors import Missing, Stopped
+from sparring.errors import Exhausted, Missing
 from sparring.protocols.tools.authoring.design import TOOL_SECONDS, write_design
 from sparring.protocols.tools.authoring.settings import WorkflowConfig
 from sparring.protocols.tools.inputs import Sources
@@ -26,10 +26,9 @@ async def write_domain(run: Run, config: WorkflowConfig) -> None:
     brief = config.sources
     design = await write_design(run.scope("design", brief.writer), brief.writer, brief.text)
     if not (design.domain and design.trial):
-        raise (Stopped if run.live else Missing)(
-            f"No draft of the domain passed. The last: {shorten(design.problem, 300)} To go on, name another "
-            f"model, or add --set workflow.repairs={config.settings.repairs + 4}."
-        )
+        failed = f"No draft of the domain passed. The last: {shorten(design.problem, 300)}"
+        more = f"workflow.repairs={config.settings.repairs + 4}"
+        raise Exhausted.after(failed, more) if run.live else Missing(failed)
     domain = design.domain
     sources = Sources(domain.name, domain, brief.writer, [], None, brief.writer, brief.verifier)
     async with Toolbox(domain.module, run.sandbox, TOOL_SECONDS) as toolbox:
@@ -46,10 +45,8 @@ async def write_tasks(run: Run, config: WorkflowConfig, workshop: Workshop) -> N
         opened = len(lineages)
         size = min(wanted, settings.count + spare - opened, _BATCH - opened % _BATCH)
         if size <= 0 or (not kept and opened >= _BATCH and settings.spare_slots is None):
-            raise (Stopped if run.live else Missing)(
-                f"Only {len(kept)} of {count_of(opened, 'slot')} gave an admitted task; the report says why. "
-                f"To try more, add --set workflow.spare_slots={2 * opened}."
-            )
+            failed = f"Only {len(kept)} of {count_of(opened, 'slot')} gave an admitted task; the report says why."
+            raise Exhausted.after(failed, f"workflow.spare_slots={2 * opened}") if run.live else Missing(failed)
         earlier = _finals(lineages[: opened - opened % _BATCH])[-_TOLD_OF:]
         batch = {number: run.note(Lineage(f"task-{number + 1}", None, [])) for number in range(opened, opened + size)}
         await run.gather(*(_write(run, config, workshop, *each, earlier) for each in batch.items()))

@@ -44,6 +44,7 @@ def findings(results: WorkflowResults) -> Findings:
     data = {"admitted": admitted, "tools": tools, "designs": [each.problem for each in designs], "drafts": drafts}
     found = Findings("A new workflow", data, [] if admitted else [made], sections, warnings, about=_ABOUT)
     found.conclusion = conclusion if admitted else None
+    found.anchoring = "No model was scored. A task must pass the programs' checks, and a model's review."
     return found
 
 
