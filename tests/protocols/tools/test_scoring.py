@@ -52,6 +52,12 @@ def test_each_kind_of_agent_gets_its_score(tmp_path):
     assert sparring.verify(tmp_path / "run").problems == []
 
 
+def test_the_advice_counts_no_failure_of_a_built_in_program(tmp_path):
+    agents = {"mine": acting(lend("B-10"), lend("B-20"), "Done."), "idle": {"model": "baseline/idle"}}
+    result = play(library(tmp_path, ["two"]), agents | {"idler": agents["idle"]})
+    assert "read 'fact not told' first: it is the commonest, 1 of 1." in " ".join(result["summary"])
+
+
 def test_pass_k_and_the_cost_of_a_task(tmp_path):
     episodes = itertools.count()
 

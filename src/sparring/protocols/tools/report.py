@@ -59,7 +59,8 @@ def findings(results: ToolsResults) -> Findings:
     found.title = "Agents with tools"
     found.about = "Agents serve a simulated user with tools. To pass, they must leave the records as the task requires."
     found.summary += _sentences(scores, flaws)
-    failures = Counter(score.tags["outcome"] for score in scores if score.value == 0)
+    advised = set(agents).difference(config.program_names) or set(agents)
+    failures = Counter(score.tags["outcome"] for score in scores if score.value == 0 and score.model in advised)
     if found.conclusion and failures:
         ((kind, number),) = failures.most_common(1)
         start = f"Of the failures, read '{kind}' first: it is the commonest, {number:,} of {failures.total():,}."
