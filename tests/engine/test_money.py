@@ -1,6 +1,8 @@
 """A budget is a hard cap, and unknown cost is unknown."""
 
+import dataclasses
 import random
+import re
 import sys
 
 import pytest
@@ -10,6 +12,8 @@ from sparring.models.prices import Pricing
 from sparring.models.provider import RunInfo, connect
 from sparring.models.spec import ModelSpec, Price
 from sparring.models.types import Message, Usage
+from sparring.runner.arguments import Arguments
+from sparring.runner.setup import set_up
 from tests.support import authors, echo
 from tests.support.command import sparring as command
 from tests.support.command import sparring_json, write_config
@@ -105,6 +109,15 @@ def test_a_budget_that_cannot_be_kept_is_refused(tmp_path, model, cause):
     with pytest.raises(sparring.InputError, match=cause):
         sparring.run("duel", {"models": {"ash": model}}, out=tmp_path / "run", budget=5)
     assert not (tmp_path / "run").exists()
+
+
+def test_the_flags_that_a_refusal_gives_price_every_model(tmp_path):
+    models = ["chat/qwen-2.5", "birch=chat/x"]
+    asked = Arguments("eval", out=tmp_path, models=models, base_url="http://127.0.0.1:1", budget=5)
+    with pytest.raises(sparring.InputError) as raised:
+        set_up(asked, None)
+    priced = dataclasses.replace(asked, overrides=re.findall(r"--set '(.*?)'", str(raised.value)))
+    assert [player.pricing.known for player in set_up(priced, None).players.values()] == [True, True]
 
 
 def test_a_reply_without_usage_has_an_unknown_cost_and_is_held_at_its_worst(tmp_path):

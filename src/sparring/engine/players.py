@@ -3,6 +3,7 @@
 import asyncio
 import json
 import math
+import shlex
 import time
 from collections.abc import Awaitable, Callable
 
@@ -181,18 +182,29 @@ def make_players(config: Config, run_info: RunInfo, earlier: EarlierCap | None =
     prices = [Pricing(model) for model in models.values() if config.budget is not None and not model.spec.max_tokens]
     cap = default_cap(config.budget, lambda cap: max((each.worst(0, 0, cap) or 0.0 for each in prices), default=0.0))
     cap = earlier.next_cap(cap) if earlier else cap
-    players = {}
-    for player_id, name in config.names.items():
-        player = players[player_id] = Player(config.models[name], models[name], config.budget is not None, secrets, cap)
-        if config.budget is None or player.pricing.free:
-            continue
-        if "max_tokens" not in player.model.settings:
-            cause = f"a call to the '{player.spec.provider}' provider cannot be capped"
-            raise InputError(f"budget: cannot be kept for models.{name}, since {cause}. If it is free, price it at 0.")
-        if not player.pricing.known:
-            raise InputError(
-                f"budget: cannot be kept, since no price is known for models.{name}. "
-                f"Add --set 'models.{name}.price={{input=1,output=2}}' with its dollars a million tokens, "
-                "or put that price in its table. If it is free, price it at 0."
-            )
+    players = {
+        player_id: Player(config.models[name], models[name], config.budget is not None, secrets, cap)
+        for player_id, name in config.names.items()
+    }
+    if config.budget is not None:
+        _require_prices({config.names[key]: player for key, player in players.items() if not player.pricing.free})
     return players
+
+
+def _require_prices(paid: dict[str, Player]) -> None:
+    """Every call under a budget needs a cap and a price. The error names all the models that lack one."""
+
+    def flags(names: list[str], price: str) -> str:
+        return " ".join(f"--set {shlex.quote(f'models.{name}.price={price}')}" for name in names)
+
+    free = "{input=0,output=0}"
+    if names := [name for name, player in paid.items() if "max_tokens" not in player.model.settings]:
+        raise InputError(
+            f"budget: cannot be kept, since calls to {', '.join(names)} cannot be capped. "
+            f"If they are free, add {flags(names, free)}."
+        )
+    if names := [name for name, player in paid.items() if not player.pricing.known]:
+        raise InputError(
+            f"budget: cannot be kept, since no price is known for {', '.join(f'models.{name}' for name in names)}. "
+            f"Add {flags(names, '{input=1,output=2}')} with the real dollars a million tokens, or {free} if free."
+        )
