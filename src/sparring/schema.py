@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Sequence
 from typing import Annotated, Any, TypeVar
 
 import msgspec
@@ -40,6 +41,16 @@ def convert(table: object, kind: type[T], origin: str, place: str = "") -> T:
 def as_list(setting: list[str] | str | None) -> list[str]:
     """The entries of a setting that takes one name or a list of them."""
     return [setting] if isinstance(setting, str) else setting or []
+
+
+def is_text_setting(kind: type, keys: Sequence[str]) -> bool:
+    """Whether the setting at `keys` in `kind` takes text, and no number."""
+    options = [msgspec.inspect.type_info(kind)]
+    for key in keys:
+        found = [field.type for each in options for field in getattr(each, "fields", ()) if field.encode_name == key]
+        options = [option for each in found for option in getattr(each, "types", [each])]
+    taken = {type(option) for option in options}
+    return msgspec.inspect.StrType in taken and taken.isdisjoint({msgspec.inspect.IntType, msgspec.inspect.FloatType})
 
 
 def _check_keys(value: Any, info: msgspec.inspect.Type, origin: str, place: str) -> None:

@@ -137,6 +137,13 @@ def test_flags_add_models_and_change_keys(tmp_path, monkeypatch):
     ]
 
 
+@pytest.mark.parametrize("text", ["2", "1.10", "2026-03-01"])
+def test_a_number_for_a_setting_of_text_is_that_text(tmp_path, text):
+    overrides = [f"models.{text}.revision={text}", f"renew.writer={text}", "renew.count=3"]
+    config = set_up(Arguments("renew", None, tmp_path, [f"{text}=baseline/steps-3"], overrides), None).config
+    assert (config.models[text].revision, config.settings.writer, config.settings.count) == (text, text, 3)
+
+
 def test_a_folder_with_other_peoples_files_is_not_overwritten(tmp_path):
     (tmp_path / "result.json").write_text("mine")
     with pytest.raises(sparring.InputError, match="would be overwritten"):

@@ -131,8 +131,8 @@ class RawConfig:
         for spec in ([spec for spec in added if spec["model"].startswith("chat/")] or added) if base_url else ():
             spec["base_url"] = base_url
 
-    def override(self, assignment: str, paths: Collection[str]) -> None:
-        """`dotted.key=value`. The value is TOML, or else plain text. `paths` are the keys that name files."""
+    def override(self, assignment: str, protocol: Protocol[Any, Any]) -> None:
+        """`dotted.key=value`. The value is TOML, or else plain text. For a setting of text, so is a number or date."""
         key, equals, text = assignment.partition("=")
         if not equals or not key.strip():
             raise InputError(f"--set {key}: expected KEY=VALUE, such as duel.seeds=8.")
@@ -140,11 +140,15 @@ class RawConfig:
             value = tomllib.loads(f"value = {text}")["value"]
         except (ValueError, RecursionError):
             value = text
+        *parents, last = keys = self._split(key.strip())
+        kind, inner = (ModelSpec, keys[2:]) if keys[0] == "models" else (protocol.settings, keys[1:])
+        if not isinstance(value, str | bool | list | dict) and schema.is_text_setting(kind, inner):
+            value = text.strip()
+        paths = [*protocol.paths, *(f"{protocol.name}.{each}" for each in protocol.paths)]
         if key.strip() in paths and isinstance(value, str) and Path(value).exists():
             lead = "./" * value.startswith("./")  # it tells a folder from a bundled game or world of that name
             value = value if Path(value).is_absolute() else files.relative(value, self.base)
             value = value if Path(value).is_absolute() else lead + value
-        *parents, last = self._split(key.strip())
         _table_at(self.table, parents, f"--set {key}")[last] = value
 
     def _split(self, key: str) -> list[str]:
@@ -167,7 +171,7 @@ class RawConfig:
     def apply(self, arguments: Arguments, protocol: Protocol[Any, Any]) -> None:
         """Take in --set and --budget."""
         for assignment in arguments.overrides:
-            self.override(assignment, [*protocol.paths, *(f"{protocol.name}.{key}" for key in protocol.paths)])
+            self.override(assignment, protocol)
         if arguments.budget is not None:
             self.table["budget"] = arguments.budget
 
