@@ -144,6 +144,16 @@ def test_a_number_for_a_setting_of_text_is_that_text(tmp_path, text):
     assert (config.models[text].revision, config.settings.writer, config.settings.count) == (text, text, 3)
 
 
+@pytest.mark.parametrize(
+    ("protocol", "given", "flag"),
+    [("audit", "a.csv", "--set audit.items="), ("tools", "", "--set tools.domain="), ("choose", "a.csv", "--on eval=")],
+)
+def test_data_in_place_of_a_config_is_shown_its_flag(tmp_path, protocol, given, flag):
+    (tmp_path / "a.csv").write_text("question,answer\nWhat is 2 + 2?,4\n")
+    with pytest.raises(sparring.InputError, match=flag):
+        sparring.run(protocol, tmp_path / given, models=["openai/x"], out=tmp_path / "run")
+
+
 def test_a_folder_with_other_peoples_files_is_not_overwritten(tmp_path):
     (tmp_path / "result.json").write_text("mine")
     with pytest.raises(sparring.InputError, match="would be overwritten"):

@@ -17,7 +17,7 @@ from sparring.engine.journal import FILE_NAME, Journal
 from sparring.errors import InputError, suggestion
 from sparring.protocols.base import Protocol, load_protocol
 from sparring.protocols.registry import PROTOCOLS
-from sparring.runner.arguments import Arguments, RawConfig, Round, model_name
+from sparring.runner.arguments import Arguments, RawConfig, Round, model_name, refuse_data
 from sparring.runner.estimating import dry_setup
 from sparring.runner.precision import PRECISION
 from sparring.runner.setup import Setup, raw_config_in
@@ -86,6 +86,7 @@ def plan_choice(arguments: Arguments, needs_keys: bool) -> Plan:
 
 def _raw_config(arguments: Arguments) -> tuple[RawConfig, Choice | None]:
     """With no config file, the flags add to the stored config."""
+    refuse_data(arguments.config, protocol := load_protocol("choose"))
     raw = RawConfig(origin="the command line") if arguments.config is None else RawConfig.read(arguments.config)
     stored = None
     if (arguments.folder / FILE_NAME).exists():
@@ -100,7 +101,7 @@ def _raw_config(arguments: Arguments) -> tuple[RawConfig, Choice | None]:
                 raw.table["models"] = _kept_models(arguments, stored, raw.table["models"])
     raw.add_models(arguments.models, arguments.base_url)
     before = copy.deepcopy(raw.table.get("choose"))
-    raw.apply(arguments, load_protocol("choose"))
+    raw.apply(arguments, protocol)
     own = raw.table.get("choose")
     if isinstance(own, dict) and isinstance(on := own.get("on"), list) and on != dict(before or {}).get("on"):
         split = [str(entry).partition("=") for entry in on]  # paths on the command line start from here

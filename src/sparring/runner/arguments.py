@@ -4,6 +4,7 @@ import copy
 import json
 import os
 import re
+import shlex
 import tomllib
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -14,6 +15,7 @@ import msgspec
 
 from sparring import files, schema
 from sparring.engine.config import CommonSettings, Config
+from sparring.engine.journal import FILE_NAME
 from sparring.errors import InputError, suggestion
 from sparring.models.secret_finding import HIDDEN, restored
 from sparring.models.spec import MAY_HOLD_SECRETS, ModelSpec
@@ -21,6 +23,8 @@ from sparring.protocols.base import Protocol
 from sparring.protocols.registry import PROTOCOLS
 from sparring.runner.precision import PRECISION, HalfWidth
 from sparring.text import printable, well_formed
+
+_DATA = (".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".parquet", ".xlsx", ".md")
 
 
 class Round(NamedTuple):
@@ -216,6 +220,22 @@ class RawConfig:
         if len(config.names) < len(models):
             raise InputError(f"{self.origin}: one model's name is another's name@revision. Rename it.")
         return config
+
+
+def refuse_data(config: object, protocol: Protocol[Any, Any] | None) -> None:
+    """Where a table or a folder was given in place of a config, say how to give it."""
+    if not isinstance(config, str | os.PathLike):
+        return
+    if files.kind_of(path := Path(config)) not in _DATA and (not path.is_dir() or (path / FILE_NAME).exists()):
+        return
+    if protocol is None:
+        flags = [f"--set {shlex.quote(f'PROTOCOL.SETTING={path}')}"]
+    elif protocol.conducts:
+        flags = [f"--on {shlex.quote(f'eval={path}')}"]
+    else:
+        flags = [f"--set {shlex.quote(f'{protocol.name}.{key}={path}')}" for key in protocol.paths]
+    hint = f" To use it as data, give {' or '.join(flags)} instead." * bool(flags)
+    raise InputError(f"{path}: expected a TOML config or a run folder here.{hint}")
 
 
 def model_name(text: str) -> str:

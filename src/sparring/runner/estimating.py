@@ -18,7 +18,7 @@ from sparring.protocols.base import load_protocol
 from sparring.protocols.registry import PROTOCOLS
 from sparring.protocols.scale import GAP, Scale
 from sparring.runner import plan_file
-from sparring.runner.arguments import Arguments, RawConfig
+from sparring.runner.arguments import Arguments, RawConfig, refuse_data
 from sparring.runner.setup import Setup, read_pilot, resolve, set_up, stored_raw_config
 from sparring.runner.stored import StoredRun
 from sparring.stats.power import DETECTABLE
@@ -107,6 +107,7 @@ def _asked_for(question: Question) -> tuple[str, RawConfig, bool]:
     """The protocol, the config before any flag, and whether only a ranking is wanted."""
     name, raw = question.protocol, RawConfig(origin="the command line")
     if question.config is not None:
+        refuse_data(question.config, load_protocol(name) if name else None)
         raw = RawConfig.read(question.config)
     elif question.pilot:
         with Journal.read(question.pilot) as journal:

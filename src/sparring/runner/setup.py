@@ -24,7 +24,7 @@ from sparring.models.provider import RunInfo
 from sparring.models.python import with_revisions
 from sparring.protocols.base import Protocol, load_protocol
 from sparring.protocols.scale import Scale, Sizes
-from sparring.runner.arguments import Arguments, RawConfig, model_name
+from sparring.runner.arguments import Arguments, RawConfig, model_name, refuse_data
 from sparring.runner.precision import PRECISION, Precision
 from sparring.runner.stored import CHOICE, Origin, StoredRun
 from sparring.version import __version__
@@ -113,6 +113,7 @@ def set_up(arguments: Arguments, journal: Journal | None, dry: bool = False) -> 
     if stored and (stored.protocol.name, stored.protocol.replayed) != (protocol.name, protocol.replayed):
         namesake = " of another protocol with that name" * (stored.protocol.name == protocol.name)
         raise InputError(f"{arguments.folder}: holds a '{stored.protocol.name}' run{namesake}. Use another --out.")
+    refuse_data(arguments.config, protocol)
     raw = _raw_config(arguments, stored)
     raw.apply(arguments, protocol)
     if not raw.from_file and not (stored and stored.has_begun):
