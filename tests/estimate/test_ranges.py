@@ -68,7 +68,7 @@ def test_a_budget_that_holds_only_if_a_guess_does_gets_a_warning(tmp_path):
 
 def test_a_named_size_a_budget_or_the_published_design_takes_over(tmp_path):
     small = dry("duel", tmp_path)
-    assert small.sizes["per_author"] == 5 and "small run: duel.per_author=5, duel.seeds=1" in small.warnings[0]
+    assert small.sizes["per_author"] == 5 and "reduced: duel.per_author=5, duel.seeds=1" in small.warnings[0]
     assert dry("duel", tmp_path, "duel.per_author=7").sizes["per_author"] == 7
     assert dry("duel", tmp_path, budget=1000).sizes["per_author"] == 12
     assert dry("duel", tmp_path, "duel.preset=published").sizes["per_author"] == 10

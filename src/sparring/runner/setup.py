@@ -124,7 +124,7 @@ def set_up(arguments: Arguments, journal: Journal | None, dry: bool = False) -> 
         _require_secrets(setup, stored.paid_models if stored else set())
     if raw.defaults:
         sizes = ", ".join(f"{protocol.name}.{key}={json.dumps(value)}" for key, value in raw.defaults.items())
-        setup = _warned(setup, f"With no config, this is a small run: {sizes}. --set or a config makes it larger.")
+        setup = _warned(setup, f"With no config, these settings are reduced: {sizes}. --set changes them.")
     begun = stored if stored and stored.has_begun else None
     if pilot and (dry or (setup.config.budget is not None and not begun)):
         setup = _with_pilot(setup, pilot)

@@ -95,7 +95,9 @@ Step 3. Take the free stock of lentils at the end of day 4."""
 
 async def test_a_level_turns_every_dial_and_its_text_gives_its_answer():
     (easy,), hard = await made(1, level=1), await made(3, ["fleet", "payments", "warehouse"], level=10)
-    assert (easy.events, easy.question.count("\nStep "), "posted under" in str(easy.messages)) == (30, 1, False)
+    assert (easy.events, easy.question.count("\nStep "), "posted under" in str(easy.messages)) == (30, 0, False)
+    assert not any(word in easy.question for word in ("step", "strike", "sum", "add up"))
+    assert await read(None, installed()[easy.world], easy.messages) == easy.answer
     for sample in hard:
         world = installed()[sample.world]
         assert (sample.level, sample.events, sample.question.count("\nStep ")) == (10, 300, 6)

@@ -8,7 +8,9 @@ from sparring.protocols.history.simulator.view import View
 from sparring.protocols.history.simulator.world import World
 
 _CHOICES = 3
-OPENING = "Follow these steps in order."
+_OPENING = "Follow these steps in order."
+_LONE_OPENING = "Use the log as finally amended."
+OPENINGS = (_OPENING, _LONE_OPENING)
 _RULES = (
     " Start from the log as finally amended. An entry that a step strikes out never happened, in all later steps: "
     "replay the history without every entry struck out so far, and skip any entry whose conditions are then not met."
@@ -16,7 +18,8 @@ _RULES = (
 _TAKE = "Step {number}. Take the {measure} of {name} at the end of {when}."
 _STRIKE = " Drop any minus sign and divide by 3. If the remainder is 0, strike out #{0}; if 1, #{1}; if 2, #{2}."
 _ENDING = "What do the figures that the steps take add up to, each with its sign?"
-_STEP = re.compile(r"Step \d+\. Take the (.+) at the end of \D+(\d+)\.(.*)")
+_LONE = _LONE_OPENING + " What is the {measure} of {name} at the end of {when}?"
+_STEP = re.compile(r"(?:Step \d+\. Take|What is) the (.+) at the end of \D+(\d+)[.?](.*)")
 
 
 def _total(view: View, q: Question) -> Parts:
@@ -64,7 +67,11 @@ def _telling_time(closings: list[int], rng: Random) -> int:
 
 
 def chain_text(world: World, q: Question) -> str:
-    lines = [OPENING + _RULES]
+    if len(q.steps) == 1:
+        (step,) = q.steps
+        lone = _LONE.format(measure=step.measure.noun, name=step.name, when=world.when(step.time))
+        return f"{lone}{FORMAT}number}}, in digits."
+    lines = [_OPENING + _RULES]
     for number, step in enumerate(q.steps, 1):
         take = _TAKE.format(number=number, measure=step.measure.noun, name=step.name, when=world.when(step.time))
         lines.append(take + (_STRIKE.format(*step.choices) if step.choices else ""))

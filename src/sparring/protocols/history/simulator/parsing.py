@@ -196,7 +196,7 @@ class _Grammar:
             yield Statement(number, role, time, event, event.build(**details), about)
 
     def question(self, text: str) -> tuple[Operator, Question]:
-        if text.startswith(chain.OPENING):
+        if text.startswith(chain.OPENINGS):
             return chain.CHAIN, chain.read_chain(self.world, text)
         found = list(_matches(self.questions, text))
         if len(found) != 1:
