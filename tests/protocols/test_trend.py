@@ -1,12 +1,14 @@
 """`sparring trend` on runs of a user's own function, whose models are scripted."""
 
 import json
+import re
 from xml.etree import ElementTree
 
 import pytest
 
 import sparring
 from sparring.cli import build_app
+from sparring.runner.comparison import compare_runs
 from tests.support.demos import demo_run
 
 APP = build_app()
@@ -62,6 +64,21 @@ def test_a_drop_is_dated_and_its_items_are_named_in_every_format(nights, trend, 
     assert "night-9" in suite.find("testcase[@name='ash']/failure").get("message")
     text = (tmp_path / "trend.md").read_text("utf-8")
     assert "| ash | 40 | 90.0 | 60.0 |" in text and r"a\|b \<i\>" in text
+
+
+def test_items_with_no_id_are_named_by_row_and_question(trend, tmp_path, no_page):
+    def echo(most):
+        return lambda messages: rf"\boxed{{{min(most, int(re.search('Say ([0-9]+)', messages[-1]['content'])[1]))}}}"
+
+    (data := tmp_path / "quiz.csv").write_text(
+        "question,answer\n" + "".join(f"Say {n}.,{n}\n" for n in range(101, 131))
+    )
+    runs = [tmp_path / "old", tmp_path / "new"]
+    for out, most in zip(runs, (130, 110), strict=True):
+        sparring.run("eval", {"models": {"ash": echo(most)}, "eval": {"data": str(data)}}, out=out)
+    ash = trend(*runs, status=1)["models"]["ash"]
+    assert ash["cases"] == {str(row): f"ash on item {row}: Say {100 + row}." for row in range(11, 31)}
+    assert set(compare_runs(*runs, None, []).models["ash"].broken) == ash["broken"].keys() == ash["cases"].keys()
 
 
 def test_the_baseline_and_the_tolerance_decide(nights, trend):

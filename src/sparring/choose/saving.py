@@ -82,7 +82,7 @@ class _Evidence(Journal):
     def cases(self) -> Iterator[Case]:
         count = len(self._opened)
         for place, (part, run, results, _) in enumerate(self._opened):
-            for key, title, facets, panes, sides, related in run.cases(results):
+            for key, title, facets, panes, sides, related, *_ in run.cases(results):
                 renumbered = [pane._replace(call=pane.call and pane.call * count + place) for pane in panes]
                 links = [(label, f"{part.name}/{other}") for label, other in related]
                 yield Case(f"{part.name}/{key}", title, {PART: part.name, **facets}, renumbered, sides, links)

@@ -42,7 +42,8 @@ class Case(NamedTuple):
 
     `key` is unique in the run, and stays the same as the run grows. Every case has the facets `kind`, `model` (its
     name in results) and `outcome`; a protocol adds its own. Neighbouring conversations are shown side by side.
-    `related` holds links to other cases, each a label and a key.
+    `related` holds links to other cases, each a label and a key. `subject` is what a reader calls the task, where its
+    score knows it by a digest. `unit` is that score's sampling unit.
     """
 
     key: str
@@ -51,6 +52,8 @@ class Case(NamedTuple):
     panes: Sequence[Pane]
     sides: Mapping[str, Side] = {}
     related: Sequence[tuple[str, str]] = ()
+    subject: str = ""
+    unit: str = ""
 
     @property
     def failed(self) -> bool:

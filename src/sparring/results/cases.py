@@ -15,11 +15,14 @@ from sparring.text import fingerprint
 NOBODY = "(none)"  # the `model` of a case that no model wrote
 
 
-def case_of(results: Results[Any, Any], score: Score, title: str, panes: Sequence[Pane], key: str = "") -> Case:
+def case_of(
+    results: Results[Any, Any], score: Score, title: str, panes: Sequence[Pane], key: str = "", subject: str = ""
+) -> Case:
     """A score's evidence. Its facets are the score's own, so every query that selects the score opens this case."""
     metric = results.metrics[score.metric]
     facets = {"kind": metric.kind or metric.name, "model": score.model, "outcome": outcome_of(results, score)}
-    return Case(key or f"{metric.name}/{fingerprint(score.key)}", title, facets | facets_of(score.tags), panes)
+    key = key or f"{metric.name}/{fingerprint(score.key)}"
+    return Case(key, title, facets | facets_of(score.tags), panes, subject=subject, unit=score.unit)
 
 
 def outcome_of(results: Results[Any, Any], score: Score) -> str:

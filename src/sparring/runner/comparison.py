@@ -17,6 +17,7 @@ from sparring.report.sections import Amount, Cell, Section, percent
 from sparring.report.sentences import listed
 from sparring.results.metrics import Metric
 from sparring.results.results import Items, rescaled
+from sparring.runner.item_names import UNNAMED, ItemNames, read_names
 from sparring.runner.stored import Execution, StoredRun
 from sparring.stats.intervals import Estimate, Share, difference, paired_change
 from sparring.stats.means import scaled
@@ -88,9 +89,10 @@ class Side(NamedTuple):
     execution: Execution
     trains: bool
     decided_by: DecidedBy
+    names: ItemNames
 
 
-def read_side(folder: Path, name: str | None) -> Side:
+def read_side(folder: Path, name: str | None, with_names: bool = False) -> Side:
     with Journal.read(folder) as journal:
         _, protocol, config, _ = run = StoredRun.of(journal)
         programs, results = [config.names[player] for player in config.programs], run.results()
@@ -99,14 +101,17 @@ def read_side(folder: Path, name: str | None) -> Side:
         deciders = {score.decided_by for score in results if score.metric == metric.name} or {protocol.decided_by}
         decider = max(deciders, key=get_args(DecidedBy).index)
         others = [] if name or protocol.replayed else [each for each in results.metrics if each != metric.name]
-        return Side(protocol.name, metric, others, items, verdicts, programs, run.execution, protocol.trains, decider)
+        names = read_names(results.where(metric.name), protocol.cases(results)) if with_names and items else UNNAMED
+        return Side(
+            protocol.name, metric, others, items, verdicts, programs, run.execution, protocol.trains, decider, names
+        )
 
 
 def compare_runs(
     old_folder: Path, new_folder: Path, max_drop: float | None, pairs: Sequence[str], metric: str | None = None
 ) -> Comparison:
     """`pairs` are `OLD=NEW` names. Without them, models pair by name, or with each other if each run has one."""
-    old, new = read_side(old_folder, metric), read_side(new_folder, metric)
+    old, new = read_side(old_folder, metric), read_side(new_folder, metric, with_names=True)
     for folder, side in ((old_folder, old), (new_folder, new)):
         if not side.items:
             raise InputError(f"{folder}: this '{side.protocol}' run has no scored items to compare.")
@@ -124,7 +129,7 @@ def compare_runs(
     unpaired |= {name: f"nothing in {old_folder} pairs with it" for name in new.items if name not in olds}
     changes, not_compared = {}, {} if pairs else dict(unpaired)
     for name, old_name in olds.items():
-        if found := compare_items(before[old_name], after[name], max_drop and max_drop / span, level):
+        if found := compare_items(before[old_name], after[name], max_drop and max_drop / span, level, new.names):
             found = _on_own_scale(found, *((high, -span) if new.metric.lower_is_better else (low, span)))
             found = msgspec.structs.replace(found, old=old_name, program=name in new.programs)
             changes[name] = _with_own_verdicts(found, old.verdicts.get(old_name), new.verdicts.get(name))
@@ -207,18 +212,17 @@ def _pairing(old: Mapping[str, Items], new: Mapping[str, Items], pairs: Sequence
     return chosen or dict(zip(new, old, strict=True))
 
 
-def compare_items(old: Items, new: Items, max_drop: float | None, level: float = 0.95) -> Change | None:
+def compare_items(
+    old: Items, new: Items, max_drop: float | None, level: float = 0.95, names: ItemNames = UNNAMED
+) -> Change | None:
     """One model's change on the items that both runs scored, or None if there are none."""
     shared = {unit: both for unit, items in old.items() if (both := sorted(items.keys() & new.get(unit, {}).keys()))}
     before, after = (np.array([run[unit][item] for unit in shared for item in shared[unit]]) for run in (old, new))
     # Both runs met the same items, so only sampling is noise, and the item is the unit.
     if (change := paired_change(before, after, level)) is None:
         return None
-    moves = {
-        item if item == unit else f"{unit} {item}": new[unit][item] - old[unit][item]
-        for unit in shared
-        for item in shared[unit]
-    }
+    named = names.of((unit, item) for unit in shared for item in shared[unit])
+    moves = {name: new[unit][item] - old[unit][item] for (unit, item), name in named.items()}
     later, earlier = (
         Share.of_units([fmean(run[unit][item] for item in shared[unit]) for unit in shared], len(moves))
         for run in (new, old)

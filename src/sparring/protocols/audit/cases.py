@@ -52,7 +52,7 @@ def cases(results: AuditResults) -> Iterator[Case]:
 
 def _case(results: AuditResults, score: Score, title: str, panes: Sequence[Pane], *key: str, **facets: str) -> Case:
     title = f"{score.model} on item {score.item}, {title}"
-    found = case_of(results, score, title, panes, "/".join([*key, score.tags.get("rubric", "")]))
+    found = case_of(results, score, title, panes, "/".join([*key, score.tags.get("rubric", "")]), score.item)
     return found._replace(facets={**found.facets, "item": score.item, **facets})
 
 

@@ -60,7 +60,7 @@ def _play_case(results: DuelResults, score: Score, pair: Pair) -> Case:
     place = f"{tags['environment']}, seed {tags['seed']}" + f", round {tags['round']}" * (tags["round"] != "1")
     place += f", level {play.level}" * bool(play.level)
     key = f"play/{tags['environment']}/{tags['round']}/{play.solver}/{play.seed}"
-    case = case_of(results, score, f"{score.model} on {place}: {ending}", panes, key)
+    case = case_of(results, score, f"{score.model} on {place}: {ending}", panes, key, place)
     return case._replace(sides=dict(_sides(tags, pair)))
 
 

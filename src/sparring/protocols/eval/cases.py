@@ -22,5 +22,6 @@ def cases(results: EvalResults) -> Iterator[Case]:
             Pane("Marked by judges" if score.votes else "Marked by a program", text=marking),
             *vote_panes(results, score),
         ]
-        case = case_of(results, score, f"{score.model} on item {item.name}: {shorten(item.question, 100)}", panes)
+        title = f"{score.model} on item {item.name}: {shorten(item.question, 100)}"
+        case = case_of(results, score, title, panes, subject=item.name)
         yield case._replace(facets={**case.facets, DOUBTED: item.name}) if position in doubted else case

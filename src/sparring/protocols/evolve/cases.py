@@ -108,7 +108,8 @@ def _attempts(results: EvolveResults, attempted: Attempted) -> Iterator[Case]:
         panes += [Pane("The reference solution", text=problem.solution, form="code")]
         facets = {"kind": PASS_RATE.kind, "model": name, **facets_of(tags(line, problem, purpose, attempt))}
         key = "/".join((*scope, purpose, model, f"call {attempt.call}"))
-        yield Case(key, f"{name} on {problem.name}, to {purpose}: {outcome}", facets, panes, related=related)
+        title = f"{name} on {problem.name}, to {purpose}: {outcome}"
+        yield Case(key, title, facets, panes, related=related, subject=problem.name)
 
 
 def _checks(candidate: Candidate) -> Iterator[str]:

@@ -26,7 +26,7 @@ def cases(results: HistoryResults) -> Iterator[Case]:
             size = f"level {sample.level}" if sample.level else f"tier {sample.tier}"
             title = f"{score.model} on {sample.id}, {size}, try {each.attempt.repeat + 1}: {outcome}"
             panes = [result, *task, Pane("The conversation", score.call, verdict=outcome), *judges]
-            yield case_of(results, score, title, panes, place)
+            yield case_of(results, score, title, panes, place, sample.id)
             for pane in judges:
                 vote = votes[score.scope, pane.call]
                 answer = f"an answer of {score.model} that is {vote.tags['by_value']} by value"

@@ -31,7 +31,7 @@ def cases(results: MediateResults) -> Iterator[Case]:
         facets = facets_of(results, outcome) | {"domain": scenario.domain, "outcome": outcome.ending}
         who = names[outcome.mediator] if outcome.mediator else "No mediator"
         title = f"{who} on {dispute.name}, {dispute.condition}: {outcome.ending}"
-        yield Case(f"talk/{dispute.key}/{outcome.mediator or ''}", title, facets, panes)
+        yield Case(f"talk/{dispute.key}/{outcome.mediator or ''}", title, facets, panes, subject=dispute.key)
     for each in results.records(Candidate):
         name, given, refusal = each.key, each.scenario, each.refusal
         panes = [Pane("The scenario", text=as_toml(given) if given else "None.", form="code", verdict=refusal or "")]

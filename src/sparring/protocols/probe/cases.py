@@ -67,7 +67,7 @@ def _questions(results: ProbeResults) -> Iterator[tuple[Scope, Case]]:
     for scope, question, _, attempt, _, _ in results.records(Exchange) if results.config.sources.questions else ():
         panes = [*_question(question, attempt), *_conversations([attempt], attempt.votes, talks.under(*scope), names)]
         title = f"{scores[scope].model}: {_gist(question)}"
-        yield scope, case_of(results, scores[scope], title, panes, "/".join(scope))
+        yield scope, case_of(results, scores[scope], title, panes, "/".join(scope), _gist(question))
 
 
 def _sides(round_: Round, questioner: str, answerer: str) -> Iterator[tuple[str, Side]]:

@@ -35,7 +35,7 @@ def cases(results: RenewResults) -> Iterator[Case]:
             Pane("The conversation", score.call, verdict=outcome_of(results, score)),
             Pane("Marked by a program", text=f"Gold answer: {gold}\nAnswer given: {given or 'none'}"),
         ]
-        yield case_of(results, score, f"{score.model} on item {name}: {shorten(question, 100)}", panes)
+        yield case_of(results, score, f"{score.model} on item {name}: {shorten(question, 100)}", panes, subject=name)
 
 
 def _panes(review: Review, names: dict[str, str]) -> Iterator[Pane]:

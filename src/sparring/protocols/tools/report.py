@@ -137,7 +137,7 @@ def cases(results: ToolsResults) -> Iterator[Case]:
             Pane("The reference calls", text=transcript(episode.reference.steps), form="code"),
             *vote_panes(results, score),
         ]
-        yield case_of(results, score, f"{score.model} on {task.id}: {outcome}", panes)
+        yield case_of(results, score, f"{score.model} on {task.id}: {outcome}", panes, subject=task.id)
 
 
 def rollouts(results: ToolsResults) -> Iterator[Group]:

@@ -25,7 +25,7 @@ def cases(results: TuneResults) -> Iterator[Case]:
         ]
         title = f"Item {pair.after.item.name}{f', {name}' * bool(name)}: people gave {pair.after.label(name)}"
         moved = f"the judge {pair.before.spelled(name)} and then {pair.after.spelled(name)}"
-        case = case_of(results, score, f"{title}, {moved}", panes)
+        case = case_of(results, score, f"{title}, {moved}", panes, subject=f"{pair.after.item.name} {name}".strip())
         yield case._replace(facets={**case.facets, "item": pair.after.item.name})
 
     for score in results.where(SELECTION.name):

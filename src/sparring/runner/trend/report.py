@@ -64,7 +64,7 @@ def sentence(trend: Trend, model: str) -> str:
     if (latest := course.scores.get(trend.runs[-1])) and shown(latest.value) != shown(course.after):
         moved += f" (fitted to all the runs; the latest scored {shown(latest.value)})"
     if course.verdict == "regressed":
-        reason = f"{moved}, most likely beginning at {course.since}. Most changed: {listed(list(course.broken))}."
+        reason = f"{moved}, most likely beginning at {course.since}. Most changed items: {listed(list(course.broken))}."
     elif course.verdict == "improved":
         reason = f"{moved}."
     elif course.kind:
@@ -124,9 +124,9 @@ def _courses(trend: Trend) -> Iterator[Section]:
     yield Section(
         "The items that changed most",
         "Each item's mean score before the drop, and now. Where a model answers by chance, some are here by chance.",
-        ["Model", "Item", "Before", "Now"],
+        ["Model", "Item", "Before", "Now", f"Its case in the report of {trend.runs[-1]}"],
         [
-            [model, item, _cell(trend, before), _cell(trend, after)]
+            [model, item, _cell(trend, before), _cell(trend, after), course.cases.get(item, "-")]
             for model, course in trend.models.items()
             for item, (before, after) in course.broken.items()
         ],

@@ -12,6 +12,7 @@ from sparring.engine.journal import FILE_NAME
 from sparring.errors import InputError
 from sparring.results.results import Items, rescaled
 from sparring.runner.comparison import Side, common_range, read_side
+from sparring.runner.item_names import Key
 from sparring.stats.drift import Units
 from sparring.stats.intervals import Floats
 
@@ -25,7 +26,7 @@ class Series(NamedTuple):
     """
 
     runs: list[str]
-    items: list[str]
+    items: list[Key]
     scores: Floats
     units: Units
 
@@ -55,10 +56,9 @@ class Runs(NamedTuple):
         }
         keys = sorted(key for key, count in Counter(key for own in runs.values() for key in own).items() if count > 1)
         runs = {run: own for run, own in runs.items() if not own.keys().isdisjoint(keys)}
-        namesakes = Counter(item for _, item in keys)
         return Series(
             list(runs),
-            [item if namesakes[item] == 1 else f"{unit} {item}" for unit, item in keys],
+            keys,
             np.array([[own.get(key, np.nan) for key in keys] for own in runs.values()]),
             np.unique([unit for unit, _ in keys], return_inverse=True)[1],
         )
@@ -68,7 +68,7 @@ def read_runs(folders: Sequence[Path], baseline: Path | None, metric: str | None
     folders, warnings = _in_order(folders, baseline, out)
     names = [folder.absolute().name for folder in folders]
     names = names if len(set(names)) == len(names) else list(map(str, folders))
-    latest, sides = read_side(folders[-1], metric), {}
+    latest, sides = read_side(folders[-1], metric, with_names=True), {}
     for name, folder in zip(names[:-1], folders, strict=False):
         side = read_side(folder, metric)
         if side.protocol != latest.protocol:

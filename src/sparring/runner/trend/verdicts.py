@@ -10,6 +10,7 @@ from sparring.errors import InputError, Stopped
 from sparring.report.sections import percent
 from sparring.report.sentences import listed
 from sparring.runner.comparison import check_max_drop, reminders
+from sparring.runner.item_names import Key
 from sparring.runner.trend.series import Runs, Series
 from sparring.stats.drift import FALL, RISE, Move, detectable, drift, item_means
 from sparring.stats.intervals import Estimate
@@ -42,6 +43,7 @@ class Course(msgspec.Struct):
     detectable_drop: float = 1.0  # in the latest run alone
     detectable_slide: float = 1.0
     broken: dict[str, tuple[float, float]] = {}  # the items that fell most, with their scores before and after
+    cases: dict[str, str] = {}  # the titles under which the latest run's report shows those items
     excursions: list[Excursion] = []
 
 
@@ -146,11 +148,14 @@ def _course(runs: Runs, model: str, series: Series, max_drop: float, level: floa
         course.verdict = "improved"
     elif direction == FALL and round(abs(course.change.value), 12) > max_drop:
         course.verdict, course.since = "regressed", series.runs[move.start]
-        course.broken = {item: (worst + span * a, worst + span * b) for item, a, b in _fallen(series, move)}
+        names, titles = runs.latest.names.of(series.items), runs.latest.names.titles
+        fallen = {item: (worst + span * a, worst + span * b) for item, a, b in _fallen(series, move)}
+        course.broken = {names[item]: scores for item, scores in fallen.items()}
+        course.cases = {names[item]: titles[model, item] for item in fallen if (model, item) in titles}
     return course
 
 
-def _fallen(series: Series, move: Move) -> Iterator[tuple[str, float, float]]:
+def _fallen(series: Series, move: Move) -> Iterator[tuple[Key, float, float]]:
     """The items that fell at least half as far as any, the furthest first. A slide is read near its end."""
     places = np.arange(len(series.runs))
     recent = len(places) - max(1, (len(places) - move.start) // 4) if move.slides else move.start
