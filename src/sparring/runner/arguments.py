@@ -233,7 +233,7 @@ def refuse_data(config: object, protocol: Protocol[Any, Any] | None) -> None:
     elif protocol.conducts:
         flags = [f"--on {shlex.quote(f'eval={path}')}"]
     else:
-        flags = [f"--set {shlex.quote(f'{protocol.name}.{key}={path}')}" for key in protocol.paths]
+        flags = [f"--set {shlex.quote(f'{protocol.name}.{key}={path}')}" for key in protocol.paths if "." not in key]
     hint = f" To use it as data, give {' or '.join(flags)} instead." * bool(flags)
     raise InputError(f"{path}: expected a TOML config or a run folder here.{hint}")
 

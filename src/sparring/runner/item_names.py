@@ -36,7 +36,7 @@ def read_names(scores: Results[Any, Any], cases: Iterable[Case]) -> ItemNames:
     subjects, titles = dict[Key, str](), dict[tuple[str, Key], str]()
     for case in cases:
         shown = [by_call[pane.call] for pane in case.panes if pane.call in by_call]
-        for score in shown or by_unit.get((case.facets["model"], case.unit), ()):
+        for score in shown or by_unit.get((case.facets["model"], case.unit), []):
             key = score.unit, score.item
             if case.subject:
                 subjects.setdefault(key, case.subject if shown else f"{case.subject} {score.item}")

@@ -76,7 +76,8 @@ def test_a_model_that_cannot_write_is_given_up_early_and_the_user_is_told_why(tm
         config = {"models": {"ash": server.model("ash")}, "author": {"count": 40}}
         result = sparring.run("author", config, out=tmp_path)
         assert len(server.asked) == caplog.text.count("a design is dropped because of a reply with no plan") == 4 * 3
-        assert not result.complete and "no plan (12). To try more, add --set author.spare_slots" in result["stopped"]
+        assert not result.complete and "no plan (12)." in result["stopped"]
+        assert "To try more, add --set author.spare_slots" in result["stopped"]
         sparring.run("author", config | {"author": {"count": 2, "spare_slots": 4}}, out=tmp_path)
     assert len(server.asked) == 6 * 3
 
