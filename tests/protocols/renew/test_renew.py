@@ -19,6 +19,8 @@ MODELS = ("ash", "birch", "cedar")  # cedar cannot add
 
 
 def sound(asked):
+    if asked.stage == "renew.appeal":
+        return "\\boxed{\\text{Sound}}"
     return handbook.reply(asked.messages, most=1 if asked.model == "cedar" else 9)
 
 
@@ -134,7 +136,10 @@ def test_a_named_checker_on_the_panel_gets_no_appeal_and_a_warning(bench):
     assert any("may be easier" in warning for warning in result["warnings"])
 
 
-@pytest.mark.parametrize(("stage", "verdict"), [("renew.check", "unanswerable"), ("renew.appeal", "flawed")])
+@pytest.mark.parametrize(
+    ("stage", "verdict"),
+    [("renew.check", "unanswerable"), ("renew.appeal", "flawed"), ("renew.appeal", "not sound"), ("renew.appeal", "")],
+)
 def test_the_checker_stops_a_mistake_that_the_writer_repeats(bench, stage, verdict):
     def script(asked):
         if asked.model == "birch":

@@ -3,6 +3,7 @@
 Each returns the fault that it finds, and notes its calls in the review.
 """
 
+import re
 from typing import Any, NamedTuple
 
 from msgspec.structs import replace
@@ -61,10 +62,10 @@ async def disagreement(run: Run, team: Team, draft: Draft, review: Review) -> Fa
     chat.stage = "renew.appeal"
     solution = inert(second.reply.text[-_LONGEST_SOLUTION:], TAGS)
     prompt = run.prompt("appeal", answer=inert(draft.answer, TAGS), reply=solution)
-    verdict = await chat.say(prompt, read=extract.boxed, program="I cannot read a solution.")
+    verdict = await chat.say(prompt, read=extract.boxed, program=extract.box("sound"))
     review.checks["on the second answer"] = verdict.call
-    is_flawed = "flawed" in (verdict.value or "").lower()
-    return _disagrees("A second model found a flaw in the answer.", verdict) if is_flawed else None
+    is_sound = re.fullmatch(r"(\\text\w*)?\W*sound\W*", verdict.value or "", re.IGNORECASE)
+    return None if is_sound else _disagrees("A second model did not accept the answer.", verdict)
 
 
 class _Reading(NamedTuple):
