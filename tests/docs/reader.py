@@ -26,12 +26,16 @@ _TABLES = {name: table for name, table in tables().items() if name in (*PURPOSES
 _EXTRAS = {"adapters.gymnasium": "gymnasium", ".frames()": "pandas", "sparring train": "peft", "sparring teach": "peft"}
 
 
+def _flags(command):
+    return {flag for each in arguments(_COMMANDS[command]) for flag in spellings(each)}
+
+
 def check_usage(words):
     """For a command with placeholders, or a part of one: it exists, and has these flags."""
     given = " ".join(words[1:]).replace("PROTOCOL", "duel").replace("COMMAND", "duel") + " "
     names = [name for name in _COMMANDS if given.startswith(f"{name} ") or name.startswith(given)]
     assert names or given.startswith("--"), f"There is no such command: {' '.join(words)}"
-    known = {flag for name in names for each in arguments(_COMMANDS[name]) for flag in spellings(each)}
+    known = {flag for name in names for flag in _flags(name)}
     flags = {word.strip("[].") for word in words if word.lstrip("[").startswith("-")}
     assert flags <= known | {"--help", "--version"}, f"There is no such flag: {' '.join(words)}"
 
@@ -82,9 +86,9 @@ class Reader:
         self.done.append(words)
 
     def _try_without_a_key(self, words):
-        function, _, _ = APP.parse_args(words, exit_on_error=False, print_error=False)
+        APP.parse_args(words, exit_on_error=False, print_error=False)
         dry_run = words if "--dry-run" in words else [*words, "--dry-run"]
-        if "dry_run" in inspect.signature(function).parameters and dry_run not in self.done:
+        if words[0] in _COMMANDS and "--dry-run" in _flags(words[0]) and dry_run not in self.done:
             self._run(dry_run)
 
     def _python(self, block):

@@ -84,7 +84,7 @@ async def test_sets_of_numbers_text_and_tuples_have_one_order(boxes):
 
 
 async def test_the_other_clock_moves_every_date(box):
-    environment = replace(read_environment(environment_folders(BUNDLED)[0]), source=CLOCKED)
+    environment = replace(read_environment(environment_folders(BUNDLED)[0]), source=CLOCKED, levels=0)
     with contextlib.ExitStack() as stack:
         instances = [stack.enter_context(Instance(box, environment, other_clock=other)) for other in (False, True)]
         now, then = [(await instance.reset(0)).split() for instance in instances]
