@@ -13,6 +13,7 @@ T = TypeVar("T")
 Positive = Annotated[int, msgspec.Meta(ge=1, le=10**9)]
 Count = Annotated[int, msgspec.Meta(ge=0, le=10**9)]
 Text = Annotated[str, msgspec.Meta(pattern=r"\S")]
+Names = Annotated[list[Text], msgspec.Meta(min_length=1)]
 
 _PLAIN_WORDS = {
     "`": "",

@@ -83,7 +83,7 @@ def _run_scores(folder: Path, warnings: list[str]) -> "Scores":
         scores = Scores.of(protocol.shares(run.results())).trimmed()
         if not run.execution.complete:
             warnings.append(f"{folder} is incomplete.")
-        if programs := [config.names[player] for player in config.programs]:
+        if programs := config.program_names:
             warnings.append(f"{folder}: these players are programs, not models: {', '.join(programs)}.")
     if not scores.items:
         raise InputError(f"{folder}: the run has no scored item yet.")

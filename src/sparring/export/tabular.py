@@ -72,7 +72,7 @@ def export_tables(export: Export) -> int:
 def _item_rows(export: Export) -> Iterator[Sequence[Plain]]:
     """An item's name holds its unit's, so that the table reads rightly with or without that column."""
     config = export.config
-    programs = {config.names[player] for player in config.programs}
+    programs = set(config.program_names)
     for model, units in export.protocol.compared(export.results)[1].items():
         for unit, scores in units.items():
             for item, score in scores.items():

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import NamedTuple
 
 from sparring.stats.intervals import Estimate
@@ -32,6 +33,11 @@ class Conclusion:
 
     def sentences(self) -> list[str]:
         return [*self.found, f"{HOW_SURE} {self.certainty}", f"{NEXT} {self.advice[:1].lower()}{self.advice[1:]}"]
+
+
+def as_argument(folder: Path) -> str:
+    """A run folder as commands name it. `.` and `..` are spelled out, since a suffix may follow."""
+    return str(folder if folder.name.strip(".") else folder.resolve())
 
 
 def split(summary: Sequence[str]) -> tuple[Sequence[str], Sequence[str]]:

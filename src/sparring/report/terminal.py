@@ -11,7 +11,7 @@ from rich.table import Table
 from rich.text import Text
 
 from sparring.report.alarms import is_alarm
-from sparring.report.conclusion import NEXT, RUN, split
+from sparring.report.conclusion import NEXT, RUN, as_argument, split
 from sparring.report.result import Result
 from sparring.report.sections import Cell, Section, is_numeric, parts
 from sparring.text import printable
@@ -49,7 +49,7 @@ def print_result(result: Result, summary: Sequence[str], report: Path | None) ->
 def _print_sentence(shown: Console, sentence: str, folder: Path) -> None:
     """A command gets the folder's own name and no line break, so that it can be copied."""
     if is_next := sentence.startswith(NEXT):
-        named = shlex.quote(str(folder if folder.name.strip(".") else folder.resolve()))
+        named = shlex.quote(as_argument(folder))
         sentence = re.sub(rf"\b{RUN}\b", lambda _: named, sentence)
     text = Text(printable(sentence), style="bold" * is_alarm(sentence))
     shown.print(text, soft_wrap=not shown.is_terminal or (is_next and "`" in sentence))

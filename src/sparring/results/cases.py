@@ -60,7 +60,7 @@ def diff_pane(title: str, before: str, after: str) -> Pane:
 def completed(cases: Iterable[Case], results: Results[Any, Any]) -> Iterator[Case]:
     """A protocol's cases and the unscored ones, with a facet on any that a program played."""
     config = results.config
-    programs = {config.names[player] for player in config.programs}
+    programs = set(config.program_names)
     for case in _with_unscored(cases, Conversations(results.journal), config.names):
         by_program = case.facets["model"] in programs
         yield case._replace(facets={**case.facets, "player": "a built-in program"}) if by_program else case

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from sparring.engine.accounts import conversation_outlays
 from sparring.engine.scores import Score
+from sparring.report.conclusion import as_argument
 from sparring.report.result import Headline
 from sparring.report.sections import Amount, Cell, Section, parts, percent, rank_range
 from sparring.results.commands import Harder
@@ -59,8 +60,7 @@ def all_pass(results: Results[Any, Any], headline: Headline, harder: Harder | No
     who += f" scores {percent(least)}%" + " or more" * (least < 1 < len(names))
     sentences = [f"Every model passes: {who}, so these tasks have little room to show a better one."]
     sentences += [_cheapest(measure, each) for measure, each in costs.items() if each.ranking]
-    folder = results.journal.folder
-    command = harder.command(results, str(folder if folder.name.strip(".") else folder.resolve())) if harder else None
+    command = harder.command(results, as_argument(results.journal.folder)) if harder else None
     if harder:
         sentences.append(f"For a harder run: {command or f'{harder.in_words()}.'}")
     return AllPass(costs, sentences, _section(headline, scores, costs, config.labels), command)

@@ -95,7 +95,7 @@ class Side(NamedTuple):
 def read_side(folder: Path, name: str | None, with_names: bool = False) -> Side:
     with Journal.read(folder) as journal:
         _, protocol, config, _ = run = StoredRun.of(journal)
-        programs, results = [config.names[player] for player in config.programs], run.results()
+        programs, results = config.program_names, run.results()
         metric, items = protocol.compared(results, name)
         verdicts = protocol.verdicts(results) if protocol.verdicts and items else {}
         deciders = {score.decided_by for score in results if score.metric == metric.name} or {protocol.decided_by}

@@ -8,9 +8,9 @@ import msgspec
 from sparring.engine.config import Config
 from sparring.models.tuning import Lora
 from sparring.play.environment import Environment
-from sparring.protocols.history.settings import Names, Tier
+from sparring.protocols.history.settings import Tier
 from sparring.protocols.history.sources import WorldSource
-from sparring.schema import Text
+from sparring.schema import Names, Text
 
 Size = Annotated[int, msgspec.Meta(ge=1, le=10**6)]
 Tiers = Annotated[list[Tier], msgspec.Meta(min_length=1)]

@@ -10,10 +10,11 @@ from sparring.play.checks.solvability import play_policy
 from sparring.play.checks.verdict import Problem, problem
 from sparring.play.instance import Trace
 
+_NAIVE_SHARE = 0.5  # the most of its seeds that naive.py may win
 _LABEL = re.compile(r"level\W{0,3}\d+", re.IGNORECASE)
 
 
-async def check_naive(bench: Bench, seeds: Sequence[int], most: float) -> float:
+async def check_naive(bench: Bench, seeds: Sequence[int]) -> float:
     """The share of the seeds tried that naive.py won. A program that breaks down shows nothing, so it must play on."""
     environment = replace(bench.environment, policy=bench.environment.naive)
     wins: list[Trace] = []
@@ -24,10 +25,10 @@ async def check_naive(bench: Bench, seeds: Sequence[int], most: float) -> float:
         if gave_up:
             cause = f"naive.py must play to the end, but {gave_up.replace('<policy.py>', '<naive.py>')}"
             bench.report(problem("naive", cause, trace.script))
-        cannot_win_enough = len(wins) + len(seeds) - tried <= most * len(seeds)
+        cannot_win_enough = len(wins) + len(seeds) - tried <= _NAIVE_SHARE * len(seeds)
         if gave_up or trace.error or cannot_win_enough:
             return len(wins) / tried
-    cause = f"naive.py must lose, but it wins {len(wins)} of {len(seeds)} seeds; at most {most:.0%} may be won"
+    cause = f"naive.py must lose, but it wins {len(wins)} of {len(seeds)} seeds; at most {_NAIVE_SHARE:.0%} may be won"
     bench.report(problem("naive", cause, wins[0].script))
     return len(wins) / len(seeds)
 

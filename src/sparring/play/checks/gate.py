@@ -25,17 +25,16 @@ _REPLAYED_MISTAKES = 150
 
 
 class _Effort(NamedTuple):
-    """How many seeds or episodes each check gets, and the share of its seeds that naive.py may win."""
+    """How many seeds or episodes each check gets."""
 
     policy: int
     blind_screen: int
     blind_confirm: int
     mistakes: int | None
     naive: int
-    naive_share: float
 
 
-_FULL, _BRIEF = _Effort(40, 30, 300, None, 20, 0.5), _Effort(8, 7, 40, 12, 3, 0.5)
+_FULL, _BRIEF = _Effort(40, 30, 300, None, 20), _Effort(8, 7, 40, 12, 3)
 
 
 async def check_levels(box: Sandbox, environment: Environment, played: Sequence[int] = (), salt: int = 0) -> Verdict:
@@ -95,7 +94,7 @@ async def check_environment(
         if environment.level > 1:
             await check_level_differs(bench, traces)
         if environment.naive is not None:
-            verdict.naive_wins = await check_naive(bench, fresh[: effort.naive], effort.naive_share)
+            verdict.naive_wins = await check_naive(bench, fresh[: effort.naive])
         if environment.policy is None:
             verdict.not_checked.append("solvability, blind play and passwords, since there is no policy.py")
         elif (wins := [play for play in plays if play.won]) and not (mistakes[-1].error or "size" in bench.problems):

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 import msgspec
 
 from sparring.play.environment import Level, MaxTurns
-from sparring.schema import Count, Positive, Text
+from sparring.schema import Count, Names, Positive, Text
 
 STOCK_DOMAINS = ("symbolic", "planning", "causal", "adversarial", "control")
 PUBLISHED = {"validity": "published", "password_review": False, "level_plays": 0}
@@ -13,7 +13,6 @@ PUBLISHED_PER_DOMAIN, PUBLISHED_SEEDS = 2, 4
 AUTHORED_LEVELS = 8  # those that are checked before an environment is admitted
 _ADAPTIVE_SEEDS, _ADAPTIVE_PLAYS = 8, 40  # the fewest for a solver, in each environment and in a whole pack
 
-Names = Annotated[list[Text], msgspec.Meta(min_length=1)]
 Size = Annotated[int, msgspec.Meta(ge=1, le=10_000)]
 
 

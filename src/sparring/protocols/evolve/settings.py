@@ -5,9 +5,8 @@ from typing import Annotated, NamedTuple, Self
 import msgspec
 
 from sparring.engine.config import Config
-from sparring.schema import Positive, Text
+from sparring.schema import Names, Positive, Text
 
-Names = Annotated[list[Text], msgspec.Meta(min_length=1)]
 Fraction = Annotated[float, msgspec.Meta(ge=0, le=1)]
 FALSE_ACCEPTANCE = 0.05
 

@@ -4,9 +4,8 @@ from typing import Annotated, Any, Literal
 
 import msgspec
 
-from sparring.schema import Count, Text, as_list
+from sparring.schema import Count, Names, Text, as_list
 
-Names = Annotated[list[Text], msgspec.Meta(min_length=1)]
 Tier = Annotated[int, msgspec.Meta(ge=1, le=5)]
 Level = Annotated[int, msgspec.Meta(ge=1)]
 DEFAULT_COUNT = 42  # each operator that all worlds share, once in a tier

@@ -7,9 +7,8 @@ import msgspec
 
 from sparring.engine.config import Config
 from sparring.protocols.mediate.scenarios import Scenario
-from sparring.schema import Text, as_list
+from sparring.schema import Names, Text, as_list
 
-Names = Annotated[list[Text], msgspec.Meta(min_length=1)]
 Size = Annotated[int, msgspec.Meta(ge=1, le=1000)]
 
 ALL, GENERAL, THIRD_PARTY, LONG_HISTORY = "all", "general", "third_party", "long_history"

@@ -4,9 +4,8 @@ from typing import Annotated, Literal
 
 import msgspec
 
-from sparring.schema import Count, Text
+from sparring.schema import Count, Names, Text
 
-Names = Annotated[list[Text], msgspec.Meta(min_length=1)]
 Few = Annotated[int, msgspec.Meta(ge=1, le=1000)]
 Portion = Annotated[float, msgspec.Meta(ge=0, le=1)]
 
